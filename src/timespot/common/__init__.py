@@ -1,0 +1,1 @@
+"""What every layer needs: errors, safe writes, progress, sentence limits."""

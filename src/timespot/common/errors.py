@@ -1,0 +1,32 @@
+"""Errors that a user can act on."""
+
+import importlib
+from types import ModuleType
+
+
+class TimespotError(Exception):
+    """Bad input or a bad state of affairs. The message names the cause and, where there is one, the remedy."""
+
+
+class UsageError(TimespotError):
+    """Arguments that cannot be right, whatever the files hold."""
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise TimespotError(
+            f'This needs the package {module}. In the timespot checkout, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def check_version(found: object, supported: int, what: object) -> None:
+    """Refuse a stored format that this release does not know."""
+    if not isinstance(found, int) or found < 1:
+        raise TimespotError(f"{what} is damaged: it has no format version.")
+    if found > supported:
+        raise TimespotError(
+            f"{what} has format version {found}, but this timespot reads up to {supported}. Upgrade timespot."
+        )

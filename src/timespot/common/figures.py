@@ -1,0 +1,23 @@
+"""Matplotlib figures that need no screen and no global state."""
+
+import warnings
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from timespot.common.errors import UsageError
+from timespot.common.files import replacing
+
+ACCENT = "#2563eb"
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), dpi=110, layout="constrained")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    kind = path.suffix[1:].lower()
+    if kind not in ("png", "jpg", "jpeg", "svg", "pdf"):
+        raise UsageError(f"Name the plot {path.stem}.png, .jpg, .svg or .pdf.")
+    with replacing(path) as draft, warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
+        figure.savefig(draft, format=kind)

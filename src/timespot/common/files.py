@@ -1,0 +1,72 @@
+"""Writes that leave either the old file or the whole new one, and reads that name the file on failure."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from timespot.common.errors import TimespotError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden path to write to; it becomes `path` only if the block ends well."""
+    if path.is_dir():
+        raise TimespotError(f"{path} is a folder; name a file to write.")
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise TimespotError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_bytes(path, (json.dumps(value, indent=2) + "\n").encode())
+
+
+def write_jsonl(path: Path, rows: Iterable[object]) -> None:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as out:
+        out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise TimespotError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    if "\0" in text:
+        raise TimespotError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
+    return text
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read a file that must hold one JSON object."""
+    try:
+        value = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise TimespotError(f"{path} is damaged: {error}.") from error
+    if not isinstance(value, dict):
+        raise TimespotError(f"{path} is damaged: it should hold a JSON object.")
+    return value
+
+
+def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]

@@ -1,0 +1,1 @@
+"""Video and audio. The only user of PyAV."""

@@ -1,0 +1,52 @@
+"""A video's sound, on the same clock as its pictures."""
+
+from collections.abc import Iterator
+
+import av
+import numpy as np
+
+from timespot.common.errors import TimespotError
+from timespot.media.probe import Video
+from timespot.media.source import open_container
+
+_MAX_DRIFT = 0.04  # seconds by which samples may stray from their timestamps before they are realigned
+
+
+def samples(video: Video, start: float, end: float, *, rate: int, layout: str) -> Iterator[np.ndarray]:
+    """Gapless (channels, n) float32 blocks from `start` until the sound or `end` comes. Gaps become silence."""
+    position, stop = round(start * rate), round(end * rate)
+    for time, block in _blocks(video, start, rate, layout):
+        gap = round(time * rate) - position
+        if abs(gap) < _MAX_DRIFT * rate and position > round(start * rate):
+            gap = 0
+        while gap > 0 and position < stop:
+            count = min(gap, rate, stop - position)
+            yield np.zeros((len(block), count), np.float32)
+            position, gap = position + count, gap - count
+        block = block[:, max(0, -gap) :][:, : stop - position]
+        if block.size:
+            yield block
+            position += block.shape[1]
+        if position >= stop:
+            return
+
+
+def _blocks(video: Video, start: float, rate: int, layout: str) -> Iterator[tuple[float, np.ndarray]]:
+    with open_container(video.path) as container:
+        stream = container.streams.best("audio")
+        if not isinstance(stream, av.AudioStream):
+            raise TimespotError(f"{video.path} has sound in a codec that cannot be decoded.")
+        if start > 2:
+            container.seek(int((start - 2 + video.origin) * av.time_base))
+        resampler, shape = None, None
+        for packet in container.demux(stream):
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                continue  # the gap is filled with silence
+            for frame in frames:
+                if resampler is None or shape != (frame.format.name, frame.layout.name, frame.rate):
+                    shape = frame.format.name, frame.layout.name, frame.rate
+                    resampler = av.AudioResampler("fltp", layout, rate)
+                for block in resampler.resample(frame):
+                    yield (frame.time or 0) - video.origin, block.to_ndarray()

@@ -1,0 +1,102 @@
+"""What a player would show of a file, measured from its frames and not taken from its header."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+
+from timespot.common.errors import TimespotError
+from timespot.common.files import PathLike
+from timespot.media.source import Source, open_video
+
+MAX_DURATION = 7 * 24 * 3600
+
+_PQ, _HLG = 16, 18  # transfer characteristics in ITU-T H.273
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """A video as displayed. `duration` runs from the first visible frame to the end of the last."""
+
+    duration: float
+    width: int
+    height: int
+    has_audio: bool
+
+
+@dataclass(frozen=True)
+class Video(VideoInfo):
+    """All that is needed to decode a file as a player shows it."""
+
+    path: Path
+    origin: float
+    claimed_duration: float
+    frame_rate: float
+    transposed: bool
+    flips: tuple[str, ...]
+    hdr: bool
+    plays_in_browser: bool
+
+    @property
+    def cut_off(self) -> bool:
+        return self.claimed_duration > self.duration + 2
+
+
+def probe(video: PathLike) -> VideoInfo:
+    """Measure a video's duration and displayed size."""
+    found = inspect(Path(video))
+    return VideoInfo(round(found.duration, 3), found.width, found.height, found.has_audio)
+
+
+def inspect(path: Path) -> Video:
+    with open_video(path) as source:
+        first = next(source.decode(source.packets()), None)
+        if first is None:
+            raise TimespotError(f"{path} has no frame that can be decoded; it may be cut off.")
+        if first.pts is None:
+            raise TimespotError(f"{path} has no timestamps. Put it in a container such as MP4.")
+        origin, stream = source.time(first), source.stream
+        claimed = (stream.duration or 0) * source.tick
+        rough_length = claimed or (source.container.duration or 0) / av.time_base
+        rate = float(stream.average_rate or stream.guessed_rate or 30)
+        size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
+        has_audio, playable = bool(source.container.streams.audio), _plays_in_browser(source, first)
+    duration = _measure(path, origin, rough_length, rate)
+    if duration > MAX_DURATION:
+        raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
+    transposed, flips = _orientation(first)
+    width, height = size[::-1] if transposed else size
+    hdr = first.color_trc in (_PQ, _HLG)
+    playable = playable and abs(origin) < 0.1
+    return Video(duration, width, height, has_audio, path, origin, claimed, rate, transposed, flips, hdr, playable)
+
+
+def _measure(path: Path, origin: float, rough_length: float, rate: float) -> float:
+    with open_video(path, origin) as source:
+        visible = (packet for packet in source.packets(rough_length - 2) if not packet.is_discard)
+        ends = (source.time(packet) + ((packet.duration or 0) * source.tick or 1 / rate) for packet in visible)
+        return max(ends, default=1 / rate)
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[str, ...]]:
+    """The display matrix as "swap the axes, then flip". It maps a pixel (x, y) to (ax + cy, bx + dy)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, ()
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
+    transposed = abs(b) > abs(a)
+    across, down = (c, b) if transposed else (a, d)
+    return transposed, ("hflip",) * (across < 0) + ("vflip",) * (down < 0)
+
+
+def _plays_in_browser(source: Source, frame: av.VideoFrame) -> bool:
+    streams = source.container.streams
+    sound = {audio.codec_context.name if audio.codec_context else "" for audio in streams.audio}
+    return (
+        "mp4" in source.container.format.name
+        and len(streams.video) == 1
+        and source.stream.codec_context.name == "h264"
+        and frame.format.name in ("yuv420p", "yuvj420p")
+        and sound <= {"aac", "mp3float"}
+    )

@@ -1,0 +1,1 @@
+"""Time: spans, moments, feature rows and clock readings. NumPy only."""

@@ -1,0 +1,64 @@
+"""Stretches of time, in seconds from the first visible frame."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+    @property
+    def centre(self) -> float:
+        return (self.start + self.end) / 2
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One answer to a sentence.
+
+    `score` lies in [0, 1] and is comparable across videos. `match` is false where the sentence is probably not there.
+    """
+
+    video: str
+    start: float
+    end: float
+    score: float
+    match: bool
+
+
+def iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
+    """Overlap over hull of spans shaped (..., 2), broadcast. Reversed spans and two equal points score 0."""
+    a, b = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)
+    overlap = np.maximum(np.minimum(a[..., 1], b[..., 1]) - np.maximum(a[..., 0], b[..., 0]), 0)
+    hull = np.maximum(a[..., 1], b[..., 1]) - np.minimum(a[..., 0], b[..., 0])
+    return np.divide(overlap, hull, out=np.zeros_like(overlap), where=hull > 0)
+
+
+def nms(spans: np.ndarray, scores: np.ndarray, threshold: float, top: int) -> np.ndarray:
+    """Indices of the best `top` spans, dropping any whose IoU with a better kept one exceeds `threshold`."""
+    order = np.argsort(-scores, kind="stable")
+    kept = []
+    while len(order) and len(kept) < top:
+        best, order = order[0], order[1:]
+        kept.append(best)
+        order = order[iou(spans[best], spans[order]) <= threshold]
+    return np.array(kept, dtype=np.int64)
+
+
+def runs(mask: np.ndarray) -> np.ndarray:
+    """The stretches where `mask` holds, as (n, 2) rows [first, last + 1)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def min_max(values: np.ndarray) -> np.ndarray:
+    """Scale the last axis to [0, 1]. Constant values become 1."""
+    low, spread = values.min(-1, keepdims=True), np.ptp(values, axis=-1, keepdims=True)
+    return np.divide(values - low, spread, out=np.ones_like(values), where=spread > 0)
