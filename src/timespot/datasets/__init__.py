@@ -1,0 +1,1 @@
+"""Annotations, notes and stored features, in the field's own formats."""

@@ -1,0 +1,158 @@
+"""Stored video features, each with the right rule from rows to seconds."""
+
+import hashlib
+import logging
+import math
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from timespot.common.errors import TimespotError, UsageError, check_version
+from timespot.common.files import read_json, replacing, write_json
+from timespot.datasets.arrays import ArrayStore
+from timespot.datasets.query import Query
+from timespot.timeline.rows import Features
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+MANIFEST = "timespot-features.json"
+
+_EGO4D_STRIDE = 16 / 30
+_EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
+
+
+class FeatureStore:
+    def __init__(self, path: Path, stride: float | None = None) -> None:
+        if stride is not None and not 0 < stride < math.inf:
+            raise UsageError(f"The stride must be a positive number of seconds, not {stride}.")
+        self.path, self._arrays = path, ArrayStore(path)
+        manifest = read_manifest(path)
+        self.encoder: str | None = manifest.get("encoder")
+        self.stride: float | None = manifest.get("stride", stride)
+        self._offset: float | None = manifest.get("offset")
+        if stride is not None and self.stride is not None and not math.isclose(stride, self.stride, rel_tol=1e-3):
+            raise TimespotError(f"{path} records a stride of {self.stride:g} s, not {stride:g} s. Leave --stride out.")
+        if self.stride is None and not self._arrays.is_hdf5:
+            raise UsageError(f"{path} does not record its stride. Give the seconds per row with --stride.")
+        if self.stride is None:
+            log.warning("No stride given: the rows of %s are taken as spread evenly over each video.", path.name)
+
+    def features(self, query: Query) -> Features:
+        """The features of the query's video, cut out of its source video's if need be."""
+        key = self._key(query.video)
+        if key is None and query.source_video and query.duration and (source := self._key(query.source_video)):
+            return self._clip(self._read(source, None), query, query.duration)
+        if key is None:
+            raise TimespotError(f"{self.path} has no features for the video {query.video}.")
+        record = self.path / f"{key}.json"
+        duration = query.duration or (read_json(record).get("duration") if self.encoder and record.exists() else None)
+        features = self._read(key, duration)
+        if (self.path / "feature_shapes.json").exists():  # VSLNet's clips start on a row of their source video
+            features = replace(features, offset=features.offset - max(query.source_start, 0) % features.stride)
+        return _finite(features, query.video)
+
+    def _key(self, video: str) -> str | None:
+        stem = Path(video).stem
+        if stem == video and self.encoder and any(key.startswith(f"{stem}~") for key in self._arrays.keys):
+            raise TimespotError(f"Several videos in {self.path} are called {video}. Name it by its path.")
+        names = (video, f"{video}.avi", _unique_name(Path(os.path.realpath(video))), stem)
+        return next((name for name in names if name in self._arrays.keys), None)
+
+    def _read(self, key: str, duration: float | None) -> Features:
+        entry = self._arrays[key]
+        rows = entry.get("features", next(iter(entry.values())) if len(entry) == 1 else None)
+        if rows is None or rows.ndim != 2 or not rows.size or rows.dtype.kind not in "fiu":
+            found = {name: array.shape for name, array in entry.items()}
+            raise TimespotError(f"The features of {key} should be one array of rows × width, but are {found}.")
+        if self.stride is None:
+            if duration is None:
+                raise UsageError(f"The annotations give no duration for {key}, so --stride is needed.")
+            return Features(rows, duration / len(rows), duration)
+        duration = duration or len(rows) * self.stride
+        if abs(len(rows) - duration / self.stride) > max(3, 1.5 / self.stride):
+            raise TimespotError(
+                f"{key} has {len(rows)} rows for {duration:.1f} s, which suggests a stride of "
+                f"{duration / len(rows):.4g} s, not {self.stride:.4g} s."
+            )
+        official = rows.shape[1] in _EGO4D_WIDTHS and math.isclose(self.stride, _EGO4D_STRIDE, rel_tol=1e-3)
+        offset = self._offset if self._offset is not None else official * self.stride / 2
+        return Features(rows, self.stride, duration, offset)
+
+    def _clip(self, source: Features, query: Query, duration: float) -> Features:
+        start = query.source_start
+        if start + duration > source.duration + max(3 * source.stride, 1.5):
+            raise TimespotError(f"The features of {query.source_video} end before its clip {query.video}. Wrong stride?")
+        first, stop = math.floor(source.edges(start)), math.ceil(source.edges(start + duration))
+        offset = source.offset + first * source.stride - start
+        return _finite(Features(np.array(source.rows[first:stop]), source.stride, duration, offset), query.video)
+
+
+def _finite(features: Features, video: str) -> Features:
+    bad = np.flatnonzero(~np.isfinite(features.rows).all(axis=1))
+    if len(bad):
+        raise TimespotError(f"The features of {video} hold NaN or infinity, first in row {bad[0]}.")
+    return features
+
+
+def _unique_name(video: Path) -> str:
+    return f"{video.stem}~{hashlib.sha256(os.fsencode(video)).hexdigest()[:8]}"
+
+
+def read_manifest(folder: Path) -> dict:
+    if not (folder / MANIFEST).is_file():
+        return {}
+    manifest = read_json(folder / MANIFEST)
+    check_version(manifest.get("format_version"), FORMAT_VERSION, folder / MANIFEST)
+    return manifest
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """One video in a folder that `extract` wrote: NAME.npy, and NAME.json, which is written last."""
+
+    name: str
+    path: str
+    fingerprint: str
+    duration: float
+
+
+def start_folder(folder: Path, encoder: str, stride: float) -> None:
+    manifest = read_manifest(folder)
+    if manifest and manifest.get("encoder") != encoder:
+        raise TimespotError(f"{folder} holds features of {manifest.get('encoder')}, not {encoder}. Use another folder.")
+    if not manifest and any(folder.glob("*.npy")):
+        raise TimespotError(f"{folder} already holds features from elsewhere. Use another folder.")
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride})
+
+
+def finished_videos(folder: Path) -> list[Extracted]:
+    """The videos whose rows and record are both whole."""
+    finished = []
+    for rows in sorted(folder.glob("*.npy")):
+        try:
+            record = read_json(rows.with_suffix(".json"))
+            np.load(rows, mmap_mode="r")
+            finished.append(Extracted(rows.stem, record["path"], record["fingerprint"], record["duration"]))
+        except (TimespotError, KeyError, ValueError, EOFError):
+            log.warning("%s is unfinished or damaged.", rows)
+    return finished
+
+
+def name_for(video: Path, owners: dict[str, str]) -> str:
+    """The video's stem, unless another file that still exists owns it. Records the choice in `owners`."""
+    owner = owners.get(video.stem, str(video))
+    taken = _unique_name(video) in owners or (owner != str(video) and Path(owner).exists())
+    name = _unique_name(video) if taken else video.stem
+    owners[name] = str(video)
+    return name
+
+
+def write_video(folder: Path, video: Extracted, rows: np.ndarray) -> None:
+    record = folder / f"{video.name}.json"
+    record.unlink(missing_ok=True)
+    with replacing(folder / f"{video.name}.npy") as draft, draft.open("wb") as file:
+        np.save(file, rows)
+    write_json(record, {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration})

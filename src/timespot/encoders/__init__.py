@@ -1,0 +1,1 @@
+"""Frames, text and speech to vectors or words."""

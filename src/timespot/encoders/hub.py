@@ -1,0 +1,86 @@
+"""Pretrained models by id or folder."""
+
+import logging
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from timespot.common.errors import TimespotError
+
+log = logging.getLogger(__name__)
+
+_SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
+_WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # transformers reads the second with weights_only=True
+
+
+def canonical(name: str) -> str:
+    """The name under which a model is recorded: a folder's absolute path, or else the id."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+@cache
+def model_folder(name: str) -> Path:
+    """The model's files. A cached model costs no request."""
+    if Path(name).is_dir():
+        return Path(name)
+    if Path(name).is_absolute() or name.startswith("."):
+        raise TimespotError(f"The model folder {name} does not exist.")
+    import huggingface_hub as hub
+
+    try:
+        config = hub.try_to_load_from_cache(name, "config.json")
+        if isinstance(config, str) and _complete(Path(config).parent):
+            return Path(config).parent
+        log.info("Downloading %s from huggingface.co, once.", name)
+        for weights in _WEIGHTS:
+            hub.snapshot_download(name, allow_patterns=_SMALL_FILES, ignore_patterns="*/*")
+            folder = Path(str(hub.snapshot_download(name, allow_patterns=weights)))  # last, so it marks completion
+            if _complete(folder):
+                return folder
+    except Exception as error:  # the hub's errors share no base with its HTTP client's
+        raise TimespotError(
+            f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__}). "
+            f"Check the name; with a network, run: hf download {name}"
+        ) from error
+    raise TimespotError(f"{name} holds no PyTorch or safetensors weights.")
+
+
+def _complete(folder: Path) -> bool:
+    return any(next(folder.glob(pattern), None) for pattern in _WEIGHTS)
+
+
+def load(kind: str, name: str, **options: Any) -> Any:
+    """`transformers.<kind>.from_pretrained`, from local files and without its chatter."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return getattr(transformers, kind).from_pretrained(model_folder(name), local_files_only=True, **options)
+    except TimespotError:
+        raise
+    except Exception as error:  # a damaged model fails in any of several libraries
+        raise TimespotError(f"The model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
+
+
+def device() -> str:
+    """TIMESPOT_DEVICE if set, or else the fastest device present."""
+    if chosen := os.environ.get("TIMESPOT_DEVICE"):
+        return chosen
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def cpu_has_bf16() -> bool:
+    import torch
+
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+def cores() -> int:
+    """The cores that this process should use."""
+    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(available, int(os.environ.get("OMP_NUM_THREADS") or available))

@@ -1,0 +1,208 @@
+"""Sentences to frozen vectors: from a video encoder's text tower, a language model, or stored features."""
+
+import hashlib
+import io
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from timespot.common.errors import TimespotError
+from timespot.common.files import write_bytes
+from timespot.datasets.arrays import ArrayStore
+from timespot.encoders import accelerated
+from timespot.encoders.hub import device, load
+from timespot.encoders.spec import FAMILIES, encoder_spec, family_of
+from timespot.timeline.rows import unit
+
+log = logging.getLogger(__name__)
+
+STORED = "stored:"
+_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Text:
+    vector: np.ndarray
+    """(width,), of length 1."""
+    tokens: np.ndarray
+    """(tokens, width) without special tokens; empty for a method that reads none."""
+
+
+class TextModel(Protocol):
+    """Both calls take the sentences, or for stored features their query ids."""
+
+    def vectors(self, keys: Sequence[str]) -> np.ndarray: ...
+
+    def tokens(self, keys: Sequence[str]) -> list[np.ndarray]: ...
+
+
+class _Transformer:
+    """Runs a model over sentences in batches. Subclasses say which, and how it is padded."""
+
+    padding = "longest"
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._lock = threading.Lock()
+
+    def _forward(self, sentences: list[str]) -> tuple[Any, Any, Any]:
+        """The tokenised batch, its sentence vectors and its token vectors."""
+        raise NotImplementedError
+
+    def _tokenise(self, tokenizer: Any, sentences: list[str]) -> Any:
+        options = {"return_special_tokens_mask": True, "return_attention_mask": True, "return_tensors": "pt"}
+        return tokenizer(sentences, padding=self.padding, truncation=True, **options).to(device())
+
+    def _run(self, sentences: Sequence[str]) -> tuple[np.ndarray, list[np.ndarray]]:
+        import torch
+
+        vectors, tokens = [], []
+        with self._lock, torch.inference_mode():
+            for first in range(0, len(sentences), _BATCH):
+                batch, pooled, hidden = self._forward(list(sentences[first : first + _BATCH]))
+                words = batch["attention_mask"].bool() & ~batch["special_tokens_mask"].bool()
+                words[:, 0] |= ~words.any(1)
+                vectors.append(pooled.cpu().numpy())
+                tokens += [row[keep].half().cpu().numpy() for row, keep in zip(hidden, words, strict=True)]
+        return unit(np.concatenate(vectors)), tokens
+
+    def vectors(self, keys: Sequence[str]) -> np.ndarray:
+        return self._run(keys)[0]
+
+    def tokens(self, keys: Sequence[str]) -> list[np.ndarray]:
+        return self._run(keys)[1]
+
+
+class LanguageModel(_Transformer):
+    """BERT, RoBERTa, MiniLM and their like. The sentence vector is the mean token."""
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        tokenizer = load("AutoTokenizer", self.name, model_max_length=128)
+        return tokenizer, load("AutoModel", self.name).float().to(device())
+
+    def _forward(self, sentences: list[str]) -> tuple[Any, Any, Any]:
+        tokenizer, model = self._parts
+        batch = self._tokenise(tokenizer, sentences)
+        hidden = model(input_ids=batch["input_ids"], attention_mask=batch["attention_mask"]).last_hidden_state
+        return batch, (hidden * batch["attention_mask"][..., None]).sum(1), hidden
+
+
+class Tower(_Transformer):
+    """A video encoder's own text tower. Sentence vectors come from its OpenVINO form where there is one."""
+
+    padding = "max_length"
+
+    @cached_property
+    def _parts(self) -> tuple[Any, Any]:
+        from timespot.encoders.towers import TextTower, tower_tokenizer
+
+        spec = encoder_spec(self.name)
+        tower = TextTower(spec)
+        return tower_tokenizer(spec, tower), tower.to(device())
+
+    @cached_property
+    def _fast(self) -> tuple[Any, Any] | None:
+        spec = encoder_spec(self.name)
+        if not spec.large:
+            return None
+        try:
+            folder = accelerated.converted(spec, "text")
+            from tokenizers import Tokenizer
+
+            return Tokenizer.from_file(str(folder / "tokenizer.json")), accelerated.compile_model(folder / "model.xml")
+        except accelerated.Unavailable as reason:
+            log.info("Reading sentences with PyTorch: %s.", reason)
+            return None
+
+    def _forward(self, sentences: list[str]) -> tuple[Any, Any, Any]:
+        tokenizer, tower = self._parts
+        batch = self._tokenise(tokenizer, [sentence.lower() for sentence in sentences])
+        return batch, *tower(batch["input_ids"])
+
+    def vectors(self, keys: Sequence[str]) -> np.ndarray:
+        with self._lock:
+            if self._fast:
+                tokenizer, model = self._fast
+                return unit(np.concatenate([model(np.array([tokenizer.encode(key.lower()).ids]))[0] for key in keys]))
+        return super().vectors(keys)
+
+    def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        """`vectors` of a fixed list, kept on disk between runs."""
+        digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
+        path = encoder_spec(self.name).cache / f"sentences-{digest}.npy"
+        with suppress(OSError, ValueError, EOFError):
+            return np.load(path)
+        vectors, buffer = self.vectors(sentences), io.BytesIO()
+        np.save(buffer, vectors)
+        with suppress(TimespotError):  # only a cache
+            write_bytes(path, buffer.getvalue())
+        return vectors
+
+
+class StoredText:
+    """Text features that someone else computed, keyed by query id."""
+
+    def __init__(self, path: str) -> None:
+        self._store = ArrayStore(Path(path))
+
+    def _array(self, key: str, names: tuple[str, ...]) -> np.ndarray:
+        found = next((name for name in (key, f"qid{key}") if name in self._store.keys), None)
+        if found is None:
+            raise TimespotError(f"{self._store.path} has no text features for the query {key!r}.")
+        entry = self._store[found]
+        array = next((entry[name] for name in names if name in entry), None)
+        if array is None or not np.isfinite(array).all():
+            raise TimespotError(f"The text features of {key!r} hold NaN, or none of: {', '.join(names)}.")
+        return np.array(array, dtype=np.float32).reshape(-1, array.shape[-1])
+
+    def vectors(self, keys: Sequence[str]) -> np.ndarray:
+        names = ("cls_features", "eot_features", "pooler_output", "features", "token_features", "last_hidden_state")
+        return unit(np.stack([self._array(key, names).mean(0) for key in keys]))
+
+    def tokens(self, keys: Sequence[str]) -> list[np.ndarray]:
+        return [self._array(key, ("token_features", "last_hidden_state", "features")) for key in keys]
+
+
+@cache
+def tower(encoder: str) -> Tower:
+    return Tower(encoder)
+
+
+@cache
+def text_model(name: str) -> TextModel:
+    if name.startswith(STORED):
+        return StoredText(name.removeprefix(STORED))
+    return tower(name) if family_of(name) in FAMILIES else LanguageModel(name)
+
+
+@dataclass(frozen=True)
+class TextSource:
+    """Where a method's sentence vectors and token vectors come from."""
+
+    sentences: str
+    tokens: str | None = None
+
+    def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
+        """Each distinct sentence is computed once. Stored features need the queries' `ids`."""
+
+        def compute(name: str, part: str) -> list[np.ndarray]:
+            keys = ids if name.startswith(STORED) else sentences
+            if keys is None:
+                raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
+            distinct = list(dict.fromkeys(keys))
+            values = dict(zip(distinct, getattr(text_model(name), part)(distinct), strict=True))
+            return [values[key] for key in keys]
+
+        if not sentences:
+            return []
+        vectors = compute(self.sentences, "vectors")
+        tokens = compute(self.tokens, "tokens") if self.tokens else [np.empty((0, 0))] * len(vectors)
+        return [Text(*pair) for pair in zip(vectors, tokens, strict=True)]

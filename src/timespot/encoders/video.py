@@ -1,0 +1,130 @@
+"""A video file to feature rows. Decoding runs ahead of encoding, in other threads and in bounded memory."""
+
+import logging
+import queue
+import threading
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import islice
+
+import numpy as np
+
+from timespot.common.errors import TimespotError
+from timespot.encoders.hub import cores
+from timespot.encoders.spec import EncoderSpec
+from timespot.encoders.vision import Vision
+from timespot.media.probe import Video
+from timespot.media.sample import pictures
+from timespot.timeline.rows import row_count
+
+log = logging.getLogger(__name__)
+
+BLOCK = 32
+"""Rows encoded together. A block depends on no other, so work resumes at any multiple of this."""
+_SEGMENT = 4 * BLOCK  # rows given to one of several decoders
+_STILL = 3  # grey levels by which the mean of an 8×8 patch may move while a picture counts as unchanged
+
+
+def row_pictures(
+    video: Video, spec: EncoderSpec, rows: range, hardware: str | None = None
+) -> Generator[np.ndarray, None, None]:
+    """(frames, side, side, 3) pictures for each row, spread evenly over its seconds."""
+    starts = np.array(rows)[:, None] * spec.stride
+    lengths = np.minimum(spec.stride, video.duration - starts)
+    times = (starts + lengths * (np.arange(spec.frames) + 0.5) / spec.frames).ravel().tolist()
+    width, height = spec.scaled_size(video.width, video.height)
+    left, top = (width - spec.side) // 2, (height - spec.side) // 2
+    slack = spec.stride / spec.frames / 2
+    frames = []
+    for picture in pictures(video, times, (width, height), slack=slack, method=spec.method, hardware=hardware):
+        frames.append(picture[top : top + spec.side, left : left + spec.side])
+        if len(frames) == spec.frames:
+            yield np.stack(frames)
+            frames = []
+
+
+def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
+    """The pictures of a few rows from across the video."""
+    count = row_count(video.duration, spec.stride)
+    rows = np.unique(np.linspace(0, count - 1, max(2, 8 // spec.frames)).astype(int))
+    return np.concatenate([list(row_pictures(video, spec, range(row, row + 1))) for row in rows])
+
+
+def encode_video(video: Video, vision: Vision, first_row: int = 0) -> Iterator[np.ndarray]:
+    """Blocks of float16 unit rows, from `first_row` to the end."""
+    rows = range(first_row, row_count(video.duration, vision.spec.stride))
+    decoders = min(8, cores() // (4 if vision.device == "cpu" else 2))
+    step = _SEGMENT if decoders > 1 else max(1, len(rows))
+    hardware = _hardware_decoder(video, vision)
+    segments = (row_pictures(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
+    with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
+        while block := list(islice(decoded, BLOCK)):
+            changed = _changed(block)
+            vectors = vision(np.stack([row for row, new in zip(block, changed, strict=True) if new]))
+            if not np.isfinite(vectors).all():
+                raise TimespotError(f"{vision.spec.name} gave invalid numbers for {video.path}. Try --precision fp32.")
+            yield vectors[np.cumsum(changed) - 1].astype(np.float16)
+
+
+def _hardware_decoder(video: Video, vision: Vision) -> str | None:
+    hardware = {"cuda": "cuda", "mps": "videotoolbox"}.get(vision.device.partition(":")[0])
+    if hardware:
+        try:
+            list(row_pictures(video, vision.spec, range(1), hardware))
+        except (TimespotError, RuntimeError, ValueError):
+            log.info("Decoding %s on the CPU: the GPU's decoder did not take it.", video.path.name)
+            return None
+    return hardware
+
+
+def _changed(block: list[np.ndarray]) -> list[bool]:
+    """Which rows need a vector of their own, because some patch differs from the last row that got one."""
+    changed, reference = [], None
+    for row in block:
+        frames, cells = len(row), row.shape[1] // 8
+        patches = row[:, : cells * 8, : cells * 8].reshape(frames, cells, 8, -1).sum(2, dtype=np.int32)
+        patches = patches.reshape(frames, cells, cells, 8, 3).sum(3)
+        changed.append(reference is None or bool(np.abs(patches - reference).max() > _STILL * 64))
+        if changed[-1]:
+            reference = patches
+    return changed
+
+
+def _read_ahead(
+    segments: Iterator[Generator[np.ndarray, None, None]], workers: int, depth: int
+) -> Generator[np.ndarray, None, None]:
+    """Chain the segments, running up to `workers` of them in threads that each hold at most `depth` items."""
+    stop = threading.Event()
+    running: deque[tuple[threading.Thread, queue.Queue[np.ndarray | Exception | None]]] = deque()
+
+    def fill(segment: Generator[np.ndarray, None, None], out: queue.Queue[np.ndarray | Exception | None]) -> None:
+        try:
+            with closing(segment):
+                for item in segment:
+                    out.put(item)
+                    if stop.is_set():
+                        return
+            out.put(None)
+        except Exception as error:
+            out.put(error)
+
+    try:
+        while True:
+            for segment in islice(segments, workers - len(running)):
+                out: queue.Queue[np.ndarray | Exception | None] = queue.Queue(depth)
+                running.append((threading.Thread(target=fill, args=(segment, out), daemon=True), out))
+                running[-1][0].start()
+            if not running:
+                return
+            while (item := running[0][1].get()) is not None:
+                if isinstance(item, Exception):
+                    raise item
+                yield item
+            running.popleft()
+    finally:
+        stop.set()
+        for thread, out in running:
+            while not out.empty():
+                out.get()
+            thread.join()

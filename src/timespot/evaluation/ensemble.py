@@ -1,0 +1,53 @@
+"""CONE's ensemble: where the models' first answers agree, their blend goes first."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import PathLike
+from timespot.evaluation.predictions import Prediction, read_predictions, write_predictions
+from timespot.timeline.spans import nms
+
+log = logging.getLogger(__name__)
+
+_NEAR, _FROM_EACH, _NMS, _KEPT = 2.0, 4, 0.5, 5
+Ranked = Sequence[tuple[float, float, float]]
+
+
+def combine(models: Sequence[Ranked]) -> list[tuple[float, float, float]]:
+    """Five (start, end, score) spans from each model's ranked ones; the last is repeated if there are too few."""
+    firsts = np.array(sorted((spans[0] for spans in models if spans), key=lambda span: span[0] + span[1]))
+    if not len(firsts):
+        return []
+    blends = []
+    for cluster in np.split(firsts, np.flatnonzero(np.diff(firsts[:, :2].mean(1)) >= _NEAR) + 1):
+        middle = cluster[(len(cluster) - 1) // 2 : len(cluster) // 2 + 1]
+        start, end, _ = (cluster[cluster[:, 2].argmax()] + middle[middle[:, 2].argmax()]) / 2
+        blends.append((start, end, cluster[:, 2].sum()))
+    pool = np.array(blends + [span for spans in models for span in spans[:_FROM_EACH]])
+    kept = [(start, end, score) for start, end, score in pool[nms(pool[:, :2], pool[:, 2], _NMS, _KEPT)].tolist()]
+    return kept + kept[-1:] * (_KEPT - len(kept))
+
+
+def ensemble(predictions: Sequence[PathLike], out: PathLike) -> None:
+    """Merge prediction files, matched by query id, into one."""
+    if len(predictions) < 2:
+        raise UsageError("An ensemble needs at least two prediction files.")
+    files = [read_predictions(Path(path)) for path in predictions]
+    ids = list(dict.fromkeys(key for file in files for key in file))
+    for path, file in zip(predictions, files, strict=True):
+        if not any(score for prediction in file.values() for _, _, score in prediction.moments):
+            raise TimespotError(f"{path} has no scores. Predict in the native format, and convert after the ensemble.")
+        if len(file) < len(ids):
+            log.warning("%s lacks %d of the %d queries; the other files answer them.", path, len(ids) - len(file), len(ids))
+    merged = []
+    for key in ids:
+        members = [file[key] for file in files if key in file]
+        videos = {member.video for member in members} - {""}
+        if len(videos) > 1:
+            raise TimespotError(f"The files disagree on the video of the query {key!r}: {', '.join(sorted(videos))}.")
+        merged.append(Prediction(key, min(videos, default=""), combine([member.moments for member in members])))
+    write_predictions(Path(out), merged, [], "native")

@@ -1,0 +1,80 @@
+"""Scoring a prediction file against annotations."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import PathLike
+from timespot.datasets.annotations import read_annotations
+from timespot.datasets.query import Query
+from timespot.evaluation.metrics import PROTOCOLS, ProtocolName, prefilter_recall, score
+from timespot.evaluation.predictions import Prediction, read_predictions
+
+log = logging.getLogger(__name__)
+
+_LENGTHS = (("short (0-10 s)", -1, 10), ("middle (10-30 s)", 10, 30), ("long (over 30 s)", 30, float("inf")))
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Metrics in percent. `groups` has each moment length's and each template's own `queries` and metrics."""
+
+    protocol: str
+    queries: int
+    missing: int
+    metrics: dict[str, float]
+    groups: dict[str, dict[str, float]]
+
+
+def evaluate(
+    predictions: PathLike,
+    annotations: PathLike | Iterable[PathLike],
+    *,
+    split: str | None = None,
+    protocol: ProtocolName = "ego4d",
+    plot: PathLike | None = None,
+) -> Scores:
+    """Score predictions; a missing one is a miss. `plot` draws the best and worst queries to a picture."""
+    if protocol not in PROTOCOLS:
+        raise UsageError(f"There is no protocol {protocol!r}. The protocols are: {', '.join(PROTOCOLS)}.")
+    read = read_annotations(annotations, split, clamp=False)
+    queries, found = [query for query in read.queries if query.spans], read_predictions(Path(predictions))
+    if not queries:
+        raise TimespotError("These annotations have no labelled spans to score against.")
+    if len(queries) < len(read.queries):
+        log.warning("%d queries have no labelled span and are not scored.", len(read.queries) - len(queries))
+    check_ids(queries)
+    missing = sum(query.id not in found for query in queries)
+    if missing:
+        log.warning("%d of %d queries have no prediction and count as misses. Right --split?", missing, len(queries))
+    if unknown := found.keys() - {query.id for query in read.queries + read.blank}:
+        log.warning("%d predictions answer no query here, such as %r.", len(unknown), min(unknown))
+    if plot is not None:
+        from timespot.evaluation.plot import plot_queries
+
+        plot_queries(queries, found, Path(plot))
+    metrics = score(queries, found, PROTOCOLS[protocol]) | prefilter_recall(queries, found)
+    return Scores(protocol, len(queries), missing, metrics, _groups(queries, found, protocol))
+
+
+def check_ids(queries: Sequence[Query]) -> None:
+    """Predictions are matched by id, so ids must not repeat."""
+    ((commonest, count),) = Counter(query.id for query in queries).most_common(1)
+    if count > 1:
+        raise TimespotError(f"{count} queries have the id {commonest!r}. Choose one split, or make the ids unique.")
+
+
+def _groups(queries: list[Query], found: Mapping[str, Prediction], protocol: str) -> dict[str, dict[str, float]]:
+    """As in QVHighlights, a length group keeps only the true spans in its range."""
+    groups = defaultdict(list)
+    for label, low, high in _LENGTHS:
+        for query in queries:
+            if spans := tuple(span for span in query.spans if low < span.length <= high):
+                groups[label].append(replace(query, spans=spans))
+    for query in queries:
+        if query.template:
+            groups[query.template].append(query)
+    return {name: {"queries": len(group)} | score(group, found, PROTOCOLS[protocol]) for name, group in groups.items()}
