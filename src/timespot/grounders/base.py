@@ -1,0 +1,70 @@
+"""The seam between the methods and everything that uses them. NumPy only."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from timespot.encoders.text import Text, TextSource
+from timespot.timeline.rows import Features
+
+MATCH = 0.5
+"""The score from which a moment counts as a match."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    spans: np.ndarray
+    """(n, 2) seconds, best first."""
+    scores: np.ndarray
+    """(n,) falling, in [0, 1]."""
+    curve: np.ndarray | None = None
+    """(m, 2) times and scores in [0, 1] across the video, from methods that score every row."""
+    windows: np.ndarray | None = None
+    """(k, 2) seconds: what the method's pre-filter let through, best first."""
+
+
+class Grounder(ABC):
+    text: TextSource
+    identity: str
+    """Changes whenever the answers could."""
+    threshold: float = MATCH
+    """The raw score that `answer` maps to MATCH."""
+    reach: float = 600.0
+    """Seconds of video to show it on each side of a candidate, when it is not shown the whole video."""
+
+    @abstractmethod
+    def prepare(self, features: Features) -> Any:
+        """Do all the work that does not depend on the sentence."""
+
+    @abstractmethod
+    def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
+        """Between one and `top` spans for each sentence, with raw scores."""
+
+    def answer(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
+        """`ground`, with the odds of each score rescaled so that `threshold` becomes MATCH."""
+        odds = self.threshold / (1 - self.threshold)
+        return [replace(a, scores=a.scores / (a.scores + odds * (1 - a.scores))) for a in self.ground(video, texts, top)]
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    """A grounder whose likely places can be found by inner product, and so kept in a vector index."""
+
+    identity: str
+
+    def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Times (n,) and vectors (n, width) for a video."""
+
+    def probe(self, text: Text) -> np.ndarray:
+        """The (width,) vector to compare with the keys."""
+
+
+def sigmoid(values: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(np.asarray(values, dtype=np.float64) / 2)
+
+
+def row_curve(features: Features, scores: np.ndarray) -> np.ndarray:
+    return np.stack([features.seconds(np.arange(len(features)) + 0.5), scores], axis=1)

@@ -1,0 +1,1 @@
+"""CliMer: Flanagan, Damen and Wray, "Learning Temporal Sentence Grounding From Narrated EgoVideos", BMVC 2023."""

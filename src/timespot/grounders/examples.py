@@ -1,0 +1,99 @@
+"""Training examples, and the rough clips that stand in for spans where there are only timestamps."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from timespot.datasets.query import Query
+from timespot.encoders.text import Text
+from timespot.timeline.rows import Features
+from timespot.timeline.spans import Span
+
+BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
+_CACHE_BYTES = 4e9
+
+
+@dataclass(frozen=True)
+class Example:
+    query: Query
+    text: Text
+    video: int
+    track: int
+    position: int
+    """Its place in its track."""
+    time: float
+    """The timestamp, or the middle of the first span."""
+    between: Span
+    """The times of its neighbours, or the video's ends."""
+
+
+class TrainingSet:
+    """Labelled sentences grouped by video and by narration pass. Features are read when they are asked for."""
+
+    def __init__(self, queries: Sequence[Query], texts: Sequence[Text], load: Callable[[Query], Features]) -> None:
+        grouped = defaultdict(list)
+        for query, text in zip(queries, texts, strict=True):
+            time = query.spans[0].centre if query.timestamp is None else query.timestamp
+            grouped[query.video, query.track].append((time, query, text))
+        by_name = {query.video: query for query in queries}
+        self._load, self._videos = load, list(by_name.values())
+        number = {name: index for index, name in enumerate(by_name)}
+        self.durations, self.strides, size = [], [], 0
+        for query in self._videos:  # also finds any bad feature file before training starts
+            features = load(query)
+            self.durations.append(features.duration)
+            self.strides.append(features.stride)
+            self.width, size = features.rows.shape[1], size + features.rows.size * 4
+        self._cached_videos = max(4, int(len(self._videos) * _CACHE_BYTES / size))
+        self.use(lambda features: features)
+        self.tracks: list[list[Example]] = []
+        for (name, _), items in grouped.items():
+            items.sort(key=lambda item: item[0])
+            video = number[name]
+            times = np.array([0.0, *(item[0] for item in items), self.durations[video]])
+            self.tracks.append(
+                [
+                    Example(query, text, video, len(self.tracks), position, time, _neighbours(times, time))
+                    for position, (time, query, text) in enumerate(items)
+                ]
+            )
+        self.examples = [example for track in self.tracks for example in track]
+        self._gaps = [(track[-1].time - track[0].time) / max(1, len(track) - 1) or 1.0 for track in self.tracks]
+        self._mean_gap = float(np.mean(self._gaps))
+
+    def use(self, transform: Callable[[Features], Features]) -> None:
+        """Have `features` return each video as `transform` leaves it."""
+        self.features = lru_cache(self._cached_videos)(lambda video: transform(self.raw_features(video)))
+
+    def raw_features(self, video: int) -> Features:
+        return self._load(self._videos[video])
+
+    def spans(
+        self, example: Example, rng: np.random.Generator, rule: BoundRule = "random", length: float = 0.0
+    ) -> tuple[Span, ...]:
+        """The labelled spans or, failing those, one rough clip around the timestamp (CliMer, section 3.3).
+
+        `length` is the clip's for the "fixed" rule.
+        """
+        if example.query.spans:
+            return example.query.spans
+        time, (previous, following) = example.time, example.between
+        if rule in ("fixed", "egovlp"):
+            half = length / 2 if rule == "fixed" else self._gaps[example.track] / self._mean_gap / 2
+            return (Span(max(0.0, time - half), min(self.durations[example.video], time + half)),)
+        back, ahead = rng.uniform(0.5, 1, 2) if rule == "random" else [0.5 if rule == "halfway" else 1.0] * 2
+        return (Span(time - back * (time - previous), time + ahead * (following - time)),)
+
+    def lengths(self) -> np.ndarray:
+        """The seconds that each moment lasts; for a timestamp, from halfway to one neighbour to halfway to the other."""
+        return np.array([max((s.length for s in e.query.spans), default=e.between.length / 2) for e in self.examples])
+
+
+def _neighbours(times: np.ndarray, time: float) -> Span:
+    """The nearest other times on either side: two notes at one time describe the same stretch."""
+    before, after = np.searchsorted(times, time, "left") - 1, np.searchsorted(times, time, "right")
+    return Span(float(times[max(before, 0)]), float(times[min(after, len(times) - 1)]))

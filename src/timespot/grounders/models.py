@@ -1,0 +1,115 @@
+"""Models by name or folder. A trained model is a folder of JSON and safetensors."""
+
+import hashlib
+import importlib
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from timespot.common.errors import TimespotError, check_version
+from timespot.common.files import PathLike, read_json, write_bytes, write_json
+
+if TYPE_CHECKING:
+    from timespot.grounders.base import Grounder
+    from timespot.grounders.trainable import Trainable
+
+FORMAT_VERSION = 1
+CONFIG = "model.json"
+ZERO_SHOT = "zero-shot"
+METHODS = {
+    "climer": "climer.method.Climer",
+    "cone": "cone.method.Cone",
+    "moment-detr": "detr.method.MomentDetr",
+    "spotter": "spotter.method.Spotter",
+    "vslnet": "vslnet.VSLNet",
+}
+
+
+def method_class(method: str) -> "type[Trainable]":
+    if method not in METHODS:
+        raise TimespotError(f"There is no method {method!r}. The methods are: {', '.join(METHODS)}.")
+    module, _, name = METHODS[method].rpartition(".")
+    return getattr(importlib.import_module(f"timespot.grounders.{module}"), name)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A way of finding moments, from `load_model`, `train` or `teach`."""
+
+    name: str
+    encoder: str | None = None
+    """The encoder whose features it was trained on, if those recorded one."""
+    _grounder: "Grounder | None" = None
+    _stride: float | None = None
+
+
+def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model:
+    """A trained model's folder, "zero-shot", or "random" ("random-unsorted" for CliMer's rule), which uses `seed`."""
+    if isinstance(model, Model):
+        return model
+    if model == ZERO_SHOT:
+        return Model(ZERO_SHOT)
+    if model in ("random", "random-unsorted"):
+        from timespot.grounders.chance import Chance
+
+        return Model(str(model), None, Chance(sort=model == "random", seed=seed))
+    trained = read_trained(Path(model))
+    return Model(str(model), trained.shape.encoder, trained, trained.shape.stride)
+
+
+def grounder_for(model: Model, encoder: str | None, stride: float | None, source: object) -> "Grounder":
+    """The model's grounder, if it suits the features in `source`."""
+    if model._grounder is None:
+        from timespot.grounders.zero_shot import zero_shot
+
+        if encoder is None:
+            raise TimespotError(f"zero-shot needs features that record their encoder, and {source} does not.")
+        return zero_shot(encoder)
+    if model._stride is not None:
+        if model.encoder != encoder:
+            ours, theirs = (name or "an unrecorded encoder" for name in (model.encoder, encoder))
+            raise TimespotError(f"{model.name} was trained on features of {ours}, but {source} has those of {theirs}.")
+        if stride is not None and not math.isclose(stride, model._stride, rel_tol=0.01):
+            raise TimespotError(f"{model.name} was trained at {model._stride:g} s a row, but {source} has {stride:g}.")
+    return model._grounder
+
+
+def write_trained(folder: Path, method: str, model: "Trainable", record: dict[str, Any]) -> None:
+    """The weights are named by their digest and model.json is replaced last, so a kill leaves a whole model."""
+    from safetensors.torch import save
+
+    weights = save({name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()})
+    digest = hashlib.sha256(weights).hexdigest()[:16]
+    write_bytes(folder / f"weights-{digest}.safetensors", weights)
+    config = {"format_version": FORMAT_VERSION, "method": method, "weights": digest, "threshold": model.threshold}
+    config |= {"shape": model.shape.model_dump(), "settings": model.settings.model_dump(), "training": record}
+    write_json(folder / CONFIG, config)
+    for old in folder.glob("weights-*.safetensors"):
+        if digest not in old.name:
+            old.unlink()
+
+
+def read_trained(folder: Path, settings: dict[str, Any] | None = None) -> "Trainable":
+    """`settings` overrides the stored ones, for those that only affect inference."""
+    if not (folder / CONFIG).is_file():
+        raise TimespotError(f"{folder} is not a model. Give a folder that train or teach wrote, zero-shot or random.")
+    config = read_json(folder / CONFIG)
+    check_version(config.get("format_version"), FORMAT_VERSION, folder / CONFIG)
+    from safetensors.torch import load
+
+    from timespot.encoders.hub import device
+    from timespot.grounders.trainable import Shape
+
+    try:
+        method = method_class(config["method"])
+        weights = (folder / f"weights-{config['weights']}.safetensors").read_bytes()
+        if hashlib.sha256(weights).hexdigest()[:16] != config["weights"]:
+            raise ValueError("its weights do not match their checksum")
+        chosen = method.settings_type.model_validate(config["settings"] | (settings or {}))
+        model = method(chosen, Shape.model_validate(config["shape"]))
+        model.load_state_dict(load(weights))
+        model.threshold, model.identity = float(config["threshold"]), config["weights"]
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise TimespotError(f"The model {folder} is damaged: {' '.join(str(error).split())[:200]}.") from error
+    return model.to(device()).eval()

@@ -1,0 +1,135 @@
+"""What a method supplies so that the shared trainer can train it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from timespot.encoders.hub import cpu_has_bf16
+from timespot.encoders.text import Text, TextSource
+from timespot.grounders.base import Grounder
+from timespot.grounders.examples import TrainingSet
+from timespot.timeline.rows import Features, unit
+
+Batch = dict[str, Any]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Shape(Strict):
+    """The inputs that a model was trained on."""
+
+    encoder: str | None
+    """None for features that do not record one."""
+    stride: float
+    video_width: int
+    sentences: str
+    sentence_width: int
+    tokens: str | None
+    token_width: int
+    aligned: bool
+    """Whether the sentence vectors share a space with the video's."""
+
+
+class Settings(Strict):
+    """The [model] table of a recipe. Each method adds its own keys."""
+
+    pool: PositiveInt | None = None
+    """Feature rows averaged into one. Left out, it follows from `rows_per_moment`."""
+    rows_per_moment: PositiveFloat | None = None
+    """Pool until the median training moment has about this many rows. Left out, nothing is pooled."""
+    centre: float = Field(0.0, ge=0, le=1)
+    """The share of each video's mean row that is subtracted, to take away the room and leave the action."""
+    normalise: bool = True
+
+
+class Trainable(nn.Module, Grounder):
+    """A grounder that also supplies its batches and its losses."""
+
+    settings_type: ClassVar[type[Settings]]
+    reads_tokens: ClassVar[bool] = True
+
+    def __init__(self, settings: Settings, shape: Shape) -> None:
+        super().__init__()
+        self.settings, self.shape = settings, shape
+        self.text = TextSource(shape.sentences, shape.tokens)
+        self.identity = ""
+
+    @classmethod
+    def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
+        """A new model. Settings that were left out are chosen from the training data."""
+        wanted = settings.rows_per_moment
+        pool = settings.pool or (max(1, round(float(np.median(data.lengths())) / shape.stride / wanted)) if wanted else 1)
+        return cls(cls.complete(settings.model_copy(update={"pool": pool}), shape, data), shape)
+
+    @classmethod
+    def complete(cls, settings: Any, shape: Shape, data: TrainingSet) -> Settings:
+        return settings
+
+    def inputs(self, features: Features) -> Features:
+        """A video as the network reads it, in training and afterwards."""
+        settings = self.settings
+        rows = unit(features.rows) if settings.normalise else np.array(features.rows, dtype=np.float32)
+        features = replace(features, rows=rows).pooled(settings.pool or 1)
+        rows = features.rows - settings.centre * features.rows.mean(0)
+        return replace(features, rows=unit(rows) if settings.normalise else rows)
+
+    def units(self, data: TrainingSet) -> Sequence[Any]:
+        """What one epoch visits once each."""
+        return data.examples
+
+    @abstractmethod
+    def batch(self, data: TrainingSet, units: Sequence[Any], rng: np.random.Generator, epoch: int) -> Batch:
+        """Draw the tensors for one step."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """The weighted losses by name. The trainer minimises their sum."""
+
+    def rate_factor(self, parameter: str) -> float:
+        """What the learning rate is multiplied by for the named parameter."""
+        return 1.0
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    @contextmanager
+    def inference(self) -> Iterator[None]:
+        with torch.no_grad(), half_precision(self.device):
+            yield
+
+
+def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
+    """bf16 arithmetic where the hardware has it."""
+    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else device.type == "cpu" and cpu_has_bf16()
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
+
+
+def padded(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+    """Stack (n, width) arrays into (batch, longest, width), with a mask that is true on the real rows."""
+    lengths = np.array([len(array) for array in arrays])
+    stacked = np.zeros((len(arrays), lengths.max(), arrays[0].shape[1]), np.float32)
+    for row, array in zip(stacked, arrays, strict=True):
+        row[: len(array)] = array
+    return torch.from_numpy(stacked), torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])
+
+
+def padded_tokens(texts: Sequence[Text], limit: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
+    tokens, mask = padded([text.tokens[:limit] for text in texts])
+    return tokens.to(device), mask.to(device)
+
+
+def masked_mean(values: Tensor, mask: Tensor, dim: int = -1) -> Tensor:
+    return (values * mask).sum(dim) / mask.sum(dim).clamp(min=1)

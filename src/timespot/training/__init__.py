@@ -1,0 +1,1 @@
+"""One loop, one recipe format and one checkpoint for every method."""

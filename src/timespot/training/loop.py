@@ -1,0 +1,132 @@
+"""The training loop. Every random draw is seeded by its epoch, so a resumed run equals an unbroken one."""
+
+import logging
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate.utils import broadcast_object_list, send_to_device
+from torch.utils.tensorboard import SummaryWriter
+
+from timespot.common.errors import TimespotError
+from timespot.common.progress import Progress
+from timespot.encoders.hub import device
+from timespot.grounders.examples import TrainingSet
+from timespot.grounders.trainable import Trainable, half_precision
+from timespot.training.checkpoint import CHECKPOINT, State, resume, save_checkpoint
+from timespot.training.recipe import Schedule
+
+log = logging.getLogger(__name__)
+
+
+def start_accelerator() -> Accelerator:
+    # A batch may leave a part idle, such as CONE's adapter before its first epoch.
+    return Accelerator(cpu=device() == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
+
+
+def rate_at(schedule: Schedule, epoch: float) -> float:
+    done = epoch / schedule.epochs
+    decay = {
+        "none": 1.0,
+        "linear": 1 - done,
+        "cosine": (1 + math.cos(math.pi * done)) / 2,
+        "step": 0.1 if epoch >= schedule.step_epoch else 1.0,
+    }[schedule.decay]
+    return schedule.rate * decay * (min(1.0, (epoch + 0.1) / schedule.warmup) if schedule.warmup else 1.0)
+
+
+@dataclass
+class Run:
+    accelerator: Accelerator
+    model: Trainable
+    data: TrainingSet
+    schedule: Schedule
+    seed: int
+    out: Path
+    digest: str
+    validate: Callable[[], dict[str, float]]
+    """Metrics of the model as it stands; empty when there is nothing to validate on."""
+    keep: Callable[[dict[str, float]], None]
+    """Saves the model as the best so far."""
+    progress: Progress
+
+    def fit(self) -> None:
+        schedule, main = self.schedule, self.accelerator.is_main_process
+        optimizer = self._optimizer()
+        state = resume(self.out, self.digest, self.model, optimizer)
+        if state.epoch and main:
+            log.info("Resuming after epoch %d.", state.epoch)
+        wrapped = self.accelerator.prepare_model(self.model)
+        curves = SummaryWriter(str(self.out / "tensorboard"), purge_step=state.epoch + 1) if main else None
+        try:
+            while state.epoch < schedule.epochs and not 0 < schedule.patience <= state.stale:
+                figures = self._epoch(wrapped, optimizer, state.epoch)
+                state.epoch += 1
+                if curves:
+                    if state.epoch % schedule.validate_every == 0 or state.epoch == schedule.epochs:
+                        figures |= self._judge(state)
+                    for name, value in figures.items():
+                        curves.add_scalar(name, value, state.epoch)
+                    save_checkpoint(self.out, state, self.model, optimizer)
+                state = broadcast_object_list([state])[0]
+        finally:
+            if curves:
+                curves.close()
+        if main:
+            (self.out / CHECKPOINT).unlink()
+        self.accelerator.wait_for_everyone()
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        groups = defaultdict(list)
+        for name, parameter in self.model.to(self.accelerator.device).named_parameters():
+            groups[self.model.rate_factor(name), self.schedule.weight_decay * (parameter.dim() > 1)].append(parameter)
+        described = [{"params": group, "factor": key[0], "weight_decay": key[1]} for key, group in groups.items()]
+        return torch.optim.AdamW(described, fused=True)
+
+    def _epoch(self, wrapped: Any, optimizer: torch.optim.Optimizer, epoch: int) -> dict[str, float]:
+        accelerator, schedule, units = self.accelerator, self.schedule, self.model.units(self.data)
+        rank, processes = accelerator.process_index, accelerator.num_processes
+        order = np.random.default_rng([self.seed, epoch]).permutation(len(units))
+        order = np.resize(order, math.ceil(len(order) / processes) * processes)[rank::processes]  # equal shares
+        batches = np.array_split(order, math.ceil(len(order) / schedule.batch))
+        rng = np.random.default_rng([self.seed, epoch, rank + 1])
+        torch.manual_seed(int(rng.integers(2**62)))
+        totals: dict[str, float] = defaultdict(float)
+        wrapped.train()
+        for step, indices in enumerate(batches):
+            for group in optimizer.param_groups:
+                group["lr"] = group["factor"] * rate_at(schedule, epoch + step / len(batches))
+            batch = send_to_device(self.model.batch(self.data, [units[i] for i in indices], rng, epoch), accelerator.device)
+            with half_precision(accelerator.device, schedule.mixed_precision):
+                losses = wrapped(batch)
+            loss = torch.stack(list(losses.values())).sum()
+            if not loss.isfinite():
+                raise TimespotError(f"Training diverged in epoch {epoch + 1}. Lower train.rate.")
+            optimizer.zero_grad()
+            accelerator.backward(loss)
+            if schedule.clip:
+                torch.nn.utils.clip_grad_norm_(self.model.parameters(), schedule.clip, foreach=True)
+            optimizer.step()
+            for name, value in losses.items():
+                totals[f"loss/{name}"] += value.item() / len(batches)
+            if accelerator.is_main_process:
+                self.progress("Training", epoch + (step + 1) / len(batches), schedule.epochs)
+        return totals
+
+    def _judge(self, state: State) -> dict[str, float]:
+        self.model.eval()
+        metrics = self.validate()
+        value = float(np.mean([metrics[name] for name in self.schedule.select])) if metrics else state.epoch
+        state.stale += 1
+        if state.best is None or value > state.best:
+            state.best, state.stale = value, 0
+            self.keep({"epoch": state.epoch} | metrics)
+        if metrics:
+            log.info("Epoch %d: val %s %.1f (best %.1f).", state.epoch, "+".join(self.schedule.select), value, state.best)
+        return {f"val/{name}": value for name, value in metrics.items()}

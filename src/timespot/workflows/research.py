@@ -1,0 +1,160 @@
+"""Converting annotations, training on stored features, and predicting."""
+
+import logging
+import os
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import PathLike, as_paths, write_jsonl
+from timespot.common.progress import Progress, silent
+from timespot.datasets.annotations import read_annotations
+from timespot.datasets.features import FeatureStore
+from timespot.datasets.query import Query
+from timespot.datasets.splits import distinct_only, split_by_video
+from timespot.encoders.spec import DEFAULT_ENCODER
+from timespot.evaluation.predictions import Format, ego4d_key, write_predictions
+from timespot.evaluation.report import check_ids
+from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
+from timespot.media.discover import find_videos
+from timespot.timeline.rows import Features
+from timespot.training.inference import answer_queries, embed
+from timespot.workflows.extract import extract
+
+log = logging.getLogger(__name__)
+
+Files = PathLike | Iterable[PathLike]
+_VAL_SHARE = 0.15
+
+
+def convert(
+    annotations: Files, out: PathLike, *, hold_out: tuple[float, float] | None = None, distinct: bool = False
+) -> int:
+    """Write annotations as native JSON Lines, and return how many.
+
+    `hold_out` gives those shares of the videos to val and test. `distinct` drops val and test sentences that have an
+    equivalent in their video, as the CliMer paper does.
+    """
+    _keep_inputs(out, annotations)
+    read = read_annotations(annotations)
+    queries = read.queries + read.blank  # a submission made from the result must still list the blank ones
+    if hold_out is not None:
+        if min(hold_out) < 0 or sum(hold_out) >= 1:
+            raise UsageError("The val and test shares must not be negative, and must leave something to train on.")
+        queries = split_by_video(queries, *hold_out)
+    if distinct:
+        before, queries = len(queries), distinct_only(queries)
+        log.warning("%d val and test rows dropped: an equivalent sentence is in the same video.", before - len(queries))
+    write_jsonl(Path(out), (query.to_json() for query in queries))
+    return len(queries)
+
+
+def train(
+    recipe: PathLike,
+    annotations: Files,
+    features: PathLike,
+    out: PathLike,
+    *,
+    stride: float | None = None,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+    progress: Progress = silent,
+) -> Model:
+    """Train on the train split, keep the checkpoint that is best on val, and resume if `out` holds an unfinished run.
+
+    `settings` overrides the recipe, as in {"train.epochs": 5}.
+    """
+    from timespot.training.fit import Corpus, fit
+    from timespot.training.recipe import load_recipe
+
+    chosen, store = load_recipe(recipe, settings), FeatureStore(Path(features), stride)
+    queries = [query for query in read_annotations(annotations).queries if query.split in ("train", "val", None)]
+    if not any(query.split == "val" for query in queries) and len({query.video for query in queries}) > 1:
+        log.warning("There is no val split, so %.0f%% of the training videos are held out as one.", 100 * _VAL_SHARE)
+        queries = split_by_video(queries, _VAL_SHARE, 0)
+    training, val = [q for q in queries if q.split != "val"], [q for q in queries if q.split == "val"]
+    fit(chosen, Corpus(training, val, store.features, store.encoder), Path(out), seed, progress)
+    return load_model(Path(out))
+
+
+def predict(
+    model: PathLike | Model,
+    annotations: Files,
+    out: PathLike,
+    *,
+    features: PathLike | None = None,
+    stride: float | None = None,
+    videos: PathLike | None = None,
+    split: str | None = None,
+    format: Format = "native",
+    top: int = 10,
+    progress: Progress = silent,
+) -> int:
+    """Answer every query from stored `features` or raw `videos`, write the answers, and return how many."""
+    if format not in get_args(Format) or top < 1:
+        raise UsageError(f"The format is one of {', '.join(get_args(Format))}, and top is at least 1.")
+    _keep_inputs(out, annotations)
+    loaded, read = load_model(model), read_annotations(annotations, split, clamp=False)
+    queries = read.queries
+    if not queries:
+        raise TimespotError("These annotations hold no query.")
+    check_ids(queries + read.blank)
+    for query in queries if format == "ego4d" else ():
+        ego4d_key(query)
+    needs_none = loaded.name.startswith("random") and loaded._stride is None
+    if (features is not None) + (videos is not None) not in ((0, 1) if needs_none else (1,)):
+        raise UsageError("Give either --features or --videos.")
+    with tempfile.TemporaryDirectory() as scratch:
+        if videos is not None:
+            encoder = DEFAULT_ENCODER if loaded.name == ZERO_SHOT or needs_none else loaded.encoder
+            if encoder is None:
+                raise TimespotError(f"{loaded.name} was trained on features of an unrecorded encoder; give --features.")
+            files = _files_of(queries, Path(videos))
+            report = extract(list(files.values()), scratch, encoder=encoder, progress=progress)
+            store, usable = FeatureStore(Path(scratch)), [q for q in queries if str(files[q.video]) in report.done]
+            grounder = grounder_for(loaded, store.encoder, store.stride, videos)
+            load: Callable[[Query], Features] = lambda q: store.features(  # noqa: E731
+                replace(q, video=str(files[q.video]), duration=None)
+            )
+        elif features is not None:
+            store, usable = FeatureStore(Path(features), stride), queries
+            grounder, load = grounder_for(loaded, store.encoder, store.stride, features), store.features
+        else:
+            grounder, usable = grounder_for(loaded, None, None, None), queries
+            load = lambda query: _timeline_only(query, stride)  # noqa: E731
+        found = answer_queries(grounder, usable, embed(grounder, usable), load, top, progress)
+    write_predictions(Path(out), found, queries + read.blank, format)
+    if len(usable) < len(queries):
+        raise TimespotError(f"{len(queries) - len(usable)} queries are unanswered: their videos could not be read.")
+    return len(found)
+
+
+def _timeline_only(query: Query, stride: float | None) -> Features:
+    if query.duration is None:
+        raise TimespotError(f"The annotations give no duration for {query.video}, so give --features.")
+    return Features(np.empty((1, 0)), stride or query.duration, query.duration)
+
+
+def _files_of(queries: Sequence[Query], folder: Path) -> dict[str, Path]:
+    named = defaultdict(list)
+    for path in find_videos([folder]):
+        named[path.stem].append(path)
+        named[path.name].append(path)
+    files = {}
+    for video in dict.fromkeys(query.video for query in queries):
+        matches = [path for path in (folder / video, Path(video)) if path.is_file()][:1] or named[video]
+        if len(matches) != 1:
+            raise TimespotError(f"{folder} has {len(matches) or 'no'} videos called {video}; exactly one is needed.")
+        files[video] = Path(os.path.realpath(matches[0]))
+    return files
+
+
+def _keep_inputs(out: PathLike, inputs: Files) -> None:
+    if Path(out).resolve() in (path.resolve() for path in as_paths(inputs)):
+        raise UsageError(f"{out} is an input. Choose another name for the output.")
