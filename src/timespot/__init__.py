@@ -1,1 +1,44 @@
-"""timespot"""
+"""Find the moment that a sentence describes in long video.
+
+The names below are the whole public interface; submodules may change in any release.
+"""
+
+from timespot.common.errors import TimespotError
+from timespot.encoders.jobs import Report
+from timespot.evaluation.ensemble import ensemble
+from timespot.evaluation.report import Scores, evaluate
+from timespot.grounders.models import Model, load_model
+from timespot.library.library import IndexedVideo, Library
+from timespot.media.cut import cut
+from timespot.media.probe import VideoInfo, probe
+from timespot.timeline.spans import Moment
+from timespot.workflows.extract import extract
+from timespot.workflows.find import find
+from timespot.workflows.narrations import narrations
+from timespot.workflows.research import convert, predict, train
+from timespot.workflows.teach import Lesson, teach
+
+__version__ = "0.1.0"
+__all__ = [
+    "IndexedVideo",
+    "Lesson",
+    "Library",
+    "Model",
+    "Moment",
+    "Report",
+    "Scores",
+    "TimespotError",
+    "VideoInfo",
+    "convert",
+    "cut",
+    "ensemble",
+    "evaluate",
+    "extract",
+    "find",
+    "load_model",
+    "narrations",
+    "predict",
+    "probe",
+    "teach",
+    "train",
+]

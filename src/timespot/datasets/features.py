@@ -156,3 +156,7 @@ def write_video(folder: Path, video: Extracted, rows: np.ndarray) -> None:
     with replacing(folder / f"{video.name}.npy") as draft, draft.open("wb") as file:
         np.save(file, rows)
     write_json(record, {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration})
+
+
+def rows_of(folder: Path, video: Extracted) -> np.ndarray:
+    return _finite(Features(np.load(folder / f"{video.name}.npy", mmap_mode="r"), 1, video.duration), video.name).rows

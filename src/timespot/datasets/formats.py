@@ -10,7 +10,7 @@ from typing import Any
 from timespot.common.errors import TimespotError
 from timespot.common.files import read_text
 from timespot.datasets.query import Query
-from timespot.datasets.records import Row, csv_rows, json_values, name, optional_seconds, parse_rows, seconds
+from timespot.datasets.records import Row, csv_rows, json_values, name, optional_seconds, parse_rows, seconds, with_lines
 from timespot.timeline.spans import Span
 
 _TAG = re.compile(r"#\s?[A-Za-z]+")  # #C, #O, #unsure and their misspellings
@@ -35,8 +35,8 @@ def read_queries(path: Path) -> list[Query]:
             raise TimespotError(f"{path} has times but no narration column, so there is nothing to ground.")
         if "narration_id" in rows[0][1]:
             durations = _durations(path, "EPIC_100_video_info.csv", "EPIC_metadata.csv")
-            return parse_rows(rows, lambda row: _epic(row, durations), path)
-        return parse_rows(rows, _climer, path)
+            return with_lines(rows, parse_rows(rows, lambda row: _epic(row, durations), path))
+        return with_lines(rows, parse_rows(rows, _climer, path))
     raise UnknownFormat(f"{path} is in no annotation format that timespot knows; see docs/formats.md.")
 
 
@@ -45,7 +45,7 @@ def _read_json(values: list[tuple[int, Any]], path: Path) -> list[Query]:
     if isinstance(first, dict) and first:
         for key, parse in (("text", _native), ("qid", _qvhighlights), ("query_id", _cone)):
             if key in first:
-                return parse_rows(values, parse, path)
+                return with_lines(values, parse_rows(values, parse, path))
         if "videos" in first:
             return _whole(_nlq, values, path)
         entry = next(iter(first.values()))

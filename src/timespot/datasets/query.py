@@ -26,6 +26,8 @@ class Query:
     source_video: str | None = None
     """The longer video from which this one was cut, at `source_start` seconds."""
     source_start: float = 0.0
+    line: int = field(default=0, compare=False, repr=False)
+    """In its file, where the format has one query to a line."""
 
     def to_json(self) -> dict[str, Any]:
         row: dict[str, Any] = {"id": self.id, "video": self.video, "text": self.text}

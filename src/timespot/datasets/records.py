@@ -5,10 +5,12 @@ import io
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from timespot.common.errors import TimespotError
+from timespot.datasets.query import Query
 from timespot.timeline.clock import parse_time
 
 Row = dict[str, Any]
@@ -76,6 +78,10 @@ def parse_rows(rows: Iterable[tuple[int, Any]], parse: Callable[[Row], Parsed], 
             reason = f"it has no {error}." if isinstance(error, KeyError) else str(error)
             raise TimespotError(f"{path}, line {line}: {reason}") from error
     return parsed
+
+
+def with_lines(rows: Iterable[tuple[int, Any]], queries: list[Query]) -> list[Query]:
+    return [replace(query, line=line) for (line, _), query in zip(rows, queries, strict=True)]
 
 
 def seconds(value: object) -> float:

@@ -37,7 +37,7 @@ class Report:
             yield
         except BadVideo as error:
             self.failed[str(path)] = str(error)
-            log.error("%s", error)
+            log.warning("%s", error)
 
 
 @contextmanager

@@ -3,15 +3,18 @@
 import hashlib
 import importlib
 import math
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from timespot.common.errors import TimespotError, check_version
 from timespot.common.files import PathLike, read_json, write_bytes, write_json
+from timespot.grounders.base import Grounder
+from timespot.grounders.chance import Chance
+from timespot.grounders.zero_shot.method import zero_shot
 
 if TYPE_CHECKING:
-    from timespot.grounders.base import Grounder
     from timespot.grounders.trainable import Trainable
 
 FORMAT_VERSION = 1
@@ -40,7 +43,7 @@ class Model:
     name: str
     encoder: str | None = None
     """The encoder whose features it was trained on, if those recorded one."""
-    _grounder: "Grounder | None" = None
+    _grounder: Grounder | None = None
     _stride: float | None = None
 
 
@@ -51,18 +54,14 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
     if model == ZERO_SHOT:
         return Model(ZERO_SHOT)
     if model in ("random", "random-unsorted"):
-        from timespot.grounders.chance import Chance
-
         return Model(str(model), None, Chance(sort=model == "random", seed=seed))
     trained = read_trained(Path(model))
     return Model(str(model), trained.shape.encoder, trained, trained.shape.stride)
 
 
-def grounder_for(model: Model, encoder: str | None, stride: float | None, source: object) -> "Grounder":
+def grounder_for(model: Model, encoder: str | None, stride: float | None, source: object) -> Grounder:
     """The model's grounder, if it suits the features in `source`."""
     if model._grounder is None:
-        from timespot.grounders.zero_shot import zero_shot
-
         if encoder is None:
             raise TimespotError(f"zero-shot needs features that record their encoder, and {source} does not.")
         return zero_shot(encoder)
@@ -73,6 +72,13 @@ def grounder_for(model: Model, encoder: str | None, stride: float | None, source
         if stride is not None and not math.isclose(stride, model._stride, rel_tol=0.01):
             raise TimespotError(f"{model.name} was trained at {model._stride:g} s a row, but {source} has {stride:g}.")
     return model._grounder
+
+
+def check_destination(folder: Path) -> None:
+    """Fail before the training, not after it."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise TimespotError(f"Cannot write a model to {folder}: {existing} is not a folder that you may write in.")
 
 
 def write_trained(folder: Path, method: str, model: "Trainable", record: dict[str, Any]) -> None:

@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import product
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from timespot.encoders.hub import cpu_has_bf16
@@ -49,6 +50,19 @@ class Settings(Strict):
     centre: float = Field(0.0, ge=0, le=1)
     """The share of each video's mean row that is subtracted, to take away the room and leave the action."""
     normalise: bool = True
+    shift: NonNegativeFloat = 0.0
+    """In training, add one random vector this long to all the rows of an example, as another room would."""
+    gaps: float = Field(0.0, ge=0, lt=1)
+    """In training, blank this share of the rows."""
+
+    def disturbed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Training rows with `shift` and `gaps` applied. Small data sets are learned by heart without."""
+        if self.shift:
+            offset = rng.standard_normal(rows.shape[1], np.float32) * np.sqrt(np.square(rows).mean(0))
+            rows = (rows + self.shift * offset) / (1 + self.shift**2) ** 0.5
+        if self.gaps:
+            rows = rows * np.repeat(rng.random(len(rows) // 2 + 1) >= self.gaps, 2)[: len(rows), None]
+        return rows
 
 
 class Trainable(nn.Module, Grounder):
@@ -62,6 +76,8 @@ class Trainable(nn.Module, Grounder):
         self.settings, self.shape = settings, shape
         self.text = TextSource(shape.sentences, shape.tokens)
         self.identity = ""
+        self.chosen_on_val: dict[str, Sequence[Any]] = {}
+        """Settings that affect only inference, with the values from which validation picks."""
 
     @classmethod
     def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
@@ -93,6 +109,11 @@ class Trainable(nn.Module, Grounder):
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The weighted losses by name. The trainer minimises their sum."""
+
+    def alternatives(self) -> list[Settings]:
+        """Every choice among the settings in `chosen_on_val`, the safest first."""
+        choices = (dict(zip(self.chosen_on_val, values, strict=True)) for values in product(*self.chosen_on_val.values()))
+        return [self.settings.model_copy(update=choice) for choice in choices]
 
     def rate_factor(self, parameter: str) -> float:
         """What the learning rate is multiplied by for the named parameter."""

@@ -116,7 +116,7 @@ class VSLNet(Trainable):
             spans = data.spans(example, rng, settings.bounds, settings.fixed_length)
             labels.append(best_bins(video, spans[rng.integers(len(spans))]))
         tokens = padded_tokens([example.text for example in units], settings.max_tokens)
-        return {"video": padded([video.rows for video in videos]), "tokens": tokens, "bins": torch.tensor(labels)}
+        return {"video": padded([settings.disturbed(video.rows, rng) for video in videos]), "tokens": tokens, "bins": torch.tensor(labels)}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         (rows, mask), (first, last) = batch["video"], batch["bins"].T

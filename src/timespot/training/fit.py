@@ -17,21 +17,18 @@ from timespot.datasets.query import Query
 from timespot.encoders.hub import canonical
 from timespot.encoders.text import STORED, TextSource
 from timespot.evaluation.metrics import PROTOCOLS, score
-from timespot.grounders.base import MATCH
 from timespot.grounders.examples import TrainingSet
-from timespot.grounders.models import method_class, write_trained
+from timespot.grounders.models import check_destination, method_class, write_trained
 from timespot.grounders.trainable import Shape, Trainable
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Span
-from timespot.training.inference import answer_queries, embed
 from timespot.training.loop import Run, start_accelerator
 from timespot.training.recipe import Recipe
+from timespot.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
 DEFAULT_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
-KEPT_AS_MATCH = 0.85
-"""`match` is set so that this share of the validation sentences, which are all present, pass."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +46,12 @@ def fit(recipe: Recipe, corpus: Corpus, out: Path, seed: int, progress: Progress
     if unknown := set(recipe.train.select) - score([probe], {}, PROTOCOLS[recipe.train.protocol]).keys():
         raise UsageError(f"train.select names {min(unknown)}, which the {recipe.train.protocol} protocol lacks.")
     accelerator = start_accelerator()
+    check_destination(out)
     out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / ".lock", timeout=0) if accelerator.is_main_process else nullcontext():
             model, data = build(recipe, corpus, seed)
-            validation = _Validation(model, corpus, recipe)
+            validation = Validation(model, corpus.val, corpus.load, recipe.train)
             record = {"recipe": recipe.model_dump(exclude={"model"}), "seed": seed, "queries": len(data.examples)}
             described = recipe, seed, accelerator.num_processes, corpus.train, corpus.val, model.shape
 
@@ -112,27 +110,3 @@ def _labelled(queries: Sequence[Query], recipe: Recipe) -> list[Query]:
     if len(usable) < len(queries):
         log.warning("%d of %d training queries dropped: they lack %s.", len(queries) - len(usable), len(queries), wanted)
     return usable
-
-
-class _Validation:
-    """Scores the model on the val queries. Those with only a timestamp are scored against the halfway bounds."""
-
-    def __init__(self, model: Trainable, corpus: Corpus, recipe: Recipe) -> None:
-        self._model, self._load, self._protocol = model, corpus.load, PROTOCOLS[recipe.train.protocol]
-        self.threshold = MATCH
-        queries = [query for query in corpus.val if query.spans or query.timestamp is not None]
-        self._queries, self._texts = [], []
-        if queries:
-            held, rng = TrainingSet(queries, embed(model, queries), corpus.load), np.random.default_rng(0)
-            for index, example in enumerate(held.examples):
-                self._queries.append(replace(example.query, id=str(index), spans=held.spans(example, rng, "halfway")))
-                self._texts.append(example.text)
-
-    def __call__(self) -> dict[str, float]:
-        if not self._queries:
-            return {}
-        self._model.threshold = MATCH
-        found = answer_queries(self._model, self._queries, self._texts, self._load, max(self._protocol.ranks))
-        best = [prediction.moments[0][2] for prediction in found]
-        self.threshold = float(np.clip(np.quantile(best, 1 - KEPT_AS_MATCH), 1e-5, 1 - 1e-5))
-        return score(self._queries, {prediction.id: prediction for prediction in found}, self._protocol)

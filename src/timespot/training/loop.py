@@ -122,7 +122,7 @@ class Run:
     def _judge(self, state: State) -> dict[str, float]:
         self.model.eval()
         metrics = self.validate()
-        value = float(np.mean([metrics[name] for name in self.schedule.select])) if metrics else state.epoch
+        value = self.schedule.merit(metrics) if metrics else state.epoch
         state.stale += 1
         if state.best is None or value > state.best:
             state.best, state.stale = value, 0

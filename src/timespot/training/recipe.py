@@ -38,6 +38,9 @@ class Schedule(Strict):
     select: tuple[str, ...] = ("mIoU",)
     """The best checkpoint has the highest mean of these metrics."""
 
+    def merit(self, metrics: Mapping[str, float]) -> float:
+        return sum(metrics[name] for name in self.select) / len(self.select)
+
 
 class Inputs(Strict):
     supervision: Literal["any", "timestamps"] = "any"

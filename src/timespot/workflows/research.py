@@ -6,6 +6,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -21,7 +22,9 @@ from timespot.datasets.splits import distinct_only, split_by_video
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.evaluation.predictions import Format, ego4d_key, write_predictions
 from timespot.evaluation.report import check_ids
-from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
+from timespot.grounders.base import Grounder
+from timespot.grounders.chance import Chance
+from timespot.grounders.models import Model, grounder_for, load_model
 from timespot.media.discover import find_videos
 from timespot.timeline.rows import Features
 from timespot.training.inference import answer_queries, embed
@@ -107,32 +110,39 @@ def predict(
     check_ids(queries + read.blank)
     for query in queries if format == "ego4d" else ():
         ego4d_key(query)
-    needs_none = loaded.name.startswith("random") and loaded._stride is None
-    if (features is not None) + (videos is not None) not in ((0, 1) if needs_none else (1,)):
+    if (features is None) == (videos is None) and not (features is None and isinstance(loaded._grounder, Chance)):
         raise UsageError("Give either --features or --videos.")
     with tempfile.TemporaryDirectory() as scratch:
+        usable = queries
         if videos is not None:
-            encoder = DEFAULT_ENCODER if loaded.name == ZERO_SHOT or needs_none else loaded.encoder
-            if encoder is None:
-                raise TimespotError(f"{loaded.name} was trained on features of an unrecorded encoder; give --features.")
-            files = _files_of(queries, Path(videos))
-            report = extract(list(files.values()), scratch, encoder=encoder, progress=progress)
-            store, usable = FeatureStore(Path(scratch)), [q for q in queries if str(files[q.video]) in report.done]
-            grounder = grounder_for(loaded, store.encoder, store.stride, videos)
-            load: Callable[[Query], Features] = lambda q: store.features(  # noqa: E731
-                replace(q, video=str(files[q.video]), duration=None)
-            )
+            grounder, load, usable = _from_videos(loaded, queries, Path(videos), Path(scratch), progress)
         elif features is not None:
-            store, usable = FeatureStore(Path(features), stride), queries
+            store = FeatureStore(Path(features), stride)
             grounder, load = grounder_for(loaded, store.encoder, store.stride, features), store.features
         else:
-            grounder, usable = grounder_for(loaded, None, None, None), queries
-            load = lambda query: _timeline_only(query, stride)  # noqa: E731
+            grounder, load = grounder_for(loaded, None, None, None), partial(_timeline_only, stride=stride)
         found = answer_queries(grounder, usable, embed(grounder, usable), load, top, progress)
     write_predictions(Path(out), found, queries + read.blank, format)
     if len(usable) < len(queries):
         raise TimespotError(f"{len(queries) - len(usable)} queries are unanswered: their videos could not be read.")
     return len(found)
+
+
+def _from_videos(
+    model: Model, queries: list[Query], folder: Path, scratch: Path, progress: Progress
+) -> tuple[Grounder, Callable[[Query], Features], list[Query]]:
+    """The grounder, a reader of the features extracted into `scratch`, and the queries whose videos were readable."""
+    encoder, files = model.encoder or DEFAULT_ENCODER, _files_of(queries, folder)
+    grounder = grounder_for(model, encoder, None, folder)
+    done = set(extract(list(files.values()), scratch, encoder=encoder, progress=progress).done)
+    if not done:
+        raise TimespotError(f"None of the videos in {folder} could be read.")
+    store = FeatureStore(scratch)
+
+    def load(query: Query) -> Features:
+        return store.features(replace(query, video=str(files[query.video]), duration=None))
+
+    return grounder, load, [query for query in queries if str(files[query.video]) in done]
 
 
 def _timeline_only(query: Query, stride: float | None) -> Features:

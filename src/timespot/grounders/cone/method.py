@@ -49,6 +49,7 @@ class Cone(Trainable):
         self.length = max(2, round(settings.window / (shape.stride * (settings.pool or 1))))
         self.reach = 2 * settings.window if not settings.centre else self.reach
         self.detr = Detr(settings, shape.video_width, shape.token_width)
+        self.guide = nn.Linear(4, settings.width) if settings.guided else None
         self.adapter = None
         if settings.adapter:
             last = nn.Linear(settings.adapter_width, shape.video_width)
@@ -80,6 +81,14 @@ class Cone(Trainable):
     def align(self, sentences: Tensor) -> Tensor:
         return F.normalize(self.alignment(sentences), dim=-1)
 
+    def _guidance(self, scores: Tensor, mask: Tensor) -> Tensor:
+        """From (windows, rows) cosines: each one, their running mean, and both against the window's best."""
+        assert self.guide is not None
+        scores = scores * mask
+        both = torch.stack([scores, F.avg_pool1d(scores, 5, 1, 2, count_include_pad=False)], -1)
+        best = both[..., 1:].masked_fill(~mask[..., None], -1).amax(1, keepdim=True)
+        return self.guide(torch.cat([both / (3 * _TEMPERATURE), 4 * ((both - best) / (2 * _TEMPERATURE)).clamp(max=0).exp()], -1))
+
     def batch(self, data: TrainingSet, units: Sequence[Example], rng: np.random.Generator, epoch: int) -> Batch:
         settings = self.settings
         positives, negatives, spans, owners, against, means = [], [], [], [], [], []
@@ -87,7 +96,7 @@ class Cone(Trainable):
             video, labelled = data.features(example.video), data.spans(example, rng)
             true, pick = video.edges(labelled), rng.integers(len(labelled))
             inside = video.rows_in(Span(*labelled[pick]))
-            means.append(video.rows[inside.start : inside.stop].mean(0))
+            means.append(settings.disturbed(video.rows[inside.start : inside.stop], rng).mean(0))
             where = len(video), self.length, true[pick], rng
             for window in scaled_windows(*where) if settings.multi_scale else [positive_window(*where)]:
                 visible = (overlaps(window[None], true)[0] > 0) | (np.arange(len(true)) == pick)
@@ -101,7 +110,7 @@ class Cone(Trainable):
         names = [example.query.text for example in units]
         learning = not self.shape.aligned or (settings.adapter and epoch >= settings.adapter_from_epoch)
         return targets(spans, [len(rows) for rows in positives], rng) | {
-            "video": padded(positives + negatives),
+            "video": padded([settings.disturbed(rows, rng) for rows in positives + negatives]),
             "owners": torch.tensor(owners + [owners[i] for i in against]),
             "against": torch.tensor(against, dtype=torch.long),
             "tokens": padded_tokens([example.text for example in units], settings.max_tokens),
@@ -113,7 +122,12 @@ class Cone(Trainable):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         (rows, mask), (tokens, token_mask), owners = batch["video"], batch["tokens"], batch["owners"]
-        found = self.detr(self.detr.video(rows), mask, self.detr.words(tokens)[owners], token_mask[owners])
+        projected = self.detr.video(rows)
+        if self.guide:
+            with torch.no_grad():
+                scores = (self.adapt(rows) @ self.align(batch["sentences"])[owners, :, None])[..., 0]
+            projected = projected + self._guidance(scores.float(), mask)
+        found = self.detr(projected, mask, self.detr.words(tokens)[owners], token_mask[owners])
         counted = len(batch["pairs"]) if self.settings.contrast == "softmax" else len(rows)
         losses = set_losses(found.logits[:, :counted], found.spans[:, :counted], *batch["targets"])
         losses["saliency"] = saliency_loss(found.saliency, batch["pairs"])
@@ -148,9 +162,10 @@ class Cone(Trainable):
     @torch.no_grad()
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         sentences = self.align(self.tensor(np.stack([text.vector for text in texts])))
-        window_scores = (video.adapted @ sentences.T)[video.windows].amax(1).T
+        row_scores = (video.adapted @ sentences.T).T
+        window_scores = row_scores[:, video.windows].amax(2)
         kept = video.windows[window_scores.topk(min(self.settings.windows_kept, len(video.windows))).indices]
-        edges, confidence = self._propose(video, kept, texts)
+        edges, confidence = self._propose(video, kept, texts, row_scores)
         first = edges[..., 0].floor().long().clamp(max=len(video.features) - 1)
         stop = edges[..., 1].ceil().long().clamp(min=first + 1)
         means = (video.sums[stop] - video.sums[first]) / (stop - first)[..., None]
@@ -163,7 +178,7 @@ class Cone(Trainable):
         best = [nms(*pair, self.settings.nms, top) for pair in zip(spans, fused, strict=True)]
         return [Answer(spans[i, order], scores[i, order], windows=windows[i]) for i, order in enumerate(best)]
 
-    def _propose(self, video: Prepared, kept: Tensor, texts: Sequence[Text]) -> tuple[Tensor, np.ndarray]:
+    def _propose(self, video: Prepared, kept: Tensor, texts: Sequence[Text], row_scores: Tensor) -> tuple[Tensor, np.ndarray]:
         """Row edges (sentences, proposals, 2) and their confidences, from (sentences, k, length) windows."""
         tokens, token_mask = padded_tokens(texts, self.settings.max_tokens, self.device)
         windows, owners = kept.flatten(0, 1), torch.arange(len(texts), device=self.device).repeat_interleave(kept.shape[1])
@@ -173,7 +188,10 @@ class Cone(Trainable):
             for rows, owner in zip(windows.split(at_once), owners.split(at_once), strict=True):
                 used = int(token_mask[owner].sum(1).max())
                 every = torch.ones_like(rows, dtype=torch.bool)
-                found.append(self.detr(video.projected[rows], every, words[owner, :used], token_mask[owner, :used]))
+                projected = video.projected[rows]
+                if self.guide:
+                    projected = projected + self._guidance(row_scores[owner[:, None], rows], every)
+                found.append(self.detr(projected, every, words[owner, :used], token_mask[owner, :used]))
         shares = to_edges(torch.cat([part.spans[-1] for part in found])).clamp(0, 1)
         edges = windows[:, :1, None] + shares * windows.shape[1]
         confidence = torch.cat([part.logits[-1] for part in found]).softmax(-1)[..., 0]

@@ -26,3 +26,5 @@ class ConeSettings(DetrSettings):
     """Relative to the learning rate."""
     adapter_from_epoch: NonNegativeInt = 30
     fine_ranking: bool = True
+    guided: bool = False
+    """Give Moment-DETR the pre-filter's score for each row. Not in the paper; it makes up for little data."""

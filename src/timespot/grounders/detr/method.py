@@ -1,7 +1,6 @@
 """Moment-DETR on a whole video."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -32,15 +31,17 @@ class MomentDetr(Trainable):
         self.detr = Detr(settings, shape.video_width + 2, shape.token_width)
 
     def inputs(self, features: Features) -> Features:
-        features = super().inputs(features).binned(self.settings.bins)
-        edges = np.linspace(0, 1, len(features) + 1, dtype=np.float32)
-        return replace(features, rows=np.column_stack([features.rows, edges[:-1], edges[1:]]))
+        return super().inputs(features).binned(self.settings.bins)
+
+    def _placed(self, rows: np.ndarray) -> np.ndarray:
+        edges = np.linspace(0, 1, len(rows) + 1, dtype=np.float32)
+        return np.column_stack([rows, edges[:-1], edges[1:]])
 
     def batch(self, data: TrainingSet, units: Sequence[Example], rng: np.random.Generator, epoch: int) -> Batch:
         videos = [data.features(example.video) for example in units]
         spans = [video.edges(data.spans(example, rng)) for example, video in zip(units, videos, strict=True)]
         return targets(spans, [len(video) for video in videos], rng) | {
-            "video": padded([video.rows for video in videos]),
+            "video": padded([self._placed(self.settings.disturbed(video.rows, rng)) for video in videos]),
             "tokens": padded_tokens([example.text for example in units], self.settings.max_tokens),
         }
 
@@ -53,7 +54,7 @@ class MomentDetr(Trainable):
     def prepare(self, features: Features) -> tuple[Features, Tensor]:
         features = self.inputs(features)
         with self.inference():
-            return features, self.detr.video(self.tensor(features.rows))
+            return features, self.detr.video(self.tensor(self._placed(features.rows)))
 
     def ground(self, video: tuple[Features, Tensor], texts: Sequence[Text], top: int) -> list[Answer]:
         features, rows = video

@@ -1,0 +1,3 @@
+from timespot.cli import main
+
+main()

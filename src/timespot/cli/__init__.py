@@ -1,0 +1,39 @@
+"""The `timespot` command: parse, call, print."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import timespot
+from timespot.cli import footage, research, teaching
+from timespot.cli.output import fail, show_log
+from timespot.common.errors import TimespotError, UsageError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for group in (footage, teaching, research):
+    app.add_typer(group.app)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"timespot {timespot.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False) -> None:
+    """Find the moment that a sentence describes in long video."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    show_log()
+    try:
+        app(arguments, prog_name="timespot")
+    except TimespotError as error:
+        fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)

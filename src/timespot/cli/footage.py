@@ -1,0 +1,113 @@
+"""Commands for people's own footage."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import timespot
+from timespot.cli import options, output
+from timespot.grounders.models import ZERO_SHOT
+from timespot.timeline.clock import format_time, parse_time
+
+app = Typer()
+
+
+@app.command()
+def find(
+    video: Path,
+    sentence: options.Sentence,
+    top: options.Top = 5,
+    model: options.ModelName = ZERO_SHOT,
+    plot: Annotated[Path | None, Option(help="Draw the score over time and thumbnails to this picture.")] = None,
+    library: options.LibraryPath = None,
+    encoder: options.Encoder = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find a sentence's moment in one video."""
+    with output.progress_shown() as progress:
+        moments = timespot.find(
+            video, sentence, top=top, model=model, library=library, encoder=encoder, plot=plot, progress=progress
+        )
+    output.print_moments(sentence, moments, as_json)
+
+
+@app.command()
+def index(
+    paths: Annotated[list[Path], Argument(help="Videos, folders of them, or folders that extract wrote.")],
+    library: options.LibraryPath = None,
+    encoder: options.Encoder = None,
+    precision: options.Precision = "auto",
+) -> None:
+    """Add videos to a library, doing only what is missing."""
+    with output.progress_shown() as progress:
+        report = timespot.Library(library).index(paths, encoder=encoder, precision=precision, progress=progress)
+    output.finish(report, "indexed")
+
+
+@app.command()
+def search(
+    sentence: options.Sentence,
+    library: options.LibraryPath = None,
+    video: Annotated[Path | None, Option(help="Search only this video or folder.")] = None,
+    top: options.Top = 5,
+    model: options.ModelName = ZERO_SHOT,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find a sentence's moments in a library."""
+    output.print_moments(sentence, timespot.Library(library).search(sentence, video=video, top=top, model=model), as_json)
+
+
+@app.command("list")
+def list_videos(library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
+    """List a library's fully indexed videos."""
+    opened = timespot.Library(library)
+    videos = opened.videos()
+    if as_json:
+        output.print_json({"videos": [asdict(video) for video in videos]})
+    elif videos:
+        output.print_table(("length", "video"), [(format_time(video.duration), video.path) for video in videos])
+    else:
+        output.tell(f"The library {opened.path} has no videos yet. Add some with: timespot index FOLDER")
+
+
+@app.command()
+def forget(paths: options.Videos, library: options.LibraryPath = None) -> None:
+    """Drop videos from a library. The files stay."""
+    print(f"{len(timespot.Library(library).forget(paths))} forgotten.")
+
+
+@app.command()
+def probe(video: Path, as_json: options.AsJson = False) -> None:
+    """Show a video's length and displayed size."""
+    found = timespot.probe(video)
+    if as_json:
+        output.print_json(asdict(found))
+    else:
+        print(f"{format_time(found.duration)}, {found.width}×{found.height}, {'with' if found.has_audio else 'no'} sound")
+
+
+@app.command()
+def cut(
+    video: Path,
+    start: Annotated[str, Argument(help="Seconds, m:ss or h:mm:ss.")],
+    end: Annotated[str, Argument(help="Likewise.")],
+    out: options.Output,
+) -> None:
+    """Export a moment as an MP4 clip."""
+    output.tell(f"Wrote {timespot.cut(video, parse_time(start), parse_time(end), out)}.")
+
+
+@app.command()
+def serve(
+    library: options.LibraryPath = None,
+    model: options.ModelName = ZERO_SHOT,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
+    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[str | None, Option(envvar="TIMESPOT_TOKEN", help="A secret that every visitor must have.")] = None,
+) -> None:
+    """Search, watch, correct and export in the browser."""
+    from timespot.web.server import run
+
+    run(timespot.Library(library), model, host, port, token)

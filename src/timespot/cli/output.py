@@ -1,0 +1,101 @@
+"""Results go to standard output; progress, warnings and errors to standard error."""
+
+import json
+import logging
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import NoReturn
+
+from timespot.common.progress import Progress
+from timespot.encoders.jobs import Report
+from timespot.timeline.clock import format_time
+from timespot.timeline.spans import Moment
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_LOG_EVERY = 15.0
+
+
+def _plain(text: str) -> str:
+    """A file's name must not be able to steer the terminal."""
+    return _CONTROL.sub("?", text)
+
+
+def tell(message: str) -> None:
+    print(_plain(message), file=sys.stderr)
+
+
+def fail(message: str, status: int) -> NoReturn:
+    tell(f"error: {message}")
+    raise SystemExit(status)
+
+
+class _Log(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
+
+
+def show_log() -> None:
+    log = logging.getLogger("timespot")
+    log.handlers, log.propagate = [_Log()], False
+    log.setLevel(logging.INFO)
+
+
+@contextmanager
+def progress_shown() -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere a line now and then."""
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda label, done, total: bar.update(task, description=_plain(label), completed=done, total=total)
+
+
+class _Lines:
+    def __init__(self) -> None:
+        self._total, self._began, self._first, self._told = 0.0, 0.0, 0.0, time.monotonic()
+
+    def __call__(self, label: str, done: float, total: float) -> None:
+        now = time.monotonic()
+        if total != self._total:
+            self._total, self._began, self._first = total, now, done
+        if now - self._told > _LOG_EVERY and self._first < done < total:
+            left, self._told = (total - done) * (now - self._began) / (done - self._first), now
+            tell(f"{label}: {done / total:.0%}, about {format_time(round(left)).removesuffix('.0')} left")
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Right-aligned, apart from the last column, which is never cut or wrapped so that paths can be copied."""
+    lines = [header, *rows]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(header) - 1)]
+    for line in lines:
+        print(_plain("  ".join([*map(str.rjust, line, widths), line[-1]])))
+
+
+def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> None:
+    if as_json:
+        print_json({"query": sentence, "moments": [asdict(moment) | {"score": round(moment.score, 4)} for moment in moments]})
+        return
+    rows = [(format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "no", m.video) for m in moments]
+    print_table(("start", "end", "score", "match", "video"), rows)
+    if not any(moment.match for moment in moments):
+        tell("Probably not here: these are only the nearest moments.")
+
+
+def finish(report: Report, verb: str) -> None:
+    counts = ((len(report.done), verb), (len(report.unchanged), "already there"), (len(report.failed), "failed"))
+    print(", ".join(f"{count} {what}" for count, what in counts if count or what == verb) + ".")
+    if report.failed:
+        raise SystemExit(1)

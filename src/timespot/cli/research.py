@@ -1,0 +1,107 @@
+"""Commands for training and scoring on benchmarks."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import timespot
+from timespot.cli import options, output
+from timespot.evaluation.metrics import ProtocolName
+from timespot.evaluation.predictions import Format
+
+app = Typer()
+
+
+@app.command()
+def extract(
+    paths: options.Videos,
+    out: Annotated[Path, Option(help="The folder of features to write.")],
+    encoder: options.Encoder = None,
+    precision: options.Precision = "auto",
+    ray: Annotated[str | None, Option(help="A Ray cluster's address, or local to start one.")] = None,
+) -> None:
+    """Write videos' features to a folder."""
+    with output.progress_shown() as progress:
+        report = timespot.extract(paths, out, encoder=encoder, precision=precision, ray=ray, progress=progress)
+    output.finish(report, "extracted")
+
+
+@app.command()
+def convert(
+    annotations: Annotated[list[Path], Argument(help="Annotations in any known format.")],
+    out: options.Output,
+    hold_out: Annotated[tuple[float, float] | None, Option(help="Shares of the videos for val and for test.")] = None,
+    distinct: Annotated[bool, Option("--distinct", help="Drop val and test sentences said twice in a video.")] = False,
+) -> None:
+    """Rewrite annotations as timespot's JSON Lines."""
+    output.tell(f"Wrote {timespot.convert(annotations, out, hold_out=hold_out, distinct=distinct)} queries to {out}.")
+
+
+@app.command()
+def train(
+    recipe: Annotated[str, Argument(help="spotter, climer, cone, vslnet, moment-detr, cone-ego4d, ... or a TOML file.")],
+    annotations: Annotated[list[Path], Option(help="One or more files of annotations, in any known format.")],
+    features: Annotated[Path, Option(help="A folder, HDF5 file or LMDB of features.")],
+    out: options.ModelOut,
+    more: Annotated[list[Path] | None, Argument(hidden=True, metavar="")] = None,
+    stride: options.Stride = None,
+    seed: Annotated[int, Option(help="The same seed gives the same model.")] = 0,
+    overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's key.")] = None,
+) -> None:
+    """Train a model. Repeat the command to resume."""
+    from timespot.training.recipe import parse_override
+
+    files, settings = annotations + (more or []), dict(map(parse_override, overrides or []))
+    with output.progress_shown() as progress:
+        timespot.train(recipe, files, features, out, stride=stride, seed=seed, settings=settings, progress=progress)
+    output.tell(f"Wrote the model {out}.")
+
+
+@app.command()
+def predict(
+    model: Annotated[str, Argument(help="A folder that train or teach wrote, zero-shot, random or random-unsorted.")],
+    annotations: options.Annotations,
+    out: options.Output,
+    split: options.Split = None,
+    features: Annotated[Path | None, Option(help="A folder, HDF5 file or LMDB of features.")] = None,
+    stride: options.Stride = None,
+    videos: Annotated[Path | None, Option(help="A folder of raw videos, in place of features.")] = None,
+    form: Annotated[Format, Option("--format", help="ego4d and qvhighlights are challenge submissions.")] = "native",
+    top: options.Top = 10,
+) -> None:
+    """Answer every query of an annotation file."""
+    with output.progress_shown() as progress:
+        count = timespot.predict(
+            model, annotations, out, features=features, stride=stride, videos=videos, split=split, format=form, top=top, progress=progress
+        )
+    output.tell(f"Wrote {count} predictions to {out}.")
+
+
+@app.command()
+def evaluate(
+    predictions: Path,
+    annotations: options.Annotations,
+    split: options.Split = None,
+    protocol: Annotated[ProtocolName, Option(help="Whose metrics and IoU rule to use.")] = "ego4d",
+    plot: Annotated[Path | None, Option(help="Draw the best and worst queries to this picture.")] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score predictions. A missing one is a miss."""
+    scores = timespot.evaluate(predictions, annotations, split=split, protocol=protocol, plot=plot)
+    if as_json:
+        output.print_json(asdict(scores))
+        return
+    print(f"{scores.queries} queries, {scores.missing} without a prediction; {scores.protocol} protocol\n")
+    output.print_table(("%", "metric"), [(f"{value:.2f}", name) for name, value in scores.metrics.items()])
+    print()
+    rows = [(f"{g['queries']:.0f}", f"{g['R1@0.5']:.2f}", f"{g['mIoU']:.2f}", name) for name, g in scores.groups.items()]
+    output.print_table(("queries", "R1@0.5", "mIoU", "group"), rows)
+
+
+@app.command()
+def ensemble(predictions: list[Path], out: options.Output) -> None:
+    """Merge several models' predictions, as CONE does."""
+    timespot.ensemble(predictions, out)
+    output.tell(f"Wrote {out}.")

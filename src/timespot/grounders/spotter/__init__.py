@@ -1,0 +1,1 @@
+"""Spotter: the video is encoded once, the sentence joins late, and every span gets a probability."""

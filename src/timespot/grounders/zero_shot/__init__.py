@@ -1,0 +1,1 @@
+"""Grounding with a video-text encoder alone. NumPy only."""

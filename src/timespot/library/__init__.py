@@ -1,0 +1,1 @@
+"""A folder of indexed videos: its catalogue, features, notes and search."""
