@@ -56,7 +56,9 @@ def search(
     as_json: options.AsJson = False,
 ) -> None:
     """Find a sentence's moments in a library."""
-    output.print_moments(sentence, timespot.Library(library).search(sentence, video=video, top=top, model=model), as_json)
+    output.print_moments(
+        sentence, timespot.Library(library).search(sentence, video=video, top=top, model=model), as_json
+    )
 
 
 @app.command("list")
@@ -85,7 +87,9 @@ def probe(video: Path, as_json: options.AsJson = False) -> None:
     if as_json:
         output.print_json(asdict(found))
     else:
-        print(f"{format_time(found.duration)}, {found.width}×{found.height}, {'with' if found.has_audio else 'no'} sound")
+        print(
+            f"{format_time(found.duration)}, {found.width}×{found.height}, {'with' if found.has_audio else 'no'} sound"
+        )
 
 
 @app.command()

@@ -9,14 +9,22 @@ from timespot.encoders import vision
 
 Sentence = Annotated[str, Argument(help="What to look for: a description or a question.")]
 Videos = Annotated[list[Path], Argument(help="Videos, or folders to look through.")]
-LibraryPath = Annotated[Path | None, Option("--library", help="The library's folder. [default: TIMESPOT_LIBRARY, or your own]")]
+LibraryPath = Annotated[
+    Path | None, Option("--library", help="The library's folder. [default: TIMESPOT_LIBRARY, or your own]")
+]
 ModelName = Annotated[str, Option("--model", help="A folder that train or teach wrote, zero-shot or random.")]
-Encoder = Annotated[str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")]
-Precision = Annotated[vision.Precision, Option(help="auto is the fastest way here; fp32 encodes every second exactly.")]
+Encoder = Annotated[
+    str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")
+]
+Precision = Annotated[
+    vision.Precision, Option(help="auto is the fastest way here; the others encode every second that changes.")
+]
 Top = Annotated[int, Option(help="How many moments to give.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 ModelOut = Annotated[Path, Option("--out", help="The model folder to write.")]
-Annotations = Annotated[list[Path], Option("--annotations", help="Annotations in any known format; repeat for more files.")]
+Annotations = Annotated[
+    list[Path], Option("--annotations", help="Annotations in any known format; repeat for more files.")
+]
 Split = Annotated[str | None, Option(help="Use only this split, such as test.")]
 Stride = Annotated[float | None, Option(help="Seconds per row, for features that do not record it.")]

@@ -86,9 +86,14 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> None:
     if as_json:
-        print_json({"query": sentence, "moments": [asdict(moment) | {"score": round(moment.score, 4)} for moment in moments]})
+        print_json(
+            {"query": sentence, "moments": [asdict(moment) | {"score": round(moment.score, 4)} for moment in moments]}
+        )
         return
-    rows = [(format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "no", m.video) for m in moments]
+    rows = [
+        (format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "no", m.video)
+        for m in moments
+    ]
     print_table(("start", "end", "score", "match", "video"), rows)
     if not any(moment.match for moment in moments):
         tell("Probably not here: these are only the nearest moments.")

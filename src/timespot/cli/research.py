@@ -41,7 +41,9 @@ def convert(
 
 @app.command()
 def train(
-    recipe: Annotated[str, Argument(help="spotter, climer, cone, vslnet, moment-detr, cone-ego4d, ... or a TOML file.")],
+    recipe: Annotated[
+        str, Argument(help="spotter, climer, cone, vslnet, moment-detr, cone-ego4d, ... or a TOML file.")
+    ],
     annotations: Annotated[list[Path], Option(help="One or more files of annotations, in any known format.")],
     features: Annotated[Path, Option(help="A folder, HDF5 file or LMDB of features.")],
     out: options.ModelOut,
@@ -74,7 +76,16 @@ def predict(
     """Answer every query of an annotation file."""
     with output.progress_shown() as progress:
         count = timespot.predict(
-            model, annotations, out, features=features, stride=stride, videos=videos, split=split, format=form, top=top, progress=progress
+            model,
+            annotations,
+            out,
+            features=features,
+            stride=stride,
+            videos=videos,
+            split=split,
+            format=form,
+            top=top,
+            progress=progress,
         )
     output.tell(f"Wrote {count} predictions to {out}.")
 
@@ -96,7 +107,9 @@ def evaluate(
     print(f"{scores.queries} queries, {scores.missing} without a prediction; {scores.protocol} protocol\n")
     output.print_table(("%", "metric"), [(f"{value:.2f}", name) for name, value in scores.metrics.items()])
     print()
-    rows = [(f"{g['queries']:.0f}", f"{g['R1@0.5']:.2f}", f"{g['mIoU']:.2f}", name) for name, g in scores.groups.items()]
+    rows = [
+        (f"{g['queries']:.0f}", f"{g['R1@0.5']:.2f}", f"{g['mIoU']:.2f}", name) for name, g in scores.groups.items()
+    ]
     output.print_table(("queries", "R1@0.5", "mIoU", "group"), rows)
 
 

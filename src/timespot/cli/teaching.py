@@ -28,16 +28,13 @@ def narrations(
 @app.command()
 def teach(
     out: options.ModelOut,
-    notes: Annotated[list[Path] | None, Argument(help="JSONL, SRT, WebVTT, CSV or .xlsx; added to the viewer's.")] = None,
+    notes: Annotated[
+        list[Path] | None, Argument(help="JSONL, SRT, WebVTT, CSV or .xlsx; added to the viewer's.")
+    ] = None,
     library: options.LibraryPath = None,
 ) -> None:
     """Train a model on notes about a library's videos."""
     with output.progress_shown() as progress:
         lesson = timespot.teach(notes or [], out, library=library, progress=progress)
-    verdict = "beats" if lesson.helped else "does not beat"
-    print(f"Learned from {lesson.notes} notes.")
-    print(
-        f"On {lesson.held_back} of them held back, the new model {verdict} zero-shot: "
-        f"mIoU {lesson.taught:.1f} against {lesson.zero_shot:.1f}."
-    )
+    print(lesson.summary)
     output.tell(f"Use it with: --model {out}" if lesson.helped else "It learns best what several notes say alike.")

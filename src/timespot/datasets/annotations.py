@@ -17,7 +17,14 @@ from timespot.timeline.spans import Span
 
 log = logging.getLogger(__name__)
 
-_SPLIT_WORDS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+_SPLIT_WORDS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+}
 
 
 def read_annotations(files: PathLike | Iterable[PathLike], split: str | None = None, clamp: bool = True) -> Annotations:

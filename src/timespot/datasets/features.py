@@ -84,7 +84,9 @@ class FeatureStore:
     def _clip(self, source: Features, query: Query, duration: float) -> Features:
         start = query.source_start
         if start + duration > source.duration + max(3 * source.stride, 1.5):
-            raise TimespotError(f"The features of {query.source_video} end before its clip {query.video}. Wrong stride?")
+            raise TimespotError(
+                f"The features of {query.source_video} end before its clip {query.video}. Wrong stride?"
+            )
         first, stop = math.floor(source.edges(start)), math.ceil(source.edges(start + duration))
         offset = source.offset + first * source.stride - start
         return _finite(Features(np.array(source.rows[first:stop]), source.stride, duration, offset), query.video)

@@ -10,7 +10,16 @@ from typing import Any
 from timespot.common.errors import TimespotError
 from timespot.common.files import read_text
 from timespot.datasets.query import Query
-from timespot.datasets.records import Row, csv_rows, json_values, name, optional_seconds, parse_rows, seconds, with_lines
+from timespot.datasets.records import (
+    Row,
+    csv_rows,
+    json_values,
+    name,
+    optional_seconds,
+    parse_rows,
+    seconds,
+    with_lines,
+)
 from timespot.timeline.spans import Span
 
 _TAG = re.compile(r"#\s?[A-Za-z]+")  # #C, #O, #unsure and their misspellings

@@ -12,7 +12,7 @@ _FILLERS = frozenset("a an the c person he she they i we his her their my our it
 
 
 @lru_cache(maxsize=1 << 18)
-def _words(text: str) -> frozenset[str]:
+def stems(text: str) -> frozenset[str]:
     words = (word for word in re.findall(r"\w+", text.casefold()) if word not in _FILLERS)
     return frozenset(re.sub(r"(?<=\w\w)(\w)\1$", r"\1", re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", w)) for w in words)
 
@@ -23,7 +23,7 @@ def equivalent(first: Query, second: Query) -> bool:
     With classes: the same verb classes and a noun class in common (or no nouns at all). Without, or besides: the same
     set of words once case, articles, pronouns and the endings -s, -ed and -ing are set aside.
     """
-    if _words(first.text) == _words(second.text):
+    if stems(first.text) == stems(second.text):
         return True
     if not first.verbs or first.nouns is None or second.nouns is None or first.verbs != second.verbs:
         return False

@@ -24,7 +24,9 @@ _HEADINGS = {  # within each, an earlier word wins
     "text": "text narration sentence description caption note notes what action activity label event comment step "
     "query notiz beschreibung texte texto",
 }
-_FILLERS = frozenset("id name file path s sec secs second seconds h hh m mm ss time happens happened is happening".split())
+_FILLERS = frozenset(
+    "id name file path s sec secs second seconds h hh m mm ss time happens happened is happening".split()
+)
 _ESCAPED = re.compile(r"^'(?=['=+\-@])")
 
 

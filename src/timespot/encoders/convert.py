@@ -2,8 +2,6 @@
 
 import re
 import sys
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,6 @@ from timespot.common.files import write_json
 from timespot.encoders.accelerated import compile_model, openvino
 from timespot.encoders.spec import EncoderSpec, encoder_spec
 from timespot.encoders.towers import TextTower, VisionTower, tower_tokenizer
-from timespot.encoders.vision import TorchVision
 from timespot.timeline.rows import unit
 
 CALIBRATION_PICTURES = 24
@@ -36,14 +33,6 @@ def dead_leaves(side: int, rng: np.random.Generator) -> np.ndarray:
         shape([x - radius * stretch, y - radius / stretch, x + radius * stretch, y + radius / stretch], tuple(colour))
     blurred = np.asarray(image.filter(ImageFilter.GaussianBlur(rng.uniform(0.3, 1.5))))
     return np.clip(blurred + rng.normal(0, rng.uniform(0, 4), blurred.shape), 0, 255).astype(np.uint8)
-
-
-def _cpu_seconds(work: Callable[[], object]) -> float:
-    """Processor time and not wall time, so that another busy program does not decide the verdict."""
-    work()
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def _outlier_layers(tower: VisionTower, pictures: torch.Tensor) -> list[str]:
@@ -83,9 +72,6 @@ def convert_vision(spec: EncoderSpec, target: Path) -> str | None:
     )
     del tower
     ov.save_model(model, target / "model.xml", compress_to_fp16=False)
-    fast, plain = compile_model(target / "model.xml"), TorchVision(spec, "cpu", half=True)
-    if _cpu_seconds(lambda: [fast(row) for row in rows[:4]]) > _cpu_seconds(lambda: plain(np.concatenate(rows[:4]))):
-        return "int8 is no faster on this processor"
     return None
 
 

@@ -74,10 +74,19 @@ def device() -> str:
 
 
 def cpu_has_bf16() -> bool:
+    return _cpu_has("avx512_bf16", "amx_bf16")
+
+
+def cpu_has_int8() -> bool:
+    """Without these instructions, OpenVINO multiplies bytes no faster than floats."""
+    return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
+
+
+def _cpu_has(*names: str) -> bool:
     import torch
 
     capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return any(capabilities.get(name) for name in names)
 
 
 def cores() -> int:

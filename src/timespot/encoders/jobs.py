@@ -99,7 +99,8 @@ class Encoder:
                 return sample_rows(job.video, self.spec)
 
         self._vision = self._vision or load_vision(self.spec, self._precision, seconds=self._seconds, sample=sample)
+        interpolate = self._precision == "auto" and self._vision.device == "cpu" and self.spec.large
         with reading(path):
-            yield from encode_video(job.video, self._vision, first_row)
+            yield from encode_video(job.video, self._vision, first_row, interpolate=interpolate)
         if Stamp.of(path) != job.stamp:
             raise BadVideo(f"{path} changed while it was being read. Try again when it is complete.")

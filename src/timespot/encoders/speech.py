@@ -48,7 +48,9 @@ def utterances(video: Video) -> list[tuple[float, float]]:
         while len(waiting) >= _WINDOW:
             voiced.append(model(torch.from_numpy(waiting[:_WINDOW]), _RATE).item())
             waiting = waiting[_WINDOW:]
-    found = to_stretches(voiced, max_speech_duration_s=_LONGEST_S, min_silence_duration_ms=_PAUSE_MS, speech_pad_ms=_PAD_MS)
+    found = to_stretches(
+        voiced, max_speech_duration_s=_LONGEST_S, min_silence_duration_ms=_PAUSE_MS, speech_pad_ms=_PAD_MS
+    )
     return [(stretch["start"] / _RATE, stretch["end"] / _RATE) for stretch in found]
 
 
@@ -73,7 +75,9 @@ class Transcriber:
             heard, max_new_tokens=limit, return_dict_in_generate=True, output_scores=True, **self._options
         )
         likelihood = torch.cat(output.scores).log_softmax(-1).amax(-1).mean()
-        text = " ".join(_SOUND_EFFECTS.sub("", self._processor.decode(output.sequences[0], skip_special_tokens=True)).split())
+        text = " ".join(
+            _SOUND_EFFECTS.sub("", self._processor.decode(output.sequences[0], skip_special_tokens=True)).split()
+        )
         if likelihood < _LEAST_LIKELY or len(output.scores) >= limit or not re.search(r"\w", text):
             return None
         return start + min(start, _PAD_MS / 1000), text

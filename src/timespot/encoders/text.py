@@ -29,6 +29,7 @@ _BATCH = 32
 
 @dataclass(frozen=True)
 class Text:
+    sentence: str
     vector: np.ndarray
     """(width,), of length 1."""
     tokens: np.ndarray
@@ -205,4 +206,4 @@ class TextSource:
             return []
         vectors = compute(self.sentences, "vectors")
         tokens = compute(self.tokens, "tokens") if self.tokens else [np.empty((0, 0))] * len(vectors)
-        return [Text(*pair) for pair in zip(vectors, tokens, strict=True)]
+        return [Text(*parts) for parts in zip(sentences, vectors, tokens, strict=True)]

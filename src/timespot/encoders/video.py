@@ -12,6 +12,7 @@ import numpy as np
 
 from timespot.common.errors import TimespotError
 from timespot.encoders.hub import cores
+from timespot.encoders.shortcuts import encode_block
 from timespot.encoders.spec import EncoderSpec
 from timespot.encoders.vision import Vision
 from timespot.media.probe import Video
@@ -23,7 +24,6 @@ log = logging.getLogger(__name__)
 BLOCK = 32
 """Rows encoded together. A block depends on no other, so work resumes at any multiple of this."""
 _SEGMENT = 4 * BLOCK  # rows given to one of several decoders
-_STILL = 3  # grey levels by which the mean of an 8×8 patch may move while a picture counts as unchanged
 
 
 def row_pictures(
@@ -51,7 +51,9 @@ def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
     return np.concatenate([list(row_pictures(video, spec, range(row, row + 1))) for row in rows])
 
 
-def encode_video(video: Video, vision: Vision, first_row: int = 0) -> Iterator[np.ndarray]:
+def encode_video(
+    video: Video, vision: Vision, first_row: int = 0, *, interpolate: bool = False
+) -> Iterator[np.ndarray]:
     """Blocks of float16 unit rows, from `first_row` to the end."""
     rows = range(first_row, row_count(video.duration, vision.spec.stride))
     decoders = min(8, cores() // (4 if vision.device == "cpu" else 2))
@@ -60,11 +62,10 @@ def encode_video(video: Video, vision: Vision, first_row: int = 0) -> Iterator[n
     segments = (row_pictures(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
     with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
         while block := list(islice(decoded, BLOCK)):
-            changed = _changed(block)
-            vectors = vision(np.stack([row for row, new in zip(block, changed, strict=True) if new]))
+            vectors = encode_block(np.stack(block), vision, interpolate=interpolate)
             if not np.isfinite(vectors).all():
                 raise TimespotError(f"{vision.spec.name} gave invalid numbers for {video.path}. Try --precision fp32.")
-            yield vectors[np.cumsum(changed) - 1].astype(np.float16)
+            yield vectors.astype(np.float16)
 
 
 def _hardware_decoder(video: Video, vision: Vision) -> str | None:
@@ -76,19 +77,6 @@ def _hardware_decoder(video: Video, vision: Vision) -> str | None:
             log.info("Decoding %s on the CPU: the GPU's decoder did not take it.", video.path.name)
             return None
     return hardware
-
-
-def _changed(block: list[np.ndarray]) -> list[bool]:
-    """Which rows need a vector of their own, because some patch differs from the last row that got one."""
-    changed, reference = [], None
-    for row in block:
-        frames, cells = len(row), row.shape[1] // 8
-        patches = row[:, : cells * 8, : cells * 8].reshape(frames, cells, 8, -1).sum(2, dtype=np.int32)
-        patches = patches.reshape(frames, cells, cells, 8, 3).sum(3)
-        changed.append(reference is None or bool(np.abs(patches - reference).max() > _STILL * 64))
-        if changed[-1]:
-            reference = patches
-    return changed
 
 
 def _read_ahead(

@@ -9,7 +9,7 @@ import numpy as np
 from timespot.common.errors import UsageError
 from timespot.common.files import read_json, write_json
 from timespot.encoders import accelerated
-from timespot.encoders.hub import cpu_has_bf16, device
+from timespot.encoders.hub import cpu_has_bf16, cpu_has_int8, device
 from timespot.encoders.spec import EncoderSpec
 from timespot.timeline.rows import unit
 
@@ -86,7 +86,9 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
     where = device()
     if precision == "int8" or (precision == "auto" and where == "cpu" and spec.large):
         try:
-            if precision == "int8" or seconds >= WORTH_CONVERTING or accelerated.is_converted(spec, "vision"):
+            if precision == "auto" and not cpu_has_int8():
+                log.info("Encoding in floating point: this processor has no fast int8 instructions.")
+            elif precision == "int8" or seconds >= WORTH_CONVERTING or accelerated.is_converted(spec, "vision"):
                 fast = Int8Vision(spec)
                 fast.check(sample)
                 return fast

@@ -42,7 +42,9 @@ def ensemble(predictions: Sequence[PathLike], out: PathLike) -> None:
         if not any(score for prediction in file.values() for _, _, score in prediction.moments):
             raise TimespotError(f"{path} has no scores. Predict in the native format, and convert after the ensemble.")
         if len(file) < len(ids):
-            log.warning("%s lacks %d of the %d queries; the other files answer them.", path, len(ids) - len(file), len(ids))
+            log.warning(
+                "%s lacks %d of the %d queries; the other files answer them.", path, len(ids) - len(file), len(ids)
+            )
     merged = []
     for key in ids:
         members = [file[key] for file in files if key in file]

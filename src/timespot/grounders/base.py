@@ -43,10 +43,22 @@ class Grounder(ABC):
     def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """Between one and `top` spans for each sentence, with raw scores."""
 
+    def stand_in(self, text: Text) -> "Grounder | None":
+        """Another grounder that should answer this sentence in its place."""
+        return None
+
     def answer(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """`ground`, with the odds of each score rescaled so that `threshold` becomes MATCH."""
         odds = self.threshold / (1 - self.threshold)
-        return [replace(a, scores=a.scores / (a.scores + odds * (1 - a.scores))) for a in self.ground(video, texts, top)]
+        return [
+            replace(a, scores=a.scores / (a.scores + odds * (1 - a.scores))) for a in self.ground(video, texts, top)
+        ]
+
+
+def assign(grounder: Grounder, text: Text) -> tuple[Grounder, Text]:
+    """The grounder that answers a sentence, and the sentence as that one reads it."""
+    other = grounder.stand_in(text)
+    return (other, other.text.embed([text.sentence])[0]) if other else (grounder, text)
 
 
 @runtime_checkable

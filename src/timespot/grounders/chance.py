@@ -12,7 +12,7 @@ from timespot.timeline.rows import Features
 
 class _NoText(TextSource):
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
-        return [Text(np.empty(0), np.empty((0, 0)))] * len(sentences)
+        return [Text(sentence, np.empty(0), np.empty((0, 0))) for sentence in sentences]
 
 
 class Chance(Grounder):

@@ -83,7 +83,9 @@ class Trainable(nn.Module, Grounder):
     def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
         """A new model. Settings that were left out are chosen from the training data."""
         wanted = settings.rows_per_moment
-        pool = settings.pool or (max(1, round(float(np.median(data.lengths())) / shape.stride / wanted)) if wanted else 1)
+        pool = settings.pool or (
+            max(1, round(float(np.median(data.lengths())) / shape.stride / wanted)) if wanted else 1
+        )
         return cls(cls.complete(settings.model_copy(update={"pool": pool}), shape, data), shape)
 
     @classmethod
@@ -112,7 +114,9 @@ class Trainable(nn.Module, Grounder):
 
     def alternatives(self) -> list[Settings]:
         """Every choice among the settings in `chosen_on_val`, the safest first."""
-        choices = (dict(zip(self.chosen_on_val, values, strict=True)) for values in product(*self.chosen_on_val.values()))
+        choices = (
+            dict(zip(self.chosen_on_val, values, strict=True)) for values in product(*self.chosen_on_val.values())
+        )
         return [self.settings.model_copy(update=choice) for choice in choices]
 
     def rate_factor(self, parameter: str) -> float:

@@ -53,7 +53,11 @@ class Encoder(nn.Module):
             nn.Conv2d(width, width, (1, 7), padding=(0, 3), groups=width, bias=False) for _ in range(4)
         )
         self.pointwise = nn.ModuleList(nn.Linear(width, width) for _ in range(4))
-        self.qkv, self.out, self.drop = nn.Linear(width, 3 * width), nn.Linear(width, width), nn.Dropout(settings.dropout)
+        self.qkv, self.out, self.drop = (
+            nn.Linear(width, 3 * width),
+            nn.Linear(width, width),
+            nn.Dropout(settings.dropout),
+        )
 
     def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
         rows = rows + self.positions[: rows.shape[1]]
@@ -116,7 +120,11 @@ class VSLNet(Trainable):
             spans = data.spans(example, rng, settings.bounds, settings.fixed_length)
             labels.append(best_bins(video, spans[rng.integers(len(spans))]))
         tokens = padded_tokens([example.text for example in units], settings.max_tokens)
-        return {"video": padded([settings.disturbed(video.rows, rng) for video in videos]), "tokens": tokens, "bins": torch.tensor(labels)}
+        return {
+            "video": padded([settings.disturbed(video.rows, rng) for video in videos]),
+            "tokens": tokens,
+            "bins": torch.tensor(labels),
+        }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         (rows, mask), (first, last) = batch["video"], batch["bins"].T

@@ -63,8 +63,12 @@ class Catalogue:
     def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> list[str]:
         """Enter a file, in place of any with the same content that has gone. Returns the contents now unused."""
         with self._database.transaction() as connection:
-            before = connection.execute("DELETE FROM videos WHERE path = ? AND fingerprint != ? RETURNING fingerprint", (path, content)).fetchall()
-            for number, old in connection.execute("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
+            before = connection.execute(
+                "DELETE FROM videos WHERE path = ? AND fingerprint != ? RETURNING fingerprint", (path, content)
+            ).fetchall()
+            for number, old in connection.execute(
+                "SELECT id, path FROM videos WHERE fingerprint = ?", (content,)
+            ).fetchall():
                 if old != path and not Path(old).exists():
                     connection.execute("UPDATE OR REPLACE videos SET path = ? WHERE id = ?", (path, number))
             connection.execute(

@@ -96,7 +96,9 @@ def by_ending(entries: Sequence[Entry], name: str) -> list[Entry]:
     for fold in (str, str.casefold):
         ending = "/" + fold(_portable(name)).removeprefix("./").lstrip("/")
         paths = ((entry, fold("/" + _portable(entry.path))) for entry in entries)
-        if found := [entry for entry, path in paths if path.endswith(ending) or path.rpartition(".")[0].endswith(ending)]:
+        if found := [
+            entry for entry, path in paths if path.endswith(ending) or path.rpartition(".")[0].endswith(ending)
+        ]:
             return found
     return []
 

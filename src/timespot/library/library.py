@@ -16,7 +16,7 @@ from timespot.encoders.hub import canonical
 from timespot.encoders.jobs import Report
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
-from timespot.grounders.base import Grounder
+from timespot.grounders.base import Grounder, assign
 from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.grounders.zero_shot.method import zero_shot
 from timespot.library.catalogue import Entry
@@ -121,7 +121,7 @@ class Library:
     def _curve(self, sentence: str, entry: Entry, model: PathLike | Model) -> np.ndarray:
         """(n, 2) times and scores across a video. A method that scores only spans gives each time its best span's."""
         grounder = self._grounder(model)
-        (text,) = grounder.text.embed([clean_sentence(sentence)])
+        grounder, text = assign(grounder, *grounder.text.embed([clean_sentence(sentence)]))
         answer = self._searcher.answer(text, grounder, entry, Span(0, entry.duration), 20)
         if answer.curve is not None:
             return answer.curve

@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from timespot.common.errors import TimespotError
 from timespot.encoders.text import Text
-from timespot.grounders.base import MATCH, Answer, Grounder, Searchable
+from timespot.grounders.base import MATCH, Answer, Grounder, Searchable, assign
 from timespot.grounders.zero_shot.method import zero_shot
 from timespot.library.catalogue import Entry
 from timespot.library.folder import Damaged, Folder
@@ -39,11 +39,11 @@ class Searcher:
     def search(
         self, sentence: str, grounder: Grounder, entries: Sequence[Entry], top: int, *, exact: bool = False
     ) -> list[tuple[Entry, Moment]]:
-        (text,) = grounder.text.embed([sentence])
+        grounder, text = assign(grounder, *grounder.text.embed([sentence]))
         if exact or len(entries) == 1 or sum(entry.duration for entry in entries) <= EXACT_UP_TO:
             stretches = [(entry, Span(0, entry.duration)) for entry in entries]
         else:
-            stretches = list(_around(self._places(sentence, text, grounder, entries, _CANDIDATES + 4 * top), grounder.reach))
+            stretches = list(_around(self._places(text, grounder, entries, _CANDIDATES + 4 * top), grounder.reach))
         found = []
         for entry, stretch in stretches:
             try:
@@ -77,13 +77,13 @@ class Searcher:
             return self._prefilters.setdefault(grounder.identity, Prefilter(self._folder, grounder))
 
     def _places(
-        self, sentence: str, text: Text, grounder: Grounder, entries: Sequence[Entry], count: int
+        self, text: Text, grounder: Grounder, entries: Sequence[Entry], count: int
     ) -> list[tuple[Entry, float]]:
         """A model without keys of its own is shown the places that zero-shot finds likely."""
         if isinstance(grounder, Searchable):
             return self.prefilter(grounder).places(entries, text, count)
         guide = zero_shot(self._folder.encoder or "")
-        return self.prefilter(guide).places(entries, guide.text.embed([sentence])[0], count)
+        return self.prefilter(guide).places(entries, guide.text.embed([text.sentence])[0], count)
 
 
 def _around(places: list[tuple[Entry, float]], reach: float) -> Iterator[tuple[Entry, Span]]:

@@ -1,8 +1,9 @@
 """Frames at chosen times, decoding as little else as the codec allows."""
 
 import logging
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
 
 import av
 import numpy as np
@@ -16,6 +17,8 @@ log = logging.getLogger(__name__)
 
 _MAX_GROUP = 600  # packets held at once, however far apart the keyframes are
 _EPSILON = 1e-3
+
+Group = list[av.Packet]
 
 
 def pictures(
@@ -46,61 +49,82 @@ def thumbnail(video: Video, time: float, longest: int = 320) -> np.ndarray:
     return picture
 
 
-def _groups(source: Source, start: float) -> Iterator[tuple[list[av.Packet], av.Packet | None]]:
-    """Runs of packets from one keyframe to the next, each with the packet that follows it."""
-    group: list[av.Packet] = []
-    for packet in source.packets(start):
-        if group and (packet.is_keyframe or len(group) >= _MAX_GROUP):
-            yield group, packet
-            group = []
-        group.append(packet)
-    if group:
-        yield group, None
-
-
 def _frames_at(source: Source, times: Sequence[float], slack: float) -> Iterator[av.VideoFrame]:
     served, held = 0, None
-
-    def needed(group: list[av.Packet], following: av.Packet | None) -> Iterator[av.Packet]:
-        """The packets that the unserved times depend on; then those of the same group that were not yet read."""
-        while True:
-            complete = following is None or following.is_keyframe
-            end = source.time(following) if following is not None and complete else np.inf
-            stamps = sorted(source.time(packet) for packet in group)
-            wanted = times[served : bisect_right(times, min(end, stamps[-1] + 1e6) - _EPSILON)]
-            wanted = wanted[: bisect_right(wanted, stamps[-1]) + 1]
-            shown = {stamps[max(0, bisect_right(stamps, time + _EPSILON) - 1)] for time in wanted}
-            if complete:
-                group = group[: max((i + 1 for i, p in enumerate(group) if source.time(p) in shown), default=0)]
-            for packet in group:
-                source.stream.codec_context.skip_frame = "DEFAULT" if source.time(packet) in shown else "NONREF"
-                yield packet
-            if complete or served == len(times):
-                return
-            group, following = next(groups)
-
-    groups = _groups(source, times[0])
-    for group, following in groups:
-        start = source.time(group[0])
-        end = source.time(following) if following is not None else np.inf
-        dense = end - start <= 2.1 * slack and group[0].is_keyframe and not group[0].is_discard
-        if dense:
-            end = (start + end) / 2 + 2 * _EPSILON  # later times are nearer to the next keyframe
-            source.stream.codec_context.skip_frame = "DEFAULT"
-        packets = group[: times[served] < end - _EPSILON] if dense else needed(group, following)
-        fresh = False
-        for frame in source.decode(packets):
-            if source.time(frame) < start - _EPSILON:  # an open group's leading frames lack their references
-                continue
-            while held is not None and fresh and served < len(times) and times[served] + _EPSILON < source.time(frame):
-                served += 1
-                yield held
-            held, fresh = frame, True
-        while held is not None and served < len(times) and times[served] < end - _EPSILON:
-            served += 1
+    for since, frame in _decoded(source, times, slack):
+        while held is not None and times[served] + _EPSILON < since:
             yield held
-        if served == len(times):
-            return
+            if (served := served + 1) == len(times):
+                return
+        held = frame
     if held is None:
         raise TimespotError(f"{source.path} cannot be decoded from {times[0]:.0f} s on.")
     yield from [held] * (len(times) - served)
+
+
+def _decoded(source: Source, times: Sequence[float], slack: float) -> Iterator[tuple[float, av.VideoFrame]]:
+    """At least the frames that the times need, each with the time from which it stands for the picture."""
+    groups, handover = pairwise(chain(_groups(source, times[0]), [[]])), None
+    for number, (group, following) in enumerate(groups):
+        start, end = source.time(group[0]), source.time(following[0]) if following else np.inf
+        since = handover if handover is not None else start if number else -np.inf
+        if number and since > times[-1] + _EPSILON:
+            return
+        keyed = group[0].is_keyframe and not group[0].is_discard and bool(following) and following[0].is_keyframe
+        handover = (start + end) / 2 + 2 * _EPSILON if keyed and end - start <= 2.1 * slack else None
+        if handover is None:
+            packets = _needed(source, times, since, group, following, groups)
+        else:
+            source.stream.codec_context.skip_frame = "DEFAULT"
+            packets = iter(group[:1] if _between(times, since, handover) else [])
+        for frame in source.decode(packets):
+            time = source.time(frame)
+            if time > start - _EPSILON:  # else it leads an open group, and came with the group before
+                yield since if time < start + _EPSILON else time, frame
+
+
+def _between(times: Sequence[float], start: float, end: float) -> Sequence[float]:
+    return times[bisect_left(times, start - _EPSILON) : bisect_left(times, end - _EPSILON)]
+
+
+def _groups(source: Source, start: float) -> Iterator[Group]:
+    """Runs of packets from one keyframe to the next; a very long one comes in pieces."""
+    group: Group = []
+    for packet in source.packets(start):
+        if group and (packet.is_keyframe or len(group) >= _MAX_GROUP):
+            yield group
+            group = []
+        group.append(packet)
+    if group:
+        yield group
+
+
+def _needed(
+    source: Source,
+    times: Sequence[float],
+    since: float,
+    group: Group,
+    following: Group,
+    rest: Iterator[tuple[Group, Group]],
+) -> Iterator[av.Packet]:
+    """The group's packets, up to the last that the times depend on, telling the decoder which it may skip."""
+    while True:
+        whole = not following or following[0].is_keyframe
+        end = source.time(following[0]) if following and whole else np.inf
+        if whole:  # in an open group, the last frames on show are stored after the next keyframe
+            group = (
+                group + following[: max((i + 1 for i, p in enumerate(following) if source.time(p) < end), default=0)]
+            )
+        stamps = sorted(source.time(packet) for packet in group)
+        wanted = _between(times, since, end)
+        wanted = wanted[: bisect_right(wanted, stamps[-1]) + 1]
+        shown = {stamps[max(0, bisect_right(stamps, time + _EPSILON) - 1)] for time in wanted}
+        if whole and not source.stamps_out_of_order:
+            group = group[: max((i + 1 for i, p in enumerate(group) if source.time(p) in shown), default=0)]
+        for packet in group:
+            skippable = source.time(packet) not in shown and not source.stamps_out_of_order
+            source.stream.codec_context.skip_frame = "NONREF" if skippable else "DEFAULT"
+            yield packet
+        if whole:
+            return
+        since, (group, following) = stamps[0], next(rest)

@@ -62,6 +62,7 @@ class Source:
         self.stream = _main_stream(self.container, self.path)
         self.stream.thread_type = "AUTO"
         self.tick = float(self.stream.time_base or 0)
+        self.stamps_out_of_order = self.container.format.name == "avi"
 
     def time(self, item: av.Packet | av.VideoFrame) -> float:
         return (item.pts if item.pts is not None else item.dts or 0) * self.tick - self.origin
@@ -95,7 +96,7 @@ class Source:
     def decode(self, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
         """Every frame of the packets, in display order. Damaged packets are counted and passed over."""
         frames = self._decode(packets)
-        return _in_time_order(frames) if self.container.format.name == "avi" else frames
+        return _in_time_order(frames) if self.stamps_out_of_order else frames
 
     def _decode(self, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
         for packet in packets:

@@ -53,6 +53,7 @@ def fit(recipe: Recipe, corpus: Corpus, out: Path, seed: int, progress: Progress
             model, data = build(recipe, corpus, seed)
             validation = Validation(model, corpus.val, corpus.load, recipe.train)
             record = {"recipe": recipe.model_dump(exclude={"model"}), "seed": seed, "queries": len(data.examples)}
+            record["processes"] = accelerator.num_processes
             described = recipe, seed, accelerator.num_processes, corpus.train, corpus.val, model.shape
 
             def keep(metrics: dict[str, float]) -> None:
@@ -108,5 +109,7 @@ def _labelled(queries: Sequence[Query], recipe: Recipe) -> list[Query]:
     if not usable:
         raise TimespotError(f"No training query has {wanted}.")
     if len(usable) < len(queries):
-        log.warning("%d of %d training queries dropped: they lack %s.", len(queries) - len(usable), len(queries), wanted)
+        log.warning(
+            "%d of %d training queries dropped: they lack %s.", len(queries) - len(usable), len(queries), wanted
+        )
     return usable

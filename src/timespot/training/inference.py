@@ -9,7 +9,7 @@ from timespot.common.progress import Progress, silent
 from timespot.datasets.query import Query
 from timespot.encoders.text import Text
 from timespot.evaluation.predictions import Prediction
-from timespot.grounders.base import Grounder
+from timespot.grounders.base import Grounder, assign
 from timespot.timeline.rows import Features
 
 _BATCH = 32
@@ -28,15 +28,15 @@ def answer_queries(
     progress: Progress = silent,
 ) -> list[Prediction]:
     """One prediction per query, in their order."""
-    by_video = defaultdict(list)
+    groups, assigned = defaultdict(list), [assign(grounder, text) for text in texts]
     for index, query in enumerate(queries):
-        by_video[query.video].append(index)
+        groups[query.video, assigned[index][0]].append(index)
     found: dict[int, Prediction] = {}
-    for indices in by_video.values():
-        video = grounder.prepare(load(queries[indices[0]]))
+    for (_, answerer), indices in groups.items():
+        video = answerer.prepare(load(queries[indices[0]]))
         for first in range(0, len(indices), _BATCH):
             batch = indices[first : first + _BATCH]
-            for index, answer in zip(batch, grounder.answer(video, [texts[i] for i in batch], top), strict=True):
+            for index, answer in zip(batch, answerer.answer(video, [assigned[i][1] for i in batch], top), strict=True):
                 scored = np.column_stack([answer.spans.round(3), answer.scores.astype(float).round(6)]).tolist()
                 windows = None if answer.windows is None else answer.windows.round(3).tolist()
                 found[index] = Prediction(queries[index].id, queries[index].video, [*map(tuple, scored)], windows)

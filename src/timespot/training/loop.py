@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 
 def start_accelerator() -> Accelerator:
     # A batch may leave a part idle, such as CONE's adapter before its first epoch.
-    return Accelerator(cpu=device() == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
+    return Accelerator(
+        cpu=device() == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
+    )
 
 
 def rate_at(schedule: Schedule, epoch: float) -> float:
@@ -102,7 +104,9 @@ class Run:
         for step, indices in enumerate(batches):
             for group in optimizer.param_groups:
                 group["lr"] = group["factor"] * rate_at(schedule, epoch + step / len(batches))
-            batch = send_to_device(self.model.batch(self.data, [units[i] for i in indices], rng, epoch), accelerator.device)
+            batch = send_to_device(
+                self.model.batch(self.data, [units[i] for i in indices], rng, epoch), accelerator.device
+            )
             with half_precision(accelerator.device, schedule.mixed_precision):
                 losses = wrapped(batch)
             loss = torch.stack(list(losses.values())).sum()
@@ -128,5 +132,7 @@ class Run:
             state.best, state.stale = value, 0
             self.keep({"epoch": state.epoch} | metrics)
         if metrics:
-            log.info("Epoch %d: val %s %.1f (best %.1f).", state.epoch, "+".join(self.schedule.select), value, state.best)
+            log.info(
+                "Epoch %d: val %s %.1f (best %.1f).", state.epoch, "+".join(self.schedule.select), value, state.best
+            )
         return {f"val/{name}": value for name, value in metrics.items()}

@@ -17,6 +17,7 @@ from timespot.training.recipe import Schedule
 
 KEPT_AS_MATCH = 0.85
 """`match` is set so that this share of the validation sentences, which are all present, pass."""
+_ENOUGH_TO_RAISE = 40
 
 
 class Validation:
@@ -41,7 +42,9 @@ class Validation:
         """The metrics, and the threshold for `match` that these queries suggest."""
         protocol = PROTOCOLS[self._schedule.protocol]
         found = answer_queries(self._grounder, self._queries, self._texts, self._load, max(protocol.ranks))
-        threshold = np.quantile([prediction.moments[0][2] for prediction in found], 1 - KEPT_AS_MATCH)
+        own = [p.moments[0][2] for p, text in zip(found, self._texts, strict=True) if not self._grounder.stand_in(text)]
+        threshold = np.quantile(own or [MATCH], 1 - KEPT_AS_MATCH)
+        threshold = threshold if len(own) >= _ENOUGH_TO_RAISE else min(threshold, MATCH)
         metrics = score(self._queries, {prediction.id: prediction for prediction in found}, protocol)
         return metrics, float(np.clip(threshold, 1e-5, 1 - 1e-5))
 

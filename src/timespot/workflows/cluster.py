@@ -43,7 +43,9 @@ def on_cluster(
     waiting, done, total = dict(enumerate(jobs)), 0.0, sum(job.video.duration for job in jobs)
     try:
         for result in _encoded(ray, data, encoder, jobs).iter_batches(batch_size=None, prefetch_batches=0):
-            for number, rows, width, problem in zip(*(result[k] for k in ("id", "rows", "width", "error")), strict=True):
+            for number, rows, width, problem in zip(
+                *(result[k] for k in ("id", "rows", "width", "error")), strict=True
+            ):
                 job = waiting.pop(int(number))
                 with report.attempt(job.video.path):
                     if problem:

@@ -50,7 +50,9 @@ def extract(
                 results = on_cluster(ray, worker, jobs, report, progress)
             for job, rows in results:
                 path = job.video.path
-                stored.write_video(folder, stored.Extracted(names[path], str(path), job.fingerprint, job.video.duration), rows)
+                stored.write_video(
+                    folder, stored.Extracted(names[path], str(path), job.fingerprint, job.video.duration), rows
+                )
                 report.done.append(str(path))
     except Timeout as error:
         raise TimespotError(f"Another run is extracting into {folder}.") from error

@@ -72,6 +72,8 @@ def _placed(note: Query, videos: list[Entry]) -> Query:
         raise UsageError(f"{time:g} s is {side} of {note.video}, which lasts {video.duration:.1f} s.")
     if any(span.length < 0 for span in note.spans):
         raise UsageError("the note ends before it starts.")
-    spans = tuple(Span(start, min(end, video.duration)) for start, end in note.spans if start < min(end, video.duration))
+    spans = tuple(
+        Span(start, min(end, video.duration)) for start, end in note.spans if start < min(end, video.duration)
+    )
     timestamp = None if spans else min(time, video.duration)
     return replace(note, video=video.path, text=clean_sentence(note.text), spans=spans, timestamp=timestamp, line=0)

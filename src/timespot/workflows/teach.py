@@ -35,6 +35,13 @@ class Lesson:
     def helped(self) -> bool:
         return self.taught > self.zero_shot
 
+    @property
+    def summary(self) -> str:
+        return (
+            f"Learned from {self.notes} notes. On {self.held_back} of them held back, the new model "
+            f"{'beats' if self.helped else 'does not beat'} zero-shot: mIoU {self.taught:.1f} against {self.zero_shot:.1f}."
+        )
+
 
 def teach(
     notes: PathLike | Iterable[PathLike],
@@ -55,7 +62,9 @@ def teach(
     queries = stored_notes(folder) + [note for file in as_paths(notes) for note in placed_notes(file, entries)]
     queries = sorted(dict.fromkeys(queries), key=lambda query: (query.video, _time(query)))
     if len(queries) < MIN_NOTES:
-        raise TimespotError(f"Teaching needs at least {MIN_NOTES} notes and has {len(queries)}: add {MIN_NOTES - len(queries)} more.")
+        raise TimespotError(
+            f"Teaching needs at least {MIN_NOTES} notes and has {len(queries)}: add {MIN_NOTES - len(queries)} more."
+        )
     check_destination(Path(out))
     from timespot.training.fit import Corpus, fit
     from timespot.training.recipe import load_recipe
@@ -67,16 +76,33 @@ def teach(
     recipe, load = load_recipe("teach"), _loader(videos | parts)
     with tempfile.TemporaryDirectory() as scratch:
         trial, final = Path(scratch, "trial"), Path(scratch, "final")
-        fit(recipe, Corpus(train, held, load, folder.encoder), trial, 0, lambda _, n, of: progress("Teaching", n, 2 * of))
+        fit(
+            recipe,
+            Corpus(train, held, load, folder.encoder),
+            trial,
+            0,
+            lambda _, n, of: progress("Teaching", n, 2 * of),
+        )
         tried = read_trained(trial)
         taught, untaught = (
             Validation(grounder, held, load, recipe.train).measure()[0]["mIoU"]
             for grounder in (tried, zero_shot(folder.encoder))
         )
-        fit(recipe, Corpus(queries, [], load, folder.encoder), final, 0, lambda _, n, of: progress("Teaching", of + n, 2 * of))
+        fit(
+            recipe,
+            Corpus(queries, [], load, folder.encoder),
+            final,
+            0,
+            lambda _, n, of: progress("Teaching", of + n, 2 * of),
+        )
         model = read_trained(final, {name: getattr(tried.settings, name) for name in tried.chosen_on_val})
     model.threshold = tried.threshold
-    record = {"notes": len(queries), "held_back": len(held), "taught": round(taught, 1), "zero_shot": round(untaught, 1)}
+    record = {
+        "notes": len(queries),
+        "held_back": len(held),
+        "taught": round(taught, 1),
+        "zero_shot": round(untaught, 1),
+    }
     write_trained(Path(out), recipe.method, model, record)
     return Lesson(load_model(Path(out)), len(queries), len(held), round(taught, 1), round(untaught, 1))
 
@@ -89,7 +115,9 @@ def _time(query: Query) -> float:
     return query.spans[0].centre if query.spans else query.timestamp or 0.0
 
 
-def _hold_back(queries: list[Query], videos: dict[str, Features]) -> tuple[list[Query], list[Query], dict[str, Features]]:
+def _hold_back(
+    queries: list[Query], videos: dict[str, Features]
+) -> tuple[list[Query], list[Query], dict[str, Features]]:
     """The last quarter of the notes. A video with notes on both sides is cut in two between them."""
     count = len(queries) - max(2, round(_HELD_BACK * len(queries)))
     train, held = queries[:count], queries[count:]
@@ -99,7 +127,10 @@ def _hold_back(queries: list[Query], videos: dict[str, Features]) -> tuple[list[
         return train, held, {}
     row = min(max(1, round(float(whole.edges((_time(train[-1]) + _time(held[0])) / 2)))), len(whole) - 1)
     at, before, after = row * whole.stride, f"{name}/before", f"{name}/after"
-    parts = {before: Features(whole.rows[:row], whole.stride, at), after: Features(whole.rows[row:], whole.stride, whole.duration - at)}
+    parts = {
+        before: Features(whole.rows[:row], whole.stride, at),
+        after: Features(whole.rows[row:], whole.stride, whole.duration - at),
+    }
 
     def moved(query: Query, part: str, by: float) -> Query:
         if query.video != name:

@@ -17,7 +17,9 @@ def evenly(rows: np.ndarray, count: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
 
 
-def insert(rows: np.ndarray, owners: np.ndarray, clip: np.ndarray, owner: int, at: int) -> tuple[np.ndarray, np.ndarray]:
+def insert(
+    rows: np.ndarray, owners: np.ndarray, clip: np.ndarray, owner: int, at: int
+) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([rows[:at], clip, rows[at:]]), np.insert(owners, at, np.full(len(clip), owner))
 
 
@@ -67,7 +69,9 @@ class Merger:
         if self.settings.merging == "stretch":
             at = int(rng.integers(size))  # α and β of Eq. 1, in rows
             count = int(rng.integers(1, min(size - at, size - 1) + 1))
-            return insert(evenly(clips[1], size - count), np.full(size - count, SECOND), evenly(clips[0], count), FIRST, at)
+            return insert(
+                evenly(clips[1], size - count), np.full(size - count, SECOND), evenly(clips[0], count), FIRST, at
+            )
         counts = natural_counts(len(clips[0]), len(clips[1]), size, rng)
         rows = clips[0][:0]
         while len(rows) < size - sum(counts):

@@ -59,7 +59,11 @@ class Climer(Trainable):
         rows, owners = zip(*(merger.segment(*triple) for triple in triples), strict=True)
         texts = [[example.text for example in column] for column in zip(*triples, strict=True)]
         sentences = [padded_tokens(column, self.settings.max_tokens) for column in texts]
-        return {"rows": self._rows(np.stack([self.settings.disturbed(part, rng) for part in rows])), "owners": torch.from_numpy(np.stack(owners)), "sentences": sentences}
+        return {
+            "rows": self._rows(np.stack([self.settings.disturbed(part, rng) for part in rows])),
+            "owners": torch.from_numpy(np.stack(owners)),
+            "sentences": sentences,
+        }
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         settings, network, owners = self.settings, self.network, batch["owners"]

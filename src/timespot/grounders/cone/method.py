@@ -87,7 +87,9 @@ class Cone(Trainable):
         scores = scores * mask
         both = torch.stack([scores, F.avg_pool1d(scores, 5, 1, 2, count_include_pad=False)], -1)
         best = both[..., 1:].masked_fill(~mask[..., None], -1).amax(1, keepdim=True)
-        return self.guide(torch.cat([both / (3 * _TEMPERATURE), 4 * ((both - best) / (2 * _TEMPERATURE)).clamp(max=0).exp()], -1))
+        return self.guide(
+            torch.cat([both / (3 * _TEMPERATURE), 4 * ((both - best) / (2 * _TEMPERATURE)).clamp(max=0).exp()], -1)
+        )
 
     def batch(self, data: TrainingSet, units: Sequence[Example], rng: np.random.Generator, epoch: int) -> Batch:
         settings = self.settings
@@ -178,10 +180,15 @@ class Cone(Trainable):
         best = [nms(*pair, self.settings.nms, top) for pair in zip(spans, fused, strict=True)]
         return [Answer(spans[i, order], scores[i, order], windows=windows[i]) for i, order in enumerate(best)]
 
-    def _propose(self, video: Prepared, kept: Tensor, texts: Sequence[Text], row_scores: Tensor) -> tuple[Tensor, np.ndarray]:
+    def _propose(
+        self, video: Prepared, kept: Tensor, texts: Sequence[Text], row_scores: Tensor
+    ) -> tuple[Tensor, np.ndarray]:
         """Row edges (sentences, proposals, 2) and their confidences, from (sentences, k, length) windows."""
         tokens, token_mask = padded_tokens(texts, self.settings.max_tokens, self.device)
-        windows, owners = kept.flatten(0, 1), torch.arange(len(texts), device=self.device).repeat_interleave(kept.shape[1])
+        windows, owners = (
+            kept.flatten(0, 1),
+            torch.arange(len(texts), device=self.device).repeat_interleave(kept.shape[1]),
+        )
         at_once, found = _WINDOWS_AT_ONCE if self.device.type == "cpu" else 1024, []
         with self.inference():
             words = self.detr.words(tokens)

@@ -1,7 +1,8 @@
 """Spotter's losses and its answers."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,17 +11,20 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from timespot.encoders.text import Text
-from timespot.grounders.base import Answer, row_curve, sigmoid
+from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
 from timespot.grounders.decoding import safest_spans
 from timespot.grounders.examples import TrainingSet
 from timespot.grounders.spotter import sampling, targets
 from timespot.grounders.spotter.network import IMPOSSIBLE, Encoded, Network
 from timespot.grounders.spotter.settings import SpotterSettings
+from timespot.grounders.spotter.vocabulary import WORDS, saying_the_same, word_codes
 from timespot.grounders.trainable import Batch, Shape, Trainable, masked_mean
+from timespot.grounders.zero_shot.method import zero_shot
 from timespot.timeline.rows import Features
 
 _STARTS = 512  # rows that the pre-filter lets through as starts of spans
 _TWINS = 0.999
+_LENIENCE = math.log(5)  # before validation has a say, a fifth of the probability is a match
 
 
 @dataclass(frozen=True)
@@ -36,13 +40,18 @@ class Spotter(Trainable):
     settings: SpotterSettings
     reads_tokens = False
     rivals: Tensor
+    rival_words: Tensor
     mean: Tensor
 
     def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self.network = Network(settings, shape)
         self.register_buffer("rivals", torch.zeros(settings.rivals, shape.sentence_width))
+        self.register_buffer("rival_words", torch.zeros(settings.rivals, WORDS, dtype=torch.long))
         self.register_buffer("mean", torch.zeros(shape.sentence_width))
+        self.reach = math.inf  # centring and positions need the whole video
+        if shape.encoder == shape.sentences:
+            self.chosen_on_val = {"new_sentences": ("zero-shot", "network")}
 
     @classmethod
     def complete(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> SpotterSettings:
@@ -53,13 +62,28 @@ class Spotter(Trainable):
     @classmethod
     def create(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
         model = super().create(settings, shape, data)
-        vectors = list({example.query.text: example.text.vector for example in data.examples}.values())
-        sample = torch.from_numpy(np.stack([vectors[i] for i in torch.randperm(len(vectors))[:4096]]))
-        model.rivals, model.mean = sample[: len(model.rivals)].clone(), sample.sum(0) / (len(sample) + 1)
+        texts = list({example.query.text: example.text for example in data.examples}.values())
+        model.mean = torch.from_numpy(np.sum([text.vector for text in texts], 0) / (len(texts) + 1))
+        for row, pick in enumerate(torch.randperm(len(texts))[: len(model.rivals)]):
+            model.rivals[row] = torch.from_numpy(texts[pick].vector)
+            model.rival_words[row] = torch.from_numpy(word_codes(texts[pick].sentence))
         return model
 
+    def _recalled(self, text: Text) -> np.ndarray:
+        return saying_the_same(text.sentence, self.rival_words.cpu().numpy())
+
+    def stand_in(self, text: Text) -> Grounder | None:
+        unknown = self.settings.new_sentences == "zero-shot" and not len(self._recalled(text))
+        return zero_shot(self.shape.sentences) if unknown else None
+
+    def _probes_for(self, texts: Sequence[Text]) -> Tensor:
+        """A network that is not trusted with new sentences hears the training sentences that say the same."""
+        if self.settings.new_sentences == "zero-shot":
+            return torch.stack([self._probes(self.rivals[self._recalled(text)]).mean(0) for text in texts])
+        return self._probes(self.tensor(np.stack([text.vector for text in texts])))
+
     def _probes(self, sentences: Tensor) -> Tensor:
-        return self.network.probes(F.normalize(sentences - self.mean, dim=-1) * len(self.mean) ** 0.5)
+        return self.network.probes(F.normalize(sentences - self.mean, dim=-1))
 
     def units(self, data: TrainingSet) -> Sequence[int]:
         return sampling.tracks_to_visit(data, self.settings, self.shape.stride * (self.settings.pool or 1))
@@ -70,7 +94,7 @@ class Spotter(Trainable):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         (rows, mask), owners, said, network = batch["video"], batch["owners"], batch["said"], self.network
-        encoded, sentences = network.encode(rows, batch["places"], mask), batch["sentences"]
+        encoded, sentences = network.encode(rows, batch["places"], batch["changes"], mask), batch["sentences"]
         if self.settings.absent:
             sentences = torch.cat([sentences, self.rivals[~(self.rivals @ sentences.T > _TWINS).any(1)]])
         probes = self._probes(sentences)
@@ -97,7 +121,11 @@ class Spotter(Trainable):
         stops, labelled = firsts + self.network.lengths, batch["spans"][:, 0].isfinite()
         weights = torch.empty_like(table)
         weights[labelled] = targets.from_spans(firsts, stops, batch["spans"][labelled])
-        guessed = targets.from_timestamps(firsts, stops, batch["times"][~labelled], self.settings.spread, self.settings.sigma)
+        guessed = targets.from_timestamps(
+            firsts, stops, batch["times"][~labelled], self.settings.spread, self.settings.sigma
+        )
+        change = batch["changes"][batch["owners"][~labelled]].mean(-1) * self.settings.edges * self.settings.g
+        guessed = guessed + change[:, :-1, None] + change[:, stops.long().clamp(max=table.shape[1])]
         weights[~labelled] = guessed + batch["refine"] * table[~labelled]
         weights = weights.masked_fill(table == IMPOSSIBLE, -torch.inf).flatten(1)
         return F.threshold(weights - weights.amax(1, keepdim=True), -20, -torch.inf).softmax(1).view_as(table)
@@ -106,23 +134,38 @@ class Spotter(Trainable):
     def prepare(self, features: Features) -> Prepared:
         features = self.inputs(features)
         mask = torch.ones(1, len(features), dtype=torch.bool, device=self.device)
-        encoded = self.network.encode(self.tensor(features.rows[None]), self.tensor(sampling.places(features)[None]), mask)
+        inputs = features.rows, sampling.places(features), sampling.changes(features.rows)
+        rows, places, changes = (self.tensor(array[None]) for array in inputs)
+        encoded = self.network.encode(rows, places, changes, mask)
         logits = torch.cat([self._probes(self.rivals) @ encoded.keys[0].T, encoded.idle])
         return Prepared(features, encoded, logits.logsumexp(0))
+
+    def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Means over a few rows, since a moment is scored by its mean."""
+        video = self.prepare(features)
+        keys = torch.column_stack([video.encoded.keys[0], _LENIENCE - video.bar]).cpu().numpy()
+        pooled = replace(video.features, rows=keys).pooled(4)
+        return pooled.seconds(np.arange(len(pooled)) + 0.5), pooled.rows
+
+    @torch.no_grad()
+    def probe(self, text: Text) -> np.ndarray:
+        return np.append(self._probes_for([text])[0].cpu().numpy(), np.float32(1))
 
     @torch.no_grad()
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         network, rows = self.network, len(video.features)
-        probes = self._probes(self.tensor(np.stack([text.vector for text in texts])))
+        probes = self._probes_for(texts)
         evidence = probes @ video.encoded.keys[0].T - video.bar
         scores = network.fuse(evidence, video.encoded.cues.expand(len(texts), -1, -1), evidence.isfinite())
         ahead = F.max_pool1d(F.pad(evidence, (0, 15), value=IMPOSSIBLE), 16, 1)
         starts = ahead.topk(min(rows, max(_STARTS, 32 * top))).indices
         tables = network.table(scores, probes, starts, torch.full((len(texts),), rows, device=self.device))
         tables = tables.masked_fill(tables == IMPOSSIBLE, -torch.inf)
-        answers, lengths = [], network.lengths.cpu().numpy()
+        answers, lengths, evidence = [], network.lengths.cpu().numpy(), evidence + _LENIENCE
         for table, firsts, row in zip(tables.cpu().numpy(), starts.cpu().numpy(), evidence.cpu().numpy(), strict=True):
             spans = safest_spans(table, firsts, lengths, top)
             strengths = np.minimum.accumulate([row[first:stop].mean() for first, stop in spans])
-            answers.append(Answer(video.features.seconds(spans), sigmoid(strengths), row_curve(video.features, sigmoid(row))))
+            answers.append(
+                Answer(video.features.seconds(spans), sigmoid(strengths), row_curve(video.features, sigmoid(row)))
+            )
         return answers

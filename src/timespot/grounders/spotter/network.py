@@ -8,11 +8,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from timespot.grounders.decoding import span_lengths
+from timespot.grounders.spotter.sampling import SCALES
 from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.trainable import Shape
 
 IMPOSSIBLE = -1e4
-_FUSED, _CUES, _WAVES = 16, 6, 4
+_FUSED, _CUES, _WAVES = 16, 4, 4
+_SIMILARITY = 20.0
 
 
 class Encoded(NamedTuple):
@@ -41,24 +43,25 @@ class Network(nn.Module):
 
     def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
         super().__init__()
-        width, self.position = settings.width, settings.position
+        width, self.position, self.edges = settings.width, settings.position, settings.edges
         self.register_buffer("lengths", torch.from_numpy(span_lengths(settings.longest or 1)))
         self.drop = nn.Dropout(settings.dropout)
         self.rows, self.place = nn.Linear(shape.video_width, width), nn.Linear(2 * _WAVES, width)
         self.blocks = nn.ModuleList(Block(width, 2**depth, settings.dropout) for depth in range(settings.blocks))
-        self.norm, self.idle, self.cues = nn.LayerNorm(width), nn.Linear(width, 1), nn.Linear(width, _CUES - 1)
+        self.norm, self.idle, self.cues = nn.LayerNorm(width), nn.Linear(width, 1), nn.Linear(width, _CUES)
         self.words = nn.Sequential(nn.Linear(shape.sentence_width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
         self.usual_length = nn.Linear(width, 1)
+        self.similarity = nn.Parameter(torch.ones(())) if shape.aligned else None
         self.length_bias = nn.Parameter(torch.zeros(len(self.lengths)))
         self.fusion = nn.Sequential(
-            nn.Conv1d(3 + _CUES, _FUSED, 5, padding=2),
+            nn.Conv1d(3 + _CUES + len(SCALES), _FUSED, 5, padding=2),
             nn.GELU(),
             nn.Conv1d(_FUSED, _FUSED, 5, padding=4, dilation=2),
             nn.GELU(),
             nn.Conv1d(_FUSED, 3, 3, padding=1),
         )
 
-    def encode(self, rows: Tensor, places: Tensor, mask: Tensor) -> Encoded:
+    def encode(self, rows: Tensor, places: Tensor, changes: Tensor, mask: Tensor) -> Encoded:
         """From unit rows, and each one's place as a share of its video."""
         state = self.rows(self.drop(rows * math.sqrt(rows.shape[-1])))
         if self.position:
@@ -67,18 +70,21 @@ class Network(nn.Module):
         for block in self.blocks:
             state = block(state, mask[..., None])
         keys = self.norm(state)
-        change = F.pad((rows[:, 1:] - rows[:, :-1]).square().sum(-1), (1, 0))
-        return Encoded(keys, self.idle(keys)[..., 0], torch.cat([self.cues(keys), change[..., None]], -1).mT * mask[:, None])
+        cues = torch.cat([self.cues(keys), changes[:, :-1] * self.edges], -1).mT * mask[:, None]
+        return Encoded(keys if self.similarity is None else torch.cat([keys, rows], -1), self.idle(keys)[..., 0], cues)
 
     def probes(self, sentences: Tensor) -> Tensor:
-        """From (n, sentence width) standardised vectors."""
-        probes = self.words(sentences)
-        return probes / math.sqrt(probes.shape[-1])
+        """From (n, sentence width) unit vectors. In a shared space, the raw similarity is part of the product."""
+        probes = self.words(sentences * math.sqrt(sentences.shape[-1]))
+        probes = probes / math.sqrt(probes.shape[-1])
+        return probes if self.similarity is None else torch.cat([probes, _SIMILARITY * self.similarity * sentences], -1)
 
     def fuse(self, evidence: Tensor, cues: Tensor, mask: Tensor) -> Tensor:
         """(n, 3, rows) scores for lying inside the moment, starting it and ending it, from (n, rows) evidence."""
         relative = evidence - evidence.masked_fill(~mask, IMPOSSIBLE).amax(1, keepdim=True)
-        views = torch.stack([evidence.clamp(min=-12) / 4, evidence.clamp(max=0).exp(), (relative / 2).clamp(max=0).exp()], 1)
+        views = torch.stack(
+            [evidence.clamp(min=-12) / 4, evidence.clamp(max=0).exp(), (relative / 2).clamp(max=0).exp()], 1
+        )
         scores = self.fusion(torch.cat([views * mask[:, None], cues], 1))
         inside = scores[:, 0] / 4 + (views[:, 2] - 0.4) / 2
         return torch.stack([inside, scores[:, 1], scores[:, 2]], 1)
@@ -90,6 +96,8 @@ class Network(nn.Module):
         stops = starts[..., None] + self.lengths
         closing = (sums[:, 1:] + ends).gather(1, (stops.flatten(1) - 1).clamp(max=inside.shape[1] - 1)).view_as(stops)
         logs = self.lengths.log() - math.log(10)
-        prior = self.length_bias + self.usual_length(probes) * logs - logs.square() / 2
+        prior = (
+            self.length_bias + self.usual_length(probes[:, : self.usual_length.in_features]) * logs - logs.square() / 2
+        )
         logits = closing + (begins - sums[:, :-1]).gather(1, starts)[..., None] + prior[:, None]
         return logits.masked_fill(stops > counts[:, None, None], IMPOSSIBLE)

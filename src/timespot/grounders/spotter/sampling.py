@@ -10,14 +10,16 @@ import torch
 from timespot.grounders.examples import Example, TrainingSet
 from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.trainable import Batch, padded
-from timespot.timeline.rows import Features
+from timespot.timeline.rows import Features, unit
 
+SCALES = (1, 2, 4, 8)
 _FEWEST = 48  # stretches in an epoch, so that a single short video gets enough steps too
 
 
 class Stretch(NamedTuple):
     rows: np.ndarray
     places: np.ndarray
+    changes: np.ndarray
     examples: list[Example]
     spans: np.ndarray
     """(n, 2) row edges, NaN where there is only a timestamp."""
@@ -36,6 +38,18 @@ def places(features: Features) -> np.ndarray:
     return (features.seconds(np.arange(len(features)) + 0.5) / features.duration).astype(np.float32)
 
 
+def changes(rows: np.ndarray) -> np.ndarray:
+    """(rows + 1, scales): how much the rows after each edge differ from those before, in standard deviations."""
+    sums, edges = np.concatenate([np.zeros_like(rows[:1]), rows.cumsum(0)]), np.arange(len(rows) + 1)
+    found = np.zeros((len(edges), len(SCALES)), np.float32)
+    for column, scale in zip(found.T, SCALES, strict=True):
+        before, after = sums - sums[np.maximum(edges - scale, 0)], sums[np.minimum(edges + scale, len(rows))] - sums
+        alike = np.einsum("nd,nd->n", unit(before), unit(after))[1:-1]
+        if len(alike):
+            column[1:-1] = (alike.mean() - alike) / (alike.std() + 0.02)
+    return found
+
+
 def draw_stretch(data: TrainingSet, number: int, settings: SpotterSettings, rng: np.random.Generator) -> Stretch:
     track = data.tracks[number]
     video, speed = data.features(track[0].video), 1 + rng.uniform(-1, 1) * settings.stretch
@@ -49,14 +63,18 @@ def draw_stretch(data: TrainingSet, number: int, settings: SpotterSettings, rng:
         return (video.edges(seconds) - first) / speed
 
     low, high = video.seconds([first - 1, first + count * speed + 1])
-    examples = track[bisect_left(track, low, key=lambda e: e.time) : bisect_left(track, high + 1e-6, key=lambda e: e.time)]
+    examples = track[
+        bisect_left(track, low, key=lambda e: e.time) : bisect_left(track, high + 1e-6, key=lambda e: e.time)
+    ]
     labelled = [e.query.spans[rng.integers(len(e.query.spans))] if e.query.spans else (np.nan,) * 2 for e in examples]
     spans = np.array([edges(span) for span in labelled]).clip(0, count)
     spans[:, 1] = np.maximum(spans[:, 1], spans[:, 0] + 0.5)
     times = np.array([edges([e.between.start, e.time, e.between.end]) for e in examples])
     usual = settings.rows_per_moment or 10
-    length = np.sqrt((times[:, 2] - times[:, 0]).clip(1, 16 * usual) / 2 * usual)
-    return Stretch(rows, places(video)[picked], examples, spans, np.column_stack([times, length]))
+    length = ((times[:, 2] - times[:, 0]) / 2).clip(1, 4 * usual)
+    return Stretch(
+        rows, places(video)[picked], changes(video.rows[picked]), examples, spans, np.column_stack([times, length])
+    )
 
 
 def collate(stretches: Sequence[Stretch]) -> Batch:
@@ -66,6 +84,7 @@ def collate(stretches: Sequence[Stretch]) -> Batch:
     return {
         "video": padded([stretch.rows for stretch in stretches]),
         "places": padded([stretch.places[:, None] for stretch in stretches])[0][..., 0],
+        "changes": padded([stretch.changes for stretch in stretches])[0],
         "sentences": torch.from_numpy(np.stack(list(vectors.values()))),
         "said": torch.tensor([numbers[example.query.text] for example in examples]),
         "owners": torch.tensor([owner for owner, stretch in enumerate(stretches) for _ in stretch.examples]),

@@ -1,0 +1,1 @@
+"""The viewer: a JSON API over a library, and the page that uses it."""

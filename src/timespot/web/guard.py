@@ -1,0 +1,65 @@
+"""Keeps other sites and other people out, and over-long requests too."""
+
+import ipaddress
+import secrets
+from collections.abc import Awaitable, Callable
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse, RedirectResponse
+
+MAX_BODY = 1 << 20
+_COOKIE = "timespot_token"
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Guard:
+    """Without a token only loopback names are answered, which stops DNS rebinding. With one, the token does that."""
+
+    def __init__(self, token: str | None) -> None:
+        self._token = token
+
+    async def __call__(self, request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = self._intercept(request) or await respond(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    def _intercept(self, request: Request) -> Response | None:
+        headers, host = request.headers, request.headers.get("host", "")
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if self._token is None and not is_loopback(name.lower()):
+            return _refusal(403, "This viewer answers only to localhost.")
+        foreign = headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
+        if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.scope["path"] != "/"):
+            return _refusal(403, "Requests from other sites are refused.")
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
+            return _refusal(413, "A request must state its length, which is at most 1 MiB.")
+        if self._token is None:
+            return None
+        if request.scope["path"] == "/" and self._accepts(request.query_params.get("token")):
+            welcome = RedirectResponse("/")
+            welcome.set_cookie(_COOKIE, self._token, httponly=True, samesite="lax")
+            return welcome
+        if self._accepts(request.cookies.get(_COOKIE)) or self._accepts(
+            headers.get("authorization", "").removeprefix("Bearer ")
+        ):
+            return None
+        return _refusal(401, "This viewer needs its token. Open /?token=TOKEN, or send it as a bearer token.")
+
+    def _accepts(self, offered: str | None) -> bool:
+        return bool(offered and self._token and secrets.compare_digest(offered.encode(), self._token.encode()))
+
+
+def _refusal(status: int, reason: str) -> Response:
+    return JSONResponse({"detail": reason}, status)

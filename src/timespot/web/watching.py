@@ -1,0 +1,77 @@
+"""Routes that send pictures and video."""
+
+import io
+import os
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
+from PIL import Image
+from pydantic import BaseModel
+from starlette.background import BackgroundTask
+
+from timespot.common.errors import UsageError
+from timespot.media.cut import cut
+from timespot.media.probe import Video
+from timespot.media.sample import thumbnail as picture_at
+from timespot.web.context import Current, Id, Seconds
+from timespot.web.previews import LONGEST
+
+router = APIRouter(prefix="/videos/{video}")
+
+
+class Details(BaseModel):
+    duration: float
+    width: int
+    height: int
+    playable: bool
+
+
+@router.get("")
+def details(viewer: Current, video: Id) -> Details:
+    """`playable` says whether browsers play `media`; if not, use `preview`."""
+    file = viewer.file(viewer.entry(video))
+    return Details(duration=file.duration, width=file.width, height=file.height, playable=file.plays_in_browser)
+
+
+@router.get("/thumbnail")
+def thumbnail(viewer: Current, video: Id, time: Seconds) -> Response:
+    """A small JPEG of the picture at a time."""
+    file = viewer.file(viewer.entry(video))
+    return Response(_jpeg(file, min(time, file.duration)), media_type="image/jpeg")
+
+
+@lru_cache(maxsize=512)
+def _jpeg(video: Video, time: float) -> bytes:
+    out = io.BytesIO()
+    Image.fromarray(picture_at(video, time, 400)).save(out, "JPEG", quality=82)
+    return out.getvalue()
+
+
+@router.get("/media")
+def media(viewer: Current, video: Id) -> FileResponse:
+    """The file itself, with range requests."""
+    file = viewer.file(viewer.entry(video))
+    return FileResponse(file.path, media_type="video/mp4" if file.plays_in_browser else "application/octet-stream")
+
+
+@router.get("/preview")
+def preview(viewer: Current, video: Id, start: Seconds, end: Seconds) -> FileResponse:
+    """Up to two minutes, converted small for a browser, with range requests."""
+    entry = viewer.entry(video)
+    file = viewer.file(entry)
+    end = min(end, file.duration)
+    if not 0 < end - start <= LONGEST:
+        raise UsageError(f"A preview lies within its video and lasts up to {LONGEST:.0f} s.")
+    return FileResponse(viewer.previews.file(file, entry.fingerprint, start, end), media_type="video/mp4")
+
+
+@router.get("/clip")
+def clip(viewer: Current, video: Id, start: Seconds, end: Seconds) -> FileResponse:
+    """A moment at full size, as `timespot cut` writes it."""
+    file = viewer.file(viewer.entry(video))
+    out = cut(file.path, start, end, Path(tempfile.gettempdir(), f"timespot-{os.urandom(8).hex()}.mp4"))
+    name = f"{file.path.stem} {start:.1f}-{end:.1f}.mp4"
+    return FileResponse(out, media_type="video/mp4", filename=name, background=BackgroundTask(out.unlink))

@@ -1,0 +1,95 @@
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+import timespot
+from support.palette import write_encoder
+from support.steps import write_steps
+from support.videos import scenes_video
+from timespot.cli import main
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_folders(tmp_path_factory):
+    """No test touches the user's own library or cache."""
+    import huggingface_hub.constants as hub
+
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", hub.HF_HOME)
+        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        patch.setenv("TIMESPOT_LIBRARY", str(home / "library"))
+        patch.setenv("TIMESPOT_DEVICE", "cpu")
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return str(write_encoder(tmp_path_factory.mktemp("palette")))
+
+
+@pytest.fixture(scope="session")
+def footage(tmp_path_factory):
+    """Read-only: two videos whose colours at each second are known."""
+    folder = tmp_path_factory.mktemp("footage")
+    scenes_video(folder / "day one.mp4", [("grey", 6), ("red", 5), ("grey", 9), ("blue", 8), ("grey", 4)])
+    scenes_video(folder / "später" / "two.mp4", [("green", 4), ("grey", 8), ("green", 12), ("grey", 6), ("green", 5)])
+    return folder
+
+
+@pytest.fixture
+def library(tmp_path, footage, encoder):
+    made = timespot.Library(tmp_path / "library")
+    made.index(footage, encoder=encoder)
+    return made
+
+
+@pytest.fixture(scope="session")
+def steps(tmp_path_factory, encoder):
+    return write_steps(tmp_path_factory.mktemp("steps"), encoder)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def _log_to_caplog():
+    """The command line takes over the logger; give it back after each test."""
+    import logging
+
+    yield
+    log = logging.getLogger("timespot")
+    log.handlers, log.propagate = [], True

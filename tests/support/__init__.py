@@ -1,0 +1,1 @@
+"""Generated videos, models and data sets whose right answers are known."""

@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from fastapi.testclient import TestClient
+
+import timespot
+from support.steps import read_lines, write_lines
+from support.videos import RATE, flat, scenes_video, write_video
+from support.voice import kitchen_noise, soundtrack
+from timespot.library import search
+from timespot.web.server import create_app
+
+WHISPER = "openai/whisper-tiny"
+
+
+def test_narrations_are_timed_and_noise_adds_nothing(tmp_path, rng):
+    lines = [(3, "I open the door"), (21.5, "now I wash my hands"), (3605, "I close the window")]
+    sound = soundtrack(3612, lines, tmp_path)
+    sound[: 40 * RATE] += kitchen_noise(40, rng) / 2
+    video = write_video(tmp_path / "a.mp4", [flat(0)] * 3612, fps=1, sound=sound)
+    assert not timespot.narrations(video, tmp_path / "n.jsonl", model=WHISPER, language="en").failed
+    notes = read_lines(tmp_path / "n.jsonl")
+    assert [note["timestamp"] for note in notes] == pytest.approx([time for time, _ in lines], abs=0.5)
+    assert all(word in note["text"].lower() for word, note in zip(("door", "hands", "window"), notes, strict=True))
+
+
+def test_a_video_without_sound_or_speech_says_so(tmp_path, cli, rng):
+    mute = scenes_video(tmp_path / "mute.mp4", [("red", 2)])
+    noisy = scenes_video(tmp_path / "noisy.mp4", [("red", 30)], sound=kitchen_noise(30, rng))
+    outcome = cli("narrations", mute, noisy, "-o", tmp_path / "n.jsonl", "--model", WHISPER)
+    assert outcome.status == 1 and "mute.mp4 has no sound" in outcome.err and "No speech was heard" in outcome.err
+    assert read_lines(tmp_path / "n.jsonl") == []
+
+
+def test_too_few_notes_says_how_many_more(tmp_path, library, cli):
+    notes = write_lines(tmp_path / "n.jsonl", [{"video": "two", "text": "wug", "timestamp": t} for t in range(3)])
+    outcome = cli("teach", notes, "--library", library.path, "--out", tmp_path / "m")
+    assert outcome.status == 1 and "at least 8 notes and has 3: add 5 more" in outcome.err
+
+
+def test_teaching_adds_words_and_leaves_the_rest_as_it_was(tmp_path, library, footage):
+    names = {"red": "zorblat", "blue": "quux", "yellow": "blicket"}
+    order = [*names] * 4
+    library.index(scenes_video(tmp_path / "lesson.mp4", [scene for c in order for scene in (("grey", 3), (c, 6))]))
+    notes = [
+        {"video": "lesson", "text": f"the {names[c]} is a person", "timestamp": 9 * n + 6} for n, c in enumerate(order)
+    ]
+    lesson = timespot.teach(write_lines(tmp_path / "n.jsonl", notes), tmp_path / "m", library=library)
+    assert lesson.helped and (lesson.notes, lesson.held_back) == (12, 3)
+    first = library.search("quux", video=footage, model=tmp_path / "m")[0]
+    assert first.match and (first.start, first.end) == pytest.approx((20, 28), abs=1.5)
+    assert library.search("green", model=lesson.model) == library.search("green")
+
+
+@pytest.mark.parametrize("recipe", ["spotter", "climer", "cone", "moment-detr", "vslnet"])
+def test_every_trained_method_works_in_find_search_and_serve(tmp_path, library, footage, encoder, recipe, monkeypatch):
+    timespot.extract(footage, tmp_path / "f", encoder=encoder)
+    spans = [
+        ("day one", "red", 6, 11),
+        ("day one", "blue", 20, 28),
+        ("day one", "grey", 11, 20),
+        ("two", "green", 12, 24),
+    ]
+    rows = [
+        {"video": v, "text": t, "start": a, "end": b, "split": "val" if v == "two" else "train"} for v, t, a, b in spans
+    ]
+    model = timespot.train(
+        recipe, write_lines(tmp_path / "a.jsonl", rows), tmp_path / "f", tmp_path / "m", settings={"epochs": 1}
+    )
+    video = footage / "day one.mp4"
+    found = timespot.find(video, "red", model=tmp_path / "m", library=library, plot=tmp_path / "p.png")
+    assert found == library.search("red", video=video, model=model)
+    assert all(0 <= m.start <= m.end <= 32 and 0 <= m.score <= 1 for m in found)
+    exact = library.search("red", model=model)
+    monkeypatch.setattr(search, "EXACT_UP_TO", 0)
+    assert library.search("red", model=model)[0] == exact[0]
+    client = TestClient(create_app(library, str(tmp_path / "m")), base_url="http://localhost")
+    assert client.get("/api/search?q=red").json()["moments"][0]["start"] == exact[0].start
+    assert np.max(client.get("/api/videos/1/curve?q=red").json()["scores"]) <= 1
+    timespot.predict(model, tmp_path / "a.jsonl", tmp_path / "p.jsonl", videos=footage)
+    assert read_lines(tmp_path / "p.jsonl")[0]["moments"][0][:2] == [found[0].start, found[0].end]
