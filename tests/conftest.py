@@ -1,4 +1,5 @@
 import json
+import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -88,8 +89,6 @@ def cli(capsys):
 @pytest.fixture(autouse=True)
 def _log_to_caplog():
     """The command line takes over the logger; give it back after each test."""
-    import logging
-
     yield
     log = logging.getLogger("timespot")
     log.handlers, log.propagate = [], True

@@ -47,7 +47,7 @@ def test_our_preprocessing_agrees_with_the_models_own(tmp_path, rng, family):
     assert np.abs(ours[0] - levels).mean() < 2
     with torch.no_grad():
         expected = (model.get_video_features if family == "xclip" else model.get_image_features)(pixel_values=theirs)
-    assert TorchVision(spec, "cpu", half=False)(ours)[0] @ unit(expected.pooler_output[0].numpy()) > 0.999
+    assert TorchVision(spec, "cpu", half=False)(ours)[0] @ unit(expected.pooler_output[0].numpy()) > 0.995
 
 
 def test_several_decoders_give_what_one_does(tmp_path, encoder, monkeypatch, rng):

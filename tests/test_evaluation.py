@@ -36,10 +36,10 @@ def test_climer_and_mad_report_their_own_metrics(tmp_path):
 
 @pytest.mark.parametrize(("model", "reversed_share"), [("random", 0), ("random-unsorted", 0.5)])
 def test_random_sorts_its_draws_unless_asked(tmp_path, model, reversed_share):
-    _, labels = files(tmp_path, [[[0, 10]]] * 50, [])
+    _, labels = files(tmp_path, [[[0, 10]]] * 500, [])
     timespot.predict(model, labels, tmp_path / "r.jsonl")
     drawn = [start > end for row in read_lines(tmp_path / "r.jsonl") for start, end, _ in row["moments"]]
-    assert sum(drawn) / len(drawn) == pytest.approx(reversed_share, abs=0.06 * bool(reversed_share))
+    assert sum(drawn) / len(drawn) == pytest.approx(reversed_share, abs=0.03 * bool(reversed_share))
 
 
 def test_the_ensemble_blends_first_answers_that_agree():

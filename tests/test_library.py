@@ -91,7 +91,8 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
 
 def test_light_commands_do_not_import_torch(library, footage):
     calls = [["--help"], ["list", "--library", str(library.path)], ["probe", str(footage / "day one.mp4")]]
-    script = f"import sys, timespot.cli\nfor c in {calls}: timespot.cli.app(c, standalone_mode=False)\nsys.exit('torch' in sys.modules)"
+    script = f"import sys, timespot.cli\nfor c in {calls}: timespot.cli.app(c, standalone_mode=False)\n"
+    script += "sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 

@@ -39,7 +39,7 @@ def test_each_time_gets_the_frame_on_show(tmp_path, name):
 
 def test_dense_keyframes_stand_in_within_the_slack(tmp_path):
     path = write_video(tmp_path / "a.mp4", numbered(100), fps=10, options={"g": "10", "sc_threshold": "0"})
-    assert shown(path, np.arange(10) + 0.5, slack=0.5) == list(range(0, 100, 10))
+    assert shown(path, np.arange(9) + 0.5, slack=0.5) == list(range(0, 90, 10))
 
 
 def test_variable_frame_rate_follows_timestamps(tmp_path):

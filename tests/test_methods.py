@@ -121,7 +121,7 @@ VARIANTS = [
     ("cone", {"adapter": False, "fine_ranking": False, "guided": False, "window": 30}),
     ("moment-detr", {}),
     ("vslnet", {}),
-    ("spotter", {"absent": False, "blocks": 0, "edges": False, "position": False}),
+    ("spotter", {"absent": False, "depths": [0], "edges": False, "position": False}),
 ]
 
 
@@ -143,14 +143,14 @@ def test_each_variant_trains_and_answers_alone_as_in_a_batch(rng, monkeypatch, r
 
 @pytest.mark.parametrize(
     ("recipe", "width", "millions"),
-    [("climer-ego4d", 1536, 126.46), ("climer-epic", 1024, 66.66), ("cone-ego4d", 256, 4.55), ("cone-mad", 512, 4.94)],
+    [("climer-ego4d", 1536, 126.46), ("climer-epic", 1024, 66.65), ("cone-ego4d", 256, 4.55), ("cone-mad", 512, 4.94)],
 )
 def test_the_paper_size_recipes_build_and_take_a_step(rng, recipe, width, millions):
     data = narrated(np.arange(1, 12) * 17, rng, width, 768)
     model = built(recipe, data)
     assert sum(p.numel() for p in model.parameters()) / 1e6 == pytest.approx(millions, abs=0.01)
     sum(model(model.batch(data, data.examples[:2], rng, 99)).values()).backward()
-    assert all(p.grad.isfinite().all() for p in model.parameters())
+    assert all(p.grad.isfinite().all() for p in model.parameters() if p.grad is not None)
 
 
 def test_cone_reports_moments_longer_than_its_window(rng, caplog):

@@ -20,7 +20,8 @@ def safest_spans(table: np.ndarray, starts: np.ndarray, lengths: np.ndarray, top
 
     Each is the span with the highest expected IoU among those left, which beats the likeliest where bounds are vague.
     """
-    table, stops, chosen = table.copy(), starts[:, None] + lengths, []
+    table, stops = table.copy(), starts[:, None] + lengths
+    chosen: list[tuple[int, int]] = []
     while len(chosen) < top and (best := table.max()) > -np.inf:
         flat = table.ravel()
         likely = np.argpartition(-flat, _LIKELIEST)[:_LIKELIEST] if len(flat) > _LIKELIEST else np.arange(len(flat))

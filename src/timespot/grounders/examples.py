@@ -89,11 +89,11 @@ class TrainingSet:
         return (Span(time - back * (time - previous), time + ahead * (following - time)),)
 
     def lengths(self) -> np.ndarray:
-        """The seconds that each moment lasts; for a timestamp, from halfway to one neighbour to halfway to the other."""
+        """The seconds that each moment lasts; for a timestamp, between the halfway points to its neighbours."""
         return np.array([max((s.length for s in e.query.spans), default=e.between.length / 2) for e in self.examples])
 
 
 def _neighbours(times: np.ndarray, time: float) -> Span:
     """The nearest other times on either side: two notes at one time describe the same stretch."""
-    before, after = np.searchsorted(times, time, "left") - 1, np.searchsorted(times, time, "right")
+    before, after = int(times.searchsorted(time, "left")) - 1, int(times.searchsorted(time, "right"))
     return Span(float(times[max(before, 0)]), float(times[min(after, len(times) - 1)]))

@@ -63,20 +63,16 @@ class Catalogue:
     def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> list[str]:
         """Enter a file, in place of any with the same content that has gone. Returns the contents now unused."""
         with self._database.transaction() as connection:
-            before = connection.execute(
-                "DELETE FROM videos WHERE path = ? AND fingerprint != ? RETURNING fingerprint", (path, content)
-            ).fetchall()
-            for number, old in connection.execute(
-                "SELECT id, path FROM videos WHERE fingerprint = ?", (content,)
-            ).fetchall():
+            run = connection.execute
+            here = run("SELECT fingerprint FROM videos WHERE path = ?", (path,)).fetchall()
+            run("DELETE FROM videos WHERE path = ? AND fingerprint != ?", (path, content))
+            for number, old in run("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
                 if old != path and not Path(old).exists():
-                    connection.execute("UPDATE OR REPLACE videos SET path = ? WHERE id = ?", (path, number))
-            connection.execute(
-                "INSERT INTO videos VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (path) "
-                "DO UPDATE SET size = excluded.size, modified = excluded.modified, ready = excluded.ready",
-                (path, content, duration, stamp.size, stamp.modified, ready),
-            )
-        return self.unused([old for (old,) in before])
+                    run("UPDATE OR REPLACE videos SET path = ? WHERE id = ?", (path, number))
+            state = stamp.size, stamp.modified, ready
+            if not run("UPDATE videos SET size = ?, modified = ?, ready = ? WHERE path = ?", (*state, path)).rowcount:
+                run("INSERT INTO videos VALUES (NULL, ?, ?, ?, ?, ?, ?)", (path, content, duration, *state))
+        return self.unused([old for (old,) in here])
 
     def remove(self, paths: list[str]) -> None:
         with self._database.transaction() as connection:

@@ -35,7 +35,7 @@ def pictures(
     Where keyframes are so dense that one lies within `slack` seconds, it stands in, and nothing else is decoded.
     """
     with open_video(video.path, video.origin, hardware) as source:
-        last, picture = None, np.empty(0)
+        last, picture = None, np.ndarray(0)
         for frame in _frames_at(source, times, slack):
             if frame is not last:
                 last, picture = frame, render(frame, video, size, method=method).to_ndarray()

@@ -45,7 +45,7 @@ def iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
 def nms(spans: np.ndarray, scores: np.ndarray, threshold: float, top: int) -> np.ndarray:
     """Indices of the best `top` spans, dropping any whose IoU with a better kept one exceeds `threshold`."""
     order = np.argsort(-scores, kind="stable")
-    kept = []
+    kept: list[int] = []
     while len(order) and len(kept) < top:
         best, order = order[0], order[1:]
         kept.append(best)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, read_text
@@ -57,7 +57,7 @@ class Recipe(Strict):
     method: str
     data: Inputs = Inputs()
     train: Schedule = Schedule()
-    model: dict[str, Any] = {}
+    model: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def settings(self) -> Settings:

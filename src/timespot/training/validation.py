@@ -43,7 +43,7 @@ class Validation:
         protocol = PROTOCOLS[self._schedule.protocol]
         found = answer_queries(self._grounder, self._queries, self._texts, self._load, max(protocol.ranks))
         own = [p.moments[0][2] for p, text in zip(found, self._texts, strict=True) if not self._grounder.stand_in(text)]
-        threshold = np.quantile(own or [MATCH], 1 - KEPT_AS_MATCH)
+        threshold = float(np.quantile(own or [MATCH], 1 - KEPT_AS_MATCH))
         threshold = threshold if len(own) >= _ENOUGH_TO_RAISE else min(threshold, MATCH)
         metrics = score(self._queries, {prediction.id: prediction for prediction in found}, protocol)
         return metrics, float(np.clip(threshold, 1e-5, 1 - 1e-5))

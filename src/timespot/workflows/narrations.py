@@ -30,7 +30,7 @@ def narrations(
         raise UsageError(f"Notes are JSON Lines; name the output {Path(out).stem}.jsonl.")
     from timespot.encoders.speech import Transcriber, utterances
 
-    report, spoken, notes = Report(), [], []
+    report, spoken, notes = Report(), [], list[Query]()
     paths = find_videos(as_paths(videos))
     for number, path in enumerate(paths):
         progress("Listening for speech", number, len(paths))

@@ -39,7 +39,8 @@ class Lesson:
     def summary(self) -> str:
         return (
             f"Learned from {self.notes} notes. On {self.held_back} of them held back, the new model "
-            f"{'beats' if self.helped else 'does not beat'} zero-shot: mIoU {self.taught:.1f} against {self.zero_shot:.1f}."
+            f"{'beats' if self.helped else 'does not beat'} zero-shot: "
+            f"mIoU {self.taught:.1f} against {self.zero_shot:.1f}."
         )
 
 

@@ -28,7 +28,7 @@ class ClimerSettings(Settings):
     bounds: BoundRule = "random"
     fixed_length: PositiveFloat = 4.0
     merging: Literal["natural", "stretch", "none"] = "natural"
-    """Clips keep their lengths and background fills the rest; or they are stretched as in Eq. 1; or one stands alone."""
+    """Clips keep their lengths amid background; or they are stretched as in Eq. 1; or one stands alone."""
     hard_negatives: bool = True
     min_gap: PositiveInt = 4
     """Sampled sentences lie at least this many narrations apart."""

@@ -21,7 +21,7 @@ def targets(spans: Sequence[np.ndarray], lengths: Sequence[int], rng: np.random.
     boxes, pairs = [], []
     for edges, length in zip(spans, lengths, strict=True):
         rows = np.arange(length)
-        inside = ((rows + 1 > edges[:, :1]) & (rows < edges[:, 1:])).any(0)
+        inside = np.asarray(((rows + 1 > edges[:, :1]) & (rows < edges[:, 1:])).any(0))
         inside[min(int(edges[0].mean()), length - 1)] = True
         pairs.append([rng.choice(rows[inside]), rng.choice(rows[~inside]) if not inside.all() else -1])
         edges = rng.permutation(edges)[:_MAX_TARGETS] / length

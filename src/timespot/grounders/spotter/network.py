@@ -41,13 +41,13 @@ class Block(nn.Module):
 class Network(nn.Module):
     lengths: Tensor
 
-    def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
+    def __init__(self, settings: SpotterSettings, shape: Shape, depth: int) -> None:
         super().__init__()
         width, self.position, self.edges = settings.width, settings.position, settings.edges
         self.register_buffer("lengths", torch.from_numpy(span_lengths(settings.longest or 1)))
         self.drop = nn.Dropout(settings.dropout)
         self.rows, self.place = nn.Linear(shape.video_width, width), nn.Linear(2 * _WAVES, width)
-        self.blocks = nn.ModuleList(Block(width, 2**depth, settings.dropout) for depth in range(settings.blocks))
+        self.blocks = nn.ModuleList(Block(width, 2**level, settings.dropout) for level in range(depth))
         self.norm, self.idle, self.cues = nn.LayerNorm(width), nn.Linear(width, 1), nn.Linear(width, _CUES)
         self.words = nn.Sequential(nn.Linear(shape.sentence_width, 2 * width), nn.GELU(), nn.Linear(2 * width, width))
         self.usual_length = nn.Linear(width, 1)

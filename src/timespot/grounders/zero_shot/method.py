@@ -73,8 +73,8 @@ class ZeroShot(Grounder):
         answers, features = [], video.features
         for text in texts:
             fits = video.keys @ self.probe(text)
-            free, spans, peaks = np.ones(len(fits), bool), [], []
-            while len(spans) < top and free.any():
+            free, spans, peaks = np.ones(len(fits), bool), [], list[int]()
+            while len(peaks) < top and free.any():
                 peak = int(np.where(free, fits, -np.inf).argmax())
                 look = unit(video.keys[peak, :-1])
                 first, stop = span_around(peak, look, video.rows, fits, video.cuts, free, features.stride)

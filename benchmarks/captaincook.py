@@ -1,0 +1,170 @@
+"""Train and score on CaptainCook4D. A finished run in WORK is not repeated.
+
+DATA holds features/, spans.jsonl, points.jsonl and absent.jsonl. Headline figures are on test, ablations on val.
+"""
+
+import argparse
+import json
+import re
+import time
+from pathlib import Path
+
+import numpy as np
+
+import timespot
+from common import read_lines, write_lines
+from timespot.grounders.models import Model, read_trained
+from timespot.training.recipe import parse_override
+
+CLIMER_ABLATIONS = {
+    "as the recipe": "",
+    "another seed": "seed=1",
+    "no hard negatives": "hard_negatives=false",
+    "no merging": "merging=none",
+    "merging as in Eq. 1, weights as in Eq. 6": "merging=stretch balance=beta",
+    "no second sentence": "second_sentence=false",
+    "no negative loss": "negative_weight=0",
+    "no adversarial loss": "adversarial_weight=0",
+    "half the negative loss": "negative_weight=0.5",
+    "half the adversarial loss": "adversarial_weight=0.5",
+    "random bounds": "bounds=random",
+    "bounds at the neighbours": "bounds=full",
+    "fixed 30 s": "bounds=fixed fixed_length=30",
+    "EgoVLP bounds": "bounds=egovlp",
+    "joint attention": "conditioning=attention model.width=128",
+    "alternating attention": "conditioning=attention model.width=128 attention=alternating",
+}
+CONE_VARIANTS = {
+    "cone": "",
+    "RoBERTa tokens": "tokens=FacebookAI/roberta-base",
+    "SigLIP 2 tokens": "tokens=google/siglip2-base-patch16-224",
+    "multi-scale windows (SW)": "multi_scale=true epochs=15",
+    "no contrast": "contrast=none",
+    "no adapter": "adapter=false",
+    "no guidance": "guided=false",
+}
+SPOTTER_ABLATIONS = [
+    ("spans", ""),
+    ("spans", "shift=0 gaps=0"),
+    ("spans", "centre=0 position=false"),
+    ("spans", "absent=false"),
+    ("spans", "stretch=0"),
+    ("points", ""),
+    ("points", "refine=0"),
+    ("points", "edges=false"),
+]
+
+
+class Runs:
+    def __init__(self, data, work):
+        self.data, self.work = data, work
+        work.mkdir(parents=True, exist_ok=True)
+
+    def labels(self, name):
+        return (self.data if (self.data / f"{name}.jsonl").exists() else self.work) / f"{name}.jsonl"
+
+    def train(self, recipe, labels, changes=""):
+        folder = self.work / re.sub(r"[^\w=.]+", "-", f"{recipe} {labels} {changes}".strip())
+        if not (folder / "seconds").exists():
+            settings, start = dict(map(parse_override, changes.split())), time.process_time()
+            seed, features = settings.pop("seed", 0), self.data / "features"
+            timespot.train(recipe, self.labels(labels), features, folder, stride=1, seed=seed, settings=settings)
+            (folder / "seconds").write_text(f"{time.process_time() - start:.0f}")
+        return folder
+
+    def predict(self, folder, labels="spans", split="test", **inference):
+        out = folder / re.sub(r"[^\w.]+", "-", f"{labels} {split} {inference}.jsonl")
+        if not out.exists():
+            model = Model(folder.name, None, read_trained(folder, inference))
+            timespot.predict(model, self.labels(labels), out, features=self.data / "features", stride=1, split=split)
+        return out
+
+    def report(self, name, predictions, labels="spans", split="test"):
+        metrics = timespot.evaluate(predictions, self.labels(labels), split=split).metrics
+        shown = ("R1@0.3", "R1@0.5", "R5@0.3", "R5@0.5", "mIoU", "window R1", "window R4")
+        spent = predictions.parent / "seconds"
+        cost = f"  {spent.read_text()} s of CPU" if spent.exists() else ""
+        print(f"{name:45}", *(f"{k} {metrics[k]:.1f} " for k in shown if k in metrics), cost, flush=True)
+        return metrics
+
+    def seeds(self, recipe, labels):
+        folders = [self.train(recipe, labels, f"seed={seed}") for seed in range(3)]
+        every = [self.report(folder.name, self.predict(folder)) for folder in folders]
+        print(f"{recipe} on {labels}, mean:", {k: round(np.mean([m[k] for m in every]), 1) for k in every[0]})
+        return folders
+
+    def absence(self, folder, split):
+        """How well the first moment's score tells skipped steps from present ones."""
+        present, absent = (
+            np.array([row["moments"][0][2] for row in read_lines(self.predict(folder, *which))])
+            for which in (("spans", split), ("absent", split))
+        )
+        print(
+            f"  match keeps {np.mean(present >= 0.5):.0%} of {len(present)} present steps and rejects "
+            f"{np.mean(absent < 0.5):.0%} of {len(absent)} absent ones; AUC {np.mean(present[:, None] > absent):.2f}"
+        )
+
+
+def climer(runs):
+    for recipe in ("climer", "vslnet"):
+        runs.seeds(recipe, "points")
+
+
+def climer_ablations(runs):
+    for name, changes in CLIMER_ABLATIONS.items():
+        folder = runs.train("climer", "points", f"epochs=8 {changes}")
+        runs.report(name, runs.predict(folder, split="val"), split="val")
+    folder = runs.train("climer", "points", "seed=0")
+    for threshold in (0.4, 0.5, 0.6, 0.7, 0.8, 0.9):
+        runs.report(f"threshold {threshold}", runs.predict(folder, split="val", threshold=threshold), split="val")
+
+
+def cone(runs):
+    folders = {name: runs.train("cone", "spans", changes) for name, changes in CONE_VARIANTS.items()}
+    for name, folder in folders.items():
+        runs.report(name, runs.predict(folder))
+    runs.report("no fine ranking", runs.predict(folders["cone"], fine_ranking=False))
+    timespot.ensemble([runs.predict(folder) for folder in list(folders.values())[:3]], runs.work / "ensemble.jsonl")
+    runs.report("ensemble of the first three", runs.work / "ensemble.jsonl")
+    for recipe in ("moment-detr", "vslnet"):
+        runs.report(recipe, runs.predict(runs.train(recipe, "spans")))
+    for kept in (1, 2, 8, 1000):
+        runs.report(f"k = {kept}", runs.predict(folders["cone"], windows_kept=kept))
+
+
+def spotter(runs):
+    for labels in ("spans", "points"):
+        for folder in runs.seeds("spotter", labels):
+            runs.absence(folder, "test")
+
+
+def spotter_ablations(runs):
+    for labels, changes in SPOTTER_ABLATIONS:
+        folder = runs.train("spotter", labels, f"depths=[1] epochs=24 {changes}")
+        runs.report(f"{labels} {changes}", runs.predict(folder, split="val"), split="val")
+        runs.absence(folder, "val")
+
+
+def held_out(runs):
+    """The two recipes with the lowest numbers are tested on and never trained on."""
+    rows = read_lines(runs.labels("spans"))
+    unseen = sorted({int(row["video"].split("_")[0]) for row in rows})[:2]
+    for row in rows:
+        held = int(row["video"].split("_")[0]) in unseen
+        row["split"] = "test" if held else {"test": "unused"}.get(row["split"], row["split"])
+    write_lines(runs.work / "held.jsonl", rows)
+    runs.report(f"recipes {unseen} held out", runs.predict(runs.train("spotter", "held"), "held"), "held")
+    timespot.predict("random", runs.labels("held"), runs.work / "random.jsonl", split="test")
+    runs.report("random", runs.work / "random.jsonl", "held")
+    print(json.dumps({"queries": sum(row["split"] == "test" for row in rows)}))
+
+
+if __name__ == "__main__":
+    suites = {suite.__name__: suite for suite in (climer, climer_ablations, cone, spotter, spotter_ablations, held_out)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("suites", nargs="+", choices=suites)
+    arguments = parser.parse_args()
+    for name in arguments.suites:
+        suites[name](Runs(arguments.data, arguments.work))

@@ -1,0 +1,60 @@
+"""Sixteen clients search through the viewer for a minute, while VIDEO is being indexed into the same library."""
+
+import argparse
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import urlencode
+from urllib.request import urlopen
+
+import numpy as np
+
+import timespot
+from common import command, read_lines
+
+
+def client(address, sentences, until):
+    times, errors = [], 0
+    for sentence in sentences:
+        if (start := time.monotonic()) > until:
+            break
+        try:
+            urlopen(f"{address}api/search?{urlencode({'q': sentence})}", timeout=120).read()
+            times.append(time.monotonic() - start)
+        except OSError:
+            errors += 1
+    return times, errors
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("features", type=Path, help="what extract wrote, to fill the library")
+    parser.add_argument("labels", type=Path, help="sentences to ask")
+    parser.add_argument("video", type=Path, help="one that takes over a minute to index")
+    arguments = parser.parse_args()
+    sentences = [row["text"] for row in read_lines(arguments.labels)]
+    with tempfile.TemporaryDirectory() as library:
+        timespot.Library(library).index(arguments.features)
+        server = subprocess.Popen(
+            command("serve", "--library", library, "--port", 0), stdout=subprocess.PIPE, text=True
+        )
+        indexer = subprocess.Popen(command("index", arguments.video, "--library", library))
+        try:
+            address = server.stdout.readline().strip()
+            client(address, ["warming up"], np.inf)
+            until = time.monotonic() + 60
+            with ThreadPoolExecutor(16) as pool:
+                times, errors = zip(
+                    *pool.map(lambda n: client(address, sentences[n::16] * 99, until), range(16)), strict=True
+                )
+            indexing = indexer.poll() is None
+        finally:
+            for process in (server, indexer):
+                process.kill()
+                process.wait()
+    median, slow = np.percentile(np.concatenate(times), [50, 95])
+    print(
+        f"{sum(map(len, times))} searches, {sum(errors)} errors; median {median:.2f} s, p95 {slow:.2f} s; {indexing=}"
+    )

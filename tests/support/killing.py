@@ -1,0 +1,59 @@
+"""Runs commands and kills them at a chosen point of their writing.
+
+Each run is forked from a server that has already imported everything, and counts its own file operations through an
+audit hook, so that a seed picks the same point on any machine.
+"""
+
+import io
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import threading
+
+_WRITES = {"os.rename", "os.remove", "os.mkdir", "sqlite3.connect"}
+_context = multiprocessing.get_context("forkserver")
+_context.set_forkserver_preload(
+    [
+        "timespot.cli",
+        "timespot.training.fit",
+        "timespot.encoders.towers",
+        "transformers.models.clip.modeling_clip",
+        "transformers.models.auto.tokenization_auto",
+        "torch._dynamo",
+    ]
+)
+
+
+def _run(arguments, environment, kill_at, delay, largest_file, errors, count):
+    from timespot.cli import main
+
+    os.environ.update(environment)
+
+    def watch(event, details):
+        if event in _WRITES or (event == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)):
+            count.value += 1
+            if count.value == kill_at and delay:
+                threading.Timer(delay, os.kill, (os.getpid(), signal.SIGKILL)).start()
+            elif count.value == kill_at:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    if largest_file is not None:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+    sys.stderr = sys.stdout = io.StringIO()
+    sys.addaudithook(watch)
+    try:
+        main(arguments)
+    finally:
+        errors.send(sys.stderr.getvalue())
+
+
+def run(arguments, *, kill_at=None, delay=0.0, largest_file=None):
+    """The exit status, how many writes it began, and what it printed. A `largest_file` acts as a full disk does."""
+    count, (reader, writer) = _context.RawValue("i"), _context.Pipe(duplex=False)
+    settings = dict(os.environ), kill_at, delay, largest_file, writer, count
+    process = _context.Process(target=_run, args=([str(argument) for argument in arguments], *settings))
+    process.start()
+    process.join()
+    return process.exitcode, count.value, reader.recv() if reader.poll() else ""

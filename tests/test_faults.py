@@ -1,0 +1,121 @@
+"""Fifty kills, a full disk and a read-only library. After each, what is stored is whole and a rerun finishes."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import timespot
+from support.killing import run
+from support.steps import write_lines
+from support.videos import frames_of, scenes_video
+
+KILLS = 10
+
+
+class Index:
+    def __init__(self, given):
+        videos = shutil.copytree(given["footage"], given["tmp_path"] / "videos")
+        scenes_video(videos / "long.mp4", [("yellow", 10), ("grey", 10)] * 5)
+        self.command = ["index", videos, "--encoder", given["encoder"], "--library"]
+
+    def stored(self, out):
+        library = timespot.Library(out)
+        return {video.path: library.search("green", video=video.path) for video in library.videos()}
+
+
+class Extract:
+    def __init__(self, given):
+        self.command = ["extract", given["footage"], "--encoder", given["encoder"], "--out"]
+
+    def stored(self, out):
+        return {file.name: np.load(file).tobytes() for file in out.glob("*.npy")}
+
+
+class Train:
+    def __init__(self, given):
+        steps = given["steps"]
+        settings = steps.settings | {"epochs": 3, "batch": 24, "depths": [0], "model.width": 8}
+        data = ["--annotations", steps.spans, "--features", steps.features, "--stride", 1]
+        self.command = [
+            "train",
+            "spotter",
+            *data,
+            *(f"--set={key}={value}" for key, value in settings.items()),
+            "--out",
+        ]
+
+    def stored(self, out):
+        if not (out / "model.json").exists():
+            return {}
+        return {"weights": timespot.load_model(out)._grounder.identity}
+
+
+class Teach(Train):
+    def __init__(self, given):
+        notes = [{"video": "two", "text": f"wug {time % 3}", "timestamp": time} for time in range(1, 33, 4)]
+        self.command = [
+            "teach",
+            write_lines(given["tmp_path"] / "n.jsonl", notes),
+            "--library",
+            given["library"].path,
+            "--out",
+        ]
+
+
+class Cut:
+    def __init__(self, given):
+        self.command = ["cut", given["footage"] / "day one.mp4", 1, 30, "-o"]
+
+    def stored(self, out):
+        return {"frames": len(frames_of(out))} if out.exists() else {}
+
+
+@pytest.fixture(params=[Index, Extract, Train, Teach, Cut])
+def job(request, tmp_path, footage, encoder, steps, library):
+    job = request.param(locals())
+    status, job.writes, printed = run([*job.command, tmp_path / "whole.mp4"])
+    assert status == 0, printed
+    job.expected = job.stored(tmp_path / "whole.mp4")
+    assert job.expected
+    return job
+
+
+def test_kills_and_a_full_disk_lose_nothing(job, tmp_path, rng):
+    killed, out = 0, tmp_path / "out.mp4"
+    while killed < KILLS:  # each run takes up what the last one left
+        status, _, printed = run(
+            [*job.command, out], kill_at=rng.integers(1, job.writes + 1), delay=rng.choice([0, 0.002])
+        )
+        assert status in (0, -signal.SIGKILL), printed
+        assert job.stored(out).items() <= job.expected.items() if status else job.stored(out) == job.expected
+        killed += status != 0
+        out = out if status else tmp_path / f"out{rng.integers(10**9)}.mp4"
+    for target in (tmp_path / "full.mp4", out):
+        status, _, printed = run([*job.command, target], largest_file=2000)
+        assert status == 0 or (status == 1 and ("too large" in printed or "disk I/O" in printed)), printed
+        assert status == 1 or target == out
+        assert job.stored(target).items() <= job.expected.items()
+    assert run([*job.command, out])[0] == 0
+    assert job.stored(out) == job.expected
+
+
+def test_a_read_only_library_is_searched_but_not_changed(library, tmp_path):
+    new = scenes_video(tmp_path / "new.mp4", [("yellow", 2)])
+    for path in (library.path, *library.path.rglob("*")):
+        path.chmod(0o555 if path.is_dir() else 0o444)
+    ordinary = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []  # root may write anywhere
+
+    def timespot_(*arguments):
+        command = [*ordinary, sys.executable, "-m", "timespot", *arguments, "--library", library.path]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    assert json.loads(timespot_("search", "red", "--json").stdout)["moments"][0]["start"] == 6
+    refused = timespot_("index", new)
+    assert refused.returncode == 1 and "readonly" in refused.stderr and "Traceback" not in refused.stderr
+    assert len(library.videos()) == 2
