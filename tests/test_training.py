@@ -10,14 +10,15 @@ from support.steps import write_steps
 from timespot import TimespotError
 from timespot.training.recipe import load_recipe
 
+SMALL_DETR = {"batch": 20, "model.width": 32, "hidden": 32, "rate": 4e-3, "encoder_layers": 1, "decoder_layers": 1}
 QUICK = {
     "climer": {"epochs": 12, "batch": 16, "model.width": 32, "smooth": 0, "threshold": 0.5},
-    "cone": {"epochs": 14, "batch": 16},
-    "moment-detr": {"epochs": 30, "batch": 16, "bins": 20, "shift": 0, "slots": 3},
+    "cone": SMALL_DETR | {"epochs": 20},
+    "moment-detr": SMALL_DETR | {"epochs": 100, "bins": 20, "shift": 0, "gaps": 0, "slots": 2, "validate_every": 20},
     "vslnet": {"epochs": 14, "batch": 16, "bins": 32, "model.width": 32},
-    "spotter": {"epochs": 6, "model.width": 32},
+    "spotter": {"epochs": 6, "model.width": 32, "depths": [1, 1]},
 }
-TINY = {"epochs": 3, "model.width": 16, "validate_every": 1}
+TINY = {"epochs": 3, "model.width": 16, "validate_every": 1, "depths": [1]}
 
 
 def train(steps, out, recipe="spotter", annotations=None, seed=0, progress=lambda *_: None, **settings):
@@ -44,9 +45,9 @@ def test_every_method_learns(steps, tmp_path, recipe):
 
 
 @pytest.mark.parametrize(("seconds", "words"), [((6, 11), 3), ((2, 4), 6), ((60, 200), 6)])
-def test_spotter_suits_other_time_scales_unchanged(tmp_path, encoder, seconds, words):
+def test_spotter_finds_its_own_time_scale(tmp_path, encoder, seconds, words):
     steps = write_steps(tmp_path, encoder, seconds=seconds, words=words)
-    assert mean_iou(train(steps, tmp_path / "m", epochs=6), steps, tmp_path) > 70
+    assert mean_iou(train(steps, tmp_path / "m", epochs=6, depths=[1]), steps, tmp_path) > 70
 
 
 def test_the_same_seed_gives_the_same_model_even_across_a_kill(steps, tmp_path):

@@ -11,7 +11,7 @@ COLOURS = {
     "yellow": (220, 220, 30),
     "grey": (90, 90, 90),
 }
-OTHER_WORDS = "zorblat quux wug blicket dax fep toma kiki a the person someone is people".split()
+OTHER_WORDS = "zorblat quux wug blicket dax fep penguin hammer a the person someone is people".split()
 WIDTH = 32
 
 

@@ -12,6 +12,7 @@ from timespot.evaluation.metrics import ProtocolName
 from timespot.evaluation.predictions import Format
 
 app = Typer()
+Form = Annotated[Format, Option("--format", help="ego4d and qvhighlights are challenge submissions.")]
 
 
 @app.command()
@@ -70,7 +71,7 @@ def predict(
     features: Annotated[Path | None, Option(help="A folder, HDF5 file or LMDB of features.")] = None,
     stride: options.Stride = None,
     videos: Annotated[Path | None, Option(help="A folder of raw videos, in place of features.")] = None,
-    form: Annotated[Format, Option("--format", help="ego4d and qvhighlights are challenge submissions.")] = "native",
+    form: Form = "native",
     top: options.Top = 10,
 ) -> None:
     """Answer every query of an annotation file."""
@@ -114,7 +115,12 @@ def evaluate(
 
 
 @app.command()
-def ensemble(predictions: list[Path], out: options.Output) -> None:
+def ensemble(
+    predictions: list[Path],
+    out: options.Output,
+    form: Form = "native",
+    annotations: Annotated[Path | None, Option(help="The queries that a submission must list.")] = None,
+) -> None:
     """Merge several models' predictions, as CONE does."""
-    timespot.ensemble(predictions, out)
+    timespot.ensemble(predictions, out, format=form, annotations=annotations)
     output.tell(f"Wrote {out}.")

@@ -3,12 +3,15 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
-from timespot.evaluation.predictions import Prediction, read_predictions, write_predictions
+from timespot.datasets.annotations import read_annotations
+from timespot.datasets.query import Annotations
+from timespot.evaluation.predictions import Format, Prediction, read_predictions, write_predictions
 from timespot.timeline.spans import nms
 
 log = logging.getLogger(__name__)
@@ -32,15 +35,19 @@ def combine(models: Sequence[Ranked]) -> list[tuple[float, float, float]]:
     return kept + kept[-1:] * (_KEPT - len(kept))
 
 
-def ensemble(predictions: Sequence[PathLike], out: PathLike) -> None:
-    """Merge prediction files, matched by query id, into one."""
+def ensemble(
+    predictions: Sequence[PathLike], out: PathLike, *, format: Format = "native", annotations: PathLike | None = None
+) -> None:
+    """Merge prediction files, matched by query id, into one. A submission needs the `annotations` that it answers."""
+    if format not in get_args(Format) or (format != "native" and annotations is None):
+        raise UsageError("The format is native or, together with --annotations, ego4d or qvhighlights.")
     if len(predictions) < 2:
         raise UsageError("An ensemble needs at least two prediction files.")
     files = [read_predictions(Path(path)) for path in predictions]
     ids = list(dict.fromkeys(key for file in files for key in file))
     for path, file in zip(predictions, files, strict=True):
         if not any(score for prediction in file.values() for _, _, score in prediction.moments):
-            raise TimespotError(f"{path} has no scores. Predict in the native format, and convert after the ensemble.")
+            raise TimespotError(f"{path} has no scores. Predict in the native format, and give ensemble the --format.")
         if len(file) < len(ids):
             log.warning(
                 "%s lacks %d of the %d queries; the other files answer them.", path, len(ids) - len(file), len(ids)
@@ -52,4 +59,5 @@ def ensemble(predictions: Sequence[PathLike], out: PathLike) -> None:
         if len(videos) > 1:
             raise TimespotError(f"The files disagree on the video of the query {key!r}: {', '.join(sorted(videos))}.")
         merged.append(Prediction(key, min(videos, default=""), combine([member.moments for member in members])))
-    write_predictions(Path(out), merged, [], "native")
+    read = Annotations() if annotations is None else read_annotations(annotations, clamp=False)
+    write_predictions(Path(out), merged, read.queries + read.blank, format)

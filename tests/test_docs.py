@@ -1,0 +1,145 @@
+"""The manual's examples, run as written on small generated files. Only the models are swapped for tiny ones."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import timespot
+from support.steps import WORDS, write_lines
+from support.videos import scenes_video
+from support.voice import soundtrack
+from timespot.datasets.annotations import read_annotations
+from timespot.datasets.notes import read_notes
+from timespot.evaluation.predictions import read_predictions
+from timespot.training.recipe import load_recipe
+
+ROOT = Path(__file__).parent.parent
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+@pytest.fixture
+def follow(cli, tmp_path, monkeypatch, encoder):
+    """Runs a page's commands in a new folder, and returns what the last one gave."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TIMESPOT_LIBRARY", str(tmp_path / "library"))
+    small = [f"--set={s}" for s in (f"sentences={encoder}", "epochs=1", "model.width=16", "hidden=16", "heads=2")]
+    swaps = {"index": ["--encoder", encoder], "narrations": ["--model", "openai/whisper-tiny"], "train": small}
+
+    def run(page):
+        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+            _, *arguments = shlex.split(line)
+            if arguments[0] == "ensemble":
+                shutil.copy("first.jsonl", "second.jsonl")
+            outcome = cli(*arguments, *swaps.get(arguments[0], []))
+            assert outcome.status == 0, f"{line}\n{outcome.err}"
+        return outcome
+
+    return run
+
+
+def test_your_own_footage(follow, footage):
+    shutil.copytree(footage, "footage")
+    assert re.search(r"0:06.0 +0:11.0 .* yes", follow("footage.md").out)
+    Path("mug.mp4").unlink()
+    exec(*blocks("footage.md", "python"), {})
+    assert timespot.probe("mug.mp4").duration == 5
+
+
+def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, tmp_path):
+    names, order = {"yellow": "penguin", "blue": "hammer"}, ["yellow", "blue"] * 5
+    said = [(12 * n + 7, f"this is the {names[colour]}") for n, colour in enumerate(order)]
+    scenes = [scene for colour in order for scene in (("grey", 5), (colour, 7))]
+    scenes_video(tmp_path / "narrated.mp4", scenes, sound=soundtrack(120, said, tmp_path))
+    scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
+    first = follow("teaching.md").json["moments"][0]
+    assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
+    assert not timespot.Library().search("the penguin", video="silent.mp4")[0].match
+
+
+def write_ego4d(folder, rng):
+    (folder / "annotations").mkdir(parents=True)
+    (folder / "omnivore_video_swinl").mkdir()
+    for split in ("train", "val", "test_unannotated"):
+        torch.save(
+            torch.from_numpy(rng.standard_normal((450, 1536), "f")), folder / "omnivore_video_swinl" / f"{split}.pt"
+        )
+        labels = [
+            {"clip_start_sec": 9 * n, "clip_end_sec": 9 * n + 5, "template": "Objects"} for n in range(len(WORDS))
+        ]
+        asked = [
+            {"query": word} | ({} if "test" in split else label) for word, label in zip(WORDS, labels, strict=True)
+        ]
+        annotations = [
+            {"annotation_uid": split, "language_queries": [{"query": ""}, *asked]},
+            {"annotation_uid": "B", "language_queries": []},
+        ]
+        clip = {"clip_uid": f"clip-{split}", "video_start_sec": 100, "video_end_sec": 220, "annotations": annotations}
+        write_lines(folder / "annotations" / f"nlq_{split}.json", [{"videos": [{"video_uid": split, "clips": [clip]}]}])
+
+
+def write_epic(folder, rng):
+    (folder / "features").mkdir(parents=True)
+    splits = {"train": ["P01_01", "P01_02", "P01_03"], "val": ["P02_01"], "test": ["P03_01"]}
+    for split, videos in splits.items():
+        lines = [
+            "narration_id,video_id,narration_timestamp,start_timestamp,stop_timestamp,narration,verb_class,noun_class"
+        ]
+        for video in videos:
+            torch.save(torch.from_numpy(rng.standard_normal((120, 1024), "f")), folder / "features" / f"{video}.pt")
+            lines += [
+                f"{video}_{n},{video},00:00:{n}3.000,00:00:{n}1.00,00:00:{n}6.00,{word},{n},{n}"
+                for n, word in enumerate(WORDS)
+            ]
+        (folder / f"EPIC_{split}.csv").write_text("\n".join(lines))
+    (folder / "EPIC_metadata.csv").write_text(
+        "video_id,duration\n" + "".join(f"{v},64\n" for vs in splits.values() for v in vs)
+    )
+
+
+def test_from_official_files_to_a_submission(follow, tmp_path, rng):
+    write_ego4d(tmp_path / "ego4d" / "v2", rng)
+    write_epic(tmp_path / "epic", rng)
+    follow("benchmarks.md")
+    for name in ("submission.json", "ensemble.json"):
+        submission = json.loads(Path(name).read_text())
+        assert (submission["version"], submission["challenge"]) == ("1.0", "ego4d_nlq_challenge")
+        assert sorted(result["query_idx"] for result in submission["results"]) == list(range(7))
+        times = np.concatenate([result["predicted_times"] for result in submission["results"]])
+        assert times.min() >= 0 and times.max() <= 120
+    scores = timespot.evaluate("val.jsonl", "ego4d/v2/annotations/nlq_val.json")
+    assert (scores.queries, scores.missing, scores.groups["Objects"]["queries"]) == (6, 0, 6)
+    assert scores.metrics["window R5"] == 100
+
+
+def test_a_qvhighlights_submission_keeps_its_ids(tmp_path):
+    labels = write_lines(tmp_path / "a.jsonl", [{"qid": 7, "query": "x", "vid": "v_0_9", "duration": 9}])
+    timespot.predict("random", labels, tmp_path / "s.jsonl", format="qvhighlights", top=2)
+    row = json.loads((tmp_path / "s.jsonl").read_text())
+    assert (row["qid"], row["vid"], np.shape(row["pred_relevant_windows"])) == (7, "v_0_9", (2, 3))
+
+
+def test_the_sample_files_read_as_described(tmp_path):
+    def saved(name, text):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    annotation, prediction = blocks("formats.md", "json")
+    assert read_annotations(saved("a.jsonl", annotation)).queries[0].spans == ((1, 4),)
+    assert read_predictions(saved("p.jsonl", prediction))["q1"].moments == [(1, 4.5, 0.9)]
+    assert [note.timestamp for note in read_notes(saved("n.csv", *blocks("teaching.md", "csv")))] == [65, 130.5]
+    assert load_recipe(saved("r.toml", *blocks("benchmarks.md", "toml"))).settings.window == 60
+
+
+def test_links_lead_somewhere():
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
