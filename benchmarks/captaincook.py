@@ -90,7 +90,7 @@ class Runs:
     def seeds(self, recipe, labels):
         folders = [self.train(recipe, labels, f"seed={seed}") for seed in range(3)]
         every = [self.report(folder.name, self.predict(folder)) for folder in folders]
-        print(f"{recipe} on {labels}, mean:", {k: round(np.mean([m[k] for m in every]), 1) for k in every[0]})
+        print(f"{recipe} on {labels}, mean:", *(f"{k} {np.mean([m[k] for m in every]):.1f} " for k in every[0]))
         return folders
 
     def absence(self, folder, split):

@@ -10,7 +10,7 @@ import timespot
 from support.videos import scenes_video
 from support.voice import program
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_search_watch_trim_and_download(page, library, tmp_path):
     page.reload()
     expect(page.locator("#matches .card")).to_have_count(1)
     expect(page.locator("#weak-heading")).to_be_visible()
-    page.evaluate("document.querySelector('video').onplaying = (event) => (window.began ??= event.target.currentTime)")
+    page.locator("video").evaluate("(video) => { video.onplaying = () => (window.began ??= video.currentTime) }")
     page.keyboard.press("j")
     expect(page.locator("#play")).to_have_text("Pause")
     expect(page.locator("#play")).to_have_text("Play")
@@ -96,6 +96,7 @@ def test_notes_teach_and_survive_a_kill(page, server, library):
     page.click("text=Notes")
     expect(page.locator("#notes input")).to_have_count(2)
     page.locator("#notes button[title=Delete]").first.click()
+    expect(page.locator("#notes input")).to_have_count(1)
     expect(page.locator("#notes input")).to_have_value("<b>quux</b>")
     page.click("#teach")
     expect(page.locator("#teach-message")).to_contain_text("add 7 more")

@@ -1,6 +1,5 @@
 """On a real local Ray."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -14,10 +13,11 @@ import timespot
 from support.videos import flat, write_video
 
 
-def test_ray_equals_one_process_despite_a_killed_worker_and_a_bad_file(tmp_path, footage, encoder, rng):
+def test_ray_equals_one_process_despite_a_killed_worker_and_a_bad_file(tmp_path, footage, encoder, rng, monkeypatch):
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # else a busy machine starves the workers
     videos = shutil.copytree(footage, tmp_path / "videos")
     (videos / "bad.mp4").write_text("not a video")
-    write_video(videos / "a long one.mp4", [flat(colour) for colour in rng.integers(0, 255, (1500, 3))], fps=1)
+    write_video(videos / "a long one.mp4", [flat(colour) for colour in rng.integers(0, 255, (3000, 3))], fps=1)
     timespot.extract(videos, tmp_path / "here", encoder=encoder)
     command = [
         sys.executable,
@@ -34,11 +34,15 @@ def test_ray_equals_one_process_despite_a_killed_worker_and_a_bad_file(tmp_path,
     ]
     with (
         (tmp_path / "log").open("w+") as log,
-        subprocess.Popen(command, stdout=log, stderr=log, env=os.environ) as driver,
+        subprocess.Popen(
+            command,
+            stdout=log,
+            stderr=log,
+        ) as driver,
     ):
         killed = False
         while driver.poll() is None and not killed:
-            time.sleep(0.05)
+            time.sleep(0.1)
             with suppress(psutil.Error):
                 for worker in psutil.Process(driver.pid).children(recursive=True):
                     if "_Worker" in " ".join(worker.cmdline()) and any(

@@ -18,10 +18,11 @@ def narrations(
     out: options.Output,
     model: Annotated[str, Option(help="A Whisper id or folder.")] = DEFAULT_SPEECH,
     language: Annotated[str | None, Option(help="A code such as en or de. [default: judged by ear]")] = None,
+    words: Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")] = None,
 ) -> None:
     """Transcribe what is said in videos into notes."""
     with output.progress_shown() as progress:
-        report = timespot.narrations(videos, out, model=model, language=language, progress=progress)
+        report = timespot.narrations(videos, out, model=model, language=language, words=words, progress=progress)
     output.finish(report, "transcribed")
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 
 from timespot.common.errors import TimespotError, UsageError
+from timespot.common.sentences import clean_sentence
 from timespot.encoders.hub import device, load
 from timespot.encoders.spec import family_of
 from timespot.media.audio import samples
@@ -20,6 +21,7 @@ from timespot.media.probe import Video
 
 _RATE, _WINDOW = 16_000, 512
 _PAUSE_MS, _LONGEST_S, _PAD_MS = 600, 25, 250
+_LONGEST_PROMPT = 150
 _LEAST_LIKELY = -1.2  # mean log-probability of the tokens
 _SOUND_EFFECTS = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪")
 
@@ -55,7 +57,7 @@ def utterances(video: Video) -> list[tuple[float, float]]:
 
 
 class Transcriber:
-    def __init__(self, name: str, language: str | None) -> None:
+    def __init__(self, name: str, language: str | None, words: str | None) -> None:
         if family_of(name) != "whisper":
             raise TimespotError(f"{name} is not a Whisper model.")
         self._processor = load("WhisperProcessor", name)
@@ -63,7 +65,12 @@ class Transcriber:
         known = getattr(self._model.generation_config, "lang_to_id", None) or {}
         if language and f"<|{language}|>" not in (known or ["<|en|>"]):
             raise UsageError(f"{name} does not know the language {language!r}. Give a code such as en or de.")
-        self._options = {"language": language, "task": "transcribe"} if known else {}
+        self._options: dict[str, Any] = {"language": language, "task": "transcribe"} if known else {}
+        if words:  # Whisper spells as it believes it has just been spelling
+            prompt = self._processor.get_prompt_ids(clean_sentence(words), return_tensors="pt")
+            if len(prompt) > _LONGEST_PROMPT:
+                raise UsageError(f"The words come to {len(prompt)} tokens; Whisper has room for {_LONGEST_PROMPT}.")
+            self._options["prompt_ids"] = prompt.to(device())
 
     @torch.inference_mode()
     def __call__(self, video: Video, start: float, end: float) -> tuple[float, str] | None:

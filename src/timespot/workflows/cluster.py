@@ -2,6 +2,7 @@
 
 import logging
 import os
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,6 +33,8 @@ def on_cluster(
     address: str, encoder: Encoder, jobs: list[Job], report: Report, progress: Progress
 ) -> Iterator[tuple[Job, np.ndarray]]:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
     if address == "local":
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, keeps Ray to loopback
     ray, data = require("ray", "ray"), require("ray.data", "ray")
@@ -77,6 +80,5 @@ def _encoded(ray: Any, data: Any, encoder: Encoder, jobs: list[Job]) -> Any:
         compute=data.ActorPoolStrategy(size=workers, max_tasks_in_flight_per_actor=1),
         num_cpus=each,
         num_gpus=min(1, gpus),
-        max_restarts=-1,
         max_task_retries=_RETRIES,
     )

@@ -23,9 +23,13 @@ def narrations(
     *,
     model: str = DEFAULT_SPEECH,
     language: str | None = None,
+    words: str | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Write one timestamped sentence per utterance. Without a `language` code, Whisper judges each utterance's."""
+    """Write one timestamped sentence per utterance.
+
+    Without a `language` code, Whisper judges each utterance's. `words` lists unusual ones, so that it spells them so.
+    """
     if Path(out).suffix.lower() not in (".jsonl", ".json"):
         raise UsageError(f"Notes are JSON Lines; name the output {Path(out).stem}.jsonl.")
     from timespot.encoders.speech import Transcriber, utterances
@@ -38,7 +42,7 @@ def narrations(
             video = inspect(path)
             spoken.append((video, utterances(video)))
     done, total = 0, sum(len(stretches) for _, stretches in spoken)
-    transcribe = Transcriber(model, language) if total else None
+    transcribe = Transcriber(model, language, words) if total else None
     for video, stretches in spoken:
         before = len(notes)
         with report.attempt(video.path), reading(video.path):
