@@ -1,6 +1,7 @@
 """Stored video features, each with the right rule from rows to seconds."""
 
 import hashlib
+import io
 import logging
 import math
 import os
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from timespot.common.errors import TimespotError, UsageError, check_version
-from timespot.common.files import read_json, replacing, write_json
+from timespot.common.files import read_json, write_bytes, write_json
 from timespot.datasets.arrays import ArrayStore
 from timespot.datasets.query import Query
 from timespot.timeline.rows import Features
@@ -155,8 +156,9 @@ def name_for(video: Path, owners: dict[str, str]) -> str:
 def write_video(folder: Path, video: Extracted, rows: np.ndarray) -> None:
     record = folder / f"{video.name}.json"
     record.unlink(missing_ok=True)
-    with replacing(folder / f"{video.name}.npy") as draft, draft.open("wb") as file:
-        np.save(file, rows)
+    content = io.BytesIO()
+    np.save(content, rows)  # given a real file, NumPy can miss that the disk is full
+    write_bytes(folder / f"{video.name}.npy", content.getvalue())
     write_json(record, {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration})
 
 

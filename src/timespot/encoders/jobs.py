@@ -31,13 +31,15 @@ class Report:
     """Already there, perhaps under another path."""
     failed: dict[str, str] = field(default_factory=dict)
 
-    @contextmanager
-    def attempt(self, path: Path) -> Iterator[None]:
-        try:
-            yield
-        except BadVideo as error:
-            self.failed[str(path)] = str(error)
-            log.warning("%s", error)
+
+@contextmanager
+def attempt(report: Report, path: Path) -> Iterator[None]:
+    """Note a fault in this file, and go on."""
+    try:
+        yield
+    except BadVideo as error:
+        report.failed[str(path)] = str(error)
+        log.warning("%s", error)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from timespot.common.progress import Progress
 from timespot.datasets import features as extracted
-from timespot.encoders.jobs import BadVideo, Encoder, Job, Report, Stamp
+from timespot.encoders.jobs import BadVideo, Encoder, Job, Report, Stamp, attempt
 from timespot.encoders.spec import encoder_spec
 from timespot.encoders.vision import Precision
 from timespot.library.folder import Folder
@@ -16,7 +16,7 @@ def index_videos(
     known, jobs = {entry.path: entry for entry in folder.ready()}, []
     for number, path in enumerate(videos):
         progress("Checking files", number, len(videos))
-        with report.attempt(path):
+        with attempt(report, path):
             entry = known.get(str(path))
             if entry and entry.stamp == Stamp.of(path) and folder.storage.rows(entry.fingerprint) is not None:
                 report.unchanged.append(str(path))
@@ -36,7 +36,7 @@ def index_videos(
     worker = Encoder(encoder, precision, total)
     for job in missing:
         path = job.video.path
-        with report.attempt(path), folder.storage.claim(job.fingerprint, path) as unfinished:
+        with attempt(report, path), folder.storage.claim(job.fingerprint, path) as unfinished:
             try:
                 if folder.storage.rows(job.fingerprint) is None:
                     for block in worker.blocks(job, unfinished.count):

@@ -10,7 +10,7 @@ import numpy as np
 
 from timespot.common.errors import TimespotError, require
 from timespot.common.progress import Progress
-from timespot.encoders.jobs import BadVideo, Encoder, Job, Report
+from timespot.encoders.jobs import BadVideo, Encoder, Job, Report, attempt
 
 _RETRIES = 3
 
@@ -50,7 +50,7 @@ def on_cluster(
                 *(result[k] for k in ("id", "rows", "width", "error")), strict=True
             ):
                 job = waiting.pop(int(number))
-                with report.attempt(job.video.path):
+                with attempt(report, job.video.path):
                     if problem:
                         raise BadVideo(problem)
                     yield job, np.frombuffer(rows, np.float16).reshape(-1, width)
@@ -61,7 +61,7 @@ def on_cluster(
     finally:
         ray.shutdown()
     for job in waiting.values():
-        with report.attempt(job.video.path):
+        with attempt(report, job.video.path):
             raise BadVideo(f"{job.video.path} was not encoded: its worker died {_RETRIES + 1} times.")
 
 

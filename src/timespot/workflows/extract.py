@@ -11,7 +11,7 @@ from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.datasets import features as stored
 from timespot.encoders.hub import canonical
-from timespot.encoders.jobs import Encoder, Job, Report
+from timespot.encoders.jobs import Encoder, Job, Report, attempt
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.vision import Precision
 from timespot.media.discover import find_videos
@@ -35,7 +35,7 @@ def extract(
             finished = {video.name: video for video in stored.finished_videos(folder)}
             owners, names, jobs = {key: video.path for key, video in finished.items()}, {}, []
             for path in videos:
-                with report.attempt(path):
+                with attempt(report, path):
                     job, names[path] = Job.of(path), stored.name_for(path, owners)
                     if names[path] in finished and finished[names[path]].fingerprint == job.fingerprint:
                         report.unchanged.append(str(path))
@@ -63,7 +63,7 @@ def _here(encoder: Encoder, jobs: list[Job], report: Report, progress: Progress)
     done, total = 0.0, sum(job.video.duration for job in jobs)
     for job in jobs:
         blocks, seconds = [], 0.0
-        with report.attempt(job.video.path):
+        with attempt(report, job.video.path):
             for block in encoder.blocks(job):
                 blocks.append(block)
                 seconds = min(seconds + len(block) * encoder.spec.stride, job.video.duration)

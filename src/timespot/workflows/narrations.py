@@ -8,7 +8,7 @@ from timespot.common.errors import UsageError
 from timespot.common.files import PathLike, as_paths, write_jsonl
 from timespot.common.progress import Progress, silent
 from timespot.datasets.query import Query
-from timespot.encoders.jobs import Report, reading
+from timespot.encoders.jobs import Report, attempt, reading
 from timespot.media.discover import find_videos
 from timespot.media.probe import inspect
 
@@ -38,14 +38,14 @@ def narrations(
     paths = find_videos(as_paths(videos))
     for number, path in enumerate(paths):
         progress("Listening for speech", number, len(paths))
-        with report.attempt(path), reading(path):
+        with attempt(report, path), reading(path):
             video = inspect(path)
             spoken.append((video, utterances(video)))
     done, total = 0, sum(len(stretches) for _, stretches in spoken)
     transcribe = Transcriber(model, language, words) if total else None
     for video, stretches in spoken:
         before = len(notes)
-        with report.attempt(video.path), reading(video.path):
+        with attempt(report, video.path), reading(video.path):
             for done, stretch in enumerate(stretches, start=done + 1):  # noqa: B020 - counts on across videos
                 if transcribe and (said := transcribe(video, *stretch)):
                     time, text = said

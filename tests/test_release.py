@@ -1,0 +1,86 @@
+"""What a release promises: its interface goes on working, and what it stored goes on opening.
+
+Never regenerate `tests/released`. A new release may add a folder beside the old ones.
+"""
+
+import dataclasses
+import inspect
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import typer
+
+import timespot
+from timespot.cli import app
+from timespot.web.server import create_app
+
+RELEASED = Path(__file__).parent / "released" / "1"
+
+
+def parameters(function):
+    """Positional ones carry their position, so that reordering them shows."""
+    found = inspect.signature(function).parameters.values()
+    return [
+        f"{p.name}={p.default!r}" if isinstance(p.default, str | int) else p.name
+        for p in found
+        if p.kind == p.KEYWORD_ONLY
+    ] + [f"{place}:{p.name}" for place, p in enumerate(found) if p.kind != p.KEYWORD_ONLY and p.name[0] != "_"]
+
+
+def interface(library):
+    surface = {}
+    for name in timespot.__all__:
+        thing = getattr(timespot, name)
+        members = {key: value for key, value in vars(thing).items() if key[0] != "_"} if inspect.isclass(thing) else {}
+        fields = [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
+        surface[name] = (
+            parameters(thing) if inspect.isfunction(thing) else sorted({*members, *(f for f in fields if f[0] != "_")})
+        )
+        surface |= {f"{name}.{key}": parameters(value) for key, value in members.items() if inspect.isfunction(value)}
+    for name, command in typer.main.get_command(app).commands.items():
+        surface[f"timespot {name}"] = [flag for parameter in command.params for flag in parameter.opts]
+    schema = create_app(library).openapi()
+    for route, methods in schema["paths"].items():
+        surface |= {
+            f"{verb} {route}": [p["name"] for p in about.get("parameters", [])] for verb, about in methods.items()
+        }
+    shapes = schema["components"]["schemas"].items()
+    return surface | {f"json {name}": list(shape["properties"]) for name, shape in shapes if "Validation" not in name}
+
+
+def test_nothing_has_left_the_interface(tmp_path):
+    now = interface(timespot.Library(tmp_path))
+    for name, parts in json.loads((RELEASED / "interface.json").read_text()).items():
+        assert set(parts) <= set(now[name]), name
+
+
+@pytest.fixture
+def stored(tmp_path, encoder):
+    """A copy, pointed at this run's test encoder."""
+    copy = shutil.copytree(RELEASED, tmp_path / "stored")
+    for file in copy.rglob("*.json"):
+        file.write_text(file.read_text().replace('"ENCODER"', json.dumps(encoder)))
+    return copy
+
+
+def test_a_version_1_library_opens_whole(stored):
+    library = timespot.Library(stored / "library")
+    assert library.videos() == [timespot.IndexedVideo("/footage/day one.mp4", 32)]
+    assert [(m.start, m.end) for m in library.search("blue") if m.match] == [(20, 28)]
+    assert [(note.text, note.start, note.end) for note in library._folder.notes.all()] == [("a café", 6, 11)]
+
+
+def test_version_1_features_open_whole(stored):
+    library = timespot.Library(stored / "new")
+    library.index(stored / "features")
+    assert library.search("red") == timespot.Library(stored / "library").search("red")
+
+
+@pytest.mark.parametrize("method", ["spotter", "climer", "cone", "moment-detr", "vslnet"])
+def test_a_version_1_model_answers_as_it_did(stored, method, monkeypatch):
+    monkeypatch.setattr("timespot.grounders.trainable.cpu_has_bf16", lambda: False)
+    first = timespot.Library(stored / "library").search("red", model=stored / method)[0]
+    expected = json.loads((stored / "answers.json").read_text())[method]
+    assert [first.start, first.end, first.score] == pytest.approx(expected, abs=0.01)
