@@ -3,7 +3,6 @@
 Never regenerate `tests/released`. A new release may add a folder beside the old ones.
 """
 
-import dataclasses
 import inspect
 import json
 import shutil
@@ -19,33 +18,37 @@ from timespot.web.server import create_app
 RELEASED = Path(__file__).parent / "released" / "1"
 
 
+def public(names):
+    return [name for name in names if not name.startswith("_")]
+
+
 def parameters(function):
-    """Positional ones carry their position, so that reordering them shows."""
-    found = inspect.signature(function).parameters.values()
-    return [
-        f"{p.name}={p.default!r}" if isinstance(p.default, str | int) else p.name
-        for p in found
-        if p.kind == p.KEYWORD_ONLY
-    ] + [f"{place}:{p.name}" for place, p in enumerate(found) if p.kind != p.KEYWORD_ONLY and p.name[0] != "_"]
+    """Positional ones carry their place, so that reordering them shows."""
+    described = []
+    for place, p in enumerate(inspect.signature(function).parameters.values()):
+        if p.kind != p.KEYWORD_ONLY:
+            described.append(f"{place}:{p.name}")
+        else:
+            described.append(f"{p.name}={p.default!r}" if isinstance(p.default, str | int) else p.name)
+    return described
 
 
 def interface(library):
     surface = {}
     for name in timespot.__all__:
         thing = getattr(timespot, name)
-        members = {key: value for key, value in vars(thing).items() if key[0] != "_"} if inspect.isclass(thing) else {}
-        fields = [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
-        surface[name] = (
-            parameters(thing) if inspect.isfunction(thing) else sorted({*members, *(f for f in fields if f[0] != "_")})
-        )
-        surface |= {f"{name}.{key}": parameters(value) for key, value in members.items() if inspect.isfunction(value)}
+        if inspect.isfunction(thing):
+            surface[name] = parameters(thing)
+            continue
+        surface[name] = public([*vars(thing), *getattr(thing, "__dataclass_fields__", ())])
+        methods = (key for key in public(vars(thing)) if inspect.isfunction(getattr(thing, key)))
+        surface |= {f"{name}.{key}": parameters(getattr(thing, key)) for key in methods}
     for name, command in typer.main.get_command(app).commands.items():
         surface[f"timespot {name}"] = [flag for parameter in command.params for flag in parameter.opts]
     schema = create_app(library).openapi()
     for route, methods in schema["paths"].items():
-        surface |= {
-            f"{verb} {route}": [p["name"] for p in about.get("parameters", [])] for verb, about in methods.items()
-        }
+        for verb, about in methods.items():
+            surface[f"{verb} {route}"] = [p["name"] for p in about.get("parameters", [])]
     shapes = schema["components"]["schemas"].items()
     return surface | {f"json {name}": list(shape["properties"]) for name, shape in shapes if "Validation" not in name}
 

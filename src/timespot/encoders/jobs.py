@@ -17,6 +17,9 @@ from timespot.media.probe import Video, inspect
 
 log = logging.getLogger(__name__)
 
+INTERPOLATE_FROM = 180.0
+"""Seconds. A shorter video is soon encoded anyway, and keeps every second's own vector."""
+
 
 class BadVideo(TimespotError):
     """A fault in one file, which need not stop the others."""
@@ -101,7 +104,8 @@ class Encoder:
                 return sample_rows(job.video, self.spec)
 
         self._vision = self._vision or load_vision(self.spec, self._precision, seconds=self._seconds, sample=sample)
-        interpolate = self._precision == "auto" and self._vision.device == "cpu" and self.spec.large
+        slow = self._vision.device == "cpu" and self.spec.large and job.video.duration >= INTERPOLATE_FROM
+        interpolate = slow and self._precision == "auto"
         with reading(path):
             yield from encode_video(job.video, self._vision, first_row, interpolate=interpolate)
         if Stamp.of(path) != job.stamp:

@@ -48,8 +48,8 @@ def utterances(video: Video) -> list[tuple[float, float]]:
     for block in _sound(video, 0, video.duration):
         waiting = np.concatenate([waiting, block])
         while len(waiting) >= _WINDOW:
-            voiced.append(model(torch.from_numpy(waiting[:_WINDOW]), _RATE).item())
-            waiting = waiting[_WINDOW:]
+            window, waiting = waiting[:_WINDOW], waiting[_WINDOW:]
+            voiced.append(model(torch.from_numpy(window), _RATE).item() if window.any() else 0.0)
     found = to_stretches(
         voiced, max_speech_duration_s=_LONGEST_S, min_silence_duration_ms=_PAUSE_MS, speech_pad_ms=_PAD_MS
     )

@@ -48,7 +48,7 @@ function paint(canvas, [from, to], detailed) {
   const floor = detailed ? height - 15 : height;
 
   for (const mark of timeline.marks) {
-    ink(mark.match ? "--mark" : "--quiet", detailed ? 0.15 : 0.4);
+    ink(mark.match ? "--mark" : "--quiet", (detailed ? 0.15 : 0.4) * (mark.match ? 1 : 0.3));
     band(mark.start, mark.end, 3);
   }
   ink("--mark", 0.25);
