@@ -31,11 +31,12 @@ CLIMER_ABLATIONS = {
     "bounds at the neighbours": "bounds=full",
     "fixed 30 s": "bounds=fixed fixed_length=30",
     "EgoVLP bounds": "bounds=egovlp",
-    "joint attention": "conditioning=attention model.width=128",
+    "joint attention": "conditioning=attention model.width=128 attention=joint",
     "alternating attention": "conditioning=attention model.width=128 attention=alternating",
 }
+CONE_SHORT = "epochs=40 batch=32 rate=1e-3 encoder_layers=2 validate_every=5"
 CONE_VARIANTS = {
-    "cone": "",
+    "short schedule": "",
     "RoBERTa tokens": "tokens=FacebookAI/roberta-base",
     "SigLIP 2 tokens": "tokens=google/siglip2-base-patch16-224",
     "multi-scale windows (SW)": "multi_scale=true epochs=15",
@@ -120,16 +121,18 @@ def climer_ablations(runs):
 
 
 def cone(runs):
-    folders = {name: runs.train("cone", "spans", changes) for name, changes in CONE_VARIANTS.items()}
+    full = runs.train("cone", "spans")
+    runs.report("cone", runs.predict(full))
+    folders = {name: runs.train("cone", "spans", f"{CONE_SHORT} {changes}") for name, changes in CONE_VARIANTS.items()}
     for name, folder in folders.items():
         runs.report(name, runs.predict(folder))
-    runs.report("no fine ranking", runs.predict(folders["cone"], fine_ranking=False))
+    runs.report("no fine ranking", runs.predict(folders["short schedule"], fine_ranking=False))
     timespot.ensemble([runs.predict(folder) for folder in list(folders.values())[:3]], runs.work / "ensemble.jsonl")
     runs.report("ensemble of the first three", runs.work / "ensemble.jsonl")
     for recipe in ("moment-detr", "vslnet"):
         runs.report(recipe, runs.predict(runs.train(recipe, "spans")))
     for kept in (1, 2, 8, 1000):
-        runs.report(f"k = {kept}", runs.predict(folders["cone"], windows_kept=kept))
+        runs.report(f"k = {kept}", runs.predict(full, windows_kept=kept))
 
 
 def spotter(runs):

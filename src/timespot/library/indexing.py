@@ -25,12 +25,14 @@ def index_videos(
     if not jobs:
         return
     folder.start(encoder, encoder_spec(encoder).stride)
-    missing = [job for job in jobs if folder.storage.rows(job.fingerprint) is None]
-    unused = []
+    missing, unused = [], []
     for job in jobs:
-        unused += _record(folder, job, ready=job not in missing)
-        if job not in missing:
+        stored = folder.storage.rows(job.fingerprint) is not None
+        unused += _record(folder, job, ready=stored)
+        if stored:
             report.unchanged.append(str(job.video.path))
+        else:
+            missing.append(job)
     folder.storage.remove(folder.catalogue.unused(unused))  # only now: two files may have swapped names
     done, total = 0.0, sum(job.video.duration for job in missing)
     worker = Encoder(encoder, precision, total)

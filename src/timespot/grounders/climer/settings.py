@@ -12,7 +12,7 @@ class ClimerSettings(Settings):
     normalise: bool = False
 
     conditioning: Literal["attention", "hadamard"] = "attention"
-    attention: Literal["joint", "alternating"] = "joint"
+    attention: Literal["joint", "alternating"] = "alternating"
     """After the first layer, everything attends to everything; or cross, self, cross as in the paper's Figure 2."""
     blocks: PositiveInt = 2
     width: PositiveInt = 2048
