@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def overlaps(query: Query, prediction: Prediction | None) -> np.ndarray:
 def score(queries: Sequence[Query], predictions: Mapping[str, Prediction], protocol: Protocol) -> dict[str, float]:
     """A query without a prediction is a miss."""
     tables = [overlaps(query, predictions.get(query.id)) for query in queries]
-    metrics: dict[str, float | np.floating] = {}
+    metrics: dict[str, Any] = {}
     for rank in protocol.ranks:
         best = np.array([table[:rank].max(initial=0) for table in tables])
         for threshold in protocol.thresholds:
