@@ -37,10 +37,10 @@ class Searcher:
         self._prefilters: LRUCache[str, Prefilter] = LRUCache(2)
 
     def search(
-        self, sentence: str, grounder: Grounder, entries: Sequence[Entry], top: int, *, exact: bool = False
+        self, sentence: str, grounder: Grounder, entries: Sequence[Entry], top: int
     ) -> list[tuple[Entry, Moment]]:
         grounder, text = assign(grounder, *grounder.text.embed([sentence]))
-        if exact or len(entries) == 1 or sum(entry.duration for entry in entries) <= EXACT_UP_TO:
+        if len(entries) == 1 or sum(entry.duration for entry in entries) <= EXACT_UP_TO:
             stretches = [(entry, Span(0, entry.duration)) for entry in entries]
         else:
             stretches = list(_around(self._places(text, grounder, entries, _CANDIDATES + 4 * top), grounder.reach))
