@@ -12,7 +12,6 @@ import timespot
 from common import read_lines, write_lines
 from timespot.datasets.annotations import read_annotations
 from timespot.datasets.features import FeatureStore
-from timespot.encoders import jobs
 from timespot.encoders.text import tower
 from timespot.timeline.spans import iou, min_max, runs
 
@@ -51,10 +50,7 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--precision", default="auto")
     parser.add_argument("--absent", type=Path, nargs="*", default=[], help="labels of other footage")
-    parser.add_argument("--interpolate-all", action="store_true", help="short videos too; use another WORK")
     arguments = parser.parse_args()
-    if arguments.interpolate_all:
-        jobs.INTERPOLATE_FROM = 0
     labels, work = arguments.set / "labels.jsonl", arguments.work / f"{arguments.set.name}-{arguments.precision}"
     features, ours = work / "features", work / "zero-shot.jsonl"
     timespot.extract(arguments.set, features, precision=arguments.precision)

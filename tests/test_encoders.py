@@ -5,39 +5,21 @@ import sys
 import numpy as np
 import pytest
 import torch
-import transformers as hf
 from PIL import Image, ImageFilter
 
+from support.families import write_random_encoder
 from support.videos import flat, frames_of, write_video
-from timespot.encoders import accelerated, convert, text, video
+from timespot.encoders import video
 from timespot.encoders.shortcuts import encode_block
-from timespot.encoders.spec import EncoderSpec, encoder_spec
-from timespot.encoders.vision import Int8Vision, TorchVision, load_vision
+from timespot.encoders.spec import encoder_spec
+from timespot.encoders.vision import TorchVision
 from timespot.media.probe import inspect
 from timespot.timeline.rows import unit
-
-SIZE = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
-VISION = SIZE | {"image_size": 64, "patch_size": 16}
-CROPPED = {"size": {"shortest_edge": 64}, "crop_size": {"height": 64, "width": 64}}
-MOTION = {"num_frames": 8, "mit_hidden_size": 32, "mit_intermediate_size": 32, "mit_num_attention_heads": 2}
-
-
-def tiny(family):
-    if family == "siglip":
-        model = hf.SiglipModel(hf.SiglipConfig(text_config=SIZE, vision_config=VISION))
-        return model, hf.SiglipImageProcessorPil(size={"height": 64, "width": 64})
-    if family == "clip":
-        return hf.CLIPModel(hf.CLIPConfig(text_config=SIZE, vision_config=VISION)), hf.CLIPImageProcessorPil(**CROPPED)
-    config = hf.XCLIPConfig(text_config=SIZE, vision_config=VISION | MOTION, projection_dim=32)
-    return hf.XCLIPModel(config), hf.VideoMAEImageProcessorPil(**CROPPED)
 
 
 @pytest.mark.parametrize("family", ["siglip", "clip", "xclip"])
 def test_our_preprocessing_agrees_with_the_models_own(tmp_path, rng, family):
-    torch.manual_seed(0)
-    model, processor = tiny(family)
-    model.eval().save_pretrained(tmp_path)
-    processor.save_pretrained(tmp_path)
+    model, processor = write_random_encoder(tmp_path, family)
     blobs = Image.fromarray(rng.integers(0, 255, (6, 10, 3), np.uint8)).resize((320, 192)).filter(ImageFilter.BLUR)
     path = write_video(tmp_path / "a.mp4", [np.asarray(blobs)] * 10)
     spec, frame = encoder_spec(str(tmp_path)), frames_of(path)[0]
@@ -58,38 +40,16 @@ def test_several_decoders_give_what_one_does(tmp_path, encoder, monkeypatch, rng
     assert len(one) == 300 and np.array_equal(np.concatenate(list(video.encode_video(inspect(path), vision))), one)
 
 
-def test_shortcuts_skip_slow_change_but_not_a_brief_event():
-    pictures, seen = np.stack([flat(60 + 4 * n, 32, 32)[None] for n in range(32)]), []
-    pictures[13, :, :16] = 0
+def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
+    pictures, seen = np.stack([flat(60 + n, 32, 32)[None] for n in range(10)]), []
+    pictures[6, :, :8, :8] = 0
 
     def encode(batch):
-        seen.append(len(batch))
-        return unit(np.stack([batch[:, 0, 0, 0, 0] / 255, np.ones(len(batch))], 1))
+        seen.extend(batch[:, 0, -1, -1, 0] - 60)
+        return batch[:, 0, -1, -1, 0] - 60
 
-    exact = encode_block(pictures, encode, interpolate=False)
-    assert ((encode_block(pictures, encode, interpolate=True) * exact).sum(1) > 0.9999).all()
-    assert seen[0] == 32 and sum(seen[1:]) <= 12
-    encode_block(pictures[[0] * 9 + [13] + [0] * 9], encode, interpolate=False)
-    assert seen[-1] == 3
-
-
-def test_converted_towers_agree_with_pytorch(encoder, monkeypatch):
-    monkeypatch.setattr(EncoderSpec, "large", True)
-    spec, pictures = (
-        encoder_spec(encoder),
-        np.stack([convert.dead_leaves(32, np.random.default_rng(n))[None] for n in range(50, 54)]),
-    )
-    fast = load_vision(spec, "int8", seconds=0, sample=lambda: pictures)
-    assert isinstance(fast, Int8Vision)
-    assert (fast(pictures) * TorchVision(spec, "cpu", half=False)(pictures)).sum(1).mean() > 0.95
-    tower = text.Tower(encoder)
-    assert tower.vectors(["A Red wug"])[0] @ tower._run(["a red wug"])[0][0] > 0.995 and tower._fast
-
-
-def test_a_missing_fast_path_falls_back_and_says_so(encoder, monkeypatch, caplog):
-    monkeypatch.setattr(accelerated.platform, "machine", lambda: "arm64")
-    assert isinstance(load_vision(encoder_spec(encoder), "int8", seconds=0, sample=list), TorchVision)
-    assert "not in int8" in caplog.text
+    assert encode_block(pictures, encode).tolist() == [0, 0, 0, 0, 4, 4, 6, 7, 7, 7]
+    assert seen == [0, 4, 6, 7]
 
 
 def test_without_a_network_a_cached_model_works_and_another_is_named(tmp_path, encoder, footage):

@@ -1,71 +1,98 @@
-"""Towers converted for OpenVINO: made once, in a process of their own, and cached. Loading one needs no torch."""
+"""Towers converted for ONNX Runtime: made once, in a process of their own, and cached. Running one needs no torch."""
 
-import importlib.metadata
+import importlib.util
+import io
 import logging
-import platform
+import os
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import ModuleType
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 from filelock import FileLock
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import read_json
 from timespot.encoders.hub import cores
 from timespot.encoders.spec import EncoderSpec
+from timespot.timeline.rows import unit
 
 log = logging.getLogger(__name__)
+
+Form = Literal["text", "int8", "merged"]
+"""The text tower; the vision tower in eight bits; and that with its tokens merged."""
+
+_VERSION = 1  # of what `convert` writes
+_MIN_AGREEMENT = {"text": 0.995, "int8": 0.95, "merged": 0.95}
 
 
 class Unavailable(TimespotError):
     """The converted tower cannot be used here; the message says why."""
 
 
-def openvino() -> ModuleType:
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # else importing it reports usage to Intel
-    import openvino
+class Converted:
+    """Maps rows of token ids or of pictures to unit vectors. A row's vector does not depend on the others."""
 
-    return openvino
+    def __init__(self, folder: Path, threads_per_row: int = 1) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else it reports usage to Microsoft
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options, self._workers = onnxruntime.SessionOptions(), cores() // threads_per_row
+        options.intra_op_num_threads, options.log_severity_level = threads_per_row, 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        except Exception as error:  # its errors share no base
+            raise Unavailable(f"{folder} is damaged; delete it to have it made again") from error
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        with ThreadPoolExecutor(self._workers) as pool:
+            return unit(np.stack(list(pool.map(lambda row: self._session.run(None, {"row": row[None]})[0][0], rows))))
 
 
-def folder(spec: EncoderSpec, tower: str) -> Path:
-    if platform.machine() not in ("x86_64", "AMD64"):
-        raise Unavailable("OpenVINO is used on x86-64 processors only")
-    try:
-        return spec.cache / f"{tower}-openvino-{importlib.metadata.version('openvino')}"
-    except importlib.metadata.PackageNotFoundError as error:
-        raise Unavailable("OpenVINO is not installed") from error
+def folder(spec: EncoderSpec, form: Form) -> Path:
+    return spec.cache / f"{form}-onnx-{_VERSION}"
 
 
-def is_converted(spec: EncoderSpec, tower: str) -> bool:
-    return (folder(spec, tower) / "report.json").exists()
+def report(spec: EncoderSpec, form: Form) -> dict[str, Any]:
+    """The tower's `agreement` with PyTorch and, for vision, its `speedup`. Empty until it is converted."""
+    path = folder(spec, form) / "report.json"
+    return read_json(path) if path.exists() else {}
 
 
-def converted(spec: EncoderSpec, tower: str) -> Path:
-    """The folder of the "vision" or "text" tower, converting it if that was never tried."""
-    target = folder(spec, tower)
-    if not is_converted(spec, tower):
+def is_ready(spec: EncoderSpec, form: Form) -> bool:
+    return report(spec, form).get("agreement", 0) >= _MIN_AGREEMENT[form]
+
+
+def prepared(spec: EncoderSpec, form: Form, sample: Callable[[], np.ndarray] | None = None) -> Path:
+    """The folder of a tower that has agreed with fp32. One that failed on other pictures is tried on `sample`'s."""
+    if importlib.util.find_spec("onnxruntime") is None:
+        raise Unavailable("ONNX Runtime is not installed")
+    target = folder(spec, form)
+
+    def wanted() -> bool:
+        return not is_ready(spec, form) if sample else not report(spec, form)
+
+    if wanted():
+        pictures = io.BytesIO()
+        np.save(pictures, sample() if sample else [])
         try:
             target.mkdir(parents=True, exist_ok=True)
             with FileLock(target / "lock"):
-                if not is_converted(spec, tower):
-                    log.info("Preparing a faster %s tower for %s. This happens once.", tower, spec.name)
-                    command = [sys.executable, "-m", "timespot.encoders.convert", spec.name, tower, str(target)]
-                    subprocess.run(command, check=True, capture_output=True, text=True)
+                if wanted():
+                    log.info("Preparing a faster form of %s (%s). This happens once.", spec.name, form)
+                    command = [sys.executable, "-P", "-m", "timespot.encoders.convert", spec.name, form]
+                    subprocess.run(command, input=pictures.getvalue(), check=True, capture_output=True)
         except subprocess.CalledProcessError as error:
-            raise Unavailable(f"converting failed: {error.stderr.strip().splitlines()[-1:]}") from error
+            last_words = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise Unavailable(f"converting failed ({last_words or error.returncode})") from error
         except OSError as error:
             raise Unavailable(f"{target} cannot be written: {error.strerror}") from error
-    if reason := read_json(target / "report.json").get("rejected"):
-        raise Unavailable(reason)
+    if not is_ready(spec, form):
+        found = report(spec, form)
+        raise Unavailable(found.get("refused") or f"it agrees with fp32 only to a cosine of {found['agreement']:.3f}")
     return target
-
-
-def compile_model(source: Any, **settings: object) -> Any:
-    config = {"INFERENCE_NUM_THREADS": cores(), "ENABLE_CPU_PINNING": False, **settings}
-    try:
-        return openvino().Core().compile_model(source, "CPU", config)
-    except RuntimeError as error:
-        raise Unavailable(f"{source} is damaged; delete its folder to have it made again") from error

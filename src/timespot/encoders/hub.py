@@ -3,6 +3,7 @@
 import logging
 import os
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +34,9 @@ def model_folder(name: str) -> Path:
         if isinstance(config, str) and _complete(Path(config).parent):
             return Path(config).parent
         log.info("Downloading %s from huggingface.co, once.", name)
-        for weights in _WEIGHTS:
-            hub.snapshot_download(name, allow_patterns=_SMALL_FILES, ignore_patterns="*/*")
-            folder = Path(str(hub.snapshot_download(name, allow_patterns=weights)))  # last, so it marks completion
+        folder = Path(str(hub.snapshot_download(name, allow_patterns=_SMALL_FILES, ignore_patterns="*/*")))
+        for weights in _WEIGHTS:  # last, so they mark completion; and from the same commit
+            hub.snapshot_download(name, revision=folder.name, allow_patterns=weights)
             if _complete(folder):
                 return folder
     except Exception as error:  # the hub's errors share no base with its HTTP client's
@@ -68,25 +69,18 @@ def device() -> str:
     """TIMESPOT_DEVICE if set, or else the fastest device present."""
     if chosen := os.environ.get("TIMESPOT_DEVICE"):
         return chosen
+    if version("torch").endswith("+cpu"):  # spares the seconds that importing it takes
+        return "cpu"
     import torch
 
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def cpu_has_bf16() -> bool:
-    return _cpu_has("avx512_bf16", "amx_bf16")
-
-
-def cpu_has_int8() -> bool:
-    """Without these instructions, OpenVINO multiplies bytes no faster than floats."""
-    return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
-
-
-def _cpu_has(*names: str) -> bool:
     import torch
 
     capabilities = torch.cpu.get_capabilities()
-    return any(capabilities.get(name) for name in names)
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def cores() -> int:

@@ -17,9 +17,6 @@ from timespot.media.probe import Video, inspect
 
 log = logging.getLogger(__name__)
 
-INTERPOLATE_FROM = 180.0
-"""Seconds. A shorter video is soon encoded anyway, and keeps every second's own vector."""
-
 
 class BadVideo(TimespotError):
     """A fault in one file, which need not stop the others."""
@@ -104,9 +101,7 @@ class Encoder:
                 return sample_rows(job.video, self.spec)
 
         self._vision = self._vision or load_vision(self.spec, self._precision, seconds=self._seconds, sample=sample)
-        slow = self._vision.device == "cpu" and self.spec.large and job.video.duration >= INTERPOLATE_FROM
-        interpolate = slow and self._precision == "auto"
         with reading(path):
-            yield from encode_video(job.video, self._vision, first_row, interpolate=interpolate)
+            yield from encode_video(job.video, self._vision, first_row)
         if Stamp.of(path) != job.stamp:
             raise BadVideo(f"{path} changed while it was being read. Try again when it is complete.")

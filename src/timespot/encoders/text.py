@@ -17,7 +17,7 @@ from timespot.common.errors import TimespotError
 from timespot.common.files import write_bytes
 from timespot.datasets.arrays import ArrayStore
 from timespot.encoders import accelerated
-from timespot.encoders.hub import device, load
+from timespot.encoders.hub import cores, device, load
 from timespot.encoders.spec import FAMILIES, encoder_spec, family_of
 from timespot.timeline.rows import unit
 
@@ -97,7 +97,7 @@ class LanguageModel(_Transformer):
 
 
 class Tower(_Transformer):
-    """A video encoder's own text tower. Sentence vectors come from its OpenVINO form where there is one."""
+    """A video encoder's own text tower. Sentence vectors come from its ONNX form where there is one."""
 
     padding = "max_length"
 
@@ -115,10 +115,10 @@ class Tower(_Transformer):
         if not spec.large:
             return None
         try:
-            folder = accelerated.converted(spec, "text")
+            folder = accelerated.prepared(spec, "text")
             from tokenizers import Tokenizer
 
-            return Tokenizer.from_file(str(folder / "tokenizer.json")), accelerated.compile_model(folder / "model.xml")
+            return Tokenizer.from_file(str(folder / "tokenizer.json")), accelerated.Converted(folder, cores())
         except accelerated.Unavailable as reason:
             log.info("Reading sentences with PyTorch: %s.", reason)
             return None
@@ -132,7 +132,7 @@ class Tower(_Transformer):
         with self._lock:
             if self._fast:
                 tokenizer, model = self._fast
-                return unit(np.concatenate([model(np.array([tokenizer.encode(key.lower()).ids]))[0] for key in keys]))
+                return model(np.array([tokenizer.encode(key.lower()).ids for key in keys]))
         return super().vectors(keys)
 
     def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:

@@ -51,9 +51,7 @@ def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
     return np.concatenate([list(row_pictures(video, spec, range(row, row + 1))) for row in rows])
 
 
-def encode_video(
-    video: Video, vision: Vision, first_row: int = 0, *, interpolate: bool = False
-) -> Iterator[np.ndarray]:
+def encode_video(video: Video, vision: Vision, first_row: int = 0) -> Iterator[np.ndarray]:
     """Blocks of float16 unit rows, from `first_row` to the end."""
     rows = range(first_row, row_count(video.duration, vision.spec.stride))
     decoders = min(8, cores() // (4 if vision.device == "cpu" else 2))
@@ -62,7 +60,7 @@ def encode_video(
     segments = (row_pictures(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
     with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
         while block := list(islice(decoded, BLOCK)):
-            vectors = encode_block(np.stack(block), vision, interpolate=interpolate)
+            vectors = encode_block(np.stack(block), vision)
             if not np.isfinite(vectors).all():
                 raise TimespotError(f"{vision.spec.name} gave invalid numbers for {video.path}. Try --precision fp32.")
             yield vectors.astype(np.float16)

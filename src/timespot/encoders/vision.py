@@ -7,9 +7,8 @@ from typing import Literal, Protocol
 import numpy as np
 
 from timespot.common.errors import UsageError
-from timespot.common.files import read_json, write_json
 from timespot.encoders import accelerated
-from timespot.encoders.hub import cpu_has_bf16, cpu_has_int8, device
+from timespot.encoders.hub import cpu_has_bf16, device
 from timespot.encoders.spec import EncoderSpec
 from timespot.timeline.rows import unit
 
@@ -19,7 +18,6 @@ Precision = Literal["auto", "int8", "half", "fp32"]
 
 WORTH_CONVERTING = 300.0
 """Seconds of video below which converting to int8 costs more than it saves."""
-MIN_AGREEMENT = 0.95
 
 
 class Vision(Protocol):
@@ -52,31 +50,13 @@ class TorchVision:
             return unit(torch.cat([self._tower(batch) for batch in batches]).cpu().numpy())
 
 
-class Int8Vision:
-    def __init__(self, spec: EncoderSpec) -> None:
-        self.spec, self.device = spec, "cpu"
-        self._folder = accelerated.converted(spec, "vision")
-        model = accelerated.compile_model(self._folder / "model.xml", PERFORMANCE_HINT="THROUGHPUT")
-        self._queue = accelerated.openvino().AsyncInferQueue(model)
+class ConvertedVision:
+    def __init__(self, spec: EncoderSpec, form: accelerated.Form, sample: Callable[[], np.ndarray]) -> None:
+        self.spec, self.device, self.form = spec, "cpu", form
+        self._tower = accelerated.Converted(accelerated.prepared(spec, form, sample))
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
-        vectors: dict[int, np.ndarray] = {}
-        self._queue.set_callback(lambda request, row: vectors.update({row: request.get_output_tensor(0).data.copy()}))
-        for row in range(len(pictures)):
-            self._queue.start_async(pictures[row : row + 1], row)
-        self._queue.wait_all()
-        return unit(np.concatenate([vectors[row] for row in range(len(pictures))]))
-
-    def check(self, sample: Callable[[], np.ndarray]) -> None:
-        """Compare with fp32 on real pictures, once, and remember the verdict."""
-        report = self._folder / "report.json"
-        if "agreement" in read_json(report):
-            return
-        pictures = sample()
-        agreement = float((self(pictures) * TorchVision(self.spec, "cpu", half=False)(pictures)).sum(1).mean())
-        if agreement < MIN_AGREEMENT:
-            raise accelerated.Unavailable(f"on this footage it agrees with fp32 only to a cosine of {agreement:.3f}")
-        write_json(report, {"rejected": None, "agreement": agreement})
+        return self._tower(pictures)
 
 
 def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
@@ -84,14 +64,16 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
     if precision not in ("auto", "int8", "half", "fp32"):
         raise UsageError(f"The precision is auto, int8, half or fp32, not {precision!r}.")
     where = device()
-    if precision == "int8" or (precision == "auto" and where == "cpu" and spec.large):
+    forms: list[accelerated.Form] = ["int8"] if precision == "int8" else []
+    if precision == "auto" and where == "cpu" and spec.large:
+        forms = ["merged", "int8"] if spec.family == "siglip" else ["int8"]
+        forms = [form for form in forms if seconds >= WORTH_CONVERTING or accelerated.is_ready(spec, form)]
+    for form in forms:
         try:
-            if precision == "auto" and not cpu_has_int8():
-                log.info("Encoding in floating point: this processor has no fast int8 instructions.")
-            elif precision == "int8" or seconds >= WORTH_CONVERTING or accelerated.is_converted(spec, "vision"):
-                fast = Int8Vision(spec)
-                fast.check(sample)
-                return fast
+            fast = ConvertedVision(spec, form, sample)
+            if precision == "auto" and accelerated.report(spec, form)["speedup"] < 1:
+                raise accelerated.Unavailable("PyTorch is faster on this processor")
+            return fast
         except accelerated.Unavailable as reason:
-            log.warning("Encoding with PyTorch, not in int8: %s.", reason)
+            log.warning("Encoding %s: %s.", "without merging tokens" if form == "merged" else "not in int8", reason)
     return TorchVision(spec, where, half=precision != "fp32")
