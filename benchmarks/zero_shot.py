@@ -5,6 +5,7 @@ SET is a folder of videos and their labels.jsonl. Features are kept in WORK, so 
 
 import argparse
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -12,8 +13,15 @@ import timespot
 from common import read_lines, write_lines
 from timespot.datasets.annotations import read_annotations
 from timespot.datasets.features import FeatureStore
+from timespot.encoders import accelerated
 from timespot.encoders.text import tower
 from timespot.timeline.spans import iou, min_max, runs
+
+
+def without_int8_instructions():
+    """Has the default choose as it would on an older processor."""
+    report = accelerated.report
+    return mock.patch.object(accelerated, "report", lambda *a: report(*a) and report(*a) | {"int8_instructions": False})
 
 
 def naive_rules(labels, features, work):
@@ -48,12 +56,16 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("set", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--precision", choices=["auto", "int8", "blended", "half", "fp32"], default="auto")
     parser.add_argument("--absent", type=Path, nargs="*", default=[], help="labels of other footage")
     arguments = parser.parse_args()
     labels, work = arguments.set / "labels.jsonl", arguments.work / f"{arguments.set.name}-{arguments.precision}"
     features, ours = work / "features", work / "zero-shot.jsonl"
-    timespot.extract(arguments.set, features, precision=arguments.precision)
+    if arguments.precision == "blended":
+        with without_int8_instructions():
+            timespot.extract(arguments.set, features)
+    else:
+        timespot.extract(arguments.set, features, precision=arguments.precision)
     timespot.predict("zero-shot", labels, ours, features=features)
     for name, predictions in {"zero-shot": ours, **naive_rules(labels, features, work)}.items():
         scores = timespot.evaluate(predictions, labels)

@@ -16,7 +16,7 @@ ModelName = Annotated[str, Option("--model", help="A folder that train or teach 
 Encoder = Annotated[
     str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")
 ]
-Precision = Annotated[vision.Precision, Option(help="auto is the fastest here; int8 is closer to fp32, the exact one.")]
+Precision = Annotated[vision.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
 Top = Annotated[int, Option(help="How many moments to give.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]

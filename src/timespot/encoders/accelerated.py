@@ -22,11 +22,11 @@ from timespot.timeline.rows import unit
 
 log = logging.getLogger(__name__)
 
-Form = Literal["text", "int8", "merged"]
-"""The text tower; the vision tower in eight bits; and that with its tokens merged."""
+Form = Literal["text", "int8"]
+"""The text tower, or the vision tower in eight bits."""
 
 _VERSION = 1  # of what `convert` writes
-_MIN_AGREEMENT = {"text": 0.995, "int8": 0.95, "merged": 0.95}
+_MIN_AGREEMENT = {"text": 0.995, "int8": 0.95}
 
 
 class Unavailable(TimespotError):
@@ -59,7 +59,8 @@ def folder(spec: EncoderSpec, form: Form) -> Path:
 
 
 def report(spec: EncoderSpec, form: Form) -> dict[str, Any]:
-    """The tower's `agreement` with PyTorch and, for vision, its `speedup`. Empty until it is converted."""
+    """The tower's `agreement` with PyTorch and, for vision, its `speedup` and whether the processor has
+    `int8_instructions`. Empty until it is converted."""
     path = folder(spec, form) / "report.json"
     return read_json(path) if path.exists() else {}
 

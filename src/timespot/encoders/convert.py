@@ -12,7 +12,7 @@ import torch
 
 from timespot.common.files import write_json
 from timespot.encoders import accelerated
-from timespot.encoders.merging import MergingSiglip
+from timespot.encoders.hub import cpu_has_int8
 from timespot.encoders.quantise import dead_leaves, quantise
 from timespot.encoders.spec import EncoderSpec, encoder_spec
 from timespot.encoders.towers import TextTower, VisionTower, tower_tokenizer
@@ -35,21 +35,20 @@ def _cost(encode: Callable[[np.ndarray], np.ndarray], pictures: np.ndarray) -> f
     return max(time.process_time() - start, 1e-3)
 
 
-def convert_vision(spec: EncoderSpec, form: accelerated.Form, pictures: np.ndarray) -> dict[str, Any]:
-    target, tower = accelerated.folder(spec, form), VisionTower(spec)
+def convert_vision(spec: EncoderSpec, pictures: np.ndarray) -> dict[str, Any]:
+    target, tower = accelerated.folder(spec, "int8"), VisionTower(spec)
     expected = unit(tower(torch.from_numpy(pictures)).numpy())
-    if accelerated.report(spec, form):
+    if accelerated.report(spec, "int8"):
         fast = accelerated.Converted(target)
     else:
-        if form == "merged":
-            tower.model = MergingSiglip(tower.model)
         rng = np.random.default_rng(0)
         leaves = np.stack([dead_leaves(spec.side, rng) for _ in range(max(_CALIBRATION_PICTURES, spec.frames))])
         rows = [row[None] for row in torch.from_numpy(leaves).split(spec.frames) if len(row) == spec.frames]
         quantise(tower, rows)
         fast = _export(tower, rows[0], target)
     speedup = _cost(TorchVision(spec, "cpu", half=True), pictures[:4]) / _cost(fast, pictures[:4])
-    return {"agreement": float((fast(pictures) * expected).sum(1).mean()), "speedup": speedup}
+    agreement = float((fast(pictures) * expected).sum(1).mean())
+    return {"agreement": agreement, "speedup": speedup, "int8_instructions": cpu_has_int8()}
 
 
 class _SentenceOnly(torch.nn.Module):
@@ -77,7 +76,7 @@ def convert_text(spec: EncoderSpec) -> dict[str, Any]:
 def main(name: str, form: Any) -> None:
     spec, pictures = encoder_spec(name), np.load(io.BytesIO(sys.stdin.buffer.read()))
     with torch.no_grad():
-        found = convert_text(spec) if form == "text" else convert_vision(spec, form, pictures)
+        found = convert_text(spec) if form == "text" else convert_vision(spec, pictures)
     write_json(accelerated.folder(spec, form) / "report.json", found)
 
 

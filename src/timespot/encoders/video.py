@@ -60,7 +60,7 @@ def encode_video(video: Video, vision: Vision, first_row: int = 0) -> Iterator[n
     segments = (row_pictures(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
     with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
         while block := list(islice(decoded, BLOCK)):
-            vectors = encode_block(np.stack(block), vision)
+            vectors = encode_block(np.stack(block), vision, vision.share)
             if not np.isfinite(vectors).all():
                 raise TimespotError(f"{vision.spec.name} gave invalid numbers for {video.path}. Try --precision fp32.")
             yield vectors.astype(np.float16)

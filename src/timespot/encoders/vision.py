@@ -18,6 +18,7 @@ Precision = Literal["auto", "int8", "half", "fp32"]
 
 WORTH_CONVERTING = 300.0
 """Seconds of video below which converting to int8 costs more than it saves."""
+_SHARE_WITHOUT_INT8_INSTRUCTIONS = 5 / 8
 
 
 class Vision(Protocol):
@@ -25,6 +26,8 @@ class Vision(Protocol):
 
     spec: EncoderSpec
     device: str
+    share: float
+    """The part of a video's pictures that it has time for."""
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray: ...
 
@@ -35,7 +38,7 @@ class TorchVision:
 
         from timespot.encoders.towers import VisionTower
 
-        self.spec, self.device = spec, device
+        self.spec, self.device, self.share = spec, device, 1.0
         dtype = torch.float32
         if half and (device != "cpu" or cpu_has_bf16()):
             dtype = torch.bfloat16 if device == "cpu" else torch.float16
@@ -50,10 +53,10 @@ class TorchVision:
             return unit(torch.cat([self._tower(batch) for batch in batches]).cpu().numpy())
 
 
-class ConvertedVision:
-    def __init__(self, spec: EncoderSpec, form: accelerated.Form, sample: Callable[[], np.ndarray]) -> None:
-        self.spec, self.device, self.form = spec, "cpu", form
-        self._tower = accelerated.Converted(accelerated.prepared(spec, form, sample))
+class Int8Vision:
+    def __init__(self, spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> None:
+        self.spec, self.device, self.share = spec, "cpu", 1.0
+        self._tower = accelerated.Converted(accelerated.prepared(spec, "int8", sample))
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         return self._tower(pictures)
@@ -64,16 +67,22 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
     if precision not in ("auto", "int8", "half", "fp32"):
         raise UsageError(f"The precision is auto, int8, half or fp32, not {precision!r}.")
     where = device()
-    forms: list[accelerated.Form] = ["int8"] if precision == "int8" else []
-    if precision == "auto" and where == "cpu" and spec.large:
-        forms = ["merged", "int8"] if spec.family == "siglip" else ["int8"]
-        forms = [form for form in forms if seconds >= WORTH_CONVERTING or accelerated.is_ready(spec, form)]
-    for form in forms:
-        try:
-            fast = ConvertedVision(spec, form, sample)
-            if precision == "auto" and accelerated.report(spec, form)["speedup"] < 1:
-                raise accelerated.Unavailable("PyTorch is faster on this processor")
-            return fast
-        except accelerated.Unavailable as reason:
-            log.warning("Encoding %s: %s.", "without merging tokens" if form == "merged" else "not in int8", reason)
+    try:
+        if precision == "int8":
+            return Int8Vision(spec, sample)
+        pays = spec.large and (seconds >= WORTH_CONVERTING or accelerated.is_ready(spec, "int8"))
+        if precision == "auto" and where == "cpu" and pays:
+            return _fastest_int8(spec, sample)
+    except accelerated.Unavailable as reason:
+        log.warning("Not encoding in int8: %s.", reason)
     return TorchVision(spec, where, half=precision != "fp32")
+
+
+def _fastest_int8(spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> Vision:
+    vision, found = Int8Vision(spec, sample), accelerated.report(spec, "int8")
+    if found["speedup"] < 1:
+        raise accelerated.Unavailable("PyTorch is faster on this processor")
+    if not found["int8_instructions"]:
+        log.info("With no int8 instructions here, the most alike pictures are blended. --precision int8 encodes all.")
+        vision.share = _SHARE_WITHOUT_INT8_INSTRUCTIONS
+    return vision
