@@ -5,11 +5,14 @@ head camera and given grain, then repeated. They are kept in WORK.
 """
 
 import argparse
+import os
 import subprocess
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import av
+from huggingface_hub.constants import HF_HUB_CACHE
 
 import timespot
 from common import command, measured, seconds
@@ -17,6 +20,7 @@ from timespot.encoders.hub import model_folder
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.video import row_pictures
 from timespot.media.probe import inspect
+from timespot.media.proxy import lightest
 
 MOVING = "crop=iw*0.8:ih*0.8:iw*0.1*(1+sin(t)):ih*0.1*(1+cos(1.7*t)),"
 H264 = ["-c:v", "libx264", "-preset", "superfast", "-b:v", "10M", "-sc_threshold", "0"]
@@ -26,7 +30,9 @@ KINDS = {  # filters, size, seconds encoded, codec
     "long-gop": (MOVING, "1920:1080", 20, [*H264, "-g", "300"]),
     "static": ("fps=1/10,", "1920:1080", 20, [*H264, "-g", "30"]),
     "4k-hevc": (MOVING, "3840:2160", 4, HEVC),
+    "4k-proxy": (MOVING, "3840:2160", 4, HEVC),
 }
+PROXY = ["-vf", "scale=768:432", "-c:v", "libx264", "-preset", "superfast", "-b:v", "2M", "-g", "30", "-f", "mp4"]
 
 
 def make(clip, work, kind, minutes):
@@ -42,6 +48,10 @@ def make(clip, work, kind, minutes):
         subprocess.run([*ffmpeg, "-i", clip, "-an", "-vf", chain, "-t", str(length), *codec, piece], check=True)
     if not whole.exists():
         subprocess.run([*ffmpeg, "-i", piece, "-c", "copy", "-t", str(minutes * 60), whole], check=True)
+    if kind == "4k-proxy" and not (proxy := whole.with_suffix(".LRV")).exists():
+        subprocess.run([*ffmpeg, "-i", piece, "-t", str(length), *PROXY, "-y", work / "proxy.mp4"], check=True)
+        repeat = ["-c", "copy", "-t", str(minutes * 60), "-f", "mp4"]
+        subprocess.run([*ffmpeg, "-i", work / "proxy.mp4", *repeat, proxy], check=True)
     return whole
 
 
@@ -79,18 +89,21 @@ if __name__ == "__main__":
     parser.add_argument(
         "--baseline-seconds", type=int, default=60, help="its rate is steady, so a part serves; 0 skips it"
     )
-    arguments = parser.parse_args()
+    parser.add_argument("--first-run", action="store_true", help="with an empty cache, so the towers are converted")
+    arguments, spec = parser.parse_args(), encoder_spec(DEFAULT_ENCODER)
     for kind in arguments.kinds:
         path = make(arguments.clip, arguments.work, kind, arguments.minutes)
         length, part = timespot.probe(path).duration, arguments.baseline_seconds
-        with tempfile.TemporaryDirectory() as library:
-            wall, memory = measured(command("index", path, "--library", library))
+        with tempfile.TemporaryDirectory() as scratch:
+            empty = {"XDG_CACHE_HOME": f"{scratch}/cache", "HF_HUB_CACHE": HF_HUB_CACHE} if arguments.first_run else {}
+            with mock.patch.dict(os.environ, empty):
+                wall, memory = measured(command("index", path, "--library", f"{scratch}/library"))
         print(
             f"{kind}, {length:.0f} s: ours {length / wall:.1f}× real time, start-up included; {memory:.2f} GB",
             flush=True,
         )
         if part:
-            pictures = row_pictures(inspect(path), encoder_spec(DEFAULT_ENCODER), range(part))
+            pictures = row_pictures(lightest(inspect(path), spec.side), spec, range(part))
             decoder, base = part / seconds(lambda: list(pictures)), part / baseline(path, part)  # noqa: B023 - called at once
             print(
                 f"  baseline {base:.2f}× real time, ratio {length / wall / base:.2f}; our decoder {decoder:.1f}×",

@@ -14,6 +14,7 @@ from timespot.encoders.video import encode_video, sample_rows
 from timespot.encoders.vision import Precision, Vision, load_vision
 from timespot.media.discover import fingerprint
 from timespot.media.probe import Video, inspect
+from timespot.media.proxy import lightest
 
 log = logging.getLogger(__name__)
 
@@ -102,6 +103,7 @@ class Encoder:
 
         self._vision = self._vision or load_vision(self.spec, self._precision, seconds=self._seconds, sample=sample)
         with reading(path):
-            yield from encode_video(job.video, self._vision, first_row)
+            video = lightest(job.video, self.spec.side) if self._precision == "auto" else job.video
+            yield from encode_video(video, self._vision, first_row)
         if Stamp.of(path) != job.stamp:
             raise BadVideo(f"{path} changed while it was being read. Try again when it is complete.")
