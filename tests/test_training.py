@@ -13,11 +13,13 @@ from timespot.training.recipe import load_recipe
 SMALL_DETR = {"batch": 20, "model.width": 32, "hidden": 32, "rate": 4e-3, "encoder_layers": 1, "decoder_layers": 1}
 QUICK = {
     "climer": {"epochs": 12, "batch": 16, "model.width": 32, "smooth": 0, "threshold": 0.5},
-    "cone": SMALL_DETR | {"epochs": 20},
-    "moment-detr": SMALL_DETR | {"epochs": 100, "bins": 20, "shift": 0, "gaps": 0, "slots": 2, "validate_every": 20},
+    "cone": SMALL_DETR | {"epochs": 10},
+    "moment-detr": SMALL_DETR
+    | {"epochs": 20, "rate": 2e-3, "encoder_layers": 2, "bins": 20, "shift": 0, "gaps": 0, "slots": 2},
     "vslnet": {"epochs": 14, "batch": 16, "bins": 32, "model.width": 32},
     "spotter": {"epochs": 6, "model.width": 32, "depths": [1, 1]},
 }
+MORE_VIDEOS = {"cone": 46, "moment-detr": 106}  # these learn ten by heart, and their score on others is then luck
 TINY = {"epochs": 3, "model.width": 16, "validate_every": 1, "depths": [1]}
 
 
@@ -37,7 +39,9 @@ def weights(folder):
 
 
 @pytest.mark.parametrize("recipe", QUICK)
-def test_every_method_learns(steps, tmp_path, recipe):
+def test_every_method_learns(steps, encoder, tmp_path, recipe):
+    if videos := MORE_VIDEOS.get(recipe):
+        steps = write_steps(tmp_path, encoder, videos=videos)
     labels = steps.points if recipe in ("climer", "spotter") else steps.spans
     model = train(steps, tmp_path / "m", recipe, labels, **QUICK[recipe])
     assert mean_iou(model, steps, tmp_path) > 40 > 2 * mean_iou("random", steps, tmp_path)
