@@ -13,6 +13,7 @@ import numpy as np
 
 from timespot.encoders.text import Text, tower
 from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
+from timespot.grounders.zero_shot import keyrows
 from timespot.grounders.zero_shot.bounds import LONGEST, cuts, span_around
 from timespot.grounders.zero_shot.wording import Descriptions
 from timespot.timeline.rows import Features, unit
@@ -21,7 +22,6 @@ _BACKGROUND = Path(__file__).with_name("background.txt")
 _BLUR, _KINSHIP = 4.0, 0.12  # seconds; and the loss of cosine at which a neighbour's weight falls to 1/e
 _RIVALS, _GENERIC = 8, 0.3
 _MARGIN, _UNIT = 0.053, 0.03  # the cosine above the background that is a match, and that is worth one in log-odds
-_KEY_EVERY = 3.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class ZeroShot(Grounder):
 
     def __init__(self, encoder: str) -> None:
         self._encoder, self.text = encoder, Descriptions(encoder)
-        recipe = repr((encoder, _BACKGROUND.read_text(), _BLUR, _KINSHIP, _RIVALS, _MARGIN, _UNIT, _KEY_EVERY))
+        recipe = repr((encoder, _BACKGROUND.read_text(), _BLUR, _KINSHIP, _RIVALS, _MARGIN, _UNIT, keyrows.RULE))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
 
     @cached_property
@@ -60,9 +60,9 @@ class ZeroShot(Grounder):
         return Prepared(features, rows, self._keys(_blur_within_shots(rows, _BLUR / features.stride)), cuts(rows))
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        step = max(1, round(_KEY_EVERY / features.stride))
         blurred = _blur_within_shots(unit(features.rows), _BLUR / features.stride)
-        return features.seconds(np.arange(0, len(features), step) + 0.5), self._keys(blurred[::step])
+        chosen = keyrows.choose(blurred, features.stride)
+        return features.seconds(chosen + 0.5), self._keys(blurred[chosen])
 
     def probe(self, text: Text) -> np.ndarray:
         """Less some of what it shares with the nearest everyday sentences, so that its particulars count for more."""
