@@ -13,7 +13,7 @@ import numpy as np
 
 import timespot
 from common import read_lines, write_lines
-from timespot.grounders.models import Model, read_trained
+from timespot.grounders.models import LoadedModel, read_trained
 from timespot.training.recipe import parse_override
 
 CLIMER_ABLATIONS = {
@@ -76,7 +76,7 @@ class Runs:
     def predict(self, folder, labels="spans", split="test", **inference):
         out = folder / re.sub(r"[^\w.]+", "-", f"{labels} {split} {inference}.jsonl")
         if not out.exists():
-            model = Model(folder.name, None, read_trained(folder, inference))
+            model = LoadedModel(folder.name, grounder=read_trained(folder, inference))
             timespot.predict(model, self.labels(labels), out, features=self.data / "features", stride=1, split=split)
         return out
 
@@ -121,18 +121,23 @@ def climer_ablations(runs):
 
 
 def cone(runs):
-    full = runs.train("cone", "spans")
-    runs.report("cone", runs.predict(full))
+    for recipe in ("cone", "moment-detr", "vslnet"):
+        runs.report(recipe, runs.predict(runs.train(recipe, "spans")))
+
+
+def cone_ablations(runs):
     folders = {name: runs.train("cone", "spans", f"{CONE_SHORT} {changes}") for name, changes in CONE_VARIANTS.items()}
     for name, folder in folders.items():
-        runs.report(name, runs.predict(folder))
-    runs.report("no fine ranking", runs.predict(folders["short schedule"], fine_ranking=False))
-    timespot.ensemble([runs.predict(folder) for folder in list(folders.values())[:3]], runs.work / "ensemble.jsonl")
-    runs.report("ensemble of the first three", runs.work / "ensemble.jsonl")
-    for recipe in ("moment-detr", "vslnet"):
-        runs.report(recipe, runs.predict(runs.train(recipe, "spans")))
-    for kept in (1, 2, 8, 1000):
-        runs.report(f"k = {kept}", runs.predict(full, windows_kept=kept))
+        runs.report(name, runs.predict(folder, split="val"), split="val")
+    plain = runs.predict(folders["short schedule"], split="val", fine_ranking=False)
+    runs.report("no fine ranking", plain, split="val")
+    members = [runs.predict(folder, split="val") for folder in list(folders.values())[:3]]
+    timespot.ensemble(members, runs.work / "ensemble.jsonl")
+    runs.report("ensemble of the first three", runs.work / "ensemble.jsonl", split="val")
+    for kept in (1, 2, 4, 8, 1000):
+        runs.report(
+            f"k = {kept}", runs.predict(runs.train("cone", "spans"), split="val", windows_kept=kept), split="val"
+        )
 
 
 def spotter(runs):
@@ -163,7 +168,8 @@ def held_out(runs):
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (climer, climer_ablations, cone, spotter, spotter_ablations, held_out)}
+    every = climer, climer_ablations, cone, cone_ablations, spotter, spotter_ablations, held_out
+    suites = {suite.__name__: suite for suite in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)

@@ -20,7 +20,7 @@ from timespot.encoders.hub import model_folder
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.video import row_pictures
 from timespot.media.probe import inspect
-from timespot.media.proxy import lightest
+from timespot.media.proxy import cheapest_source
 
 MOVING = "crop=iw*0.8:ih*0.8:iw*0.1*(1+sin(t)):ih*0.1*(1+cos(1.7*t)),"
 H264 = ["-c:v", "libx264", "-preset", "superfast", "-b:v", "10M", "-sc_threshold", "0"]
@@ -103,7 +103,7 @@ if __name__ == "__main__":
             flush=True,
         )
         if part:
-            pictures = row_pictures(lightest(inspect(path), spec.side), spec, range(part))
+            pictures = row_pictures(cheapest_source(inspect(path), spec.side), spec, range(part))
             decoder, base = part / seconds(lambda: list(pictures)), part / baseline(path, part)  # noqa: B023 - called at once
             print(
                 f"  baseline {base:.2f}× real time, ratio {length / wall / base:.2f}; our decoder {decoder:.1f}×",

@@ -62,9 +62,8 @@ def cone():
         batched(model, hour, 3),
         batched(model, footage(10, 256), 3),
     )
-    print(
-        f"cone, 1 h: plain {base * 1e3:.0f} ms, ours {each * 1e3:.0f} ms ({base / each:.2f}×) after {preparing:.2f} s"
-    )
+    ours = each + preparing / QUERIES
+    print(f"cone, 1 h: plain {base * 1e3:.0f} ms; ours {ours * 1e3:.0f} ms, preparing included ({base / ours:.2f}×)")
     print(f"cone, 10 h: {long * 1e3:.0f} ms a query ({long / each:.2f} of one hour's)")
     for kept in (1, 2, 4, 8, 20, 1000):
         print(

@@ -16,10 +16,13 @@ import numpy as np
 
 import timespot
 from common import command, measured, read_lines, seconds
+from timespot.channels.picture import PictureChannel
+from timespot.common.progress import silent
 from timespot.datasets.features import finished_videos, read_manifest, rows_of
 from timespot.encoders.hub import model_folder
-from timespot.encoders.jobs import Stamp
 from timespot.grounders.zero_shot.method import zero_shot
+from timespot.media.identity import Stamp
+from timespot.store.folder import PICTURE, LibraryFolder
 from timespot.timeline.rows import unit
 from timespot.timeline.spans import iou
 
@@ -32,27 +35,30 @@ with torch.no_grad():
 
 
 def grow(library, features, hours):
-    folder, manifest = library._folder, read_manifest(features)
+    folder, manifest = LibraryFolder(library.path), read_manifest(features)
     folder.start(manifest["encoder"], manifest["stride"])
     real = np.resize(rows_of(features, finished_videos(features)[0]).astype("f"), (12, 300, 768))
-    for hour in range(len(folder.ready()), hours):
+    for hour in range(len(folder.catalogue.ready()), hours):
         rng = np.random.default_rng(hour)
         rows = rng.permutation(real).reshape(-1, 20, 768) + 0.008 * rng.standard_normal((180, 1, 768), "f")
-        folder.storage.write(f"hour{hour}", unit(rows.reshape(3600, 768)))
+        folder.tracks(PICTURE).write(f"hour{hour}", unit(rows.reshape(3600, 768)).astype(np.float16))
         folder.catalogue.record(f"/simulated/{hour}.mp4", f"hour{hour}", 3600, Stamp(0, 0), ready=True)
 
 
 def exact_firsts(library, sentences):
-    """Each sentence's first moment by the grounder on every video, in one pass; and the seconds for one sentence."""
+    """Each sentence's first moment by the grounder on every video, in one pass; and one sentence's seconds on them.
+
+    Preparing is not timed: an exact scan is taken to have every video prepared and in memory.
+    """
     grounder, best, spent = zero_shot(library.encoder), [(0, None, None)] * len(sentences), 0
     texts = grounder.text.embed(sentences)
-    probes = np.stack([grounder.probe(text) for text in texts])
-    for entry in library._folder.ready():
-        start = time.perf_counter()
-        video = grounder.prepare(library._folder.features(entry))
+    query_vectors = np.stack([grounder.query_vector(text) for text in texts])
+    folder = LibraryFolder(library.path)
+    for entry in folder.catalogue.ready():
+        video, start = grounder.prepare(folder.features(entry)), time.perf_counter()
         grounder.answer(video, texts[:1], 5)
         spent += time.perf_counter() - start
-        for number, peak in enumerate((video.keys @ probes.T).max(0)):
+        for number, peak in enumerate((video.keys @ query_vectors.T).max(0)):
             if best[number][1] is None or peak > best[number][0]:
                 best[number] = peak, entry.path, grounder.answer(video, [texts[number]], 1)[0].spans[0]
     return best, spent
@@ -68,8 +74,7 @@ def warm(path, sentences):
 
 def at_scale(library, arguments, sentences, hours):
     grow(library, arguments.features, hours)
-    entries = library._folder.ready()
-    building = seconds(lambda: library._searcher.prefilter(zero_shot(library.encoder)).build(entries))
+    building = seconds(lambda: PictureChannel(LibraryFolder(library.path)).after_indexing(silent, from_videos=False))
     _, memory = measured([sys.executable, *sys.argv, "--warm"])
     query, found = json.loads((library.path / "warm.json").read_text())
     best, exact = exact_firsts(library, sentences)

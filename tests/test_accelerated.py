@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from support.families import write_random_encoder
 from support.videos import write_video
@@ -24,7 +25,10 @@ def _large(monkeypatch, tmp_path):
 
 
 def pictures_for(spec, rng):
-    return np.array([[dead_leaves(spec.side, rng) for _ in range(spec.frames)] for _ in range(4)])
+    """Smooth blends of colours: unlike the hard-edged discs on which int8 is calibrated."""
+    seeds = rng.integers(0, 256, (4 * spec.frames, 3, 3, 3), np.uint8)
+    pictures = [np.asarray(Image.fromarray(seed).resize((spec.side, spec.side))) for seed in seeds]
+    return np.reshape(pictures, (4, spec.frames, spec.side, spec.side, 3))
 
 
 @pytest.mark.parametrize("family", ["siglip", "clip", "xclip"])

@@ -123,4 +123,4 @@ def test_notes_teach_and_survive_a_kill(page, server, library):
     expect(page.locator("#matches .card").first).to_contain_text("0:06 – 0:11")
     server.kill()
     expect(page.locator("#alert")).to_contain_text("The viewer has stopped")
-    assert len(timespot.Library(library.path)._folder.notes.all()) == 9
+    assert len(timespot.Library(library.path).notes()) == 9

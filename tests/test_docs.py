@@ -1,5 +1,6 @@
 """The manual's examples, run as written on small generated files. Only the models are swapped for tiny ones."""
 
+import doctest
 import json
 import re
 import shlex
@@ -11,15 +12,18 @@ import pytest
 import torch
 
 import timespot
-from support.steps import WORDS, write_lines
+from support.steps import WORDS, read_lines, write_lines
 from support.videos import scenes_video
 from support.voice import soundtrack
+from timespot.channels import CHANNELS
 from timespot.datasets.annotations import read_annotations
 from timespot.datasets.notes import read_notes
 from timespot.evaluation.predictions import read_predictions
 from timespot.training.recipe import load_recipe
 
 ROOT = Path(__file__).parent.parent
+SURE = [700.0, 790.0, 9.0]
+"""The answer of the second model in an ensemble."""
 
 
 def blocks(page, language):
@@ -38,7 +42,8 @@ def follow(cli, tmp_path, monkeypatch, encoder):
         for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
             _, *arguments = shlex.split(line)
             if arguments[0] == "ensemble":
-                shutil.copy("first.jsonl", "second.jsonl")
+                second = [row | {"moments": [SURE]} for row in read_lines(Path("first.jsonl"))]
+                write_lines(Path("second.jsonl"), second)
             outcome = cli(*arguments, *swaps.get(arguments[0], []))
             assert outcome.status == 0, f"{line}\n{outcome.err}"
         return outcome
@@ -52,6 +57,19 @@ def test_your_own_footage(follow, footage):
     Path("mug.mp4").unlink()
     exec(*blocks("footage.md", "python"), {})
     assert timespot.probe("mug.mp4").duration == 5
+
+
+def test_the_examples_in_docstrings(follow, footage, encoder):
+    shutil.copytree(footage, "footage")
+    library, runner = timespot.Library(), doctest.DocTestRunner()
+    library.index("footage", encoder=encoder)
+    timespot.extract("footage", "features", encoder=encoder)
+    for name in timespot.__all__:
+        for example in doctest.DocTestFinder().find(getattr(timespot, name), globs={"timespot": timespot}):
+            example.globs["library"] = library
+            library.index("footage")
+            runner.run(example)
+    assert runner.failures == 0 and runner.tries > 10
 
 
 def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, tmp_path):
@@ -70,10 +88,10 @@ def write_ego4d(folder, rng):
     (folder / "omnivore_video_swinl").mkdir()
     for split in ("train", "val", "test_unannotated"):
         torch.save(
-            torch.from_numpy(rng.standard_normal((450, 1536), "f")), folder / "omnivore_video_swinl" / f"{split}.pt"
+            torch.from_numpy(rng.standard_normal((1800, 1536), "f")), folder / "omnivore_video_swinl" / f"{split}.pt"
         )
         labels = [
-            {"clip_start_sec": 9 * n, "clip_end_sec": 9 * n + 5, "template": "Objects"} for n in range(len(WORDS))
+            {"clip_start_sec": 120 * n, "clip_end_sec": 120 * n + 60, "template": "Objects"} for n in range(len(WORDS))
         ]
         asked = [
             {"query": word} | ({} if "test" in split else label) for word, label in zip(WORDS, labels, strict=True)
@@ -82,7 +100,7 @@ def write_ego4d(folder, rng):
             {"annotation_uid": split, "language_queries": [{"query": ""}, *asked]},
             {"annotation_uid": "B", "language_queries": []},
         ]
-        clip = {"clip_uid": f"clip-{split}", "video_start_sec": 100, "video_end_sec": 220, "annotations": annotations}
+        clip = {"clip_uid": f"clip-{split}", "video_start_sec": 100, "video_end_sec": 900, "annotations": annotations}
         write_lines(folder / "annotations" / f"nlq_{split}.json", [{"videos": [{"video_uid": split, "clips": [clip]}]}])
 
 
@@ -114,10 +132,34 @@ def test_from_official_files_to_a_submission(follow, tmp_path, rng):
         assert (submission["version"], submission["challenge"]) == ("1.0", "ego4d_nlq_challenge")
         assert sorted(result["query_idx"] for result in submission["results"]) == list(range(7))
         times = np.concatenate([result["predicted_times"] for result in submission["results"]])
-        assert times.min() >= 0 and times.max() <= 120
+        assert times.min() >= 0 and times.max() <= 800
     scores = timespot.evaluate("val.jsonl", "ego4d/v2/annotations/nlq_val.json")
     assert (scores.queries, scores.missing, scores.groups["Objects"]["queries"]) == (6, 0, 6)
-    assert scores.metrics["window R5"] == 100
+    windows = [np.array(row["windows"]) for row in read_lines(Path("val.jsonl"))]
+    hits = np.array([(w[:, 0] < 120 * n + 60) & (w[:, 1] > 120 * n) for n, w in enumerate(windows)])
+    recalls = {count: 100 * hits[:, :count].any(1).mean() for count in (1, 5, 10, hits.shape[1])}
+    assert {count: scores.metrics[f"window R{count}"] for count in recalls} == pytest.approx(recalls)
+    assert recalls[1] < recalls[hits.shape[1]], "the windows must be many enough for their order to matter"
+    merged = [r["predicted_times"] for r in json.loads(Path("ensemble.json").read_text())["results"] if r["query_idx"]]
+    for times, own in zip(merged, read_lines(Path("first.jsonl")), strict=True):
+        assert times[:2] == [SURE[:2], own["moments"][0][:2]]
+
+
+def test_the_sample_channel_is_indexed_searched_fused_and_forgotten(tmp_path, encoder, monkeypatch):
+    page = {}
+    exec(*blocks("architecture.md", "python"), page)
+    video = scenes_video(tmp_path / "a.mp4", [("red", 6), ("black", 40), ("grey", 6)])
+    timespot.Library(tmp_path / "l").index(video, encoder=encoder)
+    alone = timespot.Library(tmp_path / "l").search("red")
+    for module in ("library", "indexing.to_library"):
+        monkeypatch.setattr(f"timespot.{module}.CHANNELS", [*CHANNELS, page["DarknessChannel"]])
+    library = timespot.Library(tmp_path / "l")
+    assert library.index(video).done == library.index(video).unchanged == [str(video)]
+    assert library.search("red") == alone, "a channel with no opinion changes nothing"
+    first, second = library.search("darkness", top=2)
+    assert (first.start, first.end, first.match) == (6, 46, True) and not second.match
+    library.forget(video)
+    assert not list(library.path.rglob("*.npy"))
 
 
 def test_a_qvhighlights_submission_keeps_its_ids(tmp_path):

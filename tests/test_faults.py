@@ -53,7 +53,7 @@ class Train:
     def stored(self, out):
         if not (out / "model.json").exists():
             return {}
-        return {"weights": timespot.load_model(out)._grounder.identity}
+        return {"weights": timespot.load_model(out).grounder.identity}
 
 
 class Teach(Train):

@@ -12,9 +12,9 @@ import pytest
 import timespot
 from support.videos import scenes_video
 from timespot import Library, TimespotError
+from timespot.channels import picture
 from timespot.encoders.vision import TorchVision
 from timespot.grounders.zero_shot.wording import as_description
-from timespot.library import search
 
 
 def bounds(moments):
@@ -162,6 +162,35 @@ def test_a_video_that_changes_in_mid_run_is_not_listed(tmp_path, library, fault)
     assert len(library.videos()) == 2
 
 
+def test_an_interrupted_extraction_resumes_inside_its_video(tmp_path, encoder, encoded):
+    path = scenes_video(tmp_path / "long.mp4", [("yellow", 10), ("grey", 10)] * 5)
+
+    def interrupt(label, done, total):
+        if done >= 64:
+            raise KeyboardInterrupt
+
+    timespot.extract(path, tmp_path / "whole", encoder=encoder)
+    with pytest.raises(KeyboardInterrupt):
+        timespot.extract(path, tmp_path / "f", encoder=encoder, progress=interrupt)
+    encoded.clear()
+    timespot.extract(path, tmp_path / "f")
+    assert len(encoded) == 2  # of four blocks
+    assert np.array_equal(np.load(tmp_path / "f" / "long.npy"), np.load(tmp_path / "whole" / "long.npy"))
+    assert not (tmp_path / "f" / ".unfinished").exists()
+
+
+def test_notes_follow_their_video(library, footage, tmp_path):
+    note = library.add_note("day one", " a  mug ", 6, 99)
+    assert library.notes() == [note] == [timespot.Note(1, str(footage / "day one.mp4"), "a mug", 6, 32)]
+    with pytest.raises(TimespotError, match="must lie within"):
+        library.add_note("two", "later", 99, replace=note.id)
+    assert library.notes() == [note]
+    library.forget("day one")
+    assert not library.notes()[0].indexed
+    library.index(shutil.copy(footage / "day one.mp4", tmp_path / "moved.mp4"))
+    assert library.notes() == [timespot.Note(1, str(tmp_path / "moved.mp4"), "a mug", 6, 32)]
+
+
 def test_two_indexers_share_the_work(tmp_path, footage, encoder, library):
     with ThreadPoolExecutor(2) as pool:
         reports = list(pool.map(lambda _: Library(tmp_path / "l").index(footage, encoder=encoder), range(2)))
@@ -211,7 +240,7 @@ def test_a_newer_format_is_refused(library):
 
 def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path, library, monkeypatch):
     expected = library.search("blue", top=1)
-    monkeypatch.setattr(search, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
     assert library.search("blue", top=1) == expected
     for file in library.path.glob("search/*/*.npz"):
         file.write_bytes(file.read_bytes()[:100])

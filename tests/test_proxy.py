@@ -29,8 +29,8 @@ def record(path, side, scenes=SCENES):
 )
 def test_a_proxy_is_found_by_its_cameras_naming(tmp_path, large, small):
     video = inspect(record(tmp_path / large, 256))
-    assert proxy.lightest(video, 64) is video
-    assert record(tmp_path / small, 64).samefile(proxy.lightest(video, 64).path)
+    assert proxy.cheapest_source(video, 64) is video
+    assert record(tmp_path / small, 64).samefile(proxy.cheapest_source(video, 64).path)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_a_proxy_is_found_by_its_cameras_naming(tmp_path, large, small):
 def test_an_unfit_proxy_is_passed_over_with_the_reason(tmp_path, caplog, side, scenes, reason):
     video, small = inspect(record(tmp_path / "a.mp4", 256)), tmp_path / "a.LRV"
     record(small, side, scenes) if scenes else small.write_bytes(b"not a video")
-    assert proxy.lightest(video, 64) is video and f"a.LRV: {reason}" in caplog.text
+    assert proxy.cheapest_source(video, 64) is video and f"a.LRV: {reason}" in caplog.text
 
 
 def test_the_default_reads_the_proxy_and_results_name_the_original(tmp_path, encoder):

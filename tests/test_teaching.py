@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from fastapi.testclient import TestClient
@@ -6,7 +8,9 @@ import timespot
 from support.steps import read_lines, write_lines
 from support.videos import RATE, flat, scenes_video, write_video
 from support.voice import kitchen_noise, soundtrack
-from timespot.library import search
+from timespot.channels import picture
+from timespot.grounders.base import logit
+from timespot.store.folder import LibraryFolder
 from timespot.web.server import create_app
 
 WHISPER = "openai/whisper-tiny"
@@ -71,8 +75,18 @@ def test_every_trained_method_works_in_find_search_and_serve(tmp_path, library, 
     assert found == library.search("red", video=video, model=model)
     assert all(0 <= m.start <= m.end <= 32 and 0 <= m.score <= 1 for m in found)
     exact = library.search("red", model=model)
-    monkeypatch.setattr(search, "EXACT_UP_TO", 0)
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
     assert library.search("red", model=model)[0] == exact[0]
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0, places=1, places_per_moment=0))
+    if recipe == "spotter":  # its own keys: their product with the query is its curve, pooled and summed over networks
+        _, keys = model.grounder.keys(LibraryFolder(library.path).features(LibraryFolder(library.path).video(video)))
+        products = keys @ model.grounder.query_vector(*model.grounder.text.embed(["red"]))
+        pooled = logit(library.curve("red", video, model=model)[:, 1]).reshape(-1, 4).mean(1)
+        assert np.corrcoef(products, pooled)[0, 1] > 0.999
+    else:  # it sees only the video that zero-shot picks
+        for colour, name in (("red", "day one.mp4"), ("blue", "day one.mp4"), ("green", "two.mp4")):
+            assert {Path(m.video).name for m in library.search(colour, model=model)} == {name}
+    monkeypatch.undo()
     client = TestClient(create_app(library, str(tmp_path / "m")), base_url="http://localhost")
     assert client.get("/api/search?q=red").json()["moments"][0]["start"] == exact[0].start
     assert np.max(client.get("/api/videos/1/curve?q=red").json()["scores"]) <= 1

@@ -4,15 +4,16 @@ The names below are the whole public interface; submodules may change in any rel
 """
 
 from timespot.common.errors import TimespotError
-from timespot.encoders.jobs import Report
+from timespot.common.report import Report
 from timespot.evaluation.ensemble import ensemble
 from timespot.evaluation.report import Scores, evaluate
 from timespot.grounders.models import Model, load_model
-from timespot.library.library import IndexedVideo, Library
+from timespot.indexing.to_folder import extract
+from timespot.library import IndexedVideo, Library
 from timespot.media.cut import cut
 from timespot.media.probe import VideoInfo, probe
+from timespot.store.notes import Note
 from timespot.timeline.spans import Moment
-from timespot.workflows.extract import extract
 from timespot.workflows.find import find
 from timespot.workflows.narrations import narrations
 from timespot.workflows.research import convert, predict, train
@@ -25,6 +26,7 @@ __all__ = [
     "Library",
     "Model",
     "Moment",
+    "Note",
     "Report",
     "Scores",
     "TimespotError",

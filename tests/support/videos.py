@@ -41,8 +41,8 @@ def flat(colour, width=64, height=48):
 
 
 def scenes_video(path, scenes, fps=5, **options):
-    """One flat colour after another, from (name, seconds) pairs."""
-    pictures = [picture for name, seconds in scenes for picture in [flat(COLOURS[name])] * round(seconds * fps)]
+    """One flat colour after another, from (name, seconds) pairs. Any other name is black."""
+    pictures = [picture for name, seconds in scenes for picture in [flat(COLOURS.get(name, 0))] * round(seconds * fps)]
     return write_video(path, pictures, fps=fps, **options)
 
 

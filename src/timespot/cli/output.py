@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import NoReturn
 
 from timespot.common.progress import Progress
-from timespot.encoders.jobs import Report
+from timespot.common.report import Report
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Moment
 

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -184,6 +184,12 @@ def text_model(name: str) -> TextModel:
     return tower(name) if family_of(name) in FAMILIES else LanguageModel(name)
 
 
+@lru_cache(maxsize=256)
+def _recent(name: str, part: str, key: str) -> np.ndarray:
+    """However many stages, channels and curves ask for a search's sentence, it is embedded once."""
+    return getattr(text_model(name), part)([key])[0]
+
+
 @dataclass(frozen=True)
 class TextSource:
     """Where a method's sentence vectors and token vectors come from."""
@@ -199,6 +205,8 @@ class TextSource:
             if keys is None:
                 raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
             distinct = list(dict.fromkeys(keys))
+            if len(distinct) == 1 and not name.startswith(STORED):
+                return [_recent(name, part, distinct[0])] * len(keys)
             values = dict(zip(distinct, getattr(text_model(name), part)(distinct), strict=True))
             return [values[key] for key in keys]
 

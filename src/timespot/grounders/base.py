@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from timespot.encoders.text import Text, TextSource
 from timespot.timeline.rows import Features
@@ -43,7 +44,7 @@ class Grounder(ABC):
     def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """Between one and `top` spans for each sentence, with raw scores."""
 
-    def stand_in(self, text: Text) -> "Grounder | None":
+    def stand_in(self, sentence: str) -> "Grounder | None":
         """Another grounder that should answer this sentence in its place."""
         return None
 
@@ -57,7 +58,7 @@ class Grounder(ABC):
 
 def assign(grounder: Grounder, text: Text) -> tuple[Grounder, Text]:
     """The grounder that answers a sentence, and the sentence as that one reads it."""
-    other = grounder.stand_in(text)
+    other = grounder.stand_in(text.sentence)
     return (other, other.text.embed([text.sentence])[0]) if other else (grounder, text)
 
 
@@ -66,16 +67,22 @@ class Searchable(Protocol):
     """A grounder whose likely places can be found by inner product, and so kept in a vector index."""
 
     identity: str
+    text: TextSource
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         """Times (n,) and vectors (n, width) for a video."""
 
-    def probe(self, text: Text) -> np.ndarray:
+    def query_vector(self, text: Text) -> np.ndarray:
         """The (width,) vector to compare with the keys."""
 
 
-def sigmoid(values: np.ndarray) -> np.ndarray:
+def sigmoid(values: ArrayLike) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(np.asarray(values, dtype=np.float64) / 2)
+
+
+def logit(probabilities: np.ndarray) -> np.ndarray:
+    """The inverse of `sigmoid`. Certainty becomes a large finite number, so that log-odds can be added."""
+    return 2 * np.arctanh(np.clip(2 * probabilities.astype(np.float64) - 1, -1 + 1e-16, 1 - 1e-16))
 
 
 def row_curve(features: Features, scores: np.ndarray) -> np.ndarray:

@@ -43,8 +43,15 @@ class Model:
     name: str
     encoder: str | None = None
     """The encoder whose features it was trained on, if those recorded one."""
-    _grounder: Grounder | None = None
-    _stride: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class LoadedModel(Model):
+    """Any model but zero-shot, whose grounder depends on the features. Not part of the public interface."""
+
+    grounder: Grounder
+    stride: float | None = None
+    """Seconds per row in training; None if it suits any features."""
 
 
 def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model:
@@ -54,24 +61,24 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
     if model == ZERO_SHOT:
         return Model(ZERO_SHOT)
     if model in ("random", "random-unsorted"):
-        return Model(str(model), None, Chance(sort=model == "random", seed=seed))
+        return LoadedModel(str(model), grounder=Chance(sort=model == "random", seed=seed))
     trained = read_trained(Path(model))
-    return Model(str(model), trained.shape.encoder, trained, trained.shape.stride)
+    return LoadedModel(str(model), trained.shape.encoder, grounder=trained, stride=trained.shape.stride)
 
 
 def grounder_for(model: Model, encoder: str | None, stride: float | None, source: object) -> Grounder:
     """The model's grounder, if it suits the features in `source`."""
-    if model._grounder is None:
+    if not isinstance(model, LoadedModel):
         if encoder is None:
             raise TimespotError(f"zero-shot needs features that record their encoder, and {source} does not.")
         return zero_shot(encoder)
-    if model._stride is not None:
+    if model.stride is not None:
         if model.encoder != encoder:
             ours, theirs = (name or "an unrecorded encoder" for name in (model.encoder, encoder))
             raise TimespotError(f"{model.name} was trained on features of {ours}, but {source} has those of {theirs}.")
-        if stride is not None and not math.isclose(stride, model._stride, rel_tol=0.01):
-            raise TimespotError(f"{model.name} was trained at {model._stride:g} s a row, but {source} has {stride:g}.")
-    return model._grounder
+        if stride is not None and not math.isclose(stride, model.stride, rel_tol=0.01):
+            raise TimespotError(f"{model.name} was trained at {model.stride:g} s a row, but {source} has {stride:g}.")
+    return model.grounder
 
 
 def check_destination(folder: Path) -> None:

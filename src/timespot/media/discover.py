@@ -1,6 +1,5 @@
-"""Finding the videos under a set of paths, and telling whether two files are the same video."""
+"""Finding the videos under a set of paths."""
 
-import hashlib
 import logging
 import os
 import re
@@ -48,14 +47,3 @@ def recording_order(path: Path) -> tuple[str, str, str]:
     if chapter := _GOPRO.fullmatch(stem):
         stem = f"gopro {chapter[2]} {chapter[1] or 0}"
     return str(path.parent), re.sub(r"\d+", lambda digits: digits[0].zfill(12), stem), path.name
-
-
-def fingerprint(path: Path, pieces: int = 64, piece: int = 1 << 16) -> str:
-    """A digest of the size and of 4 MiB spread over the file, so that it is quick for any size."""
-    size = path.stat().st_size
-    digest = hashlib.blake2b(str(size).encode(), digest_size=12)
-    with path.open("rb") as file:
-        for index in range(pieces):
-            file.seek(max(0, size - piece) * index // (pieces - 1))
-            digest.update(file.read(piece))
-    return digest.hexdigest()

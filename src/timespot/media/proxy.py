@@ -19,7 +19,7 @@ _MAX_SLIP = 0.25  # seconds
 _MAX_DIFFERENCE = 8  # grey levels, on average over a thumbnail
 
 
-def lightest(video: Video, side: int) -> Video:
+def cheapest_source(video: Video, side: int) -> Video:
     """The camera's proxy if it shows the same, at least `side` pixels each way; or else the video itself."""
     if video.width * video.height <= _LARGE or video.duration < _WORTH_CHECKING or not (path := _beside(video.path)):
         return video

@@ -42,7 +42,8 @@ class Validation:
         """The metrics, and the threshold for `match` that these queries suggest."""
         protocol = PROTOCOLS[self._schedule.protocol]
         found = answer_queries(self._grounder, self._queries, self._texts, self._load, max(protocol.ranks))
-        own = [p.moments[0][2] for p, text in zip(found, self._texts, strict=True) if not self._grounder.stand_in(text)]
+        pairs = zip(found, self._texts, strict=True)
+        own = [p.moments[0][2] for p, text in pairs if not self._grounder.stand_in(text.sentence)]
         threshold = float(np.quantile(own or [MATCH], 1 - KEPT_AS_MATCH))
         threshold = threshold if len(own) >= _ENOUGH_TO_RAISE else min(threshold, MATCH)
         metrics = score(self._queries, {prediction.id: prediction for prediction in found}, protocol)

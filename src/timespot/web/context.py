@@ -9,9 +9,9 @@ from fastapi import Depends, HTTPException, Request
 from pydantic import Field
 
 from timespot.common.sentences import MAX_SENTENCE
-from timespot.library.catalogue import Entry
-from timespot.library.library import Library
+from timespot.library import Library
 from timespot.media.probe import Video, inspect
+from timespot.store.catalogue import Catalogue, Entry
 from timespot.web.models import Models
 from timespot.web.previews import Previews
 
@@ -23,14 +23,19 @@ Sentence = Annotated[str, Field(max_length=MAX_SENTENCE)]
 @dataclass(frozen=True)
 class Viewer:
     library: Library
+    catalogue: Catalogue
+    """For the ids by which routes name videos, so that no request names a path."""
     models: Models
     previews: Previews
 
     def entry(self, video: int) -> Entry:
-        entry = self.library._folder.catalogue.by_id(video)
+        entry = self.catalogue.by_id(video)
         if entry is None:
             raise HTTPException(404, "That video is no longer in the library.")
         return entry
+
+    def ids(self) -> dict[str, int]:
+        return {entry.path: entry.id for entry in self.catalogue.entries()}
 
     def file(self, entry: Entry) -> Video:
         """The video, provided that its path still holds what was indexed."""

@@ -10,7 +10,7 @@ from typing import Literal
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.grounders.models import CONFIG, ZERO_SHOT, Model, load_model
-from timespot.library.library import Library
+from timespot.library import Library
 from timespot.workflows.teach import teach
 
 log = logging.getLogger(__name__)
@@ -28,8 +28,8 @@ class Teaching:
 class Models:
     """Requests choose by name among these, so that none can name a path."""
 
-    def __init__(self, library: Library, first: str) -> None:
-        self._library, self._folder, self._lock = library, library.path / "models", threading.Lock()
+    def __init__(self, library: Library, folder: Path, first: str) -> None:
+        self._library, self._folder, self._lock = library, folder, threading.Lock()
         self._load = lru_cache(4)(load_model)
         self.default, self._first = Path(first).resolve().name if Path(first).is_dir() else first, first
         self.teaching = Teaching()

@@ -12,10 +12,11 @@ from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from timespot.common.errors import TimespotError, UsageError
-from timespot.grounders.models import ZERO_SHOT
-from timespot.library.library import Library
-from timespot.library.notes import NoSuchNote
-from timespot.web import noting, searching, watching
+from timespot.grounders.models import ZERO_SHOT, grounder_for
+from timespot.library import Library
+from timespot.store.folder import LibraryFolder
+from timespot.store.notes import NoSuchNote
+from timespot.web import media_routes, notes_routes, search_routes
 from timespot.web.context import Viewer
 from timespot.web.guard import Guard, is_loopback
 from timespot.web.models import Models
@@ -25,14 +26,15 @@ log = logging.getLogger(__name__)
 
 
 def create_app(library: Library, model: str = ZERO_SHOT, token: str | None = None) -> FastAPI:
-    models = Models(library, model)
+    folder = LibraryFolder(library.path)
+    models = Models(library, folder.models, model)
     loaded = models.get(None)
-    if library.encoder:
-        library._grounder(loaded)  # refuses a model of another encoder now, not at the first search
+    if folder.encoder:  # refuse a model of another encoder now, not at the first search
+        grounder_for(loaded, folder.encoder, folder.stride, f"the library {folder.path}")
     app = FastAPI(title="timespot", version="1", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
-    app.state.viewer = Viewer(library, models, Previews())
+    app.state.viewer = Viewer(library, folder.catalogue, models, Previews())
     app.middleware("http")(Guard(token))
-    for routes in (searching, watching, noting):
+    for routes in (search_routes, media_routes, notes_routes):
         app.include_router(routes.router, prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
 

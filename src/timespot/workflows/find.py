@@ -9,8 +9,9 @@ from timespot.common.progress import Progress, silent
 from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
-from timespot.library.library import Library, check_request
+from timespot.library import Library
 from timespot.media.probe import inspect
+from timespot.search.parse import check_request
 from timespot.timeline.spans import Moment
 
 
@@ -25,9 +26,23 @@ def find(
     plot: PathLike | None = None,
     progress: Progress = silent,
 ) -> list[Moment]:
-    """The moments of a video that fit the sentence, best first. It is indexed first, so a second question is quick.
+    """Find a sentence's moments in one video. It is indexed first, so a second question is quick.
 
-    `plot` names a picture to draw: the score over time, and the first moments' thumbnails.
+    Args:
+        video: The file.
+        sentence: A description or a question.
+        top: How many moments to give at most.
+        model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+        library: Where the video's features are kept. By default the user's own library.
+        encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
+        plot: A picture to draw: the score over time, and the first moments' thumbnails.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Returns:
+        At least one moment, best first.
+
+    Example:
+        >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]
     """
     sentence, path, loaded = check_request(sentence, top), Path(os.path.realpath(video)), load_model(model)
     if path.is_dir():
@@ -38,10 +53,9 @@ def find(
     inspect(path)  # a bad file is an error here, where `index` would only warn of it
     if failed := opened.index(path, encoder=encoder, progress=progress).failed:
         raise TimespotError(failed[str(path)])
-    (entry,) = opened._named(opened._folder.ready(), path)
-    moments = [moment for _, moment in opened._search(sentence, [entry], top, loaded)]
+    moments = opened.search(sentence, video=path, top=top, model=loaded)
     if plot is not None:
-        from timespot.workflows.plot import plot_moments
+        from timespot.exporting.plot import plot_moments
 
-        plot_moments(path, sentence, opened._curve(sentence, entry, loaded), moments, Path(plot))
+        plot_moments(path, sentence, opened.curve(sentence, path, model=loaded), moments, Path(plot))
     return moments

@@ -7,8 +7,8 @@ from pathlib import Path
 from timespot.common.errors import UsageError
 from timespot.common.files import PathLike, as_paths, write_jsonl
 from timespot.common.progress import Progress, silent
+from timespot.common.report import Report, attempt, reading
 from timespot.datasets.query import Query
-from timespot.encoders.jobs import Report, attempt, reading
 from timespot.media.discover import find_videos
 from timespot.media.probe import inspect
 

@@ -1,9 +1,7 @@
 """Converting annotations, training on stored features, and predicting."""
 
 import logging
-import os
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -24,11 +22,12 @@ from timespot.evaluation.predictions import Format, ego4d_key, write_predictions
 from timespot.evaluation.report import check_ids
 from timespot.grounders.base import Grounder
 from timespot.grounders.chance import Chance
-from timespot.grounders.models import Model, grounder_for, load_model
+from timespot.grounders.models import LoadedModel, Model, grounder_for, load_model
+from timespot.indexing.to_folder import extract
 from timespot.media.discover import find_videos
+from timespot.media.names import VideoNames
 from timespot.timeline.rows import Features
 from timespot.training.inference import answer_queries, embed
-from timespot.workflows.extract import extract
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +109,8 @@ def predict(
     check_ids(queries + read.blank)
     for query in queries if format == "ego4d" else ():
         ego4d_key(query)
-    if (features is None) == (videos is None) and not (features is None and isinstance(loaded._grounder, Chance)):
+    needs_no_features = isinstance(loaded, LoadedModel) and isinstance(loaded.grounder, Chance)
+    if (features is None) == (videos is None) and not (features is None and needs_no_features):
         raise UsageError("Give either --features or --videos.")
     with tempfile.TemporaryDirectory() as scratch:
         usable = queries
@@ -152,17 +152,10 @@ def _timeline_only(query: Query, stride: float | None) -> Features:
 
 
 def _files_of(queries: Sequence[Query], folder: Path) -> dict[str, Path]:
-    named = defaultdict(list)
-    for path in find_videos([folder]):
-        named[path.stem].append(path)
-        named[path.name].append(path)
-    files = {}
-    for video in dict.fromkeys(query.video for query in queries):
-        matches = [path for path in (folder / video, Path(video)) if path.is_file()][:1] or named[video]
-        if len(matches) != 1:
-            raise TimespotError(f"{folder} has {len(matches) or 'no'} videos called {video}; exactly one is needed.")
-        files[video] = Path(os.path.realpath(matches[0]))
-    return files
+    names = dict.fromkeys(query.video for query in queries)
+    given = [path for name in names for path in (folder / name, Path(name)) if path.is_file()]
+    known = VideoNames(map(str, find_videos([folder, *given])), str(folder))
+    return {name: Path(known.one(name, beside=folder.resolve())) for name in names}
 
 
 def _keep_inputs(out: PathLike, inputs: Files) -> None:

@@ -11,11 +11,11 @@ from timespot.common.progress import Progress, silent
 from timespot.datasets.query import Query
 from timespot.grounders.models import Model, check_destination, load_model, read_trained, write_trained
 from timespot.grounders.zero_shot.method import zero_shot
-from timespot.library.folder import Folder
-from timespot.library.library import Library
+from timespot.library import Library
+from timespot.store.folder import LibraryFolder
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Span
-from timespot.workflows.placing import placed_notes, stored_notes
+from timespot.workflows.notes_import import placed_notes, stored_notes
 
 MIN_NOTES = 8
 _HELD_BACK = 0.25
@@ -56,8 +56,8 @@ def teach(
     A first model, which never sees the held-back notes or their footage, gives the verdict. The one written then
     learns from all of them.
     """
-    folder = library._folder if isinstance(library, Library) else Folder(library)
-    entries = folder.ready()
+    folder = LibraryFolder(library.path if isinstance(library, Library) else library)
+    entries = folder.catalogue.ready()
     if not entries or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Index those that the notes are about.")
     queries = stored_notes(folder) + [note for file in as_paths(notes) for note in placed_notes(file, entries)]

@@ -70,11 +70,11 @@ class Spotter(Trainable):
             model.rival_words[row] = torch.from_numpy(word_codes(texts[pick].sentence))
         return model
 
-    def _recalled(self, text: Text) -> np.ndarray:
-        return saying_the_same(text.sentence, self.rival_words.cpu().numpy())
+    def _recalled(self, sentence: str) -> np.ndarray:
+        return saying_the_same(sentence, self.rival_words.cpu().numpy())
 
-    def stand_in(self, text: Text) -> Grounder | None:
-        unknown = self.settings.new_sentences == "zero-shot" and not len(self._recalled(text))
+    def stand_in(self, sentence: str) -> Grounder | None:
+        unknown = self.settings.new_sentences == "zero-shot" and not len(self._recalled(sentence))
         return zero_shot(self.shape.sentences) if unknown else None
 
     def _standard(self, sentences: Tensor) -> Tensor:
@@ -83,7 +83,7 @@ class Spotter(Trainable):
     def _heard(self, texts: Sequence[Text]) -> Tensor:
         """A network that is not trusted with new sentences hears the training sentences that say the same."""
         if self.settings.new_sentences == "zero-shot":
-            return self._standard(torch.stack([self.rivals[self._recalled(text)].mean(0) for text in texts]))
+            return self._standard(torch.stack([self.rivals[self._recalled(t.sentence)].mean(0) for t in texts]))
         return self._standard(self.tensor(np.stack([text.vector for text in texts])))
 
     def units(self, data: TrainingSet) -> Sequence[int]:
@@ -125,7 +125,7 @@ class Spotter(Trainable):
         pooled = replace(video.features, rows=torch.column_stack(list(video.keys)).cpu().numpy()).pooled(4)
         return pooled.seconds(np.arange(len(pooled)) + 0.5), pooled.rows
 
-    def probe(self, text: Text) -> np.ndarray:
+    def query_vector(self, text: Text) -> np.ndarray:
         return self._probes([text]).flatten().cpu().numpy()
 
     @torch.no_grad()

@@ -29,7 +29,7 @@ class Prepared:
     features: Features
     rows: np.ndarray
     keys: np.ndarray
-    """(rows, width + 1): their product with a sentence's probe is the log-odds of a match."""
+    """(rows, width + 1): their product with a query vector is the log-odds of a match."""
     cuts: np.ndarray
 
 
@@ -64,7 +64,7 @@ class ZeroShot(Grounder):
         chosen = keyrows.choose(blurred, features.stride)
         return features.seconds(chosen + 0.5), self._keys(blurred[chosen])
 
-    def probe(self, text: Text) -> np.ndarray:
+    def query_vector(self, text: Text) -> np.ndarray:
         """Less some of what it shares with the nearest everyday sentences, so that its particulars count for more."""
         nearest = self._background[np.argsort(self._background @ text.vector)[-10:]]
         return np.append(text.vector - _GENERIC * (nearest.mean(0) - self._background.mean(0)), np.float32(1))
@@ -72,7 +72,7 @@ class ZeroShot(Grounder):
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         answers, features = [], video.features
         for text in texts:
-            fits = video.keys @ self.probe(text)
+            fits = video.keys @ self.query_vector(text)
             free, spans, peaks = np.ones(len(fits), bool), [], list[int]()
             while len(peaks) < top and free.any():
                 peak = int(np.where(free, fits, -np.inf).argmax())

@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from timespot.library.notes import Note
+from timespot.exporting.tables import as_csv
+from timespot.store.notes import Note
 from timespot.web.context import Current, Id, Seconds, Sentence
-from timespot.web.exports import as_csv
 from timespot.web.models import Teaching
 
 router = APIRouter()
@@ -32,18 +32,14 @@ class Saved(BaseModel):
 
 
 def _saved(viewer: Current, notes: list[Note]) -> list[Saved]:
-    entries = {entry.fingerprint: (entry.id, entry.path) for entry in viewer.library._folder.catalogue.entries()}
-    places = (entries.get(note.fingerprint, (None, note.path)) for note in notes)
-    return [
-        Saved(id=note.id, video_id=number, video=path, text=note.text, start=note.start, end=note.end)
-        for note, (number, path) in zip(notes, places, strict=True)
-    ]
+    ids = viewer.ids()
+    return [Saved(video_id=ids.get(note.video) if note.indexed else None, **vars(note)) for note in notes]
 
 
 @router.get("/notes")
 def notes(viewer: Current) -> list[Saved]:
     """Every note, by video and time."""
-    return _saved(viewer, viewer.library._folder.notes.all())
+    return _saved(viewer, viewer.library.notes())
 
 
 @router.get("/notes.csv")
@@ -57,21 +53,19 @@ def notes_csv(viewer: Current) -> Response:
 @router.post("/notes", status_code=201)
 def add_note(viewer: Current, draft: Draft) -> Saved:
     """The note is on disk before this answers."""
-    note = viewer.library._folder.notes.add(viewer.entry(draft.video_id), draft.text, draft.start, draft.end)
+    note = viewer.library.add_note(viewer.entry(draft.video_id).path, draft.text, draft.start, draft.end)
     return _saved(viewer, [note])[0]
 
 
 @router.put("/notes/{note}")
 def change_note(viewer: Current, note: Id, draft: Draft) -> Saved:
-    changed = viewer.library._folder.notes.change(
-        note, viewer.entry(draft.video_id), draft.text, draft.start, draft.end
-    )
-    return _saved(viewer, [changed])[0]
+    video = viewer.entry(draft.video_id).path
+    return _saved(viewer, [viewer.library.add_note(video, draft.text, draft.start, draft.end, replace=note)])[0]
 
 
 @router.delete("/notes/{note}", status_code=204)
 def delete_note(viewer: Current, note: Id) -> None:
-    viewer.library._folder.notes.remove(note)
+    viewer.library.remove_note(note)
 
 
 @router.post("/teach", status_code=202)

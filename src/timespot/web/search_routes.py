@@ -3,15 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from timespot.library.catalogue import State
-from timespot.library.library import MAX_TOP
+from timespot.exporting.tables import as_csv, as_timeline
+from timespot.search.parse import MAX_TOP
+from timespot.store.catalogue import State
 from timespot.timeline.spans import Span
 from timespot.web.context import Current, Id, Seconds, Sentence
-from timespot.web.exports import as_csv, as_timeline
 
 router = APIRouter()
 
@@ -64,7 +63,7 @@ def library(viewer: Current) -> Contents:
     """The videos in recording order, the models on offer, and the one used when none is named."""
     videos = [
         ListedVideo(id=e.id, path=e.path, name=Path(e.path).name, duration=e.duration, state=e.state())
-        for e in viewer.library._folder.catalogue.in_order()
+        for e in viewer.catalogue.in_order()
     ]
     return Contents(
         path=str(viewer.library.path), videos=videos, models=viewer.models.names(), model=viewer.models.default
@@ -74,15 +73,15 @@ def library(viewer: Current) -> Contents:
 @router.get("/search")
 def search(viewer: Current, q: Sentence, video: Id | None = None, top: int = 12, model: str | None = None) -> Results:
     """The moments that fit a sentence, best first."""
-    entries = None if video is None else [viewer.entry(video)]
-    found = viewer.library._search(q, entries, top, viewer.models.get(model))
-    return Results(query=q, moments=[Found(video_id=entry.id, **vars(moment)) for entry, moment in found])
+    scope = None if video is None else viewer.entry(video).path
+    moments, ids = viewer.library.search(q, video=scope, top=top, model=viewer.models.get(model)), viewer.ids()
+    return Results(query=q, moments=[Found(video_id=ids[m.video], **vars(m)) for m in moments if m.video in ids])
 
 
 @router.get("/videos/{video}/curve")
 def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> Curve:
     """A sentence's score across a whole video."""
-    times, scores = np.round(viewer.library._curve(q, viewer.entry(video), viewer.models.get(model)), 3).T
+    times, scores = viewer.library.curve(q, viewer.entry(video).path, model=viewer.models.get(model)).round(3).T
     return Curve(times=times.tolist(), scores=scores.tolist())
 
 

@@ -4,14 +4,15 @@ import logging
 from collections import defaultdict
 from dataclasses import replace
 from functools import cache
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from timespot.common.errors import UsageError
 from timespot.common.sentences import clean_sentence
 from timespot.datasets.notes import read_notes
 from timespot.datasets.query import Query
-from timespot.library.catalogue import Entry
-from timespot.library.folder import Folder, by_ending
+from timespot.media.names import UnclearName, VideoNames
+from timespot.store.catalogue import Entry
+from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import Span
 
 log = logging.getLogger(__name__)
@@ -20,26 +21,34 @@ _GRACE = 0.5  # seconds by which a rounded time may pass the end
 _LISTED = 20
 
 
-def stored_notes(folder: Folder) -> list[Query]:
-    """The notes made in the viewer. Like those of `placed_notes`, each names its video by its full path."""
-    paths = {entry.fingerprint: entry.path for entry in folder.ready()}
+def stored_notes(folder: LibraryFolder) -> list[Query]:
+    """The library's own notes. Like those of `placed_notes`, each names its video by its full path."""
+    ready = {entry.path for entry in folder.catalogue.ready()}
     return [
-        Query("", paths[note.fingerprint], note.text, timestamp=note.start)
+        Query("", note.video, note.text, timestamp=note.start)
         if note.end is None
-        else Query("", paths[note.fingerprint], note.text, (Span(note.start, note.end),))
+        else Query("", note.video, note.text, (Span(note.start, note.end),))
         for note in folder.notes.all()
-        if note.fingerprint in paths
+        if note.indexed and note.video in ready
     ]
 
 
 def placed_notes(file: Path, entries: list[Entry]) -> list[Query]:
     """The file's usable notes. Each of the others is reported with its line."""
-    videos_called = cache(lambda name: _videos_called(name, file, entries))
+    by_path = {entry.path: entry for entry in entries}
+    names = VideoNames(by_path, "the library. Index it first")
+
+    @cache
+    def video_called(name: str) -> Entry:
+        found = [by_path[path] for path in names.matches(name, beside=file.parent.resolve())]
+        are_copies = len({entry.fingerprint for entry in found}) == 1
+        return found[-1] if are_copies else by_path[names.one(name, beside=file.parent.resolve())]
+
     placed, problems = [], defaultdict(list)
     for note in read_notes(file):
         try:
-            placed.append(_placed(note, videos_called(note.video)))
-        except UsageError as problem:
+            placed.append(_placed(note, video_called(note.video)))
+        except (UnclearName, UsageError) as problem:
             problems[str(problem)].append(note.line)
     for reason, lines in list(problems.items())[:_LISTED]:
         where = ", ".join(f"line {line}" for line in list(dict.fromkeys(lines))[:_LISTED] if line)
@@ -49,22 +58,8 @@ def placed_notes(file: Path, entries: list[Entry]) -> list[Query]:
     return placed
 
 
-def _videos_called(name: str, file: Path, entries: list[Entry]) -> list[Entry]:
-    """By path, by a path from the notes' own folder, then by ever less of the name."""
-    for candidate in (name, str(file.parent.resolve() / name), PureWindowsPath(name).name, PureWindowsPath(name).stem):
-        found = list({entry.fingerprint: entry for entry in by_ending(entries, candidate)}.values())
-        beside = [entry for entry in found if Path(entry.path).parent == file.parent.resolve()]
-        if found:
-            return beside or found
-    return []
-
-
-def _placed(note: Query, videos: list[Entry]) -> Query:
-    if not videos:
-        raise UsageError(f"the video {note.video!r} is not in the library. Index it first.")
-    if len(videos) > 1:
-        raise UsageError(f"{note.video!r} could be {videos[0].path} or {videos[1].path}. Add its folder.")
-    (video,), time = videos, note.spans[0].start if note.spans else note.timestamp
+def _placed(note: Query, video: Entry) -> Query:
+    time = note.spans[0].start if note.spans else note.timestamp
     if time is None or not note.text.strip():
         raise UsageError(f"the note has no {'time' if time is None else 'text'}.")
     if not 0 <= time <= video.duration + _GRACE:

@@ -57,6 +57,6 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorname", "SQLITE_ERROR" * isinstance(error, sqlite3.Error)) in _DAMAGE:
+            if isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "SQLITE_ERROR") in _DAMAGE:
                 raise TimespotError(f"{self.path} is damaged ({error}). {self.remedy}") from error
             raise TimespotError(f"Cannot use {self.path}: {getattr(error, 'strerror', error)}.") from error

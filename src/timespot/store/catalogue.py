@@ -1,13 +1,15 @@
 """Which file holds which content. Features and notes belong to the content, so they follow a file that moves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from timespot.encoders.jobs import BadVideo, Stamp
-from timespot.library.database import Database
-from timespot.media.discover import fingerprint, recording_order
+from timespot.common.report import BadVideo
+from timespot.media.discover import recording_order
+from timespot.media.identity import Stamp, fingerprint
+from timespot.store.database import Database
 
 _SCHEMA = """CREATE TABLE videos (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL,
@@ -54,6 +56,10 @@ class Catalogue:
     def entries(self) -> list[Entry]:
         return [Entry(*row) for row in self._database.read("SELECT * FROM videos ORDER BY id")]
 
+    def ready(self) -> list[Entry]:
+        """The videos whose picture track is complete."""
+        return [entry for entry in self.entries() if entry.ready]
+
     def in_order(self) -> list[Entry]:
         return sorted(self.entries(), key=lambda entry: recording_order(Path(entry.path)))
 
@@ -61,7 +67,7 @@ class Catalogue:
         return next((Entry(*row) for row in self._database.read("SELECT * FROM videos WHERE id = ?", number)), None)
 
     def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> list[str]:
-        """Enter a file, in place of any with the same content that has gone. Returns the contents now unused."""
+        """Enter a file, in place of any with the same content that has gone. Returns what its path held before."""
         with self._database.transaction() as connection:
             run = connection.execute
             here = run("SELECT fingerprint FROM videos WHERE path = ?", (path,)).fetchall()
@@ -72,11 +78,11 @@ class Catalogue:
             state = stamp.size, stamp.modified, ready
             if not run("UPDATE videos SET size = ?, modified = ?, ready = ? WHERE path = ?", (*state, path)).rowcount:
                 run("INSERT INTO videos VALUES (NULL, ?, ?, ?, ?, ?, ?)", (path, content, duration, *state))
-        return self.unused([old for (old,) in here])
+        return [old for (old,) in here if old != content]
 
     def remove(self, paths: list[str]) -> None:
         with self._database.transaction() as connection:
             connection.executemany("DELETE FROM videos WHERE path = ?", [(path,) for path in paths])
 
-    def unused(self, contents: list[str]) -> list[str]:
+    def unused(self, contents: Sequence[str]) -> list[str]:
         return [c for c in contents if not self._database.read("SELECT 1 FROM videos WHERE fingerprint = ?", c)]

@@ -1,0 +1,79 @@
+"""What a channel supplies to indexing and to search."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from timespot.common.progress import Progress
+from timespot.encoders.vision import Precision
+from timespot.grounders.base import Grounder
+from timespot.media.identity import VideoFile
+from timespot.store.catalogue import Entry
+from timespot.store.folder import LibraryFolder
+from timespot.timeline.spans import Span
+
+
+class Block(NamedTuple):
+    """Some rows of a track, which are stored before the next are made, and the seconds that they reach."""
+
+    rows: np.ndarray
+    until: float
+
+
+@dataclass
+class Extractor:
+    """Makes one channel's tracks for one run. Load models on first use: Ray sends a copy to each worker."""
+
+    encoder: str
+    precision: Precision
+    seconds: float
+    """The length of all the run's videos, which says whether a costly set-up pays."""
+
+    def blocks(self, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
+        """The rest of a track after the blocks `done`. A whole track has at least one, even if empty."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked, checked and resolved. Every stage and channel gets the same one."""
+
+    sentence: str
+    videos: Sequence[Entry]
+    top: int
+    grounder: Grounder
+    """Scores the picture."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A possible answer, and the channel that proposed it."""
+
+    video: Entry
+    span: Span
+    log_odds: float
+    channel: str
+
+
+class Channel:
+    """One kind of evidence. A library keeps one of each between searches, and threads share it."""
+
+    name: ClassVar[str]
+    extractor: ClassVar[type[Extractor] | None] = None
+    """None if it has no track of its own."""
+
+    def __init__(self, folder: LibraryFolder) -> None:
+        self.folder = folder
+
+    def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
+        """Do now what would otherwise delay the first search. Features alone should load no model."""
+
+    def propose(self, question: Question) -> Iterable[Candidate]:
+        """The spans that this channel finds likely, with its own bounds and calibrated log-odds."""
+        raise NotImplementedError
+
+    def score(self, question: Question, video: Entry, span: Span) -> float:
+        """The log-odds to add to a span that another channel proposed; 0 where it has no opinion."""
+        return 0.0

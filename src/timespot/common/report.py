@@ -1,0 +1,51 @@
+"""An account of each file in a long job, in which one bad file does not stop the others."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from timespot.common.errors import TimespotError
+
+log = logging.getLogger(__name__)
+
+
+class BadVideo(TimespotError):
+    """A fault in one file, which need not stop the others."""
+
+
+@dataclass
+class Report:
+    """What became of each video, by path.
+
+    Attributes:
+        done: The videos that this run worked on and finished.
+        unchanged: Those that were already there, perhaps under another path.
+        failed: The others, each with the reason.
+    """
+
+    done: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+
+@contextmanager
+def attempt(report: Report, path: Path) -> Iterator[None]:
+    """Record a fault in this file, and go on."""
+    try:
+        yield
+    except BadVideo as error:
+        report.failed[str(path)] = str(error)
+        log.warning("%s", error)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blame the file for whatever goes wrong inside."""
+    try:
+        yield
+    except TimespotError as error:
+        raise BadVideo(str(error)) from error
+    except OSError as error:
+        raise BadVideo(f"Cannot read {path}: {error.strerror}.") from error

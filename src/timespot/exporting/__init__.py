@@ -1,0 +1,1 @@
+"""Moments and notes as tables, timelines and plots."""

@@ -1,0 +1,1 @@
+"""Plan which tracks are missing, then extract them: one loop for `index`, `extract` and Ray."""

@@ -1,0 +1,58 @@
+"""The one loop that extracts tracks, block by block, so that a stopped run resumes inside a video."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from timespot.channels.base import Block
+from timespot.common.progress import Progress
+from timespot.common.report import BadVideo, Report, attempt
+from timespot.media.identity import Stamp, VideoFile
+from timespot.store.tracks import claim_draft
+
+Task = tuple[VideoFile, Callable[[VideoFile, Sequence[np.ndarray]], Iterator[Block]]]
+"""A video, and where its blocks come from: an extractor's `blocks`, or a cluster's result."""
+
+
+class Destination(Protocol):
+    """Where one channel's finished tracks go."""
+
+    drafts: Path
+    activity: str
+    """What progress calls the work, such as "Indexing"."""
+
+    def has(self, file: VideoFile) -> bool: ...
+
+    def write(self, file: VideoFile, rows: np.ndarray) -> None: ...
+
+    def settle(self, file: VideoFile, *, succeeded: bool) -> None:
+        """Called once the track is there or has failed."""
+
+
+def extract_tracks(
+    tasks: Iterable[Task], seconds: float, destination: Destination, report: Report, progress: Progress
+) -> None:
+    """Run the tasks, whose videos last `seconds` in all. A bad video is reported and the rest are done."""
+    before = 0.0
+    for file, blocks in tasks:
+        path, duration = file.video.path, file.video.duration
+        with attempt(report, path), claim_draft(destination.drafts, file.fingerprint, path) as draft:
+            try:
+                if not destination.has(file):  # another process may have done it while we waited
+                    for block in blocks(file, tuple(draft.blocks)):
+                        draft.append(block.rows)
+                        progress(f"{destination.activity} {path.name}", before + min(block.until, duration), seconds)
+                    if Stamp.of(path) != file.stamp:
+                        raise BadVideo(f"{path} changed while it was being read. Try again when it is complete.")
+                    destination.write(file, np.concatenate(draft.blocks))
+            except BadVideo:
+                if path.exists():  # else its drive may come back, and the work so far still holds
+                    draft.discard()
+                destination.settle(file, succeeded=False)
+                raise
+            draft.discard()
+            destination.settle(file, succeeded=True)
+            report.done.append(str(path))
+        before += duration

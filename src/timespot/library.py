@@ -1,0 +1,180 @@
+"""The library as programs see it. It only delegates."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from timespot.channels import CHANNELS
+from timespot.channels.picture import PictureChannel
+from timespot.common.files import PathLike, as_paths
+from timespot.common.progress import Progress, silent
+from timespot.common.report import Report
+from timespot.datasets.features import read_manifest
+from timespot.encoders.hub import canonical
+from timespot.encoders.spec import DEFAULT_ENCODER
+from timespot.encoders.vision import Precision
+from timespot.grounders.models import ZERO_SHOT, Model
+from timespot.indexing.to_library import import_features, index_videos
+from timespot.media.discover import find_videos
+from timespot.search.parse import parse
+from timespot.search.pipeline import answer
+from timespot.store.folder import LibraryFolder
+from timespot.store.notes import Note
+from timespot.timeline.spans import Moment
+
+
+@dataclass(frozen=True)
+class IndexedVideo:
+    """A video's absolute path, and its length in seconds."""
+
+    path: str
+    duration: float
+
+
+class Library:
+    """A folder of indexed videos.
+
+    Keep one open to search repeatedly: it holds what it has loaded, and sees what other processes add.
+    A video may be named by its path or by the end of it, with or without the suffix. Whatever a user
+    can put right is raised as `TimespotError`.
+
+    Args:
+        path: The folder. By default the one that TIMESPOT_LIBRARY names, or else the user's own.
+
+    Example:
+        >>> library = timespot.Library()
+        >>> report = library.index("footage")
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        self._folder = LibraryFolder(path)
+        self._channels = [channel(self._folder) for channel in CHANNELS]
+        self._picture = next(channel for channel in self._channels if isinstance(channel, PictureChannel))
+
+    @property
+    def path(self) -> Path:
+        """The library's folder."""
+        return self._folder.path
+
+    @property
+    def encoder(self) -> str | None:
+        """The encoder whose features it holds; None until something is indexed."""
+        return self._folder.encoder
+
+    def index(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        *,
+        encoder: str | None = None,
+        precision: Precision = "auto",
+        progress: Progress = silent,
+    ) -> Report:
+        """Add videos, doing only what is missing. A stopped run resumes.
+
+        Args:
+            paths: Videos, folders to look through, or folders that `extract` wrote.
+            encoder: A model id or folder. By default the library's, or SigLIP 2 for a new library.
+            precision: "auto" is the fastest here; or "int8", "half" or "fp32".
+            progress: Called with what is being done, how much is done, and the total.
+
+        Returns:
+            What became of each video. A bad one is reported there, not raised.
+
+        Example:
+            >>> library.index("footage").failed
+            {}
+        """
+        folder, report, given = self._folder, Report(), as_paths(paths)
+        if encoder:
+            folder.check_encoder(encoder := canonical(encoder))
+        for source in filter(read_manifest, given):
+            import_features(folder, source, report, progress)
+        if others := [path for path in given if not read_manifest(path)]:
+            name, videos = encoder or self.encoder or DEFAULT_ENCODER, find_videos(others)
+            index_videos(folder, videos, name, precision, report, progress)
+        for channel in self._channels if report.done else ():
+            channel.after_indexing(progress, from_videos=bool(others))
+        return report
+
+    def search(
+        self, sentence: str, *, video: PathLike | None = None, top: int = 5, model: PathLike | Model = ZERO_SHOT
+    ) -> list[Moment]:
+        """Find the moments that fit a sentence.
+
+        Args:
+            sentence: A description or a question.
+            video: Search only this video, or those under this folder.
+            top: How many moments to give at most, up to 1,000.
+            model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+
+        Returns:
+            At least one moment, best first. Their `match` says whether they are likely to be right.
+
+        Example:
+            >>> best = library.search("where did I put the red mug?")[0]
+            >>> best.start, best.end, best.match
+            (6.0, 11.0, True)
+        """
+        return answer(parse(self._folder, sentence, video=video, top=top, model=model), self._channels)
+
+    def curve(self, sentence: str, video: PathLike, *, model: PathLike | Model = ZERO_SHOT) -> np.ndarray:
+        """Score the picture against a sentence all along one video. The arguments are as for `search`.
+
+        Returns:
+            An (n, 2) array of seconds and scores from 0 to 1.
+
+        Example:
+            >>> times, scores = library.curve("a red mug", "day one").T
+        """
+        entry = self._folder.video(video)
+        return self._picture.curve(parse(self._folder, sentence, video=entry.path, top=1, model=model), entry)
+
+    def videos(self) -> list[IndexedVideo]:
+        """The fully indexed videos, in recording order."""
+        return [IndexedVideo(e.path, round(e.duration, 3)) for e in self._folder.catalogue.in_order() if e.ready]
+
+    def notes(self) -> list[Note]:
+        """Every stored note, by video and time."""
+        return self._folder.notes.all()
+
+    def add_note(
+        self, video: PathLike, text: str, start: float, end: float | None = None, *, replace: int | None = None
+    ) -> Note:
+        """Store a note, for `teach` to learn from. It is on disk when this returns.
+
+        Args:
+            video: The video that it is about.
+            text: What happens.
+            start: Seconds. Without an `end`, a rough timestamp.
+            end: Seconds.
+            replace: The id of a note that this one takes the place of.
+
+        Example:
+            >>> note = library.add_note("day one", "I put down the mug", 6, 11)
+            >>> library.remove_note(note.id)
+        """
+        return self._folder.notes.save(self._folder.video(video), text, start, end, replace)
+
+    def remove_note(self, note: int) -> None:
+        """Delete the note with this id."""
+        self._folder.notes.remove(note)
+
+    def forget(self, paths: PathLike | Iterable[PathLike]) -> list[str]:
+        """Drop videos and all their tracks. Files and notes are left alone.
+
+        Args:
+            paths: Videos, or folders of them.
+
+        Returns:
+            The paths that were dropped.
+
+        Example:
+            >>> dropped = library.forget("day one")
+        """
+        every = self._folder.catalogue.entries()
+        contents = {e.path: e.fingerprint for path in as_paths(paths) for e in self._folder.scope(path, every)}
+        self._folder.catalogue.remove(list(contents))
+        self._folder.drop_unused(list(contents.values()))
+        return list(contents)

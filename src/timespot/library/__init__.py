@@ -1,1 +1,0 @@
-"""A folder of indexed videos: its catalogue, features, notes and search."""

@@ -1,0 +1,57 @@
+"""Telling whether two files hold the same video, and whether a file has changed."""
+
+import hashlib
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from timespot.common.report import BadVideo, reading
+from timespot.media.probe import Video, inspect
+
+log = logging.getLogger(__name__)
+
+
+def fingerprint(path: Path, pieces: int = 64, piece: int = 1 << 16) -> str:
+    """A digest of the size and of 4 MiB spread over the file, so that it is quick for any size."""
+    size = path.stat().st_size
+    digest = hashlib.blake2b(str(size).encode(), digest_size=12)
+    with path.open("rb") as file:
+        for index in range(pieces):
+            file.seek(max(0, size - piece) * index // (pieces - 1))
+            digest.update(file.read(piece))
+    return digest.hexdigest()
+
+
+class Stamp(NamedTuple):
+    """A file's bytes and its modification time in nanoseconds. Changes when it is written to."""
+
+    size: int
+    modified: int
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        with reading(path):
+            status = path.stat()
+        return cls(status.st_size, status.st_mtime_ns)
+
+
+@dataclass(frozen=True)
+class VideoFile:
+    """A readable video, and what its file held when it was opened."""
+
+    video: Video
+    stamp: Stamp
+    fingerprint: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        if str(path).encode(errors="replace").decode() != str(path):
+            raise BadVideo(f"The name {str(path)!r} is not valid UTF-8. Rename the file.")
+        stamp = Stamp.of(path)
+        with reading(path):
+            video = inspect(path)
+            if video.cut_off:
+                claim = f"{video.duration:.0f} of its {video.claimed_duration:.0f} s"
+                log.warning("%s is cut off: only the first %s are there.", path, claim)
+            return cls(video, stamp, fingerprint(path))

@@ -1,0 +1,1 @@
+"""A typed question, and the stages that turn it into moments."""

@@ -1,0 +1,29 @@
+"""From a caller's arguments to a question."""
+
+from timespot.channels.base import Question
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import PathLike
+from timespot.common.sentences import clean_sentence
+from timespot.grounders.models import Model, grounder_for, load_model
+from timespot.store.folder import LibraryFolder
+
+MAX_TOP = 1000
+
+
+def check_request(sentence: str, top: int) -> str:
+    """The cleaned sentence. Needs no library, so a caller can refuse bad input before slow work."""
+    if not 1 <= top <= MAX_TOP:
+        raise UsageError(f"Ask for between 1 and {MAX_TOP} moments, not {top}.")
+    return clean_sentence(sentence)
+
+
+def parse(
+    folder: LibraryFolder, sentence: str, *, video: PathLike | None, top: int, model: PathLike | Model
+) -> Question:
+    sentence, videos = check_request(sentence, top), folder.catalogue.ready()
+    if video is not None:
+        videos = folder.scope(video, videos)
+    if not videos:
+        raise TimespotError(f"The library {folder.path} has no videos yet. Add some with: timespot index FOLDER")
+    grounder = grounder_for(load_model(model), folder.encoder, folder.stride, f"the library {folder.path}")
+    return Question(sentence, videos, top, grounder.stand_in(sentence) or grounder)

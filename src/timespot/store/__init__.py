@@ -1,0 +1,1 @@
+"""What a library folder holds. No other package knows its layout."""

@@ -1,0 +1,123 @@
+"""The parts of a library folder, and where each lies."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from filelock import FileLock
+
+from timespot.common.errors import TimespotError, check_version
+from timespot.common.files import PathLike, read_json, write_json
+from timespot.media.names import VideoNames
+from timespot.store.catalogue import Catalogue, Entry
+from timespot.store.database import FORMAT_VERSION
+from timespot.store.notes import Notes
+from timespot.store.tracks import Tracks
+from timespot.timeline.rows import Features
+from timespot.timeline.spans import Span
+
+PICTURE = "picture"
+"""The channel whose track makes a video `ready`."""
+
+
+class DamagedTrack(TimespotError):
+    """One video's track is unusable."""
+
+
+class LibraryFolder:
+    """Nothing is created until something is written."""
+
+    def __init__(self, path: PathLike | None) -> None:
+        chosen = path or os.environ.get("TIMESPOT_LIBRARY") or platformdirs.user_data_path("timespot") / "library"
+        self.path = Path(chosen).expanduser().absolute()
+        if self.path.is_file():
+            raise TimespotError(f"{self.path} is a file. A library is a folder.")
+        self.catalogue, self.models = Catalogue(self.path), self.path / "models"
+        self.notes = Notes(self.path, self.catalogue)
+        self._manifest: dict = {}
+        self._read_manifest()
+
+    def _read_manifest(self) -> dict:
+        file = self.path / "library.json"
+        if not self._manifest and (file.exists() or (self.path / "catalogue.sqlite").exists()):
+            manifest = read_json(file)
+            check_version(manifest.get("format_version"), FORMAT_VERSION, file)
+            if not isinstance(manifest.get("encoder"), str) or not isinstance(manifest.get("stride"), int | float):
+                raise TimespotError(f"{file} is damaged: it should name an encoder and a stride.")
+            self._manifest = manifest
+        return self._manifest
+
+    @property
+    def encoder(self) -> str | None:
+        """None until the first video is indexed."""
+        return self._read_manifest().get("encoder")
+
+    @property
+    def stride(self) -> float:
+        """Seconds per row of the picture track."""
+        return self._read_manifest().get("stride", 1.0)
+
+    def check_encoder(self, encoder: str) -> None:
+        if self.encoder not in (None, encoder):
+            raise TimespotError(
+                f"The library {self.path} holds features of {self.encoder}, not {encoder}. Use another --library."
+            )
+
+    def start(self, encoder: str, stride: float) -> None:
+        """Bind a new library to its encoder."""
+        if self.encoder is None:
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                with FileLock(self.path / ".lock"):
+                    if self.encoder is None:
+                        manifest = {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride}
+                        write_json(self.path / "library.json", manifest)
+            except OSError as error:
+                raise TimespotError(f"Cannot create the library {self.path}: {error.strerror}.") from error
+        self.check_encoder(encoder)
+
+    def scope(self, name: PathLike, entries: Sequence[Entry]) -> list[Entry]:
+        """The one of `entries` that a typed name means, or those under the folder that it names."""
+        paths = set(self._names(entries).scope(name))
+        return [entry for entry in entries if entry.path in paths]
+
+    def video(self, name: PathLike) -> Entry:
+        """The one video that a typed name means."""
+        entries = self.catalogue.entries()
+        return self.scope(self._names(entries).one(name), entries)[0]
+
+    def _names(self, entries: Sequence[Entry]) -> VideoNames:
+        where = f"the library {self.path}. See what is with: timespot list"
+        return VideoNames((entry.path for entry in entries), where)
+
+    def tracks(self, channel: str) -> Tracks:
+        """Format 1 takes everything in `features` for picture rows, so other channels go elsewhere."""
+        if channel == PICTURE:
+            return Tracks(self.path / "features", self.path / "unfinished")
+        return Tracks(self.path / "tracks" / channel, self.path / "tracks" / channel / "unfinished")
+
+    def features(self, entry: Entry, stretch: Span | None = None) -> Features:
+        """A video's picture rows, or only those of a stretch of it."""
+        rows = self.tracks(PICTURE).mapped(entry.fingerprint)
+        if rows is None or rows.dtype != np.float16 or rows.ndim != 2:
+            raise DamagedTrack(f"The stored features of {entry.path} are damaged or missing. Index it again.")
+        features = Features(rows, self.stride, entry.duration)
+        if stretch and stretch.length < entry.duration:
+            features = features.excerpt(stretch)
+        return replace(features, rows=np.array(features.rows))  # a copy, so that the file is closed
+
+    def vector_index_folder(self, identity: str) -> Path:
+        return self.path / "search" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+
+    def drop_unused(self, contents: Sequence[str]) -> None:
+        """Delete every track and index of those contents that no catalogued file holds."""
+        channels = [PICTURE, *(folder.name for folder in self.path.glob("tracks/*/"))]
+        for content in self.catalogue.unused(contents):
+            for channel in channels:
+                self.tracks(channel).remove(content)
+            for index in self.path.glob(f"search/*/{content}.npz"):
+                index.unlink(missing_ok=True)

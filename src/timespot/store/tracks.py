@@ -1,0 +1,114 @@
+"""Tracks: what one channel extracted from each video, as an array with a row for each stretch of time.
+
+A track is a .npy file, named by its video's fingerprint and followed by the CRC-32 of its rows. An
+unfinished one is a folder of such files, one for each block, so that no kill leaves one half-written.
+"""
+
+import logging
+import os
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from timespot.common.errors import TimespotError
+from timespot.common.files import replacing
+
+log = logging.getLogger(__name__)
+
+
+def _write_rows(path: Path, rows: np.ndarray) -> None:
+    rows = np.ascontiguousarray(rows)
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(rows))
+        file.write(rows.data)
+        file.write(zlib.crc32(rows.data).to_bytes(4, "little"))
+
+
+def _mapped_rows(path: Path) -> np.ndarray | None:
+    try:
+        status = path.stat()
+        dtype, offset, shape = _verified(path, status.st_ino, status.st_mtime_ns, status.st_size)
+        return np.memmap(path, dtype, "r", offset, shape)
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=1 << 16)
+def _verified(path: Path, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
+    try:
+        rows = np.lib.format.open_memmap(path, "r")
+    except OSError:
+        raise
+    except Exception as error:  # a damaged header fails in NumPy, or in Python's tokenizer or parser
+        raise ValueError("bad header") from error
+    with path.open("rb") as file:
+        file.seek(-4, os.SEEK_END)
+        if file.read() != zlib.crc32(rows.data).to_bytes(4, "little"):
+            raise ValueError("bad checksum")
+    return rows.dtype, rows.offset, rows.shape
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """One channel's finished tracks, by fingerprint, and the folder of its unfinished ones."""
+
+    folder: Path
+    drafts: Path
+
+    def has(self, content: str) -> bool:
+        return self.mapped(content) is not None
+
+    def mapped(self, content: str) -> np.ndarray | None:
+        """The rows, or None if they are missing or damaged. The file is open while they live: keep only copies."""
+        return _mapped_rows(self.folder / f"{content}.npy")
+
+    def write(self, content: str, rows: np.ndarray) -> None:
+        for leftover in self.folder.glob(f".{content}.npy.*.part"):  # of a run that was killed
+            leftover.unlink()
+        _write_rows(self.folder / f"{content}.npy", rows)
+
+    def remove(self, content: str) -> None:
+        (self.folder / f"{content}.npy").unlink(missing_ok=True)
+        shutil.rmtree(self.drafts / content, ignore_errors=True)
+
+
+class Draft:
+    """The blocks of an unfinished track. Each file is named by its first row."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._rows = folder, 0
+        self.blocks: list[np.ndarray] = []
+        while (block := _mapped_rows(folder / f"{self._rows}.npy")) is not None and len(block):
+            self.blocks.append(np.array(block))
+            self._rows += len(block)
+
+    def append(self, block: np.ndarray) -> None:
+        _write_rows(self._folder / f"{self._rows}.npy", block)
+        self.blocks.append(block)
+        self._rows += len(block)
+
+    def discard(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+@contextmanager
+def claim_draft(drafts: Path, content: str, video: Path) -> Iterator[Draft]:
+    """The sole right to go on with a track. Waits while another process has it."""
+    lock = FileLock(drafts / f"{content}.lock")
+    with ExitStack() as held:
+        try:
+            try:
+                held.enter_context(lock.acquire(timeout=0))
+            except Timeout:
+                log.warning("Another process is indexing %s; waiting for it.", video)
+                held.enter_context(lock)
+        except OSError as error:
+            raise TimespotError(f"Cannot write to {drafts}: {error.strerror}.") from error
+        yield Draft(drafts / content)
