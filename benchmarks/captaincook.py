@@ -7,12 +7,16 @@ import argparse
 import json
 import re
 import time
+from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+import step_lists
 import timespot
 from common import read_lines, write_lines
+from timespot.datasets import features as stored
 from timespot.grounders.models import LoadedModel, read_trained
 from timespot.training.recipe import parse_override
 
@@ -94,6 +98,16 @@ class Runs:
         print(f"{recipe} on {labels}, mean:", *(f"{k} {np.mean([m[k] for m in every]):.1f} " for k in every[0]))
         return folders
 
+    def library(self):
+        """The features as `extract` would have written them, indexed."""
+        stored.start_folder(self.work / "extracted", "perception-encoder-pca", 1.0)
+        for file in (self.data / "features").glob("*.npy"):
+            rows, name = np.load(file), file.stem
+            stored.write_video(self.work / "extracted", stored.Extracted(name, f"/{name}.mp4", name, len(rows)), rows)
+        library = timespot.Library(self.work / "library")
+        library.index(self.work / "extracted")
+        return library
+
     def absence(self, folder, split):
         """How well the first moment's score tells skipped steps from present ones."""
         present, absent = (
@@ -153,6 +167,45 @@ def spotter_ablations(runs):
         runs.absence(folder, "val")
 
 
+def usual_places(labels, lists, absent):
+    """For each video, its skipped steps with their positions: where that dish's other videos have them."""
+    shares, additions = defaultdict(list), defaultdict(list)
+    for video, rows in step_lists.lists_of(labels, nested=True).items():
+        for number, row in enumerate(rows):
+            shares[video.split("_")[0], row["text"]].append((number + 0.5) / len(rows))
+    for row in (row for row in absent if row["video"] in lists):
+        share = np.median(shares.get((row["video"].split("_")[0], row["text"]), 0.5))
+        additions[row["video"]].append((round(share * len(lists[row["video"]])), row["text"]))
+    return additions.items()
+
+
+def steps(runs, split="test"):
+    """Every step of a video in its true order; then with its skipped steps listed too, and with two swapped."""
+    library, labels = runs.library(), read_lines(runs.labels("spans"))
+    lists = step_lists.lists_of([row for row in labels if row["split"] == split], least=1, nested=True)
+    absent = usual_places(labels, lists, read_lines(runs.labels("absent")))
+    for supervision in ("spans", "points"):
+        for seed in range(3):
+            model = timespot.load_model(runs.train("spotter", supervision, f"seed={seed}"))
+            place = partial(library.steps, model=model)
+            fits = np.array(step_lists.as_given(place, lists))
+            skipped, present, _ = step_lists.with_absent(place, lists, absent)
+            print(
+                f"{supervision}, seed {seed}, {len(fits)} steps: R1@0.5 {100 * np.mean(fits > 0.5):.1f}, mIoU "
+                f"{100 * fits.mean():.1f}; marked skipped: {step_lists.share_skipped(skipped)}% of {len(skipped)} "
+                f"absent, {step_lists.share_skipped(present)}% of {len(present)} present; not a match: "
+                f"{np.mean([not s.match for s in skipped]):.0%} and {np.mean([not s.match for s in present]):.0%}",
+                flush=True,
+            )
+            for apart in (1, 5) if seed == 0 else ():
+                moved, others = (100 * np.mean(np.array(f) > 0.5) for f in step_lists.swapped(place, lists, apart, 4))
+                print(f"  two swapped, {apart} apart: R1@0.5 {moved:.1f} for those, {others:.1f} for the rest")
+
+
+def steps_on_val(runs):
+    steps(runs, "val")
+
+
 def held_out(runs):
     """The two recipes with the lowest numbers are tested on and never trained on."""
     rows = read_lines(runs.labels("spans"))
@@ -168,7 +221,7 @@ def held_out(runs):
 
 
 if __name__ == "__main__":
-    every = climer, climer_ablations, cone, cone_ablations, spotter, spotter_ablations, held_out
+    every = climer, climer_ablations, cone, cone_ablations, spotter, spotter_ablations, steps, steps_on_val, held_out
     suites = {suite.__name__: suite for suite in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

@@ -11,7 +11,7 @@ from footage_sets import open_sets, percent, print_table
 from timespot.timeline.spans import runs
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"]
-GUIDED_TUNING = {"fixed"}
+GUIDED_TUNING = {"kitchen", "charades", "activities", "fixed", "reel", "objects"}
 SCENE_SETS = ["kitchen", "charades", "activities", "fixed", "reel"]
 """Those whose sentences describe what is seen. Each lends sentences to the others, as absent ones."""
 ABSENT_PER_SET = 400
@@ -90,14 +90,19 @@ def photo_recall(footage, scores_of):
     return {f"{size} ({len(hits[size])})": percent(hits[size]) for size in ("Small", "Large")}
 
 
-def objects(footage):
-    def searched(row, times):
-        scores = np.full(len(times), -np.inf)
-        for rank, moment in enumerate(footage.library.search(row["text"], top=len(times))):
-            scores[(moment.start <= times) & (times < moment.end) & np.isinf(scores)] = -rank
-        return scores
+def photo_ranks(moments, middles):
+    """For each photo, minus the rank of the first moment that holds its middle."""
+    scores = np.full(len(middles), -np.inf)
+    for rank, moment in enumerate(moments):
+        scores[(moment.start <= middles) & (middles < moment.end) & np.isinf(scores)] = -rank
+    return scores
 
-    methods = {"timespot": searched, "Raw cosine": lambda row, times: footage.cosines(row)[times.astype(int)]}
+
+def objects(footage):
+    methods = {
+        "timespot": lambda row, middles: photo_ranks(footage.library.search(row["text"], top=len(middles)), middles),
+        "Raw cosine": lambda row, middles: footage.cosines(row)[middles.astype(int)],
+    }
     print_table("Objects in the first five", {name: photo_recall(footage, of) for name, of in methods.items()})
 
 

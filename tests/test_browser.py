@@ -124,3 +124,15 @@ def test_notes_teach_and_survive_a_kill(page, server, library):
     server.kill()
     expect(page.locator("#alert")).to_contain_text("The viewer has stopped")
     assert len(timespot.Library(library.path).notes()) == 9
+
+
+def test_each_occurrence_and_a_closer_look_survive_a_reload(page):
+    search(page, "green")
+    expect(page.locator("#weak-heading")).to_be_visible()
+    page.check("#all")
+    expect(page.locator(".card")).to_have_count(3)
+    with page.expect_response(lambda response: "all=true&closer=true" in response.url and response.ok):
+        page.check("#closer")
+    page.reload()
+    expect(page.locator("#closer")).to_be_checked()
+    expect(page.locator(".card")).to_have_count(3)

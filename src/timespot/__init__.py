@@ -13,8 +13,8 @@ from timespot.library import IndexedVideo, Library
 from timespot.media.cut import cut
 from timespot.media.probe import VideoInfo, probe
 from timespot.store.notes import Note
-from timespot.timeline.spans import Moment
-from timespot.workflows.find import find
+from timespot.timeline.spans import Moment, Step
+from timespot.workflows.find import find, steps
 from timespot.workflows.narrations import narrations
 from timespot.workflows.research import convert, predict, train
 from timespot.workflows.teach import Lesson, teach
@@ -29,6 +29,7 @@ __all__ = [
     "Note",
     "Report",
     "Scores",
+    "Step",
     "TimespotError",
     "VideoInfo",
     "convert",
@@ -41,6 +42,7 @@ __all__ = [
     "narrations",
     "predict",
     "probe",
+    "steps",
     "teach",
     "train",
 ]

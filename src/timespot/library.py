@@ -1,7 +1,7 @@
 """The library as programs see it. It only delegates."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +12,19 @@ from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
 from timespot.datasets.features import read_manifest
+from timespot.datasets.steps import as_steps
 from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
 from timespot.grounders.models import ZERO_SHOT, Model
 from timespot.indexing.to_library import import_features, index_videos
 from timespot.media.discover import find_videos
-from timespot.search.parse import parse
+from timespot.search.parse import DEFAULT_BUDGET, check_budget, parse
 from timespot.search.pipeline import answer
+from timespot.search.steps import find_steps
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import Note
-from timespot.timeline.spans import Moment
+from timespot.timeline.spans import Moment, Step
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,15 @@ class Library:
         return report
 
     def search(
-        self, sentence: str, *, video: PathLike | None = None, top: int = 5, model: PathLike | Model = ZERO_SHOT
+        self,
+        sentence: str,
+        *,
+        video: PathLike | None = None,
+        top: int = 5,
+        model: PathLike | Model = ZERO_SHOT,
+        all: bool = False,
+        closer: bool = False,
+        budget: float = DEFAULT_BUDGET,
     ) -> list[Moment]:
         """Find the moments that fit a sentence.
 
@@ -108,6 +118,9 @@ class Library:
             video: Search only this video, or those under this folder.
             top: How many moments to give at most, up to 1,000.
             model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+            all: Give each occurrence once, however many there are, instead of the `top` best spans.
+            closer: Look again at the best candidates in the videos themselves, for small and brief things.
+            budget: The seconds that `closer` may take.
 
         Returns:
             At least one moment, best first. Their `match` says whether they are likely to be right.
@@ -116,8 +129,31 @@ class Library:
             >>> best = library.search("where did I put the red mug?")[0]
             >>> best.start, best.end, best.match
             (6.0, 11.0, True)
+            >>> len(library.search("a green field", all=True))
+            3
         """
-        return answer(parse(self._folder, sentence, video=video, top=top, model=model), self._channels)
+        question = parse(self._folder, sentence, video=video, top=top, model=model)
+        return answer(replace(question, all=all, closer=check_budget(budget) if closer else 0), self._channels)
+
+    def steps(
+        self, video: PathLike, steps: PathLike | Sequence[str], *, model: PathLike | Model = ZERO_SHOT
+    ) -> list[Step]:
+        """Find when each step of a recipe, checklist or procedure began and ended.
+
+        Args:
+            video: The one video in which they were done.
+            steps: Up to 500 sentences in their order, or a text file with one a line, numbered or not.
+            model: As for `search`.
+
+        Returns:
+            One `Step` for each, in the list's order. They do not overlap, and a skipped one has no times.
+
+        Example:
+            >>> mug, door = library.steps("day one", ["take the red mug", "open the blue door"])
+            >>> round(door.end - door.start)
+            8
+        """
+        return find_steps(self._folder, video, as_steps(steps), model)
 
     def curve(self, sentence: str, video: PathLike, *, model: PathLike | Model = ZERO_SHOT) -> np.ndarray:
         """Score the picture against a sentence all along one video. The arguments are as for `search`.
@@ -130,6 +166,11 @@ class Library:
         """
         entry = self._folder.video(video)
         return self._picture.curve(parse(self._folder, sentence, video=entry.path, top=1, model=model), entry)
+
+    def video(self, name: PathLike) -> IndexedVideo:
+        """The one video that a path, or the end of one, means."""
+        entry = self._folder.video(name)
+        return IndexedVideo(entry.path, round(entry.duration, 3))
 
     def videos(self) -> list[IndexedVideo]:
         """The fully indexed videos, in recording order."""

@@ -14,6 +14,11 @@ from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import Span
 
+CLOSER_CANDIDATES = 32
+"""How many get a closer look, if there is time."""
+HOPELESS = -0.7
+"""The log-odds below which nothing counts as an occurrence."""
+
 
 class Block(NamedTuple):
     """Some rows of a track, which are stored before the next are made, and the seconds that they reach."""
@@ -45,6 +50,15 @@ class Question:
     top: int
     grounder: Grounder
     """Scores the picture."""
+    all: bool = False
+    """Every occurrence is wanted, once, whatever `top` is."""
+    closer: float = 0.0
+    """Seconds that may go on a closer look."""
+
+    @property
+    def candidates(self) -> int:
+        """How many a channel should propose."""
+        return max(self.top, CLOSER_CANDIDATES) if self.closer else self.top
 
 
 @dataclass(frozen=True)
@@ -77,3 +91,7 @@ class Channel:
     def score(self, question: Question, video: Entry, span: Span) -> float:
         """The log-odds to add to a span that another channel proposed; 0 where it has no opinion."""
         return 0.0
+
+    def look_closer(self, question: Question, candidates: list[Candidate]) -> list[Candidate]:
+        """The candidates, best first, after whatever is too slow for every search."""
+        return candidates

@@ -5,18 +5,22 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache
 
-from timespot.channels.base import Block, Candidate, Channel, Extractor, Question
+from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question
+from timespot.channels.closer import CloserLook, Lens
 from timespot.common.progress import Progress
 from timespot.common.report import reading
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.video import encode_video, sample_rows
 from timespot.encoders.vision import Vision, load_vision
-from timespot.grounders.base import Answer, Searchable, logit
+from timespot.grounders.base import CURVE_SPANS, Answer, Searchable, logit
+from timespot.grounders.occurrences import occurrences
+from timespot.grounders.searched import whole
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
 from timespot.media.identity import VideoFile
 from timespot.media.proxy import cheapest_source
@@ -40,8 +44,6 @@ class Budget:
     """Several keys tend to fall in one moment."""
     cached_seconds: float = 24 * 3600
     """Video that is kept prepared between searches."""
-    curve_spans: int = 20
-    """Spans from which a curve is drawn, for a method that scores no rows."""
 
 
 BUDGET = Budget()
@@ -86,25 +88,49 @@ class PictureChannel(Channel):
         return zero_shot(self.folder.encoder or DEFAULT_ENCODER)
 
     def propose(self, question: Question) -> Iterator[Candidate]:
+        answers = list(self._answers(question))
+        shifts = _shifts([answer for _, answer in answers], sum(video.duration for video in question.videos))
+        for (video, answer), shift in zip(answers, shifts, strict=True):
+            for span, log_odds in zip(answer.spans.tolist(), logit(answer.scores).tolist(), strict=True):
+                yield Candidate(video, Span(*span), log_odds + shift, self.name)
+
+    def curve(self, question: Question, video: Entry) -> np.ndarray:
+        """(n, 2) times and scores."""
+        return self._curve_of(self._answer(question, video, Span(0, video.duration), CURVE_SPANS), video)
+
+    def look_closer(self, question: Question, candidates: list[Candidate]) -> list[Candidate]:
+        if not isinstance(question.grounder, ZeroShot):
+            log.warning("Not looking closer: a trained model reads only the stored features.")
+            return candidates
+        return CloserLook(self.folder, self._lens, question.grounder, question).at(candidates)
+
+    @cached_property
+    def _lens(self) -> Lens:
+        return Lens(self.folder.encoder or DEFAULT_ENCODER)
+
+    def _curve_of(self, answer: Answer, video: Entry) -> np.ndarray:
+        return answer.curve_over(np.arange(0, video.duration, self.folder.stride), self.folder.stride)
+
+    def _answers(self, question: Question) -> Iterator[tuple[Entry, Answer]]:
         for video, stretch in self._stretches(question):
             try:
-                answer = self._answer(question, video, stretch, question.top)
+                if question.all:
+                    yield video, self._occurrences(question, video)
+                else:
+                    yield video, self._answer(question, video, stretch, question.candidates)
             except DamagedTrack as error:
                 if len(question.videos) == 1:
                     raise
                 log.warning("%s", error)
-                continue
-            for span, log_odds in zip(answer.spans.tolist(), logit(answer.scores).tolist(), strict=True):
-                yield Candidate(video, Span(*span), log_odds, self.name)
 
-    def curve(self, question: Question, video: Entry) -> np.ndarray:
-        """(n, 2) times and scores. A method that scores only spans gives each time its best span's."""
-        answer = self._answer(question, video, Span(0, video.duration), BUDGET.curve_spans)
-        if answer.curve is not None:
-            return answer.curve
-        times = np.arange(0, video.duration, self.folder.stride)[:, None]
-        inside = (times + self.folder.stride > answer.spans[:, 0]) & (times < answer.spans[:, 1])
-        return np.column_stack([times, (inside * answer.scores).max(1)])
+    def _occurrences(self, question: Question, video: Entry) -> Answer:
+        """Asks for ever more spans, until the last of them is hopeless."""
+        top = question.candidates
+        while True:
+            answer = self._answer(question, video, Span(0, video.duration), top)
+            if len(answer.spans) < top or logit(answer.scores)[-1] < HOPELESS:
+                return occurrences(answer, self._curve_of(answer, video))
+            top *= 4
 
     def _answer(self, question: Question, video: Entry, stretch: Span, top: int) -> Answer:
         grounder = question.grounder
@@ -120,11 +146,11 @@ class PictureChannel(Channel):
     def _stretches(self, question: Question) -> Iterator[tuple[Entry, Span]]:
         """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
         grounder = question.grounder
-        if not _too_long_to_scan(question.videos):
+        if question.all or not _too_long_to_scan(question.videos):
             return ((video, Span(0, video.duration)) for video in question.videos)
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
         query_vector = guide.query_vector(*guide.text.embed([question.sentence]))
-        count = BUDGET.places + BUDGET.places_per_moment * question.top
+        count = BUDGET.places + BUDGET.places_per_moment * question.candidates
         return _around(self._index(guide).nearest(question.videos, query_vector, count), grounder.reach)
 
     def _index(self, grounder: Searchable) -> "VectorIndex":
@@ -134,6 +160,13 @@ class PictureChannel(Channel):
         index = VectorIndex(folder, lambda video: grounder.keys(self.folder.features(video)))
         with self._lock:
             return self._indexes.setdefault(grounder.identity, index)
+
+
+def _shifts(answers: Sequence[Answer], seconds: float) -> list[float]:
+    """The log-odds that move each answer from the line for its own stretch to that for all the footage searched."""
+    parts = [answer.searched for answer in answers if answer.searched]
+    line = whole(parts, seconds).line if parts else 0.0
+    return [answer.searched.line - line if answer.searched else 0.0 for answer in answers]
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:

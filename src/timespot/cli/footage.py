@@ -9,6 +9,7 @@ from typer import Argument, Option, Typer
 import timespot
 from timespot.cli import options, output
 from timespot.grounders.models import ZERO_SHOT
+from timespot.search.parse import DEFAULT_BUDGET
 from timespot.timeline.clock import format_time, parse_time
 
 app = Typer()
@@ -53,12 +54,33 @@ def search(
     video: Annotated[Path | None, Option(help="Search only this video or folder.")] = None,
     top: options.Top = 5,
     model: options.ModelName = ZERO_SHOT,
+    every: Annotated[bool, Option("--all", help="Each occurrence once, however many there are.")] = False,
+    closer: Annotated[bool, Option("--closer", help="Look again in the videos, for small and brief things.")] = False,
+    budget: Annotated[float, Option(help="The seconds that --closer may take.")] = DEFAULT_BUDGET,
     as_json: options.AsJson = False,
 ) -> None:
     """Find a sentence's moments in a library."""
-    output.print_moments(
-        sentence, timespot.Library(library).search(sentence, video=video, top=top, model=model), as_json
+    moments = timespot.Library(library).search(
+        sentence, video=video, top=top, model=model, all=every, closer=closer, budget=budget
     )
+    output.print_moments(sentence, moments, as_json)
+
+
+@app.command()
+def steps(
+    video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
+    steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not.")],
+    model: options.ModelName = ZERO_SHOT,
+    plot: Annotated[Path | None, Option(help="Draw the steps on a timeline to this picture.")] = None,
+    library: options.LibraryPath = None,
+    encoder: options.Encoder = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find when each step of a recipe or procedure began and ended."""
+    opened = timespot.Library(library)
+    with output.progress_shown() as progress:
+        found = timespot.steps(video, steps, model=model, library=opened, encoder=encoder, plot=plot, progress=progress)
+    output.print_steps(opened.video(video).path, found, as_json)
 
 
 @app.command("list")

@@ -13,10 +13,11 @@ from typing import NoReturn
 from timespot.common.progress import Progress
 from timespot.common.report import Report
 from timespot.timeline.clock import format_time
-from timespot.timeline.spans import Moment
+from timespot.timeline.spans import Moment, Step
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY = 15.0
+_LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
 
 
 def _plain(text: str) -> str:
@@ -91,12 +92,28 @@ def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> No
         )
         return
     rows = [
-        (format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "no", m.video)
+        (format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "weak", m.video)
         for m in moments
     ]
     print_table(("start", "end", "score", "match", "video"), rows)
     if not any(moment.match for moment in moments):
-        tell("Probably not here: these are only the nearest moments.")
+        tell("Only weak matches. The first may still be right, so have a look.")
+
+
+def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
+    if as_json:
+        print_json({"video": video, "steps": [asdict(step) | {"score": round(step.score, 4)} for step in steps]})
+        return
+    rows, ended = list[Sequence[str]](), None
+    for number, step in enumerate(steps, start=1):
+        if step.start is None or step.end is None:
+            rows.append((str(number), "", "", "", "", "skipped", step.text))
+            continue
+        times = map(format_time, (step.start, step.end, step.end - step.start))
+        pause = format_time(step.start - ended) if ended is not None and step.start - ended >= _LEAST_PAUSE else ""
+        rows.append((str(number), pause, *times, "yes" if step.match else "weak", step.text))
+        ended = step.end
+    print_table(("", "pause", "start", "end", "length", "match", "step"), rows)
 
 
 def finish(report: Report, verb: str) -> None:

@@ -9,10 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from timespot.encoders.text import Text, TextSource
+from timespot.grounders.searched import Searched
+from timespot.grounders.steps import StepEvidence, from_curves
 from timespot.timeline.rows import Features
 
 MATCH = 0.5
 """The score from which a moment counts as a match."""
+CURVE_SPANS = 20
+"""Spans from which a curve is drawn, for a method that scores no rows."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,15 @@ class Answer:
     """(m, 2) times and scores in [0, 1] across the video, from methods that score every row."""
     windows: np.ndarray | None = None
     """(k, 2) seconds: what the method's pre-filter let through, best first."""
+    searched: Searched | None = None
+    """From a method whose scores allow for how much footage it was shown."""
+
+    def curve_over(self, times: np.ndarray, stride: float) -> np.ndarray:
+        """`curve` or, from a method that scores only spans, each of `times` with its best span's score."""
+        if self.curve is not None:
+            return self.curve
+        inside = (times[:, None] + stride > self.spans[:, 0]) & (times[:, None] < self.spans[:, 1])
+        return np.column_stack([times, (inside * self.scores).max(1)])
 
 
 class Grounder(ABC):
@@ -43,6 +56,12 @@ class Grounder(ABC):
     @abstractmethod
     def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """Between one and `top` spans for each sentence, with raw scores."""
+
+    def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
+        """Where the steps of a list may lie in a whole video. By default, judged by each one's own curve."""
+        video, times = self.prepare(features), features.seconds(np.arange(len(features)))
+        answers = (self.ground(video, [text], CURVE_SPANS)[0] for text in texts)
+        return from_curves(features, [answer.curve_over(times, features.stride) for answer in answers])
 
     def stand_in(self, sentence: str) -> "Grounder | None":
         """Another grounder that should answer this sentence in its place."""

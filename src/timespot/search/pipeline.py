@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from timespot.channels.base import Candidate, Channel, Question
 from timespot.grounders.base import MATCH, sigmoid
 from timespot.search.fuse import fuse
+from timespot.search.refine import refine
 from timespot.search.select import select
 from timespot.timeline.spans import Moment
 
 Stage = Callable[[Question, Sequence[Channel], list[Candidate]], list[Candidate]]
 """Takes the candidates so far and gives the next list, best first."""
 
-STAGES: list[Stage] = [fuse, select]
+STAGES: list[Stage] = [fuse, refine, select]
 
 
 def answer(question: Question, channels: Sequence[Channel]) -> list[Moment]:

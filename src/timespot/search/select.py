@@ -3,19 +3,25 @@
 import logging
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
 
-from timespot.channels.base import Candidate, Channel, Question
+from timespot.channels.base import HOPELESS, Candidate, Channel, Question
 from timespot.common.errors import TimespotError
 from timespot.store.catalogue import Entry
 
 log = logging.getLogger(__name__)
 
+_NEARLY_AS_GOOD = 0.5  # log-odds below the best, down to which a weak candidate is an occurrence too
+
 
 def select(question: Question, channels: Sequence[Channel], candidates: list[Candidate]) -> list[Candidate]:
-    """The first `top`, leaving out those of files that now hold something else."""
+    """The first `top` or every occurrence, leaving out those of files that now hold something else."""
     is_current = cache(_is_current)
-    kept = list(islice((candidate for candidate in candidates if is_current(candidate.video)), question.top))
+    current = (candidate for candidate in candidates if is_current(candidate.video))
+    kept = list(islice(current, 1 if question.all else question.top))
+    if question.all and kept:
+        least = min(0, max(HOPELESS, kept[0].log_odds - _NEARLY_AS_GOOD))
+        kept += takewhile(lambda candidate: candidate.log_odds >= least, current)
     if not kept:
         raise TimespotError("No video here has up-to-date features. Index them again.")
     return kept

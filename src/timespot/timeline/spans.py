@@ -24,12 +24,27 @@ class Span(NamedTuple):
 class Moment:
     """One answer to a sentence.
 
-    `score` lies in [0, 1] and is comparable across videos. `match` is false where the sentence is probably not there.
+    `score` lies in [0, 1] and is comparable across videos. `match` is false for a weak result: one that
+    a sentence might get by chance in as much footage as was searched.
     """
 
     video: str
     start: float
     end: float
+    score: float
+    match: bool
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a list of steps, and when it was done. A skipped step has None for `start` and `end`.
+
+    `score` is the probability that the step was under way there, given the list's order. `match` is true from 0.5.
+    """
+
+    text: str
+    start: float | None
+    end: float | None
     score: float
     match: bool
 

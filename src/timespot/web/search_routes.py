@@ -71,10 +71,20 @@ def library(viewer: Current) -> Contents:
 
 
 @router.get("/search")
-def search(viewer: Current, q: Sentence, video: Id | None = None, top: int = 12, model: str | None = None) -> Results:
-    """The moments that fit a sentence, best first."""
+def search(
+    viewer: Current,
+    q: Sentence,
+    *,
+    video: Id | None = None,
+    top: int = 12,
+    model: str | None = None,
+    all: bool = False,
+    closer: bool = False,
+) -> Results:
+    """The moments that fit a sentence, best first. `all` and `closer` are as for `timespot search`."""
     scope = None if video is None else viewer.entry(video).path
-    moments, ids = viewer.library.search(q, video=scope, top=top, model=viewer.models.get(model)), viewer.ids()
+    moments = viewer.library.search(q, video=scope, top=top, model=viewer.models.get(model), all=all, closer=closer)
+    ids = viewer.ids()
     return Results(query=q, moments=[Found(video_id=ids[m.video], **vars(m)) for m in moments if m.video in ids])
 
 

@@ -1,18 +1,20 @@
-"""One video, one sentence."""
+"""One question about one video, which is indexed first if need be."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.common.progress import Progress, silent
+from timespot.datasets.steps import as_steps
 from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.library import Library
 from timespot.media.probe import inspect
 from timespot.search.parse import check_request
-from timespot.timeline.spans import Moment
+from timespot.timeline.spans import Moment, Step
 
 
 def find(
@@ -45,17 +47,66 @@ def find(
         >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]
     """
     sentence, path, loaded = check_request(sentence, top), Path(os.path.realpath(video)), load_model(model)
-    if path.is_dir():
-        raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")
     opened = library if isinstance(library, Library) else Library(library)
-    encoder = canonical(encoder) if encoder else opened.encoder or loaded.encoder or DEFAULT_ENCODER
-    grounder_for(loaded, encoder, None, f"the library {opened.path}")  # refuse before the long wait
-    inspect(path)  # a bad file is an error here, where `index` would only warn of it
-    if failed := opened.index(path, encoder=encoder, progress=progress).failed:
-        raise TimespotError(failed[str(path)])
+    _index_one(opened, video, loaded, encoder, progress)
     moments = opened.search(sentence, video=path, top=top, model=loaded)
     if plot is not None:
         from timespot.exporting.plot import plot_moments
 
         plot_moments(path, sentence, opened.curve(sentence, path, model=loaded), moments, Path(plot))
     return moments
+
+
+def steps(
+    video: PathLike,
+    steps: PathLike | Sequence[str],
+    *,
+    model: PathLike | Model = ZERO_SHOT,
+    library: PathLike | Library | None = None,
+    encoder: str | None = None,
+    plot: PathLike | None = None,
+    progress: Progress = silent,
+) -> list[Step]:
+    """Find when each step of a recipe, checklist or procedure began and ended, as `Library.steps` does.
+
+    Args:
+        video: A file, which is indexed first; or the name of a video in the library, which need not be at hand.
+        steps: Sentences in their order, or a text file with one a line.
+        model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+        library: Where the video's features are kept. By default the user's own library.
+        encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
+        plot: A picture to draw: each step as a bar on the video's timeline.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Returns:
+        One `Step` for each, in the list's order.
+
+    Example:
+        >>> mug, door = timespot.steps("footage/day one.mp4", ["take the red mug", "open the blue door"])
+    """
+    sentences, loaded = as_steps(steps), load_model(model)
+    opened = library if isinstance(library, Library) else Library(library)
+    if plot is not None:
+        from timespot.common.figures import check_figure_name  # loads Matplotlib
+
+        check_figure_name(Path(plot))
+    if Path(video).is_file() or not opened.encoder:
+        _index_one(opened, video, loaded, encoder, progress)
+    found = opened.steps(video, sentences, model=loaded)
+    if plot is not None:
+        from timespot.exporting.plot import plot_steps
+
+        indexed = opened.video(video)
+        plot_steps(Path(indexed.path), indexed.duration, found, Path(plot))
+    return found
+
+
+def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:
+    path = Path(os.path.realpath(video))
+    if path.is_dir():
+        raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")
+    encoder = canonical(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
+    grounder_for(model, encoder, None, f"the library {library.path}")  # refuse before the long wait
+    inspect(path)  # a bad file is an error here, where `index` would only warn of it
+    if failed := library.index(path, encoder=encoder, progress=progress).failed:
+        raise TimespotError(failed[str(path)])

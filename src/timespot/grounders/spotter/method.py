@@ -14,10 +14,11 @@ from timespot.encoders.text import Text
 from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
 from timespot.grounders.decoding import safest_spans
 from timespot.grounders.examples import TrainingSet
-from timespot.grounders.spotter import losses, sampling
+from timespot.grounders.spotter import losses, sampling, steps
 from timespot.grounders.spotter.network import IMPOSSIBLE, Network
 from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.spotter.vocabulary import WORDS, saying_the_same, word_codes
+from timespot.grounders.steps import StepEvidence
 from timespot.grounders.trainable import Batch, Shape, Trainable
 from timespot.grounders.zero_shot.method import zero_shot
 from timespot.timeline.rows import Features
@@ -148,3 +149,14 @@ class Spotter(Trainable):
             strengths = np.minimum.accumulate([row[first:stop].mean() for first, stop in spans])
             answers.append(Answer(features.seconds(spans), sigmoid(strengths), row_curve(features, sigmoid(row))))
         return answers
+
+    @torch.no_grad()
+    def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
+        video, probes = self.prepare(features), self._probes(texts)
+        naming = probes @ video.keys.mT
+        every, fused, priors = torch.ones_like(naming[0, :1], dtype=torch.bool), [], []
+        for network, own, cues, probe in zip(self._networks, naming, video.cues, probes, strict=True):
+            fused.append(torch.cat([network.fuse(step[None], cues, every) for step in own]))
+            priors.append(network.length_prior(probe))
+        tables = naming.mean(0), torch.stack(fused).mean(0), torch.stack(priors).mean(0), self._networks[0].lengths
+        return steps.step_evidence(video.features, *(table.cpu().numpy() for table in tables))

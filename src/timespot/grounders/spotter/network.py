@@ -89,15 +89,16 @@ class Network(nn.Module):
         inside = scores[:, 0] / 4 + (views[:, 2] - 0.4) / 2
         return torch.stack([inside, scores[:, 1], scores[:, 2]], 1)
 
+    def length_prior(self, probes: Tensor) -> Tensor:
+        """(n, lengths) logits, from the sentences alone."""
+        logs, slopes = self.lengths.log() - math.log(10), self.usual_length(probes[:, : self.usual_length.in_features])
+        return self.length_bias + slopes * logs - logs.square() / 2
+
     def table(self, scores: Tensor, probes: Tensor, starts: Tensor, counts: Tensor) -> Tensor:
         """(n, starts, lengths) logits of the spans that begin at (n, starts) rows, in videos of `counts` rows."""
         inside, begins, ends = scores.unbind(1)
         sums = F.pad(inside.cumsum(1), (1, 0))
         stops = starts[..., None] + self.lengths
         closing = (sums[:, 1:] + ends).gather(1, (stops.flatten(1) - 1).clamp(max=inside.shape[1] - 1)).view_as(stops)
-        logs = self.lengths.log() - math.log(10)
-        prior = (
-            self.length_bias + self.usual_length(probes[:, : self.usual_length.in_features]) * logs - logs.square() / 2
-        )
-        logits = closing + (begins - sums[:, :-1]).gather(1, starts)[..., None] + prior[:, None]
+        logits = closing + (begins - sums[:, :-1]).gather(1, starts)[..., None] + self.length_prior(probes)[:, None]
         return logits.masked_fill(stops > counts[:, None, None], IMPOSSIBLE)

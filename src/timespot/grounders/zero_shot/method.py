@@ -1,11 +1,11 @@
-"""Zero-shot grounding: find where the sentence fits better than everyday ones do, then bound each peak.
+"""Zero-shot grounding: find the rows that a sentence fits best, then bound each of those peaks.
 
-Every step looks only at nearby rows, so an excerpt gives the same answer as its whole video.
+Every step looks only at nearby rows, so an excerpt gives the same moments as its whole video.
 """
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -13,87 +13,198 @@ import numpy as np
 
 from timespot.encoders.text import Text, tower
 from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
-from timespot.grounders.zero_shot import keyrows
-from timespot.grounders.zero_shot.bounds import LONGEST, cuts, span_around
+from timespot.grounders.searched import Searched
+from timespot.grounders.steps import StepEvidence
+from timespot.grounders.zero_shot import bounds, keyrows
+from timespot.grounders.zero_shot.actions import ActionKinds
+from timespot.grounders.zero_shot.picture import blur_within_shots, changes, moving_mean, scene_starts
 from timespot.grounders.zero_shot.wording import Descriptions
 from timespot.timeline.rows import Features, unit
+from timespot.timeline.spans import Span
 
 _BACKGROUND = Path(__file__).with_name("background.txt")
-_BLUR, _KINSHIP = 4.0, 0.12  # seconds; and the loss of cosine at which a neighbour's weight falls to 1/e
-_RIVALS, _GENERIC = 8, 0.3
-_MARGIN, _UNIT = 0.053, 0.03  # the cosine above the background that is a match, and that is worth one in log-odds
+
+
+@dataclass(frozen=True)
+class Scoring:
+    scene_blur: float = 2.0
+    """Seconds over which a row is averaged with those that look like it, to choose between scenes."""
+    detail_blur: float = 1.0
+    """The same to choose within a scene, where actions may be brief."""
+    same_scene: float = 0.9
+    """The cosine to a scene's mean below which another scene begins."""
+    rivals: int = 8
+    """Everyday sentences that fit a scene best. Its bar lies halfway between their mean and that of all."""
+    nearest: int = 10
+    """Everyday sentences most like the query."""
+    generic: float = 0.3
+    """The share of what the query has in common with those that is taken out of it."""
+    margin: float = 0.053
+    """The cosine above the bar that counts as log-odds of 0, from which `Searched.line` is measured."""
+    unit: float = 0.03
+    """The cosine that is worth one in log-odds."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """What is decided for each sentence, and so is no part of the keys."""
+
+    name_words: int = 2
+    """A query this short names a thing. It fits every picture less well than a sentence does, busy ones most of all."""
+    name_lift: float = 0.6
+    """So it gains these log-odds."""
+    name_relief: float = 0.5
+    """And it is spared this share of the amount by which a row's bar exceeds its surroundings'."""
+    surroundings: float = 60.0
+    """Seconds on each side."""
+    mean_share: float = 0.5
+    """A moment's fit lies this far from its best row's to its mean row's. One row can be lucky."""
+    length: float = 0.12
+    """Log-odds for each unit of the logarithm of its length over `full_length`."""
+    full_length: float = 30.0
+    """Seconds beyond which more rows are no more evidence."""
+    spare_peaks: int = 16
+    """At most this many more peaks are bounded than moments are wanted."""
+
+
+RANKING = Ranking()
 
 
 @dataclass(frozen=True)
 class Prepared:
     features: Features
-    rows: np.ndarray
+    """With unit rows, blurred for detail."""
+    scene_starts: np.ndarray
     keys: np.ndarray
     """(rows, width + 1): their product with a query vector is the log-odds of a match."""
-    cuts: np.ndarray
+    bar_excess: np.ndarray
+    """(rows,) in log-odds, over the mean of the surroundings."""
+    changes: np.ndarray
 
 
 class ZeroShot(Grounder):
-    reach = LONGEST + 4 * _BLUR
-
-    def __init__(self, encoder: str) -> None:
+    def __init__(self, encoder: str, scoring: Scoring | None = None, weights: bounds.Weights = bounds.WEIGHTS) -> None:
         self._encoder, self.text = encoder, Descriptions(encoder)
-        recipe = repr((encoder, _BACKGROUND.read_text(), _BLUR, _KINSHIP, _RIVALS, _MARGIN, _UNIT, keyrows.RULE))
+        self.scoring, self.weights = scoring or Scoring(), weights
+        self.reach = bounds.REACH + 2 * self.scoring.scene_blur
+        recipe = repr((encoder, _BACKGROUND.read_text(), self.scoring, keyrows.RULE))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
 
     @cached_property
     def _background(self) -> np.ndarray:
         return tower(self._encoder).remembered_vectors(_BACKGROUND.read_text().splitlines())
 
+    @cached_property
+    def actions(self) -> ActionKinds:
+        return ActionKinds(self._encoder)
+
     def warm_up(self) -> None:
         """Do now what would otherwise delay the first search."""
-        _ = self._background
+        _ = self._background, self.actions
 
-    def _keys(self, blurred: np.ndarray) -> np.ndarray:
-        """Some pictures resemble every sentence. The bar that a sentence must clear is higher for those."""
-        usual = blurred @ self._background.T
-        bar = (np.partition(usual, -_RIVALS, axis=1)[:, -_RIVALS:].mean(1) + usual.mean(1)) / 2 + _MARGIN
-        return np.column_stack([blurred, -bar]) / _UNIT
+    def _keys(self, rows: np.ndarray, stride: float) -> np.ndarray:
+        return self._with_bars(blur_within_shots(rows, self.scoring.scene_blur / stride))
+
+    def _with_bars(self, rows: np.ndarray) -> np.ndarray:
+        """Some scenes resemble every sentence. The bar that a sentence must clear is higher for those."""
+        scoring, usual = self.scoring, rows @ self._background.T
+        best = np.partition(usual, -scoring.rivals, axis=1)[:, -scoring.rivals :]
+        bar = (best.mean(1) + usual.mean(1)) / 2 + scoring.margin
+        return np.column_stack([rows, -bar]) / scoring.unit
+
+    def picture_fits(self, vectors: np.ndarray, text: Text) -> np.ndarray:
+        """The log-odds of pictures taken one by one."""
+        return self._with_bars(unit(vectors)) @ self.query_vector(text)
 
     def prepare(self, features: Features) -> Prepared:
-        rows = unit(features.rows)
-        return Prepared(features, rows, self._keys(_blur_within_shots(rows, _BLUR / features.stride)), cuts(rows))
+        rows, stride = unit(features.rows), features.stride
+        keys, detail = self._keys(rows, stride), blur_within_shots(rows, self.scoring.detail_blur / stride)
+        starts = scene_starts(unit(keys[:, :-1]), self.scoring.same_scene)
+        excess = moving_mean(keys[:, -1], round(RANKING.surroundings / stride)) - keys[:, -1]
+        return Prepared(replace(features, rows=detail), starts, keys, excess, changes(rows, stride))
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        blurred = _blur_within_shots(unit(features.rows), _BLUR / features.stride)
-        chosen = keyrows.choose(blurred, features.stride)
-        return features.seconds(chosen + 0.5), self._keys(blurred[chosen])
+        keys = self._keys(unit(features.rows), features.stride)
+        chosen = keyrows.choose(unit(keys[:, :-1]), features.stride)
+        return features.seconds(chosen + 0.5), keys[chosen]
 
     def query_vector(self, text: Text) -> np.ndarray:
         """Less some of what it shares with the nearest everyday sentences, so that its particulars count for more."""
-        nearest = self._background[np.argsort(self._background @ text.vector)[-10:]]
-        return np.append(text.vector - _GENERIC * (nearest.mean(0) - self._background.mean(0)), np.float32(1))
+        nearest = self._background[np.argsort(self._background @ text.vector)[-self.scoring.nearest :]]
+        shared = nearest.mean(0) - self._background.mean(0)
+        return np.append(text.vector - self.scoring.generic * shared, np.float32(1))
+
+    def fits(self, video: Prepared, text: Text) -> np.ndarray:
+        """Each row's log-odds. The keys say how high a scene's best row is, and plain similarity which row that is."""
+        query, starts = self.query_vector(text), video.scene_starts
+        similarity = video.features.rows @ query[:-1] / self.scoring.unit
+        heights = video.keys @ query
+        if _is_name(text):
+            heights = heights + RANKING.name_lift + RANKING.name_relief * video.bar_excess
+        lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(similarity, starts)
+        return similarity + lifts.repeat(np.diff(starts, append=len(similarity)))
+
+    def peak(self, video: Prepared, text: Text, row: int, free: np.ndarray) -> tuple[int, bounds.Peak]:
+        """What bounding needs to know around a row, and the row from which that counts."""
+        features, query = video.features, self.query_vector(text)[:-1]
+        reach, taken = max(1, round(bounds.REACH / features.stride)), np.flatnonzero(~free)
+        low, high = max(0, row - reach), min(len(features), row + reach + 1)
+        room = range(taken[taken < row].max(initial=low - 1) + 1 - low, taken[taken > row].min(initial=high) - low)
+        rows, picture = features.rows[low:high], video.keys[row, :-1]
+        return low, bounds.Peak(
+            row=row - low,
+            similarity=rows @ query / self.scoring.unit,
+            height=picture @ query,
+            changes=video.changes[low : high + 1],
+            room=room,
+            stride=features.stride,
+            action=self.actions.of(text.vector),
+        )
 
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         answers, features = [], video.features
         for text in texts:
-            fits = video.keys @ self.query_vector(text)
-            free, spans, peaks = np.ones(len(fits), bool), [], list[int]()
-            while len(peaks) < top and free.any():
-                peak = int(np.where(free, fits, -np.inf).argmax())
-                look = unit(video.keys[peak, :-1])
-                first, stop = span_around(peak, look, video.rows, fits, video.cuts, free, features.stride)
-                free[first:stop] = False
-                spans.append((first, stop))
-                peaks.append(peak)
-            answers.append(Answer(features.seconds(spans), sigmoid(fits[peaks]), row_curve(features, sigmoid(fits))))
+            fits = self.fits(video, text)
+            searched = Searched(len(fits) * features.stride, len(video.scene_starts), float(np.median(fits)))
+            spans, span_fits = self._best_moments(video, text, fits, top)
+            curve = row_curve(features, sigmoid(fits - searched.line))
+            answers.append(Answer(features.seconds(spans), sigmoid(span_fits - searched.line), curve, None, searched))
         return answers
 
+    def _best_moments(self, video: Prepared, text: Text, fits: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
+        """Spans in rows and their fits, best first. No moment fits better than its peak, which ends the search."""
+        free, spans, span_fits = np.ones(len(fits), bool), list[np.ndarray](), list[float]()
+        while len(spans) < top + RANKING.spare_peaks and free.any():
+            row = int(np.where(free, fits, -np.inf).argmax())
+            if len(spans) >= top and fits[row] <= sorted(span_fits)[-top]:
+                break
+            low, peak = self.peak(video, text, row, free)
+            spans.append(low + bounds.span_around(peak, self.weights))
+            span_fits.append(_moment_fit(video.features, fits, Span(*video.features.seconds(spans[-1]))))
+            free[int(spans[-1][0]) : int(np.ceil(spans[-1][1]))] = False
+        best = np.argsort(np.negative(span_fits), kind="stable")[:top]
+        return np.array(spans)[best], np.array(span_fits)[best]
 
-def _blur_within_shots(rows: np.ndarray, width: float) -> np.ndarray:
-    """Each unit row averaged with the neighbours that look like it."""
-    blurred = rows.copy()
-    for step in range(1, min(len(rows), int(2 * width) + 1)):
-        alike = np.einsum("nd,nd->n", rows[step:], rows[:-step])
-        weights = np.exp((alike - 1) / _KINSHIP - (step / width) ** 2 / 2)[:, None]
-        blurred[step:] += weights * rows[:-step]
-        blurred[:-step] += weights * rows[step:]
-    return unit(blurred)
+    def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
+        from timespot.grounders.zero_shot.steps import step_evidence  # loads SciPy, which a search never needs
+
+        keys = self._keys(unit(features.rows), features.stride)
+        fits = np.stack([self.query_vector(text) for text in texts]) @ keys.T
+        scenes = len(scene_starts(unit(keys[:, :-1]), self.scoring.same_scene))
+        fits += RANKING.name_lift * np.array([[_is_name(text)] for text in texts])
+        clearances = fits.max(1) - [Searched(features.duration, scenes, usual).line for usual in np.median(fits, 1)]
+        lasting = np.array([self.actions.of(text.vector).lasting for text in texts])
+        return step_evidence(features, fits, clearances, np.stack([text.vector for text in texts]), lasting)
+
+
+def _is_name(text: Text) -> bool:
+    return len(text.sentence.split()) <= RANKING.name_words
+
+
+def _moment_fit(features: Features, fits: np.ndarray, span: Span) -> float:
+    inside = fits[features.rows_in(span)]
+    brevity = np.log(min(1, max(span.length, features.stride) / RANKING.full_length))
+    return float(inside.max() + RANKING.mean_share * (inside.mean() - inside.max()) + RANKING.length * brevity)
 
 
 @cache

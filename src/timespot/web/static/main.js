@@ -15,9 +15,16 @@ function openPanel(name) {
   }
 }
 
+const SWITCHES = ["all", "closer"];
+
+function searchOptions() {
+  const switches = SWITCHES.map((id) => [id, $(id).checked || null]);
+  return { video: $("scope").value, model: $("model").value, ...Object.fromEntries(switches) };
+}
+
 function remember() {
   const order = $("order").value === "time" ? "time" : "";
-  const address = `?${parameters({ q: $("query").value.trim(), video: $("scope").value, model: $("model").value, order })}`;
+  const address = `?${parameters({ q: $("query").value.trim(), ...searchOptions(), order })}`;
   if (address !== location.search) history.pushState(null, "", address);
 }
 
@@ -25,7 +32,7 @@ function run() {
   const query = $("query").value.trim();
   document.title = query ? `${query} – timespot` : "timespot";
   openPanel("results");
-  return search(query, $("scope").value, $("model").value);
+  return search(query, searchOptions());
 }
 
 function submit() {
@@ -40,6 +47,7 @@ function restore() {
     $(id).value = saved.get(key);
     if ($(id).selectedIndex < 0) $(id).value = fallback;
   }
+  for (const id of SWITCHES) $(id).checked = saved.get(id) === "true";
   if ($("query").value) $("query").blur();
   return run();
 }
@@ -49,7 +57,7 @@ $("search").onsubmit = action(() => {
   $("query").blur(); // so that the single-key shortcuts work at once
   return submit();
 });
-$("scope").onchange = $("model").onchange = action(submit);
+for (const id of ["scope", "model", ...SWITCHES]) $(id).onchange = action(submit);
 $("order").onchange = () => {
   remember();
   show();
@@ -79,8 +87,8 @@ const WATCHING = {
 document.onkeydown = (event) => {
   const key = event.key.toLowerCase();
   if (key === "escape") event.target.blur();
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
-  if (key === " " && event.target.matches("button:not(.card)")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox]), select")) return;
+  if (key === " " && event.target.matches("button:not(.card), input")) return;
   const handler = ANY_TIME[key] ?? (player.id !== null && WATCHING[key]);
   if (!handler) return;
   event.preventDefault();

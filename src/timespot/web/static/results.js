@@ -7,19 +7,19 @@ const PAGE = 12;
 let current = null;
 let latest = 0;
 
-export async function search(query, video, model, top = PAGE) {
+export async function search(query, options, top = PAGE) {
   const turn = ++latest;
   current = null;
   show();
-  $("status").textContent = query ? "Searching…" : "Type a sentence above to find its moment.";
+  $("status").textContent = query ? (options.closer ? "Looking closer…" : "Searching…") : "Type a sentence above to find its moment.";
   if (!query) return;
   try {
-    const { moments } = await api(`search?${parameters({ q: query, video, model, top })}`);
+    const { moments } = await api(`search?${parameters({ q: query, ...options, top })}`);
     if (turn !== latest) return;
     moments.forEach((moment) => (moment.pictured = (moment.start + moment.end) / 2));
-    current = { query, video, model, top, moments };
+    current = { query, options, model: options.model, top, moments };
     const found = moments.some((moment) => moment.match);
-    $("status").textContent = found ? "" : "Nothing fits well. Try describing what the camera would see.";
+    $("status").textContent = found ? "" : "Only weak matches. The first may still be right; if not, describe what the camera would see.";
     show();
   } catch (error) {
     if (turn === latest) $("status").textContent = error.message;
@@ -59,7 +59,7 @@ export function show() {
   $("weak").replaceChildren(...moments.filter((moment) => !moment.match).map(card));
   $("weak-heading").hidden = !$("weak").children.length;
   $("result-tools").hidden = !moments.length;
-  $("more").hidden = moments.length !== current?.top;
+  $("more").hidden = moments.length !== current?.top || Boolean(current.options.all);
 }
 
 export function step(by) {
@@ -72,7 +72,7 @@ export function step(by) {
 timeline.onAdjust = () => {
   for (const button of cards()) button.querySelector("strong").textContent = times(button.moment);
 };
-$("more").onclick = () => search(current.query, current.video, current.model, 2 * current.top);
+$("more").onclick = () => search(current.query, current.options, 2 * current.top);
 for (const format of ["csv", "otio"]) {
   $(`export-${format}`).onclick = action(() => {
     const moments = ordered();

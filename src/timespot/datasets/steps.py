@@ -1,0 +1,107 @@
+"""A recipe, checklist or procedure as people type it: one step a line."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import PathLike, read_text
+from timespot.common.sentences import clean_sentence
+
+log = logging.getLogger(__name__)
+
+MAX_STEPS = 500
+MAX_BYTES = 1 << 20
+
+_MARKER = re.compile(
+    r"""(?: [-*+>–—]\s | -(?=[^\W\d]) | [•◦‣▪●○·☐☑☒✓✔□\uf0b7] | \[[ x]?\]  # bullets and check boxes
+          | (?:step\s*|\#)\d+ (?:\s*[-–—.):]|\s)                            # Step 1:   #1
+          | \(?\d{1,3}(?:\.\d+)* \ ? (?:[.):,;](?!\d) | [、\t] | [-–—]\s(?!\d))  # 1.  (2)  3.1.  4 -  not 1.5 cups
+          | \(?(?:[a-z]|[ivx]{2,5}) (?:\)|\.\s)                               # a)   iv.
+          | (?<=\S)\s+
+        )+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_BARE_NUMBER = re.compile(r"(\d{1,3})\s+(?:[-–—]\s+)?")
+_HEADING = re.compile(r"#+\s.*|[^:]*:")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
+    """Clean sentences, from some sentences or from the file that lists them."""
+    return read_steps(Path(steps)) if isinstance(steps, str | os.PathLike) else _checked(steps)
+
+
+def read_steps(path: Path) -> list[str]:
+    """The steps without their numbers or bullets. Headings, rules and empty lines are left out."""
+    if path.is_file() and path.stat().st_size > MAX_BYTES:
+        raise TimespotError(f"{path} is over {MAX_BYTES >> 20} MiB, too large for a list of steps. Is it the video?")
+    text = read_text(path)
+    if text.startswith("{\\rtf"):
+        raise TimespotError(f"{path} is rich text. Save it again as plain text.")
+    lines = [_parse(line) for line in text.splitlines() if any(map(str.isalnum, line))]
+    try:
+        return _checked(_steps(_with_bare_numbers(lines), path))
+    except UsageError as error:
+        raise TimespotError(f"{path}: {error}") from error
+
+
+def _checked(steps: Iterable[str]) -> list[str]:
+    """The cleaned steps, if there are neither too few nor too many."""
+    cleaned = []
+    for number, step in enumerate(steps, start=1):
+        if number > MAX_STEPS:
+            raise UsageError(f"There are more than {MAX_STEPS} steps, which is the limit.")
+        try:
+            cleaned.append(clean_sentence(step))
+        except UsageError as error:
+            raise UsageError(f"Step {number}: {error}") from error
+    if not cleaned:
+        raise UsageError("There are no steps. Write one on each line.")
+    return cleaned
+
+
+class _Line(NamedTuple):
+    marker: str
+    """Its number or bullet, if any."""
+    text: str
+    indented: bool
+
+
+def _parse(raw: str) -> _Line:
+    text = raw.strip()
+    if cell := _QUOTED.fullmatch(text):  # as a spreadsheet saves one that holds a comma
+        text = cell[1].replace('""', '"').strip()
+    marker = found[0] if (found := _MARKER.match(text + " ")) else ""
+    return _Line(marker, text[len(marker) :], raw[0].isspace())
+
+
+def _with_bare_numbers(lines: list[_Line]) -> list[_Line]:
+    """A number with no mark after it may be an amount, unless such numbers count up from 1."""
+    bare = [None if line.marker else _BARE_NUMBER.match(line.text) for line in lines]
+    found = (number or re.search(r"(\d+)", line.marker) for number, line in zip(bare, lines, strict=True))
+    numbers = [number[1].lstrip("0") for number in found if number]
+    if len(numbers) < max(2, len(lines) / 2) or numbers != [str(n + 1) for n in range(len(numbers))]:
+        return lines
+    return [_Line(n[0], line.text[n.end() :], False) if n else line for n, line in zip(bare, lines, strict=True)]
+
+
+def _steps(lines: list[_Line], path: Path) -> list[str]:
+    """Where most lines have a marker, those above the first are a title, and an indented one continues its step."""
+    markers = [line.marker for line in lines if line.marker]
+    in_title = is_list = 2 * len(markers) >= len(lines) and len(markers) > 1
+    if markers and re.search(r"[2-9]", markers[0]):  # step 1 only lacks its number
+        in_title = False
+    steps: list[str] = []
+    for line in lines:
+        in_title = in_title and not line.marker
+        if in_title or (not line.marker and _HEADING.fullmatch(line.text)):
+            log.warning("%s: %r is taken for a heading, not a step.", path, line.text[:60])
+        elif steps and not line.marker and (not steps[-1] or (is_list and line.indented)):
+            steps[-1] += f" {line.text}"
+        else:
+            steps.append(line.text)
+    return [step for step in steps if step]

@@ -1,0 +1,53 @@
+"""Spotter's scores as evidence for a list of steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logsumexp, softmax
+
+from timespot.grounders.steps import StepEvidence
+from timespot.timeline.rows import Features
+
+
+@dataclass(frozen=True)
+class StepWeights:
+    """Chosen on CaptainCook4D val, for models trained from spans and from timestamps alike."""
+
+    naming: float = 0.3
+    """Log-odds for each unit of a row's log-probability of belonging to the step. Neighbouring rows are alike."""
+    floor: float = -6.0
+    """That log-probability is taken to be at least this, so that no one row rules a step out."""
+    bar: float = -4.5
+    """A row whose log-probability is below this is more likely a pause."""
+    fused: float = 0.5
+    """The weight of the fusion network's score for lying inside."""
+    own_length: float = 0.75
+    """How much the network's length for a step counts, against an equal share of the video."""
+    spread: float = 0.55
+    """This and the next two are as in `StepEvidence`."""
+    pause: float = 1.0
+    skipped: float = -8.0
+
+
+WEIGHTS = StepWeights()
+
+
+def step_evidence(
+    features: Features, naming: np.ndarray, fused: np.ndarray, priors: np.ndarray, lengths: np.ndarray
+) -> StepEvidence:
+    """From (steps, rows) log-probabilities, the (steps, 3, rows) of `Network.fuse`, and (steps, lengths) priors."""
+    weights, (steps, rows) = WEIGHTS, naming.shape
+    above = np.logaddexp(naming, weights.floor) - weights.bar
+    share = max(1, (above.max(0) > 1).sum() / steps)
+    own = np.exp(softmax(priors, axis=1) @ np.log(lengths))
+    cues = fused[:, 1:] - logsumexp(fused[:, 1:], axis=2, keepdims=True) + np.log(rows)
+    return StepEvidence(
+        features,
+        inside=weights.naming * above + weights.fused * fused[:, 0],
+        begins=np.pad(cues[:, 0], ((0, 0), (0, 1))),
+        ends=np.pad(cues[:, 1], ((0, 0), (1, 0))),
+        typical=own**weights.own_length * share ** (1 - weights.own_length),
+        spread=weights.spread,
+        skipped=np.full(steps, weights.skipped),
+        pause=weights.pause,
+    )
