@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from footage_sets import open_sets, print_table
 from timespot.grounders.zero_shot import bounds
-from timespot.grounders.zero_shot.method import zero_shot
+from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import iou
 
@@ -20,12 +20,12 @@ MOST_SPANS = 2500
 
 
 class Examples:
-    """For each label, the real peak; and the spans, terms and IoUs around that and around the best true row."""
+    """For each label, the spans, terms and IoUs around the highest peak and around the best true row."""
 
     def __init__(self, footage):
         folder, grounder = LibraryFolder(footage.library.path), zero_shot(footage.library.encoder)
         videos = {name: grounder.prepare(folder.features(folder.video(name))) for name in footage.durations}
-        self.footage, self.real, tables, rng = footage, [], [], np.random.default_rng(0)
+        self.footage, self.videos, tables, rng = footage, videos, [], np.random.default_rng(0)
         for row in footage.labels:
             video, (text,) = videos[row["video"]], grounder.text.embed([row["text"]])
             fits, truths = grounder.fits(video, text), footage.truths[row["video"], row["text"]]
@@ -34,8 +34,6 @@ class Examples:
                 low, peak = grounder.peak(video, text, at, np.ones(len(fits), bool))
                 spans, terms = bounds.span_terms(peak)
                 overlaps = iou(video.features.seconds(low + spans)[:, None], truths).max(1)
-                if rank == 0:
-                    self.real.append((row, video.features, low, peak))
                 if overlaps.max() > 0.3:
                     tables.append((*sampled(spans, terms, overlaps, rng), SECOND_PEAK if rank else 1))
         terms, overlaps, stands_for, weights = zip(*tables, strict=True)
@@ -51,8 +49,11 @@ class Examples:
         return self.weights @ np.log(plain / rewarded), (odds * slopes) @ self.terms
 
     def miou(self, weights):
-        spans = ((row, rows.seconds(low + bounds.span_around(peak, weights))) for row, rows, low, peak in self.real)
-        return f"{100 * np.mean([self.footage.iou(row, span) for row, span in spans]):.1f}"
+        grounder, fits = ZeroShot(self.footage.library.encoder, weights=weights), []
+        for row in self.footage.labels:
+            (answer,) = grounder.ground(self.videos[row["video"]], grounder.text.embed([row["text"]]), 1)
+            fits.append(self.footage.iou(row, answer.spans[0]))
+        return f"{100 * np.mean(fits):.1f}"
 
 
 def sampled(spans, terms, overlaps, rng):

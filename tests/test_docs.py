@@ -59,6 +59,12 @@ def test_your_own_footage(follow, footage):
     assert timespot.probe("mug.mp4").duration == 5
 
 
+def test_steps(follow, footage):
+    shutil.copytree(footage, "footage")
+    Path("steps.txt").write_text(*blocks("steps.md", "text"))
+    assert [follow("steps.md").out] == blocks("steps.md", "console")
+
+
 def test_the_examples_in_docstrings(follow, footage, encoder):
     shutil.copytree(footage, "footage")
     library, runner = timespot.Library(), doctest.DocTestRunner()

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from timespot.grounders.zero_shot.actions import Action
+from timespot.grounders.zero_shot.picture import change_windows
 from timespot.timeline.spans import iou
 
 REACH = 120.0
@@ -58,7 +59,7 @@ class Peak:
     height: float
     """The similarity at the peak, smoothed."""
     changes: np.ndarray
-    """(rows + 1,) at each edge."""
+    """(windows, rows + 1) at each edge."""
     room: range
     """The rows that the span may use."""
     stride: float
@@ -72,6 +73,9 @@ def span_terms(peak: Peak) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     count, log_length = stop - first, np.log((stop - first) * peak.stride / _TYPICAL)
     off_centre = (first + stop - 2 * peak.row - 1) / count
     flank = np.maximum(max(1, round(_LEAST_FLANK / peak.stride)), count // 2)
+
+    # A window longer than the span would see the change at its other end, and count that twice.
+    window = np.searchsorted(change_windows(peak.stride)[1:], count, side="right")
 
     def inside_and_outside(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         margin = flank.max()  # past the video's ends lie ordinary rows
@@ -92,7 +96,7 @@ def span_terms(peak: Peak) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         "fit_contrast": fit - fit_outside,
         "fit_sum": fit * np.sqrt(count * peak.stride),
         "dip": dips[0][peak.row - first] + dips[1][stop - 1 - peak.row],
-        "change": peak.changes[first] + peak.changes[stop],
+        "change": peak.changes[window, first] + peak.changes[window, stop],
         "off_centre": off_centre**2,
         "opening_shift": peak.action.opening * off_centre,
     }

@@ -155,7 +155,7 @@ class ZeroShot(Grounder):
             row=row - low,
             similarity=rows @ query / self.scoring.unit,
             height=picture @ query,
-            changes=video.changes[low : high + 1],
+            changes=video.changes[:, low : high + 1],
             room=room,
             stride=features.stride,
             action=self.actions.of(text.vector),

@@ -7,7 +7,7 @@ import numpy as np
 from timespot.timeline.rows import unit
 
 _SHOT_LIKENESS = 0.12  # the loss of cosine at which a neighbour's weight falls to 1/e
-_CHANGE_SECONDS = (3.0, 6.0)
+_CHANGE_SECONDS = (1.0, 3.0, 6.0)
 _CHUNK = 256  # rows blurred at once
 
 
@@ -49,6 +49,16 @@ def change_across(rows: np.ndarray, count: int) -> np.ndarray:
     return change
 
 
+def change_windows(stride: float) -> np.ndarray:
+    """The rising numbers of rows over which `changes` looks."""
+    return np.maximum(1, np.round(np.array(_CHANGE_SECONDS) / stride)).astype(int)
+
+
 def changes(rows: np.ndarray, stride: float) -> np.ndarray:
-    """`change_across` over a few seconds, so that a hand that passes the lens counts for little."""
-    return np.mean([change_across(rows, max(1, round(seconds / stride))) for seconds in _CHANGE_SECONDS], axis=0)
+    """(windows, rows + 1) `change_across` over a few seconds, so that a hand that passes the lens counts for little.
+
+    That is the mean of the two widest windows. For each narrower one it is capped by what that window sees.
+    """
+    each = np.array([change_across(rows, count) for count in change_windows(stride).tolist()])
+    wide = each[-2:].mean(0)
+    return np.vstack([np.minimum(each[:-1], wide), wide])
