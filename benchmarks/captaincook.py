@@ -8,6 +8,7 @@ import json
 import re
 import time
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -100,7 +101,7 @@ class Runs:
 
     def library(self):
         """The features as `extract` would have written them, indexed."""
-        stored.start_folder(self.work / "extracted", "perception-encoder-pca", 1.0)
+        stored.start_folder(self.work / "extracted", str(self.data.absolute()), 1.0)  # a folder that holds no encoder
         for file in (self.data / "features").glob("*.npy"):
             rows, name = np.load(file), file.stem
             stored.write_video(self.work / "extracted", stored.Extracted(name, f"/{name}.mp4", name, len(rows)), rows)
@@ -187,7 +188,7 @@ def steps(runs, split="test"):
     for supervision in ("spans", "points"):
         for seed in range(3):
             model = timespot.load_model(runs.train("spotter", supervision, f"seed={seed}"))
-            place = partial(library.steps, model=model)
+            place = partial(library.steps, model=replace(model, encoder=library.encoder))  # the same features
             fits = np.array(step_lists.as_given(place, lists))
             skipped, present, _ = step_lists.with_absent(place, lists, absent)
             print(

@@ -85,3 +85,9 @@ def test_a_folder_is_a_scope_and_a_doubtful_name_is_refused():
     for name, message in (("b", "could be"), ("/elsewhere/a.mp4", "not in here"), ("ay2/b", "not in here")):
         with pytest.raises(UnclearName, match=message):
             NAMES.scope(name)
+
+
+def test_many_hours_of_features_with_no_text_tower_are_indexed_all_the_same(tmp_path, rng, monkeypatch, caplog):
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
+    library = library_of(tmp_path, str(tmp_path), {name: scene_rows([("red", 5)], rng) for name in "ab"})
+    assert len(library.videos()) == 2 and "not ready for zero-shot search" in caplog.text

@@ -164,7 +164,7 @@ def test_a_replaced_video_is_refused(tmp_path, encoder):
 
 @pytest.mark.parametrize(("recipe", "epochs"), [("spotter", 12), ("vslnet", 12)])
 def test_a_trained_model_places_steps_in_features_of_no_text_space(steps, tmp_path, recipe, epochs):
-    stored.start_folder(tmp_path / "features", "someone/else", 1.0)
+    stored.start_folder(tmp_path / "features", str(tmp_path), 1.0)
     for file in steps.features.glob("*.npy"):
         rows = np.load(file)
         stored.write_video(

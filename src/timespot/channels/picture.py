@@ -13,6 +13,7 @@ from cachetools import LRUCache
 
 from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question
 from timespot.channels.closer import CloserLook, Lens
+from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
 from timespot.common.report import reading
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
@@ -81,7 +82,10 @@ class PictureChannel(Channel):
             progress("Preparing to search", 0, 1)
             self._zero_shot.warm_up()
         if _too_long_to_scan(videos := self.folder.catalogue.ready()):
-            self._index(self._zero_shot).build(videos, progress)
+            try:
+                self._index(self._zero_shot).build(videos, progress)
+            except TimespotError as error:  # features from elsewhere may have no text tower, and need none to be kept
+                log.warning("Indexed, but not ready for zero-shot search: %s", error)
 
     @property
     def _zero_shot(self) -> ZeroShot:

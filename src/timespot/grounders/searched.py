@@ -9,12 +9,12 @@ from dataclasses import dataclass
 class Line:
     """In log-odds. `benchmarks/scoreboard.py` shows what it keeps and rejects."""
 
-    base: float = -1.35
-    growth: float = 0.65
+    base: float = -1.27
+    growth: float = 0.675
     """Times the expected best of n normal draws, which is about the root of 2 log n."""
     scenes_per_draw: float = 4.0
     """Scenes that lie near each other tend to be alike."""
-    usual: float = 0.3
+    usual: float = 0.35
     """The share of a sentence's median fit that is added. A vague one fits everything a little."""
 
 

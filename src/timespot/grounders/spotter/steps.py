@@ -23,10 +23,11 @@ class StepWeights:
     """The weight of the fusion network's score for lying inside."""
     own_length: float = 0.75
     """How much the network's length for a step counts, against an equal share of the video."""
-    spread: float = 0.55
-    """This and the next two are as in `StepEvidence`."""
-    pause: float = 1.0
-    skipped: float = -8.0
+    spread: float = 0.5
+    """This and the next are as in `StepEvidence`."""
+    pause: float = 2.0
+    skipped: float = 0.5
+    """Log-odds of a skip, against a start and an end at ordinary edges. Those cost more in a sharper network."""
 
 
 WEIGHTS = StepWeights()
@@ -48,6 +49,6 @@ def step_evidence(
         ends=np.pad(cues[:, 1], ((0, 0), (1, 0))),
         typical=own**weights.own_length * share ** (1 - weights.own_length),
         spread=weights.spread,
-        skipped=np.full(steps, weights.skipped),
+        skipped=np.full(steps, weights.skipped + 2 * np.median(cues)),
         pause=weights.pause,
     )

@@ -19,23 +19,23 @@ REACH = 120.0
 class Weights:
     """Log-odds per unit of each of `span_terms`, as `benchmarks/fit_bounds.py` gives them."""
 
-    length: float = -0.5
+    length: float = -0.55
     """The logarithm of the length over a typical one."""
-    unusual_length: float = -1.5
+    unusual_length: float = -1.4
     """About the absolute value of that. Its tails are heavy, so evidence can call for any length."""
-    lasting_length: float = 1.0
+    lasting_length: float = 1.02
     """The same logarithm, times `Action.lasting`."""
-    fit_contrast: float = 0.7
+    fit_contrast: float = 0.62
     """The sentence's similarity inside the span, minus that just outside."""
-    fit_sum: float = 1.3
+    fit_sum: float = 1.26
     """The similarity above halfway from the surroundings to the peak, summed, over the root of the length."""
     dip: float = -1.4
     """How far the similarity sinks below that halfway level between the peak and a bound, and rises again."""
-    change: float = 14.0
+    change: float = 14.18
     """The cosine lost across the start, plus that lost across the end."""
-    off_centre: float = 0.3
+    off_centre: float = 0.32
     """The squared distance from the peak to the span's middle, in half lengths."""
-    opening_shift: float = -1.0
+    opening_shift: float = -1.02
     """That distance, signed, times `Action.opening`. A thing is picked up before it is best seen."""
 
 
