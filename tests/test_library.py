@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import timespot
+from support.rows import library_of, scene_rows
 from support.videos import scenes_video
 from timespot import Library, TimespotError
 from timespot.channels import picture
@@ -47,6 +48,12 @@ def test_bounds_do_not_depend_on_the_place_in_the_video(tmp_path, encoder):
     for before in (0, 7, 30):
         path = scenes_video(tmp_path / f"{before}.mp4", [("grey", before), ("red", 3), ("grey", 30 - before)])
         assert bounds(timespot.find(path, "red", library=tmp_path / "l", encoder=encoder)) == [(before, before + 3)]
+
+
+def test_a_names_moment_ends_at_a_cut_where_a_sentences_may_run_on(tmp_path, encoder, rng):
+    library = library_of(tmp_path, encoder, {"a": scene_rows([("grey", 2), ("green", 2), ("blue", 2)] * 10, rng)})
+    name, sentence = ({m.end - m.start for m in library.search(words, top=9)} for words in ("red", "the person is red"))
+    assert max(name) <= 2 < max(sentence)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import Span
 
-CLOSER_CANDIDATES = 32
+CLOSER_CANDIDATES = 24
 """How many get a closer look, if there is time."""
 HOPELESS = -0.7
 """The log-odds below which nothing counts as an occurrence."""

@@ -57,6 +57,8 @@ class Ranking:
     """And it is spared this share of the amount by which a row's bar exceeds its surroundings'."""
     surroundings: float = 60.0
     """Seconds on each side."""
+    cut: float = 0.2
+    """The cosine lost at a cut, which ends a name's moment. An action may run over several shots."""
     mean_share: float = 0.5
     """A moment's fit lies this far from its best row's to its mean row's. One row can be lucky."""
     length: float = 0.12
@@ -150,6 +152,9 @@ class ZeroShot(Grounder):
         reach, taken = max(1, round(bounds.REACH / features.stride)), np.flatnonzero(~free)
         low, high = max(0, row - reach), min(len(features), row + reach + 1)
         room = range(taken[taken < row].max(initial=low - 1) + 1 - low, taken[taken > row].min(initial=high) - low)
+        if _is_name(text):
+            cuts = np.flatnonzero(video.changes[0, low : high + 1] > RANKING.cut)
+            room = range(cuts[cuts <= row - low].max(initial=room.start), cuts[cuts > row - low].min(initial=room.stop))
         rows, picture = features.rows[low:high], video.keys[row, :-1]
         return low, bounds.Peak(
             row=row - low,
