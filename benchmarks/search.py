@@ -20,6 +20,7 @@ from timespot.channels.picture import PictureChannel
 from timespot.common.progress import silent
 from timespot.datasets.features import finished_videos, read_manifest, rows_of
 from timespot.encoders.hub import model_folder
+from timespot.grounders.base import logit
 from timespot.grounders.zero_shot.method import zero_shot
 from timespot.media.identity import Stamp
 from timespot.store.folder import PICTURE, LibraryFolder
@@ -50,17 +51,17 @@ def exact_firsts(library, sentences):
 
     Preparing is not timed: an exact scan is taken to have every video prepared and in memory.
     """
-    grounder, best, spent = zero_shot(library.encoder), [(0, None, None)] * len(sentences), 0
-    texts = grounder.text.embed(sentences)
-    query_vectors = np.stack([grounder.query_vector(text) for text in texts])
-    folder = LibraryFolder(library.path)
+    grounder, best, spent = zero_shot(library.encoder), [(-np.inf, None, None)] * len(sentences), 0
+    folder, texts = LibraryFolder(library.path), grounder.text.embed(sentences)
     for entry in folder.catalogue.ready():
         video, start = grounder.prepare(folder.features(entry)), time.perf_counter()
         grounder.answer(video, texts[:1], 5)
         spent += time.perf_counter() - start
-        for number, peak in enumerate((video.keys @ query_vectors.T).max(0)):
-            if best[number][1] is None or peak > best[number][0]:
-                best[number] = peak, entry.path, grounder.answer(video, [texts[number]], 1)[0].spans[0]
+        for number, text in enumerate(texts):
+            if grounder.fits(video, text).max() > best[number][0]:  # no moment fits better than its peak
+                (answer,) = grounder.answer(video, [text], 1)
+                found = logit(answer.scores)[0] + answer.searched.line, entry.path, answer.spans[0]
+                best[number] = max(best[number], found, key=lambda first: first[0])
     return best, spent
 
 

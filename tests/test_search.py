@@ -27,6 +27,13 @@ def test_the_vector_index_finds_a_needle_among_far_more_keys_than_it_passes_on(t
     assert {Path(moment.video).stem for moment in found} == {"needle"}
 
 
+def test_among_many_videos_one_may_hold_all_the_best_moments(tmp_path, encoder, rng):
+    videos = {f"v{n}": scene_rows([("grey", 5), ("green", 5)], rng) for n in range(12)}
+    library = library_of(tmp_path, encoder, videos | {"rich": scene_rows([("grey", 9), ("red", 5)] * 3, rng)})
+    found = library.search("red", top=3)
+    assert found == library.search("red", top=13)[:3] and {Path(moment.video).stem for moment in found} == {"rich"}
+
+
 def test_searching_many_videos_holds_none_open(tmp_path, encoder, rng):
     library = library_of(tmp_path, encoder, {f"v{n}": scene_rows([("grey", 5), ("red", 5)], rng) for n in range(40)})
     assert len({moment.video for moment in library.search("red", top=40)}) == 40

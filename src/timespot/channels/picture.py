@@ -3,10 +3,11 @@
 import logging
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
@@ -48,6 +49,13 @@ class Budget:
 
 
 BUDGET = Budget()
+
+
+class Stretch(NamedTuple):
+    """A part of a video that the grounder is shown."""
+
+    video: Entry
+    span: Span
 
 
 class PictureExtractor(Extractor):
@@ -92,11 +100,17 @@ class PictureChannel(Channel):
         return zero_shot(self.folder.encoder or DEFAULT_ENCODER)
 
     def propose(self, question: Question) -> Iterator[Candidate]:
-        answers = list(self._answers(question))
-        shifts = _shifts([answer for _, answer in answers], sum(video.duration for video in question.videos))
-        for (video, answer), shift in zip(answers, shifts, strict=True):
+        stretches = list(self._stretches(question))
+        many = len(stretches) > 2 * question.candidates and not question.all
+        answers = dict(self._answers(question, stretches, 1 if many else question.candidates))
+        shifts = _shifts(answers, sum(video.duration for video in question.videos))
+        if many and question.candidates > 1:  # only a stretch whose best moment is wanted can have a second that is
+            ranked = sorted(answers, key=lambda stretch: -logit(answers[stretch].scores[0]) - shifts[stretch])
+            leaders = islice((each for each in ranked if each.video.state() != "changed"), question.candidates)
+            answers.update(self._answers(question, leaders, question.candidates))
+        for stretch, answer in answers.items():
             for span, log_odds in zip(answer.spans.tolist(), logit(answer.scores).tolist(), strict=True):
-                yield Candidate(video, Span(*span), log_odds + shift, self.name)
+                yield Candidate(stretch.video, Span(*span), log_odds + shifts[stretch], self.name)
 
     def curve(self, question: Question, video: Entry) -> np.ndarray:
         """(n, 2) times and scores."""
@@ -115,13 +129,13 @@ class PictureChannel(Channel):
     def _curve_of(self, answer: Answer, video: Entry) -> np.ndarray:
         return answer.curve_over(np.arange(0, video.duration, self.folder.stride), self.folder.stride)
 
-    def _answers(self, question: Question) -> Iterator[tuple[Entry, Answer]]:
-        for video, stretch in self._stretches(question):
+    def _answers(self, question: Question, stretches: Iterable[Stretch], top: int) -> Iterator[tuple[Stretch, Answer]]:
+        for stretch in stretches:
             try:
                 if question.all:
-                    yield video, self._occurrences(question, video)
+                    yield stretch, self._occurrences(question, stretch.video)
                 else:
-                    yield video, self._answer(question, video, stretch, question.candidates)
+                    yield stretch, self._answer(question, *stretch, top)
             except DamagedTrack as error:
                 if len(question.videos) == 1:
                     raise
@@ -147,11 +161,11 @@ class PictureChannel(Channel):
                 self._prepared[key] = kept
         return grounder.answer(kept[1], grounder.text.embed([question.sentence]), top)[0]
 
-    def _stretches(self, question: Question) -> Iterator[tuple[Entry, Span]]:
+    def _stretches(self, question: Question) -> Iterator[Stretch]:
         """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
         grounder = question.grounder
         if question.all or not _too_long_to_scan(question.videos):
-            return ((video, Span(0, video.duration)) for video in question.videos)
+            return (Stretch(video, Span(0, video.duration)) for video in question.videos)
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
         query_vector = guide.query_vector(*guide.text.embed([question.sentence]))
         count = BUDGET.places + BUDGET.places_per_moment * question.candidates
@@ -166,18 +180,18 @@ class PictureChannel(Channel):
             return self._indexes.setdefault(grounder.identity, index)
 
 
-def _shifts(answers: Sequence[Answer], seconds: float) -> list[float]:
+def _shifts(answers: dict[Stretch, Answer], seconds: float) -> dict[Stretch, float]:
     """The log-odds that move each answer from the line for its own stretch to that for all the footage searched."""
-    parts = [answer.searched for answer in answers if answer.searched]
+    parts = [answer.searched for answer in answers.values() if answer.searched]
     line = whole(parts, seconds).line if parts else 0.0
-    return [answer.searched.line - line if answer.searched else 0.0 for answer in answers]
+    return {stretch: answer.searched.line - line if answer.searched else 0.0 for stretch, answer in answers.items()}
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:
     return len(videos) > 1 and sum(video.duration for video in videos) > BUDGET.exact_seconds
 
 
-def _around(places: list[tuple[Entry, float]], reach: float) -> Iterator[tuple[Entry, Span]]:
+def _around(places: list[tuple[Entry, float]], reach: float) -> Iterator[Stretch]:
     """The stretches within `reach` seconds of the places, joined where they meet."""
     times = defaultdict(list)
     for video, time in places:
@@ -185,4 +199,4 @@ def _around(places: list[tuple[Entry, float]], reach: float) -> Iterator[tuple[E
     for video, unsorted in times.items():
         ordered = np.sort(unsorted)
         for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 2 * reach) + 1):
-            yield video, Span(max(0.0, run[0] - reach), min(video.duration, run[-1] + reach))
+            yield Stretch(video, Span(max(0.0, run[0] - reach), min(video.duration, run[-1] + reach)))
