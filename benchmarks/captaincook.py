@@ -56,7 +56,8 @@ SPOTTER_ABLATIONS = [
     ("spans", "absent=false"),
     ("spans", "stretch=0"),
     ("points", ""),
-    ("points", "refine=0"),
+    ("points", "align=0"),
+    ("points", "align=0 refine=0"),
     ("points", "edges=false"),
 ]
 

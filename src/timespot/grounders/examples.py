@@ -1,8 +1,8 @@
 """Training examples, and the rough clips that stand in for spans where there are only timestamps."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -17,7 +17,7 @@ BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
 _CACHE_BYTES = 4e9
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Example:
     query: Query
     text: Text
@@ -68,6 +68,14 @@ class TrainingSet:
     def use(self, transform: Callable[[Features], Features]) -> None:
         """Have `features` return each video as `transform` leaves it."""
         self.features = lru_cache(self._cached_videos)(lambda video: transform(self.raw_features(video)))
+
+    def label(self, spans: Mapping[Example, Span]) -> None:
+        """Give examples these spans, as if they had come with them."""
+        self.tracks = [
+            [replace(e, query=replace(e.query, spans=(spans[e],))) if e in spans else e for e in track]
+            for track in self.tracks
+        ]
+        self.examples = [example for track in self.tracks for example in track]
 
     def raw_features(self, video: int) -> Features:
         return self._load(self._videos[video])

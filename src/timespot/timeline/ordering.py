@@ -56,7 +56,7 @@ def place(odds: StepOdds) -> Placement:
     edges = np.full((len(kept), 2), np.nan)
     if kept.any():
         bounds = _bound_probabilities(odds.without_skipping(kept))
-        edges[kept] = np.column_stack([_medians(each) for each in bounds])
+        edges[kept] = np.column_stack([medians(each) for each in bounds])
     return Placement(edges, chances)
 
 
@@ -75,17 +75,18 @@ def _sweep(odds: StepOdds) -> tuple[np.ndarray, np.ndarray, float]:
     lengths = odds.lengths[odds.lengths < edges]
     by_length = np.full((len(lengths), edges), -np.inf)
     for step, inside in enumerate(odds.inside):
-        ready[step] = _after_any_pause(done, odds.pause)
+        ready[step] = after_any_pause(done, odds.pause)
         sums = np.append(0, np.cumsum(inside, dtype=float))
         opened = ready[step] + odds.begins[step] - sums
         for row, length, lasts in zip(by_length, lengths, odds.lasts[step], strict=False):
             np.add(opened[:-length], lasts, out=row[length:])
         ended[step] = _log_sum(by_length) + sums + odds.ends[step]
         done = np.logaddexp(ended[step], done + odds.skipped[step])
-    return ready, ended, _after_any_pause(done, odds.pause)[-1]
+    return ready, ended, after_any_pause(done, odds.pause)[-1]
 
 
-def _after_any_pause(done: np.ndarray, pause: float) -> np.ndarray:
+def after_any_pause(done: np.ndarray, pause: float) -> np.ndarray:
+    """The log-odds of being ready at each edge, from those of having finished there."""
     return np.logaddexp(done, np.append(-np.inf, np.logaddexp.accumulate(done[:-1]) + pause))
 
 
@@ -96,8 +97,8 @@ def _log_sum(values: np.ndarray) -> np.ndarray:
     return best + np.log(np.exp(np.maximum(below, -30)).sum(0, dtype=float) + 1e-30)
 
 
-def _medians(probabilities: np.ndarray) -> np.ndarray:
-    """With each edge's probability spread over half a row on either side."""
+def medians(probabilities: np.ndarray) -> np.ndarray:
+    """Of each row of probabilities over edges, with each edge's spread over half a row on either side."""
     totals = probabilities.cumsum(1)
     steps, edges = np.arange(len(totals)), (totals < totals[:, -1:] / 2).sum(1)
     medians = edges + 0.5 - (totals[steps, edges] - totals[:, -1] / 2) / probabilities[steps, edges]

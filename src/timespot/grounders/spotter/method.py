@@ -14,7 +14,8 @@ from timespot.encoders.text import Text
 from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
 from timespot.grounders.decoding import safest_spans
 from timespot.grounders.examples import TrainingSet
-from timespot.grounders.spotter import losses, sampling, steps
+from timespot.grounders.looks import Looks
+from timespot.grounders.spotter import alignment, losses, sampling, steps
 from timespot.grounders.spotter.network import IMPOSSIBLE, Network
 from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.spotter.vocabulary import WORDS, saying_the_same, word_codes
@@ -43,6 +44,8 @@ class Spotter(Trainable):
     rivals: Tensor
     rival_words: Tensor
     mean: Tensor
+    whitening: Tensor
+    looks: Tensor
 
     def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
@@ -51,6 +54,9 @@ class Spotter(Trainable):
         self.register_buffer("rivals", torch.zeros(settings.rivals, shape.sentence_width))
         self.register_buffer("rival_words", torch.zeros(settings.rivals, WORDS, dtype=torch.long))
         self.register_buffer("mean", torch.zeros(shape.sentence_width))
+        if settings.looks:
+            self.register_buffer("whitening", torch.zeros(shape.video_width, shape.video_width))
+            self.register_buffer("looks", torch.zeros(shape.sentence_width, shape.video_width))
         self.reach = math.inf  # centring and positions need the whole video
         if shape.encoder == shape.sentences:
             self.chosen_on_val = {"new_sentences": ("zero-shot", "network")}
@@ -63,7 +69,12 @@ class Spotter(Trainable):
 
     @classmethod
     def create(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
+        if settings.align:
+            data.label(alignment.estimate_spans(data, settings.align))
         model = super().create(settings, shape, data)
+        if settings.looks:
+            looks = alignment.fit_looks(data, model.inputs)
+            model.whitening, model.looks = torch.from_numpy(looks.whitening), torch.from_numpy(looks.means)
         texts = list({example.query.text: example.text for example in data.examples}.values())
         model.mean = torch.from_numpy(np.sum([text.vector for text in texts], 0) / (len(texts) + 1))
         for row, pick in enumerate(torch.randperm(len(texts))[: len(model.rivals)]):
@@ -159,4 +170,8 @@ class Spotter(Trainable):
             fused.append(torch.cat([network.fuse(step[None], cues, every) for step in own]))
             priors.append(network.length_prior(probe))
         tables = naming.mean(0), torch.stack(fused).mean(0), torch.stack(priors).mean(0), self._networks[0].lengths
-        return steps.step_evidence(video.features, *(table.cpu().numpy() for table in tables))
+        evidence = steps.step_evidence(video.features, *(table.cpu().numpy() for table in tables))
+        if not self.settings.looks:
+            return evidence
+        looks = Looks(self.whitening.cpu().numpy(), self.looks.cpu().numpy())
+        return steps.with_looks(evidence, looks.evidence(video.features.rows, np.stack([t.vector for t in texts])))

@@ -25,6 +25,8 @@ class SpotterSettings(Settings):
     """The longest span. Left out, it is half as long again as the longest training moments."""
     rivals: PositiveInt = 256
     """Training sentences kept as a yardstick: a row fits a sentence as far as it fits that better than these."""
+    looks: bool = False
+    """Keep each sentence's mean row too, as a second opinion on a list of steps."""
     new_sentences: Literal["zero-shot", "network"] = "network"
     """Who answers a sentence unlike all those of training. On an encoder's own features, validation chooses."""
 
@@ -33,6 +35,8 @@ class SpotterSettings(Settings):
     """Training videos are sped up or slowed down by up to this share."""
     absent: bool = True
     """Train against the sentences of other videos too."""
+    align: NonNegativeInt = 0
+    """Rounds in which timestamps are turned into spans before training. With none, `refine` does it meanwhile."""
     refine: NonNegativeFloat = 1.5
     """How far the model's own scores move the bounds around a timestamp."""
     refine_from_epoch: NonNegativeInt = 5

@@ -1,6 +1,6 @@
 """Spotter's scores as evidence for a list of steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import logsumexp, softmax
@@ -28,6 +28,10 @@ class StepWeights:
     pause: float = 2.0
     skipped: float = 0.5
     """Log-odds of a skip, against a start and an end at ordinary edges. Those cost more in a sharper network."""
+    looks: float = 3.0
+    """Log-odds of a row for each unit of `Looks.evidence`, in a model that has it."""
+    beside_looks: float = 0.4
+    """The share of the networks' evidence for a row that then counts. They are too sure of a new video."""
 
 
 WEIGHTS = StepWeights()
@@ -52,3 +56,7 @@ def step_evidence(
         skipped=np.full(steps, weights.skipped + 2 * np.median(cues)),
         pause=weights.pause,
     )
+
+
+def with_looks(evidence: StepEvidence, looks: np.ndarray) -> StepEvidence:
+    return replace(evidence, inside=WEIGHTS.beside_looks * evidence.inside + WEIGHTS.looks * looks)
