@@ -53,6 +53,9 @@ def test_teaching_adds_words_and_leaves_the_rest_as_it_was(tmp_path, library, fo
     first = library.search("quux", video=footage, model=tmp_path / "m")[0]
     assert first.match and (first.start, first.end) == pytest.approx((20, 28), abs=1.5)
     assert library.search("green", model=lesson.model) == library.search("green")
+    mixed = library.steps("day one", ["zorblat", "grey", "quux"], model=lesson.model)
+    assert [step.match for step in mixed] == [True] * 3
+    assert [step.start for step in mixed] == pytest.approx([6, 11, 20], abs=1.5)
 
 
 @pytest.mark.parametrize("recipe", ["spotter", "climer", "cone", "moment-detr", "vslnet"])

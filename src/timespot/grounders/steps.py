@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ _FINE_BELOW = 12  # rows; steps that are typically shorter are placed on half ro
 _MOST_CELLS = 2_500_000  # steps × rows; above it rows are joined, which bounds time and memory
 _MOST_SPANS = 100_000_000  # cells × lengths; above it only some lengths are tried, evenly on a log scale
 _FEWEST_LENGTHS = 48
+_UNSEEN = -0.2  # log-odds of a second outside the stretch that a method chose
 _FURTHEST = 7  # standard deviations by which a step may outlast its typical length
 
 
@@ -39,6 +40,21 @@ class StepEvidence:
     plausible: float = 1.0
     """The probability that the list is about this video at all."""
 
+    def overruled(self, steps: Sequence[int], other: "StepEvidence") -> "StepEvidence":
+        """With `other`, which is about those steps alone, in their place. The result has its rows."""
+        edges = self.features.edges(other.features.seconds(np.arange(len(other.features) + 1)))
+        unseen = _UNSEEN * other.features.stride * (np.diff(edges) == 0)
+        arrays = {
+            "inside": _summed(self.inside, edges) + unseen,
+            "begins": _resampled(self.begins, edges),
+            "ends": _resampled(self.ends, edges),
+            "typical": np.full(len(self.typical), other.typical.mean()),
+            "skipped": self.skipped.copy(),
+        }
+        for name, array in arrays.items():
+            array[steps] = getattr(other, name)
+        return replace(other, **arrays)
+
 
 def place_steps(evidence: StepEvidence) -> tuple[np.ndarray, np.ndarray]:
     """(steps, 2) seconds, NaN where skipped; and (steps,) probabilities that the step was under way there."""
@@ -53,9 +69,9 @@ def place_steps(evidence: StepEvidence) -> tuple[np.ndarray, np.ndarray]:
     deviations = np.log(lengths / (scale * evidence.typical[:, None])) / evidence.spread
     lasts = np.log(np.gradient(lengths) / lengths) - deviations**2 / 2
     odds = StepOdds(
-        inside=np.diff(resampled(np.pad(evidence.inside.cumsum(1, dtype=float), ((0, 0), (1, 0))), edges)),
-        begins=resampled(evidence.begins, edges),
-        ends=resampled(evidence.ends, edges),
+        inside=_summed(evidence.inside, edges),
+        begins=_resampled(evidence.begins, edges),
+        ends=_resampled(evidence.ends, edges),
         lengths=lengths,
         lasts=lasts - np.logaddexp.reduce(lasts, axis=1, keepdims=True),
         skipped=evidence.skipped,
@@ -65,9 +81,14 @@ def place_steps(evidence: StepEvidence) -> tuple[np.ndarray, np.ndarray]:
     return evidence.features.seconds(placement.edges / scale), placement.chances * evidence.plausible
 
 
-def resampled(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
+def _resampled(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Each row of `values` at fractional `columns`."""
     return np.stack([np.interp(columns, np.arange(len(row)), row) for row in values])
+
+
+def _summed(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Each row of `values` summed between fractional `edges`."""
+    return np.diff(_resampled(np.pad(values.cumsum(1, dtype=float), ((0, 0), (1, 0))), edges))
 
 
 def from_curves(features: Features, curves: Sequence[np.ndarray]) -> StepEvidence:

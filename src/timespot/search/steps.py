@@ -1,7 +1,6 @@
 """A list of steps placed on one video."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.grounders.base import MATCH, Grounder
 from timespot.grounders.models import Model
-from timespot.grounders.steps import StepEvidence, place_steps, resampled
+from timespot.grounders.steps import StepEvidence, place_steps
 from timespot.search.parse import picture_grounder
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.rows import Features
@@ -28,7 +27,7 @@ def find_steps(folder: LibraryFolder, video: PathLike, sentences: Sequence[str],
 
 
 def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) -> StepEvidence:
-    """If a taught model knows only some of the steps, what it sees is added to what its stand-in sees of all."""
+    """A taught model speaks for the steps that it knows, and its stand-in for the others."""
     stand_ins = [grounder.stand_in(sentence) for sentence in sentences]
     general = next(filter(None, stand_ins), grounder)
     evidence = general.step_evidence(features, general.text.embed(sentences))
@@ -36,7 +35,4 @@ def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) 
     if general is grounder or not known:
         return evidence
     taught = grounder.step_evidence(features, grounder.text.embed([sentences[number] for number in known]))
-    rows = taught.features.edges(evidence.features.seconds(np.arange(len(evidence.features)) + 0.5)) - 0.5
-    inside = evidence.inside.copy()
-    inside[known] += resampled(taught.inside, rows) * evidence.features.stride / taught.features.stride
-    return replace(evidence, inside=inside)
+    return evidence.overruled(known, taught)
