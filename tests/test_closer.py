@@ -35,6 +35,15 @@ def test_a_thing_at_the_edge_of_the_frame_is_found(tmp_path, indexed):
     assert first.match and 9 <= first.start < first.end <= 13
 
 
+def test_crops_do_not_reorder_an_action_within_one_setting(tmp_path, indexed):
+    plain, corner = flat(COLOURS["blue"], 192), flat(COLOURS["blue"], 192)
+    corner[:20, :60] = COLOURS["red"]
+    library = indexed(write_video(tmp_path / "a.mp4", [plain] * 40 + [corner] * 40, fps=1))
+    action = "the person is red"
+    assert library.search(action, closer=True) == library.search(action)
+    assert library.search("red", closer=True)[0].start > 30 > library.search("red")[0].start
+
+
 def test_something_between_two_rows_is_found(tmp_path, indexed):
     library = indexed(scenes_video(tmp_path / "a.mp4", [("grey", 7.7), ("red", 0.6), ("grey", 9)], fps=10))
     assert not library.search("red")[0].match

@@ -24,7 +24,7 @@ from timespot.media.sample import pictures
 from timespot.media.shots import cut_near
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.rows import row_count
+from timespot.timeline.rows import row_count, unit
 from timespot.timeline.spans import Span, iou, runs
 
 log = logging.getLogger(__name__)
@@ -37,10 +37,14 @@ class Looking:
     """A crop's share of the frame's width and height. Three by three of them overlap a little."""
     crop_weight: float = 0.6
     """How much of the best crop's lead over the whole frame counts."""
+    thing_words: int = 3
+    """A query this short asks for a thing, and a longer one for an action."""
+    same_setting: float = 0.8
+    """The cosine between two candidates' mean rows above which they show one setting."""
     frames_per_row: int = 3
     between_seconds: float = 60.0
     """Of the best candidates, at most, in which the frames between rows are looked at."""
-    missed: float = 1.0
+    missed: float = 1.5
     """The log-odds by which such a frame must beat every row of its candidate, to be a moment that they missed."""
     cut_reach: float = 0.8
     """Rows by which a bound may move to a cut."""
@@ -52,12 +56,13 @@ LOOKING = Looking()
 
 
 class Lens:
-    """What is kept between searches: the vision tower, and the crops that it has encoded."""
+    """What is kept between searches: the vision tower, and the pictures that it has encoded."""
 
     def __init__(self, encoder: str) -> None:
         self.spec, self._lock = encoder_spec(encoder), threading.Lock()
         self._vision: Vision | None = None
         self._crops: LRUCache[tuple[str, float], np.ndarray] = LRUCache(1024)
+        self._finer: LRUCache[tuple[str, int], np.ndarray | None] = LRUCache(8192)
 
     def _encode(self, video: Video, rows: np.ndarray) -> np.ndarray:
         with self._lock:
@@ -80,9 +85,17 @@ class Lens:
                 self._crops[entry.fingerprint, middle] = vectors
         return vectors
 
-    def finer_rows(self, video: Video, rows: range, stride: float) -> np.ndarray:
-        """Vectors for the rows that a shorter stride would have given."""
-        return self._encode(video, np.stack(list(row_pictures(video, replace(self.spec, stride=stride), rows))))
+    def finer_rows(self, entry: Entry, video: Video, rows: range) -> np.ndarray:
+        """Vectors for rows that are `frames_per_row` times as short as the stored ones."""
+        with self._lock:
+            vectors = {row: self._finer.get((entry.fingerprint, row)) for row in rows}
+        spec = replace(self.spec, stride=self.spec.stride / LOOKING.frames_per_row)
+        for first, stop in runs(np.array([vector is None for vector in vectors.values()])):
+            new = rows[first:stop]
+            vectors.update(zip(new, self._encode(video, np.stack(list(row_pictures(video, spec, new)))), strict=True))
+        with self._lock:
+            self._finer.update({(entry.fingerprint, row): vector for row, vector in vectors.items()})
+        return np.array(list(vectors.values()))
 
 
 class CloserLook:
@@ -95,16 +108,35 @@ class CloserLook:
 
     def at(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """The same number of candidates, best first."""
-        leads = self._each(candidates[:CLOSER_CANDIDATES], self._crop_lead, LOOKING.deadlines[0])
-        usual = np.mean(list(leads.values())) if leads else 0  # the best of nine crops often leads by luck
-        gains = {number: LOOKING.crop_weight * float(lead - usual) for number, lead in leads.items()}
-        ranked = _ranked([replace(c, log_odds=c.log_odds + gains.get(n, 0)) for n, c in enumerate(candidates)])
+        ranked = _ranked([*self._with_crops(candidates[:CLOSER_CANDIDATES]), *candidates[CLOSER_CANDIDATES:]])
         brief = self._each(ranked[:CLOSER_CANDIDATES], self._with_frames_between, LOOKING.deadlines[1])
         ranked = _ranked([brief.get(number, candidate) for number, candidate in enumerate(ranked)])
         exact = self._each(ranked[: min(self._question.top, CLOSER_CANDIDATES)], self._at_cuts, 1)
-        if len(leads) < (wanted := sum(bool(self._video(c.video)) for c in candidates[:CLOSER_CANDIDATES])):
-            log.info("There was time to look closer at %d of %d candidates. --budget gives more.", len(leads), wanted)
         return [exact.get(number, candidate) for number, candidate in enumerate(ranked)]
+
+    def _with_crops(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        stand_ins = self._stand_ins(candidates)
+        shown = list(dict.fromkeys(stand_ins))
+        leads = self._each(shown, self._crop_lead, LOOKING.deadlines[0])
+        if len(leads) < (wanted := sum(bool(self._video(candidate.video)) for candidate in shown)):
+            log.info("There was time to look closer at %d of %d candidates. --budget gives more.", len(leads), wanted)
+        usual = np.mean(list(leads.values())) if leads else 0  # the best of nine crops often leads by luck
+        gains = {shown[number]: LOOKING.crop_weight * float(lead - usual) for number, lead in leads.items()}
+        return [replace(c, log_odds=c.log_odds + gains.get(s, 0)) for c, s in zip(candidates, stand_ins, strict=True)]
+
+    def _stand_ins(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """For each, the candidate whose crops speak for it.
+
+        Crops show that a thing is in view, not that it is being used. So for an action they only choose between
+        settings, and the best candidate in each speaks for the rest.
+        """
+        from scipy.sparse.csgraph import connected_components  # a plain search never loads SciPy
+
+        if len(self._question.sentence.split()) <= LOOKING.thing_words:
+            return list(candidates)
+        means = unit(np.stack([self._folder.features(c.video, c.span).rows.mean(0, np.float32) for c in candidates]))
+        _, settings = connected_components(means @ means.T > LOOKING.same_setting)
+        return [candidates[settings.tolist().index(setting)] for setting in settings]
 
     def _each(
         self, candidates: Sequence[Candidate], look: Callable[[Candidate, Video], _T], share: float
@@ -162,7 +194,7 @@ class CloserLook:
         start = min(max(middle - length / 2, candidate.span.start), candidate.span.end - length)
         seen = Span(max(0, start - row / 2), min(start + length + row / 2, video.duration))
         rows = range(int(seen.start / stride), row_count(seen.end, stride))
-        fits = self._fits(self._lens.finer_rows(video, rows, stride))
+        fits = self._fits(self._lens.finer_rows(entry, video, rows))
         _, best_fit = self._best_row(entry, Span(seen.start - row, seen.end + row))
         if fits.max() < best_fit + LOOKING.missed:
             return candidate

@@ -52,9 +52,8 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
             for track in (track for track in data.tracks if track[0].video % folds == fold):
                 video = data.features(track[0].video)
                 spans |= _placed(video, [example for example in track if not example.query.spans], looks, slopes, usual)
-                _count(
-                    tally, video, {e: e.query.spans[0] if e.query.spans else spans.get(e) for e in track}, usual, fold
-                )
+                known = {e: e.query.spans[0] if e.query.spans else spans.get(e) for e in track}
+                _count(tally, video, known, usual, fold)
     return spans
 
 
