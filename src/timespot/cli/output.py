@@ -109,10 +109,11 @@ def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
         if step.start is None or step.end is None:
             rows.append((str(number), "", "", "", "", "skipped", step.text))
             continue
-        times = map(format_time, (step.start, step.end, step.end - step.start))
-        pause = format_time(step.start - ended) if ended is not None and step.start - ended >= _LEAST_PAUSE else ""
+        start, end = round(step.start * 10) / 10, round(step.end * 10) / 10  # so that the row adds up as shown
+        times = map(format_time, (start, end, end - start))
+        pause = format_time(start - ended) if ended is not None and start - ended >= _LEAST_PAUSE else ""
         rows.append((str(number), pause, *times, "yes" if step.match else "weak", step.text))
-        ended = step.end
+        ended = end
     print_table(("", "pause", "start", "end", "length", "match", "step"), rows)
 
 
