@@ -21,6 +21,16 @@ def write_lines(path, rows):
     return path
 
 
+def as_notes(labels, rng=None):
+    """With `rng`, each has only a simulated timestamp: its centre, plus noise of 0.35 lengths."""
+    if rng is None:
+        return [{key: row[key] for key in ("video", "text", "start", "end")} for row in labels]
+    last = {row["video"]: row["end"] for row in sorted(labels, key=lambda row: row["end"])}
+    times = (rng.normal((row["start"] + row["end"]) / 2, 0.35 * (row["end"] - row["start"])) for row in labels)
+    pairs = zip(labels, times, strict=True)
+    return [{"video": r["video"], "text": r["text"], "start": min(max(t, 0), last[r["video"]])} for r, t in pairs]
+
+
 def seconds(work, repeats=1):
     """The median wall time."""
     times = []

@@ -31,7 +31,7 @@ class Examples:
             fits, truths = grounder.fits(video, text), footage.truths[row["video"], row["text"]]
             true = np.concatenate([video.features.rows_in(span) for span in truths])
             for rank, at in enumerate(dict.fromkeys([fits.argmax(), true[fits[true].argmax()]])):
-                low, peak = grounder.peak(video, text, at, np.ones(len(fits), bool))
+                low, peak = grounder.peak(video, grounder.aim(text), at, np.ones(len(fits), bool))
                 spans, terms = bounds.span_terms(peak)
                 overlaps = iou(video.features.seconds(low + spans)[:, None], truths).max(1)
                 if overlaps.max() > 0.3:

@@ -2,10 +2,10 @@ import datetime
 
 import openpyxl
 import pytest
+from timespot.workflows.notes_import import placed_notes
 
 from timespot import TimespotError
 from timespot.datasets.notes import read_notes
-from timespot.workflows.notes_import import placed_notes
 
 TYPED = {
     "plain.csv": 'video,time,text\nwalk,5,"stir, then wait"\nwalk,65.5,café\n',

@@ -8,7 +8,7 @@ import pytest
 import timespot
 from support.rows import library_of, scene_rows
 from timespot.channels import picture
-from timespot.channels.base import Candidate, Channel
+from timespot.channels.base import Candidate, Channel, Question
 from timespot.encoders import text
 from timespot.media.names import UnclearName, VideoNames
 from timespot.search.fuse import fuse
@@ -65,7 +65,10 @@ def test_agreement_raises_a_moment_and_one_that_two_channels_propose_comes_once(
         for shift, channel in enumerate(channels)
         for start, log_odds in channel.by_start.items()
     ]
-    fused = [(candidate.span.start, candidate.log_odds) for candidate in fuse(None, channels, candidates)]
+    fused = [
+        (candidate.span.start, candidate.log_odds)
+        for candidate in fuse(Question("", [], 5, None), channels, candidates)
+    ]
     assert fused == [(10, 3.5), (0, 3.0), (21, 0.5)]
 
 

@@ -13,7 +13,7 @@ from timespot.library import IndexedVideo, Library
 from timespot.media.cut import cut
 from timespot.media.probe import VideoInfo, probe
 from timespot.store.notes import Note
-from timespot.timeline.spans import Moment, Step
+from timespot.timeline.spans import Evidence, Moment, Step
 from timespot.workflows.find import find, steps
 from timespot.workflows.narrations import narrations
 from timespot.workflows.research import convert, predict, train
@@ -21,6 +21,7 @@ from timespot.workflows.teach import Lesson, teach
 
 __version__ = "0.1.0"
 __all__ = [
+    "Evidence",
     "IndexedVideo",
     "Lesson",
     "Library",

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.channels import CHANNELS
-from timespot.channels.picture import PictureChannel
+from timespot.channels import Channels
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
@@ -17,9 +16,11 @@ from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
 from timespot.grounders.models import ZERO_SHOT, Model
+from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.indexing.to_library import import_features, index_videos
 from timespot.media.discover import find_videos
-from timespot.search.parse import DEFAULT_BUDGET, check_budget, parse
+from timespot.search.examples import Pointer, pointed_at
+from timespot.search.parse import DEFAULT_BUDGET, Request, check_budget, parse
 from timespot.search.pipeline import answer
 from timespot.search.steps import find_steps
 from timespot.store.folder import LibraryFolder
@@ -52,8 +53,7 @@ class Library:
 
     def __init__(self, path: PathLike | None = None) -> None:
         self._folder = LibraryFolder(path)
-        self._channels = [channel(self._folder) for channel in CHANNELS]
-        self._picture = next(channel for channel in self._channels if isinstance(channel, PictureChannel))
+        self._channels = Channels(self._folder)
 
     @property
     def path(self) -> Path:
@@ -102,8 +102,11 @@ class Library:
 
     def search(
         self,
-        sentence: str,
+        sentence: str = "",
         *,
+        like: Pointer | Iterable[Pointer] = (),
+        unlike: Pointer | Iterable[Pointer] = (),
+        channels: str | Iterable[str] | None = None,
         video: PathLike | None = None,
         top: int = 5,
         model: PathLike | Model = ZERO_SHOT,
@@ -111,10 +114,14 @@ class Library:
         closer: bool = False,
         budget: float = DEFAULT_BUDGET,
     ) -> list[Moment]:
-        """Find the moments that fit a sentence.
+        """Find the moments that fit a sentence, some examples, or both. The library's notes are used at once.
 
         Args:
             sentence: A description or a question.
+            like: Up to 32 examples of what is wanted. Each is a picture file, "VIDEO@START-END", "VIDEO@TIME" for
+                one frame, a `Moment`, or (video, start, end).
+            unlike: Examples of what is not.
+            channels: Which of "picture" and "notes" to go by. By default both, but a model from `train` goes alone.
             video: Search only this video, or those under this folder.
             top: How many moments to give at most, up to 1,000.
             model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
@@ -131,12 +138,20 @@ class Library:
             (6.0, 11.0, True)
             >>> len(library.search("a green field", all=True))
             3
+            >>> library.search(like="two@0:00-0:04")[0].match
+            True
         """
-        question = parse(self._folder, sentence, video=video, top=top, model=model)
-        return answer(replace(question, all=all, closer=check_budget(budget) if closer else 0), self._channels)
+        seconds = check_budget(budget) if closer else 0
+        request = Request(sentence, video, top, model, channels, pointed_at(like), pointed_at(unlike))
+        return answer(replace(parse(self._folder, self._channels, request), all=all, closer=seconds), self._channels)
 
     def steps(
-        self, video: PathLike, steps: PathLike | Sequence[str], *, model: PathLike | Model = ZERO_SHOT
+        self,
+        video: PathLike,
+        steps: PathLike | Sequence[str],
+        *,
+        model: PathLike | Model = ZERO_SHOT,
+        channels: str | Iterable[str] | None = None,
     ) -> list[Step]:
         """Find when each step of a recipe, checklist or procedure began and ended.
 
@@ -144,6 +159,7 @@ class Library:
             video: The one video in which they were done.
             steps: Up to 500 sentences in their order, or a text file with one a line, numbered or not.
             model: As for `search`.
+            channels: "picture" leaves the notes out.
 
         Returns:
             One `Step` for each, in the list's order. They do not overlap, and a skipped one has no times.
@@ -153,7 +169,7 @@ class Library:
             >>> round(door.end - door.start)
             8
         """
-        return find_steps(self._folder, video, as_steps(steps), model)
+        return find_steps(self._folder, self._channels, video, as_steps(steps), model, channels)
 
     def curve(self, sentence: str, video: PathLike, *, model: PathLike | Model = ZERO_SHOT) -> np.ndarray:
         """Score the picture against a sentence all along one video. The arguments are as for `search`.
@@ -165,7 +181,8 @@ class Library:
             >>> times, scores = library.curve("a red mug", "day one").T
         """
         entry = self._folder.video(video)
-        return self._picture.curve(parse(self._folder, sentence, video=entry.path, top=1, model=model), entry)
+        question = parse(self._folder, self._channels, Request(sentence, entry.path, 1, model))
+        return self._channels.picture.curve(question, entry)
 
     def video(self, name: PathLike) -> IndexedVideo:
         """The one video that a path, or the end of one, means."""
@@ -183,7 +200,7 @@ class Library:
     def add_note(
         self, video: PathLike, text: str, start: float, end: float | None = None, *, replace: int | None = None
     ) -> Note:
-        """Store a note, for `teach` to learn from. It is on disk when this returns.
+        """Store a note. It is on disk when this returns, and the next search uses it.
 
         Args:
             video: The video that it is about.
@@ -198,9 +215,28 @@ class Library:
         """
         return self._folder.notes.save(self._folder.video(video), text, start, end, replace)
 
-    def remove_note(self, note: int) -> None:
-        """Delete the note with this id."""
-        self._folder.notes.remove(note)
+    def import_notes(self, notes: NoteSource | Iterable[NoteSource]) -> list[Note]:
+        """Store many notes at once. One that is already there is passed over, and one that fits no video is reported.
+
+        Args:
+            notes: Files of notes, in any form that the manual lists; `Note`s; or mappings with "video", "text" and
+                "start", and perhaps "end". If a file cannot be read, nothing is stored.
+
+        Returns:
+            The notes that were new.
+
+        Example:
+            >>> new = library.import_notes([{"video": "day one", "text": "I paint the door", "start": "0:24"}])
+            >>> library.remove_note(*(note.id for note in new))
+        """
+        placed = placed_notes(notes, self._folder.catalogue.entries())
+        new = self._folder.notes.save_new(placed) if placed else []
+        self._channels.notes.notebook()  # reads their meanings now, not at the next search
+        return new
+
+    def remove_note(self, note: int, *more: int) -> None:
+        """Delete the notes with these ids: all of them or, if one is not there, none."""
+        self._folder.notes.remove([note, *more])
 
     def forget(self, paths: PathLike | Iterable[PathLike]) -> list[str]:
         """Drop videos and all their tracks. Files and notes are left alone.

@@ -9,10 +9,11 @@ import numpy as np
 from timespot.common.progress import Progress
 from timespot.encoders.vision import Precision
 from timespot.grounders.base import Grounder
+from timespot.grounders.by_example.notebook import Notebook
 from timespot.media.identity import VideoFile
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.spans import Span
+from timespot.timeline.spans import Evidence, Span
 
 CLOSER_CANDIDATES = 24
 """How many get a closer look, if there is time."""
@@ -46,10 +47,14 @@ class Question:
     """What is asked, checked and resolved. Every stage and channel gets the same one."""
 
     sentence: str
+    """Empty if there are only examples, which the grounder holds."""
     videos: Sequence[Entry]
     top: int
     grounder: Grounder
     """Scores the picture."""
+    channels: Sequence[str] = ()
+    """The names of those that are asked."""
+    notebook: Notebook | None = None
     all: bool = False
     """Every occurrence is wanted, once, whatever `top` is."""
     closer: float = 0.0
@@ -69,6 +74,7 @@ class Candidate:
     span: Span
     log_odds: float
     channel: str
+    evidence: tuple[Evidence, ...] = ()
 
 
 class Channel:

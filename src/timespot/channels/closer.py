@@ -1,7 +1,6 @@
 """A second look at the picture's best candidates, in the videos themselves: crops, more frames, and exact cuts."""
 
 import logging
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,17 +9,12 @@ from time import monotonic
 from typing import TypeVar
 
 import numpy as np
-from cachetools import LRUCache
 
 from timespot.channels.base import CLOSER_CANDIDATES, Candidate, Question
+from timespot.channels.lens import FRAMES_PER_ROW, Lens
 from timespot.common.report import BadVideo, reading
-from timespot.encoders.shortcuts import encode_block
-from timespot.encoders.spec import encoder_spec
-from timespot.encoders.video import row_pictures, sample_rows
-from timespot.encoders.vision import Vision, load_vision
 from timespot.grounders.zero_shot.method import ZeroShot
 from timespot.media.probe import Video, inspect
-from timespot.media.sample import pictures
 from timespot.media.shots import cut_near
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
@@ -33,15 +27,12 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class Looking:
-    crop: float = 0.4
-    """A crop's share of the frame's width and height. Three by three of them overlap a little."""
     crop_weight: float = 0.6
     """How much of the best crop's lead over the whole frame counts."""
     thing_words: int = 3
     """A query this short asks for a thing, and a longer one for an action."""
     same_setting: float = 0.8
     """The cosine between two candidates' mean rows above which they show one setting."""
-    frames_per_row: int = 3
     between_seconds: float = 60.0
     """Of the best candidates, at most, in which the frames between rows are looked at."""
     missed: float = 1.5
@@ -53,49 +44,6 @@ class Looking:
 
 
 LOOKING = Looking()
-
-
-class Lens:
-    """What is kept between searches: the vision tower, and the pictures that it has encoded."""
-
-    def __init__(self, encoder: str) -> None:
-        self.spec, self._lock = encoder_spec(encoder), threading.Lock()
-        self._vision: Vision | None = None
-        self._crops: LRUCache[tuple[str, float], np.ndarray] = LRUCache(1024)
-        self._finer: LRUCache[tuple[str, int], np.ndarray | None] = LRUCache(8192)
-
-    def _encode(self, video: Video, rows: np.ndarray) -> np.ndarray:
-        with self._lock:
-            if self._vision is None:
-                self._vision = load_vision(self.spec, "auto", seconds=0, sample=lambda: sample_rows(video, self.spec))
-        return encode_block(rows, self._vision)
-
-    def crops(self, entry: Entry, video: Video, middle: float) -> np.ndarray:
-        """(9, width) vectors for parts of the row around the time `middle`."""
-        with self._lock:
-            vectors = self._crops.get((entry.fingerprint, middle))
-        if vectors is None:
-            side, whole = self.spec.side, round(self.spec.side / LOOKING.crop)
-            times = middle + self.spec.stride * ((np.arange(self.spec.frames) + 0.5) / self.spec.frames - 0.5)
-            frames = np.stack(list(pictures(video, times.tolist(), (whole, whole), method=self.spec.method)))
-            corners = 0, (whole - side) // 2, whole - side
-            parts = [frames[:, top : top + side, left : left + side] for top in corners for left in corners]
-            vectors = self._encode(video, np.stack(parts))
-            with self._lock:
-                self._crops[entry.fingerprint, middle] = vectors
-        return vectors
-
-    def finer_rows(self, entry: Entry, video: Video, rows: range) -> np.ndarray:
-        """Vectors for rows that are `frames_per_row` times as short as the stored ones."""
-        with self._lock:
-            vectors = {row: self._finer.get((entry.fingerprint, row)) for row in rows}
-        spec = replace(self.spec, stride=self.spec.stride / LOOKING.frames_per_row)
-        for first, stop in runs(np.array([vector is None for vector in vectors.values()])):
-            new = rows[first:stop]
-            vectors.update(zip(new, self._encode(video, np.stack(list(row_pictures(video, spec, new)))), strict=True))
-        with self._lock:
-            self._finer.update({(entry.fingerprint, row): vector for row, vector in vectors.items()})
-        return np.array(list(vectors.values()))
 
 
 class CloserLook:
@@ -186,7 +134,7 @@ class CloserLook:
     def _with_frames_between(self, candidate: Candidate, video: Video) -> Candidate:
         """Narrowed to something brief that fits far better than any row around it, if there is such a thing."""
         entry, row = candidate.video, self._lens.spec.stride
-        length, stride = min(candidate.span.length, self._seconds_left), row / LOOKING.frames_per_row
+        length, stride = min(candidate.span.length, self._seconds_left), row / FRAMES_PER_ROW
         if length < stride:
             return candidate
         self._seconds_left -= length

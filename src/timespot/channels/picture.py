@@ -13,7 +13,8 @@ import numpy as np
 from cachetools import LRUCache
 
 from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question
-from timespot.channels.closer import CloserLook, Lens
+from timespot.channels.closer import CloserLook
+from timespot.channels.lens import Lens
 from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
 from timespot.common.report import reading
@@ -21,6 +22,7 @@ from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.video import encode_video, sample_rows
 from timespot.encoders.vision import Vision, load_vision
 from timespot.grounders.base import CURVE_SPANS, Answer, Searchable, logit
+from timespot.grounders.by_example.method import ByExample
 from timespot.grounders.occurrences import occurrences
 from timespot.grounders.searched import whole
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
@@ -28,7 +30,7 @@ from timespot.media.identity import VideoFile
 from timespot.media.proxy import cheapest_source
 from timespot.store.catalogue import Entry
 from timespot.store.folder import PICTURE, DamagedTrack, LibraryFolder
-from timespot.timeline.spans import Span
+from timespot.timeline.spans import Evidence, Span
 
 if TYPE_CHECKING:
     from timespot.store.vectors import VectorIndex
@@ -109,21 +111,27 @@ class PictureChannel(Channel):
             leaders = islice((each for each in ranked if each.video.state() != "changed"), question.candidates)
             answers.update(self._answers(question, leaders, question.candidates))
         for stretch, answer in answers.items():
-            for span, log_odds in zip(answer.spans.tolist(), logit(answer.scores).tolist(), strict=True):
-                yield Candidate(stretch.video, Span(*span), log_odds + shifts[stretch], self.name)
+            reasons = answer.evidence or [(Evidence(self.name, question.sentence),)] * len(answer.spans)
+            for span, log_odds, why in zip(answer.spans.tolist(), logit(answer.scores).tolist(), reasons, strict=True):
+                yield Candidate(stretch.video, Span(*span), log_odds + shifts[stretch], self.name, why)
 
     def curve(self, question: Question, video: Entry) -> np.ndarray:
         """(n, 2) times and scores."""
         return self._curve_of(self._answer(question, video, Span(0, video.duration), CURVE_SPANS), video)
 
     def look_closer(self, question: Question, candidates: list[Candidate]) -> list[Candidate]:
-        if not isinstance(question.grounder, ZeroShot):
-            log.warning("Not looking closer: a trained model reads only the stored features.")
+        grounder = question.grounder.brief.zero_shot if isinstance(question.grounder, ByExample) else question.grounder
+        if not isinstance(grounder, ZeroShot) or not question.sentence:
+            reason = "a trained model reads only the stored features" if question.sentence else "that needs a sentence"
+            log.warning("Not looking closer: %s.", reason)
             return candidates
-        return CloserLook(self.folder, self._lens, question.grounder, question).at(candidates)
+        seen = [candidate for candidate in candidates if candidate.channel == self.name]
+        others = [candidate for candidate in candidates if candidate.channel != self.name]
+        closer = CloserLook(self.folder, self.lens, grounder, question).at(seen) if seen else []
+        return sorted([*others, *closer], key=lambda candidate: -candidate.log_odds)
 
     @cached_property
-    def _lens(self) -> Lens:
+    def lens(self) -> Lens:
         return Lens(self.folder.encoder or DEFAULT_ENCODER)
 
     def _curve_of(self, answer: Answer, video: Entry) -> np.ndarray:
@@ -167,9 +175,10 @@ class PictureChannel(Channel):
         if question.all or not _too_long_to_scan(question.videos):
             return (Stretch(video, Span(0, video.duration)) for video in question.videos)
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
-        query_vector = guide.query_vector(*guide.text.embed([question.sentence]))
+        ways = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
         count = BUDGET.places + BUDGET.places_per_moment * question.candidates
-        return _around(self._index(guide).nearest(question.videos, query_vector, count), grounder.reach)
+        index = self._index(guide)
+        return _around([place for way in ways for place in index.nearest(question.videos, way, count)], grounder.reach)
 
     def _index(self, grounder: Searchable) -> "VectorIndex":
         from timespot.store.vectors import VectorIndex  # loads FAISS, which a small library never needs

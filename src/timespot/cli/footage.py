@@ -49,7 +49,12 @@ def index(
 
 @app.command()
 def search(
-    sentence: options.Sentence,
+    sentence: options.Sentence = "",
+    like: Annotated[
+        list[str] | None, Option(metavar="EXAMPLE", help="A picture, or VIDEO@START-END. Repeat for more.")
+    ] = None,
+    unlike: Annotated[list[str] | None, Option(metavar="EXAMPLE", help="An example of what is not wanted.")] = None,
+    channels: options.Channels = None,
     library: options.LibraryPath = None,
     video: Annotated[Path | None, Option(help="Search only this video or folder.")] = None,
     top: options.Top = 5,
@@ -59,9 +64,18 @@ def search(
     budget: Annotated[float, Option(help="The seconds that --closer may take.")] = DEFAULT_BUDGET,
     as_json: options.AsJson = False,
 ) -> None:
-    """Find a sentence's moments in a library."""
+    """Find the moments in a library that fit a sentence, some examples, or both."""
     moments = timespot.Library(library).search(
-        sentence, video=video, top=top, model=model, all=every, closer=closer, budget=budget
+        sentence,
+        like=like or (),
+        unlike=unlike or (),
+        channels=channels,
+        video=video,
+        top=top,
+        model=model,
+        all=every,
+        closer=closer,
+        budget=budget,
     )
     output.print_moments(sentence, moments, as_json)
 
@@ -71,6 +85,7 @@ def steps(
     video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
     steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not.")],
     model: options.ModelName = ZERO_SHOT,
+    channels: options.Channels = None,
     plot: Annotated[Path | None, Option(help="Draw the steps on a timeline to this picture.")] = None,
     library: options.LibraryPath = None,
     encoder: options.Encoder = None,
@@ -79,7 +94,9 @@ def steps(
     """Find when each step of a recipe or procedure began and ended."""
     opened = timespot.Library(library)
     with output.progress_shown() as progress:
-        found = timespot.steps(video, steps, model=model, library=opened, encoder=encoder, plot=plot, progress=progress)
+        found = timespot.steps(
+            video, steps, model=model, channels=channels, library=opened, encoder=encoder, plot=plot, progress=progress
+        )
     output.print_steps(opened.video(video).path, found, as_json)
 
 

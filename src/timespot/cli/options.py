@@ -13,6 +13,9 @@ LibraryPath = Annotated[
     Path | None, Option("--library", help="The library's folder. [default: TIMESPOT_LIBRARY, or your own]")
 ]
 ModelName = Annotated[str, Option("--model", help="A folder that train or teach wrote, zero-shot or random.")]
+Channels = Annotated[
+    list[str] | None, Option("--in", metavar="picture,notes", help="What to go by. picture leaves the notes out.")
+]
 Encoder = Annotated[
     str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")
 ]

@@ -17,6 +17,7 @@ from timespot.timeline.spans import Moment, Step
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY = 15.0
+_LONGEST_NOTE = 40  # characters of a note in a table of moments
 _LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
 
 
@@ -73,6 +74,10 @@ class _Lines:
             tell(f"{label}: {done / total:.0%}, about {format_time(round(left)).removesuffix('.0')} left")
 
 
+def print_line(text: str) -> None:
+    print(_plain(text))
+
+
 def print_json(value: object) -> None:
     print(json.dumps(value))
 
@@ -82,7 +87,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = [header, *rows]
     widths = [max(len(line[column]) for line in lines) for column in range(len(header) - 1)]
     for line in lines:
-        print(_plain("  ".join([*map(str.rjust, line, widths), line[-1]])))
+        print_line("  ".join([*map(str.rjust, line, widths), line[-1]]))
 
 
 def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> None:
@@ -95,9 +100,18 @@ def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> No
         (format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "weak", m.video)
         for m in moments
     ]
-    print_table(("start", "end", "score", "match", "video"), rows)
+    header, notes = ("start", "end", "score", "match", "video"), [_cited(moment) for moment in moments]
+    if width := max(map(len, notes)):
+        cells = (note.ljust(width) for note in ["note", *notes])
+        header, *rows = ((*row[:-1], cell, row[-1]) for row, cell in zip([header, *rows], cells, strict=True))  # type: ignore[assignment]
+    print_table(header, rows)
     if not any(moment.match for moment in moments):
         tell("Only weak matches. The first may still be right, so have a look.")
+
+
+def _cited(moment: Moment) -> str:
+    text = next((each.text for each in moment.evidence if each.channel == "notes"), "")
+    return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
 
 
 def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:

@@ -1,5 +1,7 @@
-"""Commands for teaching by narration."""
+"""Commands for notes, and for teaching by narration."""
 
+from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +9,61 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output
+from timespot.timeline.clock import format_time, parse_times
 from timespot.workflows.narrations import DEFAULT_SPEECH
 
 app = Typer()
+notes_app = Typer(no_args_is_help=True, help="Say what happens when. Searches use a note at once.")
+app.add_typer(notes_app, name="notes")
+
+
+@notes_app.command("add")
+def add_note(
+    video: Annotated[Path, Argument(help="A video in the library, by its path or name.")],
+    time: Annotated[str, Argument(metavar="TIME[-END]", help="A rough time such as 1:05, or a span: 1:05-1:10.")],
+    text: Annotated[str, Argument(help="What happens, in your own words.")],
+    library: options.LibraryPath = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Add one note."""
+    note = timespot.Library(library).add_note(video, text, *parse_times(time))
+    if as_json:
+        output.print_json({"notes": [asdict(note)]})
+    else:
+        print(f"Note {note.id} added.")
+
+
+@notes_app.command("import")
+def import_notes(
+    files: Annotated[list[Path], Argument(help="JSONL, SRT, WebVTT, CSV, .xlsx or any annotation format.")],
+    library: options.LibraryPath = None,
+) -> None:
+    """Add the notes in files, but for those that are already there."""
+    print(f"{len(timespot.Library(library).import_notes(files))} added.")
+
+
+@notes_app.command("list")
+def list_notes(library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
+    """List the notes, by video and time."""
+    notes = timespot.Library(library).notes()
+    if as_json:
+        output.print_json({"notes": [asdict(note) for note in notes]})
+    elif not notes:
+        output.tell("There are no notes yet. Add one with: timespot notes add VIDEO TIME TEXT")
+    for (video, indexed), own in groupby(() if as_json else notes, lambda note: (note.video, note.indexed)):
+        output.print_line(video if indexed else f"{video} (not in the library)")
+        rows = [(str(n.id), format_time(n.start), "" if n.end is None else format_time(n.end), n.text) for n in own]
+        output.print_table(("    id", "start", "end", "note"), rows)
+
+
+@notes_app.command("remove")
+def remove_notes(
+    ids: Annotated[list[int], Argument(metavar="ID...", help="As notes list shows them.")],
+    library: options.LibraryPath = None,
+) -> None:
+    """Delete notes. If one of them is not there, none is deleted."""
+    timespot.Library(library).remove_note(*ids)
+    print(f"{len(set(ids))} removed.")
 
 
 @app.command()
@@ -29,13 +83,11 @@ def narrations(
 @app.command()
 def teach(
     out: options.ModelOut,
-    notes: Annotated[
-        list[Path] | None, Argument(help="JSONL, SRT, WebVTT, CSV or .xlsx; added to the viewer's.")
-    ] = None,
+    notes: Annotated[list[Path] | None, Argument(help="Files of notes, besides those in the library.")] = None,
     library: options.LibraryPath = None,
 ) -> None:
-    """Train a model on notes about a library's videos."""
+    """Make a model of many notes, and say whether they help."""
     with output.progress_shown() as progress:
         lesson = timespot.teach(notes or [], out, library=library, progress=progress)
     print(lesson.summary)
-    output.tell(f"Use it with: --model {out}" if lesson.helped else "It learns best what several notes say alike.")
+    output.tell(f"Use it with: --model {out}")

@@ -1,11 +1,14 @@
 """Writes that leave either the old file or the whole new one, and reads that name the file on failure."""
 
+import io
 import json
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from timespot.common.errors import TimespotError
 
@@ -43,6 +46,17 @@ def write_json(path: Path, value: object) -> None:
 def write_jsonl(path: Path, rows: Iterable[object]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as out:
         out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def remembered(path: Path, compute: Callable[[], np.ndarray]) -> np.ndarray:
+    """The array in a cache file. If that is missing or damaged, it is computed, and kept if it can be."""
+    with suppress(OSError, ValueError, EOFError):
+        return np.load(path)
+    array, buffer = compute(), io.BytesIO()
+    np.save(buffer, array)
+    with suppress(TimespotError):
+        write_bytes(path, buffer.getvalue())
+    return array
 
 
 def read_text(path: Path) -> str:

@@ -33,21 +33,26 @@ class Unavailable(TimespotError):
     """The converted tower cannot be used here; the message says why."""
 
 
+def open_session(file: Path, threads: int) -> Any:
+    """An ONNX model, ready to run on the CPU."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else it reports usage to Microsoft
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = threads, 4
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    try:
+        return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
+    except Exception as error:  # its errors share no base
+        raise Unavailable(f"{file.parent} is damaged; delete it to have it made again") from error
+
+
 class Converted:
     """Maps rows of token ids or of pictures to unit vectors. A row's vector does not depend on the others."""
 
     def __init__(self, folder: Path, threads_per_row: int = 1) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else it reports usage to Microsoft
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options, self._workers = onnxruntime.SessionOptions(), cores() // threads_per_row
-        options.intra_op_num_threads, options.log_severity_level = threads_per_row, 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        try:
-            self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
-        except Exception as error:  # its errors share no base
-            raise Unavailable(f"{folder} is damaged; delete it to have it made again") from error
+        self._session, self._workers = open_session(folder / "model.onnx", threads_per_row), cores() // threads_per_row
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         with ThreadPoolExecutor(self._workers) as pool:

@@ -40,11 +40,32 @@ def model_folder(name: str) -> Path:
             if _complete(folder):
                 return folder
     except Exception as error:  # the hub's errors share no base with its HTTP client's
-        raise TimespotError(
-            f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__}). "
-            f"Check the name; with a network, run: hf download {name}"
-        ) from error
+        raise _not_downloaded(name, error) from error
     raise TimespotError(f"{name} holds no PyTorch or safetensors weights.")
+
+
+def model_file(name: str, file: str) -> Path:
+    """One file of a model. A cached one costs no request."""
+    if Path(name).is_absolute() or Path(name).is_dir():
+        if not Path(name, file).is_file():
+            raise TimespotError(f"The model folder {name} has no {file}.")
+        return Path(name, file)
+    import huggingface_hub as hub
+
+    try:
+        if not isinstance(found := hub.try_to_load_from_cache(name, file), str):
+            log.info("Downloading %s of %s from huggingface.co, once.", file, name)
+            found = hub.hf_hub_download(name, file)
+    except Exception as error:  # as above
+        raise _not_downloaded(name, error) from error
+    return Path(found)
+
+
+def _not_downloaded(name: str, error: Exception) -> TimespotError:
+    return TimespotError(
+        f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__}). "
+        f"Check the name; with a network, run: hf download {name}"
+    )
 
 
 def _complete(folder: Path) -> bool:

@@ -1,11 +1,9 @@
 """Sentences to frozen vectors: from a video encoder's text tower, a language model, or stored features."""
 
 import hashlib
-import io
 import logging
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from timespot.common.errors import TimespotError
-from timespot.common.files import write_bytes
+from timespot.common.files import remembered
 from timespot.datasets.arrays import ArrayStore
 from timespot.encoders import accelerated
 from timespot.encoders.hub import cores, device, load
@@ -138,14 +136,7 @@ class Tower(_Transformer):
     def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """`vectors` of a fixed list, kept on disk between runs."""
         digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
-        path = encoder_spec(self.name).cache / f"sentences-{digest}.npy"
-        with suppress(OSError, ValueError, EOFError):
-            return np.load(path)
-        vectors, buffer = self.vectors(sentences), io.BytesIO()
-        np.save(buffer, vectors)
-        with suppress(TimespotError):  # only a cache
-            write_bytes(path, buffer.getvalue())
-        return vectors
+        return remembered(encoder_spec(self.name).cache / f"sentences-{digest}.npy", lambda: self.vectors(sentences))
 
 
 class StoredText:
@@ -215,3 +206,10 @@ class TextSource:
         vectors = compute(self.sentences, "vectors")
         tokens = compute(self.tokens, "tokens") if self.tokens else [np.empty((0, 0))] * len(vectors)
         return [Text(*parts) for parts in zip(sentences, vectors, tokens, strict=True)]
+
+
+class NoText(TextSource):
+    """For a method that needs no vectors."""
+
+    def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
+        return [Text(sentence, np.empty(0), np.empty((0, 0))) for sentence in sentences]

@@ -12,6 +12,7 @@ from timespot.encoders.text import Text, TextSource
 from timespot.grounders.searched import Searched
 from timespot.grounders.steps import StepEvidence, from_curves
 from timespot.timeline.rows import Features
+from timespot.timeline.spans import Evidence
 
 MATCH = 0.5
 """The score from which a moment counts as a match."""
@@ -31,6 +32,8 @@ class Answer:
     """(k, 2) seconds: what the method's pre-filter let through, best first."""
     searched: Searched | None = None
     """From a method whose scores allow for how much footage it was shown."""
+    evidence: Sequence[tuple[Evidence, ...]] | None = None
+    """For each span, from a method that may have more to go by than the sentence."""
 
     def curve_over(self, times: np.ndarray, stride: float) -> np.ndarray:
         """`curve` or, from a method that scores only spans, each of `times` with its best span's score."""
@@ -92,7 +95,7 @@ class Searchable(Protocol):
         """Times (n,) and vectors (n, width) for a video."""
 
     def query_vector(self, text: Text) -> np.ndarray:
-        """The (width,) vector to compare with the keys."""
+        """The (width,) vector to compare with the keys; or (n, width) for n different ways of looking."""
 
 
 def sigmoid(values: ArrayLike) -> np.ndarray:

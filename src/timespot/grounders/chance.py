@@ -5,20 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from timespot.encoders.text import Text, TextSource
+from timespot.encoders.text import NoText, Text
 from timespot.grounders.base import Answer, Grounder
 from timespot.timeline.rows import Features
-
-
-class _NoText(TextSource):
-    def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
-        return [Text(sentence, np.empty(0), np.empty((0, 0))) for sentence in sentences]
 
 
 class Chance(Grounder):
     """Two uniform times per span. The paper leaves them unsorted, so that half its spans are reversed and miss."""
 
-    text = _NoText("")
+    text = NoText("")
     identity = "random"
 
     def __init__(self, *, sort: bool, seed: int) -> None:

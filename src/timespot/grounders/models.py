@@ -4,6 +4,8 @@ import hashlib
 import importlib
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from timespot.common.errors import TimespotError, check_version
 from timespot.common.files import PathLike, read_json, write_bytes, write_json
 from timespot.grounders.base import Grounder
+from timespot.grounders.by_example import taught
 from timespot.grounders.chance import Chance
 from timespot.grounders.zero_shot.method import zero_shot
 
@@ -62,6 +65,9 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
         return Model(ZERO_SHOT)
     if model in ("random", "random-unsorted"):
         return LoadedModel(str(model), grounder=Chance(sort=model == "random", seed=seed))
+    if _config(Path(model)).get("method") == taught.METHOD:
+        notes = _read_taught(Path(model))
+        return LoadedModel(str(model), notes.encoder, grounder=notes, stride=notes.stride)
     trained = read_trained(Path(model))
     return LoadedModel(str(model), trained.shape.encoder, grounder=trained, stride=trained.shape.stride)
 
@@ -89,15 +95,25 @@ def check_destination(folder: Path) -> None:
 
 
 def write_trained(folder: Path, method: str, model: "Trainable", record: dict[str, Any]) -> None:
-    """The weights are named by their digest and model.json is replaced last, so a kill leaves a whole model."""
     from safetensors.torch import save
 
     weights = save({name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()})
+    config = {"method": method, "threshold": model.threshold, "shape": model.shape.model_dump()}
+    _write(folder, weights, config | {"settings": model.settings.model_dump(), "training": record})
+
+
+def write_taught(folder: Path, model: taught.Taught, record: dict[str, Any]) -> None:
+    from safetensors.numpy import save
+
+    arrays, config = model.stored()
+    _write(folder, save(arrays), {"method": taught.METHOD} | config | {"training": record})
+
+
+def _write(folder: Path, weights: bytes, config: dict[str, Any]) -> None:
+    """The weights are named by their digest and model.json is replaced last, so a kill leaves a whole model."""
     digest = hashlib.sha256(weights).hexdigest()[:16]
     write_bytes(folder / f"weights-{digest}.safetensors", weights)
-    config = {"format_version": FORMAT_VERSION, "method": method, "weights": digest, "threshold": model.threshold}
-    config |= {"shape": model.shape.model_dump(), "settings": model.settings.model_dump(), "training": record}
-    write_json(folder / CONFIG, config)
+    write_json(folder / CONFIG, {"format_version": FORMAT_VERSION, "weights": digest} | config)
     for old in folder.glob("weights-*.safetensors"):
         if digest not in old.name:
             old.unlink()
@@ -105,24 +121,47 @@ def write_trained(folder: Path, method: str, model: "Trainable", record: dict[st
 
 def read_trained(folder: Path, settings: dict[str, Any] | None = None) -> "Trainable":
     """`settings` overrides the stored ones, for those that only affect inference."""
-    if not (folder / CONFIG).is_file():
-        raise TimespotError(f"{folder} is not a model. Give a folder that train or teach wrote, zero-shot or random.")
-    config = read_json(folder / CONFIG)
-    check_version(config.get("format_version"), FORMAT_VERSION, folder / CONFIG)
+    config = _config(folder)
     from safetensors.torch import load
 
     from timespot.encoders.hub import device
     from timespot.grounders.trainable import Shape
 
-    try:
-        method = method_class(config["method"])
-        weights = (folder / f"weights-{config['weights']}.safetensors").read_bytes()
-        if hashlib.sha256(weights).hexdigest()[:16] != config["weights"]:
-            raise ValueError("its weights do not match their checksum")
+    with _damage_explained(folder):
+        method, weights = method_class(config["method"]), _weights(folder, config)
         chosen = method.settings_type.model_validate(config["settings"] | (settings or {}))
         model = method(chosen, Shape.model_validate(config["shape"]))
         model.load_state_dict(load(weights))
         model.threshold, model.identity = float(config["threshold"]), config["weights"]
-    except (OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise TimespotError(f"The model {folder} is damaged: {' '.join(str(error).split())[:200]}.") from error
     return model.to(device()).eval()
+
+
+def _read_taught(folder: Path) -> taught.Taught:
+    from safetensors.numpy import load
+
+    config = _config(folder)
+    with _damage_explained(folder):
+        return taught.Taught.from_stored(load(_weights(folder, config)), config)
+
+
+def _config(folder: Path) -> dict[str, Any]:
+    if not (folder / CONFIG).is_file():
+        raise TimespotError(f"{folder} is not a model. Give a folder that train or teach wrote, zero-shot or random.")
+    config = read_json(folder / CONFIG)
+    check_version(config.get("format_version"), FORMAT_VERSION, folder / CONFIG)
+    return config
+
+
+def _weights(folder: Path, config: dict[str, Any]) -> bytes:
+    weights = (folder / f"weights-{config['weights']}.safetensors").read_bytes()
+    if hashlib.sha256(weights).hexdigest()[:16] != config["weights"]:
+        raise ValueError("its weights do not match their checksum")
+    return weights
+
+
+@contextmanager
+def _damage_explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, TypeError, ValueError, RuntimeError, AttributeError) as error:
+        raise TimespotError(f"The model {folder} is damaged: {' '.join(str(error).split())[:200]}.") from error

@@ -47,7 +47,8 @@ def occurrences(answer: Answer, curve: np.ndarray) -> Answer:
                 break
         else:
             events[rank] = span
-    return replace(answer, spans=np.array(list(events.values())), scores=answer.scores[list(events)])
+    evidence = answer.evidence and [answer.evidence[rank] for rank in events]
+    return replace(answer, spans=np.array(list(events.values())), scores=answer.scores[list(events)], evidence=evidence)
 
 
 def _rows(times: np.ndarray, span: np.ndarray) -> slice:

@@ -1,12 +1,14 @@
 """One ranking from all the channels' candidates."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from timespot.channels.base import Candidate, Channel, Question
+from timespot.store.catalogue import Entry
 from timespot.timeline.spans import iou
 
-_SAME_MOMENT = 0.5  # the IoU above which two channels' candidates are one moment
+_SAME_MOMENT = 0.3  # the IoU above which two channels' candidates are one moment; any, for every occurrence
 
 
 def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candidate]) -> list[Candidate]:
@@ -17,10 +19,15 @@ def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candi
         added = sum(channel.score(question, candidate.video, candidate.span) for channel in others)
         return replace(candidate, log_odds=candidate.log_odds + added)
 
-    ranked, kept = [], {channel.name: list[Candidate]() for channel in channels}
+    ranked, kept = list[Candidate](), defaultdict[Entry, list[int]](list)
+    most = 0 if question.all else _SAME_MOMENT
     for candidate in sorted(map(with_others, candidates), key=lambda candidate: -candidate.log_odds):
-        rivals = (rival for name, own in kept.items() if name != candidate.channel for rival in own)
-        if not any(r.video == candidate.video and iou(r.span, candidate.span) > _SAME_MOMENT for r in rivals):
-            kept[candidate.channel].append(candidate)
+        rivals = (rank for rank in kept[candidate.video] if ranked[rank].channel != candidate.channel)
+        rank = next((rank for rank in rivals if iou(ranked[rank].span, candidate.span) > most), None)
+        if rank is None:
+            kept[candidate.video].append(len(ranked))
             ranked.append(candidate)
+        elif candidate.log_odds >= 0:
+            evidence = dict.fromkeys([*ranked[rank].evidence, *candidate.evidence])
+            ranked[rank] = replace(ranked[rank], evidence=tuple(evidence))
     return ranked

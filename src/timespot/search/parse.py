@@ -1,23 +1,35 @@
 """From a caller's arguments to a question."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from timespot.channels import Channels
 from timespot.channels.base import Question
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
 from timespot.common.sentences import clean_sentence
 from timespot.grounders.base import Grounder
+from timespot.grounders.by_example.brief import Brief
+from timespot.grounders.by_example.method import ByExample, grounder_with_notes
+from timespot.grounders.by_example.notebook import Advice, Notebook
+from timespot.grounders.by_example.spans import WEIGHTS, Weights
+from timespot.grounders.by_example.taught import Taught
 from timespot.grounders.models import Model, grounder_for, load_model
-from timespot.store.folder import LibraryFolder
+from timespot.grounders.zero_shot.method import ZeroShot, zero_shot_for
+from timespot.search.examples import Pointed, shown
+from timespot.store.catalogue import Entry
+from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 
 MAX_TOP = 1000
 DEFAULT_BUDGET, MAX_BUDGET = 30.0, 3600.0
 """Seconds for a closer look."""
 
 
-def check_request(sentence: str, top: int) -> str:
+def check_request(sentence: str, top: int, *, has_examples: bool = False) -> str:
     """The cleaned sentence. Needs no library, so a caller can refuse bad input before slow work."""
     if not 1 <= top <= MAX_TOP:
         raise UsageError(f"Ask for between 1 and {MAX_TOP} moments, not {top}.")
-    return clean_sentence(sentence)
+    return "" if has_examples and not sentence.strip() else clean_sentence(sentence)
 
 
 def check_budget(seconds: float) -> float:
@@ -26,18 +38,84 @@ def check_budget(seconds: float) -> float:
     return seconds
 
 
-def picture_grounder(folder: LibraryFolder, model: PathLike | Model) -> Grounder:
-    """The model's grounder, if it suits the library's features."""
-    return grounder_for(load_model(model), folder.encoder, folder.stride, f"the library {folder.path}")
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `Library.search`."""
+
+    sentence: str
+    video: PathLike | None
+    top: int
+    model: PathLike | Model
+    channels: str | Iterable[str] | None = None
+    like: Sequence[Pointed] = ()
+    unlike: Sequence[Pointed] = ()
 
 
-def parse(
-    folder: LibraryFolder, sentence: str, *, video: PathLike | None, top: int, model: PathLike | Model
-) -> Question:
-    sentence, videos = check_request(sentence, top), folder.catalogue.ready()
-    if video is not None:
-        videos = folder.scope(video, videos)
-    if not videos:
+@dataclass(frozen=True)
+class Sources:
+    """What a question is to be answered from."""
+
+    channels: tuple[str, ...]
+    grounder: Grounder
+    """The model's own."""
+    notebook: Notebook | None
+
+    @property
+    def learns(self) -> bool:
+        """Whether the model takes examples. A trained one has had its own."""
+        return isinstance(self.grounder, ZeroShot | Taught)
+
+    @property
+    def weights(self) -> Weights:
+        return self.grounder.weights if isinstance(self.grounder, Taught) else WEIGHTS
+
+
+def sources(
+    folder: LibraryFolder, channels: Channels, model: PathLike | Model, names: str | Iterable[str] | None
+) -> Sources:
+    """By default every channel is asked, but a trained model answers without the notes."""
+    grounder = grounder_for(load_model(model), folder.encoder, folder.stride, f"the library {folder.path}")
+    chosen = channels.chosen(names)
+    if names is None and not isinstance(grounder, ZeroShot | Taught):
+        chosen = tuple(name for name in chosen if name != NOTES)
+    if isinstance(grounder, Taught):
+        return Sources(chosen, grounder, channels.notes.notebook(grounder) if NOTES in chosen else grounder.notebook)
+    return Sources(chosen, grounder, channels.notes.notebook() if NOTES in chosen else None)
+
+
+def parse(folder: LibraryFolder, channels: Channels, request: Request) -> Question:
+    if request.unlike and not request.like and not request.sentence.strip():
+        raise UsageError("Say what to look for as well: give a sentence, or an example with --like.")
+    sentence = check_request(request.sentence, request.top, has_examples=bool(request.like))
+    videos = folder.catalogue.ready()
+    if request.video is not None:
+        videos = folder.scope(request.video, videos)
+    if not videos or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Add some with: timespot index FOLDER")
-    grounder = picture_grounder(folder, model)
-    return Question(sentence, videos, top, grounder.stand_in(sentence) or grounder)
+    given = sources(folder, channels, request.model, request.channels)
+    if request.like or request.unlike:
+        grounder = _with_examples(folder, channels, replace(request, sentence=sentence), given)
+    elif given.learns and given.notebook and PICTURE in given.channels:
+        grounder = grounder_with_notes(folder.encoder, given.notebook, sentence, given.weights)
+    else:
+        grounder = given.grounder.stand_in(sentence) or given.grounder
+    if given.channels == (NOTES,):
+        _check_noted(given.notebook, videos)
+    return Question(sentence, videos, request.top, grounder, given.channels, given.notebook)
+
+
+def _with_examples(folder: LibraryFolder, channels: Channels, request: Request, given: Sources) -> Grounder:
+    if not given.learns or PICTURE not in given.channels:
+        raise UsageError("Examples need the picture channel, and zero-shot or a model from teach.")
+    usual, sentence = folder.usual_row(folder.catalogue.ready()), request.sentence
+    like, unlike = (shown(folder, channels.picture.lens, usual, each) for each in (request.like, request.unlike))
+    zero_shot = zero_shot_for(str(folder.encoder), len(usual))
+    if like.photos and not zero_shot:
+        raise TimespotError(f"Without the encoder {folder.encoder}, an example needs a start and an end.")
+    advice = given.notebook.advice(sentence) if given.notebook and sentence else Advice()
+    return ByExample(Brief(zero_shot, sentence, usual, advice, like, unlike), given.weights)
+
+
+def _check_noted(notebook: Notebook | None, videos: Sequence[Entry]) -> None:
+    if not notebook or {video.fingerprint for video in videos}.isdisjoint(note.content for note in notebook.notes):
+        raise TimespotError("There are no notes here to search. Add one with: timespot notes add VIDEO TIME TEXT")

@@ -1,6 +1,6 @@
 """The one path by which a question is answered."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from timespot.channels.base import Candidate, Channel, Question
 from timespot.grounders.base import MATCH, sigmoid
@@ -15,7 +15,8 @@ Stage = Callable[[Question, Sequence[Channel], list[Candidate]], list[Candidate]
 STAGES: list[Stage] = [fuse, refine, select]
 
 
-def answer(question: Question, channels: Sequence[Channel]) -> list[Moment]:
+def answer(question: Question, every: Iterable[Channel]) -> list[Moment]:
+    channels = [channel for channel in every if channel.name in question.channels]
     candidates = [candidate for channel in channels for candidate in channel.propose(question)]
     for stage in STAGES:
         candidates = stage(question, channels, candidates)
@@ -24,4 +25,4 @@ def answer(question: Question, channels: Sequence[Channel]) -> list[Moment]:
 
 def _moment(candidate: Candidate) -> Moment:
     score, (start, end) = float(sigmoid(candidate.log_odds)), candidate.span
-    return Moment(candidate.video.path, round(start, 3), round(end, 3), score, match=score >= MATCH)
+    return Moment(candidate.video.path, round(start, 3), round(end, 3), score, score >= MATCH, candidate.evidence)

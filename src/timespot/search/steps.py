@@ -1,33 +1,64 @@
 """A list of steps placed on one video."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from timespot.common.errors import TimespotError
+from timespot.channels import Channels
+from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
 from timespot.grounders.base import MATCH, Grounder
+from timespot.grounders.by_example.brief import Brief
+from timespot.grounders.by_example.method import BLENDING
+from timespot.grounders.by_example.notebook import Advice, Notebook
+from timespot.grounders.by_example.steps import blank_evidence, with_notes
 from timespot.grounders.models import Model
 from timespot.grounders.steps import StepEvidence, place_steps
-from timespot.search.parse import picture_grounder
-from timespot.store.folder import LibraryFolder
+from timespot.grounders.zero_shot.method import zero_shot_for
+from timespot.search.parse import sources
+from timespot.store.folder import PICTURE, LibraryFolder
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Step
 
 
-def find_steps(folder: LibraryFolder, video: PathLike, sentences: Sequence[str], model: PathLike | Model) -> list[Step]:
+def find_steps(
+    folder: LibraryFolder,
+    channels: Channels,
+    video: PathLike,
+    sentences: Sequence[str],
+    model: PathLike | Model,
+    names: str | Iterable[str] | None,
+) -> list[Step]:
     entry = folder.video(video)
-    if not entry.ready or entry.state() == "changed":
+    if not entry.ready or entry.state() == "changed" or folder.encoder is None:
         raise TimespotError(f"{entry.path} has no up-to-date features. Index it again.")
-    spans, chances = place_steps(_evidence(picture_grounder(folder, model), folder.features(entry), sentences))
+    given, features = sources(folder, channels, model, names), folder.features(entry)
+    if PICTURE not in given.channels:
+        raise UsageError("Steps are placed by the picture, so that channel cannot be left out.")
+    if given.learns and given.notebook:
+        spans, chances = place_steps(_taught_evidence(folder.encoder, given.notebook, features, sentences))
+    else:
+        spans, chances = place_steps(_evidence(given.grounder, features, sentences))
     return [
         Step(text, None, None, score, False) if np.isnan(start) else Step(text, start, end, score, score >= MATCH)
         for text, (start, end), score in zip(sentences, spans.round(2).tolist(), chances.tolist(), strict=True)
     ]
 
 
+def _taught_evidence(encoder: str, notebook: Notebook, features: Features, sentences: Sequence[str]) -> StepEvidence:
+    zero_shot = zero_shot_for(encoder, len(notebook.usual))
+    briefs = {
+        sentence: Brief(zero_shot, sentence, notebook.usual, notebook.advice(sentence) if known else Advice())
+        for sentence in dict.fromkeys(sentences)
+        for known in [notebook.support(sentence) >= BLENDING.least_say]
+    }
+    texts = [text for sentence in sentences if (text := briefs[sentence].text)]
+    untaught = zero_shot.step_evidence(features, texts) if zero_shot else blank_evidence(features, len(sentences))
+    return with_notes(untaught, [briefs[sentence] for sentence in sentences])
+
+
 def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) -> StepEvidence:
-    """A taught model speaks for the steps that it knows, and its stand-in for the others."""
+    """A trained model speaks for the steps that it knows, and its stand-in for the others."""
     stand_ins = [grounder.stand_in(sentence) for sentence in sentences]
     general = next(filter(None, stand_ins), grounder)
     evidence = general.step_evidence(features, general.text.embed(sentences))

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +18,13 @@ from timespot.store.catalogue import Catalogue, Entry
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
 from timespot.store.tracks import Tracks
-from timespot.timeline.rows import Features
+from timespot.timeline.rows import Features, unit
 from timespot.timeline.spans import Span
 
 PICTURE = "picture"
 """The channel whose track makes a video `ready`."""
+NOTES = "notes"
+_SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64
 
 
 class DamagedTrack(TimespotError):
@@ -37,6 +40,9 @@ class LibraryFolder:
         if self.path.is_file():
             raise TimespotError(f"{self.path} is a file. A library is a folder.")
         self.catalogue, self.models = Catalogue(self.path), self.path / "models"
+        self.derived = self.path / "search"
+        """What can be made again from the rest."""
+        self._usual_row = lru_cache(1)(self._mean_row)
         self.notes = Notes(self.path, self.catalogue)
         self._manifest: dict = {}
         self._read_manifest()
@@ -105,13 +111,24 @@ class LibraryFolder:
         rows = self.tracks(PICTURE).mapped(entry.fingerprint)
         if rows is None or rows.dtype != np.float16 or rows.ndim != 2:
             raise DamagedTrack(f"The stored features of {entry.path} are damaged or missing. Index it again.")
-        features = Features(rows, self.stride, entry.duration)
-        if stretch and stretch.length < entry.duration:
+        features = Features(rows, self.stride, entry.duration, content=entry.fingerprint)
+        if stretch and (stretch.start > 0 or stretch.end < entry.duration):
             features = features.excerpt(stretch)
         return replace(features, rows=np.array(features.rows))  # a copy, so that the file is closed
 
+    def usual_row(self, entries: Sequence[Entry]) -> np.ndarray:
+        """The mean of a sample of the videos' unit rows."""
+        return self._usual_row(tuple(entry.fingerprint for entry in entries[:: -(-len(entries) // _SAMPLED_VIDEOS)]))
+
+    def _mean_row(self, contents: tuple[str, ...]) -> np.ndarray:
+        tracks = (rows for rows in map(self.tracks(PICTURE).mapped, contents) if rows is not None)
+        means = [unit(rows[:: -(-len(rows) // _SAMPLED_ROWS)]).mean(0) for rows in tracks]
+        if not means:
+            raise DamagedTrack("The stored features are damaged or missing. Index the videos again.")
+        return np.mean(means, axis=0)
+
     def vector_index_folder(self, identity: str) -> Path:
-        return self.path / "search" / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     def drop_unused(self, contents: Sequence[str]) -> None:
         """Delete every track and index of those contents that no catalogued file holds."""
@@ -119,5 +136,5 @@ class LibraryFolder:
         for content in self.catalogue.unused(contents):
             for channel in channels:
                 self.tracks(channel).remove(content)
-            for index in self.path.glob(f"search/*/{content}.npz"):
+            for index in self.derived.glob(f"*/{content}.npz"):
                 index.unlink(missing_ok=True)

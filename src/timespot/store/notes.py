@@ -1,6 +1,8 @@
 """What people have said about their videos. Notes outlive `forget`, and return when their video does."""
 
 import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
@@ -14,6 +16,7 @@ _SCHEMA = """CREATE TABLE notes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL, path TEXT NOT NULL,
     text TEXT NOT NULL, start REAL NOT NULL, end REAL
 )"""
+_SAME_TIME = 0.06  # seconds; a little more than rounding to tenths moves a time
 
 
 @dataclass(frozen=True)
@@ -54,22 +57,63 @@ class Notes:
             for number, content, path, text, start, end in rows
         ]
 
+    def by_content(self) -> list[tuple[str, str, float, float | None]]:
+        """Each note's video's fingerprint, its text, start and end; the newest first."""
+        return self._database.read("SELECT fingerprint, text, start, end FROM notes ORDER BY id DESC")
+
     def save(self, video: Entry, text: str, start: float, end: float | None, replacing: int | None) -> Note:
-        if not 0 <= start < (math.inf if end is None else end) or start > video.duration:
-            raise UsageError(f"A note must lie within its video's {video.duration:.1f} s, and end after it starts.")
-        values = video.path, clean_sentence(text), start, end and min(end, video.duration)
+        values = _checked(video, text, start, end)
         with self._database.transaction() as connection:
             if replacing is not None:
                 _delete(connection, replacing)
-            row = replacing, video.fingerprint, *values
-            number = connection.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid
-        return Note(number or 0, *values)
+            return _insert(connection, replacing, video, values)
 
-    def remove(self, number: int) -> None:
+    def save_new(self, notes: Sequence[tuple[Entry, str, float, float | None]]) -> list[Note]:
+        """Store those that are not there yet: all of them or, on an error, none."""
+        checked = [(video, _checked(video, *rest)) for video, *rest in notes]  # type: ignore[arg-type]
         with self._database.transaction() as connection:
-            _delete(connection, number)
+            known = KnownNotes(connection.execute("SELECT fingerprint, text, start, end FROM notes"))
+            new = [(video, values) for video, values in checked if known.add(video.fingerprint, *values)]
+            return [_insert(connection, None, video, values) for video, values in new]
+
+    def remove(self, numbers: Iterable[int]) -> None:
+        """All of them or, if one is not there, none."""
+        with self._database.transaction() as connection:
+            for number in dict.fromkeys(numbers):
+                _delete(connection, number)
+
+
+class KnownNotes:
+    """Tells a new note from a copy of one, whose times a table may have rounded."""
+
+    def __init__(self, notes: Iterable[tuple[str, str, float, float | None]] = ()) -> None:
+        self._times: defaultdict[tuple, list[tuple[float, float]]] = defaultdict(list)
+        for note in notes:
+            self.add(*note)
+
+    def add(self, content: str, text: str, start: float, end: float | None) -> bool:
+        """Whether it was new."""
+        last, second = start if end is None else end, int(start)
+        near = (times for by in (-1, 0, 1) for times in self._times.get((content, text, second + by), ()))
+        if any(abs(start - other[0]) < _SAME_TIME and abs(last - other[1]) < _SAME_TIME for other in near):
+            return False
+        self._times[content, text, second].append((start, last))
+        return True
+
+
+def _checked(video: Entry, text: str, start: float, end: float | None) -> tuple[str, float, float | None]:
+    if not 0 <= start < (math.inf if end is None else min(end, video.duration)) or start > video.duration:
+        raise UsageError(f"A note must lie within its video's {video.duration:.1f} s, and end after it starts.")
+    return clean_sentence(text), float(start), end and float(min(end, video.duration))
+
+
+def _insert(connection: Connection, number: int | None, video: Entry, values: tuple[str, float, float | None]) -> Note:
+    row = number, video.fingerprint, video.path, *values
+    return Note(
+        connection.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid or 0, video.path, *values
+    )
 
 
 def _delete(connection: Connection, number: int) -> None:
-    if not connection.execute("DELETE FROM notes WHERE id = ?", (number,)).rowcount:
-        raise NoSuchNote("That note no longer exists.")
+    if not 0 <= number < 2**63 or not connection.execute("DELETE FROM notes WHERE id = ?", (number,)).rowcount:
+        raise NoSuchNote(f"That note no longer exists: there is no note {number}.")

@@ -22,6 +22,12 @@ def parse_time(text: str) -> float:
     return hours * 3600 + minutes * 60 + seconds
 
 
+def parse_times(text: str) -> tuple[float, float | None]:
+    """A start and an end from `1:05-1:10`; or one time, and None."""
+    start, *end = re.split(r"(?<=\S)\s*[-–—]\s*", text, maxsplit=1)
+    return parse_time(start), parse_time(end[0]) if end else None
+
+
 def format_time(seconds: float) -> str:
     """`1:05.5`, or `1:01:05.5` from an hour on."""
     minutes, tenths = divmod(round(seconds * 10), 600)

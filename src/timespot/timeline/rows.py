@@ -31,6 +31,8 @@ class Features:
     stride: float
     duration: float
     offset: float = 0.0
+    content: str = ""
+    """The video's fingerprint, where it comes from a library."""
 
     def __len__(self) -> int:
         return len(self.rows)

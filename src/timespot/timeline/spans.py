@@ -21,11 +21,25 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """One reason for a moment.
+
+    Attributes:
+        channel: "notes" or "picture".
+        text: The note that was used; or the words, or the name of the example, that the picture was compared with.
+    """
+
+    channel: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Moment:
     """One answer to a sentence.
 
     `score` lies in [0, 1] and is comparable across videos. `match` is false for a weak result: one that
-    a sentence might get by chance in as much footage as was searched.
+    a sentence might get by chance in as much footage as was searched. `evidence` says why it was found,
+    strongest first.
     """
 
     video: str
@@ -33,6 +47,7 @@ class Moment:
     end: float
     score: float
     match: bool
+    evidence: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from timespot.exporting.tables import as_csv, as_timeline
 from timespot.search.parse import MAX_TOP
 from timespot.store.catalogue import State
-from timespot.timeline.spans import Span
+from timespot.timeline.spans import Evidence, Span
 from timespot.web.context import Current, Id, Seconds, Sentence
 
 router = APIRouter()
@@ -40,6 +40,7 @@ class Clip(BaseModel):
 
 class Found(Clip):
     video: str
+    evidence: list[Evidence] = []
 
 
 class Results(BaseModel):
@@ -80,10 +81,13 @@ def search(
     model: str | None = None,
     all: bool = False,
     closer: bool = False,
+    channels: Annotated[str | None, Query(alias="in")] = None,
 ) -> Results:
-    """The moments that fit a sentence, best first. `all` and `closer` are as for `timespot search`."""
+    """The moments that fit a sentence, best first. `all`, `closer` and `in` are as for `timespot search`."""
     scope = None if video is None else viewer.entry(video).path
-    moments = viewer.library.search(q, video=scope, top=top, model=viewer.models.get(model), all=all, closer=closer)
+    moments = viewer.library.search(
+        q, channels=channels, video=scope, top=top, model=viewer.models.get(model), all=all, closer=closer
+    )
     ids = viewer.ids()
     return Results(query=q, moments=[Found(video_id=ids[m.video], **vars(m)) for m in moments if m.video in ids])
 

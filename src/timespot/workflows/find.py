@@ -1,7 +1,7 @@
 """One question about one video, which is indexed first if need be."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from timespot.common.errors import TimespotError
@@ -62,6 +62,7 @@ def steps(
     steps: PathLike | Sequence[str],
     *,
     model: PathLike | Model = ZERO_SHOT,
+    channels: str | Iterable[str] | None = None,
     library: PathLike | Library | None = None,
     encoder: str | None = None,
     plot: PathLike | None = None,
@@ -73,6 +74,7 @@ def steps(
         video: A file, which is indexed first; or the name of a video in the library, which need not be at hand.
         steps: Sentences in their order, or a text file with one a line.
         model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+        channels: "picture" leaves the library's notes out.
         library: Where the video's features are kept. By default the user's own library.
         encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
         plot: A picture to draw: each step as a bar on the video's timeline.
@@ -92,7 +94,7 @@ def steps(
         check_figure_name(Path(plot))
     if Path(video).is_file() or not opened.encoder:
         _index_one(opened, video, loaded, encoder, progress)
-    found = opened.steps(video, sentences, model=loaded)
+    found = opened.steps(video, sentences, model=loaded, channels=channels)
     if plot is not None:
         from timespot.exporting.plot import plot_steps
 

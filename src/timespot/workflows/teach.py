@@ -1,143 +1,129 @@
-"""Training on a library's own features from notes, and judging the result against zero-shot."""
+"""Making a model of some notes, and judging it on footage whose notes it has not seen."""
 
-import tempfile
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from timespot.common.errors import TimespotError
-from timespot.common.files import PathLike, as_paths
+from timespot.common.files import PathLike
 from timespot.common.progress import Progress, silent
-from timespot.datasets.query import Query
-from timespot.grounders.models import Model, check_destination, load_model, read_trained, write_trained
-from timespot.grounders.zero_shot.method import zero_shot
+from timespot.grounders.by_example.notebook import Noted
+from timespot.grounders.by_example.spans import WEIGHTS
+from timespot.grounders.by_example.taught import Taught
+from timespot.grounders.models import Model, check_destination, load_model, write_taught
+from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.library import Library
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.rows import Features
-from timespot.timeline.spans import Span
-from timespot.workflows.notes_import import placed_notes, stored_notes
+from timespot.store.notes import KnownNotes
 
 MIN_NOTES = 8
-_HELD_BACK = 0.25
+_ENOUGH_TO_JUDGE = 8  # notes held back
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """What `teach` made, and the mIoU in percent that it and zero-shot reach on the notes held back."""
+    """What `teach` made, and how it did on notes that were held back.
+
+    Attributes:
+        model: For the `model` argument of a search.
+        notes: How many it learned from.
+        held_back: How many it was judged on: those held back about which the others say something.
+        taught: The mean overlap in percent (mIoU) of its first answers with those notes' moments.
+        zero_shot: The same with no notes at all; 0 for features that have no text tower.
+        notes_alone: The same with the notes as a plain search uses them. It is never above `taught`.
+        margin: Two standard errors of the difference between `taught` and `zero_shot`.
+        whole_videos: Whether whole videos were held back, or else the end of the only one.
+    """
 
     model: Model
     notes: int
     held_back: int
     taught: float
     zero_shot: float
+    notes_alone: float = 0.0
+    margin: float = 0.0
+    whole_videos: bool = False
 
     @property
     def helped(self) -> bool:
+        """Whether it did better than zero-shot. `summary` says how far that can be believed."""
         return self.taught > self.zero_shot
 
     @property
     def summary(self) -> str:
-        return (
-            f"Learned from {self.notes} notes. On {self.held_back} of them held back, the new model "
-            f"{'beats' if self.helped else 'does not beat'} zero-shot: "
-            f"mIoU {self.taught:.1f} against {self.zero_shot:.1f}."
+        """The verdict, in plain words."""
+        learned, remedy = f"Learned from {self.notes} notes.", "Note the same things in another video."
+        if not self.held_back:
+            return f"{learned} There is too little to judge it by: no note held back is like the others. {remedy}"
+        where = "in videos that it had not seen" if self.whole_videos else "in the last part of the video, unseen"
+        tried = (
+            f"Asked for {self.held_back} of them {where}, its first answer overlapped the noted moment by "
+            f"{self.taught:.0f}% on average, against {self.zero_shot:.0f}% without notes."
         )
+        if self.held_back < _ENOUGH_TO_JUDGE:
+            verdict = f"That is too little to judge by. {remedy}"
+        elif abs(self.taught - self.zero_shot) <= self.margin:
+            verdict = "That difference could be chance."
+        else:
+            verdict = "The notes help." if self.helped else "The notes do harm: check their times."
+        if self.taught > self.notes_alone:
+            verdict += f" The notes in a plain search reach {self.notes_alone:.0f}%."
+        return f"{learned} {tried} {verdict}"
 
 
 def teach(
-    notes: PathLike | Iterable[PathLike],
+    notes: NoteSource | Iterable[NoteSource],
     out: PathLike,
     *,
     library: PathLike | Library | None = None,
     progress: Progress = silent,
 ) -> Lesson:
-    """Learn from the files of notes, and from those stored in the library.
+    """Make a model of these notes and the library's own, which works in any library of the same encoder.
 
-    A first model, which never sees the held-back notes or their footage, gives the verdict. The one written then
-    learns from all of them.
+    A library uses its stored notes without this. With many notes on several videos, the model also learns how much
+    each cue counts in this kind of work, and keeps that only if it does clearly better on videos held back.
+
+    Args:
+        notes: As for `Library.import_notes`. They are not stored in the library.
+        out: The model folder to write.
+        library: The one that holds the notes' videos. By default the user's own.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Example:
+        >>> notes = [{"video": "two", "text": "the lawn", "start": second} for second in range(13, 23)]
+        >>> timespot.teach(notes, "my-model").notes
+        10
     """
     folder = LibraryFolder(library.path if isinstance(library, Library) else library)
-    entries = folder.catalogue.ready()
+    entries = {entry.fingerprint: entry for entry in folder.catalogue.ready()}
     if not entries or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Index those that the notes are about.")
-    queries = stored_notes(folder) + [note for file in as_paths(notes) for note in placed_notes(file, entries)]
-    queries = sorted(dict.fromkeys(queries), key=lambda query: (query.video, _time(query)))
-    if len(queries) < MIN_NOTES:
+    given = [Noted(video.fingerprint, *rest) for video, *rest in placed_notes(notes, folder.catalogue.ready())]  # type: ignore[arg-type]
+    stored, known = [Noted(*row) for row in folder.notes.by_content() if row[0] in entries], KnownNotes()
+    every = [note for note in (*stored, *reversed(given)) if known.add(*note)]
+    if len(every) < MIN_NOTES:
         raise TimespotError(
-            f"Teaching needs at least {MIN_NOTES} notes and has {len(queries)}: add {MIN_NOTES - len(queries)} more."
+            f"Teaching needs at least {MIN_NOTES} notes and has {len(every)}: add {MIN_NOTES - len(every)} more. "
+            "A plain search uses even one, once it is stored with: timespot notes add, or timespot notes import"
         )
     check_destination(Path(out))
-    from timespot.training.fit import Corpus, fit
-    from timespot.training.recipe import load_recipe
-    from timespot.training.validation import Validation
+    from timespot.training.held_back import judge  # loads SciPy
 
-    named = {query.video for query in queries}
-    videos = {entry.path: folder.features(entry) for entry in entries if entry.path in named}
-    train, held, parts = _hold_back(queries, videos)
-    recipe, load = load_recipe("teach"), _loader(videos | parts)
-    with tempfile.TemporaryDirectory() as scratch:
-        trial, final = Path(scratch, "trial"), Path(scratch, "final")
-        fit(
-            recipe,
-            Corpus(train, held, load, folder.encoder),
-            trial,
-            0,
-            lambda _, n, of: progress("Teaching", n, 2 * of),
-        )
-        tried = read_trained(trial)
-        taught, untaught = (
-            Validation(grounder, held, load, recipe.train).measure()[0]["mIoU"]
-            for grounder in (tried, zero_shot(folder.encoder))
-        )
-        fit(
-            recipe,
-            Corpus(queries, [], load, folder.encoder),
-            final,
-            0,
-            lambda _, n, of: progress("Teaching", of + n, 2 * of),
-        )
-        model = read_trained(final, {name: getattr(tried.settings, name) for name in tried.chosen_on_val})
-    model.threshold = tried.threshold
-    record = {
-        "notes": len(queries),
-        "held_back": len(held),
-        "taught": round(taught, 1),
-        "zero_shot": round(untaught, 1),
-    }
-    write_trained(Path(out), recipe.method, model, record)
-    return Lesson(load_model(Path(out)), len(queries), len(held), round(taught, 1), round(untaught, 1))
-
-
-def _loader(videos: dict[str, Features]) -> Callable[[Query], Features]:
-    return lambda query: videos[query.video]
-
-
-def _time(query: Query) -> float:
-    return query.spans[0].centre if query.spans else query.timestamp or 0.0
-
-
-def _hold_back(
-    queries: list[Query], videos: dict[str, Features]
-) -> tuple[list[Query], list[Query], dict[str, Features]]:
-    """The last quarter of the notes. A video with notes on both sides is cut in two between them."""
-    count = len(queries) - max(2, round(_HELD_BACK * len(queries)))
-    train, held = queries[:count], queries[count:]
-    name = held[0].video
-    whole = videos[name]
-    if train[-1].video != name or len(whole) < 2:
-        return train, held, {}
-    row = min(max(1, round(float(whole.edges((_time(train[-1]) + _time(held[0])) / 2)))), len(whole) - 1)
-    at, before, after = row * whole.stride, f"{name}/before", f"{name}/after"
-    parts = {
-        before: Features(whole.rows[:row], whole.stride, at),
-        after: Features(whole.rows[row:], whole.stride, whole.duration - at),
-    }
-
-    def moved(query: Query, part: str, by: float) -> Query:
-        if query.video != name:
-            return query
-        spans = tuple(Span(*parts[part].seconds(parts[part].edges([s - by for s in span]))) for span in query.spans)
-        time = min(max(0.0, _time(query) - by), parts[part].duration)
-        return replace(query, video=part, spans=tuple(s for s in spans if s.length > 0), timestamp=time)
-
-    return [moved(query, before, 0) for query in train], [moved(query, after, at) for query in held], parts
+    videos = {content: folder.features(entries[content]) for content in dict.fromkeys(note.content for note in every)}
+    model = Taught(folder.encoder, every, videos, folder.usual_row(list(entries.values())), WEIGHTS)
+    found = judge(model, progress)
+    overlaps = {"taught": found.taught, "zero_shot": found.zero_shot, "notes_alone": found.notes_alone}
+    record = {name: round(100 * float(np.mean(values)), 1) if len(values) else 0.0 for name, values in overlaps.items()}
+    write_taught(
+        Path(out), model.with_weights(found.weights), {"notes": len(every), "held_back": len(found.taught)} | record
+    )
+    return Lesson(
+        load_model(Path(out)),
+        len(every),
+        len(found.taught),
+        **record,
+        margin=round(100 * found.margin, 1),
+        whole_videos=len(videos) > 1,
+    )

@@ -4,6 +4,7 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 """
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -11,16 +12,19 @@ from pathlib import Path
 
 import numpy as np
 
+from timespot.common.errors import TimespotError
 from timespot.encoders.text import Text, tower
 from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
 from timespot.grounders.searched import Searched
 from timespot.grounders.steps import StepEvidence
 from timespot.grounders.zero_shot import bounds, keyrows
-from timespot.grounders.zero_shot.actions import ActionKinds
+from timespot.grounders.zero_shot.actions import Action, ActionKinds
 from timespot.grounders.zero_shot.picture import blur_within_shots, changes, moving_mean, scene_starts
 from timespot.grounders.zero_shot.wording import Descriptions
 from timespot.timeline.rows import Features, unit
 from timespot.timeline.spans import Span
+
+log = logging.getLogger(__name__)
 
 _BACKGROUND = Path(__file__).with_name("background.txt")
 
@@ -73,7 +77,19 @@ RANKING = Ranking()
 
 
 @dataclass(frozen=True)
+class Aim:
+    """What bounding needs to know of the thing sought."""
+
+    direction: np.ndarray
+    """Its product with a unit row, over `Scoring.unit`, is in log-odds."""
+    action: Action
+    ends_at_cuts: bool
+
+
+@dataclass(frozen=True)
 class Prepared:
+    stored: Features
+    """As they were given."""
     features: Features
     """With unit rows, blurred for detail."""
     scene_starts: np.ndarray
@@ -104,7 +120,12 @@ class ZeroShot(Grounder):
         """Do now what would otherwise delay the first search."""
         _ = self._background, self.actions
 
+    def check_width(self, width: int) -> None:
+        if width != (own := self._background.shape[1]):
+            raise TimespotError(f"These features have {width} numbers a row, but those of {self._encoder} have {own}.")
+
     def _keys(self, rows: np.ndarray, stride: float) -> np.ndarray:
+        self.check_width(rows.shape[1])
         return self._with_bars(blur_within_shots(rows, self.scoring.scene_blur / stride))
 
     def _with_bars(self, rows: np.ndarray) -> np.ndarray:
@@ -123,7 +144,7 @@ class ZeroShot(Grounder):
         keys, detail = self._keys(rows, stride), blur_within_shots(rows, self.scoring.detail_blur / stride)
         starts = scene_starts(unit(keys[:, :-1]), self.scoring.same_scene)
         excess = moving_mean(keys[:, -1], round(RANKING.surroundings / stride)) - keys[:, -1]
-        return Prepared(replace(features, rows=detail), starts, keys, excess, changes(rows, stride))
+        return Prepared(features, replace(features, rows=detail), starts, keys, excess, changes(rows, stride))
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         keys = self._keys(unit(features.rows), features.stride)
@@ -146,13 +167,16 @@ class ZeroShot(Grounder):
         lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(similarity, starts)
         return similarity + lifts.repeat(np.diff(starts, append=len(similarity)))
 
-    def peak(self, video: Prepared, text: Text, row: int, free: np.ndarray) -> tuple[int, bounds.Peak]:
+    def aim(self, text: Text) -> Aim:
+        return Aim(self.query_vector(text)[:-1], self.actions.of(text.vector), _is_name(text))
+
+    def peak(self, video: Prepared, aim: Aim, row: int, free: np.ndarray) -> tuple[int, bounds.Peak]:
         """What bounding needs to know around a row, and the row from which that counts."""
-        features, query = video.features, self.query_vector(text)[:-1]
+        features, query = video.features, aim.direction
         reach, taken = max(1, round(bounds.REACH / features.stride)), np.flatnonzero(~free)
         low, high = max(0, row - reach), min(len(features), row + reach + 1)
         room = range(taken[taken < row].max(initial=low - 1) + 1 - low, taken[taken > row].min(initial=high) - low)
-        if _is_name(text):
+        if aim.ends_at_cuts:
             cuts = np.flatnonzero(video.changes[0, low : high + 1] > RANKING.cut)
             room = range(cuts[cuts <= row - low].max(initial=room.start), cuts[cuts > row - low].min(initial=room.stop))
         rows, picture = features.rows[low:high], video.keys[row, :-1]
@@ -163,29 +187,29 @@ class ZeroShot(Grounder):
             changes=video.changes[:, low : high + 1],
             room=room,
             stride=features.stride,
-            action=self.actions.of(text.vector),
+            action=aim.action,
         )
 
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
-        answers, features = [], video.features
-        for text in texts:
-            fits = self.fits(video, text)
-            searched = Searched(len(fits) * features.stride, len(video.scene_starts), float(np.median(fits)))
-            spans, span_fits = self._best_moments(video, text, fits, top)
-            curve = row_curve(features, sigmoid(fits - searched.line))
-            answers.append(Answer(features.seconds(spans), sigmoid(span_fits - searched.line), curve, None, searched))
-        return answers
+        return [self.moments(video, self.aim(text), self.fits(video, text), top) for text in texts]
 
-    def _best_moments(self, video: Prepared, text: Text, fits: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
+    def moments(self, video: Prepared, aim: Aim, fits: np.ndarray, top: int) -> Answer:
+        """The best peaks of any (rows,) log-odds, bounded."""
+        searched, features = searched_in(video, fits), video.features
+        spans, span_fits = self._best_moments(video, aim, fits, top)
+        curve = row_curve(features, sigmoid(fits - searched.line))
+        return Answer(features.seconds(spans), sigmoid(span_fits - searched.line), curve, None, searched)
+
+    def _best_moments(self, video: Prepared, aim: Aim, fits: np.ndarray, top: int) -> tuple[np.ndarray, np.ndarray]:
         """Spans in rows and their fits, best first. No moment fits better than its peak, which ends the search."""
         free, spans, span_fits = np.ones(len(fits), bool), list[np.ndarray](), list[float]()
         while len(spans) < top + RANKING.spare_peaks and free.any():
             row = int(np.where(free, fits, -np.inf).argmax())
             if len(spans) >= top and fits[row] <= sorted(span_fits)[-top]:
                 break
-            low, peak = self.peak(video, text, row, free)
+            low, peak = self.peak(video, aim, row, free)
             spans.append(low + bounds.span_around(peak, self.weights))
-            span_fits.append(_moment_fit(video.features, fits, Span(*video.features.seconds(spans[-1]))))
+            span_fits.append(moment_fit(video.features, fits, Span(*video.features.seconds(spans[-1]))))
             free[int(spans[-1][0]) : int(np.ceil(spans[-1][1]))] = False
         best = np.argsort(np.negative(span_fits), kind="stable")[:top]
         return np.array(spans)[best], np.array(span_fits)[best]
@@ -202,11 +226,16 @@ class ZeroShot(Grounder):
         return step_evidence(features, fits, clearances, np.stack([text.vector for text in texts]), lasting)
 
 
+def searched_in(video: Prepared, fits: np.ndarray) -> Searched:
+    return Searched(len(fits) * video.features.stride, len(video.scene_starts), float(np.median(fits)))
+
+
 def _is_name(text: Text) -> bool:
     return len(text.sentence.split()) <= RANKING.name_words
 
 
-def _moment_fit(features: Features, fits: np.ndarray, span: Span) -> float:
+def moment_fit(features: Features, fits: np.ndarray, span: Span) -> float:
+    """A span's log-odds, from those of its rows."""
     inside = fits[features.rows_in(span)]
     brevity = np.log(min(1, max(span.length, features.stride) / RANKING.full_length))
     return float(inside.max() + RANKING.mean_share * (inside.mean() - inside.max()) + RANKING.length * brevity)
@@ -215,3 +244,14 @@ def _moment_fit(features: Features, fits: np.ndarray, span: Span) -> float:
 @cache
 def zero_shot(encoder: str) -> ZeroShot:
     return ZeroShot(encoder)
+
+
+@cache
+def zero_shot_for(encoder: str, width: int) -> ZeroShot | None:
+    """None, with a warning, for features whose text tower is not to be had."""
+    try:
+        zero_shot(encoder).check_width(width)
+    except TimespotError as error:
+        log.warning("Going by notes and examples alone. %s", error)
+        return None
+    return zero_shot(encoder)

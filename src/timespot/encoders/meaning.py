@@ -1,0 +1,125 @@
+"""What a sentence means, for comparing it with other sentences. It runs in ONNX Runtime, with no PyTorch.
+
+A general sentence model puts "close the jar" nearer to "open the jar" than to "put the lid back on the jar". So its
+vector is split in two, by a linear map fitted to `paraphrases.toml`: what is done, and what it is done to.
+"""
+
+import hashlib
+import logging
+import os
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import platformdirs
+
+from timespot.common.errors import TimespotError
+from timespot.common.files import remembered
+from timespot.encoders.accelerated import open_session
+from timespot.encoders.hub import cores, model_file
+from timespot.timeline.rows import unit
+
+log = logging.getLogger(__name__)
+
+DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
+_PARAPHRASES = Path(__file__).with_name("paraphrases.toml")
+_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Splitting:
+    shrinkage: float = 0.5
+    """Mean eigenvalues added to the covariance between wordings of one action, by which vectors are whitened."""
+    sharpness: float = 10.0
+    """Of the softmax over the cosines to the listed actions."""
+    clear_action: tuple[float, float] = 0.25, 0.45
+    """The cosines to the nearest listed action at which a sentence begins to name it, and surely does."""
+
+
+SPLITTING = Splitting()
+
+
+class Meanings(NamedTuple):
+    """Of some sentences, a row for each."""
+
+    topics: np.ndarray
+    """Unit vectors for all that a sentence says but its action."""
+    actions: np.ndarray
+    """Roots of the probabilities of the listed actions. The length, up to 1, says how clearly it names any."""
+
+
+class SentenceModel:
+    """A model id or folder with `tokenizer.json` and `onnx/model.onnx`, whose sentence vector is the mean token."""
+
+    def __init__(self, name: str) -> None:
+        from tokenizers import Tokenizer
+
+        weights = model_file(name, "onnx/model.onnx")
+        try:
+            self._tokenizer = Tokenizer.from_file(str(model_file(name, "tokenizer.json")))
+        except Exception as error:  # it raises the base class
+            raise TimespotError(f"The model {name} cannot be loaded: {error}") from error
+        self._tokenizer.enable_truncation(128)
+        self._tokenizer.enable_padding()
+        self._session = open_session(weights, cores())
+        recipe = repr((name, weights.stat().st_size, _PARAPHRASES.read_text(), SPLITTING))
+        self.identity = hashlib.sha256(recipe.encode()).hexdigest()[:16]
+        """Changes whenever the vectors could."""
+
+    def meanings(self, sentences: Sequence[str]) -> Meanings:
+        width = self._fitted.shape[1]
+        mean, whitening, actions = np.split(self._fitted, [1, 1 + width])
+        vectors, axes = unit((self._plain_vectors(sentences) - mean) @ whitening), np.linalg.qr(actions[1:].T)[0]
+        done = vectors @ axes @ axes.T
+        clarity = np.interp((vectors @ actions.T).max(1, keepdims=True), SPLITTING.clear_action, (0, 1))
+        return Meanings(unit(vectors - done), clarity * unit(np.exp(SPLITTING.sharpness / 2 * unit(done) @ actions.T)))
+
+    def _plain_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        order, sums = np.argsort([len(sentence) for sentence in sentences]), []  # like lengths need little padding
+        for first in range(0, len(order), _BATCH):
+            batch = self._tokenizer.encode_batch([sentences[number] for number in order[first : first + _BATCH]])
+            ids, mask = np.array([each.ids for each in batch]), np.array([each.attention_mask for each in batch])
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            tokens = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0]
+            sums.append((tokens * mask[..., None]).sum(1))
+        return unit(np.concatenate(sums))[order.argsort()]
+
+    @cached_property
+    def _fitted(self) -> np.ndarray:
+        """The mean vector, the whitening matrix and each listed action's whitened direction, one above the other."""
+        return remembered(platformdirs.user_cache_path("timespot") / f"meaning-{self.identity}.npy", self._fit)
+
+    def _fit(self) -> np.ndarray:
+        lists, rng = tomllib.loads(_PARAPHRASES.read_text()), np.random.default_rng(0)
+        actions = []  # each is (things, wordings, width)
+        for wordings in lists["actions"]:
+            phrases = [wording.format(thing) for thing in lists["things"] for wording in wordings]
+            vectors = self._plain_vectors([rng.choice(lists["frames"]).format(phrase) for phrase in phrases])
+            actions.append(vectors.reshape(len(lists["things"]), len(wordings), -1))
+        differences = np.concatenate([np.concatenate(each - each.mean(1, keepdims=True)) for each in actions])
+        variances, axes = np.linalg.eigh(differences.T @ differences)
+        whitening = axes / np.sqrt(variances / variances.mean() + SPLITTING.shrinkage)
+        means = np.stack([each.mean((0, 1)) for each in actions])
+        return np.vstack([means.mean(0), whitening, unit((means - means.mean(0)) @ whitening)]).astype(np.float32)
+
+    def knows(self, word: str) -> bool:
+        """Whether a word is common enough to be in its vocabulary."""
+        return word.isascii() and word.isalpha() and self._tokenizer.token_to_id(word) is not None
+
+
+@cache
+def _loaded(name: str) -> SentenceModel | None:
+    try:
+        return SentenceModel(name)
+    except TimespotError as error:
+        log.warning("Notes are matched by their words alone, not by their meaning. %s", error)
+        return None
+
+
+def sentence_model() -> SentenceModel | None:
+    """The one that TIMESPOT_SENTENCE_MODEL names, or else the default. None, with a warning, if it cannot be had."""
+    return _loaded(os.environ.get("TIMESPOT_SENTENCE_MODEL") or DEFAULT_SENTENCE_MODEL)

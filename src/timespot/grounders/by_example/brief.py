@@ -1,0 +1,132 @@
+"""All that is known of what one question seeks, before any video is searched."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from timespot.encoders.text import Text
+from timespot.grounders.by_example import resemblance
+from timespot.grounders.by_example.notebook import Advice
+from timespot.grounders.by_example.template import Example, Template, templates
+from timespot.grounders.zero_shot.actions import Action
+from timespot.grounders.zero_shot.method import Aim, Prepared, ZeroShot
+from timespot.timeline.rows import Features
+from timespot.timeline.spans import Evidence
+
+_RECOGNISED = (-3.0, -1.0)  # a sentence's fit to its own examples at which the encoder begins to know it, and does
+_BESIDE_A_SENTENCE = 0.5  # the share of a photo's log-odds that counts when there are words too
+_CITED = 3  # notes named as evidence
+
+
+@dataclass(frozen=True)
+class Shown:
+    """The examples that a user pointed at, by their names."""
+
+    moments: dict[str, Example] = field(default_factory=dict)
+    photos: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.moments or self.photos)
+
+    def pictures(self, width: int) -> np.ndarray:
+        """(n, width) unit vectors of them all."""
+        return np.reshape([*self.photos.values(), *(each.picture for each in self.moments.values())], (-1, width))
+
+
+@dataclass(frozen=True, eq=False)
+class Brief:
+    zero_shot: ZeroShot | None
+    """None for features that have no text tower here."""
+    sentence: str
+    """May be empty."""
+    usual: np.ndarray
+    """The mean row of ordinary footage."""
+    advice: Advice = field(default_factory=Advice)
+    like: Shown = field(default_factory=Shown)
+    unlike: Shown = field(default_factory=Shown)
+
+    @cached_property
+    def text(self) -> Text | None:
+        return self.zero_shot.text.embed([self.sentence])[0] if self.zero_shot and self.sentence else None
+
+    @cached_property
+    def examples(self) -> dict[Example, float]:
+        """With their weights."""
+        noted = {cited.example: cited.weight * max(0.1, self.advice.support) for cited in self.advice.cited}
+        return noted | dict.fromkeys(self.like.moments.values(), 1.0)
+
+    @cached_property
+    def template(self) -> Template | None:
+        return templates([self.examples])[0] if self.examples else None
+
+    @cached_property
+    def settings(self) -> np.ndarray:
+        """(examples, width), each one's mean picture."""
+        return np.stack([example.picture for example in self.examples])
+
+    @property
+    def support(self) -> float:
+        """How much the template says about what is sought, from 0 to 1."""
+        return 1.0 if self.like.moments else self.advice.support
+
+    @cached_property
+    def trust(self) -> float:
+        """How far `fits` can be believed, from 0 to 1. An encoder that misses a note's own footage has no idea."""
+        if not (self.zero_shot and self.text):
+            return float(bool(self.zero_shot and self.like.photos))
+        if not self.advice.cited:
+            return 1.0
+        fits = self.zero_shot.picture_fits(self.settings[: len(self.advice.cited)], self.text)
+        fit = np.average(fits, weights=[cited.weight for cited in self.advice.cited])
+        return 1 - self.advice.names_it * float(np.interp(fit, _RECOGNISED, (1, 0)))
+
+    def say(self, features: Features) -> np.ndarray:
+        """(rows,) from 0 to 1: how much the template counts. A note's says little of footage from another setting."""
+        if not self.examples or self.like.moments or not self.zero_shot:
+            return np.full(len(features), float(bool(self.examples)))
+        return self.support * (1 - self.trust * (1 - resemblance.same_setting(features, self.settings)))
+
+    @cached_property
+    def aim(self) -> Aim | None:
+        """Of the sentence and the photos together, if there are any."""
+        if self.zero_shot is None:
+            return None
+        words = self.zero_shot.aim(self.text) if self.text else None
+        if not self.like.photos:
+            return words
+        direction = self._photo_share * self.zero_shot.scoring.unit * resemblance.picture_direction(self._photos)
+        if words is None:
+            return Aim(direction, Action(lasting=0, opening=0), ends_at_cuts=True)
+        return Aim(words.direction + direction, words.action, words.ends_at_cuts)
+
+    def fits(self, video: Prepared) -> np.ndarray:
+        """(rows,) log-odds from the sentence and the photos."""
+        fits = self.zero_shot.fits(video, self.text) if self.zero_shot and self.text else np.zeros(len(video.stored))
+        if self.like.photos:
+            return fits + self._photo_share * resemblance.picture_fits(video.features.rows, self._photos)
+        return fits
+
+    def corrections(self, features: Features) -> np.ndarray:
+        """(rows,) log-odds for the setting of a moment pointed at, less those for being like an unwanted one."""
+        corrections, wanted = np.zeros(len(features)), self.like.pictures(len(self.usual))
+        if self.like.moments:
+            corrections += resemblance.RESEMBLING.same_setting * resemblance.same_setting(features, wanted)
+        if self.unlike:
+            corrections -= resemblance.penalties(features, self.usual, wanted, self.unlike.pictures(len(self.usual)))
+        return corrections
+
+    def evidence(self, *, by_template: bool) -> tuple[Evidence, ...]:
+        shown = [*(self.like.moments if by_template else ()), *self.like.photos]
+        noted = list(dict.fromkeys(cited.note.text for cited in self.advice.cited))[: _CITED * by_template]
+        words = [self.sentence] if self.text else []
+        kinds = ("picture", shown), ("notes", noted), ("picture", words)
+        return tuple(Evidence(channel, text) for channel, texts in kinds for text in texts)
+
+    @property
+    def _photos(self) -> np.ndarray:
+        return np.stack(list(self.like.photos.values()))
+
+    @property
+    def _photo_share(self) -> float:
+        return _BESIDE_A_SENTENCE if self.text else 1.0

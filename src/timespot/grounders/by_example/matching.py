@@ -1,0 +1,70 @@
+"""A template's best moments in one video, and how likely each is to be what was sought."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from timespot.grounders.by_example.spans import OF_EXAMPLES, SpanTerms, Weights
+from timespot.grounders.decoding import safest_spans
+from timespot.timeline.spans import Span, iou
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """In log-odds of a match, measured like zero-shot's from `Searched.line`."""
+
+    base: float = -3.0
+    odds: float = 0.2
+    """For each unit of the span model's log-odds, summed over the spans that are nearly the moment."""
+    cosine: float = 6.0
+    """For each unit of the mean cosine of its rows to the template."""
+    most: float = 5.0
+    """What no moment reaches by likeness. One that a note names may."""
+
+
+CALIBRATION = Calibration()
+_STARTS = 1024  # cells that may begin a span, besides those for each moment wanted
+_STARTS_PER_MOMENT = 32
+_NEARLY = 0.3  # the IoU above which two spans are nearly one moment
+_BEHIND = 2.0  # log-odds by which a span that is known to be something else trails the best of the others
+
+
+class Match(NamedTuple):
+    span: Span
+    odds: float
+    cosine: float
+
+    @property
+    def log_odds(self) -> float:
+        plain = CALIBRATION.base + CALIBRATION.odds * self.odds + CALIBRATION.cosine * self.cosine
+        return min(plain, CALIBRATION.most * float(np.tanh(max(plain, 0) / CALIBRATION.most)))
+
+
+def weighted(weights: Weights, support: float, trust: float) -> Weights:
+    """With the examples counting as far as they are about the sentence, and the sentence as far as it is understood."""
+    of_examples = {name: support * getattr(weights, name) for name in OF_EXAMPLES}
+    return replace(weights, **of_examples, sentence=weights.sentence * (1 + 3 * trust) / 4)
+
+
+def best_matches(terms: SpanTerms, table: np.ndarray, top: int, taken: Sequence[Span] = ()) -> list[Match]:
+    """Up to `top` that do not overlap. Those that `taken` spans overlap resemble only themselves, and are held back."""
+    table = _held_back(terms, table, taken) if taken else table
+    starts = np.argsort(-table.max(1), kind="stable")[: _STARTS + _STARTS_PER_MOMENT * top]
+    table, matches = table[starts], []
+    cells = np.stack(np.broadcast_arrays(starts[:, None], starts[:, None] + terms.lengths), axis=-1)
+    for chosen in safest_spans(table, starts, terms.lengths, top):
+        span, near = Span(*terms.seconds(chosen).tolist()), table[iou(cells, chosen) > _NEARLY]
+        odds = near.max() + np.log(np.exp(near - near.max()).sum() / terms.typical)
+        cosine = terms.cosines[terms.features.rows_in(span)].mean()
+        matches.append(Match(span, float(odds), float(cosine) * all(iou(span, other) == 0 for other in taken)))
+    return matches
+
+
+def _held_back(terms: SpanTerms, table: np.ndarray, taken: Sequence[Span]) -> np.ndarray:
+    firsts = np.arange(terms.count)[:, None]
+    spans = terms.seconds(np.stack(np.broadcast_arrays(firsts, firsts + terms.lengths), axis=-1))
+    overlapping = np.any([iou(spans, span) > 0.1 for span in taken], axis=0)
+    best_other = table[~overlapping].max(initial=-np.inf)
+    return np.where(overlapping, np.minimum(table, best_other - _BEHIND), table) if best_other > -np.inf else table

@@ -1,0 +1,145 @@
+"""Notes with their footage, and what they have to say about a sentence."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from timespot.common.errors import TimespotError
+from timespot.grounders.by_example.relevance import Related, Wordings
+from timespot.grounders.by_example.template import Example, example_from, surroundings_of
+from timespot.grounders.by_example.timestamps import span_at
+from timespot.timeline.rows import Features
+from timespot.timeline.spans import Span
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Consulting:
+    """On the scale of `Related.likeness`."""
+
+    sharpness: float = 0.1
+    """A note counts e times less for each such step below the likeness of the nearest."""
+    least_weight: float = 0.03
+    """Of an example, against one from the nearest."""
+    examples: int = 24
+    """At most, for one sentence."""
+    support: tuple[float, float] = 0.25, 0.55
+    """The likeness of the nearest note at which the notes begin to count, and at which they count fully."""
+    names_it: tuple[float, float] = 0.5, 0.7
+    """And at which it begins to be about the very thing, and surely is."""
+    rare_word_support: float = 0.8
+    """The least support of a note that shares a rare word with the sentence."""
+
+
+CONSULTING = Consulting()
+
+
+class Noted(NamedTuple):
+    """A note, tied to a video by its fingerprint."""
+
+    content: str
+    text: str
+    start: float
+    end: float | None
+
+    @property
+    def time(self) -> float:
+        return self.start if self.end is None else (self.start + self.end) / 2
+
+
+class Cited(NamedTuple):
+    """A note that serves as an example for a sentence."""
+
+    note: Noted
+    span: Span
+    example: Example
+    likeness: float
+    weight: float
+
+
+class Advice(NamedTuple):
+    cited: Sequence[Cited] = ()
+    """The nearest first."""
+    support: float = 0.0
+    """How much they say about the sentence, from 0 to 1."""
+    names_it: float = 0.0
+    """How surely they are about the very thing that it asks for, from 0 to 1."""
+
+
+Footage = Callable[[str, Span], Features]
+"""The rows of a stretch of the video with a fingerprint."""
+
+
+class Notebook:
+    """Nothing is done for a note until a sentence calls for it, so one with many notes is quick to make."""
+
+    def __init__(self, notes: Sequence[Noted], wordings: Wordings, footage: Footage, usual: np.ndarray) -> None:
+        """`usual` is the mean row of ordinary footage."""
+        self.notes, self.footage, self.usual = notes, footage, usual
+        self._saying, self._times = defaultdict(list), defaultdict(set)
+        for note in notes:
+            self._saying[note.text].append(note)
+            self._times[note.content].add(note.time)
+        self._wordings, self._related = wordings, lru_cache(64)(partial(wordings.related, among=self._saying))
+        self.span = lru_cache(4096)(self._span)
+        self._illustrated = lru_cache(128)(self._illustrate)
+
+    def of(self, notes: Sequence[Noted], footage: Footage | None = None) -> "Notebook":
+        """One with only some of the notes, and perhaps only some of their footage."""
+        return Notebook(notes, self._wordings, footage or self.footage, self.usual)
+
+    def related(self, sentence: str, within: Container[str] | None = None) -> Iterator[tuple[Related, list[Noted]]]:
+        """The nearest noted sentences, nearest first, each with its notes; or with those on some videos."""
+        if within is None:
+            return ((each, self._saying[each.sentence]) for each in self._related(sentence))
+        saying = defaultdict(list)
+        for note in self.notes:
+            if note.content in within:
+                saying[note.text].append(note)
+        return ((each, saying[each.sentence]) for each in self._wordings.related(sentence, among=saying))
+
+    def _span(self, note: Noted) -> Span:
+        if note.end is not None:
+            return Span(note.start, note.end)
+        return span_at(note.start, sorted(self._times[note.content]), partial(self.footage, note.content), self.usual)
+
+    def support(self, sentence: str) -> float:
+        related = [each for each, _ in self.related(sentence)]
+        by_meaning = float(np.interp(related[0].likeness, CONSULTING.support, (0, 1))) if related else 0.0
+        return max(by_meaning, CONSULTING.rare_word_support * any(each.shares_rare_word for each in related))
+
+    def advice(self, sentence: str) -> Advice:
+        cited = list[Cited]()
+        for note, likeness in self._nearest_notes(sentence):
+            weight = float(np.exp((likeness - cited[0].likeness) / CONSULTING.sharpness)) if cited else 1.0
+            if weight < CONSULTING.least_weight or len(cited) == CONSULTING.examples:
+                break
+            if illustrated := self._illustrated(note):
+                cited.append(Cited(note, *illustrated, likeness, weight))
+        if not cited:
+            return Advice()
+        return Advice(cited, self.support(sentence), float(np.interp(cited[0].likeness, CONSULTING.names_it, (0, 1))))
+
+    def _nearest_notes(self, sentence: str) -> Iterator[tuple[Noted, float]]:
+        """Among those that say the same, each video has its turn, so that many examples are varied ones."""
+        for related, notes in self.related(sentence):
+            by_video = defaultdict(list)
+            for note in notes:
+                by_video[note.content].append(note)
+            turns = zip_longest(*by_video.values())
+            yield from ((note, related.likeness) for turn in turns for note in turn if note)
+
+    def _illustrate(self, note: Noted) -> tuple[Span, Example] | None:
+        try:
+            span = self.span(note)
+            return span, example_from(self.footage(note.content, surroundings_of(span)), span, self.usual)
+        except TimespotError as error:  # one video's damaged features must not stop a search of the others
+            log.warning("%s", error)
+            return None

@@ -1,0 +1,117 @@
+"""Which noted sentences say what a query says, and how nearly."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from timespot.datasets.splits import stems
+from timespot.encoders.meaning import Meanings, SentenceModel
+from timespot.grounders.zero_shot.wording import as_description
+
+
+@dataclass(frozen=True)
+class Comparing:
+    """Each is on the scale of `Related.likeness`."""
+
+    other_action: float = 0.6
+    """The share that is lost where two sentences clearly name different actions."""
+    phrase: float = 0.8
+    """The least likeness of a note that holds the query word for word."""
+    all_words: float = 0.6
+    """And of one that holds all its words, in any order."""
+    rare_word: float = 0.7
+    """The least likeness of the topics of two sentences that share a word which the sentence model lacks."""
+    other_rare_word: float = 0.5
+    """The share that is lost where each has such a word that the other lacks: "batch 4471" is not "batch 4472"."""
+    shortlist: int = 64
+    """Sentences that are compared word by word: this many by meaning, and as many again by their words."""
+
+
+COMPARING = Comparing()
+_WORD = re.compile(
+    r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+"
+)  # scripts without spaces: a letter
+
+
+class Related(NamedTuple):
+    sentence: str
+    likeness: float
+    """1 for the same words, about 0.6 for the same thing in other words, and under 0.3 for something else."""
+    shares_rare_word: bool
+
+
+class Word(NamedTuple):
+    stem: str
+    typed: str
+
+
+@lru_cache(maxsize=1 << 17)
+def words_of(sentence: str) -> tuple[Word, ...]:
+    """In order, without case, accents, articles and pronouns."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", sentence.casefold()) if not unicodedata.combining(c))
+    typed = _WORD.findall(plain)
+    return tuple(Word(stem, word) for word in typed for stem in stems(word)) or tuple(Word(w, w) for w in typed)
+
+
+class Wordings:
+    """Distinct sentences. With no sentence model, they are compared by their words alone."""
+
+    def __init__(self, sentences: Sequence[str], meanings: tuple[SentenceModel, Meanings] | None) -> None:
+        self._sentences, self._meanings, self._holders = sentences, meanings, defaultdict(list)
+        for number, sentence in enumerate(sentences):
+            for stem in {word.stem for word in words_of(sentence)}:
+                self._holders[stem].append(number)
+
+    def related(self, query: str, among: Container[str]) -> list[Related]:
+        """The nearest of those sentences, nearest first."""
+        description = as_description(query)
+        words, shared = words_of(description), np.zeros(len(self._sentences))
+        for stem in {word.stem for word in words}:
+            holders = self._holders.get(stem, [])
+            shared[holders] += np.log1p(len(shared) / max(1, len(holders)))
+        topics, agreements = self._compared(description)
+        shortlist = set[int]()
+        for nearness in (topics * agreements, shared + topics / 100):
+            allowed = (n for n in np.argsort(-nearness, kind="stable").tolist() if self._sentences[n] in among)
+            shortlist.update(islice(allowed, COMPARING.shortlist))
+        found = (self._related(words, self._sentences[n], topics[n], agreements[n]) for n in sorted(shortlist))
+        return sorted(found, key=lambda related: -related.likeness)
+
+    def _compared(self, description: str) -> tuple[np.ndarray, np.ndarray]:
+        """For each sentence, the likeness of its topic, and the share of that which its action leaves."""
+        if self._meanings is None:
+            return np.zeros(len(self._sentences)), np.ones(len(self._sentences))
+        model, (topics, actions) = self._meanings
+        (topic,), (action,) = model.meanings([description])
+        disagreements = np.linalg.norm(actions, axis=1) * np.linalg.norm(action) - actions @ action
+        return (topics @ topic).clip(0, 1), 1 - COMPARING.other_action * disagreements.clip(0, 1)
+
+    def _related(self, asked: Sequence[Word], sentence: str, topic: float, agreement: float) -> Related:
+        said = words_of(as_description(sentence))
+        ours, theirs = ({word.stem for word in words} for words in (asked, said))
+        our_rare, their_rare = self._rare(asked), self._rare(said)
+        overlap, shares_rare = len(ours & theirs) / max(1, len(ours | theirs)), bool(our_rare & their_rare)
+        if self._meanings is None or len(our_rare) > len(ours) / 2 < len(ours) - 1:  # it cannot read this language
+            topic = overlap
+        elif our_rare - theirs and their_rare - ours:
+            topic *= 1 - COMPARING.other_rare_word
+        elif shares_rare:
+            topic = max(topic, COMPARING.rare_word)
+        elif our_rare == ours:
+            topic *= 1 - COMPARING.other_rare_word
+        phrase, whole = (f" {' '.join(word.stem for word in words)} " for words in (asked, said))
+        least = (
+            1 if phrase == whole else COMPARING.phrase if phrase in whole else COMPARING.all_words * (ours <= theirs)
+        )
+        return Related(sentence, max(float(topic * agreement), least * bool(asked)), shares_rare and topic >= 0.5)
+
+    def _rare(self, words: Sequence[Word]) -> set[str]:
+        """The stems of names, codes and private words."""
+        return {word.stem for word in words if self._meanings and not self._meanings[0].knows(word.typed)}

@@ -1,0 +1,56 @@
+"""Rows against pictures, which they resemble far more than they resemble any sentence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from timespot.grounders.by_example.template import SHAPING, centred
+from timespot.timeline.rows import Features, unit
+
+
+@dataclass(frozen=True)
+class Resembling:
+    """In the cosines of SigLIP 2's picture vectors. `benchmarks/examples.py` shows what they keep and reject."""
+
+    alike: float = 0.7
+    """The cosine to a picture that counts as log-odds of 0, from which `Searched.line` is measured."""
+    unit: float = 0.04
+    """The cosine that is worth one in log-odds."""
+    setting: tuple[float, float] = 0.72, 0.82
+    """The cosines to an example at which a row begins to show its setting, and surely does."""
+    same_setting: float = 1.0
+    """Log-odds for showing the setting of a moment that was pointed at."""
+    unwanted: float = 0.25
+    """A row is marked down where its likeness to an unwanted example passes this, and that to any wanted one."""
+    penalty: float = 16.0
+    """Log-odds for each unit by which it does."""
+
+
+RESEMBLING = Resembling()
+
+
+def picture_direction(pictures: np.ndarray) -> np.ndarray:
+    """Its product with a unit row is the row's log-odds of showing what (n, width) pictures share, plus a constant."""
+    return pictures.mean(0) / np.linalg.norm(pictures.mean(0)) ** 0.5 / RESEMBLING.unit
+
+
+def picture_fits(rows: np.ndarray, pictures: np.ndarray) -> np.ndarray:
+    """(rows,) log-odds, for unit rows. A row may be like what the pictures share, or very like one of them."""
+    best = np.maximum(rows @ picture_direction(pictures), (rows @ pictures.T).max(1) / RESEMBLING.unit)
+    return best - RESEMBLING.alike / RESEMBLING.unit
+
+
+def same_setting(features: Features, pictures: np.ndarray) -> np.ndarray:
+    """(rows,) from 0 to 1: whether a row shows the place and the kind of work that any of the pictures does."""
+    return np.interp((unit(features.rows) @ pictures.T).max(1), RESEMBLING.setting, (0, 1))
+
+
+def penalties(features: Features, usual: np.ndarray, wanted: np.ndarray, unwanted: np.ndarray) -> np.ndarray:
+    """(rows,) log-odds to take away, from (n, width) pictures.
+
+    Rows and pictures are both measured from the video's mean, so that an unwanted moment does not condemn its room.
+    """
+    rows, prior = centred(features, usual), SHAPING.short_video / features.stride
+    mean = (unit(features.rows).sum(0) + prior * usual) / (len(rows) + prior)
+    likes, dislikes = ((rows @ unit(pictures - mean).T).max(1, initial=0) for pictures in (wanted, unwanted))
+    return RESEMBLING.penalty * (dislikes - np.maximum(likes, RESEMBLING.unwanted)).clip(0)

@@ -1,0 +1,122 @@
+"""From what a user points at, a photo or a moment, to examples in the library's own features."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from timespot.channels.lens import Lens
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import PathLike
+from timespot.common.report import reading
+from timespot.grounders.by_example.brief import Shown
+from timespot.grounders.by_example.template import Reach, example_from, surroundings_of
+from timespot.media.names import UnclearName
+from timespot.media.probe import inspect
+from timespot.store.folder import LibraryFolder
+from timespot.timeline.clock import format_time, parse_times
+from timespot.timeline.rows import Features, unit
+from timespot.timeline.spans import Moment, Span
+
+Pointer = PathLike | Moment | tuple[PathLike, float, float]
+"""A picture file, "VIDEO@START-END", "VIDEO@TIME" for one frame, a moment that was found, or (video, start, end)."""
+
+MAX_EXAMPLES = 32
+MAX_SECONDS = 600.0
+_MOST_CONTEXT = 30.0  # seconds on each side that are encoded for a moment of a video outside the library
+
+
+class Pointed(NamedTuple):
+    """A photo has no `start`, and a frame no `end`."""
+
+    file: str
+    start: float | None = None
+    end: float | None = None
+
+    @property
+    def name(self) -> str:
+        times = "-".join(format_time(time) for time in (self.start, self.end) if time is not None)
+        return f"{self.file}@{times}" if times else self.file
+
+
+def pointed_at(pointers: Pointer | Iterable[Pointer]) -> list[Pointed]:
+    """Checked as far as they can be without opening anything."""
+    is_triple = isinstance(pointers, tuple) and len(pointers) == 3 and isinstance(pointers[1], int | float)
+    given = [pointers] if is_triple or isinstance(pointers, str | os.PathLike | Moment) else list(pointers)
+    if len(given) > MAX_EXAMPLES:
+        raise UsageError(f"There are {len(given)} examples; the limit is {MAX_EXAMPLES}.")
+    return [_checked(_pointed(pointer)) for pointer in given]
+
+
+def _pointed(pointer: object) -> Pointed:
+    match pointer:
+        case Moment():
+            return Pointed(pointer.video, pointer.start, pointer.end)
+        case (str() | os.PathLike() as video, int() | float() as start, int() | float() as end):
+            return Pointed(os.fspath(video), start, end)
+        case str() | os.PathLike():
+            video, _, times = (typed := os.fspath(pointer)).rpartition("@")
+            if not video or os.path.isfile(typed) or Path(times).suffix[1:].isalpha():  # noqa: PTH113  (takes any name)
+                return Pointed(typed)
+            return Pointed(video, *parse_times(times))
+    raise UsageError(
+        f"An example is a picture file, VIDEO@START-END, a Moment or (video, start, end), not {pointer!r}."
+    )
+
+
+def _checked(pointed: Pointed) -> Pointed:
+    if pointed.start is not None and pointed.end is not None:
+        if not 0 <= pointed.start < pointed.end:
+            raise UsageError(f"The example in {pointed.file} must end after it starts.")
+        if pointed.end - pointed.start > MAX_SECONDS:
+            raise UsageError(f"An example may last up to {MAX_SECONDS / 60:.0f} minutes. Point at a part of it.")
+    return pointed
+
+
+def shown(folder: LibraryFolder, lens: Lens, usual: np.ndarray, examples: Iterable[Pointed]) -> Shown:
+    found = Shown()
+    for each in examples:
+        if each.start is None:
+            found.photos[each.name] = _photo(lens, Path(each.file))
+        elif each.end is None:
+            frame = Span(each.start, each.start)
+            found.photos[each.name] = unit(_footage(folder, lens, each.file, frame).excerpt(frame).rows[0])
+        else:
+            features = _footage(folder, lens, each.file, Span(each.start, each.end))
+            found.moments[each.name] = example_from(features, Span(each.start, min(each.end, features.duration)), usual)
+    return found
+
+
+def _photo(lens: Lens, path: Path) -> np.ndarray:
+    from timespot.media.photo import NotAPhoto, read_photo  # loads Pillow
+
+    try:
+        return lens.photo(read_photo(path))
+    except NotAPhoto as error:
+        raise TimespotError(f"{error} For a video, add the times: {path.name}@1:05-1:10") from error
+
+
+def _footage(folder: LibraryFolder, lens: Lens, name: str, span: Span) -> Features:
+    """From the library; or, of a video that is not in it as it now is, encoded for this search."""
+    try:
+        entry = folder.video(name)
+    except UnclearName:
+        if not Path(name).is_file():
+            raise
+    else:
+        is_other_file = Path(name).is_file() and os.path.realpath(name) != entry.path
+        if entry.ready and entry.state() != "changed" and not is_other_file:
+            _check_inside(name, span, entry.duration)
+            return folder.features(entry, surroundings_of(span))
+        name = name if is_other_file else entry.path
+    with reading(Path(name)):
+        video, context = inspect(Path(name)), min(_MOST_CONTEXT, Reach.of(span.length).far) if span.length else 0
+        _check_inside(name, span, video.duration)
+        return lens.stretch(video, Span(span.start - context, span.end + context))
+
+
+def _check_inside(name: str, span: Span, duration: float) -> None:
+    if span.start >= duration:
+        raise UsageError(f"The example starts at {format_time(span.start)}, but {name} lasts {format_time(duration)}.")
