@@ -1,7 +1,7 @@
 """What a sentence means, for comparing it with other sentences. It runs in ONNX Runtime, with no PyTorch.
 
 A general sentence model puts "close the jar" nearer to "open the jar" than to "put the lid back on the jar". So its
-vector is split in two, by a linear map fitted to `paraphrases.toml`: what is done, and what it is done to.
+vector is split in two, by linear maps fitted to `paraphrases.toml`: what is done, and what it is done to.
 """
 
 import hashlib
@@ -32,12 +32,16 @@ _BATCH = 64
 
 @dataclass(frozen=True)
 class Splitting:
-    shrinkage: float = 0.5
-    """Mean eigenvalues added to the covariance between wordings of one action, by which vectors are whitened."""
-    sharpness: float = 10.0
+    sentences: int = 4000
+    """Drawn from the lists, to fit the two maps."""
+    topic_shrinkage: float = 0.3
+    """Mean eigenvalues added to the covariance among sentences about one thing, by which topics are whitened."""
+    action_shrinkage: float = 0.3
+    """The same among sentences about one action."""
+    sharpness: float = 7.0
     """Of the softmax over the cosines to the listed actions."""
-    clear_action: tuple[float, float] = 0.25, 0.45
-    """The cosines to the nearest listed action at which a sentence begins to name it, and surely does."""
+    clear_action: float = 0.17
+    """The cosine to the nearest listed action from which a sentence surely names it."""
 
 
 SPLITTING = Splitting()
@@ -72,11 +76,12 @@ class SentenceModel:
 
     def meanings(self, sentences: Sequence[str]) -> Meanings:
         width = self._fitted.shape[1]
-        mean, whitening, actions = np.split(self._fitted, [1, 1 + width])
-        vectors, axes = unit((self._plain_vectors(sentences) - mean) @ whitening), np.linalg.qr(actions[1:].T)[0]
-        done = vectors @ axes @ axes.T
-        clarity = np.interp((vectors @ actions.T).max(1, keepdims=True), SPLITTING.clear_action, (0, 1))
-        return Meanings(unit(vectors - done), clarity * unit(np.exp(SPLITTING.sharpness / 2 * unit(done) @ actions.T)))
+        mean, to_topic, to_action, listed = np.split(self._fitted, [1, 1 + width, 1 + 2 * width])
+        vectors = self._plain_vectors(sentences) - mean
+        cosines = unit(vectors @ to_action) @ listed.T
+        odds = np.exp(SPLITTING.sharpness * cosines / cosines.max(1, keepdims=True).clip(SPLITTING.clear_action))
+        clarity = (cosines[:, :-1].max(1) / SPLITTING.clear_action).clip(0, 1) * (1 - odds[:, -1] / odds.sum(1))
+        return Meanings(unit(vectors @ to_topic), clarity[:, None] * unit(np.sqrt(odds[:, :-1])))
 
     def _plain_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         order, sums = np.argsort([len(sentence) for sentence in sentences]), []  # like lengths need little padding
@@ -90,25 +95,37 @@ class SentenceModel:
 
     @cached_property
     def _fitted(self) -> np.ndarray:
-        """The mean vector, the whitening matrix and each listed action's whitened direction, one above the other."""
+        """The mean vector, the maps to topics and to actions, and each listed action's direction, one above another.
+
+        The last of those stands for a mere mention of a thing.
+        """
         return remembered(platformdirs.user_cache_path("timespot") / f"meaning-{self.identity}.npy", self._fit)
 
     def _fit(self) -> np.ndarray:
         lists, rng = tomllib.loads(_PARAPHRASES.read_text()), np.random.default_rng(0)
-        actions = []  # each is (things, wordings, width)
-        for wordings in lists["actions"]:
-            phrases = [wording.format(thing) for thing in lists["things"] for wording in wordings]
-            vectors = self._plain_vectors([rng.choice(lists["frames"]).format(phrase) for phrase in phrases])
-            actions.append(vectors.reshape(len(lists["things"]), len(wordings), -1))
-        differences = np.concatenate([np.concatenate(each - each.mean(1, keepdims=True)) for each in actions])
-        variances, axes = np.linalg.eigh(differences.T @ differences)
-        whitening = axes / np.sqrt(variances / variances.mean() + SPLITTING.shrinkage)
-        means = np.stack([each.mean((0, 1)) for each in actions])
-        return np.vstack([means.mean(0), whitening, unit((means - means.mean(0)) @ whitening)]).astype(np.float32)
+        kinds = [*lists["actions"], lists["mentions"]]
+        actions, things = (rng.permutation(SPLITTING.sentences) % len(each) for each in (kinds, lists["things"]))
+        sentences = []
+        for action, thing in zip(actions, things, strict=True):
+            frames = ["{}"] if kinds[action] is lists["mentions"] else lists["frames"]
+            frame, wording, phrase = map(rng.choice, (frames, kinds[action], lists["phrases"]))
+            sentences.append(frame.format(wording.format(phrase.format(lists["things"][thing]))))
+        vectors = self._plain_vectors(sentences)
+        to_topic, _ = _discriminant(vectors, things, SPLITTING.topic_shrinkage)
+        to_action, listed = _discriminant(vectors, actions, SPLITTING.action_shrinkage)
+        return np.vstack([vectors.mean(0), to_topic, to_action, listed]).astype(np.float32)
 
     def knows(self, word: str) -> bool:
         """Whether a word is common enough to be in its vocabulary."""
         return word.isascii() and word.isalpha() and self._tokenizer.token_to_id(word) is not None
+
+
+def _discriminant(vectors: np.ndarray, classes: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix that whitens the differences within classes, and each class's direction after it."""
+    means = np.stack([vectors[classes == each].mean(0) for each in range(classes.max() + 1)])
+    variances, axes = np.linalg.eigh(np.cov((vectors - means[classes]).T))
+    whitening = axes / np.sqrt(variances / variances.mean() + shrinkage)
+    return whitening, unit((means - vectors.mean(0)) @ whitening)
 
 
 @cache

@@ -79,7 +79,13 @@ class Brief:
             return 1.0
         fits = self.zero_shot.picture_fits(self.settings[: len(self.advice.cited)], self.text)
         fit = np.average(fits, weights=[cited.weight for cited in self.advice.cited])
-        return 1 - self.advice.names_it * float(np.interp(fit, _RECOGNISED, (1, 0)))
+        about_it = max(self.advice.names, self.advice.cited[0].related.shares_rare_word)
+        return 1 - about_it * float(np.interp(fit, _RECOGNISED, (1, 0)))
+
+    @property
+    def leads(self) -> float:
+        """From 0 where the examples are only related to what is sought, to 1 where they show it or are all there is."""
+        return 1.0 if self.like.moments else max(self.advice.names, 1 - self.trust)
 
     def say(self, features: Features) -> np.ndarray:
         """(rows,) from 0 to 1: how much the template counts. A note's says little of footage from another setting."""
@@ -108,10 +114,10 @@ class Brief:
         return fits
 
     def corrections(self, features: Features) -> np.ndarray:
-        """(rows,) log-odds for the setting of a moment pointed at, less those for being like an unwanted one."""
+        """(rows,) log-odds against being unlike the moments pointed at, or like an unwanted example."""
         corrections, wanted = np.zeros(len(features)), self.like.pictures(len(self.usual))
-        if self.like.moments:
-            corrections += resemblance.RESEMBLING.same_setting * resemblance.same_setting(features, wanted)
+        if self.like.moments and self.zero_shot:  # the cosines of unknown features have no known scale
+            corrections += resemblance.same_kind(features, wanted)
         if self.unlike:
             corrections -= resemblance.penalties(features, self.usual, wanted, self.unlike.pictures(len(self.usual)))
         return corrections

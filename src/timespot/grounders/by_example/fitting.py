@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
-from timespot.grounders.by_example.spans import WEIGHTS, SpanTerms, Weights
+from timespot.grounders.by_example.spans import WEIGHTS, Hints, SpanTerms, Weights
 from timespot.timeline.spans import Span, iou
 
 _KEPT = 1500  # of the spans that the usual weights find likeliest, which bounds memory on long videos
@@ -26,10 +26,10 @@ class Trial:
     """(spans,) IoU with the nearest right answer."""
 
     @classmethod
-    def of(cls, spans: SpanTerms, fits: np.ndarray, truths: Sequence[Span]) -> "Trial":
-        terms, table = spans.terms(fits), spans.table(fits, WEIGHTS)
+    def of(cls, spans: SpanTerms, hints: Hints, truths: Sequence[Span], usual: Weights = WEIGHTS) -> "Trial":
+        terms, table = spans.terms(hints), spans.table(hints, usual)
         firsts, lengths = np.nonzero(table > -np.inf)
-        times = spans.seconds(np.column_stack([firsts, firsts + spans.lengths[lengths]]))
+        times = spans.all_seconds[firsts, lengths]
         overlaps = np.max([iou(times, truth) for truth in truths], axis=0)
         kept = np.union1d(np.argsort(-table[firsts, lengths])[:_KEPT], np.argsort(-overlaps)[: _KEPT // 5])
         columns = [np.broadcast_to(terms[name], table.shape)[firsts[kept], lengths[kept]] for name in asdict(WEIGHTS)]
@@ -43,9 +43,9 @@ class Trial:
         return float(self.overlaps[likely[expected.argmax()]])
 
 
-def fit_weights(trials: Sequence[Trial], inertia: float) -> Weights:
-    """`inertia` is the cost in log-likelihood of moving a weight from its usual value by one over its term's spread."""
-    usual, spreads = WEIGHTS.vector(), np.mean([trial.terms.std(0) for trial in trials], axis=0) + 1e-3
+def fit_weights(trials: Sequence[Trial], inertia: float, start: Weights = WEIGHTS) -> Weights:
+    """`inertia` is the cost in log-likelihood of moving a weight from `start` by one over its term's spread."""
+    usual, spreads = start.vector(), np.mean([trial.terms.std(0) for trial in trials], axis=0) + 1e-3
 
     def cost(moves: np.ndarray) -> tuple[float, np.ndarray]:
         total, slopes = inertia * moves @ moves, 2 * inertia * moves

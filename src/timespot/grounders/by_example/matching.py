@@ -1,12 +1,12 @@
 """A template's best moments in one video, and how likely each is to be what was sought."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from timespot.grounders.by_example.spans import OF_EXAMPLES, SpanTerms, Weights
+from timespot.grounders.by_example.spans import SpanTerms
 from timespot.grounders.decoding import safest_spans
 from timespot.timeline.spans import Span, iou
 
@@ -15,10 +15,10 @@ from timespot.timeline.spans import Span, iou
 class Calibration:
     """In log-odds of a match, measured like zero-shot's from `Searched.line`."""
 
-    base: float = -3.0
-    odds: float = 0.2
+    base: float = -3.6
+    odds: float = 0.3
     """For each unit of the span model's log-odds, summed over the spans that are nearly the moment."""
-    cosine: float = 6.0
+    cosine: float = 2.0
     """For each unit of the mean cosine of its rows to the template."""
     most: float = 5.0
     """What no moment reaches by likeness. One that a note names may."""
@@ -42,12 +42,6 @@ class Match(NamedTuple):
         return min(plain, CALIBRATION.most * float(np.tanh(max(plain, 0) / CALIBRATION.most)))
 
 
-def weighted(weights: Weights, support: float, trust: float) -> Weights:
-    """With the examples counting as far as they are about the sentence, and the sentence as far as it is understood."""
-    of_examples = {name: support * getattr(weights, name) for name in OF_EXAMPLES}
-    return replace(weights, **of_examples, sentence=weights.sentence * (1 + 3 * trust) / 4)
-
-
 def best_matches(terms: SpanTerms, table: np.ndarray, top: int, taken: Sequence[Span] = ()) -> list[Match]:
     """Up to `top` that do not overlap. Those that `taken` spans overlap resemble only themselves, and are held back."""
     table = _held_back(terms, table, taken) if taken else table
@@ -63,8 +57,6 @@ def best_matches(terms: SpanTerms, table: np.ndarray, top: int, taken: Sequence[
 
 
 def _held_back(terms: SpanTerms, table: np.ndarray, taken: Sequence[Span]) -> np.ndarray:
-    firsts = np.arange(terms.count)[:, None]
-    spans = terms.seconds(np.stack(np.broadcast_arrays(firsts, firsts + terms.lengths), axis=-1))
-    overlapping = np.any([iou(spans, span) > 0.1 for span in taken], axis=0)
+    overlapping = np.any([iou(terms.all_seconds, span) > 0.1 for span in taken], axis=0)
     best_other = table[~overlapping].max(initial=-np.inf)
     return np.where(overlapping, np.minimum(table, best_other - _BEHIND), table) if best_other > -np.inf else table

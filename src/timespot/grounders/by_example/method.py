@@ -4,7 +4,7 @@ Where the examples' template has a say, it finds and bounds moments. Elsewhere z
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +13,9 @@ from timespot.common.errors import TimespotError
 from timespot.encoders.text import NoText, Text
 from timespot.grounders.base import Answer, Grounder, logit, row_curve, sigmoid
 from timespot.grounders.by_example.brief import Brief
-from timespot.grounders.by_example.matching import CALIBRATION, best_matches, weighted
+from timespot.grounders.by_example.matching import CALIBRATION, best_matches
 from timespot.grounders.by_example.notebook import Notebook
-from timespot.grounders.by_example.spans import WEIGHTS, SpanTerms, Weights
+from timespot.grounders.by_example.spans import RELATED, WEIGHTS, Hints, SpanTerms, Weights
 from timespot.grounders.by_example.template import centred
 from timespot.grounders.searched import Searched
 from timespot.grounders.zero_shot import bounds, keyrows
@@ -33,16 +33,17 @@ class Blending:
     """Log-odds that zero-shot's own moments lose where the template has the full say, and has not chosen them."""
     sentence: float = 0.5
     """The share of the sentence's log-odds that is added to the template's."""
-    something_else: float = 0.45
+    least_belief: float = 0.25
+    """The share of them that the span model is given even where `Brief.trust` is 0."""
+    something_else: float = 0.5
     """A note less like the sentence than this describes another moment, so its own footage is held back."""
-    spare: int = 3
-    """More spans are judged than are wanted, since a match depends on more than the span model."""
     same_moment: float = 0.2
     """The IoU above which the template's span and zero-shot's are one moment."""
 
 
 BLENDING = Blending()
-_SCENE_SECONDS = 30.0  # taken as the length of a scene where zero-shot does not count them
+_STEP = 0.01  # log-odds between one moment and the next, at least
+_SCENE_SECONDS = 200.0  # taken as the length of a scene where zero-shot does not count them
 
 
 class _Found(NamedTuple):
@@ -58,6 +59,9 @@ class _Seen(NamedTuple):
     fits: np.ndarray
     corrections: np.ndarray
     say: np.ndarray
+    searched: Searched
+    untaught: list[tuple[Span, float]]
+    """Zero-shot's moments and their log-odds, best first."""
 
 
 class ByExample(Grounder):
@@ -66,9 +70,9 @@ class ByExample(Grounder):
     text = NoText("")
 
     def __init__(self, brief: Brief, weights: Weights = WEIGHTS) -> None:
-        self.brief, self._weights = brief, weighted(weights, max(brief.support, not brief.zero_shot), brief.trust)
         if not (brief.aim or brief.template):
             raise TimespotError("Neither the encoder nor any note's footage can be read. Index the videos again.")
+        self.brief, self._weights = brief, RELATED.towards(weights, brief.leads)
         self.identity = brief.zero_shot.identity if brief.zero_shot else f"pictures {keyrows.RULE}"
         self.reach = max(bounds.REACH, 6 * brief.template.seconds if brief.template else 0)
 
@@ -93,67 +97,75 @@ class ByExample(Grounder):
 
     def ground(self, video: Prepared | Features, texts: Sequence[Text], top: int) -> list[Answer]:
         """The brief says what is sought, so the texts are not read."""
-        features = video.stored if isinstance(video, Prepared) else video
-        if isinstance(video, Prepared) and self.brief.aim:
-            fits = self.brief.fits(video)
-            searched = searched_in(video, fits * self.brief.trust)
-        else:
-            fits, seconds = np.zeros(len(features)), len(features) * features.stride
+        seen, evidence = self._seen(video, top), self.brief.evidence(by_template=False)
+        found, heights = [], seen.fits + seen.corrections
+        for span, log_odds in seen.untaught:
+            overruled = BLENDING.overruled * seen.say[seen.features.rows_in(span)].mean()
+            found.append(_Found(log_odds - float(overruled), span, evidence))
+        if seen.say.any():
+            terms = self._terms(seen)
+            found, heights = [*found, *self._by_template(terms, seen, top)], self._heights(terms, seen)
+        odds, spans, reasons = zip(*_best_apart(found, top), strict=True)
+        scores, curve = sigmoid(np.array(odds) - seen.searched.line), sigmoid(heights - seen.searched.line)
+        answer = Answer(np.array(spans), scores, row_curve(seen.features, curve), None, seen.searched, reasons)
+        return [answer] * len(texts)
+
+    def span_terms(self, video: Prepared | Features) -> tuple[SpanTerms, Hints]:
+        """What the span model is given for a video. It is fitted to these."""
+        seen = self._seen(video, 1)
+        return self._terms(seen), self._hints(seen)
+
+    def _seen(self, video: Prepared | Features, top: int) -> _Seen:
+        brief, features = self.brief, video.stored if isinstance(video, Prepared) else video
+        corrections, say = brief.corrections(features), brief.say(features)
+        say[say < BLENDING.least_say] = 0
+        if not (isinstance(video, Prepared) and brief.zero_shot and brief.aim):
+            seconds = len(features) * features.stride
             searched = Searched(seconds, seconds / _SCENE_SECONDS, 0.0)
-        seen = _Seen(features, fits, self.brief.corrections(features), self.brief.say(features))
-        found, heights = list(self._by_zero_shot(video, seen, top)), fits + seen.corrections
-        if self.brief.template and (seen.say >= BLENDING.least_say).any():
-            terms = SpanTerms(features, centred(features, self.brief.usual), self.brief.template)
-            found, heights = found + list(self._by_template(terms, seen, top)), self._heights(terms, seen)
-        log_odds, spans, evidence = zip(*_best_apart(found, top), strict=True)
-        scores, curve = sigmoid(np.array(log_odds) - searched.line), sigmoid(heights - searched.line)
-        return [Answer(np.array(spans), scores, row_curve(features, curve), None, searched, evidence)] * len(texts)
+            return _Seen(features, np.zeros(len(features)), corrections, say, searched, [])
+        fits = brief.fits(video)
+        answer = brief.zero_shot.moments(video, brief.aim, fits + corrections, top)
+        log_odds = logit(answer.scores) + searched_in(video, fits + corrections).line
+        untaught = [(Span(*span), odds) for span, odds in zip(answer.spans.tolist(), log_odds.tolist(), strict=True)]
+        return _Seen(features, fits, corrections, say, searched_in(video, fits * brief.trust), untaught)
 
-    def span_terms(self, video: Prepared | Features) -> tuple[SpanTerms, np.ndarray]:
-        """With the sentence's fits as the span model weighs them. For fitting that model."""
+    def _terms(self, seen: _Seen) -> SpanTerms:
         assert self.brief.template
-        features = video.stored if isinstance(video, Prepared) else video
-        fits = self.brief.fits(video) if isinstance(video, Prepared) else np.zeros(len(features))
-        terms = SpanTerms(features, centred(features, self.brief.usual), self.brief.template)
-        return terms, fits * weighted(replace(WEIGHTS, sentence=1), 1, self.brief.trust).sentence
+        return SpanTerms(seen.features, centred(seen.features, self.brief.usual), self.brief.template)
 
-    def _by_zero_shot(self, video: Prepared | Features, seen: _Seen, top: int) -> Iterator[_Found]:
-        zero_shot, aim, evidence = self.brief.zero_shot, self.brief.aim, self.brief.evidence(by_template=False)
-        if zero_shot and aim and isinstance(video, Prepared):
-            overruled = BLENDING.overruled * seen.say * (seen.say >= BLENDING.least_say)
-            answer = zero_shot.moments(video, aim, seen.fits + seen.corrections - overruled, top)
-            line = answer.searched.line if answer.searched else 0.0
-            for span, log_odds in zip(answer.spans.tolist(), logit(answer.scores).tolist(), strict=True):
-                yield _Found(log_odds + line, Span(*span), evidence)
+    def _hints(self, seen: _Seen) -> Hints:
+        believed = BLENDING.least_belief + (1 - BLENDING.least_belief) * self.brief.trust
+        opening, first = self.brief.aim.action.opening if self.brief.aim else 0, next(iter(seen.untaught), [None])[0]
+        return Hints(believed * seen.fits + seen.corrections, opening, first)
 
     def _by_template(self, terms: SpanTerms, seen: _Seen, top: int) -> Iterator[_Found]:
         features, evidence = seen.features, self.brief.evidence(by_template=True)
-        table = terms.table(seen.fits + seen.corrections * self._correction_gain, self._weights)
-        middles = ((np.arange(terms.count) + terms.typical / 2) * terms.cell).astype(int).clip(0, len(features) - 1)
-        table[seen.say[middles] < BLENDING.least_say] = -np.inf
+        table, edges = terms.table(self._hints(seen), self._weights), np.arange(terms.count + 1) * terms.cell
+        table[np.maximum.reduceat(seen.say, edges[:-1].astype(int).clip(0, len(features) - 1)) == 0] = -np.inf
         here = (cited for cited in self.brief.advice.cited if cited.note.content == features.content)
-        taken = [cited.span for cited in here if cited.likeness < BLENDING.something_else]
-        for match in best_matches(terms, table, top + BLENDING.spare, taken):
+        taken = [cited.span for cited in here if cited.related.likeness < BLENDING.something_else]
+        log_odds = np.inf
+        for match in best_matches(terms, table, top, taken if self.brief.trust > 0.5 else ()):
             rows, fit = features.rows_in(match.span), moment_fit(features, seen.fits, match.span)
-            blended = self._blended(match.log_odds, fit, seen.say[rows].mean())
-            yield _Found(float(blended + seen.corrections[rows].mean()), match.span, evidence)
-
-    @property
-    def _correction_gain(self) -> float:
-        """Corrections count in full, however little the sentence does."""
-        return WEIGHTS.sentence / max(self._weights.sentence, 0.1)
+            own = self._blended(match.log_odds, fit, seen.say[rows].mean()) + seen.corrections[rows].mean()
+            log_odds = min(float(own), log_odds - _STEP)  # within a video, the span model's order is the better one
+            yield _Found(log_odds, match.span, evidence)
 
     def _blended(self, by_template: np.ndarray | float, fit: np.ndarray | float, say: np.ndarray | float) -> np.ndarray:
-        """With no encoder to turn to, notes that say little about the sentence give only weak moments."""
-        doubt = 0 if self.brief.zero_shot else BLENDING.overruled * (1 - self.brief.support)
-        return np.asarray(say * (by_template + BLENDING.sentence * self.brief.trust * fit) + (1 - say) * fit - doubt)
+        """Notes that are only related cannot tell whether the thing is there. Without an encoder, nothing can."""
+        brief = self.brief
+        share, doubt = (
+            say * brief.leads,
+            0 if brief.zero_shot else BLENDING.overruled * (1 - max(brief.advice.names, bool(brief.like))),
+        )
+        return np.asarray(share * (by_template + BLENDING.sentence * brief.trust * fit) + (1 - share) * fit - doubt)
 
     def _heights(self, terms: SpanTerms, seen: _Seen) -> np.ndarray:
         """(rows,) log-odds for a curve: those of a typical span around each row, going by its inside alone."""
         reach, weights = round(terms.typical * terms.cell / 4), self._weights
         odds = (weights.inside + weights.long_inside) * moving_mean(terms.likeness.inside, reach)
         own = CALIBRATION.base + CALIBRATION.odds * odds + CALIBRATION.cosine * moving_mean(terms.cosines, reach)
-        return self._blended(own, seen.fits, seen.say * (seen.say >= BLENDING.least_say)) + seen.corrections
+        return self._blended(own, seen.fits, seen.say) + seen.corrections
 
 
 def _best_apart(found: list[_Found], top: int) -> list[_Found]:

@@ -24,18 +24,16 @@ log = logging.getLogger(__name__)
 class Consulting:
     """On the scale of `Related.likeness`."""
 
-    sharpness: float = 0.1
+    sharpness: float = 0.06
     """A note counts e times less for each such step below the likeness of the nearest."""
     least_weight: float = 0.03
     """Of an example, against one from the nearest."""
     examples: int = 24
     """At most, for one sentence."""
-    support: tuple[float, float] = 0.25, 0.55
-    """The likeness of the nearest note at which the notes begin to count, and at which they count fully."""
-    names_it: tuple[float, float] = 0.5, 0.7
-    """And at which it begins to be about the very thing, and surely is."""
-    rare_word_support: float = 0.8
-    """The least support of a note that shares a rare word with the sentence."""
+    support: tuple[float, float] = 0.3, 0.55
+    """The usefulness of the best note at which the notes begin to count, and at which they count fully."""
+    names: tuple[float, float] = 0.36, 0.5
+    """The likeness of the nearest note at which it may be about the very thing, and is taken to be."""
 
 
 CONSULTING = Consulting()
@@ -60,7 +58,7 @@ class Cited(NamedTuple):
     note: Noted
     span: Span
     example: Example
-    likeness: float
+    related: Related
     weight: float
 
 
@@ -68,9 +66,8 @@ class Advice(NamedTuple):
     cited: Sequence[Cited] = ()
     """The nearest first."""
     support: float = 0.0
-    """How much they say about the sentence, from 0 to 1."""
-    names_it: float = 0.0
-    """How surely they are about the very thing that it asks for, from 0 to 1."""
+    """This and the next are as `Notebook` gives them."""
+    names: float = 0.0
 
 
 Footage = Callable[[str, Span], Features]
@@ -111,30 +108,35 @@ class Notebook:
         return span_at(note.start, sorted(self._times[note.content]), partial(self.footage, note.content), self.usual)
 
     def support(self, sentence: str) -> float:
+        """How much the notes say about a sentence, from 0 to 1."""
         related = [each for each, _ in self.related(sentence)]
-        by_meaning = float(np.interp(related[0].likeness, CONSULTING.support, (0, 1))) if related else 0.0
-        return max(by_meaning, CONSULTING.rare_word_support * any(each.shares_rare_word for each in related))
+        by_meaning = np.interp(max((each.usefulness for each in related), default=0), CONSULTING.support, (0, 1))
+        return max(float(by_meaning), self.names(sentence), any(each.shares_rare_word for each in related))
+
+    def names(self, sentence: str) -> float:
+        """How surely some note is about the very thing that a sentence asks for, from 0 to 1."""
+        return float(
+            np.interp(next((each.likeness for each, _ in self.related(sentence)), 0), CONSULTING.names, (0, 1))
+        )
 
     def advice(self, sentence: str) -> Advice:
-        cited = list[Cited]()
-        for note, likeness in self._nearest_notes(sentence):
-            weight = float(np.exp((likeness - cited[0].likeness) / CONSULTING.sharpness)) if cited else 1.0
-            if weight < CONSULTING.least_weight or len(cited) == CONSULTING.examples:
+        cited, names = list[Cited](), self.names(sentence)
+        for note, related, weight in self._weighted_notes(sentence, names):
+            if len(cited) == CONSULTING.examples or (cited and weight < CONSULTING.least_weight):
                 break
             if illustrated := self._illustrated(note):
-                cited.append(Cited(note, *illustrated, likeness, weight))
-        if not cited:
-            return Advice()
-        return Advice(cited, self.support(sentence), float(np.interp(cited[0].likeness, CONSULTING.names_it, (0, 1))))
+                cited.append(Cited(note, *illustrated, related, weight))
+        return Advice(cited, self.support(sentence), names) if cited else Advice()
 
-    def _nearest_notes(self, sentence: str) -> Iterator[tuple[Noted, float]]:
-        """Among those that say the same, each video has its turn, so that many examples are varied ones."""
-        for related, notes in self.related(sentence):
+    def _weighted_notes(self, sentence: str, names: float) -> Iterator[tuple[Noted, Related, float]]:
+        """The heaviest first. Among those that say the same, each video has its turn, so that examples are varied."""
+        worths = {each: names * each.likeness + (1 - names) * each.usefulness for each in self._related(sentence)}
+        for related in sorted(worths, key=lambda each: -worths[each]):
+            weight = float(np.exp((worths[related] - max(worths.values())) / CONSULTING.sharpness))
             by_video = defaultdict(list)
-            for note in notes:
+            for note in self._saying[related.sentence]:
                 by_video[note.content].append(note)
-            turns = zip_longest(*by_video.values())
-            yield from ((note, related.likeness) for turn in turns for note in turn if note)
+            yield from ((note, related, weight) for turn in zip_longest(*by_video.values()) for note in turn if note)
 
     def _illustrate(self, note: Noted) -> tuple[Span, Example] | None:
         try:

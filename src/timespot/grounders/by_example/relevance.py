@@ -20,8 +20,10 @@ from timespot.grounders.zero_shot.wording import as_description
 class Comparing:
     """Each is on the scale of `Related.likeness`."""
 
-    other_action: float = 0.6
+    other_action: float = 0.8
     """The share that is lost where two sentences clearly name different actions."""
+    same_action: float = 0.5
+    """The least usefulness of a note that clearly names the same action."""
     phrase: float = 0.8
     """The least likeness of a note that holds the query word for word."""
     all_words: float = 0.6
@@ -44,6 +46,8 @@ class Related(NamedTuple):
     sentence: str
     likeness: float
     """1 for the same words, about 0.6 for the same thing in other words, and under 0.3 for something else."""
+    usefulness: float
+    """As an example. It is no less than `likeness`, since the same action on another thing teaches something too."""
     shares_rare_word: bool
 
 
@@ -76,24 +80,31 @@ class Wordings:
         for stem in {word.stem for word in words}:
             holders = self._holders.get(stem, [])
             shared[holders] += np.log1p(len(shared) / max(1, len(holders)))
-        topics, agreements = self._compared(description)
+        topics, agreements, same_actions = self._compared(description)
         shortlist = set[int]()
-        for nearness in (topics * agreements, shared + topics / 100):
+        for nearness in (topics * agreements + same_actions / 10, shared + topics / 100):
             allowed = (n for n in np.argsort(-nearness, kind="stable").tolist() if self._sentences[n] in among)
             shortlist.update(islice(allowed, COMPARING.shortlist))
-        found = (self._related(words, self._sentences[n], topics[n], agreements[n]) for n in sorted(shortlist))
+        found = (
+            self._related(words, self._sentences[n], topics[n], agreements[n], same_actions[n])
+            for n in sorted(shortlist)
+        )
         return sorted(found, key=lambda related: -related.likeness)
 
-    def _compared(self, description: str) -> tuple[np.ndarray, np.ndarray]:
-        """For each sentence, the likeness of its topic, and the share of that which its action leaves."""
+    def _compared(self, description: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each sentence, the likeness of its topic, the share of that which its action leaves, and its action's."""
         if self._meanings is None:
-            return np.zeros(len(self._sentences)), np.ones(len(self._sentences))
+            return np.zeros(count := len(self._sentences)), np.ones(count), np.zeros(count)
         model, (topics, actions) = self._meanings
         (topic,), (action,) = model.meanings([description])
-        disagreements = np.linalg.norm(actions, axis=1) * np.linalg.norm(action) - actions @ action
-        return (topics @ topic).clip(0, 1), 1 - COMPARING.other_action * disagreements.clip(0, 1)
+        action = action * (len(words_of(description)) > 1)  # one word names a thing, whatever it sounds like
+        alike, same_action = (topics @ topic).clip(0, 1), actions @ action
+        disagreements = (np.linalg.norm(actions, axis=1) * np.linalg.norm(action) - same_action).clip(0, 1)
+        return alike, 1 - COMPARING.other_action * disagreements, same_action
 
-    def _related(self, asked: Sequence[Word], sentence: str, topic: float, agreement: float) -> Related:
+    def _related(
+        self, asked: Sequence[Word], sentence: str, topic: float, agreement: float, same_action: float
+    ) -> Related:
         said = words_of(as_description(sentence))
         ours, theirs = ({word.stem for word in words} for words in (asked, said))
         our_rare, their_rare = self._rare(asked), self._rare(said)
@@ -110,7 +121,9 @@ class Wordings:
         least = (
             1 if phrase == whole else COMPARING.phrase if phrase in whole else COMPARING.all_words * (ours <= theirs)
         )
-        return Related(sentence, max(float(topic * agreement), least * bool(asked)), shares_rare and topic >= 0.5)
+        likeness = max(float(topic * agreement), least * bool(asked))
+        useful = float(topic + COMPARING.same_action * same_action * (1 - topic)) * agreement
+        return Related(sentence, likeness, max(likeness, float(useful)), shares_rare and topic >= COMPARING.rare_word)
 
     def _rare(self, words: Sequence[Word]) -> set[str]:
         """The stems of names, codes and private words."""

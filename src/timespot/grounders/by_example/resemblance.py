@@ -18,8 +18,10 @@ class Resembling:
     """The cosine that is worth one in log-odds."""
     setting: tuple[float, float] = 0.72, 0.82
     """The cosines to an example at which a row begins to show its setting, and surely does."""
-    same_setting: float = 1.0
-    """Log-odds for showing the setting of a moment that was pointed at."""
+    kind: tuple[float, float] = 0.55, 0.85
+    """The cosines to a moment that was pointed at between which a row rises from unrelated to much the same."""
+    unrelated: float = -5.0
+    """The log-odds of the former. An unrelated row may lean away from its own surroundings just as the example did."""
     unwanted: float = 0.25
     """A row is marked down where its likeness to an unwanted example passes this, and that to any wanted one."""
     penalty: float = 16.0
@@ -43,6 +45,11 @@ def picture_fits(rows: np.ndarray, pictures: np.ndarray) -> np.ndarray:
 def same_setting(features: Features, pictures: np.ndarray) -> np.ndarray:
     """(rows,) from 0 to 1: whether a row shows the place and the kind of work that any of the pictures does."""
     return np.interp((unit(features.rows) @ pictures.T).max(1), RESEMBLING.setting, (0, 1))
+
+
+def same_kind(features: Features, pictures: np.ndarray) -> np.ndarray:
+    """(rows,) log-odds, up to 0, for showing the kind of thing that any of the pictures does."""
+    return np.interp((unit(features.rows) @ pictures.T).max(1), RESEMBLING.kind, (RESEMBLING.unrelated, 0))
 
 
 def penalties(features: Features, usual: np.ndarray, wanted: np.ndarray, unwanted: np.ndarray) -> np.ndarray:

@@ -1,12 +1,15 @@
 """Where a template's moment lies in a video: a log-linear model over every span."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from timespot.grounders.by_example.template import Parts, Reach, Template
 from timespot.grounders.decoding import span_lengths
 from timespot.timeline.rows import Features, unit
+from timespot.timeline.spans import Span, iou
 
 
 @dataclass(frozen=True)
@@ -32,20 +35,51 @@ class Weights:
     """Its square."""
     sentence: float = 2.6
     """The mean log-odds from the sentence itself, over their median."""
+    sentence_step: float = 0.0
+    """The same just after, less just before, times `Action.opening`. What is picked up stays in view."""
+    untaught: float = 0.0
+    """The IoU with the moment that zero-shot puts first."""
     out_of_place: float = 0.0
     """The distance from the examples' place in their videos. It is for `teach` to find whether that matters."""
 
     def vector(self) -> np.ndarray:
         return np.array(list(asdict(self).values()), np.float32)
 
+    def towards(self, other: "Weights", share: float) -> "Weights":
+        return Weights(*(self.vector() + share * (other.vector() - self.vector())).tolist())
+
 
 WEIGHTS = Weights()
-OF_EXAMPLES = ("inside", "long_inside", "flanks", "trend", "near", "far", "lasting")
-"""The terms that are likenesses to the examples."""
+"""For examples of the very thing that is sought."""
+RELATED = Weights(
+    inside=0.72,
+    long_inside=0.3,
+    flanks=-0.35,
+    trend=0.47,
+    near=0.3,
+    far=0.0,
+    lasting=-0.5,
+    change=1.07,
+    length=0.0,
+    unusual_length=-0.85,
+    sentence=3.1,
+    sentence_step=1.5,
+    untaught=3.5,
+)
+"""For notes about the same action on another thing, or another action on the same thing."""
 _CELLS = 8  # to a moment as long as the examples; but none is shorter than half a row
 _LONGEST = 5  # times the examples' length
 _LEAST_SPREAD = 0.02  # of a video's cosines to a template; differences far below it are noise, and are not magnified
 _FURTHEST_PLACE = 0.4  # of a video; further off is no worse
+
+
+class Hints(NamedTuple):
+    """What zero-shot makes of the sentence in a video."""
+
+    fits: np.ndarray
+    """(rows,) log-odds."""
+    opening: float = 0.0
+    first: Span | None = None
 
 
 class SpanTerms:
@@ -69,6 +103,12 @@ class SpanTerms:
     def seconds(self, cells: np.ndarray) -> np.ndarray:
         return self.features.seconds(np.where(cells < self.count, cells * self.cell, len(self.features)))
 
+    @cached_property
+    def all_seconds(self) -> np.ndarray:
+        """(cells, lengths, 2)."""
+        firsts = np.arange(self.count)[:, None]
+        return self.seconds(np.stack(np.broadcast_arrays(firsts, firsts + self.lengths), axis=-1))
+
     def at_bounds(self, edges: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """The terms that depend on one bound alone: their values for a start at these row edges, and for an end."""
         near, far, lasting = np.array(Reach.of(self._template.seconds)) / self.features.stride
@@ -84,10 +124,10 @@ class SpanTerms:
             "change": (change, change),
         }
 
-    def terms(self, fits: np.ndarray) -> dict[str, np.ndarray]:
-        """Arrays that broadcast to (cells, lengths). `fits` are (rows,) log-odds from the sentence."""
+    def terms(self, hints: Hints) -> dict[str, np.ndarray]:
+        """Arrays that broadcast to (cells, lengths)."""
         first, lengths = np.arange(self.count)[:, None], self.lengths
-        stop, margin = first + lengths, 2 * lengths[-1] + round(2 / self.features.stride / self.cell)
+        stop, margin = first + lengths, 2 * lengths[-1] + round(4 / self.features.stride / self.cell) + 2
         flank = np.maximum(max(1, round(Reach.of(0).near / self.features.stride / self.cell)), lengths // 2)
         edges = np.arange(-margin, self.count + margin + 1) * self.cell
 
@@ -97,7 +137,8 @@ class SpanTerms:
 
         like, half, log_length = self.likeness, (lengths + 1) // 2, np.log(lengths / self.typical, dtype=np.float32)
         inside, places = mean(like.inside, first, lengths), self.seconds(first) / self.features.duration
-        at_bounds = self.at_bounds(edges[margin:])
+        at_bounds, fits = self.at_bounds(edges[margin:]), hints.fits - np.median(hints.fits)
+        before, after = mean(fits, first - 2 * flank, 2 * flank), mean(fits, stop, 2 * flank)
         return {name: begins[first] + ends[stop] for name, (begins, ends) in at_bounds.items()} | {
             "inside": inside,
             "long_inside": inside * np.exp(log_length / 2),
@@ -105,13 +146,15 @@ class SpanTerms:
             "trend": mean(like.trend, stop - half, half) - mean(like.trend, first, half),
             "length": log_length,
             "unusual_length": log_length**2,
-            "sentence": mean(fits - np.median(fits), first, lengths),
+            "sentence": mean(fits, first, lengths),
+            "sentence_step": hints.opening * (after - before),
+            "untaught": iou(self.all_seconds, hints.first) if hints.first else np.zeros(1),
             "out_of_place": np.minimum(np.abs(places - self._template.place), _FURTHEST_PLACE),
         }
 
-    def table(self, fits: np.ndarray, weights: Weights) -> np.ndarray:
+    def table(self, hints: Hints, weights: Weights) -> np.ndarray:
         """(cells, lengths) log-odds; minus infinity for a span that runs past the end."""
-        terms, table = self.terms(fits), np.zeros((self.count, len(self.lengths)), np.float32)
+        terms, table = self.terms(hints), np.zeros((self.count, len(self.lengths)), np.float32)
         for name, weight in asdict(weights).items():
             table += weight * terms[name]
         table[np.arange(self.count)[:, None] + self.lengths > self.count] = -np.inf
