@@ -124,6 +124,12 @@ class SpanTerms:
             "change": (change, change),
         }
 
+    def trend_at_bounds(self, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The term for the trend, split between the start and the end of a span of typical length."""
+        half = self.typical * self.cell / 2
+        before, here, after = (_sums(self.likeness.trend, edges + by) / half for by in (-half, 0, half))
+        return here - after, here - before
+
     def terms(self, hints: Hints) -> dict[str, np.ndarray]:
         """Arrays that broadcast to (cells, lengths)."""
         first, lengths = np.arange(self.count)[:, None], self.lengths

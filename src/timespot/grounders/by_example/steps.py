@@ -17,20 +17,20 @@ from timespot.timeline.rows import Features
 class StepWeights:
     """Chosen on the kitchen set and CaptainCook4D's training videos."""
 
-    inside: float = 4.0
+    inside: float = 2.0
     """Log-odds of a step of typical length, for each standard deviation of its rows' likeness to its examples."""
-    level: float = 0.3
+    level: float = 0.6
     """The likeness from which a row is a gain."""
+    trend: float = 1.2
+    """Log-odds for each standard deviation by which the picture changes during a step as it did in its examples."""
     bounds: float = 0.8
     """The share of the span model's terms for a start and for an end that counts. The list's order says much of it."""
-    untaught: float = 0.5
-    """The share of zero-shot's evidence that is kept for a step of which the notes know all."""
     own_length: float = 0.8
     """How much the examples' length counts, against an equal share of the video."""
     spread: float = 0.55
     """This and the next two are as in `StepEvidence`, for features that zero-shot cannot read."""
-    pause: float = 1.0
-    skipped: float = -2.0
+    pause: float = 2.0
+    skipped: float = -4.0
     busy: float = 0.8
     """The share of such a video that its steps are taken to fill."""
 
@@ -60,12 +60,13 @@ def with_notes(untaught: StepEvidence, briefs: Sequence[Brief]) -> StepEvidence:
     inside, begins, ends, typical, skipped = (np.array(getattr(untaught, name), np.float32) for name in names)
     for step, template in zip(known, templates([briefs[step].examples for step in known]), strict=True):
         terms, say, length = SpanTerms(features, rows, template), says[step], template.seconds / features.stride
-        kept = 1 - say * (1 - weights.untaught * briefs[step].trust)
-        inside[step] = kept * inside[step] + say * weights.inside * (terms.likeness.inside - weights.level) / length
+        doubt = say * (1 - briefs[step].trust)
+        inside[step] *= 1 - doubt
+        inside[step] += say * weights.inside * (terms.likeness.inside - weights.level) / length
         cues = sum(getattr(WEIGHTS, name) * np.array(both) for name, both in terms.at_bounds(edges).items())
+        cues += weights.trend * np.array(terms.trend_at_bounds(edges))
         begins[step], ends[step] = (1 - say) * np.array([begins[step], ends[step]]) + say * weights.bounds * cues
         typical[step] *= (length / typical[step]) ** (say * weights.own_length)
-        doubt = say * (1 - briefs[step].trust)
         skipped[step] = (1 - doubt) * skipped[step] + doubt * weights.skipped
     only_noted = float(np.mean(says * [1 - brief.trust for brief in briefs]))
     changed = replace(untaught, inside=inside, begins=begins, ends=ends, typical=typical, skipped=skipped)

@@ -14,7 +14,7 @@ from timespot.timeline.spans import Span
 
 @dataclass(frozen=True)
 class Aligning:
-    busy: float = 0.7
+    busy: float = 0.8
     """A typical moment lasts this share of the time from one note to the next."""
     lone_seconds: float = 6.0
     """But with one note in a video, no longer than this."""
@@ -26,9 +26,9 @@ class Aligning:
     """Rows are pooled until a typical moment has about this many."""
     change: float = 1.0
     """Log-odds of a bound for each standard deviation of change in the picture."""
-    like_itself: float = 3.0
+    like_itself: float = 8.0
     """Log-odds of a typical moment's rows for each unit of their cosine to those at its timestamp."""
-    level: float = 0.4
+    level: float = 0.25
     """The cosine from which that is a gain."""
 
 
