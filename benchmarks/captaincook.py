@@ -51,11 +51,15 @@ CONE_VARIANTS = {
 }
 SPOTTER_ABLATIONS = [
     ("spans", ""),
+    ("spans", "order=0"),
+    ("spans", "likeness=0"),
+    ("spans", "order=0 likeness=0"),
     ("spans", "shift=0 gaps=0"),
     ("spans", "centre=0 position=false"),
     ("spans", "absent=false"),
     ("spans", "stretch=0"),
     ("points", ""),
+    ("points", "order=0 likeness=0"),
     ("points", "align=0"),
     ("points", "align=0 refine=0"),
     ("points", "edges=false"),

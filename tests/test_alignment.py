@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from timespot.datasets.query import Query
 from timespot.encoders.text import Text
 from timespot.grounders.examples import TrainingSet
-from timespot.grounders.spotter.alignment import estimate_spans, fit_looks
+from timespot.grounders.spotter.alignment import estimate_spans, tally_looks
 from timespot.timeline import timestamps
 from timespot.timeline.ordering import medians
 from timespot.timeline.rows import Features
@@ -74,5 +74,5 @@ def test_labelled_spans_are_kept_as_they_are(rng):
 
 def test_looks_name_the_rows_of_a_step(rng):
     data, truths = cooking(rng, labelled=set(map(str, range(12))))
-    scores = fit_looks(data, lambda features: features).evidence(data.features(0).rows, np.eye(6))
+    scores = tally_looks(data, lambda features: features).looks().evidence(data.features(0).rows, np.eye(6))
     assert [scores[:, slice(*truths[f"0/{step}"])].mean(1).argmax() for step in range(6)] == list(range(6))

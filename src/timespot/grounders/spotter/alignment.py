@@ -4,7 +4,7 @@ Each round places a video's timestamps by what the *other* videos show of their 
 confirm itself.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -57,14 +57,18 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
     return spans
 
 
-def fit_looks(data: TrainingSet, inputs: Callable[[Features], Features]) -> Looks:
-    """From the examples' spans or, failing those, the stretches halfway to their neighbours."""
+def tally_looks(data: TrainingSet, inputs: Callable[[Features], Features], folds: int = 1) -> Tally:
+    """From the examples' spans or, failing those, the stretches halfway to their neighbours.
+
+    A video's fold is its number modulo `folds`.
+    """
     data.use(inputs)
-    tally = Tally(_whitening(data.features, len(data.durations)), len(data.examples[0].text.vector))
+    tally = Tally(_whitening(data.features, len(data.durations)), len(data.examples[0].text.vector), folds)
     rng = np.random.default_rng(0)
     for track in data.tracks:
-        _count(tally, data.features(track[0].video), {e: data.spans(e, rng, "halfway")[0] for e in track})
-    return tally.looks()
+        video, spans = track[0].video, {e: data.spans(e, rng, "halfway")[0] for e in track}
+        _count(tally, data.features(video), spans, fold=video % folds)
+    return tally
 
 
 def _centred(features: Features, pool: int) -> Features:
@@ -92,7 +96,9 @@ def _placed(
     return {example: span for example, span in zip(examples, spans, strict=True) if span.length > video.stride / 2}
 
 
-def _count(tally: Tally, video: Features, spans: dict[Example, Span | None], usual: float = 1, fold: int = 0) -> None:
+def _count(
+    tally: Tally, video: Features, spans: Mapping[Example, Span | None], usual: float = 1, fold: int = 0
+) -> None:
     if known := {example: span for example, span in spans.items() if span}:
         sentences = np.stack([example.text.vector for example in known])
         tally.add(video.rows, sentences, video.edges(list(known.values())), usual, fold)

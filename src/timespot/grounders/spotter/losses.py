@@ -22,11 +22,14 @@ class Scored(NamedTuple):
     """(examples, rows, lengths) logits of the spans."""
 
 
-def score(network: Network, batch: Batch, sentences: Tensor, *, absent: bool) -> Scored:
-    """`sentences` begins with the batch's own, and goes on with their rivals."""
+def score(network: Network, batch: Batch, sentences: Tensor, likeness: Tensor | float, *, absent: bool) -> Scored:
+    """`sentences` begins with the batch's own, and goes on with their rivals.
+
+    `likeness` is added to the (videos, sentences, rows) logits, so that the network learns what the closed form misses.
+    """
     (rows, mask), owners, said = batch["video"], batch["owners"], batch["said"]
     encoded, probes = network.encode(rows, batch["places"], batch["changes"], mask), network.probes(sentences)
-    logits = probes @ encoded.keys.mT
+    logits = probes @ encoded.keys.mT + likeness
     if not absent:
         present = torch.zeros_like(logits[..., 0], dtype=torch.bool).index_put((owners, said), mask.new_ones(()))
         logits = logits.masked_fill(~present[..., None], IMPOSSIBLE)

@@ -18,6 +18,7 @@ _FEWEST = 48  # stretches in an epoch, so that a single short video gets enough 
 
 class Stretch(NamedTuple):
     rows: np.ndarray
+    undisturbed: np.ndarray
     places: np.ndarray
     changes: np.ndarray
     examples: list[Example]
@@ -72,9 +73,8 @@ def draw_stretch(data: TrainingSet, number: int, settings: SpotterSettings, rng:
     times = np.array([edges([e.between.start, e.time, e.between.end]) for e in examples])
     usual = settings.rows_per_moment or 10
     length = ((times[:, 2] - times[:, 0]) / 2).clip(1, 4 * usual)
-    return Stretch(
-        rows, places(video)[picked], changes(video.rows[picked]), examples, spans, np.column_stack([times, length])
-    )
+    undisturbed, times = video.rows[picked], np.column_stack([times, length])
+    return Stretch(rows, undisturbed, places(video)[picked], changes(undisturbed), examples, spans, times)
 
 
 def collate(stretches: Sequence[Stretch]) -> Batch:

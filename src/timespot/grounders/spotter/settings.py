@@ -27,6 +27,12 @@ class SpotterSettings(Settings):
     """Training sentences kept as a yardstick: a row fits a sentence as far as it fits that better than these."""
     looks: bool = False
     """Keep each sentence's mean row too, as a second opinion on a list of steps."""
+    likeness: NonNegativeFloat = 0.0
+    """Logits that a row gains for each unit of cosine with the sentence's mean row. Needs `looks` and two videos."""
+    order: NonNegativeInt = 0
+    """Sentences whose order is learned, at most: the commonest of those in several videos. Needs `looks`."""
+    order_weight: float = Field(0.7, ge=0, lt=1)
+    """The share of a span's score that order then decides. Validation sets it to 0 if that is clearly better."""
     new_sentences: Literal["zero-shot", "network"] = "network"
     """Who answers a sentence unlike all those of training. On an encoder's own features, validation chooses."""
 
