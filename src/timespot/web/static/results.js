@@ -34,6 +34,12 @@ function ordered() {
 
 const times = (moment) => `${clock(moment.start, 0)} – ${clock(moment.end, 0)} · ${(moment.end - moment.start).toFixed(1)} s`;
 
+// The note that a moment owes most to, if any.
+function why(moment) {
+  const texts = moment.evidence.filter((each) => each.channel === "notes").map((each) => `“${each.text}”`);
+  return texts.slice(0, 1).map((text) => element("span", { className: "name quiet why", title: texts.join("\n") }, `Note: ${text}`));
+}
+
 function card(moment) {
   const src = `api/videos/${moment.video_id}/thumbnail?time=${moment.pictured.toFixed(2)}`;
   const strength = element("progress", { value: moment.score, ariaLabel: "Strength" });
@@ -42,6 +48,7 @@ function card(moment) {
     element("span", {},
       element("strong", {}, times(moment)),
       element("span", { className: "name quiet" }, fileName(moment.video)),
+      ...why(moment),
       element("span", { className: "strength quiet" }, strength, `${Math.round(100 * moment.score)}%`)));
   button.moment = moment;
   button.onclick = action(() => {
