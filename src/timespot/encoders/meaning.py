@@ -7,11 +7,9 @@ vector is split in two, by linear maps fitted to `paraphrases.toml`: what is don
 import hashlib
 import logging
 import os
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +17,7 @@ import platformdirs
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import remembered
+from timespot.encoders import phrasebook
 from timespot.encoders.accelerated import open_session
 from timespot.encoders.hub import cores, model_file
 from timespot.timeline.rows import unit
@@ -26,7 +25,6 @@ from timespot.timeline.rows import unit
 log = logging.getLogger(__name__)
 
 DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
-_PARAPHRASES = Path(__file__).with_name("paraphrases.toml")
 _BATCH = 64
 
 
@@ -40,6 +38,8 @@ class Splitting:
     """The same among sentences about one action."""
     sharpness: float = 7.0
     """Of the softmax over the cosines to the listed actions."""
+    listed: float = 3.0
+    """Log-odds that an action gains where a sentence says it in one of the listed ways."""
     clear_action: float = 0.17
     """The cosine to the nearest listed action from which a sentence surely names it."""
 
@@ -70,7 +70,7 @@ class SentenceModel:
         self._tokenizer.enable_truncation(128)
         self._tokenizer.enable_padding()
         self._session = open_session(weights, cores())
-        recipe = repr((name, weights.stat().st_size, _PARAPHRASES.read_text(), SPLITTING))
+        recipe = repr((name, weights.stat().st_size, phrasebook.FILE.read_text(), SPLITTING))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()[:16]
         """Changes whenever the vectors could."""
 
@@ -80,6 +80,8 @@ class SentenceModel:
         vectors = self._plain_vectors(sentences) - mean
         cosines = unit(vectors @ to_action) @ listed.T
         odds = np.exp(SPLITTING.sharpness * cosines / cosines.max(1, keepdims=True).clip(SPLITTING.clear_action))
+        for number, sentence in enumerate(sentences):
+            odds[number, list(phrasebook.read(sentence)[0])] *= np.exp(SPLITTING.listed)
         clarity = (cosines[:, :-1].max(1) / SPLITTING.clear_action).clip(0, 1) * (1 - odds[:, -1] / odds.sum(1))
         return Meanings(unit(vectors @ to_topic), clarity[:, None] * unit(np.sqrt(odds[:, :-1])))
 
@@ -102,7 +104,7 @@ class SentenceModel:
         return remembered(platformdirs.user_cache_path("timespot") / f"meaning-{self.identity}.npy", self._fit)
 
     def _fit(self) -> np.ndarray:
-        lists, rng = tomllib.loads(_PARAPHRASES.read_text()), np.random.default_rng(0)
+        lists, rng = phrasebook.lists(), np.random.default_rng(0)
         kinds = [*lists["actions"], lists["mentions"]]
         actions, things = (rng.permutation(SPLITTING.sentences) % len(each) for each in (kinds, lists["things"]))
         sentences = []

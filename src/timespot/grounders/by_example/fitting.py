@@ -12,7 +12,6 @@ from timespot.timeline.spans import Span, iou
 
 _KEPT = 1500  # of the spans that the usual weights find likeliest, which bounds memory on long videos
 _SHARPNESS = 8.0  # a span is e times less right for each eighth of IoU that it loses
-_LIKELIEST = 192  # spans that have a say in the choice
 
 
 @dataclass(frozen=True)
@@ -21,7 +20,6 @@ class Trial:
 
     terms: np.ndarray
     """(spans, terms)."""
-    spans: np.ndarray
     overlaps: np.ndarray
     """(spans,) IoU with the nearest right answer."""
 
@@ -33,14 +31,7 @@ class Trial:
         overlaps = np.max([iou(times, truth) for truth in truths], axis=0)
         kept = np.union1d(np.argsort(-table[firsts, lengths])[:_KEPT], np.argsort(-overlaps)[: _KEPT // 5])
         columns = [np.broadcast_to(terms[name], table.shape)[firsts[kept], lengths[kept]] for name in asdict(WEIGHTS)]
-        return cls(np.column_stack(columns).astype(np.float32), times[kept], overlaps[kept].astype(np.float32))
-
-    def overlap(self, weights: Weights) -> float:
-        """The IoU of the span that these weights choose."""
-        log_odds = self.terms @ weights.vector()
-        likely = np.argsort(-log_odds)[:_LIKELIEST]
-        expected = iou(self.spans[likely, None], self.spans[likely]) @ softmax(log_odds[likely])
-        return float(self.overlaps[likely[expected.argmax()]])
+        return cls(np.column_stack(columns).astype(np.float32), overlaps[kept].astype(np.float32))
 
 
 def fit_weights(trials: Sequence[Trial], inertia: float, start: Weights = WEIGHTS) -> Weights:

@@ -69,10 +69,10 @@ class ByExample(Grounder):
 
     text = NoText("")
 
-    def __init__(self, brief: Brief, weights: Weights = WEIGHTS) -> None:
+    def __init__(self, brief: Brief, weights: Weights = WEIGHTS, related: Weights = RELATED) -> None:
         if not (brief.aim or brief.template):
             raise TimespotError("Neither the encoder nor any note's footage can be read. Index the videos again.")
-        self.brief, self._weights = brief, RELATED.towards(weights, brief.leads)
+        self.brief, self._weights = brief, related.towards(weights, brief.leads)
         self.identity = brief.zero_shot.identity if brief.zero_shot else f"pictures {keyrows.RULE}"
         self.reach = max(bounds.REACH, 6 * brief.template.seconds if brief.template else 0)
 

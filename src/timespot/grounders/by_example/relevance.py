@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.datasets.splits import stems
+from timespot.encoders import phrasebook
 from timespot.encoders.meaning import Meanings, SentenceModel
 from timespot.grounders.zero_shot.wording import as_description
 
@@ -28,6 +29,8 @@ class Comparing:
     """The least likeness of a note that holds the query word for word."""
     all_words: float = 0.6
     """And of one that holds all its words, in any order."""
+    same_things: float = 0.85
+    """The least likeness of the topics of two sentences that differ only in the words for their action."""
     rare_word: float = 0.7
     """The least likeness of the topics of two sentences that share a word which the sentence model lacks."""
     other_rare_word: float = 0.5
@@ -85,6 +88,9 @@ class Wordings:
         for nearness in (topics * agreements + same_actions / 10, shared + topics / 100):
             allowed = (n for n in np.argsort(-nearness, kind="stable").tolist() if self._sentences[n] in among)
             shortlist.update(islice(allowed, COMPARING.shortlist))
+        if things := phrasebook.read(description)[1]:
+            same = [n for n in shortlist if phrasebook.read(as_description(self._sentences[n]))[1] == things]
+            topics[same] = topics[same].clip(COMPARING.same_things)
         found = (
             self._related(words, self._sentences[n], topics[n], agreements[n], same_actions[n])
             for n in sorted(shortlist)

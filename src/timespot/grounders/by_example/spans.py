@@ -14,7 +14,7 @@ from timespot.timeline.spans import Span, iou
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds per unit of each of `SpanTerms`, as `benchmarks/fit_examples.py` gives them."""
+    """Log-odds per unit of each of `SpanTerms`, between what `benchmarks/fit_examples.py` and CaptainCook4D give."""
 
     inside: float = 2.0
     """The mean likeness to the examples."""
