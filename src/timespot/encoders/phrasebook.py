@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import KeysView
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,11 @@ def _wordings() -> dict[str, list[tuple[int, set[str]]]]:
         for verb, *rest in (filter(None, map(_stem, _words(way))) for way in ways):
             wordings[verb].append((action, set(rest)))
     return wordings
+
+
+def verbs() -> KeysView[str]:
+    """Their stems."""
+    return _wordings().keys()
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from timespot.channels.base import Candidate, Channel, Question
 from timespot.store.catalogue import Entry
-from timespot.timeline.spans import iou
+from timespot.timeline.spans import Span
 
-_SAME_MOMENT = 0.3  # the IoU above which two channels' candidates are one moment; any, for every occurrence
+_SAME_MOMENT = 0.4  # the share of a candidate that another channel's better one may cover; none, for every occurrence
 
 
 def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candidate]) -> list[Candidate]:
@@ -20,10 +20,10 @@ def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candi
         return replace(candidate, log_odds=candidate.log_odds + added)
 
     ranked, kept = list[Candidate](), defaultdict[Entry, list[int]](list)
-    most = 0 if question.all else _SAME_MOMENT
+    least = 0 if question.all else _SAME_MOMENT
     for candidate in sorted(map(with_others, candidates), key=lambda candidate: -candidate.log_odds):
         rivals = (rank for rank in kept[candidate.video] if ranked[rank].channel != candidate.channel)
-        rank = next((rank for rank in rivals if iou(ranked[rank].span, candidate.span) > most), None)
+        rank = next((rank for rank in rivals if _covered(candidate.span, ranked[rank].span) > least), None)
         if rank is None:
             kept[candidate.video].append(len(ranked))
             ranked.append(candidate)
@@ -31,3 +31,7 @@ def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candi
             evidence = dict.fromkeys([*ranked[rank].evidence, *candidate.evidence])
             ranked[rank] = replace(ranked[rank], evidence=tuple(evidence))
     return ranked
+
+
+def _covered(span: Span, by: Span) -> float:
+    return (min(span.end, by.end) - max(span.start, by.start)) / max(span.length, 1e-6)

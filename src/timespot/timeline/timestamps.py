@@ -31,7 +31,9 @@ class Narrator:
 NARRATOR = Narrator()
 
 
-def spans_around(times: np.ndarray, inside: np.ndarray, bounds: np.ndarray, typical: np.ndarray) -> np.ndarray:
+def spans_around(
+    times: np.ndarray, inside: np.ndarray, bounds: np.ndarray, typical: np.ndarray, spread: float = NARRATOR.spread
+) -> np.ndarray:
     """(n, 2) fractional row edges for n rising times, in rows.
 
     Args:
@@ -39,6 +41,7 @@ def spans_around(times: np.ndarray, inside: np.ndarray, bounds: np.ndarray, typi
         inside: (n, rows) log-odds that a row belongs to each one's span, against a pause.
         bounds: (rows + 1,) log-odds that a span begins or ends at an edge.
         typical: (n,) median lengths.
+        spread: As in `Narrator`. It is wider where `typical` is a guess.
     """
     rows, reach = inside.shape[1], NARRATOR.reach * typical.max()
     others = np.concatenate([[0, 0], times, [rows, rows]])
@@ -47,7 +50,7 @@ def spans_around(times: np.ndarray, inside: np.ndarray, bounds: np.ndarray, typi
     bands = [np.arange(low, high + 1) for low, high in zip(lows, highs, strict=True)]
 
     def table(n: int) -> np.ndarray:
-        return _span_odds(bands[n], times[n], inside[n], bounds, typical[n])
+        return _span_odds(bands[n], times[n], inside[n], bounds, typical[n], spread)
 
     def after(edges: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
         done = np.full(rows + 1, -np.inf)
@@ -67,13 +70,15 @@ def spans_around(times: np.ndarray, inside: np.ndarray, bounds: np.ndarray, typi
     return spans
 
 
-def _span_odds(edges: np.ndarray, time: float, inside: np.ndarray, bounds: np.ndarray, typical: float) -> np.ndarray:
+def _span_odds(
+    edges: np.ndarray, time: float, inside: np.ndarray, bounds: np.ndarray, typical: float, spread: float
+) -> np.ndarray:
     """(starts, ends) over a run of edges."""
     sums, cues = np.append(0, np.cumsum(inside[edges[:-1]])), bounds[edges]
     counts, middles = edges - edges[:, None], (edges + edges[:, None]) / 2
     lengths = counts.clip(1)
     stray = NARRATOR.stray * lengths + NARRATOR.least_stray
     near = -(((middles - time) / stray) ** 2) / 2 - np.log(stray)
-    usual = -((np.log(lengths / typical) / NARRATOR.spread) ** 2) / 2 - np.log(lengths)
+    usual = -((np.log(lengths / typical) / spread) ** 2) / 2 - np.log(lengths)
     seen = sums + cues + (cues - sums)[:, None]
     return np.select([counts > 0, counts == 0], [near + usual + seen, near + NARRATOR.crowded], -np.inf)

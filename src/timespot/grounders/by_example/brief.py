@@ -114,10 +114,12 @@ class Brief:
         return fits
 
     def corrections(self, features: Features) -> np.ndarray:
-        """(rows,) log-odds against being unlike the moments pointed at, or like an unwanted example."""
+        """(rows,) log-odds against being unlike examples that are all there is to go by, or like an unwanted one."""
         corrections, wanted = np.zeros(len(features)), self.like.pictures(len(self.usual))
         if self.like.moments and self.zero_shot:  # the cosines of unknown features have no known scale
             corrections += resemblance.same_kind(features, wanted)
+        elif self.advice.cited and self.zero_shot and self.trust < 1:
+            corrections += (1 - self.trust) * resemblance.same_kind(features, self.settings)
         if self.unlike:
             corrections -= resemblance.penalties(features, self.usual, wanted, self.unlike.pictures(len(self.usual)))
         return corrections

@@ -34,15 +34,17 @@ class Comparing:
     rare_word: float = 0.7
     """The least likeness of the topics of two sentences that share a word which the sentence model lacks."""
     other_rare_word: float = 0.5
-    """The share that is lost where each has such a word that the other lacks: "batch 4471" is not "batch 4472"."""
+    """The share that is lost where each has such a word that the other lacks."""
+    other_code: float = 0.75
+    """The same for numbers of three digits or more: "batch 4471" is not "batch 4472"."""
     shortlist: int = 64
     """Sentences that are compared word by word: this many by meaning, and as many again by their words."""
 
 
 COMPARING = Comparing()
-_WORD = re.compile(
-    r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+"
-)  # scripts without spaces: a letter
+_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"  # scripts in which each letter is taken as a word
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_CODE = re.compile(r"\d{3}")
 
 
 class Related(NamedTuple):
@@ -117,8 +119,9 @@ class Wordings:
         overlap, shares_rare = len(ours & theirs) / max(1, len(ours | theirs)), bool(our_rare & their_rare)
         if self._meanings is None or len(our_rare) > len(ours) / 2 < len(ours) - 1:  # it cannot read this language
             topic = overlap
-        elif our_rare - theirs and their_rare - ours:
-            topic *= 1 - COMPARING.other_rare_word
+        elif all(unshared := (our_rare - theirs, their_rare - ours)):
+            are_codes = all(_CODE.search(" ".join(words)) for words in unshared)
+            topic *= 1 - (COMPARING.other_code if are_codes else COMPARING.other_rare_word)
         elif shares_rare:
             topic = max(topic, COMPARING.rare_word)
         elif our_rare == ours:
@@ -133,4 +136,5 @@ class Wordings:
 
     def _rare(self, words: Sequence[Word]) -> set[str]:
         """The stems of names, codes and private words."""
-        return {word.stem for word in words if self._meanings and not self._meanings[0].knows(word.typed)}
+        unknown = {word.stem for word in words if self._meanings and not self._meanings[0].knows(word.typed)}
+        return unknown - phrasebook.verbs()

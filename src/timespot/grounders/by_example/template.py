@@ -138,9 +138,8 @@ def templates(groups: Sequence[dict[Example, float]]) -> list[Template]:
     for group in groups:
         weights = np.array(list(group.values()), np.float32)
         parts = np.stack([example.parts for example in group])
-        sureness = weights / np.sqrt(
-            np.linalg.norm(parts[:, 0], axis=1) + 1e-6
-        )  # a vivid example must not drown others
+        vividness = np.linalg.norm(parts[:, 0], axis=1) + 1e-6
+        sureness = weights / np.sqrt(vividness)  # so that a vivid example does not drown the others
         means.append(np.tensordot(sureness, parts, 1))
         log_seconds, place = np.average([(np.log(e.seconds), e.place) for e in group], axis=0, weights=weights)
         rest.append((float(np.exp(log_seconds)), float(place)))

@@ -20,6 +20,8 @@ class Aligning:
     """But with one note in a video, no longer than this."""
     growth: float = 0.8
     """That limit grows as this power of their number. A few notes say little about the pace of the work."""
+    lone_spread: float = 0.8
+    """Added to `Narrator.spread` for one note, and divided among more: their typical length is then only a guess."""
     neighbours: int = 3
     """On each side."""
     rows: float = 12.0
@@ -50,7 +52,8 @@ def span_at(time: float, times: Sequence[float], footage: Callable[[Span], Featu
     rows, centres, length = unit(video.rows), video.edges(near), max(1, typical / video.stride)
     nearness = np.exp(-(((np.arange(len(rows)) + 0.5 - centres[:, None]) / max(0.5, length / 6)) ** 2) / 2)
     inside = ALIGNING.like_itself / length * (unit(nearness @ rows) @ rows.T - ALIGNING.level)
-    edges = spans_around(centres, inside, ALIGNING.change * change_in(rows, length), np.full(len(near), length))
+    bounds, spread = ALIGNING.change * change_in(rows, length), NARRATOR.spread + ALIGNING.lone_spread / len(times)
+    edges = spans_around(centres, inside, bounds, np.full(len(near), length), spread)
     start, end = video.seconds(edges[near.index(time)]).tolist()
     if end - start < video.stride / 2:  # crowded out
         start, end = max(0, time - video.stride / 2), min(time + video.stride / 2, video.duration)
