@@ -2,7 +2,6 @@ import datetime
 
 import openpyxl
 import pytest
-from timespot.workflows.notes_import import placed_notes
 
 from timespot import TimespotError
 from timespot.datasets.notes import read_notes
@@ -66,11 +65,7 @@ def test_a_doubtful_file_is_not_guessed_at(tmp_path, name, content, message):
 def test_misplaced_notes_are_reported_with_their_lines(tmp_path, library, footage, caplog):
     (tmp_path / "n.csv").write_text("video,time,text\nDAY ONE,3,a\nnowhere,3,b\nD:\\x\\two.mp4,9,c\ntwo,1:00,d\n")
     (tmp_path / "two.en.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\ne\n")
-    placed = [
-        note
-        for name in ("n.csv", "two.en.srt")
-        for note in placed_notes(tmp_path / name, library._folder.catalogue.ready())
-    ]
+    placed = library.import_notes([tmp_path / "n.csv", tmp_path / "two.en.srt"])
     two = str(footage / "später" / "two.mp4")
     assert [(note.video, note.text) for note in placed] == [(str(footage / "day one.mp4"), "a"), (two, "c"), (two, "e")]
     assert "line 3: The video 'nowhere' is not in the library" in caplog.text

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,10 @@ from support.videos import RATE, flat, scenes_video, write_video
 from support.voice import kitchen_noise, soundtrack
 from timespot.channels import picture
 from timespot.grounders.base import logit
+from timespot.grounders.by_example.fitting import Trial, fit_weights
+from timespot.grounders.by_example.spans import WEIGHTS
 from timespot.store.folder import LibraryFolder
+from timespot.training import held_back
 from timespot.web.server import create_app
 
 WHISPER = "openai/whisper-tiny"
@@ -56,6 +60,64 @@ def test_teaching_adds_words_and_leaves_the_rest_as_it_was(tmp_path, library, fo
     mixed = library.steps("day one", ["zorblat", "grey", "quux"], model=lesson.model)
     assert [step.match for step in mixed] == [True] * 3
     assert [step.start for step in mixed] == pytest.approx([6, 11, 20], abs=1.5)
+
+
+def lessons(library, folder, count, *, shuffled=False):
+    """Videos that show three things in different orders, and a note on each showing."""
+    names, rng, notes = {"red": "zorblat", "blue": "quux", "yellow": "blicket"}, np.random.default_rng(0), []
+    for number in range(count):
+        order = rng.permutation(list(names)).tolist()
+        scenes = [scene for colour in order for scene in (("grey", 4), (colour, 6))]
+        library.index(scenes_video(folder / f"lesson {number}.mp4", [*scenes, ("grey", 3 + number)]))
+        for place, colour in enumerate(rng.permutation(order) if shuffled else order):
+            notes.append({"video": f"lesson {number}", "text": names[colour], "start": 10 * place + 7})
+    return notes
+
+
+def test_the_verdict_is_on_whole_videos_and_the_model_works_in_another_library(tmp_path, library, footage, encoder):
+    lesson = timespot.teach(lessons(library, tmp_path, 3), tmp_path / "m", library=library)
+    assert (lesson.held_back, lesson.whole_videos) == (9, True) and "The notes help." in lesson.summary
+    assert lesson.taught >= lesson.notes_alone > 80 and lesson.zero_shot < 40 and not library.notes()
+    other = timespot.Library(tmp_path / "other")
+    other.index(footage, encoder=encoder)
+    first = other.search("where is the quux?", model=tmp_path / "m")[0]
+    assert first.match and (first.start, first.end) == pytest.approx((20, 28), abs=1)
+    other.add_note("two", "the wuggle", 12, 24)
+    assert other.search("wuggle", model=tmp_path / "m")[0].match, "a later note counts beside the model's"
+
+
+def test_the_verdict_does_not_praise_notes_that_disagree(tmp_path, library):
+    lesson = timespot.teach(lessons(library, tmp_path, 4, shuffled=True), tmp_path / "m", library=library)
+    assert lesson.held_back == 12 and "The notes help." not in lesson.summary
+
+
+def test_the_verdict_says_when_nothing_held_back_is_like_the_rest(tmp_path, library):
+    texts = "paint a fence|feed a cat|sign a form|read a map|ring a bell|fly a kite|bake a cake|row a boat".split("|")
+    notes = [{"video": "two", "text": text, "start": 4 * n + 1} for n, text in enumerate(texts)]
+    lesson = timespot.teach(notes, tmp_path / "m", library=library)
+    assert (lesson.held_back, lesson.helped) == (0, False) and "too little to judge" in lesson.summary
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_fitted_weights_are_kept_only_if_they_win(tmp_path, library, monkeypatch, sign):
+    """Either the usual weights or the fitted ones want the briefest span."""
+    good, bad = WEIGHTS, replace(WEIGHTS, length=-30, unusual_length=0)
+    usual, fitted = (good, bad)[::sign]
+    monkeypatch.setattr(held_back, "JUDGING", held_back.Judging(least_notes=8))
+    monkeypatch.setattr(held_back, "WEIGHTS", usual)
+    monkeypatch.setattr(held_back, "fit_weights", lambda *_: fitted)
+    lesson = timespot.teach(lessons(library, tmp_path, 4), tmp_path / "m", library=library)
+    assert lesson.model.grounder.weights == good and lesson.taught > 80
+    assert (lesson.taught > lesson.notes_alone) == (usual is bad)
+
+
+def test_fitting_finds_the_term_that_tells_the_right_span(rng):
+    def trial():
+        terms = rng.standard_normal((50, len(WEIGHTS.vector())), np.float32)
+        return Trial(terms, np.eye(50, dtype=np.float32)[terms[:, -1].argmin()])
+
+    fitted = fit_weights([trial() for _ in range(40)], inertia=0.1)
+    assert fitted.out_of_place < -2 and np.abs(fitted.vector()[:-1]).max() < 1
 
 
 @pytest.mark.parametrize("recipe", ["spotter", "climer", "cone", "moment-detr", "vslnet"])

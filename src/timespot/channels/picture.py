@@ -151,11 +151,13 @@ class PictureChannel(Channel):
 
     def _occurrences(self, question: Question, video: Entry) -> Answer:
         """Asks for ever more spans, until the last of them is hopeless."""
-        top = question.candidates
+        top, grounder = question.candidates, question.grounder
+        template = grounder.brief.template if isinstance(grounder, ByExample) else None
+        given = template.own_spans(video.fingerprint) if template else []
         while True:
             answer = self._answer(question, video, Span(0, video.duration), top)
             if len(answer.spans) < top or logit(answer.scores)[-1] < HOPELESS:
-                return occurrences(answer, self._curve_of(answer, video))
+                return occurrences(answer, self._curve_of(answer, video), given)
             top *= 4
 
     def _answer(self, question: Question, video: Entry, stretch: Span, top: int) -> Answer:

@@ -1,10 +1,12 @@
 """From a grounder's ranked spans to separate events: near misses are dropped, and an event's fragments are joined."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from timespot.grounders.base import Answer, logit
+from timespot.timeline.spans import Span, iou
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,18 @@ class Rules:
 RULES = Rules()
 
 
-def occurrences(answer: Answer, curve: np.ndarray) -> Answer:
-    """One span for each event, with its best fragment's score. `curve` holds (n, 2) times and scores."""
+def occurrences(answer: Answer, curve: np.ndarray, given: Sequence[Span] = ()) -> Answer:
+    """One span for each event, with its best fragment's score. `curve` holds (n, 2) times and scores.
+
+    `given` spans were the examples. They are no measure of how well another occurrence should fit.
+    """
+    are_new = np.all([iou(answer.spans, span) == 0 for span in given], axis=0)
     times, heights, log_odds = curve[:, 0], logit(curve[:, 1]), logit(answer.scores)
     steady = np.median([np.append(heights[0], heights[:-1]), heights, np.append(heights[1:], heights[-1])], axis=0)
     middles, events, peaks = answer.spans.mean(1), dict[int, np.ndarray](), dict[int, int]()
     for rank, span in enumerate(answer.spans):
         floor = np.quantile(heights[_rows(times, span + np.array([-1, 1]) * RULES.surroundings)], 0.1)
-        rival = log_odds[np.abs(middles - middles[rank]) <= RULES.surroundings].max()
+        rival = log_odds[are_new & (np.abs(middles - middles[rank]) <= RULES.surroundings)].max(initial=log_odds[rank])
         if log_odds[rank] < rival - max(RULES.least_shortfall, RULES.shortfall * (rival - floor)):
             continue
         inside = _rows(times, span)

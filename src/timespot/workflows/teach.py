@@ -58,9 +58,10 @@ class Lesson:
         if not self.held_back:
             return f"{learned} There is too little to judge it by: no note held back is like the others. {remedy}"
         where = "in videos that it had not seen" if self.whole_videos else "in the last part of the video, unseen"
+        untaught = f"against {self.zero_shot:.0f}% without notes" if self.zero_shot else "and without notes not at all"
         tried = (
             f"Asked for {self.held_back} of them {where}, its first answer overlapped the noted moment by "
-            f"{self.taught:.0f}% on average, against {self.zero_shot:.0f}% without notes."
+            f"{self.taught:.0f}% on average, {untaught}."
         )
         if self.held_back < _ENOUGH_TO_JUDGE:
             verdict = f"That is too little to judge by. {remedy}"

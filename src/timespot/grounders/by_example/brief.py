@@ -101,7 +101,9 @@ class Brief:
         words = self.zero_shot.aim(self.text) if self.text else None
         if not self.like.photos:
             return words
-        direction = self._photo_share * self.zero_shot.scoring.unit * resemblance.picture_direction(self._photos)
+        direction = (
+            self._photo_share * self.zero_shot.scoring.unit * resemblance.picture_direction(self._photos, self.usual)
+        )
         if words is None:
             return Aim(direction, Action(lasting=0, opening=0), ends_at_cuts=True)
         return Aim(words.direction + direction, words.action, words.ends_at_cuts)
@@ -110,7 +112,7 @@ class Brief:
         """(rows,) log-odds from the sentence and the photos."""
         fits = self.zero_shot.fits(video, self.text) if self.zero_shot and self.text else np.zeros(len(video.stored))
         if self.like.photos:
-            return fits + self._photo_share * resemblance.picture_fits(video.features.rows, self._photos)
+            return fits + self._photo_share * resemblance.picture_fits(video.features.rows, self._photos, self.usual)
         return fits
 
     def corrections(self, features: Features) -> np.ndarray:

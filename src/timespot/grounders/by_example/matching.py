@@ -20,8 +20,10 @@ class Calibration:
     """For each unit of the span model's log-odds, summed over the spans that are nearly the moment."""
     cosine: float = 2.0
     """For each unit of the mean cosine of its rows to the template."""
-    most: float = 5.0
-    """What no moment reaches by likeness. One that a note names may."""
+    copy: tuple[float, float] = 0.5, 8.0
+    """Beyond the first of these cosines, footage nearly repeats the examples, and each unit adds the second as well."""
+    most: float = 3.0
+    """What no moment reaches by likeness. One whose note holds the very words does."""
 
 
 CALIBRATION = Calibration()
@@ -39,6 +41,7 @@ class Match(NamedTuple):
     @property
     def log_odds(self) -> float:
         plain = CALIBRATION.base + CALIBRATION.odds * self.odds + CALIBRATION.cosine * self.cosine
+        plain += CALIBRATION.copy[1] * max(0, self.cosine - CALIBRATION.copy[0])
         return min(plain, CALIBRATION.most * float(np.tanh(max(plain, 0) / CALIBRATION.most)))
 
 

@@ -12,15 +12,17 @@ from timespot.timeline.rows import Features, unit
 class Resembling:
     """In the cosines of SigLIP 2's picture vectors. `benchmarks/examples.py` shows what they keep and reject."""
 
-    alike: float = 0.7
-    """The cosine to a picture that counts as log-odds of 0, from which `Searched.line` is measured."""
-    unit: float = 0.04
+    generic: float = 0.7
+    """The length of the library's mean direction that is taken from a photo and a row. All pictures share that much."""
+    alike: float = 0.59
+    """The cosine of what is left that counts as log-odds of 0, from which `Searched.line` is measured."""
+    unit: float = 0.14
     """The cosine that is worth one in log-odds."""
     setting: tuple[float, float] = 0.72, 0.82
     """The cosines to an example at which a row begins to show its setting, and surely does."""
-    kind: tuple[float, float] = 0.55, 0.85
-    """The cosines to a moment that was pointed at between which a row rises from unrelated to much the same."""
-    unrelated: float = -5.0
+    kind: tuple[float, float] = 0.6, 0.9
+    """The cosines to an example between which a row rises from unrelated to much the same."""
+    unrelated: float = -7.5
     """The log-odds of the former. An unrelated row may lean away from its own surroundings just as the example did."""
     unwanted: float = 0.25
     """A row is marked down where its likeness to an unwanted example passes this, and that to any wanted one."""
@@ -31,15 +33,23 @@ class Resembling:
 RESEMBLING = Resembling()
 
 
-def picture_direction(pictures: np.ndarray) -> np.ndarray:
-    """Its product with a unit row is the row's log-odds of showing what (n, width) pictures share, plus a constant."""
-    return pictures.mean(0) / np.linalg.norm(pictures.mean(0)) ** 0.5 / RESEMBLING.unit
+def _particular(vectors: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    return unit(vectors - RESEMBLING.generic * unit(usual))
 
 
-def picture_fits(rows: np.ndarray, pictures: np.ndarray) -> np.ndarray:
-    """(rows,) log-odds, for unit rows. A row may be like what the pictures share, or very like one of them."""
-    best = np.maximum(rows @ picture_direction(pictures), (rows @ pictures.T).max(1) / RESEMBLING.unit)
-    return best - RESEMBLING.alike / RESEMBLING.unit
+def _shared(pictures: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    return unit(_particular(pictures, usual).mean(0))
+
+
+def picture_direction(pictures: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """Its product with a unit row is about the log-odds of showing what (n, width) pictures share, plus a constant."""
+    return _shared(pictures, usual) / RESEMBLING.unit / (1 - RESEMBLING.generic**2) ** 0.5
+
+
+def picture_fits(rows: np.ndarray, pictures: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    """(rows,) log-odds, for unit rows. Half is likeness to what the pictures share, and half to the nearest."""
+    ways = (_shared(pictures, usual) + _particular(pictures, usual)) / 2
+    return ((_particular(rows, usual) @ ways.T).max(1) - RESEMBLING.alike) / RESEMBLING.unit
 
 
 def same_setting(features: Features, pictures: np.ndarray) -> np.ndarray:

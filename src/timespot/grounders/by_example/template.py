@@ -24,6 +24,8 @@ class Shaping:
     """A row that differs from that mean by less than this is shortened, and so counts for little."""
     shrinkage: float = 2.0
     """Mean eigenvalues added to the covariance of the rows by which directions are whitened."""
+    unwhitened: float = 0.35
+    """The share of the plain direction that is added back. In the examples' own videos whitening leaves little else."""
     background_rows: int = 1024
     """That covariance is of this many rows at most, from around the examples."""
 
@@ -70,6 +72,8 @@ class Example:
     """Its middle, as a share of its video."""
     background: np.ndarray
     """(n, width) centred rows from around it, in half precision and in random order."""
+    source: tuple[str, Span]
+    """Its video's fingerprint, and its time there."""
 
 
 def surroundings_of(span: Span) -> Span:
@@ -112,7 +116,9 @@ def example_from(features: Features, span: Span, usual: np.ndarray) -> Example:
     picture = unit(unit(features.rows[features.rows_in(span)]).mean(0))
     background = rows[np.random.default_rng(round(start)).permutation(len(rows))[: SHAPING.background_rows // 2]]
     seconds, place = max(span.length, features.stride / 2), span.centre / features.duration
-    return Example(np.stack(parts) @ rows, picture, seconds, place, background.astype(np.float16))
+    return Example(
+        np.stack(parts) @ rows, picture, seconds, place, background.astype(np.float16), (features.content, span)
+    )
 
 
 def whitened(vectors: np.ndarray, examples: Collection[Example]) -> np.ndarray:
@@ -121,7 +127,8 @@ def whitened(vectors: np.ndarray, examples: Collection[Example]) -> np.ndarray:
     rows = np.concatenate([example.background[:each] for example in examples], dtype=np.float32)
     covariance, width = rows.T @ rows, rows.shape[1]
     covariance[np.diag_indices(width)] += SHAPING.shrinkage * covariance.trace() / width + 1e-6
-    return unit(np.linalg.solve(covariance, vectors.reshape(-1, width).T).T).reshape(vectors.shape)
+    directions = unit(np.linalg.solve(covariance, vectors.reshape(-1, width).T).T).reshape(vectors.shape)
+    return unit(directions + SHAPING.unwhitened * unit(vectors))
 
 
 @dataclass(frozen=True)
@@ -130,6 +137,11 @@ class Template:
     """(parts, width)."""
     seconds: float
     place: float
+    sources: tuple[tuple[str, Span], ...]
+
+    def own_spans(self, content: str) -> list[Span]:
+        """Those of its examples in a video. They fit it far better than any other occurrence can."""
+        return [span for source, span in self.sources if content and source == content]
 
 
 def templates(groups: Sequence[dict[Example, float]]) -> list[Template]:
@@ -142,6 +154,6 @@ def templates(groups: Sequence[dict[Example, float]]) -> list[Template]:
         sureness = weights / np.sqrt(vividness)  # so that a vivid example does not drown the others
         means.append(np.tensordot(sureness, parts, 1))
         log_seconds, place = np.average([(np.log(e.seconds), e.place) for e in group], axis=0, weights=weights)
-        rest.append((float(np.exp(log_seconds)), float(place)))
+        rest.append((float(np.exp(log_seconds)), float(place), tuple(example.source for example in group)))
     directions = whitened(np.stack(means), {example: 1 for group in groups for example in group})
     return [Template(each, *more) for each, more in zip(directions, rest, strict=True)]
