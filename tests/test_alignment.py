@@ -25,7 +25,10 @@ def evidence(rng, count, rows, scale=1):
 @given(st.integers(0, 1000), st.integers(1, 6))
 def test_two_spans_get_their_median_bounds_over_all_placements(seed, rows):
     times, inside, bounds, typical = evidence(np.random.default_rng(seed), 2, rows)
-    tables = [timestamps._span_odds(np.arange(rows + 1), times[n], inside[n], bounds, typical[n]) for n in (0, 1)]
+    tables = [
+        timestamps._span_odds(np.arange(rows + 1), times[n], inside[n], bounds, typical[n], timestamps.NARRATOR.spread)
+        for n in (0, 1)
+    ]
     chances = np.zeros((4, rows + 1))
     for a, b, c, d in itertools.combinations_with_replacement(range(rows + 1), 4):
         pauses = (a > 0) + (c > b) + (d < rows)

@@ -98,6 +98,9 @@ def test_notes_teach_and_survive_a_kill(page, server, library):
     page.locator("#notes button[title=Delete]").first.click()
     expect(page.locator("#notes input")).to_have_count(1)
     expect(page.locator("#notes input")).to_have_value("<b>quux</b>")
+    search(page, "quux")
+    expect(page.locator("#matches .card").first).to_contain_text("Note: “<b>quux</b>”")
+    page.click("nav >> text=Notes")
     page.click("#teach")
     expect(page.locator("#teach-message")).to_contain_text("add 7 more")
 

@@ -10,8 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 import timespot
+from support.palette import COLOURS
 from support.steps import WORDS, read_lines, write_lines
 from support.videos import scenes_video
 from support.voice import soundtrack
@@ -53,6 +55,7 @@ def follow(cli, tmp_path, monkeypatch, encoder):
 
 def test_your_own_footage(follow, footage):
     shutil.copytree(footage, "footage")
+    Image.new("RGB", (40, 30), COLOURS["red"]).save("mug.jpg")
     assert re.search(r"0:06.0 +0:11.0 .* yes", follow("footage.md").out)
     Path("mug.mp4").unlink()
     exec(*blocks("footage.md", "python"), {})
@@ -86,7 +89,7 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
     scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
     first = follow("teaching.md").json["moments"][0]
     assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
-    assert not timespot.Library().search("the penguin", video="silent.mp4")[0].match
+    assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match
 
 
 def write_ego4d(folder, rng):
@@ -157,7 +160,7 @@ def test_the_sample_channel_is_indexed_searched_fused_and_forgotten(tmp_path, en
     video = scenes_video(tmp_path / "a.mp4", [("red", 6), ("black", 40), ("grey", 6)])
     timespot.Library(tmp_path / "l").index(video, encoder=encoder)
     alone = timespot.Library(tmp_path / "l").search("red")
-    for module in ("library", "indexing.to_library"):
+    for module in ("channels", "indexing.to_library"):
         monkeypatch.setattr(f"timespot.{module}.CHANNELS", [*CHANNELS, page["DarknessChannel"]])
     library = timespot.Library(tmp_path / "l")
     assert library.index(video).done == library.index(video).unchanged == [str(video)]

@@ -86,7 +86,16 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
     ).json
     assert found == {
         "query": "red",
-        "moments": [{"video": str(video), "start": 6, "end": 11, "score": 1, "match": True}],
+        "moments": [
+            {
+                "video": str(video),
+                "start": 6,
+                "end": 11,
+                "score": 1,
+                "match": True,
+                "evidence": [{"channel": "picture", "text": "red"}],
+            }
+        ],
     }
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
     assert cli("list", "--json", *where).json == {"videos": [{"path": str(video), "duration": 32}]}

@@ -72,7 +72,7 @@ def test_a_version_1_library_opens_whole(stored):
     library = timespot.Library(stored / "library")
     assert library.videos() == [timespot.IndexedVideo("/footage/day one.mp4", 32)]
     assert [(m.start, m.end) for m in library.search("blue") if m.match] == [(20, 28)]
-    assert [(note.text, note.start, note.end) for note in library._folder.notes.all()] == [("a café", 6, 11)]
+    assert [(note.text, note.start, note.end) for note in library.notes()] == [("a café", 6, 11)]
 
 
 def test_version_1_features_open_whole(stored):
