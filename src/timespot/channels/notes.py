@@ -15,9 +15,7 @@ from timespot.store.meanings import MeaningCache
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Evidence, Span, iou
 
-_MATCH = 0.6  # the likeness to the sentence from which a noted moment is a match
-_STEEPNESS = 18.0  # log-odds for each unit of likeness
-_LEAST = 0.5  # the likeness below which it is not proposed beside other channels' moments
+_LEAST = 0.5  # the likeness to the sentence below which a noted moment is not proposed beside other channels' moments
 _SAME_MOMENT = 0.5  # the IoU above which two notes are about one moment
 
 
@@ -54,7 +52,8 @@ class NotesChannel(Channel):
             if model not in self._caches:
                 self._caches[model] = MeaningCache(self.folder.derived, model)
             meanings = model, self._caches[model].of(sentences)
-        return Notebook(notes, Wordings(sentences, meanings), footage, self.folder.usual_row(list(videos.values())))
+        usual = self.folder.usual_row(list(videos.values()))
+        return Notebook(notes, Wordings(sentences, meanings), footage, usual, str(self.folder.encoder))
 
     def propose(self, question: Question) -> Iterator[Candidate]:
         return islice(self._noted_moments(question), None if question.all else question.candidates)
@@ -74,5 +73,5 @@ class NotesChannel(Channel):
                 earlier = given.setdefault(note.content, [])
                 if not earlier or iou(span, earlier).max() <= _SAME_MOMENT:
                     earlier.append(span)
-                    log_odds, why = _STEEPNESS * (related.likeness - _MATCH), Evidence(self.name, note.text)
-                    yield Candidate(videos[note.content], span, log_odds, self.name, (why,))
+                    why = Evidence(self.name, note.text)
+                    yield Candidate(videos[note.content], span, related.log_odds, self.name, (why,))

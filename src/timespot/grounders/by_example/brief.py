@@ -14,7 +14,8 @@ from timespot.grounders.zero_shot.method import Aim, Prepared, ZeroShot
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Evidence
 
-_RECOGNISED = (-3.0, -1.0)  # a sentence's fit to its own examples at which the encoder begins to know it, and does
+_RECOGNISED = (-3.0, -1.0)  # the `Advice.recognised` at which the encoder begins to know it, and does
+_ABOUT_IT = (0.55, 0.75)  # the likeness of a note from which that begins to say something of the sentence, and does
 _BESIDE_A_SENTENCE = 0.5  # the share of a photo's log-odds that counts when there are words too
 _CITED = 3  # notes named as evidence
 
@@ -77,10 +78,9 @@ class Brief:
             return float(bool(self.zero_shot and self.like.photos))
         if not self.advice.cited:
             return 1.0
-        fits = self.zero_shot.picture_fits(self.settings[: len(self.advice.cited)], self.text)
-        fit = np.average(fits, weights=[cited.weight for cited in self.advice.cited])
-        about_it = max(self.advice.names, self.advice.cited[0].related.shares_rare_word)
-        return 1 - about_it * float(np.interp(fit, _RECOGNISED, (1, 0)))
+        nearest = self.advice.cited[0].related
+        about_it = max(float(np.interp(nearest.likeness, _ABOUT_IT, (0, 1))), nearest.shares_rare_word)
+        return 1 - about_it * float(np.interp(self.advice.recognised, _RECOGNISED, (1, 0)))
 
     @property
     def leads(self) -> float:

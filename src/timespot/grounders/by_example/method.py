@@ -142,14 +142,19 @@ class ByExample(Grounder):
         features, evidence = seen.features, self.brief.evidence(by_template=True)
         table, edges = terms.table(self._hints(seen), self._weights), np.arange(terms.count + 1) * terms.cell
         table[np.maximum.reduceat(seen.say, edges[:-1].astype(int).clip(0, len(features) - 1)) == 0] = -np.inf
-        here = (cited for cited in self.brief.advice.cited if cited.note.content == features.content)
+        here = [cited for cited in self.brief.advice.cited if cited.note.content == features.content]
         taken = [cited.span for cited in here if cited.related.likeness < BLENDING.something_else]
         log_odds = np.inf
         for match in best_matches(terms, table, top, taken if self.brief.trust > 0.5 else ()):
             rows, fit = features.rows_in(match.span), moment_fit(features, seen.fits, match.span)
             own = self._blended(match.log_odds, fit, seen.say[rows].mean()) + seen.corrections[rows].mean()
             log_odds = min(float(own), log_odds - _STEP)  # within a video, the span model's order is the better one
-            yield _Found(log_odds, match.span, evidence)
+            noted = [cited.related for cited in here if iou(cited.span, match.span) > BLENDING.same_moment]
+            if noted and not any(related.shares_rare_word for related in noted):  # it resembles itself, whatever it is
+                most = max(fit, seen.searched.line + max(related.log_odds for related in noted))
+                yield _Found(min(log_odds, most), match.span, evidence)
+            else:
+                yield _Found(log_odds, match.span, evidence)
 
     def _blended(self, by_template: np.ndarray | float, fit: np.ndarray | float, say: np.ndarray | float) -> np.ndarray:
         """Notes that are only related cannot tell whether the thing is there. Without an encoder, nothing can."""

@@ -2,7 +2,8 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import zip_longest
@@ -11,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.common.errors import TimespotError
+from timespot.grounders.by_example.checking import CHECKING, checked
 from timespot.grounders.by_example.relevance import Related, Wordings
 from timespot.grounders.by_example.template import Example, example_from, surroundings_of
 from timespot.grounders.by_example.timestamps import span_at
-from timespot.timeline.rows import Features
+from timespot.grounders.zero_shot.method import zero_shot_for
+from timespot.timeline.rows import Features, unit
 from timespot.timeline.spans import Span
 
 log = logging.getLogger(__name__)
@@ -37,6 +40,7 @@ class Consulting:
 
 
 CONSULTING = Consulting()
+_PICTURES = 6  # notes with one sentence whose footage zero-shot is shown
 
 
 class Noted(NamedTuple):
@@ -68,6 +72,8 @@ class Advice(NamedTuple):
     support: float = 0.0
     """This and the next are as `Notebook` gives them."""
     names: float = 0.0
+    recognised: float = 0.0
+    """Zero-shot's log-odds on the nearest note's footage, for its words or the sentence, whichever is higher."""
 
 
 Footage = Callable[[str, Span], Features]
@@ -77,20 +83,22 @@ Footage = Callable[[str, Span], Features]
 class Notebook:
     """Nothing is done for a note until a sentence calls for it, so one with many notes is quick to make."""
 
-    def __init__(self, notes: Sequence[Noted], wordings: Wordings, footage: Footage, usual: np.ndarray) -> None:
+    def __init__(
+        self, notes: Sequence[Noted], wordings: Wordings, footage: Footage, usual: np.ndarray, encoder: str
+    ) -> None:
         """`usual` is the mean row of ordinary footage."""
-        self.notes, self.footage, self.usual = notes, footage, usual
+        self.notes, self.footage, self.usual, self._encoder = notes, footage, usual, encoder
         self._saying, self._times = defaultdict(list), defaultdict(set)
         for note in notes:
             self._saying[note.text].append(note)
             self._times[note.content].add(note.time)
-        self._wordings, self._related = wordings, lru_cache(64)(partial(wordings.related, among=self._saying))
+        self._wordings, self._related = wordings, lru_cache(64)(partial(self._nearest, among=self._saying))
         self.span = lru_cache(4096)(self._span)
         self._illustrated = lru_cache(128)(self._illustrate)
 
     def of(self, notes: Sequence[Noted], footage: Footage | None = None) -> "Notebook":
         """One with only some of the notes, and perhaps only some of their footage."""
-        return Notebook(notes, self._wordings, footage or self.footage, self.usual)
+        return Notebook(notes, self._wordings, footage or self.footage, self.usual, self._encoder)
 
     def related(self, sentence: str, within: Container[str] | None = None) -> Iterator[tuple[Related, list[Noted]]]:
         """The nearest noted sentences, nearest first, each with its notes; or with those on some videos."""
@@ -100,7 +108,26 @@ class Notebook:
         for note in self.notes:
             if note.content in within:
                 saying[note.text].append(note)
-        return ((each, saying[each.sentence]) for each in self._wordings.related(sentence, among=saying))
+        return ((each, saying[each.sentence]) for each in self._nearest(sentence, saying))
+
+    def _nearest(self, sentence: str, among: Mapping[str, list[Noted]]) -> list[Related]:
+        def shortfall(noted: str) -> float:
+            own, asked = self._fits([noted, sentence], among[noted])
+            return own - asked
+
+        return checked(self._wordings.related(sentence, among), shortfall)
+
+    def _fits(self, sentences: Sequence[str], notes: Sequence[Noted]) -> list[float]:
+        """Zero-shot's log-odds for each sentence on the footage of some notes; 0 where it cannot tell."""
+        zero_shot, pictures = zero_shot_for(self._encoder, len(self.usual)), []
+        for note in notes[:_PICTURES] if zero_shot else ():
+            span = Span(note.start - 1, note.start + 1) if note.end is None else Span(note.start, note.end)
+            with suppress(TimespotError):  # it is reported if the note is used
+                pictures.append(unit(self.footage(note.content, span).rows).mean(0))
+        if not (zero_shot and pictures):
+            return [0.0] * len(sentences)
+        texts = (zero_shot.text.embed([sentence])[0] for sentence in sentences)
+        return [float(zero_shot.picture_fits(np.array(pictures), text).mean()) for text in texts]
 
     def _span(self, note: Noted) -> Span:
         if note.end is not None:
@@ -126,7 +153,11 @@ class Notebook:
                 break
             if illustrated := self._illustrated(note):
                 cited.append(Cited(note, *illustrated, related, weight))
-        return Advice(cited, self.support(sentence), names) if cited else Advice()
+        if not cited:
+            return Advice()
+        nearest = cited[0].related
+        wordings = [sentence] if nearest.likeness >= CHECKING.sure else [sentence, nearest.sentence]
+        return Advice(cited, self.support(sentence), names, max(self._fits(wordings, self._saying[nearest.sentence])))
 
     def _weighted_notes(self, sentence: str, names: float) -> Iterator[tuple[Noted, Related, float]]:
         """The heaviest first. Among those that say the same, each video has its turn, so that examples are varied."""

@@ -25,9 +25,11 @@ class Comparing:
     """The share that is lost where two sentences clearly name different actions."""
     same_action: float = 0.5
     """The least usefulness of a note that clearly names the same action."""
+    unlisted_action: float = 0.4
+    """The share of that which is left where only their vectors say so, and not their verbs."""
     phrase: float = 0.8
     """The least likeness of a note that holds the query word for word."""
-    all_words: float = 0.6
+    all_words: float = 0.7
     """And of one that holds all its words, in any order."""
     same_things: float = 0.85
     """The least likeness of the topics of two sentences that differ only in the words for their action."""
@@ -37,6 +39,10 @@ class Comparing:
     """The share that is lost where each has such a word that the other lacks."""
     other_code: float = 0.75
     """The same for numbers of three digits or more: "batch 4471" is not "batch 4472"."""
+    match: float = 0.65
+    """The likeness from which a noted moment is a match."""
+    steepness: float = 24.0
+    """Log-odds of that for each unit of likeness."""
     shortlist: int = 64
     """Sentences that are compared word by word: this many by meaning, and as many again by their words."""
 
@@ -54,6 +60,11 @@ class Related(NamedTuple):
     usefulness: float
     """As an example. It is no less than `likeness`, since the same action on another thing teaches something too."""
     shares_rare_word: bool
+
+    @property
+    def log_odds(self) -> float:
+        """That the noted moment is itself the one asked for."""
+        return COMPARING.steepness * (self.likeness - COMPARING.match)
 
 
 class Word(NamedTuple):
@@ -90,9 +101,11 @@ class Wordings:
         for nearness in (topics * agreements + same_actions / 10, shared + topics / 100):
             allowed = (n for n in np.argsort(-nearness, kind="stable").tolist() if self._sentences[n] in among)
             shortlist.update(islice(allowed, COMPARING.shortlist))
-        if things := phrasebook.read(description)[1]:
-            same = [n for n in shortlist if phrasebook.read(as_description(self._sentences[n]))[1] == things]
-            topics[same] = topics[same].clip(COMPARING.same_things)
+        actions, things = phrasebook.read(description)
+        for n in shortlist:
+            noted_actions, noted_things = phrasebook.read(as_description(self._sentences[n]))
+            topics[n] = max(topics[n], COMPARING.same_things * (bool(things) and noted_things == things))
+            same_actions[n] *= 1 if actions & noted_actions else COMPARING.unlisted_action
         found = (
             self._related(words, self._sentences[n], topics[n], agreements[n], same_actions[n])
             for n in sorted(shortlist)

@@ -18,7 +18,7 @@ class Resembling:
     """The cosine of what is left that counts as log-odds of 0, from which `Searched.line` is measured."""
     unit: float = 0.14
     """The cosine that is worth one in log-odds."""
-    setting: tuple[float, float] = 0.72, 0.82
+    setting: tuple[float, float] = 0.8, 0.88
     """The cosines to an example at which a row begins to show its setting, and surely does."""
     kind: tuple[float, float] = 0.6, 0.9
     """The cosines to an example between which a row rises from unrelated to much the same."""

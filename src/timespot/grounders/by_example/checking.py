@@ -1,0 +1,44 @@
+"""Checking against its footage a note that only sounds like the sentence.
+
+"A man in a black jacket" and "a woman in a black dress" are near as sentences. The encoder tells them apart, since the
+note's own words fit its footage far better than the sentence does. A private word fits as badly in both, and passes.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from timespot.grounders.by_example.relevance import Related
+
+
+@dataclass(frozen=True)
+class Checking:
+    sure: float = 0.8
+    """The likeness from which a note needs no check, and those after it get none."""
+    least: float = 0.35
+    """The usefulness below which a note has too little say to be worth one."""
+    most: int = 3
+    """Sentences that are checked, since each must be embedded. The rest fare as the best of these did."""
+    shortfall: tuple[float, float] = 0.7, 1.6
+    """Log-odds by which the sentence fits worse than the note's words, where that begins to count and counts fully."""
+    loss: float = 0.55
+    """The share of its likeness and usefulness that the note then loses."""
+
+
+CHECKING = Checking()
+
+
+def checked(nearest: Sequence[Related], shortfall_of: Callable[[str], float]) -> list[Related]:
+    """Nearest first, as they are given."""
+    if not nearest or nearest[0].likeness >= CHECKING.sure:
+        return list(nearest)
+    leaders = sorted(nearest, key=lambda each: -each.likeness - each.usefulness)[: CHECKING.most]
+    kept = {
+        each: 1 - float(np.interp(shortfall_of(each.sentence), CHECKING.shortfall, (0, CHECKING.loss)))
+        for each in leaders
+        if each.usefulness >= CHECKING.least
+    }
+    shares = ((each, kept.get(each, max(kept.values(), default=1))) for each in nearest)
+    found = (each._replace(likeness=each.likeness * by, usefulness=each.usefulness * by) for each, by in shares)
+    return sorted(found, key=lambda each: -each.likeness)
