@@ -134,7 +134,7 @@ def many_notes(sets):
 
 if __name__ == "__main__":
     every = open_sets(__doc__, SETS)
-    for footage in (footage for footage in every if footage.name in ("kitchen", "activities")):
+    for footage in (footage for footage in every if footage.name in ("kitchen", "charades", "activities")):
         taught_in_turn(footage)
     if len(every) > 1:
         costs = {f.name: with_unrelated_notes(f, [other for other in every if other is not f]) for f in every}

@@ -66,7 +66,7 @@ def test_a_moment_finds_its_like_however_it_is_given(library):
     assert sorted(where(found)) == [("two", 0, 4), ("two", 12, 24), ("two", 30, 35)]
     assert found[0].evidence == (Evidence("picture", "two@0:30.0-0:35.0"),)
     (red,) = library.search("red", top=1)
-    for like in (red, [red], ("day one", 6, 11), "day one.mp4@6-11", "day one@8"):
+    for like in (red, [red], ("day one", np.float32(6), 11), "day one.mp4@6-11", "day one@8"):
         assert where(library.search(like=like, top=1)) == [("day one", 6, 11)]
     assert not library.search(like=red, video="two")[0].match
 
@@ -109,7 +109,8 @@ def test_examples_work_through_the_vector_index(library, tmp_path, monkeypatch):
         ({"like": "nowhere@1-2"}, "not in the library"),
         ({"like": "nowhere.jpg"}, "No such file"),
         ({"like": __file__}, "not a picture"),
-        ({"like": [3]}, "An example is"),
+        ({"like": "two"}, "add the times"),
+        ({"like": 3}, "An example is"),
         ({"like": ["two@1-2"] * 33}, "the limit is 32"),
         ({"like": "two@1-2", "channels": "notes"}, "picture channel"),
     ],

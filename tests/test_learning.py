@@ -11,6 +11,7 @@ from support.videos import scenes_video
 from timespot import TimespotError
 from timespot.channels import picture
 from timespot.encoders.meaning import SentenceModel
+from timespot.grounders.by_example import checking
 from timespot.timeline.spans import Evidence
 
 
@@ -103,6 +104,40 @@ def test_a_rewording_gets_the_taught_answer_and_another_sentence_does_not(librar
     assert library.search("a dog runs over the green lawn") == untaught
 
 
+def test_a_shared_name_does_not_make_a_note_the_answer(library, monkeypatch):
+    def scores():
+        moments = timespot.Library(library.path).search("Tomasz lifts the blue box", video="day one", top=9)
+        return {round(moment.start): moment.score for moment in moments}
+
+    library.add_note("day one", "Tomasz lifts the red box", 6, 11)
+    assert scores()[20] > 0.5 > scores().get(6, 0)
+    monkeypatch.setattr(checking, "CHECKING", checking.Checking(loss=0))
+    assert scores()[6] > 0.5, "it is the check against the footage that tells them apart"
+
+
+def test_a_title_is_found_by_its_words_and_hides_no_moment(library, tmp_path):
+    library.index(scenes_video(tmp_path / "long.mp4", [("grey", 30), ("yellow", 5), ("grey", 15)]))
+    library.add_note("long", "painting the shed yellow", 0, 50)
+    assert [bounds(moment) for moment in library.search("yellow", video="long", top=2)] == [(30, 35), (0, 50)]
+
+
+def test_each_noted_moment_is_given_once_however_many_there_are(library):
+    texts = (f"batch {4000 + n} is checked" for n in range(140))
+    library.import_notes([{"video": "two", "text": t, "start": n / 4, "end": n / 4 + 0.2} for n, t in enumerate(texts)])
+    library.import_notes([{"video": "day one", "text": "a batch", "start": a, "end": b} for a, b in ((4, 20), (6, 9))])
+    assert len(library.search("batch", channels="notes", all=True)) == 141
+
+
+def test_a_note_on_a_replaced_video_is_refused_until_it_is_indexed(library, tmp_path):
+    library.index(scenes_video(tmp_path / "a.mp4", [("red", 4)]))
+    scenes_video(tmp_path / "a.mp4", [("blue", 5)])
+    with pytest.raises(TimespotError, match="Index it again"):
+        library.add_note("a", "the wuggle", 2)
+    library.index(tmp_path / "a.mp4")
+    library.remove_note(np.int64(library.add_note("a", "the wuggle", 2).id))
+    assert not library.notes()
+
+
 def test_notes_can_be_left_out_or_searched_alone_and_a_removed_one_is_forgotten(library, cli):
     def search(*arguments):
         return cli("search", "the wuggle", "--library", library.path, "--json", *arguments)
@@ -125,6 +160,8 @@ def test_notes_can_be_left_out_or_searched_alone_and_a_removed_one_is_forgotten(
         ("sealing batch 4471", "sealing batch 4472", "batch 4471"),
         ("醤油を入れる", "玉ねぎを切る", "醤油"),
         ("Zwiebeln für die Soße schneiden", "Hände gründlich waschen", "zwiebeln"),
+        ("fitting the XK-220", "fitting the XK-230", "xk220"),
+        ("🔥", "🐶", "🔥"),
         ("open the jar", "close the jar", "unscrew the jar"),
     ],
 )

@@ -52,6 +52,7 @@ def test_a_table_may_give_spans(tmp_path):
         ("n.csv", "video,time,text\nw,1,a\nw,soon,b\n", "line 3: 'soon' is not a time"),
         ("n.csv", "video,time,text\nw,65,5,stir\n", "line 2: 4 cells"),
         ("n.csv", "apples,pears\nmany,few\n", "video, time, text"),
+        ("n.csv", "video,start,end\nw,1,3\n", "video, time, text"),
         ("n.srt", "1\n0:04 --> 0:06\nstir\n", "line 2: the times"),
         ("n.xlsx", "not a workbook", "not a readable"),
     ],

@@ -91,6 +91,12 @@ def test_the_verdict_does_not_praise_notes_that_disagree(tmp_path, library):
     assert lesson.held_back == 12 and "The notes help." not in lesson.summary
 
 
+def test_the_verdict_counts_a_repeated_sentence_once(tmp_path, library):
+    notes = [{"video": "two", "text": "the wuggle", "start": 12 + n / 4} for n in range(40)]
+    lesson = timespot.teach(notes, tmp_path / "m", library=library)
+    assert lesson.held_back == 1 and "too little to judge" in lesson.summary
+
+
 def test_the_verdict_says_when_nothing_held_back_is_like_the_rest(tmp_path, library):
     texts = "paint a fence|feed a cat|sign a form|read a map|ring a bell|fly a kite|bake a cake|row a boat".split("|")
     notes = [{"video": "two", "text": text, "start": 4 * n + 1} for n, text in enumerate(texts)]

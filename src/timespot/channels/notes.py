@@ -1,22 +1,24 @@
 """What people have said about their videos. A note is found by its words, and teaches the picture channel."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
 from timespot.channels.base import Candidate, Channel, Question
 from timespot.encoders.meaning import SentenceModel, sentence_model
-from timespot.grounders.by_example.notebook import Notebook, Noted
+from timespot.grounders.by_example.notebook import Notebook, Noted, is_title
 from timespot.grounders.by_example.relevance import Wordings
 from timespot.grounders.by_example.taught import Taught
 from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, DamagedTrack, LibraryFolder
 from timespot.store.meanings import MeaningCache
 from timespot.timeline.rows import Features
-from timespot.timeline.spans import Evidence, Span, iou
+from timespot.timeline.spans import Evidence, Span, covered
 
 _LEAST = 0.5  # the likeness to the sentence below which a noted moment is not proposed beside other channels' moments
-_SAME_MOMENT = 0.5  # the IoU above which two notes are about one moment
+_SAME_MOMENT = 0.5  # the share of either note that the other may cover, before they are about one moment
+_TITLE = 3.3  # log-odds that a note on a whole video loses, so that a word of it ranks below a good moment
 
 
 class NotesChannel(Channel):
@@ -59,19 +61,22 @@ class NotesChannel(Channel):
         return islice(self._noted_moments(question), None if question.all else question.candidates)
 
     def _noted_moments(self, question: Question) -> Iterator[Candidate]:
-        """Best first. Of several notes on one moment, the nearest to the sentence stands for it."""
-        if question.notebook is None or not question.sentence:
+        """Nearest first. Of several notes on one moment, the nearest to the sentence stands for it."""
+        if (notebook := question.notebook) is None or not question.sentence:
             return
-        videos, given = {video.fingerprint: video for video in question.videos}, dict[str, list[Span]]()
-        least = _LEAST if len(question.channels) > 1 else 0
-        for related, notes in question.notebook.related(question.sentence, within=videos):
-            for note in notes if related.likeness >= least else ():
+        copies, given = defaultdict[str, list[Entry]](list), defaultdict[str, list[Span]](list)
+        for video in question.videos:
+            copies[video.fingerprint].append(video)
+        least, count = _LEAST * (len(question.channels) > 1), len(notebook.notes) if question.all else question.top
+        for related, notes in notebook.related(question.sentence, copies, count):
+            why = (Evidence(self.name, related.sentence),)
+            for note in sorted(notes, key=lambda note: note.end is None) if related.likeness >= least else ():
                 try:
-                    span = question.notebook.span(note)
+                    span, videos = notebook.span(note), copies[note.content]
                 except DamagedTrack:  # the picture channel says so
                     continue
-                earlier = given.setdefault(note.content, [])
-                if not earlier or iou(span, earlier).max() <= _SAME_MOMENT:
-                    earlier.append(span)
-                    why = Evidence(self.name, note.text)
-                    yield Candidate(videos[note.content], span, related.log_odds, self.name, (why,))
+                if is_title(span, videos[0].duration):
+                    yield from (Candidate(video, span, related.log_odds - _TITLE, self.name, why) for video in videos)
+                elif all(max(covered(span, by), covered(by, span)) <= _SAME_MOMENT for by in given[note.content]):
+                    given[note.content].append(span)
+                    yield from (Candidate(video, span, related.log_odds, self.name, why) for video in videos)

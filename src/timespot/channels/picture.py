@@ -122,7 +122,7 @@ class PictureChannel(Channel):
     def look_closer(self, question: Question, candidates: list[Candidate]) -> list[Candidate]:
         grounder = question.grounder.brief.zero_shot if isinstance(question.grounder, ByExample) else question.grounder
         if not isinstance(grounder, ZeroShot) or not question.sentence:
-            reason = "a trained model reads only the stored features" if question.sentence else "that needs a sentence"
+            reason = "that works with zero-shot only" if question.sentence else "that needs a sentence"
             log.warning("Not looking closer: %s.", reason)
             return candidates
         seen = [candidate for candidate in candidates if candidate.channel == self.name]

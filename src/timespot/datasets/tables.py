@@ -77,6 +77,8 @@ def _with_header(rows: Cells, path: Path) -> list[Query]:
 def _bare(rows: Cells, path: Path) -> list[Query]:
     """Without headings that we know, the columns are video, time and text, or time and text."""
     for position, (_, cells) in enumerate(rows[:3]):
+        if _columns(cells)[-2:] == ["start", "end"]:  # spans with no text
+            break
         roles = ["video", "timestamp", "text"][-len(cells) :]
         if len(cells) in (2, 3) and _is_time(cells[-2]) and not _is_time(cells[-1]):
             if position and len(rows[position - 1][1]) == len(cells) and re.search(r"\d", rows[position - 1][1][-2]):

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable
+from numbers import Real
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -43,8 +44,9 @@ class Pointed(NamedTuple):
 
 def pointed_at(pointers: Pointer | Iterable[Pointer]) -> list[Pointed]:
     """Checked as far as they can be without opening anything."""
-    is_triple = isinstance(pointers, tuple) and len(pointers) == 3 and isinstance(pointers[1], int | float)
-    given = [pointers] if is_triple or isinstance(pointers, str | os.PathLike | Moment) else list(pointers)
+    is_triple = isinstance(pointers, tuple) and len(pointers) == 3 and isinstance(pointers[1], Real)
+    is_one = is_triple or isinstance(pointers, str) or not isinstance(pointers, Iterable)
+    given = [pointers] if is_one else list(cast(Iterable[Pointer], pointers))
     if len(given) > MAX_EXAMPLES:
         raise UsageError(f"There are {len(given)} examples; the limit is {MAX_EXAMPLES}.")
     return [_checked(_pointed(pointer)) for pointer in given]
@@ -54,8 +56,8 @@ def _pointed(pointer: object) -> Pointed:
     match pointer:
         case Moment():
             return Pointed(pointer.video, pointer.start, pointer.end)
-        case (str() | os.PathLike() as video, int() | float() as start, int() | float() as end):
-            return Pointed(os.fspath(video), start, end)
+        case (str() | os.PathLike() as video, Real() as start, Real() as end):
+            return Pointed(os.fspath(video), float(start), float(end))
         case str() | os.PathLike():
             video, _, times = (typed := os.fspath(pointer)).rpartition("@")
             if not video or os.path.isfile(typed) or Path(times).suffix[1:].isalpha():  # noqa: PTH113  (takes any name)
@@ -92,6 +94,8 @@ def shown(folder: LibraryFolder, lens: Lens, usual: np.ndarray, examples: Iterab
 def _photo(lens: Lens, path: Path) -> np.ndarray:
     from timespot.media.photo import NotAPhoto, read_photo  # loads Pillow
 
+    if not path.suffix and not path.exists():
+        raise UsageError(f"There is no picture called {path}. For a video, add the times: {path.name}@1:05-1:10")
     try:
         return lens.photo(read_photo(path))
     except NotAPhoto as error:

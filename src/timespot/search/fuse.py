@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from timespot.channels.base import Candidate, Channel, Question
 from timespot.store.catalogue import Entry
-from timespot.timeline.spans import Span
+from timespot.timeline.spans import Span, covered
 
 _SAME_MOMENT = 0.4  # the share of a candidate that another channel's better one may cover; none, for every occurrence
+_FAR_LONGER, _LONG = 4.0, 30.0  # times, and seconds
 
 
 def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candidate]) -> list[Candidate]:
@@ -23,7 +24,7 @@ def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candi
     least = 0 if question.all else _SAME_MOMENT
     for candidate in sorted(map(with_others, candidates), key=lambda candidate: -candidate.log_odds):
         rivals = (rank for rank in kept[candidate.video] if ranked[rank].channel != candidate.channel)
-        rank = next((rank for rank in rivals if _covered(candidate.span, ranked[rank].span) > least), None)
+        rank = next((rank for rank in rivals if _is_part(candidate.span, ranked[rank].span, least)), None)
         if rank is None:
             kept[candidate.video].append(len(ranked))
             ranked.append(candidate)
@@ -33,5 +34,6 @@ def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candi
     return ranked
 
 
-def _covered(span: Span, by: Span) -> float:
-    return (min(span.end, by.end) - max(span.start, by.start)) / max(span.length, 1e-6)
+def _is_part(span: Span, of: Span, least: float) -> bool:
+    """A span inside a far longer one is an answer of its own."""
+    return covered(span, of) > least and of.length < max(_LONG, _FAR_LONGER * span.length)

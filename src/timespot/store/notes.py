@@ -1,6 +1,7 @@
 """What people have said about their videos. Notes outlive `forget`, and return when their video does."""
 
 import math
+import operator
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -50,10 +51,18 @@ class Notes:
         self._catalogue = catalogue
 
     def all(self) -> list[Note]:
-        paths = {entry.fingerprint: entry.path for entry in self._catalogue.entries()}
+        entries = self._catalogue.entries()
+        paths, held = {e.fingerprint: e.path for e in entries}, {(e.fingerprint, e.path) for e in entries}
         rows = self._database.read("SELECT * FROM notes ORDER BY path, start, id")
         return [
-            Note(number, paths.get(content, path), text, start, end, indexed=content in paths)
+            Note(
+                number,
+                path if (content, path) in held else paths.get(content, path),
+                text,
+                start,
+                end,
+                indexed=content in paths,
+            )
             for number, content, path, text, start, end in rows
         ]
 
@@ -62,6 +71,8 @@ class Notes:
         return self._database.read("SELECT fingerprint, text, start, end FROM notes ORDER BY id DESC")
 
     def save(self, video: Entry, text: str, start: float, end: float | None, replacing: int | None) -> Note:
+        if video.state() == "changed":
+            raise TimespotError(f"{video.path} has changed since it was indexed. Index it again, then add the note.")
         values = _checked(video, text, start, end)
         with self._database.transaction() as connection:
             if replacing is not None:
@@ -79,7 +90,7 @@ class Notes:
     def remove(self, numbers: Iterable[int]) -> None:
         """All of them or, if one is not there, none."""
         with self._database.transaction() as connection:
-            for number in dict.fromkeys(numbers):
+            for number in dict.fromkeys(map(operator.index, numbers)):
                 _delete(connection, number)
 
 
@@ -104,6 +115,8 @@ class KnownNotes:
 def _checked(video: Entry, text: str, start: float, end: float | None) -> tuple[str, float, float | None]:
     if not 0 <= start < (math.inf if end is None else min(end, video.duration)) or start > video.duration:
         raise UsageError(f"A note must lie within its video's {video.duration:.1f} s, and end after it starts.")
+    if not text.strip():
+        raise UsageError("The note is empty. Say what happens.")
     return clean_sentence(text), float(start), end and float(min(end, video.duration))
 
 
@@ -116,4 +129,4 @@ def _insert(connection: Connection, number: int | None, video: Entry, values: tu
 
 def _delete(connection: Connection, number: int) -> None:
     if not 0 <= number < 2**63 or not connection.execute("DELETE FROM notes WHERE id = ?", (number,)).rowcount:
-        raise NoSuchNote(f"That note no longer exists: there is no note {number}.")
+        raise NoSuchNote(f"There is no note {number}. It may have been deleted.")

@@ -64,6 +64,11 @@ class Step:
     match: bool
 
 
+def covered(span: Span, by: Span) -> float:
+    """The share of a span that another covers."""
+    return max(0, min(span.end, by.end) - max(span.start, by.start)) / max(span.length, 1e-6)
+
+
 def iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:
     """Overlap over hull of spans shaped (..., 2), broadcast. Reversed spans and two equal points score 0."""
     a, b = np.asarray(first, dtype=np.float64), np.asarray(second, dtype=np.float64)

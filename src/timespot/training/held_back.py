@@ -108,12 +108,12 @@ def _questions(model: Taught) -> Iterator[tuple[float, _Asked]]:
         splits = (_without(whole, content, own) for content, own in by_video if wanted.intersection(own))
     done = 0
     for others, video, held in splits:
-        for note in (note for note in held if note in wanted):
+        for note in {note.text: note for note in held if note in wanted}.values():  # one question has one answer
             done += 1
             if others.support(note.text) >= JUDGING.support:
                 grounder = grounder_with_notes(model.encoder, others, note.text, WEIGHTS)
-                assert isinstance(grounder, ByExample)
-                yield done / len(wanted), _Asked(grounder, video, _truths(whole, note, held))
+                if isinstance(grounder, ByExample):
+                    yield done / len(wanted), _Asked(grounder, video, _truths(whole, note, held))
 
 
 _ALL = Span(0, np.inf)

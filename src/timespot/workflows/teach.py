@@ -29,12 +29,14 @@ class Lesson:
     Attributes:
         model: For the `model` argument of a search.
         notes: How many it learned from.
-        held_back: How many it was judged on: those held back about which the others say something.
+        held_back: How many it was judged on: those held back about which the others say something. A sentence
+            counts once for each video.
         taught: The mean overlap in percent (mIoU) of its first answers with those notes' moments.
         zero_shot: The same with no notes at all; 0 for features that have no text tower.
         notes_alone: The same with the notes as a plain search uses them. It is never above `taught`.
         margin: Two standard errors of the difference between `taught` and `zero_shot`.
         whole_videos: Whether whole videos were held back, or else the end of the only one.
+        rough_times: Whether some notes have no end, so that it was judged against estimated bounds.
     """
 
     model: Model
@@ -45,6 +47,7 @@ class Lesson:
     notes_alone: float = 0.0
     margin: float = 0.0
     whole_videos: bool = False
+    rough_times: bool = False
 
     @property
     def helped(self) -> bool:
@@ -59,8 +62,9 @@ class Lesson:
             return f"{learned} There is too little to judge it by: no note held back is like the others. {remedy}"
         where = "in videos that it had not seen" if self.whole_videos else "in the last part of the video, unseen"
         untaught = f"against {self.zero_shot:.0f}% without notes" if self.zero_shot else "and without notes not at all"
+        rough = ", as far as rough times show it," if self.rough_times else ""
         tried = (
-            f"Asked for {self.held_back} of them {where}, its first answer overlapped the noted moment by "
+            f"Asked for {self.held_back} of them {where}, its first answer overlapped the noted moment{rough} by "
             f"{self.taught:.0f}% on average, {untaught}."
         )
         if self.held_back < _ENOUGH_TO_JUDGE:
@@ -68,7 +72,11 @@ class Lesson:
         elif abs(self.taught - self.zero_shot) <= self.margin:
             verdict = "That difference could be chance."
         else:
-            verdict = "The notes help." if self.helped else "The notes do harm: check their times."
+            verdict = (
+                "The notes help."
+                if self.helped
+                else "The notes do harm: their times may be off, or the videos unlike each other."
+            )
         if self.taught > self.notes_alone:
             verdict += f" The notes in a plain search reach {self.notes_alone:.0f}%."
         return f"{learned} {tried} {verdict}"
@@ -127,4 +135,5 @@ def teach(
         **record,
         margin=round(100 * found.margin, 1),
         whole_videos=len(videos) > 1,
+        rough_times=any(note.end is None for note in every),
     )

@@ -15,6 +15,7 @@ from timespot.timeline.rows import Features
 from timespot.timeline.spans import Evidence
 
 _RECOGNISED = (-3.0, -1.0)  # the `Advice.recognised` at which the encoder begins to know it, and does
+_COMMON_WORDS = 1.5  # added to that for a sentence of words that any encoder has seen
 _ABOUT_IT = (0.55, 0.75)  # the likeness of a note from which that begins to say something of the sentence, and does
 _BESIDE_A_SENTENCE = 0.5  # the share of a photo's log-odds that counts when there are words too
 _CITED = 3  # notes named as evidence
@@ -79,8 +80,10 @@ class Brief:
         if not self.advice.cited:
             return 1.0
         nearest = self.advice.cited[0].related
-        about_it = max(float(np.interp(nearest.likeness, _ABOUT_IT, (0, 1))), nearest.shares_rare_word)
-        return 1 - about_it * float(np.interp(self.advice.recognised, _RECOGNISED, (1, 0)))
+        if nearest.shares_rare_word:
+            return float(np.interp(self.advice.recognised, _RECOGNISED, (0, 1)))
+        about_it = np.interp(nearest.likeness, _ABOUT_IT, (0, 1))
+        return float(1 - about_it * np.interp(self.advice.recognised + _COMMON_WORDS, _RECOGNISED, (1, 0)))
 
     @property
     def leads(self) -> float:

@@ -14,14 +14,14 @@ from timespot.grounders.by_example.relevance import Related
 
 @dataclass(frozen=True)
 class Checking:
-    sure: float = 0.8
-    """The likeness from which a note needs no check, and those after it get none."""
     least: float = 0.35
     """The usefulness below which a note has too little say to be worth one."""
     most: int = 3
     """Sentences that are checked, since each must be embedded. The rest fare as the best of these did."""
     shortfall: tuple[float, float] = 0.7, 1.6
     """Log-odds by which the sentence fits worse than the note's words, where that begins to count and counts fully."""
+    same_verb: float = 0.7
+    """Those that are forgiven where both name the same listed action."""
     loss: float = 0.55
     """The share of its likeness and usefulness that the note then loses."""
 
@@ -30,8 +30,8 @@ CHECKING = Checking()
 
 
 def checked(nearest: Sequence[Related], shortfall_of: Callable[[str], float]) -> list[Related]:
-    """Nearest first, as they are given."""
-    if not nearest or nearest[0].likeness >= CHECKING.sure:
+    """Nearest first, as they are given. Where the nearest has the very words, there is nothing to check."""
+    if not nearest or nearest[0].holds_the_words:
         return list(nearest)
     leaders = sorted(nearest, key=lambda each: -each.likeness - each.usefulness)[: CHECKING.most]
     kept = {
@@ -39,6 +39,14 @@ def checked(nearest: Sequence[Related], shortfall_of: Callable[[str], float]) ->
         for each in leaders
         if each.usefulness >= CHECKING.least
     }
-    shares = ((each, kept.get(each, max(kept.values(), default=1))) for each in nearest)
-    found = (each._replace(likeness=each.likeness * by, usefulness=each.usefulness * by) for each, by in shares)
-    return sorted(found, key=lambda each: -each.likeness)
+    shares = ((each, 1 if each.holds_the_words else kept.get(each, max(kept.values(), default=1))) for each in nearest)
+    return sorted((_reduced(each, share) for each, share in shares), key=lambda each: -each.likeness)
+
+
+def _reduced(related: Related, share: float) -> Related:
+    """A name that two sentences share does not make them one if the footage says otherwise."""
+    return related._replace(
+        likeness=share * related.likeness,
+        usefulness=share * related.usefulness,
+        shares_rare_word=related.shares_rare_word and share > 1 - CHECKING.loss / 2,
+    )

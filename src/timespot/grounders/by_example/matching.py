@@ -37,6 +37,8 @@ class Match(NamedTuple):
     span: Span
     odds: float
     cosine: float
+    is_fringe: bool
+    """It lies next to a better one."""
 
     @property
     def log_odds(self) -> float:
@@ -49,13 +51,18 @@ def best_matches(terms: SpanTerms, table: np.ndarray, top: int, taken: Sequence[
     """Up to `top` that do not overlap. Those that `taken` spans overlap resemble only themselves, and are held back."""
     table = _held_back(terms, table, taken) if taken else table
     starts = np.argsort(-table.max(1), kind="stable")[: _STARTS + _STARTS_PER_MOMENT * top]
-    table, matches = table[starts], []
+    table, matches = table[starts], list[Match]()
     cells = np.stack(np.broadcast_arrays(starts[:, None], starts[:, None] + terms.lengths), axis=-1)
     for chosen in safest_spans(table, starts, terms.lengths, top):
         span, near = Span(*terms.seconds(chosen).tolist()), table[iou(cells, chosen) > _NEARLY]
         odds = near.max() + np.log(np.exp(near - near.max()).sum() / terms.typical)
         cosine = terms.cosines[terms.features.rows_in(span)].mean()
-        matches.append(Match(span, float(odds), float(cosine) * all(iou(span, other) == 0 for other in taken)))
+        is_free, reach = (
+            all(iou(span, other) == 0 for other in taken),
+            terms.typical * terms.cell * terms.features.stride / 2,
+        )
+        is_fringe = any(iou((span.start - reach, span.end + reach), better.span) > 0 for better in matches)
+        matches.append(Match(span, float(odds), float(cosine) * is_free, is_fringe))
     return matches
 
 

@@ -37,13 +37,15 @@ class Blending:
     """The share of them that the span model is given even where `Brief.trust` is 0."""
     something_else: float = 0.5
     """A note less like the sentence than this describes another moment, so its own footage is held back."""
+    fringe: float = 3.0
+    """Log-odds that a moment loses for adjoining a better one, whose run-up or aftermath it most likely is."""
     same_moment: float = 0.2
     """The IoU above which the template's span and zero-shot's are one moment."""
 
 
 BLENDING = Blending()
 _STEP = 0.01  # log-odds between one moment and the next, at least
-_SCENE_SECONDS = 200.0  # taken as the length of a scene where zero-shot does not count them
+_SCENE_SECONDS = 200.0  # footage that counts as one scene in `Searched`, where zero-shot is not there to count them
 
 
 class _Found(NamedTuple):
@@ -150,11 +152,10 @@ class ByExample(Grounder):
             own = self._blended(match.log_odds, fit, seen.say[rows].mean()) + seen.corrections[rows].mean()
             log_odds = min(float(own), log_odds - _STEP)  # within a video, the span model's order is the better one
             noted = [cited.related for cited in here if iou(cited.span, match.span) > BLENDING.same_moment]
-            if noted and not any(related.shares_rare_word for related in noted):  # it resembles itself, whatever it is
-                most = max(fit, seen.searched.line + max(related.log_odds for related in noted))
-                yield _Found(min(log_odds, most), match.span, evidence)
-            else:
-                yield _Found(log_odds, match.span, evidence)
+            most = np.inf
+            if noted and (self.brief.trust > 0.5 or not any(related.shares_rare_word for related in noted)):
+                most = max(fit, seen.searched.line + max(each.log_odds for each in noted))  # it must resemble itself
+            yield _Found(min(log_odds, most) - BLENDING.fringe * match.is_fringe, match.span, evidence)
 
     def _blended(self, by_template: np.ndarray | float, fit: np.ndarray | float, say: np.ndarray | float) -> np.ndarray:
         """Notes that are only related cannot tell whether the thing is there. Without an encoder, nothing can."""
@@ -186,4 +187,7 @@ def grounder_with_notes(encoder: str, notebook: Notebook, sentence: str, weights
     zero_shot = zero_shot_for(encoder, len(notebook.usual))
     if zero_shot and notebook.support(sentence) < BLENDING.least_say:
         return zero_shot
-    return ByExample(Brief(zero_shot, sentence, notebook.usual, notebook.advice(sentence)), weights)
+    advice = notebook.advice(sentence)
+    if zero_shot and advice.support < BLENDING.least_say:  # the nearest notes are titles, or their footage is gone
+        return zero_shot
+    return ByExample(Brief(zero_shot, sentence, notebook.usual, advice), weights)

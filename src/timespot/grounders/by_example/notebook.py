@@ -12,11 +12,13 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.common.errors import TimespotError
+from timespot.encoders import phrasebook
 from timespot.grounders.by_example.checking import CHECKING, checked
 from timespot.grounders.by_example.relevance import Related, Wordings
 from timespot.grounders.by_example.template import Example, example_from, surroundings_of
 from timespot.grounders.by_example.timestamps import span_at
 from timespot.grounders.zero_shot.method import zero_shot_for
+from timespot.grounders.zero_shot.wording import as_description
 from timespot.timeline.rows import Features, unit
 from timespot.timeline.spans import Span
 
@@ -31,6 +33,8 @@ class Consulting:
     """A note counts e times less for each such step below the likeness of the nearest."""
     least_weight: float = 0.03
     """Of an example, against one from the nearest."""
+    title: tuple[float, float] = 0.7, 40.0
+    """A note that covers this share of its video, and this many seconds, is a title. It is no example of a moment."""
     examples: int = 24
     """At most, for one sentence."""
     support: tuple[float, float] = 0.3, 0.55
@@ -70,10 +74,15 @@ class Advice(NamedTuple):
     cited: Sequence[Cited] = ()
     """The nearest first."""
     support: float = 0.0
-    """This and the next are as `Notebook` gives them."""
+    """How much they say about the sentence, from 0 to 1."""
     names: float = 0.0
+    """How surely one of them is about the very thing, from 0 to 1."""
     recognised: float = 0.0
     """Zero-shot's log-odds on the nearest note's footage, for its words or the sentence, whichever is higher."""
+
+
+def is_title(span: Span, duration: float) -> bool:
+    return span.length > max(CONSULTING.title[0] * duration, CONSULTING.title[1])
 
 
 Footage = Callable[[str, Span], Features]
@@ -100,22 +109,21 @@ class Notebook:
         """One with only some of the notes, and perhaps only some of their footage."""
         return Notebook(notes, self._wordings, footage or self.footage, self.usual, self._encoder)
 
-    def related(self, sentence: str, within: Container[str] | None = None) -> Iterator[tuple[Related, list[Noted]]]:
-        """The nearest noted sentences, nearest first, each with its notes; or with those on some videos."""
-        if within is None:
-            return ((each, self._saying[each.sentence]) for each in self._related(sentence))
+    def related(self, sentence: str, within: Container[str], count: int = 0) -> Iterator[tuple[Related, list[Noted]]]:
+        """The nearest sentences noted on some videos, at least `count`, nearest first. Each has its notes there."""
         saying = defaultdict(list)
         for note in self.notes:
             if note.content in within:
                 saying[note.text].append(note)
-        return ((each, saying[each.sentence]) for each in self._nearest(sentence, saying))
+        return ((each, saying[each.sentence]) for each in self._nearest(sentence, saying, count))
 
-    def _nearest(self, sentence: str, among: Mapping[str, list[Noted]]) -> list[Related]:
+    def _nearest(self, sentence: str, among: Mapping[str, list[Noted]], count: int = 0) -> list[Related]:
         def shortfall(noted: str) -> float:
             own, asked = self._fits([noted, sentence], among[noted])
-            return own - asked
+            same_verb = phrasebook.read(as_description(sentence))[0] & phrasebook.read(noted)[0]
+            return own - asked - CHECKING.same_verb * bool(same_verb)
 
-        return checked(self._wordings.related(sentence, among), shortfall)
+        return checked(self._wordings.related(sentence, among, count), shortfall)
 
     def _fits(self, sentences: Sequence[str], notes: Sequence[Noted]) -> list[float]:
         """Zero-shot's log-odds for each sentence on the footage of some notes; 0 where it cannot tell."""
@@ -136,28 +144,24 @@ class Notebook:
 
     def support(self, sentence: str) -> float:
         """How much the notes say about a sentence, from 0 to 1."""
-        related = [each for each, _ in self.related(sentence)]
-        by_meaning = np.interp(max((each.usefulness for each in related), default=0), CONSULTING.support, (0, 1))
-        return max(float(by_meaning), self.names(sentence), any(each.shares_rare_word for each in related))
-
-    def names(self, sentence: str) -> float:
-        """How surely some note is about the very thing that a sentence asks for, from 0 to 1."""
-        return float(
-            np.interp(next((each.likeness for each, _ in self.related(sentence)), 0), CONSULTING.names, (0, 1))
-        )
+        return _support(self._related(sentence))
 
     def advice(self, sentence: str) -> Advice:
-        cited, names = list[Cited](), self.names(sentence)
+        cited, names = list[Cited](), _names(self._related(sentence))
         for note, related, weight in self._weighted_notes(sentence, names):
-            if len(cited) == CONSULTING.examples or (cited and weight < CONSULTING.least_weight):
+            if len(cited) == CONSULTING.examples or (cited and weight < CONSULTING.least_weight * cited[0].weight):
                 break
             if illustrated := self._illustrated(note):
                 cited.append(Cited(note, *illustrated, related, weight))
         if not cited:
             return Advice()
+        cited = [each._replace(weight=each.weight / cited[0].weight) for each in cited]
         nearest = cited[0].related
-        wordings = [sentence] if nearest.likeness >= CHECKING.sure else [sentence, nearest.sentence]
-        return Advice(cited, self.support(sentence), names, max(self._fits(wordings, self._saying[nearest.sentence])))
+        wordings = [sentence] if nearest.likeness == 1 else [sentence, nearest.sentence]
+        usable = [each.related for each in cited]
+        return Advice(
+            cited, _support(usable), _names(usable), max(self._fits(wordings, self._saying[nearest.sentence]))
+        )
 
     def _weighted_notes(self, sentence: str, names: float) -> Iterator[tuple[Noted, Related, float]]:
         """The heaviest first. Among those that say the same, each video has its turn, so that examples are varied."""
@@ -172,7 +176,17 @@ class Notebook:
     def _illustrate(self, note: Noted) -> tuple[Span, Example] | None:
         try:
             span = self.span(note)
-            return span, example_from(self.footage(note.content, surroundings_of(span)), span, self.usual)
+            video = self.footage(note.content, surroundings_of(span))
+            return None if is_title(span, video.duration) else (span, example_from(video, span, self.usual))
         except TimespotError as error:  # one video's damaged features must not stop a search of the others
             log.warning("%s", error)
             return None
+
+
+def _support(related: Sequence[Related]) -> float:
+    by_meaning = np.interp(max((each.usefulness for each in related), default=0), CONSULTING.support, (0, 1))
+    return float(max(by_meaning, _names(related), any(each.shares_rare_word for each in related)))
+
+
+def _names(related: Sequence[Related]) -> float:
+    return float(np.interp(max((each.likeness for each in related), default=0), CONSULTING.names, (0, 1)))

@@ -35,6 +35,8 @@ class Comparing:
     """The least likeness of the topics of two sentences that differ only in the words for their action."""
     rare_word: float = 0.7
     """The least likeness of the topics of two sentences that share a word which the sentence model lacks."""
+    useful_rare_word: float = 0.5
+    """The least usefulness of such a note, whatever its action."""
     other_rare_word: float = 0.5
     """The share that is lost where each has such a word that the other lacks."""
     other_code: float = 0.75
@@ -48,8 +50,8 @@ class Comparing:
 
 
 COMPARING = Comparing()
-_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"  # scripts in which each letter is taken as a word
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_UNSPACED = "\u0e00-\u0eff\u2600-\u27bf\u3040-\u9fff\U0001f300-\U0001faff"  # letters and emoji that are each a word
+_WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")
 _CODE = re.compile(r"\d{3}")
 
 
@@ -60,6 +62,8 @@ class Related(NamedTuple):
     usefulness: float
     """As an example. It is no less than `likeness`, since the same action on another thing teaches something too."""
     shares_rare_word: bool
+    holds_the_words: bool
+    """It has every word of the query."""
 
     @property
     def log_odds(self) -> float:
@@ -89,8 +93,8 @@ class Wordings:
             for stem in {word.stem for word in words_of(sentence)}:
                 self._holders[stem].append(number)
 
-    def related(self, query: str, among: Container[str]) -> list[Related]:
-        """The nearest of those sentences, nearest first."""
+    def related(self, query: str, among: Container[str], count: int = 0) -> list[Related]:
+        """The nearest of those sentences, at least `count` if there are so many, nearest first."""
         description = as_description(query)
         words, shared = words_of(description), np.zeros(len(self._sentences))
         for stem in {word.stem for word in words}:
@@ -100,7 +104,7 @@ class Wordings:
         shortlist = set[int]()
         for nearness in (topics * agreements + same_actions / 10, shared + topics / 100):
             allowed = (n for n in np.argsort(-nearness, kind="stable").tolist() if self._sentences[n] in among)
-            shortlist.update(islice(allowed, COMPARING.shortlist))
+            shortlist.update(islice(allowed, max(count, COMPARING.shortlist)))
         actions, things = phrasebook.read(description)
         for n in shortlist:
             noted_actions, noted_things = phrasebook.read(as_description(self._sentences[n]))
@@ -130,7 +134,8 @@ class Wordings:
         ours, theirs = ({word.stem for word in words} for words in (asked, said))
         our_rare, their_rare = self._rare(asked), self._rare(said)
         overlap, shares_rare = len(ours & theirs) / max(1, len(ours | theirs)), bool(our_rare & their_rare)
-        if self._meanings is None or len(our_rare) > len(ours) / 2 < len(ours) - 1:  # it cannot read this language
+        is_foreign = len(our_rare) > len(ours) / 2 < len(ours) - 1 or not any(map(str.isascii, ours))
+        if self._meanings is None or is_foreign:
             topic = overlap
         elif all(unshared := (our_rare - theirs, their_rare - ours)):
             are_codes = all(_CODE.search(" ".join(words)) for words in unshared)
@@ -145,7 +150,9 @@ class Wordings:
         )
         likeness = max(float(topic * agreement), least * bool(asked))
         useful = float(topic + COMPARING.same_action * same_action * (1 - topic)) * agreement
-        return Related(sentence, likeness, max(likeness, float(useful)), shares_rare and topic >= COMPARING.rare_word)
+        shares_rare = bool(shares_rare and topic >= COMPARING.rare_word)
+        useful = max(likeness, float(useful), COMPARING.useful_rare_word * shares_rare)
+        return Related(sentence, likeness, useful, shares_rare, ours <= theirs)
 
     def _rare(self, words: Sequence[Word]) -> set[str]:
         """The stems of names, codes and private words."""

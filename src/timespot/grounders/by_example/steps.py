@@ -7,6 +7,7 @@ import numpy as np
 
 from timespot.grounders.by_example.brief import Brief
 from timespot.grounders.by_example.method import BLENDING
+from timespot.grounders.by_example.resemblance import same_setting
 from timespot.grounders.by_example.spans import WEIGHTS, SpanTerms
 from timespot.grounders.by_example.template import centred, templates
 from timespot.grounders.steps import StepEvidence
@@ -39,11 +40,11 @@ STEP_WEIGHTS = StepWeights()
 
 
 def blank_evidence(features: Features, steps: int) -> StepEvidence:
-    """Knows only that the steps share out the video."""
+    """Knows only that the steps share out the video, if they are about it at all."""
     weights, rows = STEP_WEIGHTS, len(features)
     typical, skipped = np.full(steps, weights.busy * rows / steps), np.full(steps, weights.skipped)
     cues = np.zeros((steps, rows + 1))
-    return StepEvidence(features, cues[:, 1:], cues, cues, typical, weights.spread, skipped, weights.pause)
+    return StepEvidence(features, cues[:, 1:], cues, cues, typical, weights.spread, skipped, weights.pause, 0.0)
 
 
 def with_notes(untaught: StepEvidence, briefs: Sequence[Brief]) -> StepEvidence:
@@ -68,6 +69,11 @@ def with_notes(untaught: StepEvidence, briefs: Sequence[Brief]) -> StepEvidence:
         begins[step], ends[step] = (1 - say) * np.array([begins[step], ends[step]]) + say * weights.bounds * cues
         typical[step] *= (length / typical[step]) ** (say * weights.own_length)
         skipped[step] = (1 - doubt) * skipped[step] + doubt * weights.skipped
-    only_noted = float(np.mean(says * [1 - brief.trust for brief in briefs]))
+    seen_before = float(np.sum([says[step] * _familiarity(briefs[step], features) for step in known])) / len(briefs)
     changed = replace(untaught, inside=inside, begins=begins, ends=ends, typical=typical, skipped=skipped)
-    return replace(changed, plausible=max(untaught.plausible, only_noted))
+    return replace(changed, plausible=max(untaught.plausible, seen_before))
+
+
+def _familiarity(brief: Brief, features: Features) -> float:
+    """From 0 to 1: whether the step itself is noted, in footage like this. Zero-shot may not know its words."""
+    return brief.leads * (np.quantile(same_setting(features, brief.settings), 0.9) if brief.zero_shot else 1)
