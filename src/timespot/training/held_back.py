@@ -34,6 +34,8 @@ class Judging:
     least_notes: int = 60
     """Weights are fitted only to this many notes held back, on at least `folds` videos."""
     folds: int = 4
+    lead: float = 3.0
+    """Standard errors by which they must then win. The model is to be no worse than the notes alone."""
     inertia: float = 10.0
     """As `fit_weights` takes it."""
 
@@ -67,7 +69,7 @@ class _Asked(NamedTuple):
 
 
 def judge(model: Taught, progress: Progress) -> Judgement:
-    """The fitted weights are kept only if they win by a standard error, on videos that they were not fitted to."""
+    """The fitted weights are kept only if they clearly win, on videos that they were not fitted to."""
     asked, alone, untaught = list[_Asked](), list[float](), list[float]()
     for done, each in _questions(model):
         progress("Trying the notes", done, 1.5)
@@ -86,7 +88,7 @@ def judge(model: Taught, progress: Progress) -> Judgement:
         weights = fit_weights([trials[number] for number in np.flatnonzero(folds != fold)], JUDGING.inertia)
         for number in np.flatnonzero(folds == fold):
             fitted[number] = asked[number].overlap(ByExample(asked[number].grounder.brief, weights))
-    if np.mean(fitted - alone) <= _standard_error(fitted - alone):
+    if np.mean(fitted - alone) <= JUDGING.lead * _standard_error(fitted - alone):
         return plain
     return plain._replace(taught=fitted, weights=fit_weights(trials, JUDGING.inertia))
 
