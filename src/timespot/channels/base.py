@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -36,6 +37,13 @@ class Extractor:
     precision: Precision
     seconds: float
     """The length of all the run's videos, which says whether a costly set-up pays."""
+
+    def check(self) -> None:
+        """Raise, before any work is done, if it lacks what it needs."""
+
+    def is_current(self, path: Path, track: np.ndarray) -> bool:
+        """Whether a finished track still holds, for the video that is now at `path`."""
+        return True
 
     def blocks(self, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
         """The rest of a track after the blocks `done`. A whole track has at least one, even if empty."""
