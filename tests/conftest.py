@@ -26,6 +26,7 @@ def _private_folders(tmp_path_factory):
         patch.setenv("HF_HOME", hub.HF_HOME)
         patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
         patch.setenv("TIMESPOT_LIBRARY", str(home / "library"))
+        patch.setenv("TIMESPOT_SPEECH_MODEL", "openai/whisper-tiny")
         patch.setenv("TIMESPOT_DEVICE", "cpu")
         yield
 

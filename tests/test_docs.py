@@ -160,8 +160,7 @@ def test_the_sample_channel_is_indexed_searched_fused_and_forgotten(tmp_path, en
     video = scenes_video(tmp_path / "a.mp4", [("red", 6), ("black", 40), ("grey", 6)])
     timespot.Library(tmp_path / "l").index(video, encoder=encoder)
     alone = timespot.Library(tmp_path / "l").search("red")
-    for module in ("channels", "indexing.to_library"):
-        monkeypatch.setattr(f"timespot.{module}.CHANNELS", [*CHANNELS, page["DarknessChannel"]])
+    monkeypatch.setattr("timespot.channels.CHANNELS", [*CHANNELS, page["DarknessChannel"]])
     library = timespot.Library(tmp_path / "l")
     assert library.index(video).done == library.index(video).unchanged == [str(video)]
     assert library.search("red") == alone, "a channel with no opinion changes nothing"

@@ -14,7 +14,8 @@ from timespot.media.cut import cut
 from timespot.media.probe import VideoInfo, probe
 from timespot.store.notes import Note
 from timespot.timeline.spans import Evidence, Moment, Step
-from timespot.workflows.find import find, steps
+from timespot.timeline.words import Utterance
+from timespot.workflows.find import find, steps, transcript
 from timespot.workflows.narrations import narrations
 from timespot.workflows.research import convert, predict, train
 from timespot.workflows.teach import Lesson, teach
@@ -32,6 +33,7 @@ __all__ = [
     "Scores",
     "Step",
     "TimespotError",
+    "Utterance",
     "VideoInfo",
     "convert",
     "cut",
@@ -46,4 +48,5 @@ __all__ = [
     "steps",
     "teach",
     "train",
+    "transcript",
 ]

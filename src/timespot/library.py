@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from timespot.channels import Channels
+from timespot.channels.base import Hearing
+from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
@@ -15,17 +17,20 @@ from timespot.datasets.steps import as_steps
 from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
+from timespot.exporting.transcripts import write_transcript
 from timespot.grounders.models import ZERO_SHOT, Model
 from timespot.indexing.notes_import import NoteSource, placed_notes
+from timespot.indexing.plan import checked_extractors
 from timespot.indexing.to_library import import_features, index_videos
 from timespot.media.discover import find_videos
 from timespot.search.examples import Pointer, pointed_at
 from timespot.search.parse import DEFAULT_BUDGET, Request, check_budget, parse
 from timespot.search.pipeline import answer
 from timespot.search.steps import find_steps
-from timespot.store.folder import LibraryFolder
+from timespot.store.folder import SPEECH, LibraryFolder
 from timespot.store.notes import Note
 from timespot.timeline.spans import Moment, Step
+from timespot.timeline.words import Utterance
 
 
 @dataclass(frozen=True)
@@ -71,14 +76,27 @@ class Library:
         *,
         encoder: str | None = None,
         precision: Precision = "auto",
+        channels: str | Iterable[str] | None = None,
+        narration: bool | None = None,
+        speech_model: str | None = None,
+        language: str | None = None,
+        words: str | None = None,
         progress: Progress = silent,
     ) -> Report:
         """Add videos, doing only what is missing. A stopped run resumes.
 
         Args:
-            paths: Videos, folders to look through, or folders that `extract` wrote.
+            paths: Videos, recordings of sound, folders to look through, or folders that `extract` wrote.
             encoder: A model id or folder. By default the library's, or SigLIP 2 for a new library.
             precision: "auto" is the fastest here; or "int8", "half" or "fp32".
+            channels: Which of "picture", "speech" and "screen" to index. The library remembers them; at first they
+                are picture and speech.
+            narration: Whether the speech in these files and folders describes what is being done, and so teaches as
+                notes do. The library remembers that too.
+            speech_model: A Whisper id or folder. Giving this or one of the next two redoes a transcript that was made
+                with others.
+            language: A code such as "de". By default Whisper judges each half minute.
+            words: Names and terms, with commas between, as Whisper should spell them.
             progress: Called with what is being done, how much is done, and the total.
 
         Returns:
@@ -94,8 +112,14 @@ class Library:
         for source in filter(read_manifest, given):
             import_features(folder, source, report, progress)
         if others := [path for path in given if not read_manifest(path)]:
-            name, videos = encoder or self.encoder or DEFAULT_ENCODER, find_videos(others)
-            index_videos(folder, videos, name, precision, report, progress)
+            wanted, hearing = channels or folder.settings.channels, Hearing(speech_model, language, words)
+            extractors = checked_extractors(wanted, encoder or self.encoder or DEFAULT_ENCODER, precision, hearing)
+            files = find_videos(others, sounds=SPEECH in extractors)
+            if channels:
+                folder.settings = replace(folder.settings, channels=list(extractors))
+            index_videos(folder, files, extractors, report, progress)
+        if narration is not None:
+            folder.settings = folder.settings.marked(others or report.done + report.unchanged, narration)
         for channel in self._channels if report.done else ():
             channel.after_indexing(progress, from_videos=bool(others))
         return report
@@ -121,7 +145,8 @@ class Library:
             like: Up to 32 examples of what is wanted. Each is a picture file, "VIDEO@START-END", "VIDEO@TIME" for
                 one frame, a `Moment`, or (video, start, end).
             unlike: Examples of what is not.
-            channels: Which of "picture" and "notes" to go by. By default both, but a model from `train` goes alone.
+            channels: Which of "picture", "speech", "screen" and "notes" to go by. By default all, but a model from
+                `train` goes without the notes.
             video: Search only this video, or those under this folder.
             top: How many moments to give at most, up to 1,000.
             model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
@@ -130,7 +155,7 @@ class Library:
             budget: The seconds that `closer` may take.
 
         Returns:
-            At least one moment, best first. Their `match` says whether they are likely to be right.
+            Moments, best first: at least one where the picture is searched. `match` says whether each is likely right.
 
         Example:
             >>> best = library.search("where did I put the red mug?")[0]
@@ -182,7 +207,26 @@ class Library:
         """
         entry = self._folder.video(video)
         question = parse(self._folder, self._channels, Request(sentence, entry.path, 1, model))
-        return self._channels.picture.curve(question, entry)
+        return self._channels.picture.curve(question, entry) if entry.ready else np.array([[0, 0], [entry.duration, 0]])
+
+    def transcript(self, video: PathLike, out: PathLike | None = None) -> list[Utterance]:
+        """What is said in a video, sentence by sentence, or its subtitles.
+
+        Args:
+            video: One that has been indexed with the channel "speech".
+            out: A file to write it to as well: .srt, .vtt or .txt. It must not exist yet.
+
+        Example:
+            >>> library.transcript("day one")
+            []
+        """
+        entry = self._folder.video(video)
+        if entry.state() == "changed" or not self._folder.tracks(SPEECH).has(entry.fingerprint):
+            raise TimespotError(f"{entry.path} has no up-to-date transcript. Index it with the channel speech.")
+        utterances = self._folder.utterances(SPEECH, entry.fingerprint)
+        if out is not None:
+            write_transcript(utterances, Path(out))
+        return utterances
 
     def video(self, name: PathLike) -> IndexedVideo:
         """The one video that a path, or the end of one, means."""
@@ -192,6 +236,10 @@ class Library:
     def videos(self) -> list[IndexedVideo]:
         """The fully indexed videos, in recording order."""
         return [IndexedVideo(e.path, round(e.duration, 3)) for e in self._folder.catalogue.in_order() if e.ready]
+
+    def sounds(self) -> list[IndexedVideo]:
+        """The files of which only the words are indexed, such as recordings of sound."""
+        return [IndexedVideo(e.path, round(e.duration, 3)) for e in self._folder.searchable() if not e.ready]
 
     def notes(self) -> list[Note]:
         """Every stored note, by video and time."""

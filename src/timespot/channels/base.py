@@ -1,12 +1,13 @@
 """What a channel supplies to indexing and to search."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
 from timespot.encoders.vision import Precision
 from timespot.grounders.base import Grounder
@@ -29,6 +30,23 @@ class Block(NamedTuple):
     until: float
 
 
+class LeftOut(TimespotError):
+    """A track cannot be made here and now, through no fault of the video's. The other tracks are still of use."""
+
+
+@dataclass(frozen=True)
+class Hearing:
+    """How a run was asked to transcribe."""
+
+    model: str | None = None
+    language: str | None = None
+    words: str | None = None
+
+    @property
+    def is_given(self) -> bool:
+        return self != Hearing()
+
+
 @dataclass
 class Extractor:
     """Makes one channel's tracks for one run. Load models on first use: Ray sends a copy to each worker."""
@@ -37,6 +55,9 @@ class Extractor:
     precision: Precision
     seconds: float
     """The length of all the run's videos, which says whether a costly set-up pays."""
+    hearing: Hearing = field(default_factory=Hearing)
+    activity: ClassVar[str] = "Indexing"
+    """What progress calls the work."""
 
     def check(self) -> None:
         """Raise, before any work is done, if it lacks what it needs."""
@@ -57,6 +78,7 @@ class Question:
     sentence: str
     """Empty if there are only examples, which the grounder holds."""
     videos: Sequence[Entry]
+    """Those to be searched that have their pictures."""
     top: int
     grounder: Grounder
     """Scores the picture."""
@@ -67,6 +89,10 @@ class Question:
     """Every occurrence is wanted, once, whatever `top` is."""
     closer: float = 0.0
     """Seconds that may go on a closer look."""
+    recordings: Sequence[Entry] = ()
+    """All that is to be searched: the videos, and files that have only words."""
+    found: dict[str, Any] = field(default_factory=dict, compare=False)
+    """By channel, whatever it keeps between proposing and scoring."""
 
     @property
     def candidates(self) -> int:
@@ -85,12 +111,21 @@ class Candidate:
     evidence: tuple[Evidence, ...] = ()
 
 
+def agreement(log_odds: float) -> float:
+    """What a channel adds to another's moment, given its own log-odds there. Silence and doubt take nothing away."""
+    return float(np.interp(log_odds, (-0.5, 2.0), (0, 1.5)))
+
+
 class Channel:
     """One kind of evidence. A library keeps one of each between searches, and threads share it."""
 
     name: ClassVar[str]
     extractor: ClassVar[type[Extractor] | None] = None
     """None if it has no track of its own."""
+    by_default: ClassVar[bool] = True
+    """Whether `index` makes its track unasked."""
+    nothing_here: ClassVar[str] = "There is nothing here to search."
+    """What to say if it is asked by name and `has_any` is false."""
 
     def __init__(self, folder: LibraryFolder) -> None:
         self.folder = folder
@@ -98,12 +133,16 @@ class Channel:
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
         """Do now what would otherwise delay the first search. Features alone should load no model."""
 
+    def has_any(self, question: Question) -> bool:
+        """Whether it has anything to search."""
+        return True
+
     def propose(self, question: Question) -> Iterable[Candidate]:
         """The spans that this channel finds likely, with its own bounds and calibrated log-odds."""
         raise NotImplementedError
 
-    def score(self, question: Question, video: Entry, span: Span) -> float:
-        """The log-odds to add to a span that another channel proposed; 0 where it has no opinion."""
+    def score(self, question: Question, candidate: Candidate) -> float:
+        """The log-odds to add to a moment that another channel proposed; 0 where it has no opinion."""
         return 0.0
 
     def look_closer(self, question: Question, candidates: list[Candidate]) -> list[Candidate]:

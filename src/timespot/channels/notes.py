@@ -3,15 +3,17 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from timespot.channels.base import Candidate, Channel, Question
+from timespot.common.sentences import MAX_SENTENCE
 from timespot.encoders.meaning import SentenceModel, sentence_model
 from timespot.grounders.by_example.notebook import Notebook, Noted, is_title
 from timespot.grounders.by_example.relevance import Wordings
 from timespot.grounders.by_example.taught import Taught
 from timespot.store.catalogue import Entry
-from timespot.store.folder import NOTES, DamagedTrack, LibraryFolder
+from timespot.store.folder import NOTES, SPEECH, DamagedTrack, LibraryFolder
 from timespot.store.meanings import MeaningCache
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Evidence, Span, covered
@@ -23,15 +25,34 @@ _TITLE = 3.3  # log-odds that a note on a whole video loses, so that a word of i
 
 class NotesChannel(Channel):
     name = NOTES
+    nothing_here = "There are no notes here to search. Add one with: timespot notes add VIDEO TIME TEXT"
 
     def __init__(self, folder: LibraryFolder) -> None:
         super().__init__(folder)
         self._lock, self._caches = threading.Lock(), dict[SentenceModel, MeaningCache]()
         self._kept: tuple[object, Notebook] | None = None
+        self._narration = lru_cache(4096)(self._read_narration)
+
+    def stored(self) -> list[tuple[str, str, float, float | None]]:
+        """The notes as `Notes.by_content` gives them, and then what is said in videos that are marked as narrated."""
+        notes, settings = self.folder.notes.by_content(), self.folder.settings
+        stamps = self.folder.tracks(SPEECH).stamps() if settings.narration else {}
+        for entry in self.folder.catalogue.ready() if stamps else ():
+            if entry.fingerprint in stamps and settings.is_narrated(entry.path):
+                notes += self._narration(entry.fingerprint, stamps[entry.fingerprint])
+        return notes
+
+    def _read_narration(self, content: str, stamp: str) -> list[tuple[str, str, float, None]]:
+        said = self.folder.utterances(SPEECH, content)
+        return [(content, each.text[:MAX_SENTENCE], (each.start + each.end) / 2, None) for each in said]
+
+    def has_any(self, question: Question) -> bool:
+        contents = {video.fingerprint for video in question.videos}
+        return any(note.content in contents for note in (question.notebook.notes if question.notebook else ()))
 
     def notebook(self, taught: Taught | None = None) -> Notebook | None:
         """The notes on the videos that are ready, and those that a taught model brings. None if there are none."""
-        stored = self.folder.notes.by_content()
+        stored = self.stored()
         if not stored and not taught:
             return None
         videos = {entry.fingerprint: entry for entry in self.folder.catalogue.ready()}

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from cachetools import LRUCache
 
-from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question
+from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question, agreement
 from timespot.channels.closer import CloserLook
 from timespot.channels.lens import Lens
 from timespot.common.errors import TimespotError
@@ -29,11 +29,11 @@ from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
 from timespot.media.identity import VideoFile
 from timespot.media.proxy import cheapest_source
 from timespot.store.catalogue import Entry
-from timespot.store.folder import PICTURE, DamagedTrack, LibraryFolder
-from timespot.timeline.spans import Evidence, Span
+from timespot.store.folder import NOTES, PICTURE, DamagedTrack, LibraryFolder
+from timespot.timeline.spans import Evidence, Span, iou
 
 if TYPE_CHECKING:
-    from timespot.store.vectors import VectorIndex
+    from timespot.store.vectors import Place, VectorIndex
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,7 @@ class Budget:
 
 
 BUDGET = Budget()
+_WORTH_A_LOOK = -1.0  # log-odds of another channel's moment, below which the picture is not asked about it
 
 
 class Stretch(NamedTuple):
@@ -80,6 +81,7 @@ class PictureExtractor(Extractor):
 
 class PictureChannel(Channel):
     name, extractor = PICTURE, PictureExtractor
+    nothing_here = "No picture has been indexed here."
 
     def __init__(self, folder: LibraryFolder) -> None:
         super().__init__(folder)
@@ -88,7 +90,7 @@ class PictureChannel(Channel):
         self._indexes: LRUCache[str, VectorIndex] = LRUCache(2)
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
-        if from_videos:
+        if from_videos and self.folder.catalogue.ready():
             progress("Preparing to search", 0, 1)
             self._zero_shot.warm_up()
         if _too_long_to_scan(videos := self.folder.catalogue.ready()):
@@ -101,11 +103,18 @@ class PictureChannel(Channel):
     def _zero_shot(self) -> ZeroShot:
         return zero_shot(self.folder.encoder or DEFAULT_ENCODER)
 
+    def has_any(self, question: Question) -> bool:
+        return bool(question.videos)
+
     def propose(self, question: Question) -> Iterator[Candidate]:
         stretches = list(self._stretches(question))
         many = len(stretches) > 2 * question.candidates and not question.all
         answers = dict(self._answers(question, stretches, 1 if many else question.candidates))
-        shifts = _shifts(answers, sum(video.duration for video in question.videos))
+        question.found[self.name] = _line(answers, sum(video.duration for video in question.videos))
+        shifts = {
+            at: answer.searched.line - question.found[self.name] if answer.searched else 0.0
+            for at, answer in answers.items()
+        }
         if many and question.candidates > 1:  # only a stretch whose best moment is wanted can have a second that is
             ranked = sorted(answers, key=lambda stretch: -logit(answers[stretch].scores[0]) - shifts[stretch])
             leaders = islice((each for each in ranked if each.video.state() != "changed"), question.candidates)
@@ -114,6 +123,22 @@ class PictureChannel(Channel):
             reasons = answer.evidence or [(Evidence(self.name, question.sentence),)] * len(answer.spans)
             for span, log_odds, why in zip(answer.spans.tolist(), logit(answer.scores).tolist(), reasons, strict=True):
                 yield Candidate(stretch.video, Span(*span), log_odds + shifts[stretch], self.name, why)
+
+    def score(self, question: Question, candidate: Candidate) -> float:
+        """Notes have had their say in the picture's own score, so only words can agree with it."""
+        (start, end), reach = (
+            candidate.span,
+            question.grounder.reach if isinstance(question.grounder, Searchable) else 60,
+        )
+        if candidate.channel == NOTES or candidate.log_odds < _WORTH_A_LOOK or not candidate.video.ready:
+            return 0.0
+        try:
+            answer = self._answer(question, candidate.video, Span(max(0, start - reach), end + reach), 3)
+        except DamagedTrack:  # reported when it proposed
+            return 0.0
+        shift = answer.searched.line - question.found[self.name] if answer.searched else 0.0
+        there = logit(answer.scores)[iou(answer.spans, candidate.span) > 0]
+        return agreement(there.max(initial=-np.inf) + shift)
 
     def curve(self, question: Question, video: Entry) -> np.ndarray:
         """(n, 2) times and scores."""
@@ -191,21 +216,20 @@ class PictureChannel(Channel):
             return self._indexes.setdefault(grounder.identity, index)
 
 
-def _shifts(answers: dict[Stretch, Answer], seconds: float) -> dict[Stretch, float]:
-    """The log-odds that move each answer from the line for its own stretch to that for all the footage searched."""
+def _line(answers: dict[Stretch, Answer], seconds: float) -> float:
+    """The line for a match in all the footage searched. Each answer is moved to it from that of its own stretch."""
     parts = [answer.searched for answer in answers.values() if answer.searched]
-    line = whole(parts, seconds).line if parts else 0.0
-    return {stretch: answer.searched.line - line if answer.searched else 0.0 for stretch, answer in answers.items()}
+    return whole(parts, seconds).line if parts else 0.0
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:
     return len(videos) > 1 and sum(video.duration for video in videos) > BUDGET.exact_seconds
 
 
-def _around(places: list[tuple[Entry, float]], reach: float) -> Iterator[Stretch]:
+def _around(places: "list[Place]", reach: float) -> Iterator[Stretch]:
     """The stretches within `reach` seconds of the places, joined where they meet."""
     times = defaultdict(list)
-    for video, time in places:
+    for video, time, _ in places:
         times[video].append(time)
     for video, unsorted in times.items():
         ordered = np.sort(unsorted)

@@ -36,14 +36,29 @@ def find(
 
 @app.command()
 def index(
-    paths: Annotated[list[Path], Argument(help="Videos, folders of them, or folders that extract wrote.")],
+    paths: Annotated[list[Path], Argument(help="Videos, recordings, folders of them, or folders that extract wrote.")],
     library: options.LibraryPath = None,
     encoder: options.Encoder = None,
     precision: options.Precision = "auto",
+    channels: options.Tracks = None,
+    narration: Annotated[bool | None, Option(help="Their speech says what is being done, and teaches.")] = None,
+    speech_model: options.SpeechModel = None,
+    language: options.Language = None,
+    words: options.Words = None,
 ) -> None:
     """Add videos to a library, doing only what is missing."""
     with output.progress_shown() as progress:
-        report = timespot.Library(library).index(paths, encoder=encoder, precision=precision, progress=progress)
+        report = timespot.Library(library).index(
+            paths,
+            encoder=encoder,
+            precision=precision,
+            channels=channels,
+            narration=narration,
+            speech_model=speech_model,
+            language=language,
+            words=words,
+            progress=progress,
+        )
     output.finish(report, "indexed")
 
 
@@ -100,15 +115,39 @@ def steps(
     output.print_steps(opened.video(video).path, found, as_json)
 
 
+@app.command()
+def transcript(
+    video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
+    out: Annotated[Path | None, Option("--output", "-o", help="A new .srt, .vtt or .txt file to write.")] = None,
+    library: options.LibraryPath = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print or save what is said in a video."""
+    opened = timespot.Library(library)
+    with output.progress_shown() as progress:
+        said = timespot.transcript(video, out, library=opened, progress=progress)
+    if as_json:
+        output.print_json({"video": opened.video(video).path, "utterances": [asdict(each) for each in said]})
+    elif said and not out:
+        output.print_table(("start", "end", "text"), [(format_time(u.start), format_time(u.end), u.text) for u in said])
+    if not said:
+        output.tell("No speech was heard.")
+
+
 @app.command("list")
 def list_videos(library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
-    """List a library's fully indexed videos."""
+    """List a library's fully indexed videos, and its recordings of sound."""
     opened = timespot.Library(library)
-    videos = opened.videos()
+    videos, sounds = opened.videos(), opened.sounds()
     if as_json:
-        output.print_json({"videos": [asdict(video) for video in videos]})
-    elif videos:
-        output.print_table(("length", "video"), [(format_time(video.duration), video.path) for video in videos])
+        output.print_json(
+            {"videos": [asdict(video) for video in videos]}
+            | ({"sounds": [asdict(sound) for sound in sounds]} if sounds else {})
+        )
+    elif videos or sounds:
+        for heading, files in (("video", videos), ("words only", sounds)):
+            if files:
+                output.print_table(("length", heading), [(format_time(file.duration), file.path) for file in files])
     else:
         output.tell(f"The library {opened.path} has no videos yet. Add some with: timespot index FOLDER")
 

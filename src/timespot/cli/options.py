@@ -14,11 +14,17 @@ LibraryPath = Annotated[
 ]
 ModelName = Annotated[str, Option("--model", help="A folder that train or teach wrote, zero-shot or random.")]
 Channels = Annotated[
-    list[str] | None, Option("--in", metavar="picture,notes", help="What to go by. picture leaves the notes out.")
+    list[str] | None, Option("--in", metavar="picture,speech,screen,notes", help="What to go by. [default: all]")
 ]
 Encoder = Annotated[
     str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")
 ]
+Tracks = Annotated[
+    list[str] | None, Option("--channels", metavar="picture,speech,screen", help="What to take from the videos.")
+]
+SpeechModel = Annotated[str | None, Option(help="A Whisper id or folder. [default: openai/whisper-base]")]
+Language = Annotated[str | None, Option(help="The speech's, as a code such as en or de. [default: judged by ear]")]
+Words = Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")]
 Precision = Annotated[vision.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
 Top = Annotated[int, Option(help="How many moments to give.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]

@@ -17,7 +17,8 @@ from timespot.timeline.spans import Moment, Step
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY = 15.0
-_LONGEST_NOTE = 40  # characters of a note in a table of moments
+_LONGEST_NOTE = 60  # characters of evidence in a table of moments
+_CITING = {"speech": "said", "screen": "shown", "notes": "note"}
 _LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
 
 
@@ -101,16 +102,20 @@ def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> No
         for m in moments
     ]
     header, notes = ("start", "end", "score", "match", "video"), [_cited(moment) for moment in moments]
-    if width := max(map(len, notes)):
-        cells = (note.ljust(width) for note in ["note", *notes])
+    if width := max(map(len, notes), default=0):
+        cells = (note.ljust(width) for note in ["why", *notes])
         header, *rows = ((*row[:-1], cell, row[-1]) for row, cell in zip([header, *rows], cells, strict=True))  # type: ignore[assignment]
-    print_table(header, rows)
-    if not any(moment.match for moment in moments):
+    if moments:
+        print_table(header, rows)
+    if not moments:
+        tell("Nothing like those words is there.")
+    elif not any(moment.match for moment in moments):
         tell("Only weak matches. The first may still be right, so have a look.")
 
 
 def _cited(moment: Moment) -> str:
-    text = next((each.text for each in moment.evidence if each.channel == "notes"), "")
+    cited = (f"{_CITING[each.channel]}: {each.text}" for each in moment.evidence if each.channel in _CITING)
+    text = next(cited, "")
     return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
 
 

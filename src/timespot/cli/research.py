@@ -21,11 +21,26 @@ def extract(
     out: Annotated[Path, Option(help="The folder of features to write.")],
     encoder: options.Encoder = None,
     precision: options.Precision = "auto",
+    channels: options.Tracks = None,
+    speech_model: options.SpeechModel = None,
+    language: options.Language = None,
+    words: options.Words = None,
     ray: Annotated[str | None, Option(help="A Ray cluster's address, or local to start one.")] = None,
 ) -> None:
     """Write videos' features to a folder."""
     with output.progress_shown() as progress:
-        report = timespot.extract(paths, out, encoder=encoder, precision=precision, ray=ray, progress=progress)
+        report = timespot.extract(
+            paths,
+            out,
+            encoder=encoder,
+            precision=precision,
+            channels=channels or "picture",
+            speech_model=speech_model,
+            language=language,
+            words=words,
+            ray=ray,
+            progress=progress,
+        )
     output.finish(report, "extracted")
 
 

@@ -9,8 +9,8 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output
+from timespot.encoders.speech import DEFAULT_SPEECH
 from timespot.timeline.clock import format_time, parse_times
-from timespot.workflows.narrations import DEFAULT_SPEECH
 
 app = Typer()
 notes_app = Typer(no_args_is_help=True, help="Say what happens when. Searches use a note at once.")
@@ -71,8 +71,8 @@ def narrations(
     videos: options.Videos,
     out: options.Output,
     model: Annotated[str, Option(help="A Whisper id or folder.")] = DEFAULT_SPEECH,
-    language: Annotated[str | None, Option(help="A code such as en or de. [default: judged by ear]")] = None,
-    words: Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")] = None,
+    language: options.Language = None,
+    words: options.Words = None,
 ) -> None:
     """Transcribe what is said in videos into notes."""
     with output.progress_shown() as progress:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from timespot.common.errors import TimespotError
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class BadVideo(TimespotError):
@@ -49,3 +51,9 @@ def reading(path: Path) -> Iterator[None]:
         raise BadVideo(str(error)) from error
     except OSError as error:
         raise BadVideo(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def blamed_on(path: Path, items: Iterator[T]) -> Iterator[T]:
+    """Blame the file for what goes wrong in making the items, but not in using them."""
+    with reading(path):
+        yield from items

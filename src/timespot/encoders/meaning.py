@@ -7,6 +7,7 @@ vector is split in two, by linear maps fitted to `paraphrases.toml`: what is don
 import hashlib
 import logging
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -67,6 +68,7 @@ class SentenceModel:
             self._tokenizer = Tokenizer.from_file(str(model_file(name, "tokenizer.json")))
         except Exception as error:  # it raises the base class
             raise TimespotError(f"The model {name} cannot be loaded: {error}") from error
+        self.name = name
         self._tokenizer.enable_truncation(128)
         self._tokenizer.enable_padding()
         self._session = open_session(weights, cores())
@@ -77,7 +79,7 @@ class SentenceModel:
     def meanings(self, sentences: Sequence[str]) -> Meanings:
         width = self._fitted.shape[1]
         mean, to_topic, to_action, listed = np.split(self._fitted, [1, 1 + width, 1 + 2 * width])
-        vectors = self._plain_vectors(sentences) - mean
+        vectors = self.vectors(sentences) - mean
         cosines = unit(vectors @ to_action) @ listed.T
         odds = np.exp(SPLITTING.sharpness * cosines / cosines.max(1, keepdims=True).clip(SPLITTING.clear_action))
         for number, sentence in enumerate(sentences):
@@ -85,7 +87,8 @@ class SentenceModel:
         clarity = (cosines[:, :-1].max(1) / SPLITTING.clear_action).clip(0, 1) * (1 - odds[:, -1] / odds.sum(1))
         return Meanings(unit(vectors @ to_topic), clarity[:, None] * unit(np.sqrt(odds[:, :-1])))
 
-    def _plain_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+    def vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        """The model's own unit vectors."""
         order, sums = np.argsort([len(sentence) for sentence in sentences]), []  # like lengths need little padding
         for first in range(0, len(order), _BATCH):
             batch = self._tokenizer.encode_batch([sentences[number] for number in order[first : first + _BATCH]])
@@ -112,10 +115,17 @@ class SentenceModel:
             frames = ["{}"] if kinds[action] is lists["mentions"] else lists["frames"]
             frame, wording, phrase = map(rng.choice, (frames, kinds[action], lists["phrases"]))
             sentences.append(frame.format(wording.format(phrase.format(lists["things"][thing]))))
-        vectors = self._plain_vectors(sentences)
+        vectors = self.vectors(sentences)
         to_topic, _ = _discriminant(vectors, things, SPLITTING.topic_shrinkage)
         to_action, listed = _discriminant(vectors, actions, SPLITTING.action_shrinkage)
         return np.vstack([vectors.mean(0), to_topic, to_action, listed]).astype(np.float32)
+
+    def reads(self, sentence: str) -> bool:
+        """Whether it is in a language that the model knows. In another, nearly every word falls into pieces."""
+        pieces = Counter(word for word in self._tokenizer.encode(sentence).word_ids if word is not None)
+        is_latin = sum(letter.isascii() for letter in sentence) > len(sentence) / 2
+        has_many_scripts = self._tokenizer.get_vocab_size() > 100_000
+        return has_many_scripts or (is_latin and list(pieces.values()).count(1) > 0.6 * len(pieces))
 
     def knows(self, word: str) -> bool:
         """Whether a word is common enough to be in its vocabulary."""
@@ -135,7 +145,7 @@ def _loaded(name: str) -> SentenceModel | None:
     try:
         return SentenceModel(name)
     except TimespotError as error:
-        log.warning("Notes are matched by their words alone, not by their meaning. %s", error)
+        log.warning("Notes and speech are matched by their words alone, not by their meaning. %s", error)
         return None
 
 

@@ -1,90 +1,113 @@
-"""Speech to sentences. A voice detector finds and times each utterance, and Whisper hears nothing else.
+"""Speech to timed sentences. Whisper always works on half a minute, so stretches of voice are packed to fill that."""
 
-Left to itself Whisper invents words for silence and noise, and its own times drift.
-"""
-
-import math
 import re
-import warnings
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import numpy as np
-import torch
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.sentences import clean_sentence
-from timespot.encoders.hub import device, load
-from timespot.encoders.spec import family_of
-from timespot.media.audio import samples
-from timespot.media.probe import Video
+from timespot.encoders.voice import MARGIN, RATE, Voiced
+from timespot.encoders.whisper import Whisper
+from timespot.timeline.words import Word
 
-_RATE, _WINDOW = 16_000, 512
-_PAUSE_MS, _LONGEST_S, _PAD_MS = 600, 25, 250
-_LONGEST_PROMPT = 150
-_LEAST_LIKELY = -1.2  # mean log-probability of the tokens
-_SOUND_EFFECTS = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪")
+DEFAULT_SPEECH = "openai/whisper-base"
 
 
-def _detector() -> tuple[Any, Callable[..., list[dict[str, int]]]]:
-    threads = torch.get_num_threads()
-    import silero_vad
+@dataclass(frozen=True)
+class Splitting:
+    """In seconds."""
 
-    torch.set_num_threads(threads)  # importing it sets one thread for the whole process
-    with warnings.catch_warnings(action="ignore"):  # it uses deprecated parts of TorchScript and importlib
-        return silero_vad.load_silero_vad(), silero_vad.get_speech_timestamps_from_probs
-
-
-def _sound(video: Video, start: float, end: float) -> Iterator[np.ndarray]:
-    return (block[0] for block in samples(video, start, end, rate=_RATE, layout="mono"))
-
-
-@torch.inference_mode()
-def utterances(video: Video) -> list[tuple[float, float]]:
-    """The stretches in which someone speaks, with a margin."""
-    if not video.has_audio:
-        raise TimespotError(f"{video.path} has no sound, so there is no narration to transcribe.")
-    (model, to_stretches), voiced, waiting = _detector(), [], np.empty(0, np.float32)
-    for block in _sound(video, 0, video.duration):
-        waiting = np.concatenate([waiting, block])
-        while len(waiting) >= _WINDOW:
-            window, waiting = waiting[:_WINDOW], waiting[_WINDOW:]
-            voiced.append(model(torch.from_numpy(window), _RATE).item() if window.any() else 0.0)
-    found = to_stretches(
-        voiced, max_speech_duration_s=_LONGEST_S, min_silence_duration_ms=_PAUSE_MS, speech_pad_ms=_PAD_MS
-    )
-    return [(stretch["start"] / _RATE, stretch["end"] / _RATE) for stretch in found]
+    window: float = 29.5
+    shortest_window: float = 3.0
+    """One that overran is halved, down to this. Some scripts take five times the tokens of English."""
+    longest_word: float = 1.2
+    """Whisper's alignment gives a word the pause before it."""
+    pause: float = 1.2
+    """One this long ends a sentence, whatever the punctuation."""
+    long_sentence: float = 12.0
+    """From this length on, so does a comma or any pause."""
 
 
-class Transcriber:
-    def __init__(self, name: str, language: str | None, words: str | None) -> None:
-        if family_of(name) != "whisper":
-            raise TimespotError(f"{name} is not a Whisper model.")
-        self._processor = load("WhisperProcessor", name)
-        self._model = load("WhisperForConditionalGeneration", name, dtype=torch.float32).to(device())
-        known = getattr(self._model.generation_config, "lang_to_id", None) or {}
-        if language and f"<|{language}|>" not in (known or ["<|en|>"]):
-            raise UsageError(f"{name} does not know the language {language!r}. Give a code such as en or de.")
-        self._options: dict[str, Any] = {"language": language, "task": "transcribe"} if known else {}
-        if words:  # Whisper spells as it believes it has just been spelling
-            prompt = self._processor.get_prompt_ids(clean_sentence(words), return_tensors="pt")
-            if len(prompt) > _LONGEST_PROMPT:
-                raise UsageError(f"The words come to {len(prompt)} tokens; Whisper has room for {_LONGEST_PROMPT}.")
-            self._options["prompt_ids"] = prompt.to(device())
+SPLITTING = Splitting()
+_BATCH = 6
+_FULL_STOP = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<!\b[A-Z])\.\W*$|[?!。？！।؟]\W*$")
+_COMMA = re.compile(r"[,;:，、،]\W*$")
 
-    @torch.inference_mode()
-    def __call__(self, video: Video, start: float, end: float) -> tuple[float, str] | None:
-        """When the words in an utterance begin, and what they are; None if there are none that Whisper is sure of."""
-        sound = np.concatenate([*_sound(video, start, end), np.zeros(1, np.float32)])
-        heard = self._processor(sound, sampling_rate=_RATE, return_tensors="pt").input_features.to(device())
-        limit = 16 + math.ceil(10 * (end - start))  # more than anyone says: past it, Whisper is repeating itself
-        output = self._model.generate(
-            heard, max_new_tokens=limit, return_dict_in_generate=True, output_scores=True, **self._options
-        )
-        likelihood = torch.cat(output.scores).log_softmax(-1).amax(-1).mean()
-        text = " ".join(
-            _SOUND_EFFECTS.sub("", self._processor.decode(output.sequences[0], skip_special_tokens=True)).split()
-        )
-        if likelihood < _LEAST_LIKELY or len(output.scores) >= limit or not re.search(r"\w", text):
-            return None
-        return start + min(start, _PAD_MS / 1000), text
+Window = Sequence[Voiced]
+
+
+def sentences(whisper: Whisper, stretches: Sequence[Voiced]) -> list[list[Word]]:
+    windows = list(_packed(stretches))
+    size = min(_BATCH, max(1, -(-len(windows) // whisper.workers)))
+    with ThreadPoolExecutor(whisper.workers) as pool:
+        batches = pool.map(lambda first: _words(whisper, windows[first : first + size]), range(0, len(windows), size))
+        lines = _split(word for batch in batches for word in batch)
+        return [line for line in lines if any(re.search(r"\w", word.text) for word in line)]
+
+
+def _seconds(window: Window) -> float:
+    return sum(len(voiced.sound) for voiced in window) / RATE
+
+
+def _packed(stretches: Sequence[Voiced]) -> Iterator[Window]:
+    window = list[Voiced]()
+    for voiced in stretches:
+        if window and _seconds([*window, voiced]) > SPLITTING.window:
+            yield window
+            window = []
+        window.append(voiced)
+    yield from [window] if window else ()
+
+
+def _words(whisper: Whisper, windows: Sequence[Window]) -> list[Word]:
+    words = []
+    for window, heard in zip(windows, whisper([np.concatenate([v.sound for v in w]) for w in windows]), strict=True):
+        if heard.overran and _seconds(window) > SPLITTING.shortest_window:
+            words += _words(whisper, _halves(window))
+        else:
+            words += _in_video_time(window, heard.words)
+    return words
+
+
+def _halves(window: Window) -> list[Window]:
+    """A lone stretch is cut at its quietest tenth of a second near the middle."""
+    if len(window) > 1:
+        return [window[: len(window) // 2], window[len(window) // 2 :]]
+    ((start, sound),), step = window, RATE // 10
+    cut = min(range(len(sound) // 3, 2 * len(sound) // 3, step), key=lambda at: np.abs(sound[at : at + step]).mean())
+    cut += step // 2
+    return [[Voiced(start, sound[:cut])], [Voiced(start + cut / RATE, sound[cut:])]]
+
+
+def _in_video_time(window: Window, words: Sequence[Word]) -> Iterator[Word]:
+    """A word belongs to the stretch in which it ends, and a mark of punctuation to the word before."""
+    firsts, last = np.cumsum([0, *(len(voiced.sound) / RATE for voiced in window[:-1])]), None
+    for start, end, text in words:
+        if last and not re.search(r"\w", text):
+            yield Word(last.end, last.end, text)
+            continue
+        number = max(0, int(np.searchsorted(firsts, max((start + end) / 2, end - MARGIN), "right")) - 1)
+        voiced, shift = window[number], window[number].start - firsts[number]
+        end = min(end + shift, voiced.end)
+        start = min(end, max(start + shift, voiced.start + MARGIN / 2, end - SPLITTING.longest_word))
+        yield (last := Word(float(start), float(end), text))
+
+
+def _split(words: Iterable[Word]) -> Iterator[list[Word]]:
+    line = list[Word]()
+    for word in words:
+        if line and re.search(r"\w", word.text) and _ends(line, word):
+            yield line
+            line = []
+        line.append(word)
+    yield from [line] if line else ()
+
+
+def _ends(line: Sequence[Word], following: Word) -> bool:
+    text, pause = "".join(word.text for word in line[-3:]), following.start - line[-1].end
+    is_long = line[-1].end - line[0].start > SPLITTING.long_sentence
+    is_decimal = text[-1:] == "." and not following.text.startswith(" ")
+    if pause >= SPLITTING.pause or (_FULL_STOP.search(text) and not is_decimal):
+        return True
+    return is_long and (pause > MARGIN / 2 or bool(_COMMA.search(text)))

@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from timespot.channels.base import Block, Extractor
+from timespot.channels.base import Block, Extractor, LeftOut
 from timespot.common.errors import TimespotError, require
 from timespot.common.report import BadVideo
 from timespot.indexing.loop import Task
 from timespot.media.identity import VideoFile
 
 _RETRIES = 3
+_LEFT_OUT = "left out: "  # begins the error of a worker that lacks a model
 
 
 class _Worker:
@@ -31,13 +32,13 @@ class _Worker:
             blocks = self._extractor.blocks(self._files[row["id"]], ())
             np.save(track, np.concatenate([block.rows for block in blocks]))
         except TimespotError as error:
-            return {"id": row["id"], "track": b"", "error": str(error)}
+            return {"id": row["id"], "track": b"", "error": _LEFT_OUT * isinstance(error, LeftOut) + str(error)}
         return {"id": row["id"], "track": track.getvalue(), "error": ""}
 
 
 def _received(track: bytes, error: str, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
     if error:
-        raise BadVideo(error)
+        raise LeftOut(error.removeprefix(_LEFT_OUT)) if error.startswith(_LEFT_OUT) else BadVideo(error)
     yield Block(np.load(io.BytesIO(track))[sum(map(len, done)) :], file.video.duration)
 
 

@@ -1,16 +1,19 @@
 """The one loop that extracts tracks, block by block, so that a stopped run resumes inside a video."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 
-from timespot.channels.base import Block
+from timespot.channels.base import Block, Extractor, LeftOut
 from timespot.common.progress import Progress
 from timespot.common.report import BadVideo, Report, attempt
 from timespot.media.identity import Stamp, VideoFile
 from timespot.store.tracks import claim_draft
+
+log = logging.getLogger(__name__)
 
 Task = tuple[VideoFile, Callable[[VideoFile, Sequence[np.ndarray]], Iterator[Block]]]
 """A video, and where its blocks come from: an extractor's `blocks`, or a cluster's result."""
@@ -20,8 +23,6 @@ class Destination(Protocol):
     """Where one channel's finished tracks go."""
 
     drafts: Path
-    activity: str
-    """What progress calls the work, such as "Indexing"."""
 
     def has(self, file: VideoFile) -> bool: ...
 
@@ -32,10 +33,10 @@ class Destination(Protocol):
 
 
 def extract_tracks(
-    tasks: Iterable[Task], seconds: float, destination: Destination, report: Report, progress: Progress
+    tasks: Iterable[Task], extractor: Extractor, destination: Destination, report: Report, progress: Progress
 ) -> None:
-    """Run the tasks, whose videos last `seconds` in all. A bad video is reported and the rest are done."""
-    before = 0.0
+    """Run the tasks, which are the extractor's. A bad video is reported and the rest are done."""
+    before, seconds, told = 0.0, extractor.seconds, set[str]()
     for file, blocks in tasks:
         path, duration = file.video.path, file.video.duration
         with attempt(report, path), claim_draft(destination.drafts, file.fingerprint, path) as draft:
@@ -43,10 +44,17 @@ def extract_tracks(
                 if not destination.has(file):  # another process may have done it while we waited
                     for block in blocks(file, tuple(draft.blocks)):
                         draft.append(block.rows)
-                        progress(f"{destination.activity} {path.name}", before + min(block.until, duration), seconds)
+                        progress(f"{extractor.activity} {path.name}", before + min(block.until, duration), seconds)
                     if Stamp.of(path) != file.stamp:
                         raise BadVideo(f"{path} changed while it was being read. Try again when it is complete.")
                     destination.write(file, np.concatenate(draft.blocks))
+            except LeftOut as why:  # the draft is kept, and the next run goes on with it
+                if file.video.only_sound:
+                    raise BadVideo(f"{path} is not indexed. {why}") from why
+                if str(why) not in told:
+                    log.warning("%s", why)
+                told.add(str(why))
+                continue
             except BadVideo:
                 if path.exists():  # else its drive may come back, and the work so far still holds
                     draft.discard()

@@ -2,12 +2,13 @@
 
 import shutil
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock, Timeout
 
-from timespot.channels.picture import PictureExtractor
+from timespot.channels.base import Hearing
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
@@ -17,14 +18,15 @@ from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.vision import Precision
 from timespot.indexing.cluster import cluster_tasks
-from timespot.indexing.loop import extract_tracks
+from timespot.indexing.extracted_tracks import ExtractedTracks
+from timespot.indexing.loop import Destination, extract_tracks
+from timespot.indexing.plan import checked_extractors, settle_report, usable_file
 from timespot.media.discover import find_videos
 from timespot.media.identity import VideoFile
+from timespot.store.folder import PICTURE, SPEECH
 
 
 class _FeatureFolder:
-    activity = "Encoding"
-
     def __init__(self, folder: Path, precision: Precision) -> None:
         self._folder, self.drafts = folder, folder / ".unfinished" / precision
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
@@ -49,6 +51,10 @@ def extract(
     *,
     encoder: str | None = None,
     precision: Precision = "auto",
+    channels: str | Iterable[str] = PICTURE,
+    speech_model: str | None = None,
+    language: str | None = None,
+    words: str | None = None,
     ray: str | None = None,
     progress: Progress = silent,
 ) -> Report:
@@ -59,6 +65,10 @@ def extract(
         out: The folder. `train`, `predict` and `Library.index` read it.
         encoder: A model id or folder. By default the one that `out` records, or else SigLIP 2.
         precision: "auto" is the fastest here; or "int8", "half" or "fp32".
+        channels: Which of "picture", "speech" and "screen" to extract.
+        speech_model: This and the next two are as for `Library.index`.
+        language: Of the speech.
+        words: Unusual ones in it.
         ray: A Ray cluster's address, or "local" to start one.
         progress: Called with what is being done, how much is done, and the total.
 
@@ -68,24 +78,28 @@ def extract(
     Example:
         >>> report = timespot.extract("footage", "features")
     """
-    folder, videos, report = Path(out), find_videos(as_paths(paths)), Report()
+    folder, report = Path(out), Report()
     name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
+    extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
+    videos, files, outcome = find_videos(as_paths(paths), sounds=SPEECH in extractors), [], Report(failed=report.failed)
     stored.start_folder(folder, name, encoder_spec(name).stride)
     try:
         with FileLock(folder / ".lock", timeout=0):
-            destination, missing = _FeatureFolder(folder, precision), []
             for path in videos:
                 with attempt(report, path):
-                    if destination.has(file := VideoFile.of(path)):
-                        report.unchanged.append(str(path))
-                    else:
-                        missing.append(file)
-            extractor = PictureExtractor(name, precision, sum(file.video.duration for file in missing))
-            here = [(file, extractor.blocks) for file in missing]
-            tasks = here if ray is None or not missing else cluster_tasks(ray, extractor, missing)
-            extract_tracks(tasks, extractor.seconds, destination, report, progress)
+                    files.append(usable_file(path, extractors))
+            for channel, extractor in extractors.items():
+                other = ExtractedTracks(folder / "tracks" / channel, extractor)
+                destination: Destination = _FeatureFolder(folder, precision) if channel == PICTURE else other
+                usable = (file for file in files if channel == SPEECH or not file.video.only_sound)
+                missing = [f for f in usable if not destination.has(f) and str(f.video.path) not in report.failed]
+                extractor.seconds = sum(file.video.duration for file in missing)
+                here = [(file, extractor.blocks) for file in missing]
+                tasks = here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing)
+                extract_tracks(tasks, extractor, destination, outcome, progress)
             if not report.failed:
-                shutil.rmtree(destination.drafts.parent, ignore_errors=True)
+                shutil.rmtree(folder / ".unfinished", ignore_errors=True)
     except Timeout as error:
         raise TimespotError(f"Another run is extracting into {folder}.") from error
+    settle_report(report, videos, outcome)
     return report

@@ -5,28 +5,32 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.channels import CHANNELS
+from timespot.channels.base import Extractor
 from timespot.common.progress import Progress
 from timespot.common.report import Report, attempt
 from timespot.datasets import features as extracted
 from timespot.encoders.spec import encoder_spec
-from timespot.encoders.vision import Precision
+from timespot.indexing.extracted_tracks import ExtractedTracks
 from timespot.indexing.loop import extract_tracks
+from timespot.indexing.plan import settle_report, usable_file
+from timespot.media.discover import SOUND_SUFFIXES
 from timespot.media.identity import Stamp, VideoFile
-from timespot.store.folder import PICTURE, LibraryFolder
+from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
 
 
 class _LibraryTracks:
     """Only the picture decides whether the catalogue lists a video."""
 
-    activity = "Indexing"
-
-    def __init__(self, folder: LibraryFolder, channel: str) -> None:
+    def __init__(self, folder: LibraryFolder, channel: str, extractor: Extractor) -> None:
         self._folder, self._channel, self._tracks = folder, channel, folder.tracks(channel)
-        self.drafts = self._tracks.drafts
+        self.extractor, self.drafts = extractor, self._tracks.drafts
+
+    def holds(self, path: Path, content: str) -> bool:
+        track = self._tracks.mapped(content)
+        return track is not None and self.extractor.is_current(path, track)
 
     def has(self, file: VideoFile) -> bool:
-        return self._tracks.has(file.fingerprint)
+        return self.holds(file.video.path, file.fingerprint) or (file.video.only_sound and self._channel != SPEECH)
 
     def write(self, file: VideoFile, rows: np.ndarray) -> None:
         self._tracks.write(file.fingerprint, rows)
@@ -39,31 +43,30 @@ class _LibraryTracks:
 
 
 def index_videos(
-    folder: LibraryFolder, paths: Sequence[Path], encoder: str, precision: Precision, report: Report, progress: Progress
+    folder: LibraryFolder, paths: Sequence[Path], extractors: dict[str, Extractor], report: Report, progress: Progress
 ) -> None:
-    """Give every video every channel's track, one channel after another."""
-    extractors = {channel.name: channel.extractor for channel in CHANNELS if channel.extractor}
-    known, files, outcome = {entry.path: entry for entry in folder.catalogue.ready()}, [], Report(failed=report.failed)
+    """Give every video each of those channels' tracks, one channel after another."""
+    destinations = {name: _LibraryTracks(folder, name, extractor) for name, extractor in extractors.items()}
+    known, files, outcome = {entry.path: entry for entry in folder.searchable()}, [], Report(failed=report.failed)
     for number, path in enumerate(paths):
         progress("Checking files", number, len(paths))
         with attempt(report, path):
-            entry = known.get(str(path))
+            entry, is_sound = known.get(str(path)), path.suffix.lower() in SOUND_SUFFIXES
+            wanted = [each for name, each in destinations.items() if name == SPEECH or not is_sound]
             untouched = entry and entry.stamp == Stamp.of(path)
-            if not (entry and untouched and all(folder.tracks(name).has(entry.fingerprint) for name in extractors)):
-                files.append(VideoFile.of(path))
+            if not (entry and untouched and all(each.holds(path, entry.fingerprint) for each in wanted)):
+                files.append(usable_file(path, extractors))
     if files:
+        encoder = next(iter(extractors.values())).encoder
         folder.start(encoder, encoder_spec(encoder).stride)
     # Record all before dropping any: two files may have swapped names.
     folder.drop_unused([replaced for file in files for replaced in _record(folder, file)])
-    for name, extractor in extractors.items():
-        destination = _LibraryTracks(folder, name)
+    for destination in destinations.values():
         missing = [file for file in files if not destination.has(file) and str(file.video.path) not in report.failed]
-        seconds = sum(file.video.duration for file in missing)
-        blocks = extractor(encoder, precision, seconds).blocks
-        extract_tracks([(file, blocks) for file in missing], seconds, destination, outcome, progress)
-    worked_on = set(outcome.done)
-    for name in (name for name in map(str, paths) if name not in report.failed):
-        (report.done if name in worked_on else report.unchanged).append(name)
+        extractor = destination.extractor
+        extractor.seconds = sum(file.video.duration for file in missing)
+        extract_tracks([(file, extractor.blocks) for file in missing], extractor, destination, outcome, progress)
+    settle_report(report, paths, outcome)
 
 
 def _record(folder: LibraryFolder, file: VideoFile) -> list[str]:
@@ -85,3 +88,19 @@ def import_features(folder: LibraryFolder, source: Path, report: Report, progres
         replaced = folder.catalogue.record(video.path, video.fingerprint, video.duration, Stamp(0, 0), ready=True)
         folder.drop_unused(replaced)
         report.done.append(video.path)
+    _import_other_tracks(folder, source, report)
+
+
+def _import_other_tracks(folder: LibraryFolder, source: Path, report: Report) -> None:
+    """One that the library already has stays, since it may come from corrected subtitles."""
+    known = {entry.fingerprint for entry in folder.catalogue.entries()}
+    for extracted_tracks in map(ExtractedTracks, source.glob("tracks/*/")):
+        tracks = folder.tracks(extracted_tracks.channel)
+        for file, rows in extracted_tracks.finished():
+            if not tracks.has(file.fingerprint):
+                tracks.write(file.fingerprint, rows)
+                if file.fingerprint not in known:
+                    known.add(file.fingerprint)
+                    folder.catalogue.record(file.path, file.fingerprint, file.duration, Stamp(0, 0), ready=False)
+                report.unchanged[:] = [path for path in report.unchanged if path != file.path]
+                report.done += [file.path] * (file.path not in report.done)

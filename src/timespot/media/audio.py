@@ -12,10 +12,18 @@ from timespot.media.source import open_container
 _MAX_DRIFT = 0.04  # seconds by which samples may stray from their timestamps before they are realigned
 
 
-def samples(video: Video, start: float, end: float, *, rate: int, layout: str) -> Iterator[np.ndarray]:
+def sound_tracks(video: Video) -> list[int]:
+    """The indices of those that can be decoded."""
+    with open_container(video.path) as container:
+        return [stream.index for stream in container.streams.audio if stream.codec_context]
+
+
+def samples(
+    video: Video, start: float, end: float, *, rate: int, layout: str, track: int | None = None
+) -> Iterator[np.ndarray]:
     """Gapless (channels, n) float32 blocks from `start` until the sound or `end` comes. Gaps become silence."""
     position, stop = round(start * rate), round(end * rate)
-    for time, block in _blocks(video, start, rate, layout):
+    for time, block in _blocks(video, start, rate, layout, track):
         gap = round(time * rate) - position
         if abs(gap) < _MAX_DRIFT * rate and position > round(start * rate):
             gap = 0
@@ -31,9 +39,11 @@ def samples(video: Video, start: float, end: float, *, rate: int, layout: str) -
             return
 
 
-def _blocks(video: Video, start: float, rate: int, layout: str) -> Iterator[tuple[float, np.ndarray]]:
+def _blocks(
+    video: Video, start: float, rate: int, layout: str, track: int | None
+) -> Iterator[tuple[float, np.ndarray]]:
     with open_container(video.path) as container:
-        stream = container.streams.best("audio")
+        stream = container.streams.best("audio") if track is None else container.streams[track]
         if not isinstance(stream, av.AudioStream):
             raise TimespotError(f"{video.path} has sound in a codec that cannot be decoded.")
         if start > 2:

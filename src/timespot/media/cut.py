@@ -13,7 +13,7 @@ from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, replacing
 from timespot.media.audio import samples
 from timespot.media.picture import fit, render
-from timespot.media.probe import Video, inspect
+from timespot.media.probe import Video, inspect_any
 from timespot.media.source import MAX_SIDE, open_video
 
 log = logging.getLogger(__name__)
@@ -27,10 +27,10 @@ def cut(video: PathLike, start: float, end: float, out: PathLike) -> Path:
     target = Path(out)
     if not (0 <= start < end and math.isfinite(end)):
         raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
-    source = inspect(Path(video))
+    source = inspect_any(Path(video))
     if target.exists() and target.samefile(source.path):
         raise TimespotError(f"{target} is the source video. Choose another name for the clip.")
-    if target.suffix.lower() not in (".mp4", ".m4v", ".mov"):
+    if target.suffix.lower() not in (".mp4", ".m4v", ".mov", *[".m4a"] * source.only_sound):
         raise UsageError(f"Clips are MP4 files; name the output {target.stem}.mp4.")
     if start >= source.duration:
         raise TimespotError(f"{source.path} ends at {source.duration:.2f} s, before the start at {start:g} s.")
@@ -42,6 +42,8 @@ def cut(video: PathLike, start: float, end: float, out: PathLike) -> Path:
 
 def write_clip(video: Video, start: float, end: float, target: Path, *, preview: bool = False) -> None:
     """A `preview` is small and quick to make."""
+    if video.only_sound:
+        return _write_sound(video, start, end, target)
     size = fit(video, 960 if preview else MAX_SIDE)
     quality = {"crf": "26", "preset": "ultrafast", "g": "30"} if preview else {"crf": "18", "preset": "veryfast"}
     with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": "faststart"}) as out:
@@ -68,13 +70,26 @@ def write_clip(video: Video, start: float, end: float, target: Path, *, preview:
             lengths[clean.pts] = round((until - since) * _TICKS)
             mux_picture(clean)
             while sound and written < (until - start) * _RATE and (block := next(blocks, None)) is not None:
-                audio = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", "stereo")
-                audio.sample_rate, audio.pts, audio.time_base = _RATE, written, Fraction(1, _RATE)
-                out.mux(sound.encode(audio))
+                out.mux(sound.encode(_sound_frame(block, written)))
                 written += block.shape[1]
         mux_picture(None)
         if sound:
             out.mux(sound.encode(None))
+
+
+def _write_sound(video: Video, start: float, end: float, target: Path) -> None:
+    with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": "faststart"}) as out:
+        sound, written = out.add_stream("aac", rate=_RATE, layout="stereo"), 0
+        for block in samples(video, start, end, rate=_RATE, layout="stereo"):
+            out.mux(sound.encode(_sound_frame(block, written)))
+            written += block.shape[1]
+        out.mux(sound.encode(None))
+
+
+def _sound_frame(block: np.ndarray, first: int) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", "stereo")
+    frame.sample_rate, frame.pts, frame.time_base = _RATE, first, Fraction(1, _RATE)
+    return frame
 
 
 def _shown(video: Video, start: float, end: float) -> Iterator[tuple[av.VideoFrame, float, float]]:

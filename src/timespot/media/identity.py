@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from timespot.common.report import BadVideo, reading
-from timespot.media.probe import Video, inspect
+from timespot.media.probe import Video, inspect_any
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Stamp(NamedTuple):
 
 @dataclass(frozen=True)
 class VideoFile:
-    """A readable video, and what its file held when it was opened."""
+    """A readable video or file of sound, and what its file held when it was opened."""
 
     video: Video
     stamp: Stamp
@@ -50,7 +50,7 @@ class VideoFile:
             raise BadVideo(f"The name {str(path)!r} is not valid UTF-8. Rename the file.")
         stamp = Stamp.of(path)
         with reading(path):
-            video = inspect(path)
+            video = inspect_any(path)
             if video.cut_off:
                 claim = f"{video.duration:.0f} of its {video.claimed_duration:.0f} s"
                 log.warning("%s is cut off: only the first %s are there.", path, claim)

@@ -1,5 +1,6 @@
 """What a player would show of a file, measured from its frames and not taken from its header."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
-from timespot.media.source import Source, open_video
+from timespot.media.source import OnlySound, Source, open_container, open_video
 
 MAX_DURATION = 7 * 24 * 3600
 
+_BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), ("mov,mp4,m4a,3gp,3g2,mj2", "flac", "wav")
 _PQ, _HLG = 16, 18  # transfer characteristics in ITU-T H.273
 
 
@@ -37,6 +39,10 @@ class Video(VideoInfo):
     flips: tuple[str, ...]
     hdr: bool
     plays_in_browser: bool
+
+    @property
+    def only_sound(self) -> bool:
+        return not self.width
 
     @property
     def cut_off(self) -> bool:
@@ -70,6 +76,27 @@ def inspect(path: Path) -> Video:
     hdr = first.color_trc in (_PQ, _HLG)
     playable = playable and abs(origin) < 0.1
     return Video(duration, width, height, has_audio, path, origin, claimed, rate, transposed, flips, hdr, playable)
+
+
+def inspect_any(path: Path) -> Video:
+    """A file of sound alone is given as a video with no width or height."""
+    try:
+        return inspect(path)
+    except OnlySound:
+        pass
+    with open_container(path) as container:
+        stream, end = next((each for each in container.streams.audio if each.codec_context), None), None
+        with suppress(av.FFmpegError):  # what comes before the damage is still of use
+            for packet in container.demux(stream) if stream else ():
+                if packet.pts is not None and packet.time_base:
+                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+        if stream is None or end is None:
+            raise TimespotError(f"{path} has no sound that can be decoded.")
+        origin = float((stream.start_time or 0) * (stream.time_base or 0))
+        playable = stream.codec_context.name in _BROWSER_SOUND and container.format.name in _BROWSER_SOUND_FILES
+    if not 0 < (duration := end - origin) <= MAX_DURATION:
+        raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
+    return Video(duration, 0, 0, True, path, origin, duration, 30, False, (), False, playable)
 
 
 def _measure(path: Path, origin: float, rough_length: float, rate: float) -> float:

@@ -20,6 +20,10 @@ MAX_BYTES = 2**41
 _OPTIONS = {"protocol_whitelist": "file"}  # a playlist dressed as a video must not reach the network
 
 
+class OnlySound(TimespotError):
+    pass
+
+
 def open_container(path: Path, hardware: str | None = None) -> InputContainer:
     if not path.is_file():
         raise TimespotError(f"{path} is a folder, not a video." if path.is_dir() else f"{path} does not exist.")
@@ -39,7 +43,9 @@ def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     moving = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
     if not moving or container.format.name == "tty":  # FFmpeg would render a text file as a film
         held = "audio with cover art" if container.streams.video else "audio"
-        raise TimespotError(f"{path} has no video" + (f", only {held}." if container.streams.audio else "."))
+        if container.streams.audio:
+            raise OnlySound(f"{path} has no video, only {held}.")
+        raise TimespotError(f"{path} has no video.")
     best = container.streams.best("video")
     stream = next((s for s in moving if best is not None and s.index == best.index), moving[0])
     if stream.codec_context is None:

@@ -17,7 +17,7 @@ def fuse(question: Question, channels: Sequence[Channel], candidates: list[Candi
 
     def with_others(candidate: Candidate) -> Candidate:
         others = (channel for channel in channels if channel.name != candidate.channel)
-        added = sum(channel.score(question, candidate.video, candidate.span) for channel in others)
+        added = sum(channel.score(question, candidate) for channel in others)
         return replace(candidate, log_odds=candidate.log_odds + added)
 
     ranked, kept = list[Candidate](), defaultdict[Entry, list[int]](list)

@@ -17,7 +17,6 @@ from timespot.grounders.by_example.taught import Taught
 from timespot.grounders.models import Model, grounder_for, load_model
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot_for
 from timespot.search.examples import Pointed, shown
-from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 
 MAX_TOP = 1000
@@ -87,10 +86,10 @@ def parse(folder: LibraryFolder, channels: Channels, request: Request) -> Questi
     if request.unlike and not request.like and not request.sentence.strip():
         raise UsageError("Say what to look for as well: give a sentence, or an example with --like.")
     sentence = check_request(request.sentence, request.top, has_examples=bool(request.like))
-    videos = folder.catalogue.ready()
+    recordings = folder.searchable()
     if request.video is not None:
-        videos = folder.scope(request.video, videos)
-    if not videos or folder.encoder is None:
+        recordings = folder.scope(request.video, recordings)
+    if not recordings or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Add some with: timespot index FOLDER")
     given = sources(folder, channels, request.model, request.channels)
     if request.like or request.unlike:
@@ -99,14 +98,19 @@ def parse(folder: LibraryFolder, channels: Channels, request: Request) -> Questi
         grounder = grounder_with_notes(folder.encoder, given.notebook, sentence, given.weights)
     else:
         grounder = given.grounder.stand_in(sentence) or given.grounder
-    if given.channels == (NOTES,):
-        _check_noted(given.notebook, videos)
-    return Question(sentence, videos, request.top, grounder, given.channels, given.notebook)
+    videos = [entry for entry in recordings if entry.ready]
+    question = Question(sentence, videos, request.top, grounder, given.channels, given.notebook, recordings=recordings)
+    asked = [channel for channel in channels if channel.name in given.channels]
+    if not any(channel.has_any(question) for channel in asked):
+        raise TimespotError(" ".join(channel.nothing_here for channel in asked[:2]))
+    return question
 
 
 def _with_examples(folder: LibraryFolder, channels: Channels, request: Request, given: Sources) -> Grounder:
     if not given.learns or PICTURE not in given.channels:
         raise UsageError("Examples need the picture channel, and zero-shot or a model from teach.")
+    if not folder.catalogue.ready():
+        raise TimespotError(f"Examples are compared with pictures, and the library {folder.path} has none.")
     usual, sentence = folder.usual_row(folder.catalogue.ready()), request.sentence
     like, unlike = (shown(folder, channels.picture.lens, usual, each) for each in (request.like, request.unlike))
     zero_shot = zero_shot_for(str(folder.encoder), len(usual))
@@ -114,8 +118,3 @@ def _with_examples(folder: LibraryFolder, channels: Channels, request: Request, 
         raise TimespotError(f"Without the encoder {folder.encoder}, an example needs a start and an end.")
     advice = given.notebook.advice(sentence) if given.notebook and sentence else Advice()
     return ByExample(Brief(zero_shot, sentence, usual, advice, like, unlike), given.weights)
-
-
-def _check_noted(notebook: Notebook | None, videos: Sequence[Entry]) -> None:
-    if not notebook or {video.fingerprint for video in videos}.isdisjoint(note.content for note in notebook.notes):
-        raise TimespotError("There are no notes here to search. Add one with: timespot notes add VIDEO TIME TEXT")

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from timespot.channels.base import HOPELESS, Candidate, Channel, Question
 from timespot.common.errors import TimespotError
 from timespot.store.catalogue import Entry
+from timespot.store.folder import PICTURE
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ def select(question: Question, channels: Sequence[Channel], candidates: list[Can
     if question.all and kept:
         least = min(0, max(HOPELESS, kept[0].log_odds - _NEARLY_AS_GOOD))
         kept += takewhile(lambda candidate: candidate.log_odds >= least, current)
-    if not kept:
+    if not kept and (candidates or (PICTURE in question.channels and question.videos)):
         raise TimespotError("No video here has up-to-date features. Index them again.")
     return kept
 

@@ -13,17 +13,21 @@ from filelock import FileLock
 
 from timespot.common.errors import TimespotError, check_version
 from timespot.common.files import PathLike, read_json, write_json
+from timespot.common.terms import TERMS_VERSION
 from timespot.media.names import VideoNames
 from timespot.store.catalogue import Catalogue, Entry
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
+from timespot.store.settings import Settings
 from timespot.store.tracks import Tracks
+from timespot.store.words import WordIndex
 from timespot.timeline.rows import Features, unit
 from timespot.timeline.spans import Span
+from timespot.timeline.words import Utterance, utterances_in
 
 PICTURE = "picture"
 """The channel whose track makes a video `ready`."""
-NOTES = "notes"
+SPEECH, SCREEN, NOTES = "speech", "screen", "notes"
 _SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64
 
 
@@ -86,6 +90,19 @@ class LibraryFolder:
                 raise TimespotError(f"Cannot create the library {self.path}: {error.strerror}.") from error
         self.check_encoder(encoder)
 
+    @property
+    def settings(self) -> Settings:
+        return Settings.read(self.path / "settings.json")
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        settings.write(self.path / "settings.json")
+
+    def searchable(self) -> list[Entry]:
+        """The videos that are ready, and the files that have only words, such as recordings of sound."""
+        worded = self.tracks(SPEECH), self.tracks(SCREEN)
+        return [e for e in self.catalogue.entries() if e.ready or any(each.has(e.fingerprint) for each in worded)]
+
     def scope(self, name: PathLike, entries: Sequence[Entry]) -> list[Entry]:
         """The one of `entries` that a typed name means, or those under the folder that it names."""
         paths = set(self._names(entries).scope(name))
@@ -116,6 +133,14 @@ class LibraryFolder:
             features = features.excerpt(stretch)
         return replace(features, rows=np.array(features.rows))  # a copy, so that the file is closed
 
+    def utterances(self, channel: str, content: str) -> list[Utterance]:
+        """Of a track of words; none if it is missing or damaged."""
+        rows = self.tracks(channel).mapped(content)
+        return [] if rows is None else utterances_in(rows)
+
+    def word_index_file(self, channel: str) -> Path:
+        return self.derived / f"{channel}-words-{TERMS_VERSION}.sqlite"
+
     def usual_row(self, entries: Sequence[Entry]) -> np.ndarray:
         """The mean of a sample of the videos' unit rows."""
         return self._usual_row(tuple(entry.fingerprint for entry in entries[:: -(-len(entries) // _SAMPLED_VIDEOS)]))
@@ -138,3 +163,5 @@ class LibraryFolder:
                 self.tracks(channel).remove(content)
             for index in self.derived.glob(f"*/{content}.npz"):
                 index.unlink(missing_ok=True)
+        for channel in (SPEECH, SCREEN) if contents else ():
+            WordIndex(self.word_index_file(channel)).prune(self.tracks(channel).stamps())

@@ -9,7 +9,7 @@ import os
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -68,6 +68,14 @@ class Tracks:
     def mapped(self, content: str) -> np.ndarray | None:
         """The rows, or None if they are missing or damaged. The file is open while they live: keep only copies."""
         return _mapped_rows(self.folder / f"{content}.npy")
+
+    def stamps(self) -> dict[str, str]:
+        """For each track, something that changes when it is written."""
+        stamps = {}
+        for file in self.folder.glob("[!.]*.npy"):
+            with suppress(FileNotFoundError):
+                stamps[file.stem] = f"{(status := file.stat()).st_size} {status.st_mtime_ns}"
+        return stamps
 
     def write(self, content: str, rows: np.ndarray) -> None:
         for leftover in self.folder.glob(f".{content}.npy.*.part"):  # of a run that was killed

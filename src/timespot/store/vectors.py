@@ -25,6 +25,12 @@ from timespot.store.folder import DamagedTrack
 log = logging.getLogger(__name__)
 
 
+class Place(NamedTuple):
+    video: Entry
+    time: float
+    product: float
+
+
 class _Shard(NamedTuple):
     """One video's keys, and the time that each stands for."""
 
@@ -33,9 +39,15 @@ class _Shard(NamedTuple):
 
 
 class VectorIndex:
-    """`keys_of` gives a video's times (n,) and vectors (n, width)."""
+    """`keys_of` gives a video's times (n,) and vectors (n, width). `stamps` change when those do."""
 
-    def __init__(self, folder: Path, keys_of: Callable[[Entry], tuple[np.ndarray, np.ndarray]]) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        keys_of: Callable[[Entry], tuple[np.ndarray, np.ndarray]],
+        stamps: dict[str, str] | None = None,
+    ) -> None:
+        self._stamps = stamps or {}
         self._folder, self._keys_of, self._lock = folder, keys_of, threading.Lock()
         self._shards: dict[str, _Shard] = {}
 
@@ -47,8 +59,8 @@ class VectorIndex:
             with suppress(DamagedTrack):
                 self._make(entry)
 
-    def nearest(self, entries: Sequence[Entry], query_vector: np.ndarray, count: int) -> list[tuple[Entry, float]]:
-        """The videos and times of the `count` keys with the greatest inner product, best first."""
+    def nearest(self, entries: Sequence[Entry], query_vector: np.ndarray, count: int) -> list[Place]:
+        """The places of the `count` keys with the greatest inner product, best first."""
         shards, query = self._load(entries), np.ascontiguousarray(query_vector[None], np.float32)
         usable = [entry for entry in entries if entry.fingerprint in shards]
         best = faiss.ResultHeap(1, count, keep_max=True)
@@ -57,8 +69,9 @@ class VectorIndex:
             scores, keys = index.search(query, min(count, index.ntotal))
             best.add_result(scores, keys + (number << 32))  # the video in the upper half, the key in the lower
         best.finalize()
-        found = [(usable[place >> 32], place & 0xFFFFFFFF) for place in best.I[0].tolist() if place >= 0]
-        return [(entry, float(shards[entry.fingerprint].times[key])) for entry, key in found]
+        ranked = zip(best.I[0].tolist(), best.D[0].tolist(), strict=True)
+        found = [(usable[place >> 32], place & 0xFFFFFFFF, product) for place, product in ranked if place >= 0]
+        return [Place(entry, float(shards[entry.fingerprint].times[key]), product) for entry, key, product in found]
 
     def _path(self, entry: Entry) -> Path:
         return self._folder / f"{entry.fingerprint}.npz"
@@ -77,17 +90,19 @@ class VectorIndex:
     def _read(self, entry: Entry) -> _Shard:
         try:
             with np.load(self._path(entry)) as stored:  # checks its CRC
-                return _Shard(stored["times"], faiss.deserialize_index(stored["index"]))
+                if stored.get("stamp", "") == self._stamps.get(entry.fingerprint, ""):
+                    return _Shard(stored["times"], faiss.deserialize_index(stored["index"]))
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
-            return self._make(entry)
+            pass
+        return self._make(entry)
 
     def _make(self, entry: Entry) -> _Shard:
         times, keys = self._keys_of(entry)
         index = faiss.IndexScalarQuantizer(keys.shape[1], faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT)
         index.train(keys)
         index.add(keys)
-        content = io.BytesIO()
-        np.savez(content, times=times.astype(np.float32), index=faiss.serialize_index(index))
+        content, stamp = io.BytesIO(), self._stamps.get(entry.fingerprint, "")
+        np.savez(content, times=times.astype(np.float32), index=faiss.serialize_index(index), stamp=stamp)
         with suppress(TimespotError):  # a read-only library is searched all the same
             write_bytes(self._path(entry), content.getvalue())
         return _Shard(times, index)

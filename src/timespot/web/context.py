@@ -10,7 +10,7 @@ from pydantic import Field
 
 from timespot.common.sentences import MAX_SENTENCE
 from timespot.library import Library
-from timespot.media.probe import Video, inspect
+from timespot.media.probe import Video, inspect_any
 from timespot.store.catalogue import Catalogue, Entry
 from timespot.web.models import Models
 from timespot.web.previews import Previews
@@ -49,7 +49,7 @@ class Viewer:
 
 @lru_cache(maxsize=256)
 def _inspected(path: str, content: str) -> Video:
-    return inspect(Path(path))
+    return inspect_any(Path(path))
 
 
 def _viewer(request: Request) -> Viewer:

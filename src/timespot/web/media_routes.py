@@ -6,6 +6,7 @@ import tempfile
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 from PIL import Image
@@ -13,6 +14,7 @@ from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
 from timespot.common.errors import UsageError
+from timespot.media.audio import samples
 from timespot.media.cut import cut
 from timespot.media.probe import Video
 from timespot.media.sample import thumbnail as picture_at
@@ -20,6 +22,7 @@ from timespot.web.context import Current, Id, Seconds
 from timespot.web.previews import LONGEST
 
 router = APIRouter(prefix="/videos/{video}")
+_SOUND_TYPES = {".wav": "audio/wav", ".flac": "audio/flac"}
 
 
 class Details(BaseModel):
@@ -46,15 +49,26 @@ def thumbnail(viewer: Current, video: Id, time: Seconds) -> Response:
 @lru_cache(maxsize=512)
 def _jpeg(video: Video, time: float) -> bytes:
     out = io.BytesIO()
-    Image.fromarray(picture_at(video, time, 400)).save(out, "JPEG", quality=82)
+    Image.fromarray(_waveform(video, time) if video.only_sound else picture_at(video, time, 400)).save(
+        out, "JPEG", quality=82
+    )
     return out.getvalue()
+
+
+def _waveform(video: Video, time: float) -> np.ndarray:
+    """A grey picture of the loudness in the four seconds around a time."""
+    blocks = samples(video, max(0, time - 2), time + 2, rate=8000, layout="mono")
+    sound = np.concatenate([*(block[0] for block in blocks), np.zeros(32_000)])[:32_000]
+    peaks = np.abs(sound).reshape(400, -1).max(1)
+    return np.where(np.abs(np.linspace(-1.2, 1.2, 225))[:, None] * peaks.max() < peaks, 200, 45).astype(np.uint8)
 
 
 @router.get("/media")
 def media(viewer: Current, video: Id) -> FileResponse:
     """The file itself, with range requests."""
     file = viewer.file(viewer.entry(video))
-    return FileResponse(file.path, media_type="video/mp4" if file.plays_in_browser else "application/octet-stream")
+    kind = _SOUND_TYPES.get(file.path.suffix.lower(), "video/mp4")
+    return FileResponse(file.path, media_type=kind if file.plays_in_browser else "application/octet-stream")
 
 
 @router.get("/preview")

@@ -1,5 +1,6 @@
 """Routes for the library's contents, searching it, and exporting the results."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -62,9 +63,10 @@ class Export(BaseModel):
 @router.get("/library")
 def library(viewer: Current) -> Contents:
     """The videos in recording order, the models on offer, and the one used when none is named."""
+    sounds = {sound.path for sound in viewer.library.sounds()}
+    entries = (replace(e, ready=True) if e.path in sounds else e for e in viewer.catalogue.in_order())
     videos = [
-        ListedVideo(id=e.id, path=e.path, name=Path(e.path).name, duration=e.duration, state=e.state())
-        for e in viewer.catalogue.in_order()
+        ListedVideo(id=e.id, path=e.path, name=Path(e.path).name, duration=e.duration, state=e.state()) for e in entries
     ]
     return Contents(
         path=str(viewer.library.path), videos=videos, models=viewer.models.names(), model=viewer.models.default

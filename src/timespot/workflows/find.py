@@ -4,17 +4,24 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from timespot.channels.base import Hearing
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.common.progress import Progress, silent
+from timespot.common.report import Report
 from timespot.datasets.steps import as_steps
 from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
+from timespot.exporting.transcripts import check_transcript_name
 from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
+from timespot.indexing.plan import checked_extractors
+from timespot.indexing.to_library import index_videos
 from timespot.library import Library
-from timespot.media.probe import inspect
+from timespot.media.probe import inspect, inspect_any
 from timespot.search.parse import check_request
+from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
 from timespot.timeline.spans import Moment, Step
+from timespot.timeline.words import Utterance
 
 
 def find(
@@ -48,6 +55,8 @@ def find(
     """
     sentence, path, loaded = check_request(sentence, top), Path(os.path.realpath(video)), load_model(model)
     opened = library if isinstance(library, Library) else Library(library)
+    if plot is not None:
+        inspect(path)  # a file of sound has no picture to plot
     _index_one(opened, video, loaded, encoder, progress)
     moments = opened.search(sentence, video=path, top=top, model=loaded)
     if plot is not None:
@@ -94,6 +103,7 @@ def steps(
         check_figure_name(Path(plot))
     if Path(video).is_file() or not opened.encoder:
         _index_one(opened, video, loaded, encoder, progress)
+        _index_channel(opened, Path(os.path.realpath(video)), PICTURE, progress)
     found = opened.steps(video, sentences, model=loaded, channels=channels)
     if plot is not None:
         from timespot.exporting.plot import plot_steps
@@ -103,12 +113,48 @@ def steps(
     return found
 
 
+def transcript(
+    video: PathLike,
+    out: PathLike | None = None,
+    *,
+    library: PathLike | Library | None = None,
+    progress: Progress = silent,
+) -> list[Utterance]:
+    """What is said in a video, as `Library.transcript` gives it.
+
+    Args:
+        video: A file, whose speech is indexed first; or the name of a video in the library.
+        out: A file to write it to as well: .srt, .vtt or .txt. It must not exist yet.
+        library: Where the transcript is kept. By default the user's own library.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Example:
+        >>> timespot.transcript("footage/day one.mp4")
+        []
+    """
+    opened = library if isinstance(library, Library) else Library(library)
+    if out is not None:
+        check_transcript_name(Path(out))
+    if Path(video).is_file() or not opened.encoder:
+        _index_channel(opened, Path(os.path.realpath(video)), SPEECH, progress)
+    return opened.transcript(video, out)
+
+
 def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:
     path = Path(os.path.realpath(video))
     if path.is_dir():
         raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")
     encoder = canonical(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
     grounder_for(model, encoder, None, f"the library {library.path}")  # refuse before the long wait
-    inspect(path)  # a bad file is an error here, where `index` would only warn of it
+    inspect_any(path)  # a bad file is an error here, where `index` would only warn of it
     if failed := library.index(path, encoder=encoder, progress=progress).failed:
         raise TimespotError(failed[str(path)])
+
+
+def _index_channel(library: Library, path: Path, channel: str, progress: Progress) -> None:
+    """Make one track, whatever channels the library remembers."""
+    inspect_any(path)
+    extractors, report = checked_extractors(channel, library.encoder or DEFAULT_ENCODER, "auto", Hearing()), Report()
+    index_videos(LibraryFolder(library.path), [path], extractors, report, progress)
+    if report.failed:
+        raise TimespotError(report.failed[str(path)])

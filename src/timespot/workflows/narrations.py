@@ -2,19 +2,21 @@
 
 import logging
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
-from timespot.common.errors import UsageError
+from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, as_paths, write_jsonl
 from timespot.common.progress import Progress, silent
-from timespot.common.report import Report, attempt, reading
+from timespot.common.report import Report, attempt, blamed_on, reading
 from timespot.datasets.query import Query
+from timespot.encoders.speech import DEFAULT_SPEECH, sentences
+from timespot.encoders.voice import voiced_blocks
+from timespot.encoders.whisper import Whisper
 from timespot.media.discover import find_videos
-from timespot.media.probe import inspect
+from timespot.media.probe import inspect_any
 
 log = logging.getLogger(__name__)
-
-DEFAULT_SPEECH = "openai/whisper-base"
 
 
 def narrations(
@@ -26,34 +28,28 @@ def narrations(
     words: str | None = None,
     progress: Progress = silent,
 ) -> Report:
-    """Write one timestamped sentence per utterance.
+    """Write each sentence that is said, with the time of its first word.
 
-    Without a `language` code, Whisper judges each utterance's. `words` lists unusual ones, so that it spells them so.
+    Without a `language` code, Whisper judges each half minute's. `words` lists unusual ones, so that it spells them so.
     """
     if Path(out).suffix.lower() not in (".jsonl", ".json"):
         raise UsageError(f"Notes are JSON Lines; name the output {Path(out).stem}.jsonl.")
-    from timespot.encoders.speech import Transcriber, utterances
-
-    report, spoken, notes = Report(), [], list[Query]()
-    paths = find_videos(as_paths(videos))
+    report, notes, paths = Report(), list[Query](), find_videos(as_paths(videos))
+    whisper = cache(lambda: Whisper(model, language, words))
     for number, path in enumerate(paths):
-        progress("Listening for speech", number, len(paths))
-        with attempt(report, path), reading(path):
-            video = inspect(path)
-            spoken.append((video, utterances(video)))
-    done, total = 0, sum(len(stretches) for _, stretches in spoken)
-    transcribe = Transcriber(model, language, words) if total else None
-    for video, stretches in spoken:
         before = len(notes)
-        with attempt(report, video.path), reading(video.path):
-            for done, stretch in enumerate(stretches, start=done + 1):  # noqa: B020 - counts on across videos
-                if transcribe and (said := transcribe(video, *stretch)):
-                    time, text = said
-                    notes.append(Query(f"n{len(notes)}", str(video.path), text, timestamp=round(time, 2)))
-                progress(f"Transcribing {video.path.name}", done, total)
+        with attempt(report, path):
+            with reading(path):
+                if not (video := inspect_any(path)).has_audio:
+                    raise TimespotError(f"{path} has no sound, so there is no narration to transcribe.")
+            for stretches, until in blamed_on(path, voiced_blocks(video)):
+                for line in sentences(whisper(), stretches) if stretches else ():
+                    text = "".join(word.text for word in line).strip()
+                    notes.append(Query(f"n{len(notes)}", str(path), text, timestamp=round(line[0].start, 2)))
+                progress(f"Transcribing {path.name}", number + until / video.duration, len(paths))
             if len(notes) == before:
-                log.warning("No speech was heard in %s.", video.path)
-            report.done.append(str(video.path))
-    if report.done:
+                log.warning("No speech was heard in %s.", path)
+            report.done.append(str(path))
+    if notes or (report.done and not Path(out).exists()):  # silence must not empty a file of corrected notes
         write_jsonl(Path(out), (note.to_json() for note in notes))
     return report

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from timespot.channels.notes import NotesChannel
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.common.progress import Progress, silent
@@ -110,7 +111,7 @@ def teach(
     if not entries or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Index those that the notes are about.")
     given = [Noted(video.fingerprint, *rest) for video, *rest in placed_notes(notes, folder.catalogue.ready())]  # type: ignore[arg-type]
-    stored, known = [Noted(*row) for row in folder.notes.by_content() if row[0] in entries], KnownNotes()
+    stored, known = [Noted(*row) for row in NotesChannel(folder).stored() if row[0] in entries], KnownNotes()
     every = [note for note in (*stored, *reversed(given)) if known.add(*note)]
     if len(every) < MIN_NOTES:
         raise TimespotError(

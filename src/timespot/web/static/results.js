@@ -34,10 +34,12 @@ function ordered() {
 
 const times = (moment) => `${clock(moment.start, 0)} – ${clock(moment.end, 0)} · ${(moment.end - moment.start).toFixed(1)} s`;
 
-// The note that a moment owes most to, if any.
+const CITING = { speech: "Said", screen: "Shown", notes: "Note" };
+
+// The words that a moment owes most to, if any.
 function why(moment) {
-  const texts = moment.evidence.filter((each) => each.channel === "notes").map((each) => `“${each.text}”`);
-  return texts.slice(0, 1).map((text) => element("span", { className: "name quiet why", title: texts.join("\n") }, `Note: ${text}`));
+  const texts = moment.evidence.filter((each) => each.channel in CITING).map((each) => `${CITING[each.channel]}: “${each.text}”`);
+  return texts.slice(0, 1).map((text) => element("span", { className: "why quiet", title: texts.join("\n") }, text));
 }
 
 function card(moment) {

@@ -1,0 +1,1 @@
+"""Searching a track of words: exactly, despite mistakes, and by meaning. Speech and text on screen share it."""

@@ -1,0 +1,179 @@
+"""A channel whose track holds words."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from timespot.channels.base import HOPELESS, Candidate, Channel, Question, agreement
+from timespot.channels.words import matching, passages
+from timespot.channels.words.asking import Asked, asked_by
+from timespot.common.progress import Progress
+from timespot.common.terms import COMMON, terms_of
+from timespot.encoders.meaning import SentenceModel, sentence_model
+from timespot.store.catalogue import Entry
+from timespot.store.folder import PICTURE, LibraryFolder
+from timespot.store.words import WordIndex
+from timespot.timeline.spans import Evidence, Span
+from timespot.timeline.words import Utterance
+
+if TYPE_CHECKING:
+    from timespot.store.vectors import VectorIndex
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """In log-odds. `benchmarks/speech.py` shows what they find and reject."""
+
+    same_meaning: float = 0.42
+    """The cosine of two sentence vectors that counts as 0, among few lines."""
+    cosine: float = 12.0
+    """For each unit above that."""
+    luck: float = 0.3
+    """Lost by a match of meaning for each unit of the logarithm of the hundreds of lines searched."""
+    most_by_meaning: float = 4.0
+    extra_line: float = 0.4
+    """Lost for each line after the first."""
+    leaning: float = 1.5
+    """Gained where the sentence names this channel, and lost where it names another."""
+    against_others: float = 2.5
+    """Lost by other channels' moments where it names this one or quotes, and this one has an answer."""
+    near: float = 3.0
+    """Seconds within which words agree with another channel's moment."""
+    looked_at: int = 60
+    """Passages that each index gives, besides those for each moment wanted."""
+
+
+WEIGHING = Weighing()
+_EVERY = 20_000  # passages that are looked at for every occurrence
+_SPARE = 5  # candidates beyond those wanted, which another channel may raise
+
+
+class _Hit(NamedTuple):
+    log_odds: float
+    content: str
+    span: Span
+    text: str
+
+
+class WordChannel(Channel):
+    def __init__(self, folder: LibraryFolder) -> None:
+        super().__init__(folder)
+        self._lock, self._words = threading.Lock(), WordIndex(folder.word_index_file(self.name))
+        self._vectors: tuple[object, VectorIndex] | None = None
+        self._lines = lru_cache(256)(lambda content, stamp: folder.utterances(self.name, content))
+
+    def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
+        stamps = self._updated()
+        worded = [entry for entry in self.folder.catalogue.entries() if self._words.lines(entry.fingerprint)]
+        if from_videos and worded and (model := sentence_model()):
+            self._meanings(model, stamps).build(worded, progress)
+
+    def has_any(self, question: Question) -> bool:
+        self._updated()
+        return any(self._words.lines(video.fingerprint) for video in question.recordings)
+
+    def propose(self, question: Question) -> Iterator[Candidate]:
+        copies, hits = defaultdict(list), self._hits(question)
+        for video in question.recordings:
+            copies[video.fingerprint].append(video)
+        wanted = max(question.candidates + _SPARE, question.all * sum(hit.log_odds >= HOPELESS for hit in hits))
+        for log_odds, content, span, text in hits[:wanted]:
+            why = (Evidence(self.name, text),)
+            yield from (Candidate(video, span, log_odds, self.name, why) for video in copies[content])
+
+    def score(self, question: Question, candidate: Candidate) -> float:
+        hits, (start, end), asked = self._hits(question), candidate.span, asked_by(question.sentence)
+        near = (
+            hit.log_odds
+            for hit in hits
+            if hit.content == candidate.video.fingerprint
+            and start - WEIGHING.near < hit.span.end
+            and hit.span.start < end + WEIGHING.near
+        )
+        is_ours = asked.leaning == self.name or (asked.quoted and candidate.channel == PICTURE)
+        outranks = bool(is_ours and hits and hits[0].log_odds > HOPELESS)
+        return agreement(next(near, -np.inf)) - WEIGHING.against_others * outranks
+
+    def _hits(self, question: Question) -> list[_Hit]:
+        """Best first, with no line twice."""
+        if self.name not in question.found:
+            question.found[self.name] = self._search(question) if question.sentence else []
+        return question.found[self.name]
+
+    def _search(self, question: Question) -> list[_Hit]:
+        stamps, asked = self._updated(), asked_by(question.sentence)
+        videos = {video.fingerprint: video for video in question.recordings if self._words.lines(video.fingerprint)}
+        count = _EVERY if question.all else WEIGHING.looked_at + 3 * question.candidates
+        odds = defaultdict[tuple[str, range], float](lambda: -np.inf)
+        for content, passage, by_meaning in self._by_meaning(asked, list(videos.values()), stamps, count):
+            odds[content, passage] = by_meaning
+        wordings = dict.fromkeys([asked.words, question.sentence])  # a remembered line may itself begin "he said"
+        for words in wordings if videos else ():
+            for content, first in self._words.nearest(words, videos, count):
+                passage = passages.passage_at(self._lines(content, stamps[content]), first)
+                for start, stop in combinations(range(passage.start, passage.stop + 1), 2):
+                    odds.setdefault((content, range(start, stop)), -np.inf)
+        scored, leaning = [], {None: 0, self.name: 1}.get(asked.leaning, -1) * WEIGHING.leaning
+        for (content, passage), by_meaning in odds.items():
+            lines = self._lines(content, stamps[content])
+            text = passages.text_of(lines, passage)
+            own = max(by_meaning, matching.log_odds(asked.words, text)) + leaning
+            if asked.words != question.sentence:
+                own = max(own, matching.log_odds(question.sentence, text))
+            own -= matching.shortfall(asked.words, asked.quoted, text) + WEIGHING.extra_line * (len(passage) - 1)
+            scored.append((_Hit(own, content, passages.span_of(lines, passage), text), passage))
+        return list(_apart(scored))
+
+    def _by_meaning(
+        self, asked: Asked, videos: Sequence[Entry], stamps: dict[str, str], count: int
+    ) -> Iterator[tuple[str, range, float]]:
+        """Nothing for a language that the sentence model lacks, in which everything sounds alike to it."""
+        telling = [term for term in terms_of(asked.words) if term not in COMMON]
+        if not videos or not telling or not (model := sentence_model()) or not model.reads(asked.words):
+            return
+        luck = WEIGHING.luck * np.log1p(sum(self._words.lines(video.fingerprint) for video in videos) / 100)
+        for video, key, cosine in self._meanings(model, stamps).nearest(videos, model.vectors([asked.words])[0], count):
+            first, more = divmod(round(key), passages.MOST_LINES)
+            log_odds = min(WEIGHING.most_by_meaning, WEIGHING.cosine * (cosine - WEIGHING.same_meaning) - luck)
+            yield video.fingerprint, range(first, first + more + 1), log_odds
+
+    def _updated(self) -> dict[str, str]:
+        """Brings the word index up to date with the tracks, and gives their stamps."""
+
+        def texts(content: str) -> list[str]:
+            lines = self.folder.utterances(self.name, content)
+            return [passages.text_of(lines, passages.passage_at(lines, first)) for first in range(len(lines))]
+
+        stamps = self.folder.tracks(self.name).stamps()
+        self._words.update(stamps, texts)
+        return stamps
+
+    def _meanings(self, model: SentenceModel, stamps: dict[str, str]) -> "VectorIndex":
+        """Its keys stand for passages, not for times."""
+        from timespot.store.vectors import VectorIndex  # loads FAISS
+
+        def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
+            lines: list[Utterance] = self._lines(video.fingerprint, stamps[video.fingerprint])
+            chosen = list(passages.meaningful(lines)) or [range(1)]
+            numbers = [passages.MOST_LINES * passage.start + len(passage) - 1 for passage in chosen]
+            return np.array(numbers), model.vectors([passages.text_of(lines, passage) for passage in chosen])
+
+        with self._lock:
+            if self._vectors is None or self._vectors[0] != (model, stamps):
+                folder = self.folder.vector_index_folder(f"{self.name} {model.name}")
+                self._vectors = (model, stamps), VectorIndex(folder, keys, stamps)
+            return self._vectors[1]
+
+
+def _apart(scored: list[tuple[_Hit, range]]) -> Iterator[_Hit]:
+    taken = set[tuple[str, int]]()
+    for hit, passage in sorted(scored, key=lambda pair: (-pair[0].log_odds, pair[0].content, pair[1].start)):
+        if taken.isdisjoint(lines := {(hit.content, number) for number in passage}):
+            taken |= lines
+            yield hit

@@ -1,0 +1,107 @@
+"""The log-odds that some text is what a query's words were meant to find."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from rapidfuzz import fuzz
+
+from timespot.common.terms import COMMON, is_unspaced, stem, terms_of
+
+
+@dataclass(frozen=True)
+class Matching:
+    """In log-odds, on the scale of the picture's: a fair match there has about 1. See `benchmarks/speech.py`."""
+
+    one_word: float = 0.9
+    further_word: float = 0.9
+    most_words: float = 4.0
+    missing: float = 8.0
+    """Lost for lacking all of the query's weight, and in proportion."""
+    scattered: float = 1.0
+    """Lost where the words lie far apart."""
+    letter: float = 0.25
+    """For each letter of a phrase that is there as a whole."""
+    longest_phrase: float = 7.0
+    wrong_letters: float = 20.0
+    """Lost for all of a phrase's letters being wrong, and in proportion."""
+    required: float = 6.0
+    """Lost for lacking a quoted phrase or a number."""
+    misheard: float = 75.0
+    """The percentage of letters in common from which two words may be one."""
+
+
+MATCHING = Matching()
+_SHORTEST_PHRASE = 10  # letters
+_UNSPACED_LETTERS = 3  # a letter of a script without spaces counts as this many
+
+
+def weight(term: str) -> float:
+    """1 for an ordinary word. Long words and numbers are rarer."""
+    if term in COMMON:
+        return 0.2
+    if term.isdigit():
+        return min(2.5, 0.6 * len(term))
+    return 0.6 if is_unspaced(term) else float(np.clip(0.4 + 0.15 * len(term), 0.5, 2))
+
+
+def may_be_misheard(term: str) -> bool:
+    return len(term) >= 5 and term.isalpha() and term not in COMMON
+
+
+def log_odds(words: str, text: str) -> float:
+    """The better of finding the words one by one, and of finding them as a phrase."""
+    asked, said = terms_of(words), terms_of(text)
+    if not asked or not said:
+        return -MATCHING.missing
+    return max(_as_words(asked, said), _as_phrase(asked, said))
+
+
+def shortfall(words: str, quoted: Sequence[str], text: str) -> float:
+    """The log-odds that a text loses, however else it matches, for lacking what must be there."""
+    said = terms_of(text)
+    run, compact = f" {' '.join(said)} ", "".join(said)
+    numbers = (term for term in terms_of(words) if term.isdigit() and len(term) > 2)
+    lacks_number = any(f" {number} " not in run and number not in map("".join, pairwise(said)) for number in numbers)
+    phrases = (terms for terms in map(terms_of, quoted) if f" {' '.join(terms)} " not in run and terms)
+    lacks_phrase = any(len(whole := "".join(terms)) < 12 or _likeness(whole, compact) < 0.85 for terms in phrases)
+    return MATCHING.required * (lacks_number or lacks_phrase)
+
+
+def _as_words(asked: Sequence[str], said: Sequence[str]) -> float:
+    joined = ["".join(pair) for pair in pairwise(said)]  # "note book" for "notebook"
+    shares, places = np.transpose([_nearest(term, said, joined) for term in asked])
+    for first, pair in enumerate(map("".join, pairwise(asked))):
+        if pair in said:
+            shares[first : first + 2], places[first : first + 2] = 1, said.index(pair)
+    weights = np.array([weight(term) for term in asked])
+    found, telling = float(shares @ weights), places[(shares > 0) & (weights > 0.2)]
+    is_scattered = len(telling) > 1 and np.ptp(telling) > len(asked) + 2
+    strength = min(MATCHING.most_words, MATCHING.one_word + MATCHING.further_word * (found - 1))
+    return strength - MATCHING.missing * (1 - found / weights.sum()) - MATCHING.scattered * is_scattered
+
+
+def _nearest(term: str, said: Sequence[str], joined: Sequence[str]) -> tuple[float, int]:
+    """How nearly a term is there, from 0 to 1, and where."""
+    for share, sought, among in ((1, term, said), (1, term, joined), (0.95, stem(term), list(map(stem, said)))):
+        if sought in among:
+            return share, among.index(sought)
+    if may_be_misheard(term):
+        ratio, place = max((fuzz.ratio(term, other), place) for place, other in enumerate([*said, *joined]))
+        if ratio >= MATCHING.misheard:
+            return ratio / 100, place % len(said)
+    return 0, 0
+
+
+def _as_phrase(asked: Sequence[str], said: Sequence[str]) -> float:
+    letters = sum(_UNSPACED_LETTERS if is_unspaced(term) else len(term) for term in asked)
+    if len(asked) < 2 or letters < _SHORTEST_PHRASE:
+        return -np.inf
+    wrong = 1 - _likeness("".join(asked), "".join(said))
+    return min(MATCHING.longest_phrase, MATCHING.letter * letters - 0.5) - MATCHING.wrong_letters * wrong
+
+
+def _likeness(phrase: str, text: str) -> float:
+    """From 0 to 1, of the part of the text that is most like the phrase."""
+    return (fuzz.partial_ratio if len(text) >= len(phrase) else fuzz.ratio)(phrase, text) / 100

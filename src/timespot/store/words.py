@@ -1,0 +1,137 @@
+"""The word index: SQLite's full-text search over one channel's passages. It is derived, and made again if damaged.
+
+It is given only terms, each in quotes, so no text is ever read as its syntax.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from itertools import pairwise
+from pathlib import Path
+
+from rapidfuzz import fuzz, process
+
+from timespot.common.terms import COMMON, is_unspaced, stem, terms_of
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS tracks (id INTEGER PRIMARY KEY, content TEXT UNIQUE, stamp TEXT, lines INTEGER);
+CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(stems, tokenize = ascii);
+CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(passages, row);
+"""
+_LINE_BITS = 24  # a passage's rowid is its track's id, and then the number of its first line
+_MOST_TERMS = 40  # of a query
+_MISSPELT = 72  # the percentage of letters that a word shares with one that is looked up for it
+
+
+class WordIndex:
+    """In a library that cannot be written, it is brought up to date in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.RLock()
+        self._memory: sqlite3.Connection | None = None
+        self._tracks: dict[str, tuple[int, str, int]] = {}
+        self._vocabulary: list[str] | None = None
+
+    def lines(self, content: str) -> int:
+        """How many a video had at the last `update`."""
+        return self._tracks.get(content, (0, "", 0))[2]
+
+    def update(self, stamps: dict[str, str], texts_of: Callable[[str], Sequence[str]]) -> None:
+        """`stamps` has one for each track, which changes with it. `texts_of` gives the passage at each line."""
+        if not stamps and not self._tracks and not self._path.exists():
+            return None
+        with self._lock:
+            for remedy in (self._delete, self._go_to_memory, None):
+                try:
+                    with self._connected() as connection:
+                        return self._update(connection, stamps, texts_of)
+                except (sqlite3.DatabaseError, OSError):
+                    if remedy is None:
+                        raise
+                    remedy()
+
+    def prune(self, stamps: dict[str, str]) -> None:
+        """Remove every trace of the tracks that are gone, and add nothing."""
+        try:
+            if self._path.exists():
+                with self._connected() as connection, connection:
+                    _remove_stale(connection, stamps)
+        except sqlite3.DatabaseError:
+            self._delete()
+
+    def _delete(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
+
+    def _go_to_memory(self) -> None:
+        self._memory = sqlite3.connect(":memory:", check_same_thread=False)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        if self._memory:
+            with self._lock:
+                yield self._memory
+        else:
+            self._path.parent.mkdir(exist_ok=True)
+            with closing(sqlite3.connect(self._path, timeout=600)) as connection:
+                yield connection
+
+    def _update(
+        self, connection: sqlite3.Connection, stamps: dict[str, str], texts_of: Callable[[str], Sequence[str]]
+    ) -> None:
+        def held() -> dict[str, tuple[int, str, int]]:
+            return {row[0]: row[1:] for row in connection.execute("SELECT content, id, stamp, lines FROM tracks")}
+
+        connection.executescript(_SCHEMA)
+        if {content: stamp for content, (_, stamp, _) in held().items()} != stamps:
+            with connection:
+                _remove_stale(connection, stamps)
+                for content in stamps.keys() - held().keys():
+                    _insert(connection, content, stamps[content], texts_of(content))
+        if (tracks := held()) != self._tracks:
+            self._tracks, self._vocabulary = tracks, None
+
+    def nearest(self, words: str, contents: Collection[str], count: int) -> Iterator[tuple[str, int]]:
+        """The video and first line of up to `count` passages with all the words in order, and as many with some."""
+        terms, by_id = terms_of(words)[:_MOST_TERMS], {self._tracks[content][0]: content for content in contents}
+        within = f"AND rowid >> {_LINE_BITS} IN ({','.join(map(str, by_id))})"
+        with self._connected() as connection:
+            for ways in ([terms], self._parts(connection, terms)) if terms else ():
+                query = " OR ".join(f'"{" ".join(map(stem, way))}"' for way in ways)
+                statement = f"SELECT rowid FROM passages WHERE passages MATCH ? {within} ORDER BY rank LIMIT ?"
+                for (number,) in connection.execute(statement, (query, count)).fetchall():
+                    yield by_id[number >> _LINE_BITS], number % (1 << _LINE_BITS)
+
+    def _parts(self, connection: sqlite3.Connection, terms: Sequence[str]) -> list[Sequence[str]]:
+        """The telling words, those spelled nearly like them, and pairs of words, also written as one."""
+        if (vocabulary := self._vocabulary) is None:
+            vocabulary = self._vocabulary = [term for (term,) in connection.execute("SELECT term FROM vocabulary")]
+        telling = [term for term in terms if term not in COMMON and not is_unspaced(term)]
+        pairs = [pair for pair in pairwise(terms) if not telling or not COMMON.issuperset(pair)]
+        ways: list[Sequence[str]] = [*([term] for term in telling), *pairs, *(["".join(pair)] for pair in pairs)]
+        for term in (term for term in telling if len(term) >= 5 and term.isalpha()):
+            alike = process.extract(stem(term), vocabulary, scorer=fuzz.ratio, score_cutoff=_MISSPELT, limit=4)
+            ways += [[other] for other, *_ in alike]
+            ways += [[term[:cut], term[cut:]] for cut in range(2, len(term) - 1)]
+        return ways or [terms]
+
+
+def _insert(connection: sqlite3.Connection, content: str, stamp: str, texts: Sequence[str]) -> None:
+    number = connection.execute("INSERT INTO tracks VALUES (NULL, ?, ?, ?)", (content, stamp, len(texts))).lastrowid
+    rows = enumerate((" ".join(map(stem, terms_of(text))) for text in texts), start=(number or 0) << _LINE_BITS)
+    connection.executemany("INSERT INTO passages (rowid, stems) VALUES (?, ?)", rows)
+
+
+def _remove_stale(connection: sqlite3.Connection, stamps: dict[str, str]) -> None:
+    """Begins a transaction."""
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("BEGIN IMMEDIATE")
+    tracks = connection.execute("SELECT id, content, stamp FROM tracks").fetchall()
+    numbers = [number for number, content, stamp in tracks if stamps.get(content) != stamp]
+    for number in numbers:
+        connection.execute("DELETE FROM tracks WHERE id = ?", (number,))
+        rowids = number << _LINE_BITS, (number + 1) << _LINE_BITS
+        connection.execute("DELETE FROM passages WHERE rowid >= ? AND rowid < ?", rowids)
+    if numbers:  # else the index would only mark their words as deleted
+        connection.execute("INSERT INTO passages (passages) VALUES ('optimize')")
