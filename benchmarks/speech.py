@@ -93,7 +93,7 @@ def reel_with_speech(talk, reel):
         for name, channels in (("Picture alone", "picture"), ("With unrelated speech", None)):
             firsts = [library.search(row["text"], top=1, channels=channels)[0] for row in reel.labels]
             cells[name] = percent([reel.iou(r, (m.start, m.end)) for r, m in zip(reel.labels, firsts, strict=True)])
-        absent = [library.search(row["text"], top=1, channels="speech")[0].match for row in reel.labels]
+        absent = [any(m.match for m in library.search(row["text"], channels="speech")) for row in reel.labels]
     print_table("mIoU", {"Reel": cells | {"% a match in speech alone": percent(absent)}})
 
 

@@ -111,9 +111,9 @@ class Candidate:
     evidence: tuple[Evidence, ...] = ()
 
 
-def agreement(log_odds: float) -> float:
-    """What a channel adds to another's moment, given its own log-odds there. Silence and doubt take nothing away."""
-    return float(np.interp(log_odds, (-0.5, 2.0), (0, 1.5)))
+def agreement(ours: float, theirs: float) -> float:
+    """What a channel adds to another's moment, from both their log-odds. Each must have some belief of its own."""
+    return float(np.interp(min(ours, theirs), (-0.5, 1.5), (0, 1.5)))
 
 
 class Channel:

@@ -51,7 +51,7 @@ class Budget:
 
 
 BUDGET = Budget()
-_WORTH_A_LOOK = -1.0  # log-odds of another channel's moment, below which the picture is not asked about it
+_WORTH_A_LOOK = -0.5  # log-odds of another channel's moment, below which the picture is not asked about it
 
 
 class Stretch(NamedTuple):
@@ -138,7 +138,7 @@ class PictureChannel(Channel):
             return 0.0
         shift = answer.searched.line - question.found[self.name] if answer.searched else 0.0
         there = logit(answer.scores)[iou(answer.spans, candidate.span) > 0]
-        return agreement(there.max(initial=-np.inf) + shift)
+        return agreement(there.max(initial=-np.inf) + shift, candidate.log_odds)
 
     def curve(self, question: Question, video: Entry) -> np.ndarray:
         """(n, 2) times and scores."""

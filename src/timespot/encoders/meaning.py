@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 _BATCH = 64
+_FOREIGN = frozenset("der das ist und nicht ein eine ich les est une je dans avec que una uno por het een che".split())
 
 
 @dataclass(frozen=True)
@@ -121,11 +122,12 @@ class SentenceModel:
         return np.vstack([vectors.mean(0), to_topic, to_action, listed]).astype(np.float32)
 
     def reads(self, sentence: str) -> bool:
-        """Whether it is in a language that the model knows. In another, nearly every word falls into pieces."""
+        """Whether it is in a language that the model knows. In another, most words fall into pieces."""
         pieces = Counter(word for word in self._tokenizer.encode(sentence).word_ids if word is not None)
         is_latin = sum(letter.isascii() for letter in sentence) > len(sentence) / 2
         has_many_scripts = self._tokenizer.get_vocab_size() > 100_000
-        return has_many_scripts or (is_latin and list(pieces.values()).count(1) > 0.6 * len(pieces))
+        is_whole = list(pieces.values()).count(1) >= len(pieces) / 2
+        return has_many_scripts or (is_latin and is_whole and _FOREIGN.isdisjoint(sentence.casefold().split()))
 
     def knows(self, word: str) -> bool:
         """Whether a word is common enough to be in its vocabulary."""

@@ -90,7 +90,8 @@ def _in_video_time(window: Window, words: Sequence[Word]) -> Iterator[Word]:
         number = max(0, int(np.searchsorted(firsts, max((start + end) / 2, end - MARGIN), "right")) - 1)
         voiced, shift = window[number], window[number].start - firsts[number]
         end = min(end + shift, voiced.end)
-        start = min(end, max(start + shift, voiced.start + MARGIN / 2, end - SPLITTING.longest_word))
+        is_first = last is None or last.end <= voiced.start  # the detector knows better when a voice begins
+        start = min(end, max(0 if is_first else start + shift, voiced.start + MARGIN / 3, end - SPLITTING.longest_word))
         yield (last := Word(float(start), float(end), text))
 
 

@@ -43,7 +43,8 @@ def cut(video: PathLike, start: float, end: float, out: PathLike) -> Path:
 def write_clip(video: Video, start: float, end: float, target: Path, *, preview: bool = False) -> None:
     """A `preview` is small and quick to make."""
     if video.only_sound:
-        return _write_sound(video, start, end, target)
+        _write_sound(video, start, end, target)
+        return
     size = fit(video, 960 if preview else MAX_SIDE)
     quality = {"crf": "26", "preset": "ultrafast", "g": "30"} if preview else {"crf": "18", "preset": "veryfast"}
     with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": "faststart"}) as out:

@@ -7,9 +7,7 @@ from timespot.grounders.zero_shot.wording import as_description
 from timespot.store.folder import SCREEN, SPEECH
 
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
-_SURFACE = (
-    r"(?:sign|slide|label|screen|text|title|heading|caption|poster|\w*board|page|banner|plate|error)s?"
-)
+_SURFACE = r"(?:sign|slide|label|screen|text|title|heading|caption|poster|\w*board|page|banner|plate|error)s?"
 _WRITTEN = re.compile(
     rf"^(?:\S+ ){{0,5}}?{_SURFACE}(?: message)? (?:that |which )?(?:reads?|reading|says?|said|saying|titled|about|"
     r"mentions?|mentioning|with the (?:words?|text|title))\b[:,]? (.+)"

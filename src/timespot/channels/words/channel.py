@@ -43,7 +43,7 @@ class Weighing:
     """Gained where the sentence names this channel, and lost where it names another."""
     against_others: float = 2.5
     """Lost by other channels' moments where it names this one or quotes, and this one has an answer."""
-    near: float = 3.0
+    near: float = 1.5
     """Seconds within which words agree with another channel's moment."""
     looked_at: int = 60
     """Passages that each index gives, besides those for each moment wanted."""
@@ -98,7 +98,7 @@ class WordChannel(Channel):
         )
         is_ours = asked.leaning == self.name or (asked.quoted and candidate.channel == PICTURE)
         outranks = bool(is_ours and hits and hits[0].log_odds > HOPELESS)
-        return agreement(next(near, -np.inf)) - WEIGHING.against_others * outranks
+        return agreement(next(near, -np.inf), candidate.log_odds) - WEIGHING.against_others * outranks
 
     def _hits(self, question: Question) -> list[_Hit]:
         """Best first, with no line twice."""

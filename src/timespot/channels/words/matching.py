@@ -26,6 +26,8 @@ class Matching:
     longest_phrase: float = 7.0
     wrong_letters: float = 20.0
     """Lost for all of a phrase's letters being wrong, and in proportion."""
+    wrong_word: float = 1.4
+    """Lost instead for each of its words that is another."""
     required: float = 6.0
     """Lost for lacking a quoted phrase or a number."""
     misheard: float = 75.0
@@ -34,6 +36,7 @@ class Matching:
 
 MATCHING = Matching()
 _SHORTEST_PHRASE = 10  # letters
+_FEWEST_AROUND = 5  # terms in a phrase of which one may be wholly wrong
 _UNSPACED_LETTERS = 3  # a letter of a script without spaces counts as this many
 
 
@@ -55,7 +58,7 @@ def log_odds(words: str, text: str) -> float:
     asked, said = terms_of(words), terms_of(text)
     if not asked or not said:
         return -MATCHING.missing
-    return max(_as_words(asked, said), _as_phrase(asked, said))
+    return max(_as_words(asked, said), _as_phrase(asked, said), _word_for_word(asked, said))
 
 
 def shortfall(words: str, quoted: Sequence[str], text: str) -> float:
@@ -95,11 +98,28 @@ def _nearest(term: str, said: Sequence[str], joined: Sequence[str]) -> tuple[flo
 
 
 def _as_phrase(asked: Sequence[str], said: Sequence[str]) -> float:
-    letters = sum(_UNSPACED_LETTERS if is_unspaced(term) else len(term) for term in asked)
+    letters = _letters(asked)
     if len(asked) < 2 or letters < _SHORTEST_PHRASE:
         return -np.inf
     wrong = 1 - _likeness("".join(asked), "".join(said))
     return min(MATCHING.longest_phrase, MATCHING.letter * letters - 0.5) - MATCHING.wrong_letters * wrong
+
+
+def _word_for_word(asked: Sequence[str], said: Sequence[str]) -> float:
+    """A misheard or misremembered word may be nothing like the right one, while those around it are in place."""
+    if len(asked) < _FEWEST_AROUND:
+        return -np.inf
+    padded = ["", *said, ""]
+    offers = []
+    for first in range(len(padded) - len(asked) + 1):
+        same = [term for term, other in zip(asked, padded[first:], strict=False) if term == other]
+        letters, wrong = _letters(same), len(asked) - len(same)
+        offers.append(min(MATCHING.longest_phrase, MATCHING.letter * letters - 0.5) - MATCHING.wrong_word * wrong)
+    return max(offers, default=-np.inf)
+
+
+def _letters(terms: Sequence[str]) -> int:
+    return sum(_UNSPACED_LETTERS if is_unspaced(term) else len(term) for term in terms)
 
 
 def _likeness(phrase: str, text: str) -> float:
