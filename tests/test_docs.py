@@ -14,8 +14,9 @@ from PIL import Image
 
 import timespot
 from support.palette import COLOURS
+from support.slides import slide
 from support.steps import WORDS, read_lines, write_lines
-from support.videos import scenes_video
+from support.videos import scenes_video, write_video
 from support.voice import soundtrack
 from timespot.channels import CHANNELS
 from timespot.datasets.annotations import read_annotations
@@ -38,7 +39,7 @@ def follow(cli, tmp_path, monkeypatch, encoder):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIMESPOT_LIBRARY", str(tmp_path / "library"))
     small = [f"--set={s}" for s in (f"sentences={encoder}", "epochs=1", "model.width=16", "hidden=16", "heads=2")]
-    swaps = {"index": ["--encoder", encoder], "narrations": ["--model", "openai/whisper-tiny"], "train": small}
+    swaps = {"index": ["--encoder", encoder], "train": small}
 
     def run(page):
         for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
@@ -87,9 +88,21 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
     scenes = [scene for colour in order for scene in (("grey", 5), (colour, 7))]
     scenes_video(tmp_path / "narrated.mp4", scenes, sound=soundtrack(120, said, tmp_path))
     scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
+    Path("notes.csv").write_text("video,time,text\nnarrated,2,the bench\n")
     first = follow("teaching.md").json["moments"][0]
     assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
     assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match
+
+
+def test_speech_and_text_on_screen(follow, tmp_path):
+    slides, sound = [(6, ["Welcome"]), (6, ["Next steps"])], soundtrack(12, [(1, "the budget is small")], tmp_path)
+    pictures = [slide(lines) for seconds, lines in slides for _ in range(seconds)]
+    write_video(tmp_path / "talks" / "monday.mp4", pictures, fps=1, sound=sound)
+    first = follow("speech.md").json["moments"][0]
+    assert first["evidence"] == [{"channel": "screen", "text": "Next steps"}] and first["start"] == pytest.approx(
+        6, abs=1
+    )
+    assert "budget" in Path("talks/monday.srt").read_text()
 
 
 def write_ego4d(folder, rng):
