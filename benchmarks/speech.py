@@ -137,4 +137,4 @@ if __name__ == "__main__":
         finding(talk, ways | {"With the reel's pictures too": (timespot.Library(both.path), None)})
     if "reel" in sets:
         reel_with_speech(talk, sets["reel"])
-    os.environ.get("NOSPEED") or speed(talk)
+    speed(talk)

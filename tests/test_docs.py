@@ -95,14 +95,14 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
 
 
 def test_speech_and_text_on_screen(follow, tmp_path):
-    slides, sound = [(6, ["Welcome"]), (6, ["Next steps"])], soundtrack(12, [(1, "the budget is small")], tmp_path)
+    slides, sound = [(6, ["Welcome"]), (6, ["Next steps"])], soundtrack(12, [(1, "I open the door")], tmp_path)
     pictures = [slide(lines) for seconds, lines in slides for _ in range(seconds)]
     write_video(tmp_path / "talks" / "monday.mp4", pictures, fps=1, sound=sound)
     first = follow("speech.md").json["moments"][0]
     assert first["evidence"] == [{"channel": "screen", "text": "Next steps"}] and first["start"] == pytest.approx(
         6, abs=1
     )
-    assert "budget" in Path("talks/monday.srt").read_text()
+    assert "door" in Path("talks/monday.srt").read_text()
 
 
 def write_ego4d(folder, rng):

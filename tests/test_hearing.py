@@ -1,6 +1,8 @@
 """Transcribing, with a real Whisper and a synthesised voice; and subtitles, which stand in for it."""
 
 import json
+import shutil
+import wave
 
 import av
 import numpy as np
@@ -10,6 +12,7 @@ import timespot
 from support.videos import RATE, flat, scenes_video, write_video
 from support.voice import kitchen_noise, soundtrack
 from timespot import TimespotError
+from timespot.common.terms import terms_of
 from timespot.encoders import speech, voice
 from timespot.encoders.whisper import Heard, Whisper
 from timespot.timeline.words import Word, as_rows, utterances_in
@@ -75,6 +78,20 @@ def test_each_voice_is_found_on_whichever_track_has_it(library, tmp_path, sound,
     assert_heard(library.transcript("a"))
 
 
+def test_a_quick_reply_on_another_track_is_kept(library, tmp_path):
+    lines = [(1, "I open the door"), (2.7, "now I wash my hands")]
+    library.index(write_sounds(tmp_path / "a.m4a", *(soundtrack(6, [line], tmp_path) for line in lines)))
+    assert {"door", "hands"} <= set(terms_of(" ".join(each.text for each in library.transcript("a"))))
+
+
+def test_every_channel_of_a_field_recorder_is_heard(library, tmp_path, sound):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((8, 2, RATE, 0, "NONE", ""))
+        file.writeframes((np.outer(sound, np.arange(8) == 3) * 32767).astype("<i2").tobytes())
+    library.index(tmp_path / "a.wav")
+    assert_heard(library.transcript("a"))
+
+
 @pytest.mark.parametrize(("name", "codec"), [("a.mp3", "mp3"), ("a.wav", "pcm_s16le"), ("a.m4a", "aac")])
 def test_a_recording_of_sound_is_indexed_searched_and_cut(library, tmp_path, sound, name, codec):
     (tmp_path / "new").mkdir()
@@ -99,6 +116,11 @@ def test_a_stopped_transcription_resumes_and_cuts_no_sentence(library, tmp_path,
     with pytest.raises(KeyboardInterrupt):
         library.index(video, progress=stop)
     assert len(library.videos()) == 2 and len(windows) == 1
+    subtitled = timespot.Library(shutil.copytree(library.path, tmp_path / "copy"))
+    (tmp_path / "a.srt").write_text(SRT)
+    subtitled.index(video)
+    assert cues(subtitled, "a") == CUES, "what was heard before the subtitles came is dropped"
+    (tmp_path / "a.srt").unlink()
     library.index(video)
     assert_heard(library.transcript("a"))
     assert not any(np.array_equal(windows[0], later) for later in windows[1:])
@@ -126,6 +148,9 @@ def test_corrected_subtitles_replace_the_transcript_until_they_are_deleted(libra
     assert [(each.start, each.end) for each in library.transcript(video)] == [(each.start, each.end) for each in heard]
     assert "skylight" in library.search("skylight")[0].evidence[0].text
     assert "window" not in json.dumps([m.evidence[0].text for m in library.search("window", channels="speech")])
+    (tmp_path / "moved").mkdir()
+    video, srt = (file.rename(tmp_path / "moved" / file.name) for file in (video, srt))
+    library.index(video)
     srt.unlink()
     library.index(video)
     assert library.transcript(video) == heard
@@ -178,6 +203,7 @@ def test_unreadable_subtitles_are_named_and_the_sound_is_heard_instead(library, 
     assert not library.index(scenes_video(tmp_path / "a.mp4", [("red", 20)], sound=sound)).failed
     assert "a.srt is not UTF-8" in caplog.text
     assert_heard(library.transcript("a"))
+    assert [bool(library.index(tmp_path / "a.mp4", language="en").done) for _ in range(2)] == [True, False]
 
 
 def test_the_library_remembers_its_channels(library, tmp_path, sound):
@@ -222,5 +248,4 @@ def test_sentences_end_at_full_stops_and_pauses():
 
 @pytest.mark.parametrize("text", ["é" * 40, "x" * 100 + "漢字" * 9, "a\nb", "🔥" * 9])
 def test_a_track_keeps_any_text_whole(text):
-    stale, rows = as_rows([[Word(0, 1, "old")]], 5, "heard"), as_rows([[Word(1, 2, text)]], 9, "beside")
-    assert utterances_in(np.concatenate([stale, rows])) == [timespot.Utterance(1, 2, text)]
+    assert utterances_in(as_rows([[Word(1, 2, text)]], 9)) == [timespot.Utterance(1, 2, text)]

@@ -56,8 +56,8 @@ def test_agreement_raises_a_moment_and_one_that_two_channels_propose_comes_once(
         def __init__(self, name, by_start):
             self.name, self.by_start = name, by_start
 
-        def score(self, question, video, span):
-            return self.by_start.get(round(span.start, -1), 0.0)
+        def score(self, question, candidate):
+            return self.by_start.get(round(candidate.span.start, -1), 0.0)
 
     channels = [Opinions("a", {0: 3.0, 10: 2.0}), Opinions("b", {10: 1.5, 20: 0.5})]
     candidates = [

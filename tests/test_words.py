@@ -27,7 +27,7 @@ SAID = [
     "मुझे पानी चाहिए",
     "It takes forty-two minutes on my note book.",
     "Die Straße ist gesperrt.",
-    "That is neither here nor there.",
+    "That is neither here nor there, said Carl's dog in scene 12A.",
 ]
 
 
@@ -65,17 +65,20 @@ def talk(tmp_path_factory, encoder):
         ("42 minutes", 7),
         ("notebook", 7),
         ("strasse", 8),
+        ('"carl"', 9),
         ('"neither here nor there"', 9),
     ],
 )
 def test_a_line_is_found_first_with_its_words_as_evidence(talk, query, line):
     first, *others = talk.search(query)
     assert (first.start, first.end, first.match) == (10 * line, 10 * line + 3, True)
-    assert first.evidence[0] == Evidence("speech", SAID[line]) and not any(other.match for other in others)
+    assert first.evidence[0] == Evidence("speech", SAID[line])
+    assert not any(other.match and other.evidence[0].channel == "speech" for other in others)
 
 
 @pytest.mark.parametrize(
-    "query", ["batch 4473", '"the budget has been doubled"', "a dog on a beach", "Wo ist der Hund"]
+    "query",
+    ["batch 4473", "scene 12B", "scene 13", '"the budget has been doubled"', "a dog on a beach", "Wo ist der Hund"],
 )
 def test_what_was_not_said_is_no_match(talk, query):
     assert not any(moment.match for moment in talk.search(query))

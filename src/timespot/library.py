@@ -261,7 +261,10 @@ class Library:
             >>> note = library.add_note("day one", "I put down the mug", 6, 11)
             >>> library.remove_note(note.id)
         """
-        return self._folder.notes.save(self._folder.video(video), text, start, end, replace)
+        entry = self._folder.video(video)
+        if not entry.ready and entry in self._folder.searchable():
+            raise TimespotError(f"A note is about the picture, and only the words of {entry.path} are indexed.")
+        return self._folder.notes.save(entry, text, start, end, replace)
 
     def import_notes(self, notes: NoteSource | Iterable[NoteSource]) -> list[Note]:
         """Store many notes at once. One that is already there is passed over, and one that fits no video is reported.
@@ -277,7 +280,8 @@ class Library:
             >>> new = library.import_notes([{"video": "day one", "text": "I paint the door", "start": "0:24"}])
             >>> library.remove_note(*(note.id for note in new))
         """
-        placed = placed_notes(notes, self._folder.catalogue.entries())
+        sounds = {sound.path for sound in self.sounds()}
+        placed = placed_notes(notes, [entry for entry in self._folder.catalogue.entries() if entry.path not in sounds])
         new = self._folder.notes.save_new(placed) if placed else []
         self._channels.notes.notebook()  # reads their meanings now, not at the next search
         return new

@@ -66,6 +66,10 @@ class Extractor:
         """Whether a finished track still holds, for the video that is now at `path`."""
         return True
 
+    def can_resume(self, file: VideoFile, done: Sequence[np.ndarray]) -> bool:
+        """Whether the blocks that a stopped run left still hold."""
+        return True
+
     def blocks(self, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
         """The rest of a track after the blocks `done`. A whole track has at least one, even if empty."""
         raise NotImplementedError

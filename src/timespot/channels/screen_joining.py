@@ -208,7 +208,7 @@ def _is_typed_on(old: Sighting, new: Sighting) -> bool:
 
 
 def _digits(line: Sighting) -> list[str]:
-    return re.findall(r"\d", line.key)
+    return re.findall(r"\d|(?<=\d)\.(?=\d)", line.text)
 
 
 def _is_partly_hidden(old: Sighting, new: Sighting) -> bool:

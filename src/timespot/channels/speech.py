@@ -16,12 +16,16 @@ from timespot.datasets.subtitles import as_speech, read_cues, subtitles_beside
 from timespot.encoders.speech import DEFAULT_SPEECH, sentences
 from timespot.encoders.voice import voiced_blocks
 from timespot.encoders.whisper import NoWhisper, Whisper
+from timespot.media.audio import sound_tracks
 from timespot.media.identity import VideoFile
+from timespot.media.probe import Video
 from timespot.media.subtitles import embedded_cues
 from timespot.store.folder import SPEECH
 from timespot.timeline.words import Utterance, Word, as_rows, last_mark
 
 log = logging.getLogger(__name__)
+
+_NONE = "-"
 
 
 def _digest(what: object) -> str:
@@ -29,7 +33,7 @@ def _digest(what: object) -> str:
 
 
 class SpeechExtractor(Extractor):
-    """A track's source is "beside PATH CONTENT", "inside" or "heard OPTIONS", with digests for the capitals."""
+    """A track's source is two words: which subtitles lay beside the video, and how Whisper ran, if it did."""
 
     activity = "Transcribing"
     _whisper: Whisper | NoWhisper | None = None
@@ -39,25 +43,28 @@ class SpeechExtractor(Extractor):
             self._loaded()
 
     def is_current(self, path: Path, track: np.ndarray) -> bool:
-        source = last_mark(track)[1]
-        if beside := _beside(path):
-            return source.startswith("beside") and source.split()[-1] == beside.split()[-1]
-        if source.startswith("beside"):  # they were deleted, unless this is a copy of the video or it has moved
-            return source.split()[1] != _digest(path)
-        return source == "inside" or not self.hearing.is_given or source == f"heard {_digest(self.hearing)}"
+        (then, heard), now = last_mark(track)[1].split(), _beside(path)
+        left_behind = now == _NONE and not then.startswith(_digest(path))  # by a move or a copy, and not deleted
+        same_hearing = heard in (_NONE, _digest(self.hearing)) or not self.hearing.is_given
+        return (then == now or left_behind) and same_hearing
+
+    def can_resume(self, file: VideoFile, done: Sequence[np.ndarray]) -> bool:
+        return last_mark(done[-1])[1] == self._heard_source(file.video.path)
+
+    def _heard_source(self, path: Path) -> str:
+        return f"{_beside(path)} {_digest(self.hearing)}"
 
     def blocks(self, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
-        video, beside = file.video, _beside(file.video.path)
+        video, source = file.video, self._heard_source(file.video.path)
         with reading(video.path):
-            cues = _cues_beside(video.path) or as_speech(embedded_cues(video))
-        if cues := [cue for cue in cues if cue.start < video.duration]:
+            cues = _cues_beside(video) or _within(video, as_speech(embedded_cues(video)))
+            if not cues and video.has_audio and not sound_tracks(video):
+                log.warning("%s has sound in a codec that cannot be decoded, so it is not transcribed.", video.path)
+        if cues:
             lines = ([Word(cue.start, min(cue.end, video.duration), cue.text)] for cue in cues)
-            yield Block(as_rows(lines, video.duration, beside or "inside"), video.duration)
+            yield Block(as_rows(lines, video.duration, f"{source.split()[0]} {_NONE}"), video.duration)
             return
-        source = beside or f"heard {_digest(self.hearing)}"
-        until, earlier = last_mark(done[-1]) if done else (0.0, source)
-        since = until if earlier == source else 0.0
-        for stretches, until in blamed_on(video.path, voiced_blocks(video, since)):
+        for stretches, until in blamed_on(video.path, voiced_blocks(video, last_mark(done[-1])[0] if done else 0)):
             yield Block(as_rows(sentences(self._loaded(), stretches) if stretches else [], until, source), until)
 
     def _loaded(self) -> Whisper:
@@ -72,23 +79,29 @@ class SpeechExtractor(Extractor):
         return self._whisper
 
 
-def _beside(video: Path) -> str | None:
-    """The source of a track made with the subtitles that are now beside a video."""
+def _beside(video: Path) -> str:
+    """Digests of the video's path and of the subtitles that are now beside it."""
     try:
         path = subtitles_beside(video)
-        return f"beside {_digest(video)} {_digest(path.read_bytes())}" if path else None
-    except OSError as error:
-        log.warning("Cannot read the subtitles beside %s: %s.", video, error.strerror)
-        return None
+        return _digest(video) + _digest(path.read_bytes()) if path else _NONE
+    except OSError:  # reported when they are wanted
+        return _NONE
 
 
-def _cues_beside(video: Path) -> list[Utterance]:
+def _cues_beside(video: Video) -> list[Utterance]:
     try:
-        path = subtitles_beside(video)
-        return as_speech([cue for _, cue in read_cues(path)]) if path else []
+        path = subtitles_beside(video.path)
+        return _within(video, as_speech([cue for _, cue in read_cues(path)]) if path else [])
     except (TimespotError, OSError) as error:
         log.warning("%s These subtitles are not used.", error)
         return []
+
+
+def _within(video: Video, cues: list[Utterance]) -> list[Utterance]:
+    kept = [cue for cue in cues if cue.start < video.duration]
+    if len(kept) < len(cues):
+        log.warning("%d of %d subtitles begin after the end of %s.", len(cues) - len(kept), len(cues), video.path)
+    return kept
 
 
 class SpeechChannel(WordChannel):

@@ -13,14 +13,14 @@ from timespot.common.files import read_text
 from timespot.timeline.words import Utterance
 
 SUFFIXES = ".srt", ".vtt"
-_LANGUAGE = re.compile(r"([a-z]{2,3}([-_]\w{2,8})?|english)(\.(sdh|cc|hi))?", re.IGNORECASE)
+_LANGUAGE = re.compile(r"(?!old|bak|new|tmp)([a-z]{2,3}([-_]\w{2,8})?|english)(\.(sdh|cc|hi))?", re.IGNORECASE)
 _TELEMETRY = re.compile(r"\b(iso|shutter|fnum|gps|latitude|framecnt|srtcnt)\b\W{0,3}[\d-]", re.IGNORECASE)
 
 
 def read_cues(path: Path) -> Iterator[tuple[int, Utterance]]:
     """Each cue of an SRT or WebVTT file, with its line number."""
     lines = read_text(path).split("\n")
-    timings = [number for number, line in enumerate(lines) if "-->" in line]
+    timings = [number for number, line in enumerate(lines) if re.match(r"\s*\d.*-->", line)]
     if not timings:
         raise TimespotError(f"{path} holds no subtitles.")
     for first, following in zip(timings, [*timings[1:], len(lines)], strict=True):
@@ -44,7 +44,7 @@ def subtitles_beside(video: Path) -> Path | None:
 
 def as_speech(cues: Sequence[Utterance]) -> list[Utterance]:
     """Without the lines that rolling captions repeat. None of a drone's, which log its settings and its position."""
-    if sum(bool(_TELEMETRY.search(cue.text)) for cue in cues) > len(cues) / 2:
+    if sum(len(_TELEMETRY.findall(cue.text)) > 1 for cue in cues) > len(cues) / 2:
         return []
     spoken, shown, until = [], list[str](), -1.0
     for start, end, text in (vars(cue).values() for cue in sorted(cues, key=lambda cue: cue.start)):

@@ -8,6 +8,7 @@ import numpy as np
 
 from timespot.media.audio import samples, sound_tracks
 from timespot.media.probe import Video
+from timespot.timeline.spans import Span, covered
 
 RATE = 16_000
 MARGIN = 0.4
@@ -28,6 +29,12 @@ class Voiced(NamedTuple):
     def end(self) -> float:
         return self.start + len(self.sound) / RATE
 
+    @property
+    def voice(self) -> Span:
+        """Without the margins."""
+        margin = min(MARGIN, (self.end - self.start) / 3)
+        return Span(self.start + margin, self.end - margin)
+
 
 def voiced_blocks(video: Video, since: float = 0.0) -> Iterator[tuple[list[Voiced], float]]:
     """The stretches in each few minutes from `since` on, and the time up to which they are complete."""
@@ -39,7 +46,8 @@ def voiced_blocks(video: Video, since: float = 0.0) -> Iterator[tuple[list[Voice
         if length < _BLOCK:
             break
         if found and found[-1].end > (position + length) / RATE - 1:  # it may go on in the next block
-            length = round(found.pop().start * RATE) - position
+            cut = found.pop().start
+            length = round(max([cut, *(voiced.voice.end for voiced in found[-1:])]) * RATE) - position
         held, position = [sound[length:] for sound in held], position + length
         yield found, position / RATE
     yield found if held else [], video.duration
@@ -62,10 +70,10 @@ def _topped_up(sound: np.ndarray, source: Iterator[np.ndarray]) -> np.ndarray:
 
 
 def _on_any_track(tracks: list[np.ndarray], start: float) -> list[Voiced]:
-    """The track with the most speech counts, and each of the others where those before it are quiet."""
+    """The track with the most speech counts, and each of the others where those before it are mostly quiet."""
     found = list[Voiced]()
     for own in sorted((_stretches(sound, start) for sound in tracks), key=lambda own: -sum(len(v.sound) for v in own)):
-        found += [new for new in own if all(new.end <= old.start or old.end <= new.start for old in found)]
+        found += [new for new in own if sum(covered(new.voice, old.voice) for old in found) < 0.5]
     return sorted(found, key=lambda voiced: voiced.start)
 
 

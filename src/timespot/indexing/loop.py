@@ -42,6 +42,8 @@ def extract_tracks(
         with attempt(report, path), claim_draft(destination.drafts, file.fingerprint, path) as draft:
             try:
                 if not destination.has(file):  # another process may have done it while we waited
+                    if draft.blocks and not extractor.can_resume(file, draft.blocks):
+                        draft.discard()
                     for block in blocks(file, tuple(draft.blocks)):
                         draft.append(block.rows)
                         progress(f"{extractor.activity} {path.name}", before + min(block.until, duration), seconds)

@@ -64,7 +64,7 @@ def _seconds(time: object, number: int) -> float | None:
 def _usable(notes: Sequence[Query], file: Path | None, entries: list[Entry]) -> list[Placed]:
     beside, source, unit = (file.parent.resolve(), str(file), "line") if file else (None, "The notes given", "note")
     by_path = {entry.path: entry for entry in entries}
-    names = VideoNames(by_path, "the library. Index it first")
+    names = VideoNames(by_path, "the library. Index its picture first")
 
     @cache
     def video_called(name: str) -> Entry:

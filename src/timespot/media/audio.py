@@ -48,7 +48,7 @@ def _blocks(
             raise TimespotError(f"{video.path} has sound in a codec that cannot be decoded.")
         if start > 2:
             container.seek(int((start - 2 + video.origin) * av.time_base))
-        resampler, shape = None, None
+        resampler, shape, is_summed = None, None, False
         for packet in container.demux(stream):
             try:
                 frames = packet.decode()
@@ -57,6 +57,9 @@ def _blocks(
             for frame in frames:
                 if resampler is None or shape != (frame.format.name, frame.layout.name, frame.rate):
                     shape = frame.format.name, frame.layout.name, frame.rate
-                    resampler = av.AudioResampler("fltp", layout, rate)
+                    is_summed = layout == "mono" and frame.layout.nb_channels > 2  # FFmpeg would drop the fourth
+                    resampler = av.AudioResampler("flt" if is_summed else "fltp", None if is_summed else layout, rate)
                 for block in resampler.resample(frame):
-                    yield (frame.time or 0) - video.origin, block.to_ndarray()
+                    sound = block.to_ndarray()
+                    sound = sound.reshape(1, block.samples, -1).mean(2) if is_summed else sound
+                    yield (frame.time or 0) - video.origin, sound

@@ -104,6 +104,7 @@ class Draft:
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+        self.blocks, self._rows = [], 0
 
 
 @contextmanager

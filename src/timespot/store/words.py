@@ -40,12 +40,13 @@ class WordIndex:
     def update(self, stamps: dict[str, str], texts_of: Callable[[str], Sequence[str]]) -> None:
         """`stamps` has one for each track, which changes with it. `texts_of` gives the passage at each line."""
         if not stamps and not self._tracks and not self._path.exists():
-            return None
+            return
         with self._lock:
             for remedy in (self._delete, self._go_to_memory, None):
                 try:
                     with self._connected() as connection:
-                        return self._update(connection, stamps, texts_of)
+                        self._update(connection, stamps, texts_of)
+                    break
                 except (sqlite3.DatabaseError, OSError):
                     if remedy is None:
                         raise

@@ -57,12 +57,7 @@ def last_mark(rows: np.ndarray) -> tuple[float, str]:
 
 
 def utterances_in(rows: np.ndarray) -> list[Utterance]:
-    """In the order of their starts; those that start together, as they were written.
-
-    Blocks from another source than the last are passed over. A stopped run left them before it was given subtitles.
-    """
-    stale = np.flatnonzero((rows["kind"] == _MARK) & (rows["text"] != rows["text"][-1]))
-    rows = rows[stale.max(initial=-1) + 1 :]
+    """In the order of their starts; those that start together, as they were written."""
     words = rows[rows["kind"] != _MARK]
     starts, ends, texts = (words[name].tolist() for name in ("start", "end", "text"))
     found = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,9 @@ class _Hit(NamedTuple):
 
 
 class WordChannel(Channel):
+    pause: ClassVar[float] = 2.0
+    """Seconds from the end of a line to the start of the next, up to which they are read together."""
+
     def __init__(self, folder: LibraryFolder) -> None:
         super().__init__(folder)
         self._lock, self._words = threading.Lock(), WordIndex(folder.word_index_file(self.name))
@@ -116,14 +119,15 @@ class WordChannel(Channel):
         wordings = dict.fromkeys([asked.words, question.sentence])  # a remembered line may itself begin "he said"
         for words in wordings if videos else ():
             for content, first in self._words.nearest(words, videos, count):
-                passage = passages.passage_at(self._lines(content, stamps[content]), first)
+                passage = passages.passage_at(self._lines(content, stamps[content]), first, self.pause)
                 for start, stop in combinations(range(passage.start, passage.stop + 1), 2):
                     odds.setdefault((content, range(start, stop)), -np.inf)
         scored, leaning = [], {None: 0, self.name: 1}.get(asked.leaning, -1) * WEIGHING.leaning
         for (content, passage), by_meaning in odds.items():
             lines = self._lines(content, stamps[content])
             text = passages.text_of(lines, passage)
-            own = max(by_meaning, matching.log_odds(asked.words, text)) + leaning
+            own = max(by_meaning, matching.log_odds(asked.words, text))
+            own += leaning * float(np.clip(own + 0.5, 0, 1))  # it makes no match of what is none
             if asked.words != question.sentence:
                 own = max(own, matching.log_odds(question.sentence, text))
             own -= matching.shortfall(asked.words, asked.quoted, text) + WEIGHING.extra_line * (len(passage) - 1)
@@ -148,7 +152,9 @@ class WordChannel(Channel):
 
         def texts(content: str) -> list[str]:
             lines = self.folder.utterances(self.name, content)
-            return [passages.text_of(lines, passages.passage_at(lines, first)) for first in range(len(lines))]
+            return [
+                passages.text_of(lines, passages.passage_at(lines, first, self.pause)) for first in range(len(lines))
+            ]
 
         stamps = self.folder.tracks(self.name).stamps()
         self._words.update(stamps, texts)
@@ -160,7 +166,7 @@ class WordChannel(Channel):
 
         def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
             lines: list[Utterance] = self._lines(video.fingerprint, stamps[video.fingerprint])
-            chosen = list(passages.meaningful(lines)) or [range(1)]
+            chosen = list(passages.meaningful(lines, self.pause)) or [range(1)]
             numbers = [passages.MOST_LINES * passage.start + len(passage) - 1 for passage in chosen]
             return np.array(numbers), model.vectors([passages.text_of(lines, passage) for passage in chosen])
 

@@ -1,5 +1,6 @@
 """The log-odds that some text is what a query's words were meant to find."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -29,12 +30,16 @@ class Matching:
     wrong_word: float = 1.4
     """Lost instead for each of its words that is another."""
     required: float = 6.0
-    """Lost for lacking a quoted phrase or a number."""
+    """Lost for lacking a quoted phrase, a code or a long number."""
+    other_number: float = 3.0
+    """Lost for having another short number instead."""
     misheard: float = 75.0
     """The percentage of letters in common from which two words may be one."""
 
 
 MATCHING = Matching()
+_CODE = re.compile(r"\d[\d,]+\d[a-zA-Z]?\b|\b[a-zA-Z]{1,3}\d+\b|\b\d+[a-rt-zA-Z]\b")
+"""Such as 4,471, XK220 and 12B, but not 80s."""
 _SHORTEST_PHRASE = 10  # letters
 _FEWEST_AROUND = 5  # terms in a phrase of which one may be wholly wrong
 _UNSPACED_LETTERS = 3  # a letter of a script without spaces counts as this many
@@ -64,12 +69,21 @@ def log_odds(words: str, text: str) -> float:
 def shortfall(words: str, quoted: Sequence[str], text: str) -> float:
     """The log-odds that a text loses, however else it matches, for lacking what must be there."""
     said = terms_of(text)
-    run, compact = f" {' '.join(said)} ", "".join(said)
-    numbers = (term for term in terms_of(words) if term.isdigit() and len(term) > 2)
-    lacks_number = any(f" {number} " not in run and number not in map("".join, pairwise(said)) for number in numbers)
-    phrases = (terms for terms in map(terms_of, quoted) if f" {' '.join(terms)} " not in run and terms)
-    lacks_phrase = any(len(whole := "".join(terms)) < 12 or _likeness(whole, compact) < 0.85 for terms in phrases)
-    return MATCHING.required * (lacks_number or lacks_phrase)
+    codes = (code for code in map(terms_of, _CODE.findall(words)) if "".join(code) not in map("".join, pairwise(said)))
+    if not all(_holds(said, phrase) for phrase in (*codes, *map(terms_of, quoted))):
+        return MATCHING.required
+    ours, theirs = ({term for term in terms if term.isdigit()} - COMMON for terms in (terms_of(words), said))
+    return MATCHING.other_number * bool(ours - theirs and theirs - ours)
+
+
+def _holds(said: Sequence[str], phrase: Sequence[str]) -> bool:
+    """Word for word. In a phrase of several, a word may be spelled a little otherwise."""
+
+    def is_same(term: str, other: str) -> bool:
+        may_differ = len(phrase) > 2 and may_be_misheard(term) and abs(len(term) - len(other)) < 2
+        return term == other or (may_differ and fuzz.ratio(term, other) >= MATCHING.misheard)
+
+    return any(all(map(is_same, phrase, said[first:])) for first in range(len(said) - len(phrase) + 1))
 
 
 def _as_words(asked: Sequence[str], said: Sequence[str]) -> float:

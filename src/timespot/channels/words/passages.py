@@ -7,15 +7,15 @@ from timespot.timeline.spans import Span
 from timespot.timeline.words import Utterance
 
 MOST_LINES = 3
-_PAUSE = 2.0  # seconds between lines that end a passage
 _ENOUGH_MORE = 8  # terms after the first line
 _ENOUGH_TO_MEAN = 3, 10  # terms that a text needs to have a meaning, and to have it without the lines after
 
 
-def passage_at(lines: Sequence[Utterance], first: int) -> range:
+def passage_at(lines: Sequence[Utterance], first: int, pause: float) -> range:
+    """`pause` is the seconds between two lines that end it."""
     stop, terms = first + 1, 0
     while stop < min(len(lines), first + MOST_LINES) and terms < _ENOUGH_MORE:
-        if lines[stop].start - lines[stop - 1].end > _PAUSE:
+        if lines[stop].start - lines[stop - 1].end > pause:
             break
         stop, terms = stop + 1, terms + len(terms_of(lines[stop].text))
     return range(first, stop)
@@ -31,10 +31,10 @@ def span_of(lines: Sequence[Utterance], passage: range) -> Span:
     return Span(max(starts), min(ends)) if min(ends) - max(starts) >= 1 else Span(min(starts), max(ends))
 
 
-def meaningful(lines: Sequence[Utterance]) -> Iterator[range]:
+def meaningful(lines: Sequence[Utterance], pause: float) -> Iterator[range]:
     """The passages that get a sentence vector."""
     for first, line in enumerate(lines):
-        count, passage = len(terms_of(line.text)), passage_at(lines, first)
+        count, passage = len(terms_of(line.text)), passage_at(lines, first, pause)
         if count >= _ENOUGH_TO_MEAN[0]:
             yield range(first, first + 1)
         if count < _ENOUGH_TO_MEAN[1] and len(passage) > 1:
