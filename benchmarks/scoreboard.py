@@ -11,7 +11,7 @@ from footage_sets import open_sets, percent, print_table
 from timespot.timeline.spans import runs
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"]
-GUIDED_TUNING = {"kitchen", "charades", "activities", "fixed", "reel", "objects"}
+GUIDED_TUNING = {"kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"}
 SCENE_SETS = ["kitchen", "charades", "activities", "fixed", "reel"]
 """Those whose sentences describe what is seen. Each lends sentences to the others, as absent ones."""
 ABSENT_PER_SET = 400
