@@ -6,6 +6,8 @@ Never regenerate `tests/released`. A new release may add a folder beside the old
 import inspect
 import json
 import shutil
+from copy import deepcopy
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -73,6 +75,12 @@ def test_a_version_1_library_opens_whole(stored):
     assert library.videos() == [timespot.IndexedVideo("/footage/day one.mp4", 32)]
     assert [(m.start, m.end) for m in library.search("blue") if m.match] == [(20, 28)]
     assert [(note.text, note.start, note.end) for note in library.notes()] == [("a café", 6, 11)]
+
+
+def test_a_moment_is_still_plain_data(stored):
+    moment = timespot.Library(stored / "library").search("blue")[0]
+    assert json.dumps(vars(moment)) == json.dumps(asdict(moment)) and moment.evidence[0].text == "blue"
+    assert {moment} == {deepcopy(moment)} and timespot.Moment(moment.video, 1, 2, 0.5, True).evidence == ()
 
 
 def test_version_1_features_open_whole(stored):

@@ -21,7 +21,7 @@ class Span(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Evidence(dict[str, str]):
     """One reason for a moment.
 
     Attributes:
@@ -31,6 +31,9 @@ class Evidence:
 
     channel: str
     text: str
+
+    def __post_init__(self) -> None:
+        self.update(vars(self))  # it is a dict too, so that `json.dumps(vars(moment))` works
 
 
 @dataclass(frozen=True)
