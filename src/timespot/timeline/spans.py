@@ -25,8 +25,8 @@ class Evidence(dict[str, str]):
     """One reason for a moment.
 
     Attributes:
-        channel: "notes" or "picture".
-        text: The note that was used; or the words, or the name of the example, that the picture was compared with.
+        channel: "picture", "speech", "screen" or "notes".
+        text: What was said, shown or noted; or the words, or the example, that the picture was compared with.
     """
 
     channel: str
