@@ -18,5 +18,5 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,research,ray,screen]"
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,mcp,research,ray,screen]"
 	touch $@
