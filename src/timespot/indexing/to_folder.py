@@ -18,6 +18,7 @@ from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.vision import Precision
 from timespot.indexing.cluster import cluster_tasks
+from timespot.indexing.extracted_tags import write_extracted_tags
 from timespot.indexing.extracted_tracks import ExtractedTracks
 from timespot.indexing.loop import Destination, extract_tracks
 from timespot.indexing.plan import checked_extractors, settle_report, usable_file
@@ -88,6 +89,7 @@ def extract(
             for path in videos:
                 with attempt(report, path):
                     files.append(usable_file(path, extractors))
+                    write_extracted_tags(folder, files[-1])
             for channel, extractor in extractors.items():
                 other = ExtractedTracks(folder / "tracks" / channel, extractor)
                 destination: Destination = _FeatureFolder(folder, precision) if channel == PICTURE else other

@@ -10,6 +10,7 @@ from timespot.common.progress import Progress
 from timespot.common.report import Report, attempt
 from timespot.datasets import features as extracted
 from timespot.encoders.spec import encoder_spec
+from timespot.indexing.extracted_tags import read_extracted_tags
 from timespot.indexing.extracted_tracks import ExtractedTracks
 from timespot.indexing.loop import extract_tracks
 from timespot.indexing.plan import settle_report, usable_file
@@ -40,6 +41,7 @@ class _LibraryTracks:
             _record(self._folder, file)
         elif self._channel == PICTURE:
             self._folder.catalogue.remove([str(file.video.path)])
+            self._folder.recordings.remove(self._folder.catalogue.unused([file.fingerprint]))
 
 
 def index_videos(
@@ -61,6 +63,8 @@ def index_videos(
         folder.start(encoder, encoder_spec(encoder).stride)
     # Record all before dropping any: two files may have swapped names.
     folder.drop_unused([replaced for file in files for replaced in _record(folder, file)])
+    folder.recordings.save({file.fingerprint: file.video.tags for file in files})
+    folder.recordings.fill_in(folder.catalogue.entries())
     for destination in destinations.values():
         missing = [file for file in files if not destination.has(file) and str(file.video.path) not in report.failed]
         extractor = destination.extractor
@@ -89,6 +93,7 @@ def import_features(folder: LibraryFolder, source: Path, report: Report, progres
         folder.drop_unused(replaced)
         report.done.append(video.path)
     _import_other_tracks(folder, source, report)
+    folder.recordings.save(read_extracted_tags(source, {entry.fingerprint for entry in folder.catalogue.entries()}))
 
 
 def _import_other_tracks(folder: LibraryFolder, source: Path, report: Report) -> None:

@@ -1,7 +1,8 @@
 """What a player would show of a file, measured from its frames and not taken from its header."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 import av
@@ -9,7 +10,9 @@ import numpy as np
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
+from timespot.media.recording_time import recording_time
 from timespot.media.source import OnlySound, Source, open_container, open_video
+from timespot.media.tags import TaggedFile, Tags, read_tags
 
 MAX_DURATION = 7 * 24 * 3600
 
@@ -19,17 +22,27 @@ _PQ, _HLG = 16, 18  # transfer characteristics in ITU-T H.273
 
 @dataclass(frozen=True)
 class VideoInfo:
-    """A video as displayed. `duration` runs from the first visible frame to the end of the last."""
+    """A video as displayed.
+
+    Attributes:
+        duration: Seconds from the first visible frame to the end of the last.
+        recorded: When the first frame was recorded, in ISO 8601 with an offset, if the file or its name says.
+        recorded_from: What said so: "phone", "camera", "container" or "name".
+        timecode: That of the first frame, such as "19:26:48:04", if the file has one.
+    """
 
     duration: float
     width: int
     height: int
     has_audio: bool
+    recorded: str | None = field(default=None, kw_only=True, compare=False)
+    recorded_from: str | None = field(default=None, kw_only=True, compare=False)
+    timecode: str | None = field(default=None, kw_only=True, compare=False)
 
 
 @dataclass(frozen=True)
 class Video(VideoInfo):
-    """All that is needed to decode a file as a player shows it."""
+    """All that is needed to decode a file as a player shows it. Its time is left as raw `tags`."""
 
     path: Path
     origin: float
@@ -39,6 +52,7 @@ class Video(VideoInfo):
     flips: tuple[str, ...]
     hdr: bool
     plays_in_browser: bool
+    tags: Tags = field(default_factory=dict, compare=False)
 
     @property
     def only_sound(self) -> bool:
@@ -50,9 +64,36 @@ class Video(VideoInfo):
 
 
 def probe(video: PathLike) -> VideoInfo:
-    """Measure a video's duration and displayed size."""
+    """Measure a video's duration and displayed size, and read when it was recorded."""
     found = inspect(Path(video))
-    return VideoInfo(round(found.duration, 3), found.width, found.height, found.has_audio)
+    recorded = recording_time(TaggedFile(found.path.resolve(), found.duration, found.tags), tagged_file)
+    return VideoInfo(
+        round(found.duration, 3),
+        found.width,
+        found.height,
+        found.has_audio,
+        recorded=recorded.at(0) if recorded else None,
+        recorded_from=recorded.source if recorded else None,
+        timecode=found.tags.get("timecode"),
+    )
+
+
+def tagged_file(path: Path) -> TaggedFile | None:
+    """None if there is no readable video there. A file is opened only once while it stays the same."""
+    try:
+        status = path.stat()
+        return _tagged_file(path, status.st_size, status.st_mtime_ns)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=1024)
+def _tagged_file(path: Path, size: int, modified: int) -> TaggedFile | None:
+    try:
+        video = inspect(path)
+    except TimespotError:
+        return None
+    return TaggedFile(path, video.duration, video.tags)
 
 
 def inspect(path: Path) -> Video:
@@ -68,6 +109,7 @@ def inspect(path: Path) -> Video:
         rate = float(stream.average_rate or stream.guessed_rate or 30)
         size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
         has_audio, playable = bool(source.container.streams.audio), _plays_in_browser(source, first)
+        tags = read_tags(source.container)
     duration = _measure(path, origin, rough_length, rate)
     if duration > MAX_DURATION:
         raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
@@ -75,7 +117,9 @@ def inspect(path: Path) -> Video:
     width, height = size[::-1] if transposed else size
     hdr = first.color_trc in (_PQ, _HLG)
     playable = playable and abs(origin) < 0.1
-    return Video(duration, width, height, has_audio, path, origin, claimed, rate, transposed, flips, hdr, playable)
+    return Video(
+        duration, width, height, has_audio, path, origin, claimed, rate, transposed, flips, hdr, playable, tags
+    )
 
 
 def inspect_any(path: Path) -> Video:
@@ -94,9 +138,10 @@ def inspect_any(path: Path) -> Video:
             raise TimespotError(f"{path} has no sound that can be decoded.")
         origin = float((stream.start_time or 0) * (stream.time_base or 0))
         playable = stream.codec_context.name in _BROWSER_SOUND and container.format.name in _BROWSER_SOUND_FILES
+        tags = read_tags(container)
     if not 0 < (duration := end - origin) <= MAX_DURATION:
         raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
-    return Video(duration, 0, 0, True, path, origin, duration, 30, False, (), False, playable)
+    return Video(duration, 0, 0, True, path, origin, duration, 30, False, (), False, playable, tags)
 
 
 def _measure(path: Path, origin: float, rough_length: float, rate: float) -> float:

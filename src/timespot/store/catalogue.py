@@ -66,6 +66,9 @@ class Catalogue:
     def by_id(self, number: int) -> Entry | None:
         return next((Entry(*row) for row in self._database.read("SELECT * FROM videos WHERE id = ?", number)), None)
 
+    def by_path(self, path: str) -> Entry | None:
+        return next((Entry(*row) for row in self._database.read("SELECT * FROM videos WHERE path = ?", path)), None)
+
     def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> list[str]:
         """Enter a file, in place of any with the same content that has gone. Returns what its path held before."""
         with self._database.transaction() as connection:

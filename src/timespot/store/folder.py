@@ -18,6 +18,7 @@ from timespot.media.names import VideoNames
 from timespot.store.catalogue import Catalogue, Entry
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
+from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings
 from timespot.store.tracks import Tracks
 from timespot.store.words import WordIndex
@@ -48,6 +49,7 @@ class LibraryFolder:
         """What can be made again from the rest."""
         self._usual_row = lru_cache(1)(self._mean_row)
         self.notes = Notes(self.path, self.catalogue)
+        self.recordings = Recordings(self.path, self.catalogue)
         self._manifest: dict = {}
         self._read_manifest()
 
@@ -156,12 +158,14 @@ class LibraryFolder:
         return self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
     def drop_unused(self, contents: Sequence[str]) -> None:
-        """Delete every track and index of those contents that no catalogued file holds."""
+        """Delete every track, index and tag of those contents that no catalogued file holds."""
         channels = [PICTURE, *(folder.name for folder in self.path.glob("tracks/*/"))]
-        for content in self.catalogue.unused(contents):
+        unused = self.catalogue.unused(contents)
+        for content in unused:
             for channel in channels:
                 self.tracks(channel).remove(content)
             for index in self.derived.glob(f"*/{content}.npz"):
                 index.unlink(missing_ok=True)
         for channel in (SPEECH, SCREEN) if contents else ():
             WordIndex(self.word_index_file(channel)).prune(self.tracks(channel).stamps())
+        self.recordings.remove(unused)

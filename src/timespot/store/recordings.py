@@ -1,0 +1,130 @@
+"""When each video was recorded. What is stored is its tags, by content; they are interpreted at each reading."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from timespot.common.errors import TimespotError
+from timespot.media.identity import Stamp
+from timespot.media.probe import tagged_file
+from timespot.media.recording_time import recording_time
+from timespot.media.source import open_container
+from timespot.media.tags import TaggedFile, Tags, are_tags, read_tags
+from timespot.store.catalogue import Catalogue, Entry
+from timespot.store.database import Database
+from timespot.timeline.recorded import Recorded
+
+log = logging.getLogger(__name__)
+
+_SCHEMA = "CREATE TABLE tags (fingerprint TEXT PRIMARY KEY, tags TEXT NOT NULL) WITHOUT ROWID"
+_BATCH = 500
+"""Contents to a statement, which is within every SQLite's limit on parameters."""
+
+
+class Recordings:
+    """Tags that are not stored yet are read from the files that are there, and stored if the library is writable."""
+
+    def __init__(self, folder: Path, catalogue: Catalogue) -> None:
+        remedy = "Delete it; recording times are then read from the videos again."
+        self._database, self._catalogue = Database(folder / "recordings.sqlite", _SCHEMA, remedy), catalogue
+        self._unsaved: dict[str, Tags] = {}
+        self._warn_once = cache(log.warning)
+
+    def times(self, entries: Sequence[Entry]) -> dict[str, Recorded]:
+        """By path, for those that have one."""
+        files = self._tagged(entries)
+
+        @cache
+        def find(path: Path) -> TaggedFile | None:
+            if str(path) not in files and (entry := self._catalogue.by_path(str(path))):
+                return self._tagged([entry])[entry.path]
+            return files.get(str(path)) or tagged_file(path)
+
+        return {path: recorded for path, file in files.items() if (recorded := recording_time(file, find))}
+
+    def timecodes(self, entries: Sequence[Entry]) -> dict[str, str]:
+        """The timecode of the first frame, by path, for those that have one."""
+        tags = self._tags(entries)
+        return {entry.path: code for entry in entries if (code := tags.get(entry.fingerprint, {}).get("timecode"))}
+
+    def save(self, tags: Mapping[str, Tags]) -> None:
+        """Store tags by content. A failure is only reported: the videos can be searched without them."""
+        stored = self._stored(list(tags))
+        try:
+            self._write({content: each for content, each in tags.items() if stored.get(content) != each})
+        except TimespotError as error:
+            self._warn_once("%s", str(error))
+
+    def fill_in(self, entries: Sequence[Entry]) -> None:
+        """Store the tags of those that were indexed without them."""
+        self._tags(entries)
+
+    def remove(self, contents: Sequence[str]) -> None:
+        for content in contents:
+            self._unsaved.pop(content, None)
+        if self._stored(contents):
+            with self._database.transaction() as connection:
+                connection.execute("PRAGMA secure_delete = ON")
+                connection.executemany("DELETE FROM tags WHERE fingerprint = ?", [(each,) for each in contents])
+
+    def _tagged(self, entries: Sequence[Entry]) -> dict[str, TaggedFile]:
+        tags = self._tags(entries)
+        return {e.path: TaggedFile(Path(e.path), e.duration, tags.get(e.fingerprint, {})) for e in entries}
+
+    def _tags(self, entries: Sequence[Entry]) -> dict[str, Tags]:
+        known, new = self._stored([entry.fingerprint for entry in entries]), {}
+        for entry in entries:
+            content = entry.fingerprint
+            if content not in known and (tags := self._unsaved.get(content) or _read_from_file(entry)):
+                known[content] = new[content] = tags
+        self._unsaved.update(new)
+        with suppress(TimespotError, OSError):  # a read-only library is searched all the same
+            if new and self._database.path.parent.stat().st_mode & 0o222:
+                self._write(new)
+        return known
+
+    def _stored(self, contents: Sequence[str]) -> dict[str, Tags]:
+        rows = []
+        try:
+            for first in range(0, len(contents), _BATCH):
+                batch = contents[first : first + _BATCH]
+                marks = ",".join("?" * len(batch))
+                rows += self._database.read(
+                    f"SELECT fingerprint, tags FROM tags WHERE fingerprint IN ({marks})", *batch
+                )
+        except TimespotError as error:
+            self._warn_once("%s", str(error))
+        return _parsed(rows)
+
+    def _write(self, tags: Mapping[str, Tags]) -> None:
+        if tags:
+            with self._database.transaction() as connection:
+                rows = [(content, json.dumps(each)) for content, each in tags.items()]
+                connection.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?)", rows)
+        for content in tags:
+            self._unsaved.pop(content, None)
+
+
+def _parsed(rows: Iterable[tuple]) -> dict[str, Tags]:
+    """A damaged row is left out, and so is read from its file again."""
+    parsed = {}
+    for content, text in rows:
+        with suppress(ValueError):
+            if are_tags(tags := json.loads(text)):
+                parsed[content] = tags
+    return parsed
+
+
+def _read_from_file(entry: Entry) -> Tags | None:
+    """None unless the file holds the catalogued content from before it is opened until after."""
+    path = Path(entry.path)
+    with suppress(TimespotError, OSError):
+        stamp = Stamp.of(path)
+        if entry.state() in ("ready", "indexing"):
+            with open_container(path) as container:
+                tags = read_tags(container)
+            return tags if Stamp.of(path) == stamp else None
+    return None
