@@ -12,6 +12,8 @@ from timespot.indexing.to_folder import extract
 from timespot.library import IndexedVideo, Library
 from timespot.media.cut import cut
 from timespot.media.probe import VideoInfo, probe
+from timespot.results import Results
+from timespot.search.understanding import Understanding
 from timespot.store.notes import Note
 from timespot.timeline.spans import Evidence, Moment, Step
 from timespot.timeline.words import Utterance
@@ -30,9 +32,11 @@ __all__ = [
     "Moment",
     "Note",
     "Report",
+    "Results",
     "Scores",
     "Step",
     "TimespotError",
+    "Understanding",
     "Utterance",
     "VideoInfo",
     "convert",

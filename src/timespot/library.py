@@ -1,10 +1,13 @@
 """The library as programs see it. It only delegates."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Event
+from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from timespot.channels import Channels
 from timespot.channels.base import Hearing
@@ -18,27 +21,36 @@ from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
 from timespot.exporting.transcripts import write_transcript
-from timespot.grounders.models import ZERO_SHOT, Model
+from timespot.grounders.models import ZERO_SHOT, Model, load_model
+from timespot.indexing import sources
 from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.indexing.plan import checked_extractors
 from timespot.indexing.to_library import import_features, index_videos
+from timespot.indexing.watching import watch
 from timespot.media.discover import find_videos
+from timespot.media.sample import frame_at
+from timespot.results import Results
+from timespot.search.english.dates import When
 from timespot.search.examples import Pointer, pointed_at
-from timespot.search.parse import DEFAULT_BUDGET, Request, check_budget, parse
-from timespot.search.pipeline import answer
+from timespot.search.inquiry import Inquiry
+from timespot.search.parse import DEFAULT_BUDGET, Request, check_budget, check_request, parse
 from timespot.search.steps import find_steps
+from timespot.store.catalogue import Entry
 from timespot.store.folder import SPEECH, LibraryFolder
 from timespot.store.notes import Note
-from timespot.timeline.spans import Moment, Step
+from timespot.timeline.spans import Step
 from timespot.timeline.words import Utterance
 
 
 @dataclass(frozen=True)
 class IndexedVideo:
-    """A video's absolute path, and its length in seconds."""
+    """A video's absolute path, and its length in seconds. The other fields are as in `VideoInfo`."""
 
     path: str
     duration: float
+    recorded: str | None = field(default=None, compare=False)
+    recorded_from: str | None = field(default=None, compare=False)
+    timecode: str | None = field(default=None, compare=False)
 
 
 class Library:
@@ -72,7 +84,7 @@ class Library:
 
     def index(
         self,
-        paths: PathLike | Iterable[PathLike],
+        paths: PathLike | Iterable[PathLike] | None = None,
         *,
         encoder: str | None = None,
         precision: Precision = "auto",
@@ -86,7 +98,8 @@ class Library:
         """Add videos, doing only what is missing. A stopped run resumes.
 
         Args:
-            paths: Videos, recordings of sound, folders to look through, or folders that `extract` wrote.
+            paths: Videos, recordings of sound, folders to look through, or folders that `extract` wrote. The library
+                remembers its videos and their folders, and by default looks through them all again.
             encoder: A model id or folder. By default the library's, or SigLIP 2 for a new library.
             precision: "auto" is the fastest here; or "int8", "half" or "fp32".
             channels: Which of "picture", "speech" and "screen" to index. The library remembers them; at first they
@@ -106,23 +119,45 @@ class Library:
             >>> library.index("footage").failed
             {}
         """
-        folder, report, given = self._folder, Report(), as_paths(paths)
+        folder, report, given = self._folder, Report(), [] if paths is None else as_paths(paths)
         if encoder:
             folder.check_encoder(encoder := canonical(encoder))
         for source in filter(read_manifest, given):
             import_features(folder, source, report, progress)
-        if others := [path for path in given if not read_manifest(path)]:
+        others = [path for path in given if not read_manifest(path)]
+        if others or paths is None:
             wanted, hearing = channels or folder.settings.channels, Hearing(speech_model, language, words)
             extractors = checked_extractors(wanted, encoder or self.encoder or DEFAULT_ENCODER, precision, hearing)
-            files = find_videos(others, sounds=SPEECH in extractors)
+            sounds = SPEECH in extractors
+            files = find_videos(others, sounds=sounds) if others else sources.remembered_files(folder, sounds=sounds)
+            sources.remember(folder, others)
             if channels:
                 folder.settings = replace(folder.settings, channels=list(extractors))
             index_videos(folder, files, extractors, report, progress)
         if narration is not None:
             folder.settings = folder.settings.marked(others or report.done + report.unchanged, narration)
         for channel in self._channels if report.done else ():
-            channel.after_indexing(progress, from_videos=bool(others))
+            channel.after_indexing(progress, from_videos=bool(others) or paths is None)
         return report
+
+    def watch(
+        self, paths: PathLike | Iterable[PathLike] = (), *, stop: Event | None = None, **options: Any
+    ) -> Iterator[Report]:
+        """Bring the library up to date, and keep it so. A file is indexed once it has stopped growing.
+
+        Args:
+            paths: Folders to add to those that the library remembers. They may be empty.
+            stop: Ends the watch, when it is set from another thread.
+            options: As for `index`.
+
+        Yields:
+            A report on what was there at first, and then one for each batch of new or changed files.
+
+        Example:
+            >>> for report in library.watch("footage"):
+            ...     break
+        """
+        return watch(self._folder, as_paths(paths), self.index, options, stop or Event())
 
     def search(
         self,
@@ -131,31 +166,45 @@ class Library:
         like: Pointer | Iterable[Pointer] = (),
         unlike: Pointer | Iterable[Pointer] = (),
         channels: str | Iterable[str] | None = None,
-        video: PathLike | None = None,
+        video: PathLike | Iterable[PathLike] | None = None,
         top: int = 5,
         model: PathLike | Model = ZERO_SHOT,
         all: bool = False,
         closer: bool = False,
         budget: float = DEFAULT_BUDGET,
-    ) -> list[Moment]:
+        order: str | None = None,
+        after: Pointer | None = None,
+        before: Pointer | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        literal: bool = False,
+    ) -> Results:
         """Find the moments that fit a sentence, some examples, or both. The library's notes are used at once.
 
         Args:
-            sentence: A description or a question.
+            sentence: A description or a question. Its English words about time act as the arguments below.
             like: Up to 32 examples of what is wanted. Each is a picture file, "VIDEO@START-END", "VIDEO@TIME" for
                 one frame, a `Moment`, or (video, start, end).
             unlike: Examples of what is not.
             channels: Which of "picture", "speech", "screen" and "notes" to go by. By default all, but a model from
                 `train` goes without the notes.
-            video: Search only this video, or those under this folder.
+            video: Search only this video or folder, or these.
             top: How many moments to give at most, up to 1,000.
             model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
             all: Give each occurrence once, however many there are, instead of the `top` best spans.
             closer: Look again at the best candidates in the videos themselves, for small and brief things.
             budget: The seconds that `closer` may take.
+            order: "first" or "last" gives the matches by recording time. By default the best leads.
+            after: Search only after this event: a sentence, or a place as for `like`. With nothing else to look for,
+                the answer is the stretch that follows it.
+            before: Likewise.
+            since: A date, with or without a time, such as "2026-03-01" or "yesterday"; or a `date` or `datetime`.
+            until: Likewise. A day is included whole.
+            literal: Read no words of the sentence as time.
 
         Returns:
-            Moments, best first: at least one where the picture is searched. `match` says whether each is likely right.
+            A list of moments: at least one where the picture is searched, unless no footage is from the time asked
+            for. `match` says whether each is likely right, and the list's `understood` how the question was read.
 
         Example:
             >>> best = library.search("where did I put the red mug?")[0]
@@ -165,10 +214,33 @@ class Library:
             3
             >>> library.search(like="two@0:00-0:04")[0].match
             True
+            >>> last = library.search("when did I last see a green field?")
+            >>> last[0].start, last.understood.order
+            (30.0, 'last')
         """
         seconds = check_budget(budget) if closer else 0
-        request = Request(sentence, video, top, model, channels, pointed_at(like), pointed_at(unlike))
-        return answer(replace(parse(self._folder, self._channels, request), all=all, closer=seconds), self._channels)
+        request = Request(sentence, video, top, model, channels, pointed_at(like), pointed_at(unlike), all, seconds)
+        request = replace(request, order=order, after=after, before=before, since=since, until=until, literal=literal)
+        return Results(sentence, *Inquiry(self._folder, self._channels, request).answer())
+
+    def search_many(self, sentences: Iterable[str], **options: Any) -> list[Results]:
+        """Search for each of some sentences. A bad one is refused before any is answered.
+
+        Args:
+            sentences: As for `search`.
+            options: As for `search`, and the same for all.
+
+        Example:
+            >>> mugs, doors = library.search_many(["a red mug", "a blue door"], video=["day one", "two"], top=1)
+            >>> doors[0].start
+            20.0
+        """
+        checked = [check_request(each, 1) for each in ([sentences] if isinstance(sentences, str) else sentences)]
+        for name in ("video", "like", "unlike", "channels"):
+            if isinstance(options.get(name), Iterator):
+                options[name] = list(options[name])
+        options["model"] = load_model(options.get("model", ZERO_SHOT))
+        return [self.search(sentence, **options) for sentence in checked]
 
     def steps(
         self,
@@ -206,8 +278,25 @@ class Library:
             >>> times, scores = library.curve("a red mug", "day one").T
         """
         entry = self._folder.video(video)
-        question = parse(self._folder, self._channels, Request(sentence, entry.path, 1, model))
+        inquiry = Inquiry(self._folder, self._channels, request := Request(sentence, entry.path, 1, model))
+        question = parse(self._folder, self._channels, replace(request, sentence=inquiry.subject), [entry])
         return self._channels.picture.curve(question, entry) if entry.ready else np.array([[0, 0], [entry.duration, 0]])
+
+    def thumbnail(self, video: PathLike, time: float, *, size: int = 320) -> Image.Image:
+        """The frame on show at a time, upright and in standard dynamic range.
+
+        Args:
+            video: One whose file is there.
+            time: Seconds.
+            size: The most pixels on its longer side.
+
+        Example:
+            >>> library.thumbnail("day one", 8).save("mug.jpg")
+        """
+        entry = self._folder.video(video)
+        if entry.state() == "changed":
+            raise TimespotError(f"{entry.path} has changed since it was indexed. Index it again.")
+        return frame_at(Path(entry.path), time, size)
 
     def transcript(self, video: PathLike, out: PathLike | None = None) -> list[Utterance]:
         """What is said in a video, sentence by sentence, or its subtitles.
@@ -230,16 +319,27 @@ class Library:
 
     def video(self, name: PathLike) -> IndexedVideo:
         """The one video that a path, or the end of one, means."""
-        entry = self._folder.video(name)
-        return IndexedVideo(entry.path, round(entry.duration, 3))
+        return self._listed([self._folder.video(name)])[0]
 
     def videos(self) -> list[IndexedVideo]:
-        """The fully indexed videos, in recording order."""
-        return [IndexedVideo(e.path, round(e.duration, 3)) for e in self._folder.catalogue.in_order() if e.ready]
+        """The fully indexed videos, by folder and in the order in which a camera numbers them."""
+        return self._listed([entry for entry in self._folder.catalogue.in_order() if entry.ready])
 
     def sounds(self) -> list[IndexedVideo]:
         """The files of which only the words are indexed, such as recordings of sound."""
-        return [IndexedVideo(e.path, round(e.duration, 3)) for e in self._folder.searchable() if not e.ready]
+        return self._listed([entry for entry in self._folder.searchable() if not entry.ready])
+
+    def folders(self) -> list[str]:
+        """The folders that `index` and `watch` look through."""
+        return list(self._folder.settings.folders)
+
+    def _listed(self, entries: Sequence[Entry]) -> list[IndexedVideo]:
+        times, timecodes = self._folder.recordings.times(entries), self._folder.recordings.timecodes(entries)
+        when = {path: {"recorded": time.at(0), "recorded_from": time.source} for path, time in times.items()}
+        return [
+            IndexedVideo(e.path, round(e.duration, 3), timecode=timecodes.get(e.path), **when.get(e.path, {}))
+            for e in entries
+        ]
 
     def notes(self) -> list[Note]:
         """Every stored note, by video and time."""
@@ -291,7 +391,7 @@ class Library:
         self._folder.notes.remove([note, *more])
 
     def forget(self, paths: PathLike | Iterable[PathLike]) -> list[str]:
-        """Drop videos and all their tracks. Files and notes are left alone.
+        """Drop videos and all their tracks. Files and notes stay. Only `index` with a path adds them again.
 
         Args:
             paths: Videos, or folders of them.
@@ -302,8 +402,7 @@ class Library:
         Example:
             >>> dropped = library.forget("day one")
         """
-        every = self._folder.catalogue.entries()
-        contents = {e.path: e.fingerprint for path in as_paths(paths) for e in self._folder.scope(path, every)}
+        contents = {entry.path: entry.fingerprint for entry in sources.forget(self._folder, as_paths(paths))}
         self._folder.catalogue.remove(list(contents))
         self._folder.drop_unused(list(contents.values()))
         return list(contents)

@@ -1,6 +1,6 @@
 """What a channel supplies to indexing and to search."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -95,8 +95,19 @@ class Question:
     """Seconds that may go on a closer look."""
     recordings: Sequence[Entry] = ()
     """All that is to be searched: the videos, and files that have only words."""
-    found: dict[str, Any] = field(default_factory=dict, compare=False)
+    windows: Mapping[Entry, Span] = field(default_factory=dict)
+    """For videos of which only a part is to be searched, that part."""
+    seconds: float | None = None
+    """The length of all the footage that is being searched, where these videos are only one batch of it."""
+    found: dict[str, Any] = field(default_factory=dict, compare=False, init=False)
     """By channel, whatever it keeps between proposing and scoring."""
+
+    def window(self, video: Entry) -> Span:
+        return self.windows.get(video, Span(0, video.duration))
+
+    def allows(self, video: Entry, span: Span) -> bool:
+        """Whether a span lies mostly in the part of its video that is searched."""
+        return video not in self.windows or self.windows[video].start <= span.centre <= self.windows[video].end
 
     @property
     def candidates(self) -> int:
@@ -148,6 +159,10 @@ class Channel:
     def score(self, question: Question, candidate: Candidate) -> float:
         """The log-odds to add to a moment that another channel proposed; 0 where it has no opinion."""
         return 0.0
+
+    def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
+        """The event that borders on an anchor, in the `room` that lies just after or before it; if it knows of one."""
+        return None
 
     def look_closer(self, question: Question, candidates: list[Candidate]) -> list[Candidate]:
         """The candidates, best first, after whatever is too slow for every search."""

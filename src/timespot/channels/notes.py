@@ -3,6 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 
@@ -16,10 +17,11 @@ from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, SPEECH, DamagedTrack, LibraryFolder
 from timespot.store.meanings import MeaningCache
 from timespot.timeline.rows import Features
-from timespot.timeline.spans import Evidence, Span, covered
+from timespot.timeline.spans import Evidence, Span, covered, gap
 
 _LEAST = 0.5  # the likeness to the sentence below which a noted moment is not proposed beside other channels' moments
 _SAME_MOMENT = 0.5  # the share of either note that the other may cover, before they are about one moment
+_NEXT = 10.0  # seconds from an event, up to which a noted moment is taken for the next one
 _TITLE = 3.3  # log-odds that a note on a whole video loses, so that a word of it ranks below a good moment
 
 
@@ -79,7 +81,21 @@ class NotesChannel(Channel):
         return Notebook(notes, Wordings(sentences, meanings), footage, usual, str(self.folder.encoder))
 
     def propose(self, question: Question) -> Iterator[Candidate]:
-        return islice(self._noted_moments(question), None if question.all else question.candidates)
+        allowed = (noted for noted in self._noted_moments(question) if question.allows(noted.video, noted.span))
+        return islice(allowed, None if question.all else question.candidates)
+
+    def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
+        """The nearest noted moment, unless it is so far off that something else came between."""
+        if (notebook := question.notebook) is None:
+            return None
+        noted = [
+            (notebook.span(note), note.text) for note in notebook.notes if note.content == anchor.video.fingerprint
+        ]
+        inside = [each for each in noted if covered(each[0], room) > _SAME_MOMENT]
+        span, text = min(inside, key=lambda each: gap(each[0], anchor.span), default=(None, ""))
+        if span is None or gap(span, anchor.span) > _NEXT or is_title(span, anchor.video.duration):
+            return None
+        return replace(anchor, span=span, evidence=(Evidence(self.name, text),))
 
     def _noted_moments(self, question: Question) -> Iterator[Candidate]:
         """Nearest first. Of several notes on one moment, the nearest to the sentence stands for it."""
@@ -88,7 +104,8 @@ class NotesChannel(Channel):
         copies, given = defaultdict[str, list[Entry]](list), defaultdict[str, list[Span]](list)
         for video in question.videos:
             copies[video.fingerprint].append(video)
-        least, count = _LEAST * (len(question.channels) > 1), len(notebook.notes) if question.all else question.top
+        least = _LEAST * (len(question.channels) > 1)
+        count = len(notebook.notes) if question.all or question.windows else question.top
         for related, notes in notebook.related(question.sentence, copies, count):
             why = (Evidence(self.name, related.sentence),)
             for note in sorted(notes, key=lambda note: note.end is None) if related.likeness >= least else ():

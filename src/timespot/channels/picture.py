@@ -4,9 +4,9 @@ import logging
 import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,6 +23,7 @@ from timespot.encoders.video import encode_video, sample_rows
 from timespot.encoders.vision import Vision, load_vision
 from timespot.grounders.base import CURVE_SPANS, Answer, Searchable, logit
 from timespot.grounders.by_example.method import ByExample
+from timespot.grounders.next_event import near_part, next_event
 from timespot.grounders.occurrences import occurrences
 from timespot.grounders.searched import whole
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
@@ -110,7 +111,7 @@ class PictureChannel(Channel):
         stretches = list(self._stretches(question))
         many = len(stretches) > 2 * question.candidates and not question.all
         answers = dict(self._answers(question, stretches, 1 if many else question.candidates))
-        question.found[self.name] = _line(answers, sum(video.duration for video in question.videos))
+        question.found[self.name] = _line(answers, question.seconds or _seconds(question))
         shifts = {
             at: answer.searched.line - question.found[self.name] if answer.searched else 0.0
             for at, answer in answers.items()
@@ -140,6 +141,12 @@ class PictureChannel(Channel):
         there = logit(answer.scores)[iou(answer.spans, candidate.span) > 0]
         return agreement(there.max(initial=-np.inf) + shift, candidate.log_odds)
 
+    def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
+        if not anchor.video.ready:
+            return None
+        features = self.folder.features(anchor.video, near_part(anchor.span, room))
+        return replace(anchor, span=next_event(features, anchor.span, room))
+
     def curve(self, question: Question, video: Entry) -> np.ndarray:
         """(n, 2) times and scores."""
         return self._curve_of(self._answer(question, video, Span(0, video.duration), CURVE_SPANS), video)
@@ -166,7 +173,7 @@ class PictureChannel(Channel):
         for stretch in stretches:
             try:
                 if question.all:
-                    yield stretch, self._occurrences(question, stretch.video)
+                    yield stretch, self._occurrences(question, *stretch)
                 else:
                     yield stretch, self._answer(question, *stretch, top)
             except DamagedTrack as error:
@@ -174,13 +181,13 @@ class PictureChannel(Channel):
                     raise
                 log.warning("%s", error)
 
-    def _occurrences(self, question: Question, video: Entry) -> Answer:
+    def _occurrences(self, question: Question, video: Entry, stretch: Span) -> Answer:
         """Asks for ever more spans, until the last of them is hopeless."""
         top, grounder = question.candidates, question.grounder
         template = grounder.brief.template if isinstance(grounder, ByExample) else None
         given = template.own_spans(video.fingerprint) if template else []
         while True:
-            answer = self._answer(question, video, Span(0, video.duration), top)
+            answer = self._answer(question, video, stretch, top)
             if len(answer.spans) < top or logit(answer.scores)[-1] < HOPELESS:
                 return occurrences(answer, self._curve_of(answer, video), given)
             top *= 4
@@ -200,12 +207,14 @@ class PictureChannel(Channel):
         """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
         grounder = question.grounder
         if question.all or not _too_long_to_scan(question.videos):
-            return (Stretch(video, Span(0, video.duration)) for video in question.videos)
+            return (Stretch(video, question.window(video)) for video in question.videos)
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
         ways = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
         count = BUDGET.places + BUDGET.places_per_moment * question.candidates
-        index = self._index(guide)
-        return _around([place for way in ways for place in index.nearest(question.videos, way, count)], grounder.reach)
+        index, entire = self._index(guide), [video for video in question.videos if video not in question.windows]
+        places = [place for way in ways if entire for place in index.nearest(entire, way, count)]
+        parts = (Stretch(video, question.windows[video]) for video in question.videos if video in question.windows)
+        return chain(_around(places, grounder.reach), parts)
 
     def _index(self, grounder: Searchable) -> "VectorIndex":
         from timespot.store.vectors import VectorIndex  # loads FAISS, which a small library never needs
@@ -220,6 +229,10 @@ def _line(answers: dict[Stretch, Answer], seconds: float) -> float:
     """The line for a match in all the footage searched. Each answer is moved to it from that of its own stretch."""
     parts = [answer.searched for answer in answers.values() if answer.searched]
     return whole(parts, seconds).line if parts else 0.0
+
+
+def _seconds(question: Question) -> float:
+    return sum(question.window(video).length for video in question.videos)
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 import timespot
-from timespot.cli import footage, research, teaching
+from timespot.cli import footage, research, searching, serving, teaching
 from timespot.cli.output import fail, show_log
 from timespot.common.errors import TimespotError, UsageError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (footage, teaching, research):
+for group in (searching, footage, serving, teaching, research):
     app.add_typer(group.app)
 
 

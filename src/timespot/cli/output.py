@@ -8,10 +8,13 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import compress
 from typing import NoReturn
 
 from timespot.common.progress import Progress
 from timespot.common.report import Report
+from timespot.library import IndexedVideo
+from timespot.results import Results
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Moment, Step
 
@@ -48,8 +51,8 @@ def show_log() -> None:
 
 
 @contextmanager
-def progress_shown() -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere a line now and then."""
+def progress_shown(*, at_once: bool = True) -> Iterator[Progress]:
+    """A bar on a terminal; elsewhere a line now and then. Unless `at_once`, the bar waits for the first report."""
     if not sys.stderr.isatty():
         yield _Lines()
         return
@@ -58,8 +61,10 @@ def progress_shown() -> Iterator[Progress]:
 
     columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda label, done, total: bar.update(task, description=_plain(label), completed=done, total=total)
+        task = bar.add_task("Starting", total=None, visible=at_once)
+        yield lambda label, done, total: bar.update(
+            task, description=_plain(label), completed=done, total=total, visible=True
+        )
 
 
 class _Lines:
@@ -91,26 +96,45 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print_line("  ".join([*map(str.rjust, line, widths), line[-1]]))
 
 
-def print_moments(sentence: str, moments: Sequence[Moment], as_json: bool) -> None:
+def recorded(time: str | None, source: str | None) -> str:
+    return f"{time.replace('T', ' ')} ({source})" if time else ""
+
+
+def print_files(files: Sequence[IndexedVideo], heading: str) -> None:
+    rows = [(format_time(f.duration), recorded(f.recorded, f.recorded_from), f.timecode or "", f.path) for f in files]
+    _print_filled_columns(("length", "recorded (from)", "timecode", heading), rows)
+
+
+def _print_filled_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    filled = [any(cell.strip() for cell in column) for column in zip(*rows, strict=True)]
+    print_table(list(compress(header, filled)), [list(compress(row, filled)) for row in rows])
+
+
+def print_moments(moments: Results, as_json: bool) -> None:
+    understood = moments.understood
     if as_json:
-        print_json(
-            {"query": sentence, "moments": [asdict(moment) | {"score": round(moment.score, 4)} for moment in moments]}
-        )
-        return
-    rows = [
-        (format_time(m.start), format_time(m.end), f"{m.score:.2f}", "yes" if m.match else "weak", m.video)
-        for m in moments
-    ]
-    header, notes = ("start", "end", "score", "match", "video"), [_cited(moment) for moment in moments]
-    if width := max(map(len, notes), default=0):
-        cells = (note.ljust(width) for note in ["why", *notes])
-        header, *rows = ((*row[:-1], cell, row[-1]) for row, cell in zip([header, *rows], cells, strict=True))  # type: ignore[assignment]
-    if moments:
-        print_table(header, rows)
-    if not moments:
+        print_json(moments.as_json())
+    elif str(understood):
+        print_line(f"Understood as: {understood}")
+    if moments and not as_json:
+        _print_moment_table(moments)
+    if understood.count is not None and not as_json:
+        print_line(f"{understood.count} {'match' if understood.count == 1 else 'matches'}.")
+    for warning in understood.warnings():
+        tell(warning)
+    if not moments and not as_json and not understood.remarks:
         tell("Nothing like those words is there.")
-    elif not any(moment.match for moment in moments):
+    elif moments and not as_json and not any(moment.match for moment in moments):
         tell("Only weak matches. The first may still be right, so have a look.")
+
+
+def _print_moment_table(moments: Sequence[Moment]) -> None:
+    width, rows = max(len(_cited(moment)) for moment in moments), []
+    for moment in moments:
+        times, verdict = map(format_time, (moment.start, moment.end)), "yes" if moment.match else "weak"
+        when = (moment.recorded or "").replace("T", " ")
+        rows.append((*times, f"{moment.score:.2f}", verdict, when, _cited(moment).ljust(width), moment.video))
+    _print_filled_columns(("start", "end", "score", "match", "recorded", "why".ljust(width), "video"), rows)
 
 
 def _cited(moment: Moment) -> str:
@@ -136,8 +160,12 @@ def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
     print_table(("", "pause", "start", "end", "length", "match", "step"), rows)
 
 
-def finish(report: Report, verb: str) -> None:
+def summary(report: Report, verb: str) -> str:
     counts = ((len(report.done), verb), (len(report.unchanged), "already there"), (len(report.failed), "failed"))
-    print(", ".join(f"{count} {what}" for count, what in counts if count or what == verb) + ".")
+    return ", ".join(f"{count} {what}" for count, what in counts if count or what == verb) + "."
+
+
+def finish(report: Report, verb: str) -> None:
+    print(summary(report, verb))
     if report.failed:
         raise SystemExit(1)

@@ -26,7 +26,7 @@ def find_videos(paths: Sequence[Path], *, sounds: bool = False) -> list[Path]:
     found: set[Path] = set()
     for path in (Path(os.path.realpath(path)) for path in paths):
         if path.is_dir():
-            found.update(_walk(path, SUFFIXES | SOUND_SUFFIXES if sounds else SUFFIXES))
+            found.update(videos_under(path, sounds=sounds))
         elif path.suffix.lower() in _SIDECARS or path.name.startswith("._"):
             log.warning("%s is a sidecar file, not a video; skipped.", path)
         else:
@@ -36,8 +36,8 @@ def find_videos(paths: Sequence[Path], *, sounds: bool = False) -> list[Path]:
     return sorted(found, key=recording_order)
 
 
-def _walk(root: Path, suffixes: frozenset[str]) -> Iterator[Path]:
-    visited = set()
+def videos_under(root: Path, *, sounds: bool) -> Iterator[Path]:
+    suffixes, visited = SUFFIXES | SOUND_SUFFIXES if sounds else SUFFIXES, set()
     for folder, folders, names in os.walk(root, onerror=lambda error: log.warning("%s", error), followlinks=True):
         visited.add(os.path.realpath(folder))
         folders[:] = [f for f in folders if f[0] != "." and os.path.realpath(Path(folder, f)) not in visited]

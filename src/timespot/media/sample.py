@@ -4,13 +4,16 @@ import logging
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
+from numbers import Real
+from pathlib import Path
 
 import av
 import numpy as np
+from PIL import Image
 
-from timespot.common.errors import TimespotError
+from timespot.common.errors import TimespotError, UsageError
 from timespot.media.picture import fit, render
-from timespot.media.probe import Video
+from timespot.media.probe import Video, inspect
 from timespot.media.source import Source, open_video
 
 log = logging.getLogger(__name__)
@@ -47,6 +50,15 @@ def pictures(
 def thumbnail(video: Video, time: float, longest: int = 320) -> np.ndarray:
     (picture,) = pictures(video, [time], fit(video, longest), slack=0.5)
     return picture
+
+
+def frame_at(path: Path, time: float, longest: int) -> Image.Image:
+    """The very frame, where `thumbnail` may give a keyframe near it."""
+    video = inspect(path)
+    if not (isinstance(time, Real) and 0 <= time <= video.duration + _EPSILON) or longest < 2:
+        raise UsageError(f"{path} has frames from 0 to {video.duration:.2f} s, of 2 pixels or more.")
+    (picture,) = pictures(video, [time], fit(video, longest))
+    return Image.fromarray(picture)
 
 
 def _frames_at(source: Source, times: Sequence[float], slack: float) -> Iterator[av.VideoFrame]:

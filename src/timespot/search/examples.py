@@ -42,14 +42,14 @@ class Pointed(NamedTuple):
         return f"{self.file}@{times}" if times else self.file
 
 
-def pointed_at(pointers: Pointer | Iterable[Pointer]) -> list[Pointed]:
+def pointed_at(pointers: Pointer | Iterable[Pointer], longest: float | None = MAX_SECONDS) -> list[Pointed]:
     """Checked as far as they can be without opening anything."""
     is_triple = isinstance(pointers, tuple) and len(pointers) == 3 and isinstance(pointers[1], Real)
     is_one = is_triple or isinstance(pointers, str) or not isinstance(pointers, Iterable)
     given = [pointers] if is_one else list(cast(Iterable[Pointer], pointers))
     if len(given) > MAX_EXAMPLES:
         raise UsageError(f"There are {len(given)} examples; the limit is {MAX_EXAMPLES}.")
-    return [_checked(_pointed(pointer)) for pointer in given]
+    return [_checked(_pointed(pointer), longest) for pointer in given]
 
 
 def _pointed(pointer: object) -> Pointed:
@@ -68,12 +68,12 @@ def _pointed(pointer: object) -> Pointed:
     )
 
 
-def _checked(pointed: Pointed) -> Pointed:
+def _checked(pointed: Pointed, longest: float | None) -> Pointed:
     if pointed.start is not None and pointed.end is not None:
         if not 0 <= pointed.start < pointed.end:
             raise UsageError(f"The example in {pointed.file} must end after it starts.")
-        if pointed.end - pointed.start > MAX_SECONDS:
-            raise UsageError(f"An example may last up to {MAX_SECONDS / 60:.0f} minutes. Point at a part of it.")
+        if longest and pointed.end - pointed.start > longest:
+            raise UsageError(f"An example may last up to {longest / 60:.0f} minutes. Point at a part of it.")
     return pointed
 
 

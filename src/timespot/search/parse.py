@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from timespot.channels import Channels
 from timespot.channels.base import Question
 from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike
+from timespot.common.files import PathLike, as_paths
 from timespot.common.sentences import clean_sentence
 from timespot.grounders.base import Grounder
 from timespot.grounders.by_example.brief import Brief
@@ -16,7 +16,9 @@ from timespot.grounders.by_example.spans import WEIGHTS, Weights
 from timespot.grounders.by_example.taught import Taught
 from timespot.grounders.models import Model, grounder_for, load_model
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot_for
-from timespot.search.examples import Pointed, shown
+from timespot.search.english.dates import When
+from timespot.search.examples import Pointed, Pointer, shown
+from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 
 MAX_TOP = 1000
@@ -24,11 +26,13 @@ DEFAULT_BUDGET, MAX_BUDGET = 30.0, 3600.0
 """Seconds for a closer look."""
 
 
-def check_request(sentence: str, top: int, *, has_examples: bool = False) -> str:
+def check_request(sentence: str, top: int, *, may_be_empty: bool = False) -> str:
     """The cleaned sentence. Needs no library, so a caller can refuse bad input before slow work."""
+    if not isinstance(sentence, str):
+        raise UsageError(f"A sentence is a string, not a {type(sentence).__name__}. For several, use search_many.")
     if not 1 <= top <= MAX_TOP:
         raise UsageError(f"Ask for between 1 and {MAX_TOP} moments, not {top}.")
-    return "" if has_examples and not sentence.strip() else clean_sentence(sentence)
+    return "" if may_be_empty and not sentence.strip() else clean_sentence(sentence)
 
 
 def check_budget(seconds: float) -> float:
@@ -42,12 +46,21 @@ class Request:
     """The arguments of `Library.search`."""
 
     sentence: str
-    video: PathLike | None
+    video: PathLike | Iterable[PathLike] | None
     top: int
     model: PathLike | Model
     channels: str | Iterable[str] | None = None
     like: Sequence[Pointed] = ()
     unlike: Sequence[Pointed] = ()
+    all: bool = False
+    closer: float = 0.0
+    """Seconds."""
+    order: str | None = None
+    after: Pointer | None = None
+    before: Pointer | None = None
+    since: When | None = None
+    until: When | None = None
+    literal: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,24 +95,34 @@ def sources(
     return Sources(chosen, grounder, channels.notes.notebook() if NOTES in chosen else None)
 
 
-def parse(folder: LibraryFolder, channels: Channels, request: Request) -> Question:
-    if request.unlike and not request.like and not request.sentence.strip():
-        raise UsageError("Say what to look for as well: give a sentence, or an example with --like.")
-    sentence = check_request(request.sentence, request.top, has_examples=bool(request.like))
+def in_scope(folder: LibraryFolder, names: PathLike | Iterable[PathLike] | None) -> list[Entry]:
+    """The videos and recordings of sound that the names mean; by default all. There is at least one."""
     recordings = folder.searchable()
-    if request.video is not None:
-        recordings = folder.scope(request.video, recordings)
+    if names is not None:
+        if not (named := {entry for name in as_paths(names) for entry in folder.scope(name, recordings)}):
+            raise UsageError("The list of videos to search is empty.")
+        recordings = [entry for entry in recordings if entry in named]
     if not recordings or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Add some with: timespot index FOLDER")
+    return recordings
+
+
+def parse(folder: LibraryFolder, channels: Channels, request: Request, recordings: Sequence[Entry]) -> Question:
+    """The sentence is taken as it stands. `Inquiry` deals with time."""
+    if request.unlike and not request.like and not request.sentence.strip():
+        raise UsageError("Say what to look for as well: give a sentence, or an example with --like.")
+    sentence = check_request(request.sentence, request.top, may_be_empty=bool(request.like))
     given = sources(folder, channels, request.model, request.channels)
     if request.like or request.unlike:
         grounder = _with_examples(folder, channels, replace(request, sentence=sentence), given)
     elif given.learns and given.notebook and PICTURE in given.channels:
-        grounder = grounder_with_notes(folder.encoder, given.notebook, sentence, given.weights)
+        grounder = grounder_with_notes(str(folder.encoder), given.notebook, sentence, given.weights)
     else:
         grounder = given.grounder.stand_in(sentence) or given.grounder
     videos = [entry for entry in recordings if entry.ready]
-    question = Question(sentence, videos, request.top, grounder, given.channels, given.notebook, recordings=recordings)
+    question = Question(
+        sentence, videos, request.top, grounder, given.channels, given.notebook, request.all, request.closer, recordings
+    )
     asked = [channel for channel in channels if channel.name in given.channels]
     if not any(channel.has_any(question) for channel in asked):
         raise TimespotError(" ".join(channel.nothing_here for channel in asked[:2]))

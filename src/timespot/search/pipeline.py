@@ -1,5 +1,6 @@
 """The one path by which a question is answered."""
 
+import logging
 from collections.abc import Callable, Iterable, Sequence
 
 from timespot.channels.base import Candidate, Channel, Question
@@ -7,22 +8,36 @@ from timespot.grounders.base import MATCH, sigmoid
 from timespot.search.fuse import fuse
 from timespot.search.refine import refine
 from timespot.search.select import select
+from timespot.search.within import within
+from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import Moment
+
+log = logging.getLogger(__name__)
 
 Stage = Callable[[Question, Sequence[Channel], list[Candidate]], list[Candidate]]
 """Takes the candidates so far and gives the next list, best first."""
 
-STAGES: list[Stage] = [fuse, refine, select]
+STAGES: list[Stage] = [within, fuse, refine, select]
 
 
-def answer(question: Question, every: Iterable[Channel]) -> list[Moment]:
+def ranked(question: Question, every: Iterable[Channel]) -> list[Candidate]:
     channels = [channel for channel in every if channel.name in question.channels]
     candidates = [candidate for channel in channels for candidate in channel.propose(question)]
     for stage in STAGES:
         candidates = stage(question, channels, candidates)
-    return [_moment(candidate) for candidate in candidates]
+    return candidates
 
 
-def _moment(candidate: Candidate) -> Moment:
-    score, (start, end) = float(sigmoid(candidate.log_odds)), candidate.span
-    return Moment(candidate.video.path, round(start, 3), round(end, 3), score, score >= MATCH, candidate.evidence)
+def as_moments(folder: LibraryFolder, candidates: Sequence[Candidate]) -> list[Moment]:
+    videos = list(dict.fromkeys(candidate.video for candidate in candidates))
+    times, missing = folder.recordings.times(videos), [video for video in videos if video.state() == "missing"]
+    for video in missing:
+        log.warning("%s is no longer there. If it has moved, index its new place.", video.path)
+
+    def moment(candidate: Candidate) -> Moment:
+        video, score = candidate.video, float(sigmoid(candidate.log_odds))
+        start, end = (round(float(bound), 3) for bound in candidate.span)
+        recorded = times[video.path].at(start) if video.path in times else None
+        return Moment(video.path, start, end, score, score >= MATCH, candidate.evidence, recorded, video in missing)
+
+    return list(map(moment, candidates))

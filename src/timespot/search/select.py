@@ -32,6 +32,4 @@ def _is_current(video: Entry) -> bool:
     state = video.state()
     if state == "changed":
         log.warning("%s has changed since it was indexed, and is left out. Index it again.", video.path)
-    elif state == "missing":
-        log.warning("%s is no longer there. If it has moved, index its new place.", video.path)
     return state != "changed"

@@ -17,6 +17,10 @@ class Settings:
     """Those that get tracks; None for the default ones."""
     narration: dict[str, bool] = field(default_factory=dict)
     """For some files and folders, whether the speech in them is narration."""
+    folders: list[str] = field(default_factory=list)
+    """Those that a bare `index` looks through."""
+    forgotten: list[str] = field(default_factory=list)
+    """Files and folders inside those, which it passes over."""
 
     def is_narrated(self, video: str) -> bool:
         """The nearest mark counts."""
@@ -36,9 +40,13 @@ class Settings:
         stored = read_json(path)
         check_version(stored.get("format_version"), FORMAT_VERSION, path)
         channels, narration = stored.get("channels"), stored.get("narration", {})
-        if not isinstance(channels, list | None) or not isinstance(narration, dict):
-            raise TimespotError(f"{path} is damaged. Delete it, and give --channels and --narration again.")
-        return cls(channels, narration)
+        places = stored.get("folders", []), stored.get("forgotten", [])
+        are_paths = all(isinstance(each, list) and all(isinstance(path, str) for path in each) for each in places)
+        if not isinstance(channels, list | None) or not isinstance(narration, dict) or not are_paths:
+            raise TimespotError(
+                f"{path} is damaged. Delete it, and give the folders, --channels and --narration again."
+            )
+        return cls(channels, narration, *places)
 
     def write(self, path: Path) -> None:
         write_json(path, {"format_version": FORMAT_VERSION} | asdict(self))

@@ -1,6 +1,6 @@
 """Stretches of time, in seconds from the first visible frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +42,8 @@ class Moment:
 
     `score` lies in [0, 1] and is comparable across videos. `match` is false for a weak result: one that
     a sentence might get by chance in as much footage as was searched. `evidence` says why it was found,
-    strongest first.
+    strongest first. `recorded` is when its start was recorded, in ISO 8601, or None if that is not known.
+    `missing` is true if the video's file is not there now.
     """
 
     video: str
@@ -51,6 +52,8 @@ class Moment:
     score: float
     match: bool
     evidence: tuple[Evidence, ...] = ()
+    recorded: str | None = field(default=None, compare=False)
+    missing: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,16 @@ class Step:
 def covered(span: Span, by: Span) -> float:
     """The share of a span that another covers."""
     return max(0, min(span.end, by.end) - max(span.start, by.start)) / max(span.length, 1e-6)
+
+
+def gap(first: Span, second: Span) -> float:
+    """The seconds between two spans; 0 if they meet."""
+    return max(0.0, first.start - second.end, second.start - first.end)
+
+
+def common(first: Span, second: Span) -> Span:
+    """What two spans share. If they do not meet, its length is negative."""
+    return Span(max(first.start, second.start), min(first.end, second.end))
 
 
 def iou(first: ArrayLike, second: ArrayLike) -> np.ndarray:

@@ -18,9 +18,10 @@ from timespot.indexing.plan import checked_extractors
 from timespot.indexing.to_library import index_videos
 from timespot.library import Library
 from timespot.media.probe import inspect, inspect_any
+from timespot.results import Results
 from timespot.search.parse import check_request
 from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
-from timespot.timeline.spans import Moment, Step
+from timespot.timeline.spans import Step
 from timespot.timeline.words import Utterance
 
 
@@ -34,7 +35,7 @@ def find(
     encoder: str | None = None,
     plot: PathLike | None = None,
     progress: Progress = silent,
-) -> list[Moment]:
+) -> Results:
     """Find a sentence's moments in one video. It is indexed first, so a second question is quick.
 
     Args:
@@ -48,7 +49,7 @@ def find(
         progress: Called with what is being done, how much is done, and the total.
 
     Returns:
-        At least one moment, best first.
+        Moments, as `Library.search` gives them.
 
     Example:
         >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]

@@ -3,7 +3,7 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
@@ -51,6 +51,7 @@ class Weighing:
 
 WEIGHING = Weighing()
 _EVERY = 20_000  # passages that are looked at for every occurrence
+_IN_A_PART = 8  # times as many, where some will lie outside the part of a video that is searched
 _SPARE = 5  # candidates beyond those wanted, which another channel may raise
 
 
@@ -90,6 +91,19 @@ class WordChannel(Channel):
             why = (Evidence(self.name, text),)
             yield from (Candidate(video, span, log_odds, self.name, why) for video in copies[content])
 
+    def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
+        """The nearest few lines that run on from one another."""
+        is_after = room.centre > anchor.span.centre
+        lines = self.folder.utterances(self.name, anchor.video.fingerprint)
+        lines = [line for line in lines if room.start <= (line.start + line.end) / 2 <= room.end]
+        if not lines:
+            return None
+        firsts = [0] if is_after else range(max(0, len(lines) - passages.MOST_LINES), len(lines))
+        found = (passages.passage_at(lines, first, self.pause) for first in firsts)
+        passage = next(passage for passage in found if is_after or passage.stop == len(lines))
+        why = Evidence(self.name, passages.text_of(lines, passage))
+        return replace(anchor, span=passages.span_of(lines, passage), evidence=(why,))
+
     def score(self, question: Question, candidate: Candidate) -> float:
         hits, (start, end), asked = self._hits(question), candidate.span, asked_by(question.sentence)
         near = (
@@ -112,7 +126,8 @@ class WordChannel(Channel):
     def _search(self, question: Question) -> list[_Hit]:
         stamps, asked = self._updated(), asked_by(question.sentence)
         videos = {video.fingerprint: video for video in question.recordings if self._words.lines(video.fingerprint)}
-        count = _EVERY if question.all else WEIGHING.looked_at + 3 * question.candidates
+        count = WEIGHING.looked_at * (_IN_A_PART if question.windows else 1) + 3 * question.candidates
+        count = _EVERY if question.all else count
         odds = defaultdict[tuple[str, range], float](lambda: -np.inf)
         for content, passage, by_meaning in self._by_meaning(asked, list(videos.values()), stamps, count):
             odds[content, passage] = by_meaning
@@ -125,13 +140,15 @@ class WordChannel(Channel):
         scored, leaning = [], {None: 0, self.name: 1}.get(asked.leaning, -1) * WEIGHING.leaning
         for (content, passage), by_meaning in odds.items():
             lines = self._lines(content, stamps[content])
-            text = passages.text_of(lines, passage)
+            text, span = passages.text_of(lines, passage), passages.span_of(lines, passage)
+            if not question.allows(videos[content], span):
+                continue
             own = max(by_meaning, matching.log_odds(asked.words, text))
             own += leaning * float(np.clip(own + 0.5, 0, 1))  # it makes no match of what is none
             if asked.words != question.sentence:
                 own = max(own, matching.log_odds(question.sentence, text))
             own -= matching.shortfall(asked.words, asked.quoted, text) + WEIGHING.extra_line * (len(passage) - 1)
-            scored.append((_Hit(own, content, passages.span_of(lines, passage), text), passage))
+            scored.append((_Hit(own, content, span, text), passage))
         return list(_apart(scored))
 
     def _by_meaning(

@@ -12,7 +12,7 @@ _OPENINGS = re.compile(
     rf"|(?:in |at |on )?(?:what|which) (?:location|place|time|point|moment) {_VERB}"
     rf"|what colou?r {_VERB}"
     rf"|(?:where|when|why|how|what|who|whom)(?:['’]s| {_VERB}))"
-    r"(?: there| i last see)? ",
+    r"(?: there| i (?:last )?see)? ",
     re.IGNORECASE,
 )
 _YES_OR_NO = re.compile(rf"^{_VERB}(?: there)? ", re.IGNORECASE)

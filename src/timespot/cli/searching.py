@@ -1,0 +1,118 @@
+"""Commands that ask about footage."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import timespot
+from timespot.cli import options, output
+from timespot.grounders.models import ZERO_SHOT
+from timespot.search.parse import DEFAULT_BUDGET
+from timespot.timeline.clock import format_time
+
+app = Typer()
+
+
+@app.command()
+def find(
+    video: Path,
+    sentence: options.Sentence,
+    top: options.Top = 5,
+    model: options.ModelName = ZERO_SHOT,
+    plot: Annotated[Path | None, Option(help="Draw the score over time and thumbnails to this picture.")] = None,
+    library: options.LibraryPath = None,
+    encoder: options.Encoder = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find a sentence's moment in one video."""
+    with output.progress_shown() as progress:
+        moments = timespot.find(
+            video, sentence, top=top, model=model, library=library, encoder=encoder, plot=plot, progress=progress
+        )
+    output.print_moments(moments, as_json)
+
+
+@app.command()
+def search(
+    sentence: options.Sentence = "",
+    like: Annotated[
+        list[str] | None, Option(metavar="EXAMPLE", help="A picture, or VIDEO@START-END. Repeat for more.")
+    ] = None,
+    unlike: Annotated[list[str] | None, Option(metavar="EXAMPLE", help="An example of what is not wanted.")] = None,
+    channels: options.Channels = None,
+    library: options.LibraryPath = None,
+    video: Annotated[list[Path] | None, Option(help="Search only this video or folder. Repeat for more.")] = None,
+    top: options.Top = 5,
+    model: options.ModelName = ZERO_SHOT,
+    every: Annotated[bool, Option("--all", help="Each occurrence once, however many there are.")] = False,
+    closer: Annotated[bool, Option("--closer", help="Look again in the videos, for small and brief things.")] = False,
+    budget: Annotated[float, Option(help="The seconds that --closer may take.")] = DEFAULT_BUDGET,
+    order: Annotated[Literal["best", "first", "last"] | None, Option(help="Of the matches, by recording time.")] = None,
+    after: Annotated[str | None, Option(metavar="EVENT", help="Only after this: a sentence, or VIDEO@TIME.")] = None,
+    before: Annotated[str | None, Option(metavar="EVENT", help="Only before this.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="Such as 2026-03-01 or 2026-03-01T14:30.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="A day is included whole.")] = None,
+    literal: Annotated[bool, Option("--literal", help="Read no words of the sentence as time.")] = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find the moments in a library that fit a sentence, some examples, or both."""
+    moments = timespot.Library(library).search(
+        sentence,
+        like=like or (),
+        unlike=unlike or (),
+        channels=channels,
+        video=video or None,
+        top=top,
+        model=model,
+        all=every,
+        closer=closer,
+        budget=budget,
+        order=order,
+        after=after,
+        before=before,
+        since=since,
+        until=until,
+        literal=literal,
+    )
+    output.print_moments(moments, as_json)
+
+
+@app.command()
+def steps(
+    video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
+    steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not.")],
+    model: options.ModelName = ZERO_SHOT,
+    channels: options.Channels = None,
+    plot: Annotated[Path | None, Option(help="Draw the steps on a timeline to this picture.")] = None,
+    library: options.LibraryPath = None,
+    encoder: options.Encoder = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Find when each step of a recipe or procedure began and ended."""
+    opened = timespot.Library(library)
+    with output.progress_shown() as progress:
+        found = timespot.steps(
+            video, steps, model=model, channels=channels, library=opened, encoder=encoder, plot=plot, progress=progress
+        )
+    output.print_steps(opened.video(video).path, found, as_json)
+
+
+@app.command()
+def transcript(
+    video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
+    out: Annotated[Path | None, Option("--output", "-o", help="A new .srt, .vtt or .txt file to write.")] = None,
+    library: options.LibraryPath = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print or save what is said in a video."""
+    opened = timespot.Library(library)
+    with output.progress_shown() as progress:
+        said = timespot.transcript(video, out, library=opened, progress=progress)
+    if as_json:
+        output.print_json({"video": opened.video(video).path, "utterances": [asdict(each) for each in said]})
+    elif said and not out:
+        output.print_table(("start", "end", "text"), [(format_time(u.start), format_time(u.end), u.text) for u in said])
+    if not said:
+        output.tell("No speech was heard.")

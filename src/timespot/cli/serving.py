@@ -1,0 +1,35 @@
+"""Commands that offer a library to a browser or an assistant."""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+import timespot
+from timespot.cli import options
+from timespot.common.errors import require
+from timespot.grounders.models import ZERO_SHOT
+
+app = Typer()
+
+
+@app.command()
+def serve(
+    library: options.LibraryPath = None,
+    model: options.ModelName = ZERO_SHOT,
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
+    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[str | None, Option(envvar="TIMESPOT_TOKEN", help="A secret that every visitor must have.")] = None,
+) -> None:
+    """Search, watch, correct and export in the browser."""
+    from timespot.web.server import run
+
+    run(timespot.Library(library), model, host, port, token)
+
+
+@app.command()
+def mcp(library: options.LibraryPath = None) -> None:
+    """Let an assistant search, read transcripts and look at frames, by MCP over standard input and output."""
+    require("mcp", "mcp")
+    from timespot.assistant import create_server
+
+    create_server(timespot.Library(library)).run()

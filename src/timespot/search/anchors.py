@@ -1,0 +1,35 @@
+"""Events that a question places others by, as the arguments `after` and `before` give them."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+
+from timespot.channels.base import Candidate
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.sentences import clean_sentence
+from timespot.search.english.reading import Reading, read
+from timespot.search.examples import Pointer, pointed_at
+from timespot.store.folder import PICTURE, LibraryFolder
+from timespot.timeline.clock import format_time
+from timespot.timeline.spans import Span
+
+Anchor = Reading | Candidate
+"""Words that are still to be found, or a place."""
+
+CERTAIN = 20.0
+"""The log-odds of a place that the user gave."""
+_PLACE = re.compile(r".*[^\s@]@ ?\d[\d:.,hms]*(?: ?[-–—] ?\d[\d:.,hms]*)?")
+
+
+def anchor_from(folder: LibraryFolder, given: Pointer, now: datetime, *, literal: bool) -> Anchor:
+    """From a sentence, "VIDEO@TIME", "VIDEO@START-END", a `Moment` or (video, start, end)."""
+    if isinstance(given, str) and not _PLACE.fullmatch(sentence := clean_sentence(given)):
+        reading = Reading(sentence) if literal else read(sentence, now)
+        return replace(reading, all=False) if reading.sentence and not reading.anchors else Reading(sentence)
+    place, *others = pointed_at(given, longest=None)
+    if others or place.start is None:
+        raise UsageError("Give one event to go by: a sentence, VIDEO@TIME, VIDEO@START-END or a Moment.")
+    video = folder.video(place.file)
+    if place.start > video.duration:
+        raise TimespotError(f"{video.path} ends at {format_time(video.duration)}, before {format_time(place.start)}.")
+    return Candidate(video, Span(place.start, min(place.end or place.start, video.duration)), CERTAIN, PICTURE)

@@ -1,0 +1,1 @@
+"""What an English question says about time. Nothing here knows a library."""

@@ -1,0 +1,200 @@
+"""Dates as people say them: "yesterday morning", "on 3 March", "since Monday"."""
+
+import re
+from calendar import monthrange
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
+
+from timespot.common.errors import UsageError
+from timespot.common.terms import terms_of
+
+When = str | date | datetime
+"""ISO 8601, such as "2026-03-01" or "2026-03-01 14:30"; words, such as "yesterday"; or a date or a datetime."""
+
+
+@dataclass(frozen=True)
+class Period:
+    """From `since` to just before `until`. A time without a zone is what a clock showed where the video was made."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    any_year: bool = False
+    """No year was given, so an earlier one may be meant."""
+
+    def years_earlier(self, years: int) -> "Period":
+        back = relativedelta(years=years)
+        return replace(self, since=self.since and self.since - back, until=self.until and self.until - back)
+
+
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_HOURS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 30)}
+_AROUND = timedelta(minutes=30)  # on each side of "at 3 pm"
+_LONGEST = 80  # characters in a date
+
+_WEEKDAY, _PART = f"(?:{'|'.join(_WEEKDAYS)})", f"(?:{'|'.join(_HOURS)})"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
+    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_YEAR, _NTH = r"(?:19|20)\d\d", r"\d\d?(?:st|nd|rd|th)?"
+_NUMBER = r"(?:\d{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+_UNIT = r"(?:minute|hour|day|week|month|year)"
+_CLOCK = r"(?:\d\d?(?:[:.]\d\d)? ?[ap]\.?m\b\.?|\d\d?:\d\d|noon|midday)"
+_CALENDAR_DAY = (
+    rf"(?:{_WEEKDAY},? )?(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH}\.? (?:the )?{_NTH})(?:,? {_YEAR})?"
+    rf"|{_YEAR}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]{_YEAR}"
+)
+_RELATIVE_DAY = rf"the day before yesterday|yesterday|today|(?:last|this|this past) {_WEEKDAY}|{_NUMBER} days? ago"
+_RELATIVE_SPELL = (
+    rf"tonight|last night|this {_PART}|(?:last|this) (?:weekend|week|month|year|{_MONTH})|{_NUMBER} {_UNIT}s? ago"
+)
+_TIMES = rf"(?:(?:at|around|after|before|since|until) {_CLOCK}|(?:between|from) {_CLOCK} (?:and|to) {_CLOCK})"
+
+
+def _with_hours(day: str) -> str:
+    return rf"(?:(?:{_TIMES}|{_CLOCK}|the {_PART} of) (?:on )?)?(?:{day})(?: (?:in the |at )?{_PART})?(?:,? {_TIMES})?"
+
+
+_RELATIVE = _with_hours(f"{_RELATIVE_DAY}|{_RELATIVE_SPELL}")
+_DAY = _with_hours(f"{_CALENDAR_DAY}|{_RELATIVE_DAY}|{_RELATIVE_SPELL}|{_WEEKDAY}")
+_DATE = rf"(?:{_DAY}|{_MONTH}(?:,? (?:of )?{_YEAR})?|{_YEAR})"
+_RECENT = rf"(?:(?:in|during|over|within|from) )?the (?:last|past) (?:({_NUMBER}) )?({_UNIT})s?"
+_RANGE = rf"(?:between|from) ({_DATE}|(?:the )?{_NTH}) (?:and|to|until|till|through) ({_DATE})"
+_BOUND = rf"(since|after|before|until|till|up to|up until) ({_DATE})"
+_WITHIN = r"(?:on|in|during|from|earlier)"
+
+DATE_PHRASE = (
+    rf"{_RANGE}|(?=(?:in|during|over|within|from) ){_RECENT}|(?={_TIMES} ){_DAY}|{_BOUND}"
+    rf"|(?:in|from) (?:{_RELATIVE}|{_WEEKDAY})['’]s (?:video|footage|recording|clip)s?|{_WITHIN} {_DATE}|{_RELATIVE}"
+)
+"""A pattern for all that `period_of` reads. A name such as "March" or "Sunday" needs a preposition before it."""
+CLOCK_PHRASE = _TIMES
+
+
+def period_of(phrase: str, now: datetime) -> Period:
+    """Of words that fit `DATE_PHRASE`. A date without a year is the latest that is not still to come."""
+    words = phrase.lower()
+    if recent := re.fullmatch(_RECENT, words):
+        return Period(now - _length(recent[1] or "1", recent[2]), None)
+    if ends := re.fullmatch(_RANGE, words):
+        last = _date(ends[2], now)
+        assert last.since
+        day_alone = re.fullmatch(rf"(?:the )?{_NTH}", ends[1])  # "between 1 and 3 March"
+        first = _date(f"{ends[1]} {last.since:%m %Y}" if day_alone else ends[1], last.since, day_first=bool(day_alone))
+        return Period(first.since, last.until, last.any_year and (first.any_year or bool(day_alone)))
+    if not re.fullmatch(_DAY, words) and (bound := re.fullmatch(_BOUND, words)):
+        named = _date(bound[2], now, exact=True)
+        if bound[1] in ("since", "after"):
+            return Period(named.since if bound[1] == "since" else named.until, None, named.any_year)
+        return Period(None, named.since if bound[1] == "before" else named.until, named.any_year)
+    if not re.fullmatch(_DAY, words):
+        words = re.sub(rf"^{_WITHIN} |['’]s \w+$", "", words)
+    return _date(words, now)
+
+
+def period_between(since: When | None, until: When | None, now: datetime) -> Period:
+    """Of the arguments of that name. A day is included whole at either end."""
+    first, last = (Period() if when is None else _given(when, now) for when in (since, until))
+    if first.since and last.until and first.since.timestamp() >= last.until.timestamp():
+        raise UsageError(f"No time is both since {since} and until {until}. Swap them.")
+    return Period(first.since, last.until)
+
+
+def _given(when: When, now: datetime) -> Period:
+    typed = " ".join(str(when).split())
+    try:
+        if len(typed) <= _LONGEST and re.fullmatch(_DATE, typed.lower()):
+            return _date(typed.lower(), now, exact=True)
+        if re.fullmatch(rf"{_YEAR}-\d\d", typed):
+            return _spell(parser.isoparse(typed), "month")
+        if re.match(_YEAR, typed):
+            instant = datetime.fromisoformat(re.sub(r"(?<=[ T])(?=\d:)", "0", typed.upper(), count=1))
+            return _spell(instant, "day") if typed.isdigit() else Period(instant, instant)
+    except ValueError:
+        pass
+    raise UsageError(f"{typed[:_LONGEST]!r} is not a date. Write 2026-03-01, 2026-03-01T14:30 or yesterday.")
+
+
+def _date(words: str, now: datetime, *, exact: bool = False, day_first: bool = False) -> Period:
+    """A day or a longer spell, narrowed by any hours that are named. `exact` takes "3 pm" for an instant."""
+    clocks, part = re.findall(rf"(\w+ )?\b({_CLOCK})", words), re.search(_PART, words)
+    bare = re.sub(rf"{_TIMES}|\b{_CLOCK}|the {_PART} of|(?:in the |at )?{_PART}|\bon\b|,", " ", words)
+    bare = " ".join(bare.split())
+    named = _days({"this": "today", "to": "today", "last": "yesterday"}.get(bare, bare), now, day_first)
+    assert named.since and named.until
+    if not clocks:
+        start, end = (named.since + timedelta(hours=h) for h in _HOURS[part[0]]) if part else (named.since, named.until)
+        return Period(start, end, named.any_year)
+    is_late = bool(part) and part is not None and part[0] != "morning"
+    times = [datetime.combine(named.since, _clock(clock, is_late)) for _, clock in clocks]
+    around = timedelta() if exact else _AROUND
+    start, end = {
+        "after ": (times[0], named.until),
+        "since ": (times[0], named.until),
+        "before ": (named.since, times[0]),
+        "until ": (named.since, times[0]),
+    }.get(clocks[0][0], (times[0], times[1]) if times[1:] else (times[0] - around, times[0] + around))
+    return Period(start, end, named.any_year)
+
+
+def _days(words: str, now: datetime, day_first: bool) -> Period:
+    if back := {"today": "0", "yesterday": "1", "the day before yesterday": "2"}.get(words):
+        return _spell(now - _length(back, "day"), "day")
+    if ago := re.fullmatch(rf"(\w+) ({_UNIT})s? ago", words):
+        then = now - _length(ago[1], ago[2])
+        return Period(then - _AROUND, then + _AROUND) if ago[2] in ("minute", "hour") else _spell(then, ago[2])
+    is_last, name = bool(re.match("last|this past", words)), re.sub("^(last|this past|this) ", "", words)
+    if name in ("week", "month", "year"):
+        return _spell(now - _length(str(int(is_last)), name), name)
+    if name == "weekend":
+        saturday = now - timedelta((now.weekday() - 5) % 7 + 7 * (is_last and now.weekday() >= 5))
+        return Period(_midnight(saturday), _midnight(saturday) + timedelta(2))
+    if name in _WEEKDAYS:
+        return _spell(now - timedelta((now.weekday() - _WEEKDAYS.index(name)) % 7 or 7 * is_last), "day")
+    return _on_the_calendar(name, now - relativedelta(months=int(is_last)), day_first)
+
+
+def _on_the_calendar(words: str, now: datetime, day_first: bool) -> Period:
+    has_year, bare = bool(re.search(_YEAR, words)), re.sub(rf"{_WEEKDAY}|\bthe\b|\bof\b", "", words).strip()
+    unit = "year" if bare.isdigit() else "day" if re.search(r"\d", re.sub(_YEAR, "", bare)) else "month"
+    orders = [True] if day_first else [False] if re.match(_YEAR, bare) else [False, True]
+    try:
+        days = {parser.parse(bare, default=datetime(2000, 1, 1), dayfirst=order) for order in orders}
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"There is no such date as {words!r}.") from error
+    if len(days) > 1:
+        raise UsageError(f"In {words!r} either the day or the month may come first. Write {min(days):%Y-%m-%d}.")
+    day = days.pop()
+    if not has_year:
+        years = (year for year in range(now.year, 0, -1) if day.day <= monthrange(year, day.month)[1])
+        day = next(dated for year in years if (dated := day.replace(year=year)) <= now)
+    return replace(_spell(day, unit), any_year=not has_year)
+
+
+def _spell(inside: datetime, unit: str) -> Period:
+    """The whole day, week from Monday, month or year."""
+    day = _midnight(inside)
+    starts = {"week": day - timedelta(day.weekday()), "month": day.replace(day=1), "year": day.replace(month=1, day=1)}
+    return Period(starts.get(unit, day), starts.get(unit, day) + _length("1", unit))
+
+
+def _clock(words: str, is_late: bool) -> time:
+    if words in ("noon", "midday"):
+        return time(12)
+    try:
+        clock = parser.parse(re.sub(r"(?<=\d)\.(?=\d)", ":", words).replace(".", "")).time()
+    except ValueError as error:
+        raise UsageError(f"There is no such time of day as {words!r}.") from error
+    return clock.replace(hour=clock.hour + 12) if is_late and clock.hour < 12 and "m" not in words else clock
+
+
+def _length(number: str, unit: str) -> relativedelta:
+    count = 1 if number in ("a", "an") else int(terms_of(number)[0])
+    return relativedelta(**{f"{unit}s": count})  # type: ignore[arg-type]
+
+
+def _midnight(day: datetime) -> datetime:
+    return datetime.combine(day, time())

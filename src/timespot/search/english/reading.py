@@ -1,0 +1,125 @@
+"""A sentence taken apart into what to look for and when."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from timespot.common.errors import UsageError
+from timespot.search.english import anchors
+from timespot.search.english.dates import CLOCK_PHRASE, DATE_PHRASE, Period, period_of
+from timespot.search.english.grammar import ASKING, AUXILIARY, DETERMINER, PREPOSITION, SUBJECT, is_personal
+from timespot.search.english.order import cues_in
+
+
+@dataclass(frozen=True)
+class Reading:
+    sentence: str
+    """What to look for. Empty for "what did I do after…"."""
+    order: str = "best"
+    all: bool = False
+    anchors: dict[str, "Reading"] = field(default_factory=dict)
+    """By side: "after" or "before"."""
+    period: Period = field(default_factory=Period)
+    asks_for_speech: bool = False
+    """It is "what did she say after…"."""
+    caption: "Reading | None" = None
+    """Another reading, where the anchors may only be a part of one scene's description."""
+    not_understood: tuple[str, ...] = ()
+
+
+_QUOTED = re.compile(r'["“„«「][^"“”„«»「」]+["”“»」]|(?<!\w)[\'‘][^\'‘’]+[\'’](?!\w)')
+_FIRST_PLACEHOLDER = 0xF0000  # of a private use area
+_CONTEXT = 2  # words on each side of a cue that a line or a note must share, for the cue to be mere wording
+
+_FOLLOWER = (
+    rf"(?:(?!of\b){PREPOSITION}|{ASKING}|{AUXILIARY}|{SUBJECT}|the|an?|my|after|before|between|while|right|just)"
+)
+_DATED = re.compile(rf"(?<![\w-])(?:{DATE_PHRASE})(?=$|[,:;] | {_FOLLOWER}\b)", re.IGNORECASE)
+_NOT_THE_VIDEOS_DATE = re.compile(
+    rf"\b(?:(?!her |that ){DETERMINER}|made|built|born|founded|set|released|dated|due|expir\w+"
+    r"|\w+ s?he \w+) $",
+    re.IGNORECASE,
+)
+_BEYOND_US = re.compile(
+    r"\b(?:without|except(?: for)?|excluding|other than|instead of|not|never|no(?: one)?|nobody|neither|\w+n['’]t"
+    r"|(?:second|third|fourth|fifth|next|previous|\d+(?:nd|rd|th)) time|recently|lately|earlier|the other day|tomorrow"
+    rf"|(?:\S+ ){{2}}ago|{CLOCK_PHRASE}|on \d\d?[/.]\d\d?(?:[/.]\d+)?)(?![\w-])",
+    re.IGNORECASE,
+)
+
+
+def read(sentence: str, now: datetime, is_wording: Callable[[str, str], bool] = lambda cue, phrase: False) -> Reading:
+    """Quoted words are never read as time. Nor is a cue, if `is_wording` finds the phrase around it in the footage."""
+    return _Reader(sentence, now, is_wording).reading()
+
+
+class _Reader:
+    def __init__(self, sentence: str, now: datetime, is_wording: Callable[[str, str], bool]) -> None:
+        self._sentence, self._now, self._is_wording = sentence, now, is_wording
+        self._quotations: dict[int, str] = {}
+        self._unread: list[str] = []
+
+    def reading(self) -> Reading:
+        masked = _QUOTED.sub(self._placeholder, self._sentence)
+        bare = masked.rstrip("?.! ")
+        undated, period = self._without_date(bare)
+        whole = replace(self._clause(undated, may_be_open=period != Period()), period=period)
+        if undated == bare and whole.order == "best" and not whole.all:
+            whole = replace(whole, sentence=self._sentence)
+        beyond = (found[0] for found in _BEYOND_US.finditer(undated) if not self._is_said(undated, *found.span()))
+        whole = replace(whole, not_understood=tuple(dict.fromkeys([*self._unread, *beyond])))
+        return self._anchored(undated, whole, is_personal(masked)) or whole
+
+    def _anchored(self, sentence: str, whole: Reading, personal: bool) -> Reading | None:
+        found = [each for each in anchors.connectives_in(sentence) if not self._is_said(sentence, each.start, each.end)]
+        first_of_each_side = sorted({each.side: each for each in reversed(found)}.values())
+        parts = anchors.parted(sentence, first_of_each_side) if found else anchors.between(sentence)
+        if not parts or not all(parts[1].values()):
+            return None
+        main, clauses = parts
+        is_sure = personal or (anchors.is_open(main) and all(map(anchors.is_an_action, clauses.values())))
+        if not is_sure and any(map(anchors.refers_back, clauses.values())):
+            return None
+        read = {side: self._clause(anchors.with_antecedent(clause, main)) for side, clause in clauses.items()}
+        target = self._clause(anchors.with_antecedent(main, next(iter(clauses.values()))), may_be_open=True)
+        caption, unread = None if is_sure else whole, whole.not_understood
+        return replace(target, anchors=read, period=whole.period, caption=caption, not_understood=unread)
+
+    def _clause(self, clause: str, *, may_be_open: bool = False) -> Reading:
+        cue = next((cue for cue in cues_in(clause) if not self._is_said(clause, cue.start, cue.end)), None)
+        wanted = cue.wanted if cue else "best"
+        clause = _tidy(clause[: cue.start] + cue.replacement + clause[cue.end :]) if cue else clause
+        order, every = "best" if wanted == "all" else wanted, wanted == "all"
+        if not clause or (may_be_open and anchors.is_open(clause)):
+            return Reading("", order, every, asks_for_speech=anchors.asks_for_speech(clause))
+        mark = "?" * bool(re.match(rf"{AUXILIARY}\b", clause, re.IGNORECASE))  # which tells a question from an order
+        return Reading(clause.translate(self._quotations) + mark, order, every)
+
+    def _without_date(self, sentence: str) -> tuple[str, Period]:
+        for found in _DATED.finditer(sentence):
+            before, after = sentence[: found.start()], sentence[found.end() :]
+            is_about_a_thing = _NOT_THE_VIDEOS_DATE.search(before) and not re.search(rf"{AUXILIARY} s?he \w+ $", before)
+            if is_about_a_thing or self._is_said(sentence, *found.span()):
+                continue
+            try:
+                period = period_of(found[0], self._now)
+            except UsageError:
+                self._unread.append(found[0])
+                continue
+            rest = _tidy(before + after.lstrip(",:;"))
+            self._unread += [other[0] for other in _DATED.finditer(rest)]
+            return rest, period
+        return sentence, Period()
+
+    def _is_said(self, text: str, start: int, end: int) -> bool:
+        words = [*text[:start].split()[-_CONTEXT:], text[start:end], *text[end:].split()[:_CONTEXT]]
+        return self._is_wording(text[start:end], " ".join(words).translate(self._quotations))
+
+    def _placeholder(self, quotation: re.Match[str]) -> str:
+        self._quotations[code := _FIRST_PLACEHOLDER + len(self._quotations)] = quotation[0]
+        return chr(code)
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.split()).strip(" ,")

@@ -1,0 +1,133 @@
+"""The searches of which an answer about time is made: inside a scope, in order, and near or next to an anchor."""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from timespot.channels import Channels
+from timespot.channels.base import Candidate, Question
+from timespot.channels.picture import BUDGET
+from timespot.search.anchors import Anchor
+from timespot.search.chronology import Chronology, Scope
+from timespot.search.english.dates import Period
+from timespot.search.english.reading import Reading
+from timespot.search.parse import MAX_TOP, Request, parse, sources
+from timespot.search.pipeline import ranked
+from timespot.store.catalogue import Entry
+from timespot.store.folder import NOTES, PICTURE, SPEECH, LibraryFolder
+from timespot.timeline.spans import Span
+
+
+@dataclass(frozen=True)
+class Nearness:
+    """Of two moments after an anchor, the sooner is more likely meant. `benchmarks/questions.py` shows the effect."""
+
+    weight: float = 0.25
+    """Log-odds lost, in ranking only, for each unit of log(1 + gap / `scale`)."""
+    scale: float = 10.0
+    """Seconds."""
+    spare: int = 10
+    """More candidates than are wanted, which it may raise."""
+    continuation: float = 60.0
+    """Seconds from the end of a video, within which the next one shows what happened next."""
+
+
+NEARNESS = Nearness()
+
+
+class Finder:
+    """For one request, whose sentence and time each call replaces."""
+
+    def __init__(
+        self, folder: LibraryFolder, channels: Channels, request: Request, entries: Sequence[Entry], times: Chronology
+    ) -> None:
+        self._folder, self._channels, self._request, self._entries = folder, channels, request, entries
+        self._chronology = times
+        self.remarks: list[str] = []
+
+    def places(self, anchor: Anchor, scope: Scope, top: int) -> list[Candidate]:
+        """Where an anchor may be."""
+        if isinstance(anchor, Candidate):
+            return [anchor]
+        if anchor.period != Period():
+            scope = self._chronology.during(scope, self._chronology.meant(scope, anchor.period))
+        return self._search(replace(self._request, like=(), unlike=(), closer=0, top=top), anchor, scope)
+
+    def near(self, reading: Reading, scope: Scope, anchors: Collection[Candidate]) -> list[Candidate]:
+        """What is asked for, with a leaning to what is close to the anchors, if there are any."""
+        request = self._request
+        if not anchors or reading.all or reading.order != "best":
+            return self._search(request, reading, scope)
+
+        def rank(candidate: Candidate) -> tuple[bool, float]:
+            seconds = min(self._chronology.seconds_between(candidate, anchor) for anchor in anchors)
+            return candidate.log_odds >= 0, candidate.log_odds - NEARNESS.weight * math.log1p(seconds / NEARNESS.scale)
+
+        found = self._search(replace(request, top=min(request.top + NEARNESS.spare, MAX_TOP)), reading, scope)
+        return sorted(found, key=rank, reverse=True)[: request.top]
+
+    def next_to(self, anchor: Candidate, side: str, scope: Scope, *, speech: bool) -> Candidate | None:
+        """What happened just "after" or "before" an anchor, perhaps in the next file; or only what was said."""
+        chronology, own = self._chronology, {anchor.video: scope[anchor.video]} if anchor.video in scope else {}
+        rooms = chronology.beyond(own, anchor, side) or chronology.beyond(scope, anchor, side)
+        gaps = {v: chronology.seconds_between(replace(anchor, video=v, span=rooms[v]), anchor) for v in rooms}
+        if not gaps or gaps[video := min(gaps, key=gaps.__getitem__)] > NEARNESS.continuation:
+            return None
+        offset = chronology.offset(video, anchor.video) or 0
+        from_there = replace(anchor, video=video, span=Span(anchor.span.start - offset, anchor.span.end - offset))
+        given = sources(self._folder, self._channels, self._request.model, self._request.channels)
+        question = Question("", [video], 1, given.grounder, given.channels, given.notebook)
+        asked = {channel.name: channel for channel in self._channels if channel.name in {*given.channels, PICTURE}}
+        names = [SPEECH] if speech else [SPEECH] * (anchor.channel == SPEECH) + [NOTES, PICTURE, SPEECH]
+        events = (asked[name].next_to(question, from_there, rooms[video]) for name in names if name in asked)
+        return next(filter(None, events), None)
+
+    def _search(self, request: Request, reading: Reading, scope: Scope) -> list[Candidate]:
+        request = replace(request, sentence=reading.sentence, all=reading.all)
+        question, chronology = parse(self._folder, self._channels, request, self._entries), self._chronology
+        if reading.order == "best" or not scope:
+            return ranked(_within(question, scope), self._channels)
+        found = self._occurrences(question, {v: scope[v] for v in chronology.videos_in(reading.order, scope)})
+        videos = {candidate.video for candidate in found}
+        if len(videos) > 1 and (undated := chronology.undated(videos)):
+            self.remarks.append(f"{videos_have(undated)} no recording time: ordered by name, after any that have.")
+        return chronology.candidates_in(reading.order, found)[: None if reading.all else request.top]
+
+    def _occurrences(self, question: Question, scope: Scope) -> list[Candidate]:
+        """The matches or, if there are none, the few best. A large scope is scanned only until there are enough."""
+        batches, seconds = list(_batches(scope)), sum(span.length for span in scope.values())
+        if question.all or len(batches) == 1:
+            found = ranked(replace(_within(question, scope), all=True), self._channels)
+            return _matches(found) or found
+        best, matches = ranked(_within(question, scope), self._channels), list[Candidate]()
+        for batch in batches if _matches(best) else ():
+            if current := {video: span for video, span in batch.items() if video.state() != "changed"}:
+                part = replace(_within(question, current), all=True, seconds=seconds)
+                matches += _matches(ranked(part, self._channels))
+            if len(matches) >= question.top:
+                break
+        return matches or _matches(best) or best
+
+
+def videos_have(videos: Sequence[Entry]) -> str:
+    """The start of a remark."""
+    return f"{videos[0].path} has" if len(videos) == 1 else f"{len(videos)} videos have"
+
+
+def _matches(candidates: list[Candidate]) -> list[Candidate]:
+    return [candidate for candidate in candidates if candidate.log_odds >= 0]
+
+
+def _within(question: Question, scope: Scope) -> Question:
+    windows = {video: span for video, span in scope.items() if span != (0, video.duration)}
+    return replace(question, videos=[video for video in scope if video.ready], recordings=list(scope), windows=windows)
+
+
+def _batches(scope: Scope) -> Iterator[Scope]:
+    batch, seconds = Scope(), 0.0
+    for video, span in scope.items():
+        if batch and seconds + span.length > BUDGET.exact_seconds:
+            yield batch
+            batch, seconds = {}, 0.0
+        batch[video], seconds = span, seconds + span.length
+    yield batch
