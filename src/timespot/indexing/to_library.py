@@ -64,7 +64,7 @@ def index_videos(
     # Record all before dropping any: two files may have swapped names.
     folder.drop_unused([replaced for file in files for replaced in _record(folder, file)])
     folder.recordings.save({file.fingerprint: file.video.tags for file in files})
-    folder.recordings.fill_in(folder.catalogue.entries())
+    folder.recordings.fill_in(progress)
     for destination in destinations.values():
         missing = [file for file in files if not destination.has(file) and str(file.video.path) not in report.failed]
         extractor = destination.extractor

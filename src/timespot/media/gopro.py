@@ -1,6 +1,6 @@
 """GoPro's clock and chapters.
 
-Up to HERO10 the camera writes its local time as if it were UTC. Later ones write UTC, and the timecode, which is always
+Up to HERO10 the camera writes its local time as if it were UTC. From HERO12 it writes UTC, and the timecode, which is
 the local time of day, gives the offset. A long recording is split into chapters, which may all have the first's time.
 """
 
@@ -15,6 +15,8 @@ _CHAPTER = re.compile(r"(?:gopr|(?P<kind>g[phxs])(?P<chapter>\d\d))(?P<number>\d
 _FIRMWARE = re.compile(r"H(?:D(?P<hero>[5-9])|(?P<year>[12]\d))\.", re.ASCII)
 """HD5 to HD9 are HERO5 to HERO9, one a year. Other models have their year in the name, as HERO12 has in H23."""
 _YEAR_OF_HERO_ZERO = 2011
+_EARLIEST_LAUNCH = 3
+"""A month. Nearly every model comes out in autumn, and its clock starts on the 1 January before."""
 _LAST_LOCAL_YEAR, _FIRST_UTC_YEAR = 2021, 2023
 """Of the model. HERO11, between them, goes by its timecode."""
 _TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])\d+")
@@ -24,8 +26,9 @@ _WESTMOST = -10.5 * 3600
 _AGREEMENT = 10
 """Seconds by which the timecode and the creation time of one instant may differ."""
 _NTSC = 1.001
+"""How much longer a frame lasts at 29.97 a second than at 30."""
 _LONGEST_RECORDING = 12 * 3600
-"""Seconds. A timecode further than this after the creation time is taken to be before it."""
+"""Seconds. A timecode further than this after another is taken to be before it."""
 
 
 def is_gopro(tags: Tags) -> bool:
@@ -36,7 +39,7 @@ def is_gopro(tags: Tags) -> bool:
 def gopro_time(stamp: datetime, tags: Tags) -> Recorded | None:
     """From the creation time without its zone. None if that is before the model was made: its clock was not set."""
     year = _model_year(tags)
-    if year and (stamp.year, stamp.month) < (year, 3):
+    if year and (stamp.year, stamp.month) < (year, _EARLIEST_LAUNCH):
         return None
     offset = None if year and year <= _LAST_LOCAL_YEAR else _offset_by_timecode(stamp, tags)
     if offset:
@@ -44,6 +47,11 @@ def gopro_time(stamp: datetime, tags: Tags) -> Recorded | None:
     if year and year >= _FIRST_UTC_YEAR:
         return Recorded(stamp.replace(tzinfo=UTC), "camera", is_local=offset is not None)
     return Recorded(in_machine_zone(stamp), "camera")
+
+
+def is_chapter(path: Path) -> bool:
+    """Whether it has the name of one, the first included."""
+    return bool(_CHAPTER.fullmatch(path.stem))
 
 
 def earlier_chapters(path: Path) -> list[Path]:
@@ -94,7 +102,7 @@ def _offset_by_timecode(stamp: datetime, tags: Tags) -> timedelta | None:
 def _lead(time_of_day: float, time: datetime) -> float:
     """Seconds from a time to the nearest passing of that time of day."""
     lead = time_of_day - (time.hour * 3600 + time.minute * 60 + time.second)
-    return (lead + _LONGEST_RECORDING) % _DAY - _LONGEST_RECORDING
+    return (lead + _DAY / 2) % _DAY - _DAY / 2
 
 
 def _readings(tags: Tags) -> list[float]:

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 
+from timespot.media.date_text import parse_offset
 from timespot.media.unset_clocks import is_factory_default, is_impossible
 from timespot.timeline.recorded import Recorded, in_machine_zone
 
@@ -25,8 +26,11 @@ _GLUED_PREFIX = re.compile(r"(?:^|[^a-z0-9])(?:vid|video|img|mov|rec|record|reco
 """Words that devices write straight before a date. Any other letter there suggests a serial number or a hash."""
 _SERIAL_PREFIX = re.compile(r"(?:^|[^a-z])(?:sn|serial|id|order|invoice)[-_ #]*$")
 _HASH = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{16,}")
-_UTC_PREFIX, _UTC_SUFFIX = re.compile(r"(?:pxl_|gmt|utc[-_ ]?)$"), re.compile(r"(?:\.\d+)?(?:z|[-_ ]?utc)(?![a-z+])")
+_UTC_PREFIX = re.compile(r"(?:pxl_|gmt|utc[-_ ]?)$")
 """Pixel phones and Zoom name their files in UTC."""
+_UTC_SUFFIX = re.compile(r"(?:\.\d+)?(?:z|[-_ ]?utc)(?![a-z+])")
+_OFFSET_SUFFIX = re.compile(r"(?:\+\d\d|-(?:0[2-9]|1[01]))(?:00|30|45)(?!\d)")
+"""As in "+0100" or "-0500", but not a counter such as "-0001"."""
 _NETWORKED = re.compile(r"vid|pxl|gmt|screen|whatsapp|signal")
 """In the names that phones and computers give, whose clocks can be trusted at New Year."""
 
@@ -56,6 +60,8 @@ def _read(date: re.Match[str], before: str, after: str) -> Recorded | None:
         return None
     if _UTC_PREFIX.search(before) or _UTC_SUFFIX.match(after, clock.end()):
         return Recorded(time.replace(tzinfo=UTC), "name", is_local=False)
+    if (offset := _OFFSET_SUFFIX.match(after, clock.end())) and (zone := parse_offset(offset[0])):
+        return Recorded(time.replace(tzinfo=zone), "name")
     return Recorded(in_machine_zone(time), "name")
 
 

@@ -23,14 +23,14 @@ def recording_time(file: TaggedFile, find: FindFile) -> Recorded | None:
     if not tagged.has_time_of_day:
         is_finer = named and named.has_time_of_day and named.wall_clock.date() == tagged.wall_clock.date()
         return named if is_finer else tagged
-    earlier = gopro.earlier_chapters(file.path)
+    earlier = gopro.earlier_chapters(file.path) if "creation_time" in file.tags else []
     return _chapter_time(file, tagged, list(map(find, earlier))) if earlier else tagged
 
 
 def _chapter_time(file: TaggedFile, own: Recorded, earlier: list[TaggedFile | None]) -> Recorded:
     """Count on from the first chapter with the same creation time. `earlier` has None for those that are missing."""
     stamp = file.tags.get("creation_time")
-    chapters = [*earlier, file]
+    chapters = [*(chapter if chapter and chapter.tags else None for chapter in earlier), file]
     place, first = next(
         (n, each) for n, each in enumerate(chapters) if each and each.tags.get("creation_time") == stamp
     )

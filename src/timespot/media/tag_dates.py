@@ -21,8 +21,12 @@ _LOCAL_FORMATS = ("avi", "wav", "w64")
 """Their dates are a camera's or recorder's own clock. Other formats define a creation time as UTC."""
 _RETIMED = 3
 """A capture rate this many times above or below the playing rate is slow motion or time lapse, and not dim light."""
-_ZONE_STEP, _AGREEMENT = 15 * 60, 3
-"""Seconds: every zone's offset is a multiple of the first, and a name and a tag of one instant differ by the second."""
+_LONGEST_TIME_LAPSE = 31 * 24 * 3600
+"""Seconds. A capture rate that implies more is taken to be wrong."""
+_ZONE_STEP = 15 * 60
+"""Seconds. Every zone's offset is a multiple of it."""
+_AGREEMENT = 3
+"""Seconds by which a name and a tag of the same instant may differ."""
 
 
 def time_in_tags(file: TaggedFile, named: Recorded | None) -> Recorded | None:
@@ -43,6 +47,10 @@ def _plausible(text: str | None) -> Reading | None:
     return None if reading is None or is_impossible(reading.time) else reading
 
 
+def _only_date(day: datetime) -> Recorded:
+    return Recorded(in_machine_zone(day), "container", has_time_of_day=False)
+
+
 def _local_time(tags: Tags) -> Recorded | None:
     """Apple's tag outlives trimming and export, which reset the creation time. Early iPhones have it as `date`."""
     if reading := _plausible(tags.get(APPLE_DATE)):
@@ -59,10 +67,10 @@ def _date_tag(tags: Tags, name: str, *, only_with_time: bool = False) -> Recorde
     if reading is None or (only_with_time and not reading.has_time_of_day):
         return None
     time, has_time_of_day = reading
-    if not has_time_of_day:  # 1 January is how programs fill out a year
-        return None if is_factory_default(time) else Recorded(in_machine_zone(time), "container", False)
-    if is_factory_default(time):
+    if is_factory_default(time):  # a bare 1 January too, which is how programs fill out a year
         return None
+    if not has_time_of_day:
+        return _only_date(time)
     if time.tzinfo or "matroska" in tags.get("format", ""):
         return Recorded(time.replace(tzinfo=time.tzinfo or UTC), "container", is_local=bool(time.utcoffset()))
     return Recorded(in_machine_zone(time), "camera")
@@ -78,19 +86,27 @@ def _creation_time(file: TaggedFile, named: Recorded | None) -> Recorded | None:
     if reading is None:
         return None
     stamp, has_time_of_day = reading
-    if not has_time_of_day:
-        return None if is_factory_default(stamp) else Recorded(in_machine_zone(stamp), "container", False)
-    if ANDROID_VERSION in tags or SAMSUNG_OFFSET in tags:
+    if has_time_of_day and (ANDROID_VERSION in tags or SAMSUNG_OFFSET in tags):
         return _android_time(stamp.replace(tzinfo=stamp.tzinfo or UTC), file, named)
     if is_factory_default(stamp):
         return None
+    if not has_time_of_day:
+        return _only_date(stamp)
     if stamp.utcoffset():
         return Recorded(stamp, "container")
     if gopro.is_gopro(tags):
         return gopro.gopro_time(stamp.replace(tzinfo=None), tags)
     if is_local and not stamp.tzinfo:
         return Recorded(in_machine_zone(stamp), "camera")
+    if named and _shows_same_clock(named, stamp, file.duration):
+        return replace(named, source="camera")
     return Recorded(stamp.replace(tzinfo=UTC), "container", is_local=False)
+
+
+def _shows_same_clock(named: Recorded, stamp: datetime, duration: float) -> bool:
+    """A camera that knows no zone, as dashcams do not, puts the same digits in the name and in its "UTC" tag."""
+    later = (stamp.replace(tzinfo=None) - named.time.replace(tzinfo=None)).total_seconds()
+    return named.has_time_of_day and named.is_local and min(abs(later), abs(later - duration)) <= _AGREEMENT
 
 
 def _android_time(stamp: datetime, file: TaggedFile, named: Recorded | None) -> Recorded:
@@ -107,7 +123,8 @@ def _android_time(stamp: datetime, file: TaggedFile, named: Recorded | None) -> 
 def _seconds_recording(file: TaggedFile) -> float:
     captured, played = rate_in(file.tags, ANDROID_CAPTURE_RATE), rate_in(file.tags, "frame_rate")
     ratio = played / captured if played and captured else 1.0
-    return file.duration * (1.0 if 1 / _RETIMED < ratio < _RETIMED else ratio)
+    is_retimed = not 1 / _RETIMED < ratio < _RETIMED and file.duration * ratio < _LONGEST_TIME_LAPSE
+    return file.duration * ratio if is_retimed else file.duration
 
 
 def _agrees(named: Recorded, time: datetime) -> bool:

@@ -13,7 +13,7 @@ SAMSUNG_OFFSET = "com.samsung.android.utc_offset"
 ANDROID_VERSION, ANDROID_CAPTURE_RATE = "com.android.version", "com.android.capture.fps"
 
 _DATES = (APPLE_DATE, "creation_time", "date", "date_recorded", "creationdate", "modification_date")
-_MAKERS = (ANDROID_VERSION, "firmware", "handler_name", "encoder", "compatible_brands", "make")
+_MAKERS = (ANDROID_VERSION, "firmware", "handler_name", "encoder")
 _KEPT = frozenset({*_DATES, *_MAKERS, SAMSUNG_OFFSET, ANDROID_CAPTURE_RATE})
 """Nothing else is stored: least of all where the file was recorded."""
 _MAX_LENGTH = 100

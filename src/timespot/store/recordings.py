@@ -2,12 +2,16 @@
 
 import json
 import logging
+import stat
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from timespot.common.errors import TimespotError
+from timespot.common.progress import Progress
+from timespot.media.gopro import is_chapter
 from timespot.media.identity import Stamp
 from timespot.media.probe import tagged_file
 from timespot.media.recording_time import recording_time
@@ -22,6 +26,8 @@ log = logging.getLogger(__name__)
 _SCHEMA = "CREATE TABLE tags (fingerprint TEXT PRIMARY KEY, tags TEXT NOT NULL) WITHOUT ROWID"
 _BATCH = 500
 """Contents to a statement, which is within every SQLite's limit on parameters."""
+_FILES_A_WRITE = 50
+"""How many files' tags a stopped `index` may have to read again."""
 
 
 class Recordings:
@@ -31,11 +37,18 @@ class Recordings:
         remedy = "Delete it; recording times are then read from the videos again."
         self._database, self._catalogue = Database(folder / "recordings.sqlite", _SCHEMA, remedy), catalogue
         self._unsaved: dict[str, Tags] = {}
+        self._settled: dict[tuple[str, str], Recorded] = {}
+        """By path and content, the times that depend on nothing else but this machine's zone."""
+        self._zone = _machine_zone()
         self._warn_once = cache(log.warning)
 
     def times(self, entries: Sequence[Entry]) -> dict[str, Recorded]:
         """By path, for those that have one."""
-        files = self._tagged(entries)
+        if self._zone != (zone := _machine_zone()):
+            self._zone, self._settled = zone, {}
+        times = {e.path: known for e in entries if (known := self._settled.get((e.path, e.fingerprint)))}
+        others = [entry for entry in entries if entry.path not in times]
+        files = self._tagged(others)
 
         @cache
         def find(path: Path) -> TaggedFile | None:
@@ -43,7 +56,13 @@ class Recordings:
                 return self._tagged([entry])[entry.path]
             return files.get(str(path)) or tagged_file(path)
 
-        return {path: recorded for path, file in files.items() if (recorded := recording_time(file, find))}
+        for entry in others:
+            file = files[entry.path]
+            if recorded := recording_time(file, find):
+                times[entry.path] = recorded
+                if file.tags and not is_chapter(file.path):
+                    self._settled[entry.path, entry.fingerprint] = recorded
+        return times
 
     def timecodes(self, entries: Sequence[Entry]) -> dict[str, str]:
         """The timecode of the first frame, by path, for those that have one."""
@@ -58,17 +77,26 @@ class Recordings:
         except TimespotError as error:
             self._warn_once("%s", str(error))
 
-    def fill_in(self, entries: Sequence[Entry]) -> None:
-        """Store the tags of those that were indexed without them."""
-        self._tags(entries)
+    def fill_in(self, progress: Progress) -> None:
+        """Store the tags of the videos that were indexed without them."""
+        entries = self._catalogue.entries()
+        stored = self._stored([entry.fingerprint for entry in entries])
+        lacking = [entry for entry in entries if entry.fingerprint not in stored]
+        for first in range(0, len(lacking), _FILES_A_WRITE):
+            progress("Reading recording times", first, len(lacking))
+            self._tags(lacking[first : first + _FILES_A_WRITE])
 
     def remove(self, contents: Sequence[str]) -> None:
         for content in contents:
             self._unsaved.pop(content, None)
-        if self._stored(contents):
+        if not contents or not self._database.path.exists():
+            return
+        try:
             with self._database.transaction() as connection:
                 connection.execute("PRAGMA secure_delete = ON")
                 connection.executemany("DELETE FROM tags WHERE fingerprint = ?", [(each,) for each in contents])
+        except TimespotError as error:
+            self._warn_once("%s", str(error))
 
     def _tagged(self, entries: Sequence[Entry]) -> dict[str, TaggedFile]:
         tags = self._tags(entries)
@@ -82,7 +110,7 @@ class Recordings:
                 known[content] = new[content] = tags
         self._unsaved.update(new)
         with suppress(TimespotError, OSError):  # a read-only library is searched all the same
-            if new and self._database.path.parent.stat().st_mode & 0o222:
+            if new and self._database.path.parent.stat().st_mode & stat.S_IWUSR:  # root could write regardless
                 self._write(new)
         return known
 
@@ -106,6 +134,10 @@ class Recordings:
                 connection.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?)", rows)
         for content in tags:
             self._unsaved.pop(content, None)
+
+
+def _machine_zone() -> tuple[object, ...]:
+    return time.tzname, time.timezone, time.altzone
 
 
 def _parsed(rows: Iterable[tuple]) -> dict[str, Tags]:
