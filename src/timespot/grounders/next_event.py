@@ -4,23 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from timespot.grounders.zero_shot.bounds import WEIGHTS
 from timespot.grounders.zero_shot.picture import changes
 from timespot.timeline.rows import Features, unit
-from timespot.timeline.spans import Span, common, iou
+from timespot.timeline.spans import Span, iou
 
 
 @dataclass(frozen=True)
 class Prior:
-    """A log-normal prior on the stretch's length. `benchmarks/questions.py` shows what it gives."""
+    """The next event has a log-normal length, and begins after an exponential pause."""
 
     typical: float = 10.0
     """Seconds."""
-    like_the_anchor: float = 0.5
-    """The share of the logarithm of the length that the anchor's own decides."""
-    spread: float = 0.7
+    like_the_anchor: float = 0.7
+    """The share of the logarithm of the usual length that the anchor's own decides."""
+    spread: float = 0.6
+    pause: float = 0.6
+    """Its mean, as a share of the usual length."""
+    change: float = 10.0
+    """Log-odds for each unit of cosine lost across the event's start and its end."""
     shortest: float = 2.0
-    """Seconds, where there is room. The first change is usually the anchor's own end."""
+    """Seconds, where there is room."""
     longest: float = 120.0
 
 
@@ -35,16 +38,19 @@ def near_part(anchor: Span, room: Span) -> Span:
 
 
 def next_event(features: Features, anchor: Span, room: Span) -> Span:
-    """Of the spans that begin where the room meets the anchor, the one with the highest expected IoU."""
-    is_after = room.centre > anchor.centre
-    edge = room.start if is_after else room.end
-    room = common(room, Span(edge - PRIOR.longest, edge + PRIOR.longest))
-    times, change = features.seconds(np.arange(len(features) + 1)), changes(unit(features.rows), features.stride)[-1]
-    usable = (room.start < times) & (times < room.end) & (np.abs(times - edge) >= PRIOR.shortest)
-    bounds = np.append(times[usable], room.end if is_after else room.start)
+    """From where the room meets the anchor, over any pause, to the far bound with the highest expected IoU."""
+    edge, way = (room.start, 1) if room.centre > anchor.centre else (room.end, -1)
+    edges = way * (features.seconds(np.arange(len(features) + 1)) - edge)  # seconds away from the anchor
+    change, furthest = changes(unit(features.rows), features.stride)[-1], min(room.length, PRIOR.longest)
+    bounds = np.array([0, *np.sort(edges[(edges > 0) & (edges < furthest)]), furthest])
+    evidence = PRIOR.change * change[np.abs(edges[:, None] - bounds).argmin(0)]
     usual = PRIOR.typical * (max(anchor.length, features.stride) / PRIOR.typical) ** PRIOR.like_the_anchor
-    lengths = np.abs(bounds - edge)
-    log_odds = WEIGHTS.change * np.append(change[usable], np.median(change))
-    log_odds -= (np.log(lengths / usual) / PRIOR.spread) ** 2 / 2 + np.log(lengths)
-    spans = np.sort(np.column_stack([bounds, np.full_like(bounds, edge)]))
-    return Span(*spans[(iou(spans[:, None], spans) @ np.exp(log_odds - log_odds.max())).argmax()].tolist())
+
+    lengths = bounds - bounds[:, None]  # (near bound, far bound)
+    log_lengths = np.log(np.maximum(lengths, 1e-3) / usual)
+    log_odds = evidence + (evidence - bounds / (PRIOR.pause * usual))[:, None]
+    log_odds = log_odds - (log_lengths / PRIOR.spread) ** 2 / 2 - log_lengths
+    log_odds[lengths < min(PRIOR.shortest, furthest)] = -np.inf
+    spans = np.column_stack([np.zeros_like(bounds), bounds])
+    far = bounds[(iou(spans[:, None], spans) @ np.exp(log_odds - log_odds.max()).sum(0)).argmax()]
+    return Span(*sorted((edge, edge + way * float(far))))

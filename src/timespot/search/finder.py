@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from timespot.channels import Channels
 from timespot.channels.base import Candidate, Question
@@ -15,19 +16,24 @@ from timespot.search.parse import MAX_TOP, Request, parse, sources
 from timespot.search.pipeline import ranked
 from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, PICTURE, SPEECH, LibraryFolder
-from timespot.timeline.spans import Span
+from timespot.timeline.clock import format_time
+from timespot.timeline.spans import Span, covered
 
 
 @dataclass(frozen=True)
 class Nearness:
     """Of two moments after an anchor, the sooner is more likely meant. `benchmarks/questions.py` shows the effect."""
 
-    weight: float = 0.25
+    weight: float = 0.1
     """Log-odds lost, in ranking only, for each unit of log(1 + gap / `scale`)."""
     scale: float = 10.0
     """Seconds."""
     spare: int = 10
     """More candidates than are wanted, which it may raise."""
+    rivals: int = 5
+    """Places that are weighed for an anchor."""
+    as_likely: float = 0.5
+    """Log-odds below the best of them, down to which one may be chosen for what lies beyond it."""
     continuation: float = 60.0
     """Seconds from the end of a video, within which the next one shows what happened next."""
 
@@ -52,6 +58,22 @@ class Finder:
         if anchor.period != Period():
             scope = self._chronology.during(scope, self._chronology.meant(scope, anchor.period))
         return self._search(replace(self._request, like=(), unlike=(), closer=0, top=top), anchor, scope)
+
+    def place_for(self, reading: Reading, anchor: Anchor, side: str, scope: Scope) -> Candidate | None:
+        """An anchor's place. The question implies that its answer lies beyond, which decides between likely ones."""
+        is_open = isinstance(anchor, Candidate) or anchor.order != "best" or not reading.sentence
+        places = self.places(anchor, scope, 1 if is_open else NEARNESS.rivals)
+        places = [place for place in places if place.log_odds >= places[0].log_odds - NEARNESS.as_likely]
+        if len(places) < 2:
+            return next(iter(places), None)
+        answers = self.places(Reading(reading.sentence), scope, NEARNESS.spare)
+
+        def log_odds(place: Candidate) -> float:
+            rooms = self._chronology.beyond({c.video: scope[c.video] for c in answers}, place, side)
+            beyond = (c.log_odds for c in answers if c.video in rooms and covered(c.span, rooms[c.video]) > 0.5)
+            return place.log_odds + max(beyond, default=answers[-1].log_odds if answers else 0)
+
+        return max(places, key=log_odds)
 
     def near(self, reading: Reading, scope: Scope, anchors: Collection[Candidate]) -> list[Candidate]:
         """What is asked for, with a leaning to what is close to the anchors, if there are any."""
@@ -88,17 +110,21 @@ class Finder:
         if reading.order == "best" or not scope:
             return ranked(_within(question, scope), self._channels)
         found = self._occurrences(question, {v: scope[v] for v in chronology.videos_in(reading.order, scope)})
+        found = chronology.candidates_in(reading.order, found)
+        if _matches(found) and (weak := found[0]).log_odds < 0:
+            where = f"{Path(weak.video.path).name} {format_time(weak.span.start)}"
+            self.remarks.append(f"A weak moment is {'later' if reading.order == 'last' else 'earlier'} still: {where}.")
+        found = _matches(found) or found
         videos = {candidate.video for candidate in found}
         if len(videos) > 1 and (undated := chronology.undated(videos)):
             self.remarks.append(f"{videos_have(undated)} no recording time: ordered by name, after any that have.")
-        return chronology.candidates_in(reading.order, found)[: None if reading.all else request.top]
+        return found[: None if reading.all else request.top]
 
     def _occurrences(self, question: Question, scope: Scope) -> list[Candidate]:
-        """The matches or, if there are none, the few best. A large scope is scanned only until there are enough."""
+        """As for `all`; but a large scope is scanned, in its order, only until there are enough matches."""
         batches, seconds = list(_batches(scope)), sum(span.length for span in scope.values())
         if question.all or len(batches) == 1:
-            found = ranked(replace(_within(question, scope), all=True), self._channels)
-            return _matches(found) or found
+            return ranked(replace(_within(question, scope), all=True), self._channels)
         best, matches = ranked(_within(question, scope), self._channels), list[Candidate]()
         for batch in batches if _matches(best) else ():
             if current := {video: span for video, span in batch.items() if video.state() != "changed"}:

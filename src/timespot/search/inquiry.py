@@ -71,7 +71,7 @@ class Inquiry:
         if is_open and len(anchors) == 1:
             found, places = self._beside(*next(iter(anchors.items())), reading, scope)
         else:
-            narrowed, places = self._beyond(anchors, scope)
+            narrowed, places = self._beyond(reading, anchors, scope)
             found = self._whole(narrowed, reading) if is_open else self._finder.near(reading, narrowed, places.values())
         if reading.caption and not self._given and self._is_one_scene(reading, scope, places, found):
             return self._answer(reading.caption)
@@ -117,16 +117,16 @@ class Inquiry:
             )
         return during, period
 
-    def _beyond(self, anchors: dict[str, Anchor], scope: Scope) -> tuple[Scope, dict[str, Candidate]]:
+    def _beyond(self, reading: Reading, anchors: dict[str, Anchor], scope: Scope) -> tuple[Scope, dict[str, Candidate]]:
         """What the anchors leave of the scope, and their places. The second is sought beyond the first."""
         places = dict[str, Candidate]()
         for side, anchor in sorted(anchors.items(), key=lambda item: (isinstance(item[1], Reading), item[0])):
-            if not (found := self._finder.places(anchor, scope, 1)):
+            if not (place := self._finder.place_for(reading, anchor, side, scope)):
                 return {}, places
-            places[side] = found[0]
-            if unplaced := [video for video in scope if self._chronology.offset(video, found[0].video) is None]:
+            places[side] = place
+            if unplaced := [video for video in scope if self._chronology.offset(video, place.video) is None]:
                 self._finder.remarks.append(f"{videos_have(unplaced)} no recording time to compare with, so left out.")
-            if not (scope := self._chronology.beyond(scope, found[0], side)):
+            if not (scope := self._chronology.beyond(scope, place, side)):
                 self._finder.remarks.append(f"Nothing here was recorded {side} that.")
         return scope, places
 
