@@ -59,8 +59,20 @@ def test_your_own_footage(follow, footage):
     Image.new("RGB", (40, 30), COLOURS["red"]).save("mug.jpg")
     assert re.search(r"0:06.0 +0:11.0 .* yes", follow("footage.md").out)
     Path("mug.mp4").unlink()
-    exec(*blocks("footage.md", "python"), {})
-    assert timespot.probe("mug.mp4").duration == 5
+    exec(*blocks("programs.md", "python"), {})
+    assert (timespot.probe("mug.mp4").duration, timespot.probe("both.mp4").duration) == (5, 17)
+
+
+def test_asking_about_time(follow, footage):
+    shutil.copytree(footage, "footage")
+    assert follow("time.md").out.startswith(*blocks("time.md", "console"))
+
+
+def test_export(follow, footage):
+    shutil.copytree(footage, "footage")
+    Path("steps.txt").write_text(*blocks("steps.md", "text"))
+    follow("export.md")
+    assert "day one" in Path("mug.edl").read_text()
 
 
 def test_steps(follow, footage):

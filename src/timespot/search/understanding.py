@@ -41,15 +41,12 @@ class Understanding:
     remarks: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        parts = [
-            _anchor("after", self.after, self.after_moment),
-            _anchor("before", self.before, self.before_moment),
-            _period(self.since, self.until),
-            "every occurrence" * self.all,
-            {"first": "earliest first", "last": "latest first"}.get(self.order),
-        ]
         subject = f"“{self.sentence}”" if self.sentence else "what happened"
-        return ", ".join([subject, *filter(None, parts)]) if any(parts) else ""
+        anchors = _anchor("after", self.after, self.after_moment), _anchor("before", self.before, self.before_moment)
+        when = " and ".join(filter(None, anchors))
+        order = {"first": "earliest first", "last": "latest first"}.get(self.order)
+        rest = [part for part in (_period(self.since, self.until), "every occurrence" * self.all, order) if part]
+        return ", ".join([f"{subject} {when}".strip(), *rest]) if when or rest else ""
 
     def warnings(self) -> list[str]:
         """The remarks, and a sentence on what was not understood."""

@@ -55,7 +55,8 @@ _TIMES = rf"(?:(?:at|around|after|before|since|until) {_CLOCK}|(?:between|from) 
 
 
 def _with_hours(day: str) -> str:
-    return rf"(?:(?:{_TIMES}|{_CLOCK}|the {_PART} of) (?:on )?)?(?:{day})(?: (?:in the |at )?{_PART})?(?:,? (?:{_TIMES}|{_CLOCK}))?"
+    before = rf"(?:(?:{_TIMES}|{_CLOCK}|the {_PART} of) (?:on )?)?"
+    return rf"{before}(?:{day})(?: (?:in the |at )?{_PART})?(?:,? (?:{_TIMES}|{_CLOCK}))?"
 
 
 _RELATIVE = _with_hours(f"{_RELATIVE_DAY}|{_RELATIVE_SPELL}")
