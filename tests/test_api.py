@@ -86,11 +86,38 @@ def test_results_export_as_a_table_and_a_timeline(client, footage):
         "1.0",
         "True",
         "'+blue",
+        "",
+        "picture: blue",
     ]
     (clip,) = otio.adapters.read_from_string(
         client.post("/api/export", json=body | {"format": "otio"}).text
     ).find_clips()
     assert (clip.source_range.start_time.to_seconds(), clip.source_range.duration.to_seconds()) == (20, 8)
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("edl", "DAY_ONE  V     C        00:00:20:00 00:00:28:00"),
+        ("xml", "<in>500</in>"),
+        ("srt", "00:00:20,000 --> 00:00:28,000"),
+        ("vtt", "00:00:20.000 --> 00:00:28.000"),
+    ],
+)
+def test_results_export_for_editors_and_players(client, kind, expected):
+    body = {"query": "blue", "moments": [{"video_id": 1, "start": 20, "end": 28}], "format": kind}
+    assert expected in client.post("/api/export", json=body).text
+
+
+def test_an_export_leaves_out_a_missing_file_unless_it_is_the_only_one(client, library, tmp_path):
+    library.index(gone := scenes_video(tmp_path / "gone.mp4", [("yellow", 2)]))
+    gone.unlink()
+    moments = [{"video_id": video, "start": 0, "end": 1} for video in (3, 1)]
+    answer = client.post("/api/export", json={"query": "x", "moments": moments, "format": "otio"})
+    assert [clip.name for clip in otio.adapters.read_from_string(answer.text).find_clips()] == ["day one.mp4"]
+    assert answer.headers["x-files-left-out"] == "1"
+    answer = client.post("/api/export", json={"query": "x", "moments": moments[:1], "format": "otio"})
+    assert answer.status_code == 404 and "gone.mp4 is missing" in answer.json()["detail"]
 
 
 def test_a_file_name_cannot_break_a_header(client, library, tmp_path):

@@ -36,10 +36,21 @@ def subtitles_beside(video: Path) -> Path | None:
     """The newest of walk.srt, walk.vtt and walk.mp4.srt; or else of those with a language, such as walk.en.srt."""
     found = []
     for path in video.parent.glob(f"{glob.escape(video.stem)}.*"):
-        between = path.stem[len(video.stem) :].removeprefix(video.suffix).lstrip(".")
-        if path.suffix.lower() in SUFFIXES and (not between or _LANGUAGE.fullmatch(between)) and path.is_file():
-            found.append((not between, path.stat().st_mtime_ns, path))
+        if is_named_for(path, video) and path.is_file():
+            found.append((not _language(path, video), path.stat().st_mtime_ns, path))
     return max(found)[-1] if found else None
+
+
+def is_named_for(path: Path, video: Path) -> bool:
+    """Whether a file of this name, beside the video, counts as its subtitles."""
+    if path.suffix.lower() not in SUFFIXES or not path.match(f"{glob.escape(video.stem)}.*"):
+        return False
+    language = _language(path, video)
+    return not language or bool(_LANGUAGE.fullmatch(language))
+
+
+def _language(path: Path, video: Path) -> str:
+    return path.stem[len(video.stem) :].removeprefix(video.suffix).lstrip(".")
 
 
 def as_speech(cues: Sequence[Utterance]) -> list[Utterance]:

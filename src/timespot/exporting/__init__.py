@@ -1,1 +1,1 @@
-"""Moments and notes as tables, timelines and plots."""
+"""Moments, steps and notes as tables, timelines, chapters, reels and plots."""

@@ -19,14 +19,15 @@ def check_transcript_name(path: Path) -> None:
 def write_transcript(utterances: Iterable[Utterance], path: Path) -> None:
     """In the format that the file's suffix names. It replaces no file, since that may hold someone's corrections."""
     check_transcript_name(path)
-    content = _formatted(utterances, path).encode()
+    content = formatted(utterances, path.suffix.lower()[1:]).encode()
     if path.is_file() and path.read_bytes() != content:
         raise TimespotError(f"{path} already exists, and may hold corrections. Delete it, or choose another name.")
     write_bytes(path, content)
 
 
-def _formatted(utterances: Iterable[Utterance], path: Path) -> str:
-    kind, subtitles = path.suffix.lower()[1:], pysubs2.SSAFile()
+def formatted(utterances: Iterable[Utterance], kind: str) -> str:
+    """`kind` is "srt", "vtt" or "txt"."""
+    subtitles = pysubs2.SSAFile()
     if kind == "txt":
         return "".join(f"{utterance.text}\n" for utterance in utterances)
     for start, end, text in (vars(utterance).values() for utterance in utterances):

@@ -2,28 +2,51 @@
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
+from contextlib import suppress
+from datetime import datetime, timedelta
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import numpy as np
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, replacing
 from timespot.media.audio import samples
+from timespot.media.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureWriter, SoundWriter, open_mp4
+from timespot.media.overwrite import check_replaceable, exporting_to
 from timespot.media.picture import fit, render
 from timespot.media.probe import Video, inspect_any
-from timespot.media.source import MAX_SIDE, open_video
+from timespot.media.source import MAX_SIDE, open_container, open_video
+from timespot.media.timecode import MAX_RATE, timecode_of
 
 log = logging.getLogger(__name__)
 
-_TICKS, _RATE, _EPSILON = 90_000, 48_000, 1e-3
-_BT709 = 1
+PREVIEW_SIDE = 960
+"""Pixels."""
+
+_TICKS, _EPSILON = 90_000, 1e-3
 
 
-def cut(video: PathLike, start: float, end: float, out: PathLike) -> Path:
-    """Write the frames on show from `start` to `end` seconds, with their sound, as H.264 and AAC."""
+def cut(video: PathLike, start: float, end: float, out: PathLike, *, force: bool = False) -> Path:
+    """Write the frames on show from `start` to `end`, with their sound, as H.264 and AAC.
+
+    The clip keeps the video's timecode and creation time, moved on by `start`.
+
+    Args:
+        video: A video, or a file of sound.
+        start: Seconds from the first visible frame.
+        end: Likewise. The clip ends sooner if the video does.
+        out: An .mp4, .m4v or .mov file, or .m4a for sound alone.
+        force: Replace `out` even if timespot did not export it. The video itself is never replaced.
+
+    Returns:
+        The path of the clip.
+
+    Example:
+        >>> timespot.probe(timespot.cut("footage/day one.mp4", 6, 11, "mug.mp4")).duration
+        5.0
+    """
     target = Path(out)
     if not (0 <= start < end and math.isfinite(end)):
         raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
@@ -34,6 +57,7 @@ def cut(video: PathLike, start: float, end: float, out: PathLike) -> Path:
         raise UsageError(f"Clips are MP4 files; name the output {target.stem}.mp4.")
     if start >= source.duration:
         raise TimespotError(f"{source.path} ends at {source.duration:.2f} s, before the start at {start:g} s.")
+    check_replaceable(target, force)
     if end > source.duration + 0.05:
         log.warning("%s ends at %.2f s, so the clip does too.", source.path, source.duration)
     write_clip(source, start, min(end, source.duration), target)
@@ -41,59 +65,42 @@ def cut(video: PathLike, start: float, end: float, out: PathLike) -> Path:
 
 
 def write_clip(video: Video, start: float, end: float, target: Path, *, preview: bool = False) -> None:
-    """A `preview` is small and quick to make."""
-    if video.only_sound:
-        _write_sound(video, start, end, target)
-        return
-    size = fit(video, 960 if preview else MAX_SIDE)
-    quality = {"crf": "26", "preset": "ultrafast", "g": "30"} if preview else {"crf": "18", "preset": "veryfast"}
-    with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": "faststart"}) as out:
-        rate = Fraction(min(video.frame_rate, 240)).limit_denominator(1001)
-        picture = out.add_stream("libx264", rate=rate, options={**quality, "bf": "0"})
-        assert isinstance(picture, av.VideoStream)
-        codec = picture.codec_context
-        codec.width, codec.height = size
-        codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", Fraction(1, _TICKS), "AUTO"
-        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-        sound = out.add_stream("aac", rate=_RATE, layout="stereo") if video.has_audio else None
-        blocks, written = samples(video, start, end, rate=_RATE, layout="stereo"), 0
-        lengths: dict[int | None, int] = {}
-
-        def mux_picture(frame: av.VideoFrame | None) -> None:
-            for packet in picture.encode(frame):
-                packet.duration = lengths.pop(packet.pts)
-                out.mux(packet)
-
-        for frame, since, until in _shown(video, start, end):
+    """A `preview` is small and quick to make, and has no tags."""
+    rate, tags = Fraction(min(video.frame_rate, MAX_RATE)).limit_denominator(1001), {}
+    if not preview:
+        tags = _creation_tag(video, start)
+        timecode = timecode_of(video)
+        if timecode.start is not None and not video.only_sound:
+            rate = timecode.base.rate  # the timecode track counts at the picture's declared rate
+            tags["timecode"] = timecode.base.label(timecode.start + math.floor((start + _EPSILON) * rate))
+    blocks = samples(video, start, end, rate=SOUND_RATE, layout="stereo")
+    with (replacing if preview else exporting_to)(target) as draft, open_mp4(draft, tags) as out:
+        if video.only_sound:
+            recording = SoundWriter(out)
+            recording.catch_up(blocks, math.inf)
+            recording.finish()
+            return
+        size = fit(video, PREVIEW_SIDE if preview else MAX_SIDE)
+        picture = PictureWriter(out, size, rate, Fraction(1, _TICKS), PREVIEW_QUALITY if preview else FULL_QUALITY)
+        sound = SoundWriter(out) if video.has_audio else None
+        for frame, since, until in frames_on_show(video, start, end):
             clean = render(frame, video, size, "yuv420p")
-            clean.pts, clean.time_base = round((since - start) * _TICKS), Fraction(1, _TICKS)
-            clean.pict_type = av.video.frame.PictureType.NONE
-            lengths[clean.pts] = round((until - since) * _TICKS)
-            mux_picture(clean)
-            while sound and written < (until - start) * _RATE and (block := next(blocks, None)) is not None:
-                out.mux(sound.encode(_sound_frame(block, written)))
-                written += block.shape[1]
-        mux_picture(None)
+            picture.write(clean, round((since - start) * _TICKS), round((until - since) * _TICKS))
+            if sound:
+                sound.catch_up(blocks, until - start)
+        picture.finish()
         if sound:
-            out.mux(sound.encode(None))
+            sound.finish()
 
 
-def _write_sound(video: Video, start: float, end: float, target: Path) -> None:
-    with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": "faststart"}) as out:
-        sound, written = out.add_stream("aac", rate=_RATE, layout="stereo"), 0
-        for block in samples(video, start, end, rate=_RATE, layout="stereo"):
-            out.mux(sound.encode(_sound_frame(block, written)))
-            written += block.shape[1]
-        out.mux(sound.encode(None))
+def _creation_tag(video: Video, start: float) -> dict[str, str]:
+    with open_container(video.path) as container, suppress(ValueError, OverflowError):
+        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
+        return {"creation_time": (created + timedelta(seconds=start)).isoformat()}
+    return {}
 
 
-def _sound_frame(block: np.ndarray, first: int) -> av.AudioFrame:
-    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", "stereo")
-    frame.sample_rate, frame.pts, frame.time_base = _RATE, first, Fraction(1, _RATE)
-    return frame
-
-
-def _shown(video: Video, start: float, end: float) -> Iterator[tuple[av.VideoFrame, float, float]]:
+def frames_on_show(video: Video, start: float, end: float) -> Generator[tuple[av.VideoFrame, float, float]]:
     """Each frame visible between `start` and `end`, with the times at which it comes and goes."""
     with open_video(video.path, video.origin) as source:
         held, since = None, start

@@ -95,8 +95,8 @@ class Timecode:
 def read_timecode(container: InputContainer) -> str | None:
     """The first frame's timecode as the file's tags give it, with ";" for drop-frame. It reads no packets."""
     streams = container.streams
-    for holder in (*streams.video, *streams.data, container, *streams.audio):
-        tags = {key.lower(): value for key, value in holder.metadata.items()}  # Matroska's are in capitals
+    for metadata in (*(stream.metadata for stream in (*streams.video, *streams.data)), container.metadata):
+        tags = {key.lower(): value for key, value in metadata.items()}  # Matroska's are in capitals
         if match := _LABEL.fullmatch(tags.get("timecode", "").strip()):
             hours, minutes, seconds, mark, frames = match.groups()
             return f"{hours}:{minutes}:{seconds}{':' if mark == ':' else ';'}{int(frames):02}"
@@ -158,8 +158,10 @@ def _start(label: str, base: Timebase, stored: int | None) -> int:
 
     PyAV does not give the track's rate, but only one rate turns the stored count into the label's second.
     """
-    for step in (1, 2, 4, 8) if stored is not None else ():
+    if stored is None:
+        return base.frame(label)
+    for step in (1, 2, 4, 8):
         slower = Timebase(base.rate / step, base.drop)
-        if stored is not None and base.count % step == 0 and slower.label(stored)[:8] == label[:8]:
+        if base.count % step == 0 and slower.label(stored)[:8] == label[:8]:
             return stored % slower.day * step
     return base.frame(label)

@@ -4,10 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
-from timespot.exporting.tables import as_csv, as_timeline
+from timespot.common.errors import TimespotError
+from timespot.exporting.export import as_document
+from timespot.exporting.selections import Selection
+from timespot.media.probe import Video
 from timespot.search.parse import MAX_TOP
 from timespot.store.catalogue import State
 from timespot.timeline.spans import Evidence, Span
@@ -37,11 +40,12 @@ class Clip(BaseModel):
     end: Seconds
     score: float | None = None
     match: bool | None = None
+    evidence: list[Evidence] = []
+    recorded: str | None = None
 
 
 class Found(Clip):
     video: str
-    evidence: list[Evidence] = []
 
 
 class Results(BaseModel):
@@ -57,7 +61,17 @@ class Curve(BaseModel):
 class Export(BaseModel):
     query: Sentence
     moments: Annotated[list[Clip], Field(max_length=MAX_TOP)]
-    format: Literal["csv", "otio"]
+    format: Literal["csv", "otio", "edl", "xml", "srt", "vtt"]
+
+
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "otio": "application/json",
+    "edl": "text/plain",
+    "xml": "application/xml",
+    "srt": "application/x-subrip",
+    "vtt": "text/vtt",
+}
 
 
 @router.get("/library")
@@ -103,14 +117,27 @@ def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> 
 
 @router.post("/export")
 def export(viewer: Current, wanted: Export) -> Response:
-    """A list of moments as CSV or as an OpenTimelineIO timeline."""
-    moments = [(viewer.entry(moment.video_id), moment) for moment in wanted.moments]
-    if wanted.format == "csv":
-        rows = [(e.path, m.start, m.end, m.score and round(m.score, 4), m.match, wanted.query) for e, m in moments]
-        content, kind = as_csv(("video", "start", "end", "score", "match", "query"), rows), "text/csv"
-    else:
-        clips = [(Path(e.path), e.duration, viewer.file(e).frame_rate, Span(m.start, m.end)) for e, m in moments]
-        content, kind = as_timeline(wanted.query, clips), "application/json"
-    return Response(
-        content, media_type=kind, headers={"Content-Disposition": f"attachment; filename=moments.{wanted.format}"}
-    )
+    """Moments as a table, a timeline or chapters. `X-Files-Left-Out` counts the files that could not be opened."""
+    entries = {moment.video_id: viewer.entry(moment.video_id) for moment in wanted.moments}
+    by_path, left_out = {entry.path: entry for entry in entries.values()}, set()
+
+    def opener(path: str) -> Video:
+        try:
+            return viewer.file(by_path[path])
+        except (HTTPException, TimespotError) as error:
+            left_out.add(path)
+            if left_out == set(by_path):
+                raise
+            raise TimespotError(error.detail if isinstance(error, HTTPException) else error) from error
+
+    selections = []
+    for m in wanted.moments:
+        span = Span(m.start, max(m.start, m.end))
+        path = entries[m.video_id].path
+        selections.append(Selection(path, span, wanted.query, m.score, m.match, m.recorded, m.evidence))
+    content = as_document(selections, wanted.format, wanted.query, opener)
+    headers = {
+        "Content-Disposition": f"attachment; filename=moments.{wanted.format}",
+        "X-Files-Left-Out": str(len(left_out)),
+    }
+    return Response(content, media_type=_MEDIA_TYPES[wanted.format], headers=headers)
