@@ -7,6 +7,7 @@ from timespot.common.errors import TimespotError
 from timespot.common.report import Report
 from timespot.evaluation.ensemble import ensemble
 from timespot.evaluation.report import Scores, evaluate
+from timespot.exporting.export import export
 from timespot.grounders.models import Model, load_model
 from timespot.indexing.to_folder import extract
 from timespot.library import IndexedVideo, Library
@@ -43,6 +44,7 @@ __all__ = [
     "cut",
     "ensemble",
     "evaluate",
+    "export",
     "extract",
     "find",
     "load_model",

@@ -29,6 +29,12 @@ Precision = Annotated[vision.Precision, Option(help="auto is the fastest here, a
 Top = Annotated[int, Option(help="How many moments to give.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+Export = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Write the results as .csv, .otio, .edl, .xml, .srt, .vtt or an .mp4 reel."),
+]
+Pad = Annotated[float, Option(metavar="SECONDS", help="Add this much before and after each exported result.")]
+Force = Annotated[bool, Option("--force", help="Let --export replace a file that it did not write.")]
 ModelOut = Annotated[Path, Option("--out", help="The model folder to write.")]
 Annotations = Annotated[
     list[Path], Option("--annotations", help="Annotations in any known format; repeat for more files.")

@@ -2,12 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output
+from timespot.common.errors import UsageError
+from timespot.exporting.export import check_export
 from timespot.grounders.models import ZERO_SHOT
 from timespot.search.parse import DEFAULT_BUDGET
 from timespot.timeline.clock import format_time
@@ -55,9 +57,13 @@ def search(
     since: Annotated[str | None, Option(metavar="DATE", help="Such as 2026-03-01 or 2026-03-01T14:30.")] = None,
     until: Annotated[str | None, Option(metavar="DATE", help="A day is included whole.")] = None,
     literal: Annotated[bool, Option("--literal", help="Read no words of the sentence as time.")] = False,
+    export: options.Export = None,
+    pad: options.Pad = 0.0,
+    force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Find the moments in a library that fit a sentence, some examples, or both."""
+    _check_export(export, pad, force)
     moments = timespot.Library(library).search(
         sentence,
         like=like or (),
@@ -77,6 +83,7 @@ def search(
         literal=literal,
     )
     output.print_moments(moments, as_json)
+    _export(moments, export, pad, force)
 
 
 @app.command()
@@ -86,17 +93,22 @@ def steps(
     model: options.ModelName = ZERO_SHOT,
     channels: options.Channels = None,
     plot: Annotated[Path | None, Option(help="Draw the steps on a timeline to this picture.")] = None,
+    export: options.Export = None,
+    pad: options.Pad = 0.0,
+    force: options.Force = False,
     library: options.LibraryPath = None,
     encoder: options.Encoder = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Find when each step of a recipe or procedure began and ended."""
+    _check_export(export, pad, force)
     opened = timespot.Library(library)
     with output.progress_shown() as progress:
         found = timespot.steps(
             video, steps, model=model, channels=channels, library=opened, encoder=encoder, plot=plot, progress=progress
         )
-    output.print_steps(opened.video(video).path, found, as_json)
+    output.print_steps(path := opened.video(video).path, found, as_json)
+    _export(found, export, pad, force, video=path, title=steps.stem)
 
 
 @app.command()
@@ -116,3 +128,19 @@ def transcript(
         output.print_table(("start", "end", "text"), [(format_time(u.start), format_time(u.end), u.text) for u in said])
     if not said:
         output.tell("No speech was heard.")
+
+
+def _check_export(out: Path | None, pad: float, force: bool) -> None:
+    if out is not None:
+        check_export(out, pad, force)
+    elif pad:
+        raise UsageError("--pad is for exported results. Add --export FILE.")
+
+
+def _export(
+    results: list[timespot.Moment] | list[timespot.Step], out: Path | None, pad: float, force: bool, **naming: Any
+) -> None:
+    if out is not None:
+        with output.progress_shown() as progress:
+            timespot.export(results, out, pad=pad, force=force, progress=progress, **naming)
+        output.tell(f"Wrote {out}.")
