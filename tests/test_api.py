@@ -160,3 +160,9 @@ def test_another_address_needs_a_token(library, cli):
     assert [client.get(route).status_code for route in ("/", "/?token=wrong", "/api/videos/1/media")] == [401] * 3
     assert client.get("/api/library", headers={"Authorization": f"Bearer {TOKEN}"}).status_code == 200
     assert [client.get(route).status_code for route in (f"/?token={TOKEN}", "/api/library")] == [200, 200]
+
+
+def test_a_question_about_time_says_how_it_was_understood(client):
+    found = client.get("/api/search", params={"q": "when did I last see green", "before": "two@0:28"}).json()
+    assert [m["start"] for m in found["moments"]] == [12, 0] and found["understood"]["before_moment"]["start"] == 28
+    assert "latest first" in found["messages"][0]

@@ -201,7 +201,7 @@ def test_notes_work_through_the_vector_index(library, monkeypatch):
     assert [(m.video, m.start, m.end) for m in library.search("the wuggle", top=2)] == [
         (m.video, m.start, m.end) for m in exact
     ]
-    assert list(library.path.glob("search/*/*.npz"))
+    assert list(library.path.glob("search/*/vectors-*.sqlite"))
 
 
 def test_a_note_on_a_forgotten_or_damaged_video_does_not_stop_a_search(library, caplog):

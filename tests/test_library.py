@@ -16,6 +16,7 @@ from timespot import Library, TimespotError
 from timespot.channels import picture
 from timespot.encoders.vision import TorchVision
 from timespot.grounders.zero_shot.wording import as_description
+from timespot.store.vector_file import VectorFile
 
 
 def bounds(moments):
@@ -84,6 +85,7 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
     found = cli(
         "find", video, "red", "--top", 1, "--encoder", encoder, "--plot", tmp_path / "p.png", "--json", *where
     ).json
+    assert found.pop("understood")["sentence"] == "red"
     assert found == {
         "query": "red",
         "moments": [
@@ -94,6 +96,8 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
                 "score": 1,
                 "match": True,
                 "evidence": [{"channel": "picture", "text": "red"}],
+                "recorded": None,
+                "missing": False,
             }
         ],
     }
@@ -261,15 +265,16 @@ def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path
     expected = library.search("blue", top=1)
     monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
     assert library.search("blue", top=1) == expected
-    for file in library.path.glob("search/*/*.npz"):
-        file.write_bytes(file.read_bytes()[:100])
+    (file,) = library.path.glob("search/*/vectors-*.sqlite")
+    file.write_bytes(file.read_bytes()[:5000])
     assert Library(library.path).search("blue", top=1) == expected
     path = scenes_video(tmp_path / "far.mp4", [("grey", 500), ("yellow", 7), ("grey", 300)], fps=1)
     library.index(path)
     assert bounds(library.search("yellow")) == [(500, 507)]
     library.forget(path)
     assert not bounds(library.search("yellow"))
-    assert len(list(library.path.glob("search/*/*.npz"))) == 2
+    with VectorFile(file).reading() as snapshot:
+        assert len(snapshot.videos()) == 2
 
 
 def test_extracted_features_are_taken_in_without_encoding(tmp_path, footage, encoder, library, encoded):

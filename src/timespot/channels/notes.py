@@ -14,8 +14,9 @@ from timespot.grounders.by_example.notebook import Notebook, Noted, is_title
 from timespot.grounders.by_example.relevance import Wordings
 from timespot.grounders.by_example.taught import Taught
 from timespot.store.catalogue import Entry
-from timespot.store.folder import NOTES, SPEECH, DamagedTrack, LibraryFolder
+from timespot.store.folder import NOTES, SPEECH, LibraryFolder
 from timespot.store.meanings import MeaningCache
+from timespot.store.tracks import DamagedTrack
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Evidence, Span, covered, gap
 

@@ -2,12 +2,10 @@
 
 import logging
 import threading
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain, islice
-from typing import TYPE_CHECKING, NamedTuple
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -15,28 +13,29 @@ from cachetools import LRUCache
 from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question, agreement
 from timespot.channels.closer import CloserLook
 from timespot.channels.lens import Lens
+from timespot.channels.stretches import Stretch, around, sample_of
 from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
 from timespot.common.report import reading
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.encoders.video import encode_video, sample_rows
 from timespot.encoders.vision import Vision, load_vision
-from timespot.grounders.base import CURVE_SPANS, Answer, Searchable, logit
+from timespot.grounders.base import CURVE_SPANS, Answer, Grounder, Searchable, logit
 from timespot.grounders.by_example.method import ByExample
 from timespot.grounders.next_event import near_part, next_event
 from timespot.grounders.occurrences import occurrences
-from timespot.grounders.searched import whole
+from timespot.grounders.searched import Searched, whole
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
 from timespot.media.identity import VideoFile
 from timespot.media.proxy import cheapest_source
 from timespot.store.catalogue import Entry
-from timespot.store.folder import NOTES, PICTURE, DamagedTrack, LibraryFolder
+from timespot.store.folder import NOTES, PICTURE, LibraryFolder
+from timespot.store.tracks import DamagedTrack
+from timespot.store.vectors import VectorIndex
 from timespot.timeline.spans import Evidence, Span, iou
 
-if TYPE_CHECKING:
-    from timespot.store.vectors import Place, VectorIndex
-
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,19 +46,20 @@ class Budget:
     """Keys taken from the vector index, besides those for each moment wanted."""
     places_per_moment: int = 4
     """Several keys tend to fall in one moment."""
-    cached_seconds: float = 24 * 3600
-    """Video that is kept prepared between searches."""
+    spare_stretches: int = 9
+    """Zero-shot's keys foretell its moments well, so it sees only this many more stretches than moments wanted."""
+    first_reach: float = 48.0
+    """And at first only this many seconds on each side of a key. A long moment then gets its full reach."""
+    sample: int = 16
+    """Stretches of twice that length, by which the rest of the footage is judged when the line for a match is drawn."""
+    cached_seconds: float = 5 * 3600
+    """Of whole videos that are kept prepared between searches."""
+    cached_excerpts: float = 3600
+    """The same for parts of videos."""
 
 
 BUDGET = Budget()
 _WORTH_A_LOOK = -0.5  # log-odds of another channel's moment, below which the picture is not asked about it
-
-
-class Stretch(NamedTuple):
-    """A part of a video that the grounder is shown."""
-
-    video: Entry
-    span: Span
 
 
 class PictureExtractor(Extractor):
@@ -87,7 +87,10 @@ class PictureChannel(Channel):
     def __init__(self, folder: LibraryFolder) -> None:
         super().__init__(folder)
         self._lock = threading.Lock()
-        self._prepared: LRUCache[tuple, tuple[float, object]] = LRUCache(BUDGET.cached_seconds, lambda kept: kept[0])
+        self._prepared: dict[bool, LRUCache[tuple, tuple[float, Any]]] = {
+            is_whole: LRUCache(seconds, lambda kept: kept[0])
+            for is_whole, seconds in ((True, BUDGET.cached_seconds), (False, BUDGET.cached_excerpts))
+        }
         self._indexes: LRUCache[str, VectorIndex] = LRUCache(2)
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
@@ -96,7 +99,7 @@ class PictureChannel(Channel):
             self._zero_shot.warm_up()
         if _too_long_to_scan(videos := self.folder.catalogue.ready()):
             try:
-                self._index(self._zero_shot).build(videos, progress)
+                self._index(self._zero_shot).build(videos, self.folder.tracks(PICTURE).stamps(), progress)
             except TimespotError as error:  # features from elsewhere may have no text tower, and need none to be kept
                 log.warning("Indexed, but not ready for zero-shot search: %s", error)
 
@@ -108,22 +111,18 @@ class PictureChannel(Channel):
         return bool(question.videos)
 
     def propose(self, question: Question) -> Iterator[Candidate]:
-        stretches = list(self._stretches(question))
-        many = len(stretches) > 2 * question.candidates and not question.all
-        answers = dict(self._answers(question, stretches, 1 if many else question.candidates))
-        question.found[self.name] = _line(answers, question.seconds or _seconds(question))
-        shifts = {
-            at: answer.searched.line - question.found[self.name] if answer.searched else 0.0
-            for at, answer in answers.items()
-        }
-        if many and question.candidates > 1:  # only a stretch whose best moment is wanted can have a second that is
-            ranked = sorted(answers, key=lambda stretch: -logit(answers[stretch].scores[0]) - shifts[stretch])
-            leaders = islice((each for each in ranked if each.video.state() != "changed"), question.candidates)
-            answers.update(self._answers(question, leaders, question.candidates))
+        wanted = self._stretches(question)
+        answers, searched = self._answers(question, wanted)
+        seconds = question.seconds or _seconds(question)
+        if _uses_index(question) and isinstance(question.grounder, ZeroShot):
+            sample = sample_of(question.videos, BUDGET.sample, 2 * BUDGET.first_reach)
+            searched = [part for _, (_, part) in self._each(question, sample, self._survey) if part] or searched
+        line = question.found[self.name] = whole(searched, seconds).line if searched else 0.0
         for stretch, answer in answers.items():
+            shift = answer.searched.line - line if answer.searched else 0.0  # from the line of its own stretch
             reasons = answer.evidence or [(Evidence(self.name, question.sentence),)] * len(answer.spans)
             for span, log_odds, why in zip(answer.spans.tolist(), logit(answer.scores).tolist(), reasons, strict=True):
-                yield Candidate(stretch.video, Span(*span), log_odds + shifts[stretch], self.name, why)
+                yield Candidate(stretch.video, Span(*span), log_odds + shift, self.name, why)
 
     def score(self, question: Question, candidate: Candidate) -> float:
         """Notes have had their say in the picture's own score, so only words can agree with it."""
@@ -169,17 +168,45 @@ class PictureChannel(Channel):
     def _curve_of(self, answer: Answer, video: Entry) -> np.ndarray:
         return answer.curve_over(np.arange(0, video.duration, self.folder.stride), self.folder.stride)
 
-    def _answers(self, question: Question, stretches: Iterable[Stretch], top: int) -> Iterator[tuple[Stretch, Answer]]:
+    def _answers(self, question: Question, wanted: dict[Stretch, int]) -> tuple[dict[Stretch, Answer], list[Searched]]:
+        """Up to so many moments of each stretch, if any could be among the best; and what was searched."""
+        if question.all or len(wanted) == 1:
+            ask = self._occurrences if question.all else partial(self._answer, top=question.candidates)
+            answers = dict(self._each(question, wanted, lambda question, stretch: ask(question, *stretch)))
+            return answers, [answer.searched for answer in answers.values() if answer.searched]
+        surveys, answers, best = dict(self._each(question, wanted, self._survey)), {}, list[float]()
+        for stretch in sorted(surveys, key=lambda stretch: -surveys[stretch][0]):
+            if len(best) >= question.candidates and surveys[stretch][0] <= best[question.candidates - 1]:
+                break
+            answer = answers[stretch] = self._bounded(question, stretch, wanted[stretch])
+            if stretch.video.state() != "changed":  # else its moments will be left out
+                best = sorted([*best, *_fits(answer).tolist()], reverse=True)
+        return answers, [searched for _, searched in surveys.values() if searched]
+
+    def _each(
+        self, question: Question, stretches: Iterable[Stretch], work: Callable[[Question, Stretch], T]
+    ) -> Iterator[tuple[Stretch, T]]:
         for stretch in stretches:
             try:
-                if question.all:
-                    yield stretch, self._occurrences(question, *stretch)
-                else:
-                    yield stretch, self._answer(question, *stretch, top)
+                yield stretch, work(question, stretch)
             except DamagedTrack as error:
                 if len(question.videos) == 1:
                     raise
                 log.warning("%s", error)
+
+    def _survey(self, question: Question, stretch: Stretch) -> tuple[float, Searched | None]:
+        """The most that any of its moments can have of `_fits`."""
+        if isinstance(grounder := question.grounder, ZeroShot):
+            return grounder.survey(self._prepare(grounder, stretch), *grounder.text.embed([question.sentence]))
+        answer = self._answer(question, *stretch, 1)
+        return float(_fits(answer)[0]), answer.searched
+
+    def _bounded(self, question: Question, stretch: Stretch, top: int) -> Answer:
+        answer, grounder = self._answer(question, *stretch, top), question.grounder
+        is_first_look = isinstance(grounder, ZeroShot) and stretch.video not in question.windows
+        if is_first_look and not all(stretch.has_room_for(Span(*span)) for span in answer.spans.tolist()):
+            return self._answer(question, *stretch.widened(grounder.reach - BUDGET.first_reach), top)
+        return answer
 
     def _occurrences(self, question: Question, video: Entry, stretch: Span) -> Answer:
         """Asks for ever more spans, until the last of them is hopeless."""
@@ -194,57 +221,59 @@ class PictureChannel(Channel):
 
     def _answer(self, question: Question, video: Entry, stretch: Span, top: int) -> Answer:
         grounder = question.grounder
-        key = grounder.identity, video.fingerprint, stretch
+        prepared = self._prepare(grounder, Stretch(video, stretch))
+        return grounder.answer(prepared, grounder.text.embed([question.sentence]), top)[0]
+
+    def _prepare(self, grounder: Grounder, stretch: Stretch) -> Any:
+        key, cache = (grounder.identity, stretch.video.fingerprint, stretch.span), self._prepared[stretch.is_whole]
         with self._lock:
-            kept = self._prepared.get(key)
+            kept = cache.get(key)
         if kept is None:
-            kept = min(stretch.length, BUDGET.cached_seconds), grounder.prepare(self.folder.features(video, stretch))
+            kept = min(stretch.span.length, cache.maxsize), grounder.prepare(self.folder.features(*stretch))
             with self._lock:
-                self._prepared[key] = kept
-        return grounder.answer(kept[1], grounder.text.embed([question.sentence]), top)[0]
+                cache[key] = kept
+        return kept[1]
 
-    def _stretches(self, question: Question) -> Iterator[Stretch]:
-        """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
-        grounder = question.grounder
-        if question.all or not _too_long_to_scan(question.videos):
-            return (Stretch(video, question.window(video)) for video in question.videos)
+    def _stretches(self, question: Question) -> dict[Stretch, int]:
+        """What the grounder gets to see, and how many moments are wanted of each.
+
+        One without keys of its own sees what zero-shot finds likely.
+        """
+        grounder, top = question.grounder, question.candidates
+        entire = [video for video in question.videos if video not in question.windows] if _uses_index(question) else []
+        scanned = (video for video in question.videos if not entire or video in question.windows)
+        wanted = {Stretch(video, question.window(video)): top for video in scanned}
+        if not entire:
+            return wanted
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
-        ways = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
-        count = BUDGET.places + BUDGET.places_per_moment * question.candidates
-        index, entire = self._index(guide), [video for video in question.videos if video not in question.windows]
-        places = [place for way in ways if entire for place in index.nearest(entire, way, count)]
-        parts = (Stretch(video, question.windows[video]) for video in question.videos if video in question.windows)
-        return chain(_around(places, grounder.reach), parts)
+        ways, stamps = guide.query_vector(*guide.text.embed([question.sentence])), self.folder.tracks(PICTURE).stamps()
+        places = self._index(guide).nearest(entire, stamps, ways, BUDGET.places + BUDGET.places_per_moment * top)
+        if not isinstance(grounder, ZeroShot):
+            return wanted | dict.fromkeys(around(places, grounder.reach), top)
+        stretches = around(places, BUDGET.first_reach, top + BUDGET.spare_stretches)
+        return wanted | {each: min(count, top) if len(stretches) >= top else top for each, count in stretches.items()}
 
-    def _index(self, grounder: Searchable) -> "VectorIndex":
-        from timespot.store.vectors import VectorIndex  # loads FAISS, which a small library never needs
-
-        folder = self.folder.vector_index_folder(grounder.identity)
-        index = VectorIndex(folder, lambda video: grounder.keys(self.folder.features(video)))
+    def _index(self, grounder: Searchable) -> VectorIndex:
         with self._lock:
-            return self._indexes.setdefault(grounder.identity, index)
+            if grounder.identity not in self._indexes:
+                folder = self.folder.vector_index_folder(grounder.identity)
+                self._indexes[grounder.identity] = VectorIndex(folder, lambda v: grounder.keys(self.folder.features(v)))
+            return self._indexes[grounder.identity]
 
 
-def _line(answers: dict[Stretch, Answer], seconds: float) -> float:
-    """The line for a match in all the footage searched. Each answer is moved to it from that of its own stretch."""
-    parts = [answer.searched for answer in answers.values() if answer.searched]
-    return whole(parts, seconds).line if parts else 0.0
+def _fits(answer: Answer) -> np.ndarray:
+    """Its moments' log-odds before any line for a match is taken off, so that they compare across stretches."""
+    return logit(answer.scores) + (answer.searched.line if answer.searched else 0)
 
 
 def _seconds(question: Question) -> float:
-    return sum(question.window(video).length for video in question.videos)
+    unsearched = sum(video.duration - part.length for video, part in question.windows.items() if video.ready)
+    return sum(video.duration for video in question.videos) - unsearched
+
+
+def _uses_index(question: Question) -> bool:
+    return not question.all and _too_long_to_scan(question.videos)
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:
     return len(videos) > 1 and sum(video.duration for video in videos) > BUDGET.exact_seconds
-
-
-def _around(places: "list[Place]", reach: float) -> Iterator[Stretch]:
-    """The stretches within `reach` seconds of the places, joined where they meet."""
-    times = defaultdict(list)
-    for video, time, _ in places:
-        times[video].append(time)
-    for video, unsorted in times.items():
-        ordered = np.sort(unsorted)
-        for run in np.split(ordered, np.flatnonzero(np.diff(ordered) > 2 * reach) + 1):
-            yield Stretch(video, Span(max(0.0, run[0] - reach), min(video.duration, run[-1] + reach)))

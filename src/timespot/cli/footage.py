@@ -99,6 +99,7 @@ def cut(
     start: Annotated[str, Argument(help="Seconds, m:ss or h:mm:ss.")],
     end: Annotated[str, Argument(help="Likewise.")],
     out: options.Output,
+    force: options.Force = False,
 ) -> None:
     """Export a moment as an MP4 clip."""
-    output.tell(f"Wrote {timespot.cut(video, parse_time(start), parse_time(end), out)}.")
+    output.tell(f"Wrote {timespot.cut(video, parse_time(start), parse_time(end), out, force=force)}.")

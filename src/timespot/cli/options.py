@@ -34,7 +34,7 @@ Export = Annotated[
     Option(metavar="FILE", help="Write the results as .csv, .otio, .edl, .xml, .srt, .vtt or an .mp4 reel."),
 ]
 Pad = Annotated[float, Option(metavar="SECONDS", help="Add this much before and after each exported result.")]
-Force = Annotated[bool, Option("--force", help="Let --export replace a file that it did not write.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that timespot did not write, or that has been edited.")]
 ModelOut = Annotated[Path, Option("--out", help="The model folder to write.")]
 Annotations = Annotated[
     list[Path], Option("--annotations", help="Annotations in any known format; repeat for more files.")

@@ -20,7 +20,8 @@ from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
 from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings
-from timespot.store.tracks import Tracks
+from timespot.store.tracks import DamagedTrack, Tracks
+from timespot.store.vectors import remove_videos
 from timespot.store.words import WordIndex
 from timespot.timeline.rows import Features, unit
 from timespot.timeline.spans import Span
@@ -30,10 +31,6 @@ PICTURE = "picture"
 """The channel whose track makes a video `ready`."""
 SPEECH, SCREEN, NOTES = "speech", "screen", "notes"
 _SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64
-
-
-class DamagedTrack(TimespotError):
-    """One video's track is unusable."""
 
 
 class LibraryFolder:
@@ -127,13 +124,14 @@ class LibraryFolder:
 
     def features(self, entry: Entry, stretch: Span | None = None) -> Features:
         """A video's picture rows, or only those of a stretch of it."""
-        rows = self.tracks(PICTURE).mapped(entry.fingerprint)
-        if rows is None or rows.dtype != np.float16 or rows.ndim != 2:
-            raise DamagedTrack(f"The stored features of {entry.path} are damaged or missing. Index it again.")
-        features = Features(rows, self.stride, entry.duration, content=entry.fingerprint)
-        if stretch and (stretch.start > 0 or stretch.end < entry.duration):
-            features = features.excerpt(stretch)
-        return replace(features, rows=np.array(features.rows))  # a copy, so that the file is closed
+        part = stretch if stretch and (stretch.start > 0 or stretch.end < entry.duration) else None
+        rows = self.tracks(PICTURE).mapped(entry.fingerprint, verified=not part)  # a checksum reads the whole file
+        if rows is not None and rows.dtype == np.float16 and rows.ndim == 2:
+            features = Features(rows, self.stride, entry.duration, content=entry.fingerprint)
+            features = features.excerpt(part) if part else features
+            if not part or np.isfinite(features.rows).all():
+                return replace(features, rows=np.array(features.rows))  # a copy, so that the file is closed
+        raise DamagedTrack(f"The stored features of {entry.path} are damaged or missing. Index it again.")
 
     def utterances(self, channel: str, content: str) -> list[Utterance]:
         """Of a track of words; none if it is missing or damaged."""
@@ -161,10 +159,11 @@ class LibraryFolder:
         """Delete every track, index and tag of those contents that no catalogued file holds."""
         channels = [PICTURE, *(folder.name for folder in self.path.glob("tracks/*/"))]
         unused = self.catalogue.unused(contents)
+        remove_videos(self.derived, unused)
         for content in unused:
             for channel in channels:
                 self.tracks(channel).remove(content)
-            for index in self.derived.glob(f"*/{content}.npz"):
+            for index in self.derived.glob(f"*/{content}.npz"):  # the first release kept one for each video
                 index.unlink(missing_ok=True)
         for channel in (SPEECH, SCREEN) if contents else ():
             WordIndex(self.word_index_file(channel)).prune(self.tracks(channel).stamps())

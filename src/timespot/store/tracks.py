@@ -7,6 +7,7 @@ unfinished one is a folder of such files, one for each block, so that no kill le
 import logging
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,6 +23,12 @@ from timespot.common.files import replacing
 
 log = logging.getLogger(__name__)
 
+_SETTLED = 2.0  # seconds; a folder that changed more recently could change again within one tick of its clock
+
+
+class DamagedTrack(TimespotError):
+    """One video's track is unusable."""
+
 
 def _write_rows(path: Path, rows: np.ndarray) -> None:
     rows = np.ascontiguousarray(rows)
@@ -31,17 +38,17 @@ def _write_rows(path: Path, rows: np.ndarray) -> None:
         file.write(zlib.crc32(rows.data).to_bytes(4, "little"))
 
 
-def _mapped_rows(path: Path) -> np.ndarray | None:
+def _mapped_rows(path: Path, verified: bool = True) -> np.ndarray | None:
     try:
         status = path.stat()
-        dtype, offset, shape = _verified(path, status.st_ino, status.st_mtime_ns, status.st_size)
+        dtype, offset, shape = _layout(path, verified, status.st_ino, status.st_mtime_ns, status.st_size)
         return np.memmap(path, dtype, "r", offset, shape)
     except (FileNotFoundError, ValueError):
         return None
 
 
 @lru_cache(maxsize=1 << 16)
-def _verified(path: Path, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
+def _layout(path: Path, verified: bool, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
     try:
         rows = np.lib.format.open_memmap(path, "r")
     except OSError:
@@ -50,9 +57,25 @@ def _verified(path: Path, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
         raise ValueError("bad header") from error
     with path.open("rb") as file:
         file.seek(-4, os.SEEK_END)
-        if file.read() != zlib.crc32(rows.data).to_bytes(4, "little"):
+        if verified and file.read() != zlib.crc32(rows.data).to_bytes(4, "little"):
             raise ValueError("bad checksum")
     return rows.dtype, rows.offset, rows.shape
+
+
+@lru_cache(maxsize=8)
+def _stamps(folder: Path, *version: object) -> dict[str, str]:
+    stamps = {}
+    for file in folder.glob("[!.]*.npy"):
+        with suppress(FileNotFoundError):
+            stamps[file.stem] = _stamp(file, (status := file.stat()).st_size, status.st_ino, status.st_mtime_ns)
+    return stamps
+
+
+@lru_cache(maxsize=1 << 16)
+def _stamp(path: Path, size: int, *version: int) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, size - 4))
+        return f"{size} {file.read().hex()}"
 
 
 @dataclass(frozen=True)
@@ -65,17 +88,18 @@ class Tracks:
     def has(self, content: str) -> bool:
         return self.mapped(content) is not None
 
-    def mapped(self, content: str) -> np.ndarray | None:
+    def mapped(self, content: str, *, verified: bool = True) -> np.ndarray | None:
         """The rows, or None if they are missing or damaged. The file is open while they live: keep only copies."""
-        return _mapped_rows(self.folder / f"{content}.npy")
+        return _mapped_rows(self.folder / f"{content}.npy", verified)
 
     def stamps(self) -> dict[str, str]:
-        """For each track, something that changes when it is written."""
-        stamps = {}
-        for file in self.folder.glob("[!.]*.npy"):
-            with suppress(FileNotFoundError):
-                stamps[file.stem] = f"{(status := file.stat()).st_size} {status.st_mtime_ns}"
-        return stamps
+        """For each track, its size and checksum. The dictionary is shared, and stays until a track changes."""
+        try:
+            status = self.folder.stat()  # tracks are written by renaming, which changes it
+        except FileNotFoundError:
+            return {}
+        list_them = _stamps if time.time() - status.st_mtime > _SETTLED else _stamps.__wrapped__
+        return list_them(self.folder, status.st_ino, status.st_mtime_ns)
 
     def write(self, content: str, rows: np.ndarray) -> None:
         for leftover in self.folder.glob(f".{content}.npy.*.part"):  # of a run that was killed

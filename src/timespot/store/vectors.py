@@ -1,28 +1,47 @@
-"""The vector index: a FAISS index of each video's keys, in eight bits.
+"""The vector index: one for the whole library, for each model. It is derived, and made again if damaged.
 
-One small index per video and model means that adding or forgetting a video touches nothing else. All
-are derived: a missing or damaged one is made again.
+A search scans every key's one-bit code, and then takes the close products of the best few hundred.
 """
 
-import io
+import heapq
 import logging
+import sqlite3
 import threading
-import zipfile
-from collections.abc import Callable, Sequence
+import weakref
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import faiss
 import numpy as np
 
-from timespot.common.errors import TimespotError
-from timespot.common.files import write_bytes
-from timespot.common.progress import Progress
+from timespot.common.progress import Progress, silent
 from timespot.store.catalogue import Entry
-from timespot.store.folder import DamagedTrack
+from timespot.store.scanning import Scanner, scanner
+from timespot.store.tracks import DamagedTrack
+from timespot.store.vector_file import FILE_NAME, KEY_BITS, Held, Keys, Snapshot, VectorFile
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Effort:
+    """`benchmarks/search.py` shows what it finds."""
+
+    shortlist: int = 150
+    """Keys from each form of a query that get a close product, besides two for each that is wanted."""
+    noise: float = 0.5
+    """The variance of a code's error, as a share of the keys' own."""
+    sample: int = 3000
+    """Keys from which their covariance is taken."""
+    batch: int = 20_000
+    """Keys that are added at once."""
+
+
+EFFORT = Effort()
 
 
 class Place(NamedTuple):
@@ -31,78 +50,191 @@ class Place(NamedTuple):
     product: float
 
 
-class _Shard(NamedTuple):
-    """One video's keys, and the time that each stands for."""
-
-    times: np.ndarray
-    keys: Any
-
-
 class VectorIndex:
-    """`keys_of` gives a video's times (n,) and vectors (n, width). `stamps` change when those do."""
+    """`keys_of` gives a video's times (n,) and vectors (n, width). What a read-only file lacks is kept in memory."""
 
-    def __init__(
-        self,
-        folder: Path,
-        keys_of: Callable[[Entry], tuple[np.ndarray, np.ndarray]],
-        stamps: dict[str, str] | None = None,
-    ) -> None:
-        self._stamps = stamps or {}
-        self._folder, self._keys_of, self._lock = folder, keys_of, threading.Lock()
-        self._shards: dict[str, _Shard] = {}
+    def __init__(self, folder: Path, keys_of: Callable[[Entry], tuple[np.ndarray, np.ndarray]]) -> None:
+        self._keys_of, self._lock = keys_of, threading.RLock()
+        self._parts = [_Part(VectorFile(folder / FILE_NAME)), _Part(VectorFile(None))]
 
-    def build(self, entries: Sequence[Entry], progress: Progress) -> None:
-        """Write the indexes that are missing, without keeping them in memory."""
-        missing = [entry for entry in entries if not self._path(entry).exists()]
-        for number, entry in enumerate(missing):
-            progress("Building the search index", number, len(missing))
-            with suppress(DamagedTrack):
-                self._make(entry)
-
-    def nearest(self, entries: Sequence[Entry], query_vector: np.ndarray, count: int) -> list[Place]:
-        """The places of the `count` keys with the greatest inner product, best first."""
-        shards, query = self._load(entries), np.ascontiguousarray(query_vector[None], np.float32)
-        usable = [entry for entry in entries if entry.fingerprint in shards]
-        best = faiss.ResultHeap(1, count, keep_max=True)
-        for number, entry in enumerate(usable):
-            index = shards[entry.fingerprint].keys
-            scores, keys = index.search(query, min(count, index.ntotal))
-            best.add_result(scores, keys + (number << 32))  # the video in the upper half, the key in the lower
-        best.finalize()
-        ranked = zip(best.I[0].tolist(), best.D[0].tolist(), strict=True)
-        found = [(usable[place >> 32], place & 0xFFFFFFFF, product) for place, product in ranked if place >= 0]
-        return [Place(entry, float(shards[entry.fingerprint].times[key]), product) for entry, key, product in found]
-
-    def _path(self, entry: Entry) -> Path:
-        return self._folder / f"{entry.fingerprint}.npz"
-
-    def _load(self, entries: Sequence[Entry]) -> dict[str, _Shard]:
+    def build(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress = silent) -> None:
+        """Add the videos that it lacks. `stamps` has one for each track, which changes when its keys would."""
         with self._lock:
-            shards = {}
-            for entry in entries:
-                try:
-                    shards[entry.fingerprint] = self._shards.get(entry.fingerprint) or self._read(entry)
-                except DamagedTrack as error:
-                    log.warning("%s", error)
-            self._shards = shards
-            return shards
+            try:
+                self._build(entries, stamps, progress)
+            except sqlite3.DatabaseError:
+                self._start_again()
+                self._build(entries, stamps, progress)
 
-    def _read(self, entry: Entry) -> _Shard:
+    def nearest(
+        self, entries: Sequence[Entry], stamps: Mapping[str, str], queries: np.ndarray, count: int
+    ) -> list[Place]:
+        """For each of the (n, width) queries in turn, the `count` keys with the greatest inner product, best first."""
+        videos, queries = {entry.fingerprint: entry for entry in entries}, np.atleast_2d(queries).astype(np.float32)
+
+        def search() -> list[Place]:
+            self._build(entries, stamps, silent)
+            stored, spare = (part.current(videos, stamps) for part in self._parts)
+            wanted = zip(self._parts, (stored, spare - stored), strict=True)
+            found = [part.nearest(contents, queries, count) for part, contents in wanted if contents]
+            best = (heapq.nlargest(count, chain(*each)) for each in zip(*found, strict=True))
+            return [Place(videos[content], time, product) for each in best for product, content, time in each]
+
+        with self._lock:
+            try:
+                return search()
+            except sqlite3.DatabaseError:
+                self._start_again()
+                return search()
+
+    def _build(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress) -> None:
+        videos = {entry.fingerprint: entry for entry in entries}
+        for part in self._parts:
+            part.refresh()
+        held = set[str]().union(*(part.current(videos, stamps) for part in self._parts))
+        missing = [videos[content] for content in videos.keys() - held]
+        for batch in self._batches(sorted(missing, key=lambda entry: entry.id), stamps, progress):
+            try:
+                self._parts[0].file.add(batch)
+            except (sqlite3.OperationalError, OSError):  # a read-only library is searched all the same
+                self._parts[1].file.add(batch)
+        for part in self._parts if missing else ():
+            part.refresh()
+
+    def _batches(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress) -> Iterator[list[Keys]]:
+        batch, count = list[Keys](), 0
+        for number, entry in enumerate(entries):
+            progress("Building the search index", number, len(entries))
+            try:
+                times, vectors = self._keys_of(entry)
+            except DamagedTrack as error:
+                log.warning("%s", error)
+                continue
+            batch.append(Keys(entry.fingerprint, stamps.get(entry.fingerprint, ""), times, vectors.astype(np.float32)))
+            if (count := count + len(times)) >= EFFORT.batch:
+                yield batch
+                batch, count = [], 0
+        if batch:
+            yield batch
+
+    def _start_again(self) -> None:
+        path = self._parts[0].file.path
         try:
-            with np.load(self._path(entry)) as stored:  # checks its CRC
-                if stored.get("stamp", "") == self._stamps.get(entry.fingerprint, ""):
-                    return _Shard(stored["times"], faiss.deserialize_index(stored["index"]))
-        except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
-            pass
-        return self._make(entry)
+            assert path
+            path.unlink(missing_ok=True)
+        except OSError:
+            path = None
+        self._parts[0] = _Part(VectorFile(path))
 
-    def _make(self, entry: Entry) -> _Shard:
-        times, keys = self._keys_of(entry)
-        index = faiss.IndexScalarQuantizer(keys.shape[1], faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT)
-        index.train(keys)
-        index.add(keys)
-        content, stamp = io.BytesIO(), self._stamps.get(entry.fingerprint, "")
-        np.savez(content, times=times.astype(np.float32), index=faiss.serialize_index(index), stamp=stamp)
-        with suppress(TimespotError):  # a read-only library is searched all the same
-            write_bytes(self._path(entry), content.getvalue())
-        return _Shard(times, index)
+
+def remove_videos(derived: Path, contents: Sequence[str]) -> None:
+    """From every model's index."""
+    for path in derived.glob(f"*/{FILE_NAME}") if contents else ():
+        try:
+            VectorFile(path).remove(contents)
+        except sqlite3.DatabaseError:
+            path.unlink(missing_ok=True)
+
+
+class _Part:
+    """A file, and what is kept in memory to search it."""
+
+    def __init__(self, file: VectorFile) -> None:
+        self.file, self._versions, self._videos = file, dict[int, str](), dict[str, Held]()
+        self._by_segment: dict[int, list[Held]] = {}
+        self._scanner: Scanner | None = None
+        self._loaded: set[tuple[int, str]] = set()
+        self._denoising: tuple[int, np.ndarray] | None = None
+
+    def refresh(self) -> None:
+        with self.file.reading() as snapshot:
+            self._follow(snapshot)
+
+    def current(self, contents: Collection[str], stamps: Mapping[str, str]) -> set[str]:
+        videos = self._videos
+        return {each for each in contents if each in videos and videos[each].stamp == stamps.get(each, "")}
+
+    def nearest(self, contents: set[str], queries: np.ndarray, count: int) -> list[list[tuple[float, str, float]]]:
+        """For each query: products, videos and times."""
+        with self.file.reading() as snapshot:
+            self._follow(snapshot)
+            videos, shortlist = [self._videos[c] for c in contents if c in self._videos], EFFORT.shortlist + 2 * count
+            if not videos:
+                return [[] for _ in queries]
+            if sum(video.count for video in videos) <= 2 * shortlist:
+                ids = np.concatenate([(video.number << KEY_BITS) + np.arange(video.count) for video in videos])
+            else:
+                ids = self._scan(
+                    snapshot, contents, np.vstack([queries, queries @ self._denoiser(snapshot)]), shortlist
+                )
+            ids, times, vectors = snapshot.keys(ids)
+        names = {video.number: video.content for video in videos}
+        return [
+            [
+                (float(products[k]), names[int(ids[k]) >> KEY_BITS], float(times[k]))
+                for k in np.argsort(-products)[:count]
+            ]
+            for products in queries @ vectors.T
+        ]
+
+    def _follow(self, snapshot: Snapshot) -> None:
+        if (versions := snapshot.versions()) != self._versions:
+            self._versions, self._videos = versions, {video.content: video for video in snapshot.videos()}
+            self._by_segment = defaultdict(list)
+            for video in self._videos.values():
+                self._by_segment[video.segment].append(video)
+
+    def _scan(self, snapshot: Snapshot, contents: set[str], queries: np.ndarray, count: int) -> np.ndarray:
+        """The ids of each query's `count` best keys by their codes."""
+        wanted, segments = [], []
+        for segment, videos in self._by_segment.items():
+            counts, inside = np.array([v.count for v in videos]), np.array([v.content in contents for v in videos])
+            if inside.any():
+                bits = None if inside.all() else np.packbits(inside.repeat(counts), bitorder="little")
+                wanted.append((self._held(snapshot, segment), bits))
+                segments.append((np.array([v.number for v in videos]), counts.cumsum() - counts))
+        products, ids = [], []
+        for (rough, numbers), (videos_, firsts) in zip(scanner().scan(wanted, queries, count), segments, strict=True):
+            places = firsts.searchsorted(numbers, side="right") - 1
+            products.append(np.where(numbers < 0, -np.inf, rough))
+            ids.append(np.where(numbers < 0, -1, (videos_[places] << KEY_BITS) + numbers - firsts[places]))
+        best = np.take_along_axis(np.hstack(ids), np.argsort(-np.hstack(products))[:, :count], 1)
+        return np.unique(best[best >= 0])
+
+    def _held(self, snapshot: Snapshot, segment: int) -> tuple[int, str]:
+        """The name under which the scanner has a segment as it is now."""
+        if self._scanner is not scanner():
+            self._scanner, self._loaded = scanner(), set()
+            weakref.finalize(self, _release, self._scanner, self._loaded).atexit = False
+        if (name := (id(self), self._versions[segment])) not in self._loaded:
+            stale = [each for each in self._loaded if each[1] not in self._versions.values()]
+            self._scanner.release(stale)
+            self._loaded.difference_update(stale)
+            self._scanner.hold(name, snapshot.codes(segment))
+            self._loaded.add(name)
+        return name
+
+    def _denoiser(self, snapshot: Snapshot) -> np.ndarray:
+        """A Wiener filter for queries. Codes err alike in all directions, but the keys differ in only some.
+
+        The filtered query ranks usual keys far better. The plain one is still needed, for a key unlike any other.
+        """
+        counts = np.array([video.count for video in self._videos.values()])
+        total = int(counts.sum())
+        if self._denoising is None or not 0.8 < total / self._denoising[0] < 1.25:
+            chosen = np.unique(np.linspace(0, total - 1, EFFORT.sample).astype(int))
+            numbers, places = (
+                np.array([v.number for v in self._videos.values()]),
+                counts.cumsum().searchsorted(chosen, "right"),
+            )
+            keys = snapshot.keys((numbers[places] << KEY_BITS) + chosen - (counts.cumsum() - counts)[places])[2]
+            keys -= keys.mean(0)
+            covariance = keys.T @ keys
+            noise = np.eye(len(covariance), dtype=np.float32) * (EFFORT.noise * covariance.diagonal().mean() + 1e-9)
+            self._denoising = total, np.linalg.solve(covariance + noise, covariance)
+        return self._denoising[1]
+
+
+def _release(holder: Scanner, names: set[tuple[int, str]]) -> None:
+    with suppress(Exception):
+        holder.release(list(names))

@@ -12,6 +12,7 @@ from timespot.exporting.export import as_document
 from timespot.exporting.selections import Selection
 from timespot.media.probe import Video
 from timespot.search.parse import MAX_TOP
+from timespot.search.understanding import Understanding
 from timespot.store.catalogue import State
 from timespot.timeline.spans import Evidence, Span
 from timespot.web.context import Current, Id, Seconds, Sentence
@@ -46,11 +47,15 @@ class Clip(BaseModel):
 
 class Found(Clip):
     video: str
+    missing: bool = False
 
 
 class Results(BaseModel):
     query: str
     moments: list[Found]
+    understood: Understanding
+    messages: list[str]
+    """`understood` in words, and its warnings."""
 
 
 class Curve(BaseModel):
@@ -98,14 +103,34 @@ def search(
     all: bool = False,
     closer: bool = False,
     channels: Annotated[str | None, Query(alias="in")] = None,
+    order: str | None = None,
+    after: Sentence | None = None,
+    before: Sentence | None = None,
+    since: Sentence | None = None,
+    until: Sentence | None = None,
+    literal: bool = False,
 ) -> Results:
-    """The moments that fit a sentence, best first. `all`, `closer` and `in` are as for `timespot search`."""
+    """The moments that fit a sentence, best first. From `all` on, the parameters are as for `timespot search`."""
     scope = None if video is None else viewer.entry(video).path
     moments = viewer.library.search(
-        q, channels=channels, video=scope, top=top, model=viewer.models.get(model), all=all, closer=closer
+        q,
+        channels=channels,
+        video=scope,
+        top=top,
+        model=viewer.models.get(model),
+        all=all,
+        closer=closer,
+        order=order,
+        after=after,
+        before=before,
+        since=since,
+        until=until,
+        literal=literal,
     )
-    ids = viewer.ids()
-    return Results(query=q, moments=[Found(video_id=ids[m.video], **vars(m)) for m in moments if m.video in ids])
+    ids, understood = viewer.ids(), moments.understood
+    found = [Found(video_id=ids[m.video], **vars(m)) for m in moments if m.video in ids]
+    messages = [f"Understood as: {understood}."] * bool(str(understood)) + understood.warnings()
+    return Results(query=q, moments=found, understood=understood, messages=messages)
 
 
 @router.get("/videos/{video}/curve")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import combinations
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,9 @@ from timespot.common.terms import COMMON, terms_of
 from timespot.encoders.meaning import SentenceModel, sentence_model
 from timespot.store.catalogue import Entry
 from timespot.store.folder import PICTURE, LibraryFolder
+from timespot.store.vectors import VectorIndex
 from timespot.store.words import WordIndex
 from timespot.timeline.spans import Evidence, Span
-from timespot.timeline.words import Utterance
-
-if TYPE_CHECKING:
-    from timespot.store.vectors import VectorIndex
 
 
 @dataclass(frozen=True)
@@ -76,7 +73,7 @@ class WordChannel(Channel):
         stamps = self._updated()
         worded = [entry for entry in self.folder.catalogue.entries() if self._words.lines(entry.fingerprint)]
         if from_videos and worded and (model := sentence_model()):
-            self._meanings(model, stamps).build(worded, progress)
+            self._meanings(model).build(worded, stamps, progress)
 
     def has_any(self, question: Question) -> bool:
         self._updated()
@@ -159,7 +156,7 @@ class WordChannel(Channel):
         if not videos or not telling or not (model := sentence_model()) or not model.reads(asked.words):
             return
         luck = WEIGHING.luck * np.log1p(sum(self._words.lines(video.fingerprint) for video in videos) / 100)
-        for video, key, cosine in self._meanings(model, stamps).nearest(videos, model.vectors([asked.words])[0], count):
+        for video, key, cosine in self._meanings(model).nearest(videos, stamps, model.vectors([asked.words]), count):
             first, more = divmod(round(key), passages.MOST_LINES)
             log_odds = min(WEIGHING.most_by_meaning, WEIGHING.cosine * (cosine - WEIGHING.same_meaning) - luck)
             yield video.fingerprint, range(first, first + more + 1), log_odds
@@ -177,20 +174,19 @@ class WordChannel(Channel):
         self._words.update(stamps, texts)
         return stamps
 
-    def _meanings(self, model: SentenceModel, stamps: dict[str, str]) -> "VectorIndex":
+    def _meanings(self, model: SentenceModel) -> VectorIndex:
         """Its keys stand for passages, not for times."""
-        from timespot.store.vectors import VectorIndex  # loads FAISS
 
         def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
-            lines: list[Utterance] = self._lines(video.fingerprint, stamps[video.fingerprint])
+            lines = self.folder.utterances(self.name, video.fingerprint)
             chosen = list(passages.meaningful(lines, self.pause)) or [range(1)]
             numbers = [passages.MOST_LINES * passage.start + len(passage) - 1 for passage in chosen]
             return np.array(numbers), model.vectors([passages.text_of(lines, passage) for passage in chosen])
 
         with self._lock:
-            if self._vectors is None or self._vectors[0] != (model, stamps):
+            if self._vectors is None or self._vectors[0] != model:
                 folder = self.folder.vector_index_folder(f"{self.name} {model.name}")
-                self._vectors = (model, stamps), VectorIndex(folder, keys, stamps)
+                self._vectors = model, VectorIndex(folder, keys)
             return self._vectors[1]
 
 

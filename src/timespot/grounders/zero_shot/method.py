@@ -107,6 +107,7 @@ class ZeroShot(Grounder):
         self.reach = bounds.REACH + 2 * self.scoring.scene_blur
         recipe = repr((encoder, _BACKGROUND.read_text(), self.scoring, keyrows.RULE))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
+        self._last_query: tuple[np.ndarray, np.ndarray] | None = None
 
     @cached_property
     def _background(self) -> np.ndarray:
@@ -133,7 +134,9 @@ class ZeroShot(Grounder):
         scoring, usual = self.scoring, rows @ self._background.T
         best = np.partition(usual, -scoring.rivals, axis=1)[:, -scoring.rivals :]
         bar = (best.mean(1) + usual.mean(1)) / 2 + scoring.margin
-        return np.column_stack([rows, -bar]) / scoring.unit
+        keys = np.empty((len(rows), rows.shape[1] + 1), rows.dtype)
+        keys[:, :-1], keys[:, -1] = rows, -bar
+        return np.divide(keys, scoring.unit, out=keys)
 
     def picture_fits(self, vectors: np.ndarray, text: Text) -> np.ndarray:
         """The log-odds of pictures taken one by one."""
@@ -153,9 +156,16 @@ class ZeroShot(Grounder):
 
     def query_vector(self, text: Text) -> np.ndarray:
         """Less some of what it shares with the nearest everyday sentences, so that its particulars count for more."""
-        nearest = self._background[np.argsort(self._background @ text.vector)[-self.scoring.nearest :]]
-        shared = nearest.mean(0) - self._background.mean(0)
-        return np.append(text.vector - self.scoring.generic * shared, np.float32(1))
+        if (last := self._last_query) is None or last[0] is not text.vector:  # a search asks for it in every video
+            nearest = self._background[np.argsort(self._background @ text.vector)[-self.scoring.nearest :]]
+            shared = nearest.mean(0) - self._background.mean(0)
+            last = self._last_query = text.vector, np.append(text.vector - self.scoring.generic * shared, np.float32(1))
+        return last[1]
+
+    def survey(self, video: Prepared, text: Text) -> tuple[float, Searched]:
+        """The log-odds that no moment can exceed, before the line for a match is taken off; and what draws it."""
+        fits = self.fits(video, text)
+        return float(fits.max()), searched_in(video, fits)
 
     def fits(self, video: Prepared, text: Text) -> np.ndarray:
         """Each row's log-odds. The keys say how high a scene's best row is, and plain similarity which row that is."""

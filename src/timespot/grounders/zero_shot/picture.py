@@ -1,25 +1,37 @@
 """What a video's unit rows say before any sentence is known."""
 
-from functools import reduce
-
 import numpy as np
-
-from timespot.timeline.rows import unit
 
 _SHOT_LIKENESS = 0.12  # the loss of cosine at which a neighbour's weight falls to 1/e
 _CHANGE_SECONDS = (1.0, 3.0, 6.0)
-_CHUNK = 256  # rows blurred at once
+_CHUNK = 32  # rows blurred at once
+
+
+def neighbour_cosines(rows: np.ndarray, reach: int) -> np.ndarray:
+    """(reach + 1, rows): line k has each row's cosine to the row k later, or 0 past the end."""
+    cosines = np.zeros((reach + 1, len(rows)), np.float32)
+    for apart in range(min(reach + 1, len(rows))):
+        cosines[apart, : len(rows) - apart] = np.vecdot(rows[: len(rows) - apart], rows[apart:])
+    return cosines
 
 
 def blur_within_shots(rows: np.ndarray, width: float) -> np.ndarray:
     """Each row averaged with the neighbours that look like it, under a Gaussian `width` rows wide."""
-    blurred, reach, numbers = np.empty_like(rows), int(2 * width), np.arange(len(rows), dtype=np.float32)
-    for first in range(0, len(rows), _CHUNK):
-        own, near = slice(first, first + _CHUNK), slice(max(0, first - reach), first + _CHUNK + reach)
-        apart = np.abs(numbers[own, None] - numbers[near])
-        log_weights = (rows[own] @ rows[near].T - 1) / _SHOT_LIKENESS - (apart / width) ** 2 / 2
-        blurred[own] = np.exp(np.where(apart <= reach, log_weights, -np.inf)) @ rows[near]
-    return unit(blurred)
+    reach, count = int(2 * width), len(rows)
+    apart = np.arange(reach + 1, dtype=np.float32)[:, None]
+    weights = np.exp((neighbour_cosines(rows, reach) - 1) / _SHOT_LIKENESS - (apart / width) ** 2 / 2)
+    band = np.zeros((count, _CHUNK + 2 * reach), np.float32)  # each chunk's weights for the rows within its reach
+    numbers = np.arange(count)
+    for shift in range(min(reach + 1, count)):
+        earlier, later, weight = numbers[: count - shift], numbers[shift:], weights[shift, : count - shift]
+        band[earlier, earlier % _CHUNK + reach + shift] = band[later, later % _CHUNK + reach - shift] = weight
+    blurred = np.empty_like(rows)
+    for first in range(0, count, _CHUNK):
+        low, own = max(0, first - reach), slice(first, first + _CHUNK)
+        near = rows[low : first + _CHUNK + reach]
+        np.matmul(band[own, low - first + reach :][:, : len(near)], near, out=blurred[own])
+    blurred /= np.maximum(np.sqrt(np.vecdot(blurred, blurred)), 1e-8)[:, None]
+    return blurred
 
 
 def moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
@@ -40,13 +52,27 @@ def scene_starts(rows: np.ndarray, likeness: float) -> np.ndarray:
     return np.array(starts)
 
 
-def change_across(rows: np.ndarray, count: int) -> np.ndarray:
-    """At each of the rows + 1 edges, the cosine lost between the means of `count` rows on either side."""
-    padded = np.pad(rows, ((count, count), (0, 0)))
-    means = unit(reduce(np.add, (padded[shift : shift + len(rows) + count + 1] for shift in range(count))))
-    change = np.maximum(1 - np.einsum("nd,nd->n", means[:-count], means[count:]), 0)
+def change_across(rows: np.ndarray, count: int, cosines: np.ndarray | None = None) -> np.ndarray:
+    """At each of the rows + 1 edges, the cosine lost between the means of `count` rows on either side.
+
+    The means are never formed: their lengths and product follow from the `neighbour_cosines` within 2 `count` rows.
+    """
+    cosines = neighbour_cosines(rows, 2 * count - 1) if cosines is None else cosines[: 2 * count]
+    sums = np.zeros((2 * count, len(rows) + 2 * count + 1))
+    sums[:, count + 1 : count + 1 + len(rows)] = cosines
+    sums = sums.cumsum(1)
+
+    def squared_lengths(length: int) -> np.ndarray:
+        """Of the sum of each run of so many rows, from the run that begins `count` rows before the first."""
+        runs = sums.shape[1] - length
+        pairs = [sums[apart, length - apart :][:runs] - sums[apart, :runs] for apart in range(length)]
+        return 2 * np.sum(pairs, axis=0) - pairs[0]
+
+    halves, both = squared_lengths(count), squared_lengths(2 * count)
+    before, after = halves[:-count], halves[count:]
+    change = np.maximum(1 - (both - before - after) / 2 / np.sqrt(np.maximum(before * after, 1e-12)), 0)
     change[[0, -1]] = np.median(change[1:-1]) if len(rows) > 1 else 0  # the video's ends are ordinary edges
-    return change
+    return change.astype(np.float32)
 
 
 def change_windows(stride: float) -> np.ndarray:
@@ -59,6 +85,8 @@ def changes(rows: np.ndarray, stride: float) -> np.ndarray:
 
     That is the mean of the two widest windows. For each narrower one it is capped by what that window sees.
     """
-    each = np.array([change_across(rows, count) for count in change_windows(stride).tolist()])
+    counts = change_windows(stride).tolist()
+    cosines = neighbour_cosines(rows, 2 * counts[-1] - 1)
+    each = np.array([change_across(rows, count, cosines) for count in counts])
     wide = each[-2:].mean(0)
     return np.vstack([np.minimum(each[:-1], wide), wide])

@@ -14,12 +14,13 @@ export async function search(query, options, top = PAGE) {
   $("status").textContent = query ? (options.closer ? "Looking closer…" : "Searching…") : "Type a sentence above to find its moment.";
   if (!query) return;
   try {
-    const { moments } = await api(`search?${parameters({ q: query, ...options, top })}`);
+    const { moments, messages } = await api(`search?${parameters({ q: query, ...options, top })}`);
     if (turn !== latest) return;
     moments.forEach((moment) => (moment.pictured = (moment.start + moment.end) / 2));
     current = { query, options, model: options.model, top, moments };
     const found = moments.some((moment) => moment.match);
-    $("status").textContent = found ? "" : "Only weak matches. The first may still be right; if not, describe what the camera would see.";
+    if (moments.length && !found) messages.push("Only weak matches. The first may still be right; if not, describe what the camera would see.");
+    $("status").textContent = messages.join(" ") || (moments.length ? "" : "Nothing was found.");
     show();
   } catch (error) {
     if (turn === latest) $("status").textContent = error.message;

@@ -1,0 +1,59 @@
+"""The parts of a large library that a grounder is shown: those around the keys that the vector index finds."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from timespot.store.catalogue import Entry
+from timespot.store.vectors import Place
+from timespot.timeline.spans import Span, gap
+
+_APART = 8.0  # seconds between two keys, from which they may be of different moments
+
+
+class Stretch(NamedTuple):
+    """A part of a video."""
+
+    video: Entry
+    span: Span
+
+    @property
+    def is_whole(self) -> bool:
+        return self.span == (0, self.video.duration)
+
+    def widened(self, seconds: float) -> "Stretch":
+        start, end = self.span
+        return Stretch(self.video, Span(max(0.0, start - seconds), min(self.video.duration, end + seconds)))
+
+    def has_room_for(self, span: Span) -> bool:
+        """Whether as much again lies on each side of a moment, or else the video ends there."""
+        needed = Stretch(self.video, span).widened(span.length).span
+        return self.span.start <= needed.start and needed.end <= self.span.end
+
+
+def around(places: Iterable[Place], reach: float, most: float = float("inf")) -> dict[Stretch, int]:
+    """The stretches within `reach` seconds of the first places, joined where they meet, until there are `most`.
+
+    Each comes with the number of moments that its places may be of.
+    """
+    runs: list[tuple[Stretch, list[float]]] = []
+    for video, time, _ in places:
+        own = Stretch(video, Span(time, time)).widened(reach)
+        met = [run for run in runs if run[0].video == video and not gap(run[0].span, own.span)]
+        if not met and len(runs) >= most:
+            break
+        spans, times = [own.span, *(run[0].span for run in met)], [other for run in met for other in run[1]]
+        times += [time] * all(abs(time - other) >= _APART for other in times)
+        joined = Stretch(video, Span(min(span.start for span in spans), max(span.end for span in spans)))
+        runs = [*(run for run in runs if run not in met), (joined, times)]
+    return {stretch: len(times) for stretch, times in runs}
+
+
+def sample_of(videos: Sequence[Entry], count: int, seconds: float) -> Iterator[Stretch]:
+    """About `count` stretches, spread evenly over all the footage."""
+    step = sum(video.duration for video in videos) / count
+    time = step / 2
+    for video in videos:
+        while time < video.duration:
+            yield Stretch(video, Span(time, time)).widened(seconds / 2)
+            time += step
+        time -= video.duration

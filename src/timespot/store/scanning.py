@@ -1,0 +1,124 @@
+"""FAISS's part in the vector index: segments of one-bit codes (RaBitQ, Gao and Long 2024), which need no training.
+
+On macOS, FAISS and PyTorch each bring an OpenMP, and two of those crash a process. There it runs in a child process.
+"""
+
+import pickle
+import sqlite3
+import subprocess
+import sys
+import threading
+from collections.abc import Hashable, Sequence
+from functools import cache
+from typing import Any, cast
+
+import numpy as np
+
+from timespot.common.errors import TimespotError
+
+Name = Hashable
+"""Of a segment that is held in memory."""
+_ROTATION_SEED, _QUERY_BITS = 1, 8
+
+
+class Scanner:
+    """A segment is stored as bytes, and its vectors are numbered in the order in which they were added."""
+
+    def __init__(self) -> None:
+        import faiss
+
+        self._faiss, self._held = faiss, dict[Name, Any]()
+
+    def extended(self, segment: bytes | None, vectors: np.ndarray) -> bytes:
+        """A new segment is centred on its first vectors."""
+        faiss, width = self._faiss, vectors.shape[1]
+        if segment is None:
+            rotation = faiss.RandomRotationMatrix(width, width)
+            rotation.init(_ROTATION_SEED)
+            codes = faiss.IndexRaBitQFastScan(width, faiss.METRIC_INNER_PRODUCT)
+            codes.qb = _QUERY_BITS
+            index = faiss.IndexPreTransform(rotation, codes)
+            index.train(vectors)
+        else:
+            index = self._read(segment)
+        index.add(vectors)
+        return faiss.serialize_index(index).tobytes()
+
+    def without(self, segment: bytes, numbers: np.ndarray) -> bytes:
+        index = self._read(segment)
+        index.remove_ids(self._faiss.IDSelectorBatch(numbers))
+        return self._faiss.serialize_index(index).tobytes()
+
+    def hold(self, name: Name, segment: bytes) -> None:
+        self._held[name] = self._read(segment)
+
+    def release(self, names: Sequence[Name]) -> None:
+        for name in names:
+            self._held.pop(name, None)
+
+    def scan(
+        self, wanted: Sequence[tuple[Name, np.ndarray | None]], queries: np.ndarray, count: int
+    ) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each segment and the packed bits of the vectors that count, if not all: estimated products and numbers.
+
+        Both are (queries, count). A number is -1 where there are too few.
+        """
+        faiss, found = self._faiss, []
+        for name, bits in wanted:
+            only = None if bits is None else faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
+            found.append(self._held[name].search(queries, count, params=only))
+        return found
+
+    def _read(self, segment: bytes) -> Any:
+        try:
+            return self._faiss.deserialize_index(np.frombuffer(segment, np.uint8))
+        except RuntimeError as error:
+            raise sqlite3.DatabaseError("a segment is of another version of FAISS") from error
+
+
+class _InChild:
+    """Passes each call to a `Scanner` in a process of its own, which ends with this one."""
+
+    def __init__(self) -> None:
+        command, self._lock = [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve()"], threading.Lock()
+        self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+
+    def __getattr__(self, method: str) -> Any:
+        def call(*arguments: object) -> object:
+            assert self._child.stdin and self._child.stdout
+            with self._lock:
+                try:
+                    pickle.dump((method, arguments), self._child.stdin)
+                    self._child.stdin.flush()
+                    result = pickle.load(self._child.stdout)
+                except BaseException as error:  # after a call that was cut short, no reply can be trusted
+                    self._child.kill()
+                    scanner.cache_clear()
+                    if isinstance(error, OSError | EOFError):
+                        raise TimespotError("The process that searches the index has stopped. Try again.") from error
+                    raise
+            if isinstance(result, Exception):
+                raise result
+            return result
+
+        return call
+
+
+def serve() -> None:
+    own = Scanner()
+    while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+        method, arguments = pickle.load(sys.stdin.buffer)
+        try:
+            result = getattr(own, method)(*arguments)
+        except Exception as error:
+            result = error
+        pickle.dump(result, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
+IN_CHILD = sys.platform == "darwin"
+
+
+@cache
+def scanner() -> Scanner:
+    return cast(Scanner, _InChild()) if IN_CHILD else Scanner()
