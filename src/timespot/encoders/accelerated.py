@@ -1,12 +1,11 @@
 """Towers converted for ONNX Runtime: made once, in a process of their own, and cached. Running one needs no torch."""
 
 import importlib.util
-import io
-import logging
 import os
+import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
@@ -16,21 +15,38 @@ from filelock import FileLock
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import read_json
-from timespot.encoders.hub import cores
+from timespot.common.progress import Progress, preparing
+from timespot.encoders import merges
+from timespot.encoders.architecture import TOKEN_TABLE, architecture
+from timespot.encoders.hub import cores, model_folder
 from timespot.encoders.spec import EncoderSpec
+from timespot.encoders.weights import safetensors_files, stored_tensors
 from timespot.timeline.rows import unit
-
-log = logging.getLogger(__name__)
 
 Form = Literal["text", "int8"]
 """The text tower, or the vision tower in eight bits."""
 
-_VERSION = 1  # of what `convert` writes
+SAMPLE_FILE = "sample.npy"
+"""In the folder being filled: the pictures on which a vision tower is checked."""
+TABLE_FILE = "table.safetensors"
+"""In a text tower's folder: the token table of a model that has no safetensors file to read it from."""
+PROGRESS_MARK = "progress "
+"""Starts each line on which the converting process gives its steps done and its steps in all."""
+VERSION = 2
+"""Of what `convert` writes."""
+
 _MIN_AGREEMENT = {"text": 0.995, "int8": 0.95}
+_MOST_THREADS_PER_SENTENCE = 4  # its matrices have only 64 rows
+_ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+"""The converting process gives each core rows of its own."""
 
 
 class Unavailable(TimespotError):
     """The converted tower cannot be used here; the message says why."""
+
+
+def _damaged(folder: Path) -> Unavailable:
+    return Unavailable(f"{folder} is damaged; delete it to have it made again")
 
 
 def open_session(file: Path, threads: int) -> Any:
@@ -45,29 +61,76 @@ def open_session(file: Path, threads: int) -> Any:
     try:
         return onnxruntime.InferenceSession(file, options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base
-        raise Unavailable(f"{file.parent} is damaged; delete it to have it made again") from error
+        raise _damaged(file.parent) from error
 
 
 class Converted:
-    """Maps rows of token ids or of pictures to unit vectors. A row's vector does not depend on the others."""
+    """Maps rows to unit vectors. A row's vector does not depend on the others, and threads may call it at once."""
 
     def __init__(self, folder: Path, threads_per_row: int = 1) -> None:
         self._session, self._workers = open_session(folder / "model.onnx", threads_per_row), cores() // threads_per_row
 
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
+    def __call__(self, rows: Sequence[Any] | np.ndarray) -> np.ndarray:
+        if min(len(rows), self._workers) <= 1:
+            return unit(np.concatenate([self._vector(row) for row in rows]))
         with ThreadPoolExecutor(self._workers) as pool:
-            return unit(np.stack(list(pool.map(lambda row: self._session.run(None, {"row": row[None]})[0][0], rows))))
+            return unit(np.concatenate(list(pool.map(self._vector, rows))))
+
+    def _vector(self, row: Any) -> np.ndarray:
+        return self._session.run(None, {"row": row})[0]
+
+
+class ConvertedText(Converted):
+    """Its rows are sentences. Their tokens' rows of the table are read from the model's own file as they are needed."""
+
+    def __init__(self, spec: EncoderSpec, folder: Path) -> None:
+        super().__init__(folder, min(cores(), _MOST_THREADS_PER_SENTENCE))
+        self._ids = token_reader(spec, folder)
+        files = safetensors_files(model_folder(spec.name)) or [folder / TABLE_FILE]
+        self._table = stored_tensors(files)[TOKEN_TABLE]
+
+    def _vector(self, row: str) -> np.ndarray:
+        return super()._vector(self._table.rows(self._ids(row)))
+
+
+def token_reader(spec: EncoderSpec, folder: Path) -> Callable[[str], list[int]]:
+    """From a sentence to its ids, as far as the position at which the tower is read."""
+    tower, tokenise = architecture(spec, "text"), _tokenizer(folder)
+
+    def read(sentence: str) -> list[int]:
+        ids = tokenise(sentence.lower())
+        if not tower.causal:
+            return ids
+        return ids[: 1 + np.argmax(ids if tower.end_token is None else np.equal(ids, tower.end_token))]
+
+    return read
+
+
+def _tokenizer(folder: Path) -> Callable[[str], list[int]]:
+    try:
+        if (folder / merges.SETTINGS_FILE).exists():
+            return merges.MergeTokenizer(folder)
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # that library raises the base class
+        raise _damaged(folder) from error
+    return lambda sentence: tokenizer.encode(sentence).ids
 
 
 def folder(spec: EncoderSpec, form: Form) -> Path:
-    return spec.cache / f"{form}-onnx-{_VERSION}"
+    return spec.cache / f"{form}-onnx-{VERSION}"
 
 
 def report(spec: EncoderSpec, form: Form) -> dict[str, Any]:
-    """The tower's `agreement` with PyTorch and, for vision, its `speedup` and whether the processor has
-    `int8_instructions`. Empty until it is converted."""
-    path = folder(spec, form) / "report.json"
-    return read_json(path) if path.exists() else {}
+    """The tower's `agreement` with fp32 and, for vision, its `speedup`; or why converting it was `refused`.
+
+    Empty until it is converted.
+    """
+    try:
+        return read_json(folder(spec, form) / "report.json")
+    except TimespotError:
+        return {}
 
 
 def is_ready(spec: EncoderSpec, form: Form) -> bool:
@@ -81,24 +144,54 @@ def prepared(spec: EncoderSpec, form: Form, sample: Callable[[], np.ndarray] | N
     target = folder(spec, form)
 
     def wanted() -> bool:
-        return not is_ready(spec, form) if sample else not report(spec, form)
+        found = report(spec, form)
+        return not found or (sample is not None and "refused" not in found and not is_ready(spec, form))
 
     if wanted():
-        pictures = io.BytesIO()
-        np.save(pictures, sample() if sample else [])
+        pictures = sample() if sample else None
         try:
-            target.mkdir(parents=True, exist_ok=True)
-            with FileLock(target / "lock"):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(f"{target}.lock"):
                 if wanted():
-                    log.info("Preparing a faster form of %s (%s). This happens once.", spec.name, form)
-                    command = [sys.executable, "-P", "-m", "timespot.encoders.convert", spec.name, form]
-                    subprocess.run(command, input=pictures.getvalue(), check=True, capture_output=True)
-        except subprocess.CalledProcessError as error:
-            last_words = error.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise Unavailable(f"converting failed ({last_words or error.returncode})") from error
+                    _make(spec, form, pictures)
         except OSError as error:
             raise Unavailable(f"{target} cannot be written: {error.strerror}") from error
     if not is_ready(spec, form):
         found = report(spec, form)
         raise Unavailable(found.get("refused") or f"it agrees with fp32 only to a cosine of {found['agreement']:.3f}")
     return target
+
+
+def _make(spec: EncoderSpec, form: Form, pictures: np.ndarray | None) -> None:
+    """The folder gets its name only once it is whole. What killed runs left behind is removed."""
+    target = folder(spec, form)
+    for stale in (target, *target.parent.glob(f"{target.name}.*.part")):
+        shutil.rmtree(stale, ignore_errors=True)
+    draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.part")
+    draft.mkdir()
+    try:
+        if pictures is not None:
+            np.save(draft / SAMPLE_FILE, pictures)
+        label = f"Preparing {spec.name} for {'sentences' if form == 'text' else 'pictures'}"
+        with preparing(label) as progress:
+            _run_converter([spec.name, form, str(draft)], label, progress)
+        (draft / SAMPLE_FILE).unlink(missing_ok=True)
+        for file in draft.iterdir():
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        draft.rename(target)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _run_converter(arguments: list[str], label: str, progress: Progress) -> None:
+    command, last_words = [sys.executable, "-P", "-m", "timespot.encoders.convert", *arguments], ""
+    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, env=os.environ | _ONE_BLAS_THREAD, errors="replace", **streams) as process:
+        for line in process.stdout or ():
+            if line.startswith(PROGRESS_MARK):
+                progress(label, *map(float, line.removeprefix(PROGRESS_MARK).split()))
+            else:
+                last_words = line.strip() or last_words
+    if process.returncode:
+        raise Unavailable(f"converting failed ({last_words or process.returncode})")

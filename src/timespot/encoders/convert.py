@@ -1,83 +1,133 @@
-"""Converts one tower to ONNX and compares it with PyTorch. Run as a process of its own, so its memory is given back."""
+"""Converts one tower to ONNX and compares it with fp32. Run as a process of its own, so its memory is given back."""
 
-import io
 import sys
+import tempfile
 import time
+import tomllib
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
+from safetensors.numpy import save_file
 
-from timespot.common.files import write_json
-from timespot.encoders import accelerated
-from timespot.encoders.hub import cpu_has_int8
-from timespot.encoders.quantise import dead_leaves, quantise
+from timespot.common.files import read_json, write_json
+from timespot.encoders import accelerated, merges
+from timespot.encoders.architecture import TOKEN_TABLE, Unsupported, architecture, frame_mixer
+from timespot.encoders.hub import cpu_has_int8, load, model_folder
+from timespot.encoders.quantise import Calibration, dead_leaves
+from timespot.encoders.reference import Reference
 from timespot.encoders.spec import EncoderSpec, encoder_spec
-from timespot.encoders.towers import TextTower, VisionTower, tower_tokenizer
-from timespot.encoders.vision import TorchVision
-from timespot.timeline.rows import unit
+from timespot.encoders.tower_graphs import write_text_graph, write_vision_graph
+from timespot.encoders.weights import Weights, safetensors_files
 
+SENTENCES = Path(__file__).with_name("calibration.toml")
 _CALIBRATION_PICTURES = 8
+_INT8_TEXT_AGREEMENT = 0.997
+"""The least cosine on the check sentences at which the text tower is kept in int8, leaving room for worse ones."""
+_PASSES = 3  # over the layers: to calibrate, to write, and for the reference's vectors
 
 
-def _export(tower: torch.nn.Module, row: torch.Tensor, target: Path) -> accelerated.Converted:
-    torch.onnx.export(tower.eval(), (row,), target / "model.onnx", input_names=["row"], opset_version=20, verbose=False)
-    return accelerated.Converted(target)
+def convert_vision(spec: EncoderSpec, weights: Weights, target: Path) -> dict[str, Any]:
+    mixing = frame_mixer(spec).layers if spec.family == "xclip" else 0
+    step = _stepper(_PASSES * (architecture(spec, "vision").layers + mixing))
+    rng, calibration = np.random.default_rng(0), Calibration()
+    rows = [
+        [dead_leaves(spec.side, rng) for _ in range(spec.frames)]
+        for _ in range(_CALIBRATION_PICTURES // spec.frames or 1)
+    ]
+    Reference(spec, weights, watch=calibration.watch, on_layer=step).pictures(np.array(rows))
+    _refuse_unread(weights, "vision_model.", "mit.")
+    write_vision_graph(target, spec, weights, calibration, step)
+    pictures = np.load(target / accelerated.SAMPLE_FILE)
+    expected, slow = _timed(Reference(spec, weights, on_layer=step).pictures, pictures)
+    found, quick = _timed(accelerated.Converted(target), pictures)
+    agreement = float((found * expected).sum(1).mean())
+    return {"agreement": agreement, "speedup": slow / quick, "int8_instructions": cpu_has_int8()}
 
 
-def _cost(encode: Callable[[np.ndarray], np.ndarray], pictures: np.ndarray) -> float:
-    """In processor time, which other programs and idle cores do not change."""
-    encode(pictures[:1])
-    start = time.process_time()
-    encode(pictures)
-    return max(time.process_time() - start, 1e-3)
+def convert_text(spec: EncoderSpec, weights: Weights, target: Path) -> dict[str, Any]:
+    step, sentences = _stepper(_PASSES * architecture(spec, "text").layers), tomllib.loads(SENTENCES.read_text("utf-8"))
+    length = weights.stored["text_model.embeddings.position_embedding.weight"].shape[0]
+    _write_tokenizer(spec, target, length, [each for kind in sentences.values() for each in kind])
+    ids, calibration = accelerated.token_reader(spec, target), Calibration()
+    Reference(spec, weights, watch=calibration.watch, on_layer=step).sentences([*map(ids, sentences["calibrate"])])
+    _refuse_unread(weights, "text_model.")
+    expected = Reference(spec, weights, on_layer=step).sentences([*map(ids, sentences["check"])])
+    if not safetensors_files(model_folder(spec.name)):
+        save_file({TOKEN_TABLE: weights[TOKEN_TABLE]}, target / accelerated.TABLE_FILE)
+    for fitted in (calibration, None):
+        write_text_graph(target, spec, weights, fitted, step)
+        agreement = float((accelerated.ConvertedText(spec, target)(sentences["check"]) * expected).sum(1).min())
+        if agreement >= _INT8_TEXT_AGREEMENT:
+            break
+    return {"agreement": agreement, "precision": "int8" if fitted else "fp32"}
 
 
-def convert_vision(spec: EncoderSpec, pictures: np.ndarray) -> dict[str, Any]:
-    target, tower = accelerated.folder(spec, "int8"), VisionTower(spec)
-    expected = unit(tower(torch.from_numpy(pictures)).numpy())
-    if accelerated.report(spec, "int8"):
-        fast = accelerated.Converted(target)
-    else:
-        rng = np.random.default_rng(0)
-        leaves = np.stack([dead_leaves(spec.side, rng) for _ in range(max(_CALIBRATION_PICTURES, spec.frames))])
-        rows = [row[None] for row in torch.from_numpy(leaves).split(spec.frames) if len(row) == spec.frames]
-        quantise(tower, rows)
-        fast = _export(tower, rows[0], target)
-    speedup = _cost(TorchVision(spec, "cpu", half=True), pictures[:4]) / _cost(fast, pictures[:4])
-    agreement = float((fast(pictures) * expected).sum(1).mean())
-    return {"agreement": agreement, "speedup": speedup, "int8_instructions": cpu_has_int8()}
+def _write_tokenizer(spec: EncoderSpec, target: Path, length: int, sentences: list[str]) -> None:
+    """One that cuts and pads to `length`: the light one where it applies, and else that of transformers."""
+    source = model_folder(spec.name) / "tokenizer.json"
+    if spec.family.startswith("siglip") and _write_merge_tables(source, target, length):
+        from tokenizers import Tokenizer
 
-
-class _SentenceOnly(torch.nn.Module):
-    def __init__(self, tower: TextTower) -> None:
-        super().__init__()
-        self.tower = tower
-
-    def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self.tower(ids)[0]
-
-
-def convert_text(spec: EncoderSpec) -> dict[str, Any]:
-    target, tower = accelerated.folder(spec, "text"), TextTower(spec)
-    tokenizer = tower_tokenizer(spec, tower)
+        original, light = Tokenizer.from_file(str(source)), merges.MergeTokenizer(target)
+        original.enable_truncation(length)
+        original.enable_padding(length=length, pad_id=(original.padding or {})["pad_id"])
+        if all(light(sentence) == original.encode(sentence).ids for sentence in sentences):
+            return
+        (target / merges.SETTINGS_FILE).unlink()
+    tokenizer = load("AutoTokenizer", spec.name, model_max_length=length, padding_side="right")
     if not hasattr(tokenizer, "backend_tokenizer"):
-        return {"refused": "its tokenizer cannot be saved on its own"}
-    sentences = ["a person opens a door", "two dogs run across a wet field at night"]
-    ids = tokenizer(sentences, padding="max_length", truncation=True, return_tensors="pt").input_ids
+        raise Unsupported("its tokenizer cannot be saved on its own")
+    tokenizer(sentences, padding="max_length", truncation=True)
     tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"), pretty=False)  # with that padding and truncation
-    del tokenizer
-    expected = unit(tower(ids[1:])[0].numpy())
-    return {"agreement": float((_export(_SentenceOnly(tower), ids[:1], target)(ids[1:].numpy()) * expected).sum())}
 
 
-def main(name: str, form: Any) -> None:
-    spec, pictures = encoder_spec(name), np.load(io.BytesIO(sys.stdin.buffer.read()))
-    with torch.no_grad():
-        found = convert_text(spec) if form == "text" else convert_vision(spec, pictures)
-    write_json(accelerated.folder(spec, form) / "report.json", found)
+def _write_merge_tables(source: Path, target: Path, length: int) -> bool:
+    if not source.exists() or not merges.is_like_gemma(tokenizer := read_json(source)):
+        return False
+    merges.write_tables(target, tokenizer, length)
+    return True
+
+
+def _refuse_unread(weights: Weights, *prefixes: str) -> None:
+    """A weight that the reference did not use belongs to a part which the graph lacks too."""
+    if unknown := sorted(name for name in weights.unread - {TOKEN_TABLE} if name.startswith(prefixes)):
+        raise Unsupported(f"it has a part that cannot be converted, {unknown[0]}")
+
+
+def _stepper(total: int) -> Callable[[], None]:
+    done = count(1)
+    return lambda: print(f"{accelerated.PROGRESS_MARK}{min(next(done), total)} {total}", flush=True)
+
+
+def _timed(encode: Callable[[np.ndarray], np.ndarray], pictures: np.ndarray) -> tuple[np.ndarray, float]:
+    """In processor time, which other programs and idle cores do not change."""
+    start = time.process_time()
+    return encode(pictures), max(time.process_time() - start, 1e-3)
+
+
+def _unpickled(folder: Path, scratch: Path) -> list[Path]:
+    """Safetensors copies of a model's PyTorch files."""
+    import torch
+
+    for file in folder.glob("pytorch_model*.bin"):
+        tensors = torch.load(file, map_location="cpu", weights_only=True)
+        arrays = {name: each.float().contiguous().numpy() for name, each in tensors.items() if each.is_floating_point()}
+        save_file(arrays, scratch / f"{file.stem}.safetensors")
+    return list(scratch.iterdir())
+
+
+def main(name: str, form: str, target: str) -> None:
+    spec, source = encoder_spec(name), model_folder(name)
+    with tempfile.TemporaryDirectory(dir=target) as scratch:
+        weights = Weights(safetensors_files(source) or _unpickled(source, Path(scratch)))
+        try:
+            found = (convert_text if form == "text" else convert_vision)(spec, weights, Path(target))
+        except Unsupported as reason:
+            found = {"refused": str(reason)}
+    write_json(Path(target, "report.json"), found)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """Pretrained models by id or folder."""
 
+import ctypes
 import logging
 import os
+import sys
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -90,11 +92,25 @@ def device() -> str:
     """TIMESPOT_DEVICE if set, or else the fastest device present."""
     if chosen := os.environ.get("TIMESPOT_DEVICE"):
         return chosen
-    if version("torch").endswith("+cpu"):  # spares the seconds that importing it takes
+    if not _may_have_gpu():  # spares the seconds that importing torch takes
         return "cpu"
     import torch
 
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _may_have_gpu() -> bool:
+    """False if this build of PyTorch uses none, or if it is one for CUDA and NVIDIA's driver is not installed."""
+    build = version("torch").partition("+")[2]
+    if build == "cpu":
+        return False
+    if sys.platform == "darwin" or (build and not build.startswith("cu")):
+        return True
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
 
 
 def cpu_has_bf16() -> bool:

@@ -15,7 +15,7 @@ from timespot.common.errors import TimespotError
 from timespot.common.files import remembered
 from timespot.datasets.arrays import ArrayStore
 from timespot.encoders import accelerated
-from timespot.encoders.hub import cores, device, load
+from timespot.encoders.hub import device, load
 from timespot.encoders.spec import FAMILIES, encoder_spec, family_of
 from timespot.timeline.rows import unit
 
@@ -108,15 +108,12 @@ class Tower(_Transformer):
         return tower_tokenizer(spec, tower), tower.to(device())
 
     @cached_property
-    def _fast(self) -> tuple[Any, Any] | None:
+    def _fast(self) -> accelerated.ConvertedText | None:
         spec = encoder_spec(self.name)
         if not spec.large:
             return None
         try:
-            folder = accelerated.prepared(spec, "text")
-            from tokenizers import Tokenizer
-
-            return Tokenizer.from_file(str(folder / "tokenizer.json")), accelerated.Converted(folder, cores())
+            return accelerated.ConvertedText(spec, accelerated.prepared(spec, "text"))
         except accelerated.Unavailable as reason:
             log.info("Reading sentences with PyTorch: %s.", reason)
             return None
@@ -128,15 +125,14 @@ class Tower(_Transformer):
 
     def vectors(self, keys: Sequence[str]) -> np.ndarray:
         with self._lock:
-            if self._fast:
-                tokenizer, model = self._fast
-                return model(np.array([tokenizer.encode(key.lower()).ids for key in keys]))
-        return super().vectors(keys)
+            fast = self._fast
+        return fast(keys) if fast else super().vectors(keys)
 
     def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """`vectors` of a fixed list, kept on disk between runs."""
         digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
-        return remembered(encoder_spec(self.name).cache / f"sentences-{digest}.npy", lambda: self.vectors(sentences))
+        path = encoder_spec(self.name).cache / f"sentences-{accelerated.VERSION}-{digest}.npy"
+        return remembered(path, lambda: self.vectors(sentences))
 
 
 class StoredText:
