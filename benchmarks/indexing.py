@@ -1,4 +1,4 @@
-"""Indexing speed and memory, against decoding every frame and encoding one a second in fp32 transformers.
+"""Indexing speed and memory, against plain PyAV and transformers, and the release whose `src` RELEASE names.
 
 The inputs are made from CLIP, any real footage, with the ffmpeg program: a minute of it is scaled up, shaken like a
 head camera and given grain, then repeated. They are kept in WORK.
@@ -7,20 +7,19 @@ head camera and given grain, then repeated. They are kept in WORK.
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
+from itertools import takewhile
 from pathlib import Path
 from unittest import mock
 
 import av
-from huggingface_hub.constants import HF_HUB_CACHE
 
 import timespot
 from common import command, measured, seconds
-from timespot.encoders.hub import model_folder
-from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.encoders.video import row_pictures
-from timespot.media.probe import inspect
-from timespot.media.proxy import cheapest_source
+from footage_sets import print_table
+from timespot.encoders.hub import cpu_has_bf16, model_folder
+from timespot.encoders.spec import DEFAULT_ENCODER
 
 MOVING = "crop=iw*0.8:ih*0.8:iw*0.1*(1+sin(t)):ih*0.1*(1+cos(1.7*t)),"
 H264 = ["-c:v", "libx264", "-preset", "superfast", "-b:v", "10M", "-sc_threshold", "0"]
@@ -55,57 +54,71 @@ def make(clip, work, kind, minutes):
     return whole
 
 
-def baseline(path, limit):
-    """Seconds for the first `limit` seconds, loading the model apart."""
+def baseline(path, limit, *, keyframes):
+    """Seconds for the first `limit` seconds, loading the model apart, in bf16 where the processor has it.
+
+    It encodes one frame a second, of all frames or of the keyframes alone.
+    """
     import torch
     import transformers
 
-    model = transformers.AutoModel.from_pretrained(model_folder(DEFAULT_ENCODER), dtype=torch.float32)
+    dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
+    model = transformers.AutoModel.from_pretrained(model_folder(DEFAULT_ENCODER), dtype=dtype)
     processor = transformers.AutoProcessor.from_pretrained(model_folder(DEFAULT_ENCODER))
 
     @torch.no_grad()
     def work():
         with av.open(str(path)) as container:
             container.streams.video[0].thread_type, batch, taken = "AUTO", [], 0
-            for frame in container.decode(video=0):
-                if frame.time >= taken:
+            container.streams.video[0].codec_context.skip_frame = "NONKEY" if keyframes else "DEFAULT"
+            for frame in takewhile(lambda frame: frame.time < limit, container.decode(video=0)):
+                if frame.time >= taken - 0.01:
                     batch.append(frame.to_image())
-                    taken += 1
-                if batch and (len(batch) == 8 or taken == limit):
-                    model.get_image_features(**processor(images=batch, return_tensors="pt"))
+                    taken = round(frame.time) + 1
+                if len(batch) == 8:
+                    model.get_image_features(**processor(images=batch, return_tensors="pt").to(dtype))
                     batch = []
-                if taken == limit:
-                    return
+            if batch:
+                model.get_image_features(**processor(images=batch, return_tensors="pt").to(dtype))
 
     return seconds(work)
+
+
+def indexed(path, *flags, **environment):
+    """The wall seconds and peak gigabytes of `index` into a new library, start-up included."""
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, environment):
+        return measured(command("index", path, "--library", scratch, *flags))
+
+
+def measure(path, part):
+    length, (wall, memory) = timespot.probe(path).duration, indexed(path, "--channels", "picture")
+    quick, row = indexed(path, "--quick")[0], {}
+    row["Both passes"], row["Memory"], row["Quick pass"] = (
+        f"{length / wall:.1f}",
+        f"{memory:.2f} GB",
+        f"{length / quick:.0f}",
+    )
+    if release := os.environ.get("RELEASE"):
+        theirs = indexed(path, PYTHONPATH=release)[0]
+        row["Release"], row["Quick pass against it"] = f"{length / theirs:.1f}", f"{theirs / quick:.1f}×"
+    for name, keyframes in {"Plain": False, "Plain, keyframes only": True}.items() if part else ():
+        row[name] = f"{part / baseline(path, part, keyframes=keyframes):.1f}"
+    return row
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--kinds", nargs="*", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--also", nargs="+", type=Path, default=[], help="videos to measure as they are")
     parser.add_argument("--minutes", type=float, default=10)
     parser.add_argument(
         "--baseline-seconds", type=int, default=60, help="its rate is steady, so a part serves; 0 skips it"
     )
-    parser.add_argument("--first-run", action="store_true", help="with an empty cache, so the towers are converted")
-    arguments, spec = parser.parse_args(), encoder_spec(DEFAULT_ENCODER)
-    for kind in arguments.kinds:
-        path = make(arguments.clip, arguments.work, kind, arguments.minutes)
-        length, part = timespot.probe(path).duration, arguments.baseline_seconds
-        with tempfile.TemporaryDirectory() as scratch:
-            empty = {"XDG_CACHE_HOME": f"{scratch}/cache", "HF_HUB_CACHE": HF_HUB_CACHE} if arguments.first_run else {}
-            with mock.patch.dict(os.environ, empty):
-                wall, memory = measured(command("index", path, "--library", f"{scratch}/library"))
-        print(
-            f"{kind}, {length:.0f} s: ours {length / wall:.1f}× real time, start-up included; {memory:.2f} GB",
-            flush=True,
-        )
-        if part:
-            pictures = row_pictures(cheapest_source(inspect(path), spec.side), spec, range(part))
-            decoder, base = part / seconds(lambda: list(pictures)), part / baseline(path, part)  # noqa: B023 - called at once
-            print(
-                f"  baseline {base:.2f}× real time, ratio {length / wall / base:.2f}; our decoder {decoder:.1f}×",
-                flush=True,
-            )
+    arguments, table = parser.parse_args(), {}
+    paths = {kind: make(arguments.clip, arguments.work, kind, arguments.minutes) for kind in arguments.kinds}
+    for name, path in (paths | {path.stem: path for path in arguments.also}).items():
+        table[name] = measure(path, arguments.baseline_seconds)
+        print(name, table[name], file=sys.stderr, flush=True)
+    print_table("Times real time", table)

@@ -1,12 +1,13 @@
-"""Search at 10, 100 and 1,000 hours, and a one-off search against a plain script.
+"""Warm search in simulated libraries: time, memory, and agreement with an exact scan.
 
-The library is made of real vectors, perturbed and repeated: each hour is the video of FEATURES, in shuffled
-five-minute pieces with noise added. So a sentence has as many near-equal answers as there are hours.
+RELEASE may name the `src` folder of another release, which is then measured on the same libraries. It takes 9 GB of
+WORK and twenty minutes to make them. `--shapes 10000x3600` takes 20 GB more, since it repeats the first 1,000 hours.
 """
 
 import argparse
 import json
 import logging
+import os
 import subprocess
 import sys
 import time
@@ -14,107 +15,91 @@ from pathlib import Path
 
 import numpy as np
 
-import timespot
-from common import command, measured, read_lines, seconds
-from timespot.channels.picture import PictureChannel
+from footage_sets import FootageSet, print_table
+from simulated import Mixer
+from timespot.channels import Channels
 from timespot.common.progress import silent
-from timespot.datasets.features import finished_videos, read_manifest, rows_of
-from timespot.encoders.hub import model_folder
 from timespot.grounders.base import logit
 from timespot.grounders.zero_shot.method import zero_shot
-from timespot.media.identity import Stamp
-from timespot.store.folder import PICTURE, LibraryFolder
-from timespot.timeline.rows import unit
+from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import iou
 
-PLAIN = """
-import sys, torch, transformers as hf
-ids = hf.AutoTokenizer.from_pretrained(sys.argv[1])("a dog", padding="max_length", max_length=64, return_tensors="pt")
-with torch.no_grad():
-    hf.AutoModel.from_pretrained(sys.argv[1]).get_text_features(input_ids=ids.input_ids)
+SETS = ["kitchen", "charades", "activities", "fixed", "objects", "reel"]
+SEARCHER = """
+import json, logging, resource, statistics, sys, time, timespot
+logging.disable(logging.WARNING)  # the simulated videos have no files
+library, times, firsts = timespot.Library(sys.argv[1]), [], []
+sentences, options = json.load(sys.stdin)
+for sentence in ["warming up", *sentences]:
+    start = time.perf_counter()
+    first = library.search(sentence, **options)[0]
+    times.append(time.perf_counter() - start)
+    firsts.append([first.video, first.start, first.end])
+memory = int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
+print(json.dumps([statistics.median(times[1:]), memory, firsts[1:]]))
 """
 
 
-def grow(library, features, hours):
-    folder, manifest = LibraryFolder(library.path), read_manifest(features)
-    folder.start(manifest["encoder"], manifest["stride"])
-    real = np.resize(rows_of(features, finished_videos(features)[0]).astype("f"), (12, 300, 768))
-    for hour in range(len(folder.catalogue.ready()), hours):
-        rng = np.random.default_rng(hour)
-        rows = rng.permutation(real).reshape(-1, 20, 768) + 0.008 * rng.standard_normal((180, 1, 768), "f")
-        folder.tracks(PICTURE).write(f"hour{hour}", unit(rows.reshape(3600, 768)).astype(np.float16))
-        folder.catalogue.record(f"/simulated/{hour}.mp4", f"hour{hour}", 3600, Stamp(0, 0), ready=True)
+def searched(path, sentences, source=None, **options):
+    """The median seconds, peak bytes and first moments, of a process that does nothing else."""
+    environment = os.environ | ({"PYTHONPATH": source} if source else {})
+    command, asked = [sys.executable, "-c", SEARCHER, path], json.dumps([sentences, options])
+    return json.loads(subprocess.run(command, input=asked, text=True, env=environment, stdout=-1, check=True).stdout)
 
 
-def exact_firsts(library, sentences):
-    """Each sentence's first moment by the grounder on every video, in one pass; and one sentence's seconds on them.
+def exact_firsts(folder, sentences):
+    """Each sentence's first moment by the grounder on every video, and its seconds for one sentence.
 
-    Preparing is not timed: an exact scan is taken to have every video prepared and in memory.
+    Reading and preparing are not timed: an exact scan is taken to have every video's keys in memory.
     """
-    grounder, best, spent = zero_shot(library.encoder), [(-np.inf, None, None)] * len(sentences), 0
-    folder, texts = LibraryFolder(library.path), grounder.text.embed(sentences)
+    grounder, best, spent = zero_shot(folder.encoder), [(-np.inf, None, None)] * len(sentences), 0
+    texts = grounder.text.embed(sentences)
     for entry in folder.catalogue.ready():
         video, start = grounder.prepare(folder.features(entry)), time.perf_counter()
-        grounder.answer(video, texts[:1], 5)
-        spent += time.perf_counter() - start
         for number, text in enumerate(texts):
             if grounder.fits(video, text).max() > best[number][0]:  # no moment fits better than its peak
                 (answer,) = grounder.answer(video, [text], 1)
                 found = logit(answer.scores)[0] + answer.searched.line, entry.path, answer.spans[0]
                 best[number] = max(best[number], found, key=lambda first: first[0])
-    return best, spent
+        spent += time.perf_counter() - start
+    return best, spent / len(sentences)
 
 
-def warm(path, sentences):
-    """Run as a process of its own, so that its memory is a searcher's alone."""
-    library, found = timespot.Library(path), []
-    library.search("warming up")
-    times = [seconds(lambda s=s: found.append(vars(library.search(s)[0]))) for s in sentences]
-    (path / "warm.json").write_text(json.dumps([np.median(times), found]))
-
-
-def at_scale(library, arguments, sentences, hours):
-    grow(library, arguments.features, hours)
-    building = seconds(lambda: PictureChannel(LibraryFolder(library.path)).after_indexing(silent, from_videos=False))
-    _, memory = measured([sys.executable, *sys.argv, "--warm"])
-    query, found = json.loads((library.path / "warm.json").read_text())
-    best, exact = exact_firsts(library, sentences)
-    same = np.mean(
-        [m["video"] == v and iou((m["start"], m["end"]), s) > 0.9 for m, (_, v, s) in zip(found, best, strict=True)]
-    )
-    sizes = [
-        sum(f.stat().st_size for f in (library.path / part).rglob("*.np*")) / hours / 1e6
-        for part in ("features", "search")
-    ]
-    print(
-        f"{hours} h: warm {query:.2f} s, exact {exact:.1f} s ({exact / query:.0f}×), same first {same:.0%}, "
-        f"{memory:.1f} GB; added hours indexed in {building:.1f} s; {sizes[0]:.1f} + {sizes[1]:.2f} MB an hour",
-        flush=True,
-    )
+def measure(path, sentences, *, exact):
+    for channel in Channels(folder := LibraryFolder(path)):
+        channel.after_indexing(silent, from_videos=True)
+    seconds, memory, _ = searched(path, sentences)
+    picture, _, firsts = searched(path, sentences, channels="picture")
+    row = {"All channels": f"{1000 * seconds:.0f} ms, {memory / 1e9:.2f} GB", "Picture": f"{1000 * picture:.0f} ms"}
+    if exact and (release := os.environ.get("RELEASE")):
+        searched(path, sentences[:1], release)  # builds its index
+        theirs, their_memory, _ = searched(path, sentences, release)
+        row["Release"] = f"{1000 * theirs:.0f} ms, {their_memory / 1e9:.2f} GB"
+        row["Speed, memory"] = f"{theirs / seconds:.1f}×, {memory / their_memory:.2f}"
+    if exact:
+        best, scan = exact_firsts(folder, sentences)
+        same = [
+            ours[0] == video and iou(ours[1:], span) > 0.9 for ours, (_, video, span) in zip(firsts, best, strict=True)
+        ]
+        row |= {"Exact scan": f"{1000 * scan:.0f} ms", "Same first": f"{np.mean(same):.0%}"}
+    return row
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("features", type=Path, help="what extract wrote for one long video")
-    parser.add_argument("labels", type=Path, help="its sentences")
-    parser.add_argument("work", type=Path, help="a new folder, with 7 GB free")
-    parser.add_argument("--hours", type=int, nargs="*", default=[10, 100, 1000])
-    parser.add_argument("--queries", type=int, default=40)
-    parser.add_argument("--warm", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    logging.getLogger("timespot").setLevel(logging.ERROR)  # the simulated videos have no files
-    sentences = [row["text"] for row in read_lines(arguments.labels)[: arguments.queries]]
-    if arguments.warm:
-        warm(arguments.work / "large", sentences)
-        sys.exit()
-    small = timespot.Library(arguments.work / "small")
-    small.index(arguments.features)
-    small.search("warming up")
-    scripts = (
-        command("search", "a dog", "--library", small.path),
-        [sys.executable, "-c", PLAIN, model_folder(small.encoder)],
+    parser.add_argument("sets", type=Path, help="a folder with a subfolder for each set")
+    parser.add_argument("work", type=Path, help="where libraries are kept")
+    parser.add_argument(
+        "--shapes", nargs="+", default=["1000x10", "10x3600", "100x3600", "1000x3600"], metavar="VIDEOSxSECONDS"
     )
-    ours, plain = (seconds(lambda s=s: subprocess.run(s, check=True, capture_output=True), 3) for s in scripts)
-    print(f"one-off search {ours:.1f} s, plain script {plain:.1f} s ({ours / plain:.2f})", flush=True)
-    for hours in arguments.hours:
-        at_scale(timespot.Library(arguments.work / "large"), arguments, sentences, hours)
+    parser.add_argument("--queries", type=int, default=100, help="the first so many of the reel's sentences")
+    arguments, table = parser.parse_args(), {}
+    logging.disable(logging.WARNING)
+    sets = [FootageSet(arguments.sets / name, arguments.work) for name in SETS]
+    mixer, sentences = Mixer(sets), list(dict.fromkeys(row["text"] for row in sets[-1].labels))[: arguments.queries]
+    for shape in arguments.shapes:
+        (videos, seconds), path = map(int, shape.split("x")), arguments.work / "simulated" / shape
+        mixer.grow(path, videos, seconds)
+        table[shape] = measure(path, sentences, exact=videos <= Mixer.DISTINCT)
+        print(shape, table[shape], file=sys.stderr, flush=True)
+    print_table("Videos × seconds", table)

@@ -15,6 +15,9 @@ LINES_AN_HOUR = 200
 
 
 class Mixer:
+    DISTINCT = 1000
+    """Videos. Any more are links to the rows of these, with no speech."""
+
     def __init__(self, sets):
         folders = [LibraryFolder(footage.library.path) for footage in sets]
         self.encoder = folders[0].encoder
@@ -41,9 +44,13 @@ class Mixer:
     def grow(self, path, videos, seconds):
         """Bring a library up to this many videos. They have no files."""
         folder = LibraryFolder(path)
+        tracks = folder.tracks(PICTURE)
         folder.start(self.encoder, 1.0)
         for number in range(len(folder.catalogue.ready()), videos):
             rng, content = np.random.default_rng(number), f"video{number}"
-            folder.tracks(PICTURE).write(content, self.rows(seconds, rng))
-            folder.tracks(SPEECH).write(content, as_rows(self.speech(seconds, rng), seconds))
+            if number < self.DISTINCT:
+                tracks.write(content, self.rows(seconds, rng))
+                folder.tracks(SPEECH).write(content, as_rows(self.speech(seconds, rng), seconds))
+            else:
+                (tracks.folder / f"{content}.npy").hardlink_to(tracks.folder / f"video{number % self.DISTINCT}.npy")
             folder.catalogue.record(f"/simulated/{number}.mp4", content, seconds, Stamp(0, 0), ready=True)

@@ -61,7 +61,7 @@ class _Tools:
 
     def list_videos(self, offset: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
         """List the videos and sound recordings, with their lengths and recording times, 200 at a time."""
-        files = [*self._library.videos(), *self._library.sounds()]
+        files = [*self._library.videos(), *self._library.unfinished(), *self._library.sounds()]
         return {"total": len(files), "videos": [asdict(file) for file in files[offset : offset + _MOST_VIDEOS]]}
 
     def search(

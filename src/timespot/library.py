@@ -11,7 +11,7 @@ from PIL import Image
 
 from timespot.channels import Channels
 from timespot.channels.base import Hearing
-from timespot.common.errors import TimespotError
+from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
@@ -33,10 +33,10 @@ from timespot.results import Results
 from timespot.search.english.dates import When
 from timespot.search.examples import Pointer, pointed_at
 from timespot.search.inquiry import Inquiry
-from timespot.search.parse import DEFAULT_BUDGET, Request, check_budget, check_request, parse
+from timespot.search.parse import Request, budgets, check_request, parse
 from timespot.search.steps import find_steps
 from timespot.store.catalogue import Entry
-from timespot.store.folder import SPEECH, LibraryFolder
+from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
 from timespot.store.notes import Note
 from timespot.timeline.spans import Step
 from timespot.timeline.words import Utterance
@@ -93,6 +93,7 @@ class Library:
         speech_model: str | None = None,
         language: str | None = None,
         words: str | None = None,
+        quick: bool = False,
         progress: Progress = silent,
     ) -> Report:
         """Add videos, doing only what is missing. A stopped run resumes.
@@ -110,6 +111,7 @@ class Library:
                 with others.
             language: A code such as "de". By default Whisper judges each half minute.
             words: Names and terms, with commas between, as Whisper should spell them.
+            quick: Stop after the first pass, which takes about one picture in four and makes the videos searchable.
             progress: Called with what is being done, how much is done, and the total.
 
         Returns:
@@ -128,12 +130,14 @@ class Library:
         if others or paths is None:
             wanted, hearing = channels or folder.settings.channels, Hearing(speech_model, language, words)
             extractors = checked_extractors(wanted, encoder or self.encoder or DEFAULT_ENCODER, precision, hearing)
-            sounds = SPEECH in extractors
+            if quick and PICTURE not in extractors:
+                raise UsageError("A quick pass is of the picture. Add that to --channels.")
+            sounds = SPEECH in extractors and not quick
             files = find_videos(others, sounds=sounds) if others else sources.remembered_files(folder, sounds=sounds)
             sources.remember(folder, others)
             if channels:
                 folder.settings = replace(folder.settings, channels=list(extractors))
-            index_videos(folder, files, extractors, report, progress)
+            index_videos(folder, files, extractors, report, progress, quick=quick)
         if narration is not None:
             folder.settings = folder.settings.marked(others or report.done + report.unchanged, narration)
         for channel in self._channels if report.done else ():
@@ -171,7 +175,7 @@ class Library:
         model: PathLike | Model = ZERO_SHOT,
         all: bool = False,
         closer: bool = False,
-        budget: float = DEFAULT_BUDGET,
+        budget: float | None = None,
         order: str | None = None,
         after: Pointer | None = None,
         before: Pointer | None = None,
@@ -193,7 +197,8 @@ class Library:
             model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
             all: Give each occurrence once, however many there are, instead of the `top` best spans.
             closer: Look again at the best candidates in the videos themselves, for small and brief things.
-            budget: The seconds that `closer` may take.
+            budget: The seconds that `closer` may take, by default 30; and that may go on encoding more of videos that
+                have had only a quick pass, by default 10.
             order: "first" or "last" gives the matches by recording time. By default the best leads.
             after: Search only after this event: a sentence, or a place as for `like`. With nothing else to look for,
                 the answer is the stretch that follows it.
@@ -218,8 +223,8 @@ class Library:
             >>> last[0].start, last.understood.order
             (30.0, 'last')
         """
-        seconds = check_budget(budget) if closer else 0
-        request = Request(sentence, video, top, model, channels, pointed_at(like), pointed_at(unlike), all, seconds)
+        seconds = budgets(budget, closer)
+        request = Request(sentence, video, top, model, channels, pointed_at(like), pointed_at(unlike), all, *seconds)
         request = replace(request, order=order, after=after, before=before, since=since, until=until, literal=literal)
         return Results(sentence, *Inquiry(self._folder, self._channels, request).answer())
 
@@ -280,7 +285,8 @@ class Library:
         entry = self._folder.video(video)
         inquiry = Inquiry(self._folder, self._channels, request := Request(sentence, entry.path, 1, model))
         question = parse(self._folder, self._channels, replace(request, sentence=inquiry.subject), [entry])
-        return self._channels.picture.curve(question, entry) if entry.ready else np.array([[0, 0], [entry.duration, 0]])
+        flat = np.array([[0, 0], [entry.duration, 0]])
+        return self._channels.picture.curve(question, entry) if entry.has_picture else flat
 
     def thumbnail(self, video: PathLike, time: float, *, size: int = 320) -> Image.Image:
         """The frame on show at a time, upright and in standard dynamic range.
@@ -327,7 +333,11 @@ class Library:
 
     def sounds(self) -> list[IndexedVideo]:
         """The files of which only the words are indexed, such as recordings of sound."""
-        return self._listed([entry for entry in self._folder.searchable() if not entry.ready])
+        return self._listed([entry for entry in self._folder.searchable() if not entry.has_picture])
+
+    def unfinished(self) -> list[IndexedVideo]:
+        """The videos that have had only their quick pass. They can be searched, and `index` finishes them."""
+        return self._listed([entry for entry in self._folder.pictured() if entry.coarse])
 
     def folders(self) -> list[str]:
         """The folders that `index` and `watch` look through."""
@@ -362,7 +372,7 @@ class Library:
             >>> library.remove_note(note.id)
         """
         entry = self._folder.video(video)
-        if not entry.ready and entry in self._folder.searchable():
+        if not entry.has_picture and entry in self._folder.searchable():
             raise TimespotError(f"A note is about the picture, and only the words of {entry.path} are indexed.")
         return self._folder.notes.save(entry, text, start, end, replace)
 

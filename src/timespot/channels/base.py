@@ -75,6 +75,14 @@ class Extractor:
         raise NotImplementedError
 
 
+@dataclass
+class Allowance:
+    """The time that is left for encoding what a quick pass left out. All the searches of one request draw on it."""
+
+    seconds: float = 0.0
+    ran_out: bool = False
+
+
 @dataclass(frozen=True)
 class Question:
     """What is asked, checked and resolved. Every stage and channel gets the same one."""
@@ -99,6 +107,7 @@ class Question:
     """For videos of which only a part is to be searched, that part."""
     seconds: float | None = None
     """The length of all the footage that is being searched, where these videos are only one batch of it."""
+    filling: Allowance = field(default_factory=Allowance)
     found: dict[str, Any] = field(default_factory=dict, compare=False, init=False)
     """By channel, whatever it keeps between proposing and scoring."""
 

@@ -1,6 +1,7 @@
 """Encoding, during a search, what the library holds no rows for."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -38,14 +39,23 @@ class Lens:
     def spec(self) -> EncoderSpec:
         return encoder_spec(self._encoder)
 
-    def _encode(self, video: Video | None, rows: np.ndarray) -> np.ndarray:
-        def sample() -> np.ndarray:
-            return sample_rows(video, self.spec) if video else rows
+    def load(self, sample: Video | np.ndarray) -> Vision:
+        """The tower. If it has to be converted, it is checked on the video or the rows of pictures."""
+
+        def pictures() -> np.ndarray:
+            return sample_rows(sample, self.spec) if isinstance(sample, Video) else sample
 
         with self._lock:
             if self._vision is None:
-                self._vision = load_vision(self.spec, "auto", seconds=0, sample=sample)
-        return encode_block(rows, self._vision)
+                self._vision = load_vision(self.spec, "auto", seconds=0, sample=pictures)
+            return self._vision
+
+    def _encode(self, video: Video | None, rows: np.ndarray) -> np.ndarray:
+        return encode_block(rows, self.load(video or rows))
+
+    def rows(self, video: Video, numbers: Sequence[int]) -> np.ndarray:
+        """The vectors that indexing would give for some rising rows."""
+        return self._encode(video, np.stack(list(row_pictures(video, self.spec, numbers))))
 
     def photo(self, photo: "Image") -> np.ndarray:
         """The (width,) vector of a still picture, scaled and cropped as a video's frames are."""
@@ -59,8 +69,7 @@ class Lens:
         stride, count = self.spec.stride, row_count(video.duration, self.spec.stride)
         first = min(max(0, int(span.start / stride)), count - 1)
         rows = range(first, min(int(span.end / stride) + 1, count))
-        vectors = self._encode(video, np.stack(list(row_pictures(video, self.spec, rows))))
-        return Features(vectors, stride, video.duration, first * stride)
+        return Features(self.rows(video, rows), stride, video.duration, first * stride)
 
     def crops(self, entry: Entry, video: Video, middle: float) -> np.ndarray:
         """(9, width) vectors for parts of the row around the time `middle`."""

@@ -10,24 +10,21 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
-from timespot.channels.base import HOPELESS, Block, Candidate, Channel, Extractor, Question, agreement
+from timespot.channels.base import HOPELESS, Candidate, Channel, Question, agreement
 from timespot.channels.closer import CloserLook
+from timespot.channels.filling import FILLING, Filler
 from timespot.channels.lens import Lens
+from timespot.channels.picture_rows import PictureExtractor
 from timespot.channels.stretches import Stretch, around, sample_of
 from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
-from timespot.common.report import reading
-from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.encoders.video import encode_video, sample_rows
-from timespot.encoders.vision import Vision, load_vision
+from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.grounders.base import CURVE_SPANS, Answer, Grounder, Searchable, logit
 from timespot.grounders.by_example.method import ByExample
 from timespot.grounders.next_event import near_part, next_event
 from timespot.grounders.occurrences import occurrences
 from timespot.grounders.searched import Searched, whole
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
-from timespot.media.identity import VideoFile
-from timespot.media.proxy import cheapest_source
 from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 from timespot.store.tracks import DamagedTrack
@@ -62,24 +59,6 @@ BUDGET = Budget()
 _WORTH_A_LOOK = -0.5  # log-odds of another channel's moment, below which the picture is not asked about it
 
 
-class PictureExtractor(Extractor):
-    _vision: Vision | None = None
-
-    def blocks(self, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
-        spec, video, count = encoder_spec(self.encoder), file.video, sum(map(len, done))
-
-        def sample() -> np.ndarray:
-            with reading(video.path):
-                return sample_rows(video, spec)
-
-        self._vision = self._vision or load_vision(spec, self.precision, seconds=self.seconds, sample=sample)
-        with reading(video.path):
-            source = cheapest_source(video, spec.side) if self.precision == "auto" else video
-            for rows in encode_video(source, self._vision, count):
-                count += len(rows)
-                yield Block(rows, count * spec.stride)
-
-
 class PictureChannel(Channel):
     name, extractor = PICTURE, PictureExtractor
     nothing_here = "No picture has been indexed here."
@@ -94,12 +73,13 @@ class PictureChannel(Channel):
         self._indexes: LRUCache[str, VectorIndex] = LRUCache(2)
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
-        if from_videos and self.folder.catalogue.ready():
+        videos = self.folder.pictured()
+        if from_videos and videos:
             progress("Preparing to search", 0, 1)
             self._zero_shot.warm_up()
-        if _too_long_to_scan(videos := self.folder.catalogue.ready()):
+        if _too_long_to_scan(videos):
             try:
-                self._index(self._zero_shot).build(videos, self.folder.tracks(PICTURE).stamps(), progress)
+                self._index(self._zero_shot).build(videos, self.folder.picture_stamps(), progress)
             except TimespotError as error:  # features from elsewhere may have no text tower, and need none to be kept
                 log.warning("Indexed, but not ready for zero-shot search: %s", error)
 
@@ -110,7 +90,15 @@ class PictureChannel(Channel):
     def has_any(self, question: Question) -> bool:
         return bool(question.videos)
 
-    def propose(self, question: Question) -> Iterator[Candidate]:
+    def propose(self, question: Question) -> Iterable[Candidate]:
+        if any(video.coarse for video in question.videos):
+            wider = replace(question, top=max(question.top, FILLING.candidates))
+            found = Filler(self.folder, self.lens, wider).best(lambda asked: list(self._proposed(asked)))
+            question.found.update(wider.found)
+            return found
+        return self._proposed(question)
+
+    def _proposed(self, question: Question) -> Iterator[Candidate]:
         wanted = self._stretches(question)
         answers, searched = self._answers(question, wanted)
         seconds = question.seconds or _seconds(question)
@@ -130,7 +118,7 @@ class PictureChannel(Channel):
             candidate.span,
             question.grounder.reach if isinstance(question.grounder, Searchable) else 60,
         )
-        if candidate.channel == NOTES or candidate.log_odds < _WORTH_A_LOOK or not candidate.video.ready:
+        if candidate.channel == NOTES or candidate.log_odds < _WORTH_A_LOOK or not candidate.video.has_picture:
             return 0.0
         try:
             answer = self._answer(question, candidate.video, Span(max(0, start - reach), end + reach), 3)
@@ -141,7 +129,7 @@ class PictureChannel(Channel):
         return agreement(there.max(initial=-np.inf) + shift, candidate.log_odds)
 
     def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
-        if not anchor.video.ready:
+        if not anchor.video.has_picture:
             return None
         features = self.folder.features(anchor.video, near_part(anchor.span, room))
         return replace(anchor, span=next_event(features, anchor.span, room))
@@ -225,7 +213,9 @@ class PictureChannel(Channel):
         return grounder.answer(prepared, grounder.text.embed([question.sentence]), top)[0]
 
     def _prepare(self, grounder: Grounder, stretch: Stretch) -> Any:
-        key, cache = (grounder.identity, stretch.video.fingerprint, stretch.span), self._prepared[stretch.is_whole]
+        video, cache = stretch.video, self._prepared[stretch.is_whole]
+        coarse = self.folder.coarse.of(video.fingerprint) if video.coarse else None
+        key = grounder.identity, video.fingerprint, stretch.span, None if coarse is None else len(coarse)
         with self._lock:
             kept = cache.get(key)
         if kept is None:
@@ -246,7 +236,7 @@ class PictureChannel(Channel):
         if not entire:
             return wanted
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
-        ways, stamps = guide.query_vector(*guide.text.embed([question.sentence])), self.folder.tracks(PICTURE).stamps()
+        ways, stamps = guide.query_vector(*guide.text.embed([question.sentence])), self.folder.picture_stamps()
         places = self._index(guide).nearest(entire, stamps, ways, BUDGET.places + BUDGET.places_per_moment * top)
         if not isinstance(grounder, ZeroShot):
             return wanted | dict.fromkeys(around(places, grounder.reach), top)
@@ -267,7 +257,7 @@ def _fits(answer: Answer) -> np.ndarray:
 
 
 def _seconds(question: Question) -> float:
-    unsearched = sum(video.duration - part.length for video, part in question.windows.items() if video.ready)
+    unsearched = sum(video.duration - part.length for video, part in question.windows.items() if video.has_picture)
     return sum(video.duration for video in question.videos) - unsearched
 
 

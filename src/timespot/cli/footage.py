@@ -29,12 +29,13 @@ def index(
     speech_model: options.SpeechModel = None,
     language: options.Language = None,
     words: options.Words = None,
+    quick: Annotated[bool, Option("--quick", help="Stop after the first pass, which makes them searchable.")] = False,
     watch: Annotated[bool, Option("--watch", help="Go on, and index new files as they are copied in.")] = False,
 ) -> None:
     """Add videos to a library, doing only what is missing."""
     opened = timespot.Library(library)
     given: dict[str, Any] = {"encoder": encoder, "precision": precision, "channels": channels, "narration": narration}
-    given |= {"speech_model": speech_model, "language": language, "words": words}
+    given |= {"speech_model": speech_model, "language": language, "words": words, "quick": quick}
     if watch:
         _watch(opened, paths or [], given)
         return
@@ -58,14 +59,13 @@ def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any]) 
 def list_videos(library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
     """List a library's fully indexed videos, and its recordings of sound."""
     opened = timespot.Library(library)
-    videos, sounds = opened.videos(), opened.sounds()
+    kinds = {"videos": opened.videos(), "unfinished": opened.unfinished(), "sounds": opened.sounds()}
     if as_json:
         output.print_json(
-            {"videos": [asdict(video) for video in videos]}
-            | ({"sounds": [asdict(sound) for sound in sounds]} if sounds else {})
+            {kind: list(map(asdict, files)) for kind, files in kinds.items() if files or kind == "videos"}
         )
-    elif videos or sounds:
-        for heading, files in (("video", videos), ("words only", sounds)):
+    elif any(kinds.values()):
+        for heading, files in zip(("video", "quick pass only", "words only"), kinds.values(), strict=True):
             if files:
                 output.print_files(files, heading)
     else:

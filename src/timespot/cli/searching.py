@@ -11,7 +11,6 @@ from timespot.cli import options, output
 from timespot.common.errors import UsageError
 from timespot.exporting.export import check_export
 from timespot.grounders.models import ZERO_SHOT
-from timespot.search.parse import DEFAULT_BUDGET
 from timespot.timeline.clock import format_time
 
 app = Typer()
@@ -50,7 +49,9 @@ def search(
     model: options.ModelName = ZERO_SHOT,
     every: Annotated[bool, Option("--all", help="Each occurrence once, however many there are.")] = False,
     closer: Annotated[bool, Option("--closer", help="Look again in the videos, for small and brief things.")] = False,
-    budget: Annotated[float, Option(help="The seconds that --closer may take.")] = DEFAULT_BUDGET,
+    budget: Annotated[
+        float | None, Option(help="Seconds for --closer, or for videos that index --quick left. [default: 30, 10]")
+    ] = None,
     order: Annotated[Literal["best", "first", "last"] | None, Option(help="Of the matches, by recording time.")] = None,
     after: Annotated[str | None, Option(metavar="EVENT", help="Only after this: a sentence, or VIDEO@TIME.")] = None,
     before: Annotated[str | None, Option(metavar="EVENT", help="Only before this.")] = None,

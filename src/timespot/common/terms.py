@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-TERMS_VERSION = 1
-"""Raise it when terms or stems change, so that word indexes are made again."""
+TERMS_VERSION = 2
+"""Raise it when terms, stems or the tables change, so that word indexes are made again."""
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"  # each letter is a term
 _VOWEL_SIGNS = "\u0900-\u0963\u0971-\u0dff"  # of Indic scripts, which Unicode does not count as letters
 _TERM = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[{_VOWEL_SIGNS}])+")

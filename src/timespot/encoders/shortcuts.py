@@ -1,33 +1,24 @@
-"""Encoding fewer pictures than a block has, where the others add little or nothing."""
+"""Not encoding a picture whose vector is known, or that has not changed."""
 
-import math
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from timespot.timeline.rows import unit
-
 _STILL = 3  # grey levels by which the mean of an 8×8 patch may move while a picture counts as unchanged
-_UNLIKE = 0.8  # a distance beyond which one picture says little about another; unrelated ones lie about 0.93 apart
-_NOISE = 5  # grey levels; keeps the grain of a blank picture from being stretched into a pattern
 
 
-def encode_block(pictures: np.ndarray, encode: Callable[[np.ndarray], np.ndarray], share: float = 1.0) -> np.ndarray:
+def encode_block(
+    pictures: np.ndarray, encode: Callable[[np.ndarray], np.ndarray], known: Sequence[np.ndarray | None] = ()
+) -> np.ndarray:
     """Unit vectors for (rows, frames, side, side, 3) pictures. One that has not changed keeps the vector before it.
 
-    If more than `share` of them have changed, those most like a neighbour get a blend of their neighbours' vectors.
+    `known` has a vector or None for each picture.
     """
-    means = _patches(pictures)
-    changed, budget = _changed(means), math.ceil(share * len(pictures))
-    pictures = pictures[changed]
-    if len(pictures) <= budget:
-        vectors = encode(pictures)
-    else:
-        distances = _distances(means[changed])
-        kept = _thinned(distances, budget)
-        vectors = unit(_blends(distances, kept) @ encode(pictures[kept]))
-    return vectors[np.cumsum(changed) - 1]
+    runs = np.cumsum(_changed(_patches(pictures))) - 1
+    vectors = {run: vector for run, vector in zip(runs.tolist(), known, strict=False) if vector is not None}
+    if missing := [run for run in range(runs[-1] + 1) if run not in vectors]:
+        vectors.update(zip(missing, encode(pictures[runs.searchsorted(missing)]), strict=True))
+    return np.array([vectors[run] for run in runs.tolist()], np.float32)
 
 
 def _patches(pictures: np.ndarray) -> np.ndarray:
@@ -43,39 +34,3 @@ def _changed(means: np.ndarray) -> list[bool]:
         changed.append(reference is None or bool(np.abs(row - reference).max() > _STILL))
         reference = row if changed[-1] else reference
     return changed
-
-
-def _distances(means: np.ndarray) -> np.ndarray:
-    """Between all pictures, whatever their exposure."""
-    levelled = (means - means.mean(1, keepdims=True)) / (means.std(1, keepdims=True) + _NOISE)
-    return np.stack([np.abs(levelled - row).mean(1) for row in levelled])
-
-
-def _thinned(distances: np.ndarray, budget: int) -> list[int]:
-    """The pictures to encode: both ends and `budget` in all, or more if one left out would be unlike its neighbours."""
-
-    @cache
-    def loss(before: int, after: int) -> float:
-        nearest = distances[before + 1 : after, [before, after]].min(1)
-        return math.inf if (nearest > _UNLIKE).any() else float(nearest.sum())
-
-    kept = list(range(len(distances)))
-    while len(kept) > max(budget, 2):
-        triples = zip(kept, kept[1:], kept[2:], strict=False)
-        added, picture = min((loss(a, c) - loss(a, b) - loss(b, c), b) for a, b, c in triples)
-        if added == math.inf:
-            break
-        kept.remove(picture)
-    return kept
-
-
-def _blends(distances: np.ndarray, kept: list[int]) -> np.ndarray:
-    """(pictures, kept) weights of the kept pictures on either side. They follow likeness, so a cut stays sharp."""
-    weights = np.zeros((len(distances), len(kept)), np.float32)
-    for picture, after in enumerate(np.searchsorted(kept, range(len(distances)))):
-        if kept[after] == picture:
-            weights[picture, after] = 1
-        else:
-            closeness = 1 / (distances[picture, kept[after - 1 : after + 1]] ** 2 + 1e-6)
-            weights[picture, after - 1 : after + 1] = closeness / closeness.sum()
-    return weights

@@ -4,7 +4,7 @@ import logging
 import queue
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import islice
 
@@ -27,7 +27,7 @@ _SEGMENT = 4 * BLOCK  # rows given to one of several decoders
 
 
 def row_pictures(
-    video: Video, spec: EncoderSpec, rows: range, hardware: str | None = None
+    video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None = None
 ) -> Generator[np.ndarray, None, None]:
     """(frames, side, side, 3) pictures for each row, spread evenly over its seconds."""
     starts = np.array(rows)[:, None] * spec.stride
@@ -51,16 +51,18 @@ def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
     return np.concatenate([list(row_pictures(video, spec, range(row, row + 1))) for row in rows])
 
 
-def encode_video(video: Video, vision: Vision, first_row: int = 0) -> Iterator[np.ndarray]:
-    """Blocks of float16 unit rows, from `first_row` to the end."""
-    rows = range(first_row, row_count(video.duration, vision.spec.stride))
+def encode_rows(
+    video: Video, vision: Vision, rows: Sequence[int], known: Mapping[int, np.ndarray] | None = None
+) -> Iterator[np.ndarray]:
+    """Blocks of float16 unit vectors for some rising rows. `known` ones are not encoded again."""
+    vectors_known = ((known or {}).get(row) for row in rows)
     decoders = min(8, cores() // (4 if vision.device == "cpu" else 2))
     step = _SEGMENT if decoders > 1 else max(1, len(rows))
     hardware = _hardware_decoder(video, vision)
     segments = (row_pictures(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
     with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
         while block := list(islice(decoded, BLOCK)):
-            vectors = encode_block(np.stack(block), vision, vision.share)
+            vectors = encode_block(np.stack(block), vision, list(islice(vectors_known, len(block))))
             if not np.isfinite(vectors).all():
                 raise TimespotError(f"{vision.spec.name} gave invalid numbers for {video.path}. Try --precision fp32.")
             yield vectors.astype(np.float16)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from timespot.channels.base import Extractor
+from timespot.channels.picture_rows import PictureExtractor, QuickExtractor
 from timespot.common.progress import Progress
 from timespot.common.report import Report, attempt
 from timespot.datasets import features as extracted
@@ -16,7 +17,9 @@ from timespot.indexing.loop import extract_tracks
 from timespot.indexing.plan import settle_report, usable_file
 from timespot.media.discover import SOUND_SUFFIXES
 from timespot.media.identity import Stamp, VideoFile
-from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
+from timespot.store.folder import PICTURE, QUICK, SPEECH, LibraryFolder
+
+_WORTH_A_QUICK_PASS = 120.0  # seconds of new video, below which the full pass is over as soon
 
 
 class _LibraryTracks:
@@ -27,6 +30,8 @@ class _LibraryTracks:
         self.extractor, self.drafts = extractor, self._tracks.drafts
 
     def holds(self, path: Path, content: str) -> bool:
+        if self._channel == QUICK and self._folder.tracks(PICTURE).has(content):
+            return True
         track = self._tracks.mapped(content)
         return track is not None and self.extractor.is_current(path, track)
 
@@ -39,15 +44,25 @@ class _LibraryTracks:
     def settle(self, file: VideoFile, *, succeeded: bool) -> None:
         if self._channel == PICTURE and succeeded:
             _record(self._folder, file)
-        elif self._channel == PICTURE:
+        elif self._channel in (PICTURE, QUICK) and not succeeded:
+            self._folder.tracks(QUICK).remove(file.fingerprint)
             self._folder.catalogue.remove([str(file.video.path)])
             self._folder.recordings.remove(self._folder.catalogue.unused([file.fingerprint]))
 
 
 def index_videos(
-    folder: LibraryFolder, paths: Sequence[Path], extractors: dict[str, Extractor], report: Report, progress: Progress
+    folder: LibraryFolder,
+    paths: Sequence[Path],
+    extractors: dict[str, Extractor],
+    report: Report,
+    progress: Progress,
+    *,
+    quick: bool = False,
 ) -> None:
-    """Give every video each of those channels' tracks, one channel after another."""
+    """Give every video each of those channels' tracks, one channel after another; or only its quick pass."""
+    if isinstance(picture := extractors.get(PICTURE), PictureExtractor):
+        picture.known_rows = folder.coarse.of
+        extractors = {QUICK: QuickExtractor(picture)} | ({} if quick else extractors)
     destinations = {name: _LibraryTracks(folder, name, extractor) for name, extractor in extractors.items()}
     known, files, outcome = {entry.path: entry for entry in folder.searchable()}, [], Report(failed=report.failed)
     for number, path in enumerate(paths):
@@ -55,7 +70,7 @@ def index_videos(
         with attempt(report, path):
             entry, is_sound = known.get(str(path)), path.suffix.lower() in SOUND_SUFFIXES
             wanted = [each for name, each in destinations.items() if name == SPEECH or not is_sound]
-            untouched = entry and entry.stamp == Stamp.of(path)
+            untouched = entry and entry.stamp == Stamp.of(path) and (quick or not entry.coarse)
             if not (entry and untouched and all(each.holds(path, entry.fingerprint) for each in wanted)):
                 files.append(usable_file(path, extractors))
     if files:
@@ -65,17 +80,25 @@ def index_videos(
     folder.drop_unused([replaced for file in files for replaced in _record(folder, file)])
     folder.recordings.save({file.fingerprint: file.video.tags for file in files})
     folder.recordings.fill_in(progress)
-    for destination in destinations.values():
+    for name, destination in destinations.items():
         missing = [file for file in files if not destination.has(file) and str(file.video.path) not in report.failed]
         extractor = destination.extractor
         extractor.seconds = sum(file.video.duration for file in missing)
+        if name == QUICK and picture:
+            picture.seconds = extractor.seconds
+            if extractor.seconds < _WORTH_A_QUICK_PASS and not quick:
+                continue
         extract_tracks([(file, extractor.blocks) for file in missing], extractor, destination, outcome, progress)
     settle_report(report, paths, outcome)
 
 
 def _record(folder: LibraryFolder, file: VideoFile) -> list[str]:
     ready = folder.tracks(PICTURE).has(file.fingerprint)
-    return folder.catalogue.record(str(file.video.path), file.fingerprint, file.video.duration, file.stamp, ready=ready)
+    path, content = str(file.video.path), file.fingerprint
+    replaced = folder.catalogue.record(path, content, file.video.duration, file.stamp, ready=ready)
+    if ready:
+        folder.tracks(QUICK).remove(content)
+    return replaced
 
 
 def import_features(folder: LibraryFolder, source: Path, report: Report, progress: Progress) -> None:
@@ -91,6 +114,7 @@ def import_features(folder: LibraryFolder, source: Path, report: Report, progres
         tracks.write(video.fingerprint, extracted.rows_of(source, video).astype(np.float16))
         replaced = folder.catalogue.record(video.path, video.fingerprint, video.duration, Stamp(0, 0), ready=True)
         folder.drop_unused(replaced)
+        folder.tracks(QUICK).remove(video.fingerprint)
         report.done.append(video.path)
     _import_other_tracks(folder, source, report)
     folder.recordings.save(read_extracted_tags(source, {entry.fingerprint for entry in folder.catalogue.entries()}))

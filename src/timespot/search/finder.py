@@ -146,7 +146,9 @@ def _matches(candidates: list[Candidate]) -> list[Candidate]:
 
 def _within(question: Question, scope: Scope) -> Question:
     windows = {video: span for video, span in scope.items() if span != (0, video.duration)}
-    return replace(question, videos=[video for video in scope if video.ready], recordings=list(scope), windows=windows)
+    return replace(
+        question, videos=[video for video in scope if video.has_picture], recordings=list(scope), windows=windows
+    )
 
 
 def _batches(scope: Scope) -> Iterator[Scope]:

@@ -80,6 +80,11 @@ class Inquiry:
             for side, anchor in anchors.items()
             if scope and isinstance(anchor, Reading) and (side not in places or places[side].log_odds < 0)
         ]
+        if coarse := [video for video in scope if video.coarse]:
+            late = " Time ran out for a closer reading of the best moments." * request.filling.ran_out
+            self._finder.remarks.append(
+                f"{videos_have(coarse)} had only a quick pass; timespot index finishes it.{late}"
+            )
         moments = as_moments(self._folder, [*places.values(), *found])
         where = dict(zip(places, moments, strict=False))
         words = {side: anchor.sentence if isinstance(anchor, Reading) else "" for side, anchor in anchors.items()}

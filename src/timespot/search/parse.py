@@ -1,10 +1,10 @@
 """From a caller's arguments to a question."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from timespot.channels import Channels
-from timespot.channels.base import Question
+from timespot.channels.base import Allowance, Question
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.sentences import clean_sentence
@@ -22,8 +22,8 @@ from timespot.store.catalogue import Entry
 from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 
 MAX_TOP = 1000
-DEFAULT_BUDGET, MAX_BUDGET = 30.0, 3600.0
-"""Seconds for a closer look."""
+CLOSER_BUDGET, FILLING_BUDGET, MAX_BUDGET = 30.0, 10.0, 3600.0
+"""Seconds for a closer look, and for the rows that a quick pass left out."""
 
 
 def check_request(sentence: str, top: int, *, may_be_empty: bool = False) -> str:
@@ -35,10 +35,13 @@ def check_request(sentence: str, top: int, *, may_be_empty: bool = False) -> str
     return "" if may_be_empty and not sentence.strip() else clean_sentence(sentence)
 
 
-def check_budget(seconds: float) -> float:
-    if not 0 < seconds <= MAX_BUDGET:
+def budgets(seconds: float | None, closer: bool) -> tuple[float, Allowance]:
+    """For a closer look, and for filling in."""
+    if seconds is None:
+        return CLOSER_BUDGET * closer, Allowance(FILLING_BUDGET)
+    if not 0 <= seconds <= MAX_BUDGET or (closer and not seconds):
         raise UsageError(f"The budget is in seconds, above 0 and up to {MAX_BUDGET:.0f}, not {seconds}.")
-    return seconds
+    return seconds * closer, Allowance(seconds)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Request:
     all: bool = False
     closer: float = 0.0
     """Seconds."""
+    filling: Allowance = field(default_factory=Allowance)
     order: str | None = None
     after: Pointer | None = None
     before: Pointer | None = None
@@ -119,22 +123,22 @@ def parse(folder: LibraryFolder, channels: Channels, request: Request, recording
         grounder = grounder_with_notes(str(folder.encoder), given.notebook, sentence, given.weights)
     else:
         grounder = given.grounder.stand_in(sentence) or given.grounder
-    videos = [entry for entry in recordings if entry.ready]
+    videos = [entry for entry in recordings if entry.has_picture]
     question = Question(
         sentence, videos, request.top, grounder, given.channels, given.notebook, request.all, request.closer, recordings
     )
     asked = [channel for channel in channels if channel.name in given.channels]
     if not any(channel.has_any(question) for channel in asked):
         raise TimespotError(" ".join(channel.nothing_here for channel in asked[:2]))
-    return question
+    return replace(question, filling=request.filling)
 
 
 def _with_examples(folder: LibraryFolder, channels: Channels, request: Request, given: Sources) -> Grounder:
     if not given.learns or PICTURE not in given.channels:
         raise UsageError("Examples need the picture channel, and zero-shot or a model from teach.")
-    if not folder.catalogue.ready():
+    if not (pictured := folder.pictured()):
         raise TimespotError(f"Examples are compared with pictures, and the library {folder.path} has none.")
-    usual, sentence = folder.usual_row(folder.catalogue.ready()), request.sentence
+    usual, sentence = folder.usual_row(pictured), request.sentence
     like, unlike = (shown(folder, channels.picture.lens, usual, each) for each in (request.like, request.unlike))
     zero_shot = zero_shot_for(str(folder.encoder), len(usual))
     if like.photos and not zero_shot:

@@ -30,6 +30,8 @@ def find_steps(
     names: str | Iterable[str] | None,
 ) -> list[Step]:
     entry = folder.video(video)
+    if entry.coarse:
+        raise TimespotError(f"{entry.path} has had only a quick pass. Finish it with: timespot index")
     if not entry.ready and entry in folder.searchable():
         raise TimespotError(f"Steps are placed by the picture, and only the words of {entry.path} are indexed.")
     if not entry.ready or entry.state() == "changed" or folder.encoder is None:

@@ -1,7 +1,7 @@
 """Which file holds which content. Features and notes belong to the content, so they follow a file that moves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
@@ -28,6 +28,12 @@ class Entry:
     size: int
     modified: int
     ready: bool
+    coarse: bool = field(default=False, compare=False)
+    """It is not ready, but has had its quick pass. No column holds this: `LibraryFolder` sets it."""
+
+    @property
+    def has_picture(self) -> bool:
+        return self.ready or self.coarse
 
     @property
     def stamp(self) -> Stamp:

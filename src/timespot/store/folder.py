@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from timespot.common.files import PathLike, read_json, write_json
 from timespot.common.terms import TERMS_VERSION
 from timespot.media.names import VideoNames
 from timespot.store.catalogue import Catalogue, Entry
+from timespot.store.coarse import CoarseRows
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
 from timespot.store.recordings import Recordings
@@ -23,13 +24,16 @@ from timespot.store.settings import Settings
 from timespot.store.tracks import DamagedTrack, Tracks
 from timespot.store.vectors import remove_videos
 from timespot.store.words import WordIndex
-from timespot.timeline.rows import Features, unit
+from timespot.timeline.rows import Features, row_count, unit
 from timespot.timeline.spans import Span
+from timespot.timeline.sparse import filled
 from timespot.timeline.words import Utterance, utterances_in
 
 PICTURE = "picture"
 """The channel whose track makes a video `ready`."""
 SPEECH, SCREEN, NOTES = "speech", "screen", "notes"
+QUICK = "quick"
+"""The track of a video's coarse picture rows, until it is ready."""
 _SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64
 
 
@@ -47,6 +51,7 @@ class LibraryFolder:
         self._usual_row = lru_cache(1)(self._mean_row)
         self.notes = Notes(self.path, self.catalogue)
         self.recordings = Recordings(self.path, self.catalogue)
+        self.coarse = CoarseRows(self.tracks(QUICK))
         self._manifest: dict = {}
         self._read_manifest()
 
@@ -97,10 +102,25 @@ class LibraryFolder:
     def settings(self, settings: Settings) -> None:
         settings.write(self.path / "settings.json")
 
+    def entries(self) -> list[Entry]:
+        """The catalogue's, with the coarse ones marked."""
+        coarse = self.coarse.contents()
+        return [
+            replace(e, coarse=True) if e.fingerprint in coarse and not e.ready else e for e in self.catalogue.entries()
+        ]
+
+    def pictured(self) -> list[Entry]:
+        """The videos whose picture can be searched."""
+        return [entry for entry in self.entries() if entry.has_picture]
+
     def searchable(self) -> list[Entry]:
-        """The videos that are ready, and the files that have only words, such as recordings of sound."""
+        """Those, and the files that have only words, such as recordings of sound."""
         worded = self.tracks(SPEECH), self.tracks(SCREEN)
-        return [e for e in self.catalogue.entries() if e.ready or any(each.has(e.fingerprint) for each in worded)]
+        return [e for e in self.entries() if e.has_picture or any(each.has(e.fingerprint) for each in worded)]
+
+    def picture_stamps(self) -> Mapping[str, str]:
+        """By content. A coarse video has none, so the rows that searches add to it do not renew its keys."""
+        return self.tracks(PICTURE).stamps()
 
     def scope(self, name: PathLike, entries: Sequence[Entry]) -> list[Entry]:
         """The one of `entries` that a typed name means, or those under the folder that it names."""
@@ -109,7 +129,7 @@ class LibraryFolder:
 
     def video(self, name: PathLike) -> Entry:
         """The one video that a typed name means."""
-        entries = self.catalogue.entries()
+        entries = self.entries()
         return self.scope(self._names(entries).one(name), entries)[0]
 
     def _names(self, entries: Sequence[Entry]) -> VideoNames:
@@ -125,6 +145,11 @@ class LibraryFolder:
     def features(self, entry: Entry, stretch: Span | None = None) -> Features:
         """A video's picture rows, or only those of a stretch of it."""
         part = stretch if stretch and (stretch.start > 0 or stretch.end < entry.duration) else None
+        if entry.coarse and (coarse := self.coarse.of(entry.fingerprint)) is not None:
+            numbers = np.arange(row_count(entry.duration, self.stride))
+            grid = Features(numbers, self.stride, entry.duration, content=entry.fingerprint)
+            grid = grid.excerpt(part) if part else grid
+            return replace(grid, rows=np.array(filled(coarse, grid.rows)))
         rows = self.tracks(PICTURE).mapped(entry.fingerprint, verified=not part)  # a checksum reads the whole file
         if rows is not None and rows.dtype == np.float16 and rows.ndim == 2:
             features = Features(rows, self.stride, entry.duration, content=entry.fingerprint)
@@ -146,11 +171,15 @@ class LibraryFolder:
         return self._usual_row(tuple(entry.fingerprint for entry in entries[:: -(-len(entries) // _SAMPLED_VIDEOS)]))
 
     def _mean_row(self, contents: tuple[str, ...]) -> np.ndarray:
-        tracks = (rows for rows in map(self.tracks(PICTURE).mapped, contents) if rows is not None)
+        tracks = (rows for rows in map(self._any_rows, contents) if rows is not None)
         means = [unit(rows[:: -(-len(rows) // _SAMPLED_ROWS)]).mean(0) for rows in tracks]
         if not means:
             raise DamagedTrack("The stored features are damaged or missing. Index the videos again.")
         return np.mean(means, axis=0)
+
+    def _any_rows(self, content: str) -> np.ndarray | None:
+        coarse = self.coarse.of(content)
+        return self.tracks(PICTURE).mapped(content) if coarse is None else coarse["vector"]
 
     def vector_index_folder(self, identity: str) -> Path:
         return self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16]

@@ -3,6 +3,7 @@
 On macOS, FAISS and PyTorch each bring an OpenMP, and two of those crash a process. There it runs in a child process.
 """
 
+import io
 import pickle
 import sqlite3
 import subprocess
@@ -27,27 +28,27 @@ class Scanner:
     def __init__(self) -> None:
         import faiss
 
-        self._faiss, self._held = faiss, dict[Name, Any]()
+        self._faiss, self._held = faiss, dict[Name, tuple[np.ndarray, Any]]()
 
     def extended(self, segment: bytes | None, vectors: np.ndarray) -> bytes:
-        """A new segment is centred on its first vectors."""
+        """A new segment is centred on its first vectors. FAISS would centre the query too, and so magnify its error."""
         faiss, width = self._faiss, vectors.shape[1]
         if segment is None:
             rotation = faiss.RandomRotationMatrix(width, width)
             rotation.init(_ROTATION_SEED)
             codes = faiss.IndexRaBitQFastScan(width, faiss.METRIC_INNER_PRODUCT)
             codes.qb = _QUERY_BITS
-            index = faiss.IndexPreTransform(rotation, codes)
-            index.train(vectors)
+            centre, index = vectors.mean(0), faiss.IndexPreTransform(rotation, codes)
+            index.train(np.zeros((1, width), np.float32))
         else:
-            index = self._read(segment)
-        index.add(vectors)
-        return faiss.serialize_index(index).tobytes()
+            centre, index = self._read(segment)
+        index.add(vectors - centre)
+        return self._written(centre, index)
 
     def without(self, segment: bytes, numbers: np.ndarray) -> bytes:
-        index = self._read(segment)
+        centre, index = self._read(segment)
         index.remove_ids(self._faiss.IDSelectorBatch(numbers))
-        return self._faiss.serialize_index(index).tobytes()
+        return self._written(centre, index)
 
     def hold(self, name: Name, segment: bytes) -> None:
         self._held[name] = self._read(segment)
@@ -66,12 +67,19 @@ class Scanner:
         faiss, found = self._faiss, []
         for name, bits in wanted:
             only = None if bits is None else faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
-            found.append(self._held[name].search(queries, count, params=only))
+            centre, index = self._held[name]
+            products, numbers = index.search(queries, count, params=only)
+            found.append((products + (queries @ centre)[:, None], numbers))
         return found
 
-    def _read(self, segment: bytes) -> Any:
+    def _written(self, centre: np.ndarray, index: Any) -> bytes:
+        np.save(segment := io.BytesIO(), centre)
+        return segment.getvalue() + self._faiss.serialize_index(index).tobytes()
+
+    def _read(self, segment: bytes) -> tuple[np.ndarray, Any]:
+        centre = np.load(stream := io.BytesIO(segment))
         try:
-            return self._faiss.deserialize_index(np.frombuffer(segment, np.uint8))
+            return centre, self._faiss.deserialize_index(np.frombuffer(segment, np.uint8, offset=stream.tell()))
         except RuntimeError as error:
             raise sqlite3.DatabaseError("a segment is of another version of FAISS") from error
 

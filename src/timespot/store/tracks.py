@@ -40,9 +40,10 @@ def _write_rows(path: Path, rows: np.ndarray) -> None:
 
 def _mapped_rows(path: Path, verified: bool = True) -> np.ndarray | None:
     try:
-        status = path.stat()
-        dtype, offset, shape = _layout(path, verified, status.st_ino, status.st_mtime_ns, status.st_size)
-        return np.memmap(path, dtype, "r", offset, shape)
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            dtype, offset, shape = _layout(path, verified, status.st_ino, status.st_mtime_ns, status.st_size)
+            return np.memmap(file, dtype, "r", offset, shape)
     except (FileNotFoundError, ValueError):
         return None
 
@@ -50,7 +51,7 @@ def _mapped_rows(path: Path, verified: bool = True) -> np.ndarray | None:
 @lru_cache(maxsize=1 << 16)
 def _layout(path: Path, verified: bool, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
     try:
-        rows = np.lib.format.open_memmap(path, "r")
+        rows = np.lib.format.open_memmap(str(path), "r")
     except OSError:
         raise
     except Exception as error:  # a damaged header fails in NumPy, or in Python's tokenizer or parser

@@ -7,21 +7,28 @@ import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise, starmap
 from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
 from timespot.common.terms import COMMON, is_unspaced, stem, terms_of
+from timespot.timeline.words import Utterance
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS tracks (id INTEGER PRIMARY KEY, content TEXT UNIQUE, stamp TEXT, lines INTEGER);
+CREATE TABLE IF NOT EXISTS lines (id INTEGER PRIMARY KEY, start REAL, end REAL, text TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS passages USING fts5(stems, tokenize = ascii);
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(passages, row);
 """
 _LINE_BITS = 24  # a passage's rowid is its track's id, and then the number of its first line
 _MOST_TERMS = 40  # of a query
 _MISSPELT = 72  # the percentage of letters that a word shares with one that is looked up for it
+_MOST_RANKED = 3000  # passages; once a query's rarer words give so many, its commoner ones are not looked up
+_FEWEST_WAYS = 2  # are looked up all the same
+
+Source = Callable[[str], tuple[Sequence[Utterance], Sequence[str]]]
+"""Gives a video's lines, and the passage that begins at each."""
 
 
 class WordIndex:
@@ -31,21 +38,25 @@ class WordIndex:
         self._path, self._lock = path, threading.RLock()
         self._memory: sqlite3.Connection | None = None
         self._tracks: dict[str, tuple[int, str, int]] = {}
-        self._vocabulary: list[str] | None = None
+        self._vocabulary: tuple[list[str], dict[str, int]] | None = None
+        self._seen: tuple[object, object] | None = None
 
     def lines(self, content: str) -> int:
         """How many a video had at the last `update`."""
         return self._tracks.get(content, (0, "", 0))[2]
 
-    def update(self, stamps: dict[str, str], texts_of: Callable[[str], Sequence[str]]) -> None:
-        """`stamps` has one for each track, which changes with it. `texts_of` gives the passage at each line."""
+    def update(self, stamps: dict[str, str], source: Source) -> None:
+        """`stamps` has one for each track, which changes with it."""
         if not stamps and not self._tracks and not self._path.exists():
             return
         with self._lock:
+            if self._seen == (stamps, self._file_version()):
+                return
             for remedy in (self._delete, self._go_to_memory, None):
                 try:
                     with self._connected() as connection:
-                        self._update(connection, stamps, texts_of)
+                        self._update(connection, stamps, source)
+                    self._seen = stamps, self._file_version()
                     break
                 except (sqlite3.DatabaseError, OSError):
                     if remedy is None:
@@ -60,6 +71,11 @@ class WordIndex:
                     _remove_stale(connection, stamps)
         except sqlite3.DatabaseError:
             self._delete()
+
+    def _file_version(self) -> tuple[int, ...] | None:
+        with suppress(OSError):
+            return (status := self._path.stat()).st_ino, status.st_size, status.st_mtime_ns
+        return None
 
     def _delete(self) -> None:
         with suppress(OSError):
@@ -78,9 +94,7 @@ class WordIndex:
             with closing(sqlite3.connect(self._path, timeout=600)) as connection:
                 yield connection
 
-    def _update(
-        self, connection: sqlite3.Connection, stamps: dict[str, str], texts_of: Callable[[str], Sequence[str]]
-    ) -> None:
+    def _update(self, connection: sqlite3.Connection, stamps: dict[str, str], source: Source) -> None:
         def held() -> dict[str, tuple[int, str, int]]:
             return {row[0]: row[1:] for row in connection.execute("SELECT content, id, stamp, lines FROM tracks")}
 
@@ -89,7 +103,7 @@ class WordIndex:
             with connection:
                 _remove_stale(connection, stamps)
                 for content in stamps.keys() - held().keys():
-                    _insert(connection, content, stamps[content], texts_of(content))
+                    _insert(connection, content, stamps[content], *source(content))
         if (tracks := held()) != self._tracks:
             self._tracks, self._vocabulary = tracks, None
 
@@ -104,10 +118,23 @@ class WordIndex:
                 for (number,) in connection.execute(statement, (query, count)).fetchall():
                     yield by_id[number >> _LINE_BITS], number % (1 << _LINE_BITS)
 
+    def lines_from(self, firsts: Collection[tuple[str, int]], count: int) -> dict[tuple[str, int], list[Utterance]]:
+        """For each video and line, that line and those after it, up to `count` in all."""
+        statement, found = "SELECT start, end, text FROM lines WHERE id >= ? AND id < ?", {}
+        with self._connected() as connection:
+            for content, first in firsts:
+                number = (self._tracks[content][0] << _LINE_BITS) + first
+                found[content, first] = list(
+                    starmap(Utterance, connection.execute(statement, (number, number + count)))
+                )
+        return found
+
     def _parts(self, connection: sqlite3.Connection, terms: Sequence[str]) -> list[Sequence[str]]:
         """The telling words, those spelled nearly like them, and pairs of words, also written as one."""
-        if (vocabulary := self._vocabulary) is None:
-            vocabulary = self._vocabulary = [term for (term,) in connection.execute("SELECT term FROM vocabulary")]
+        if (known := self._vocabulary) is None:
+            counts = dict(connection.execute("SELECT term, doc FROM vocabulary"))
+            known = self._vocabulary = list(counts), counts
+        vocabulary, counts = known
         telling = [term for term in terms if term not in COMMON and not is_unspaced(term)]
         pairs = [pair for pair in pairwise(terms) if not telling or not COMMON.issuperset(pair)]
         ways: list[Sequence[str]] = [*([term] for term in telling), *pairs, *(["".join(pair)] for pair in pairs)]
@@ -115,13 +142,19 @@ class WordIndex:
             alike = process.extract(stem(term), vocabulary, scorer=fuzz.ratio, score_cutoff=_MISSPELT, limit=4)
             ways += [[other] for other, *_ in alike]
             ways += [[term[:cut], term[cut:]] for cut in range(2, len(term) - 1)]
-        return ways or [terms]
+        sized = sorted((size, tuple(way)) for way in ways if (size := min(counts.get(stem(term), 0) for term in way)))
+        affordable = sum(total <= _MOST_RANKED for total in accumulate(size for size, _ in sized))
+        return [way for _, way in sized[: max(affordable, _FEWEST_WAYS)]] or [terms]
 
 
-def _insert(connection: sqlite3.Connection, content: str, stamp: str, texts: Sequence[str]) -> None:
+def _insert(
+    connection: sqlite3.Connection, content: str, stamp: str, lines: Sequence[Utterance], texts: Sequence[str]
+) -> None:
     number = connection.execute("INSERT INTO tracks VALUES (NULL, ?, ?, ?)", (content, stamp, len(texts))).lastrowid
     rows = enumerate((" ".join(map(stem, terms_of(text))) for text in texts), start=(number or 0) << _LINE_BITS)
     connection.executemany("INSERT INTO passages (rowid, stems) VALUES (?, ?)", rows)
+    numbered = enumerate(lines, start=(number or 0) << _LINE_BITS)
+    connection.executemany("INSERT INTO lines VALUES (?, ?, ?, ?)", ((n, u.start, u.end, u.text) for n, u in numbered))
 
 
 def _remove_stale(connection: sqlite3.Connection, stamps: dict[str, str]) -> None:
@@ -134,5 +167,6 @@ def _remove_stale(connection: sqlite3.Connection, stamps: dict[str, str]) -> Non
         connection.execute("DELETE FROM tracks WHERE id = ?", (number,))
         rowids = number << _LINE_BITS, (number + 1) << _LINE_BITS
         connection.execute("DELETE FROM passages WHERE rowid >= ? AND rowid < ?", rowids)
+        connection.execute("DELETE FROM lines WHERE id >= ? AND id < ?", rowids)
     if numbers:  # else the index would only mark their words as deleted
         connection.execute("INSERT INTO passages (passages) VALUES ('optimize')")

@@ -4,7 +4,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import combinations
 from typing import ClassVar, NamedTuple
 
@@ -67,7 +66,6 @@ class WordChannel(Channel):
         super().__init__(folder)
         self._lock, self._words = threading.Lock(), WordIndex(folder.word_index_file(self.name))
         self._vectors: tuple[object, VectorIndex] | None = None
-        self._lines = lru_cache(256)(lambda content, stamp: folder.utterances(self.name, content))
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
         stamps = self._updated()
@@ -125,23 +123,31 @@ class WordChannel(Channel):
         videos = {video.fingerprint: video for video in question.recordings if self._words.lines(video.fingerprint)}
         count = WEIGHING.looked_at * (_IN_A_PART if question.windows else 1) + 3 * question.candidates
         count = _EVERY if question.all else count
-        odds = defaultdict[tuple[str, range], float](lambda: -np.inf)
-        for content, passage, by_meaning in self._by_meaning(asked, list(videos.values()), stamps, count):
-            odds[content, passage] = by_meaning
+        if not videos:
+            return []
+        meant = self._by_meaning(asked, list(videos.values()), stamps, count)
+        odds = {(content, passage): log_odds for content, passage, log_odds in meant}
         wordings = dict.fromkeys([asked.words, question.sentence])  # a remembered line may itself begin "he said"
-        for words in wordings if videos else ():
-            for content, first in self._words.nearest(words, videos, count):
-                passage = passages.passage_at(self._lines(content, stamps[content]), first, self.pause)
-                for start, stop in combinations(range(passage.start, passage.stop + 1), 2):
-                    odds.setdefault((content, range(start, stop)), -np.inf)
+        worded = dict.fromkeys(first for words in wordings for first in self._words.nearest(words, videos, count))
+        following = self._words.lines_from(
+            {*worded, *((content, passage.start) for content, passage in odds)}, passages.MOST_LINES
+        )
+        for content, first in (each for each in worded if following[each]):
+            lines = following[content, first]
+            for start, stop in combinations(range(passages.passage_at(lines, 0, self.pause).stop + 1), 2):
+                odds.setdefault((content, range(first + start, first + stop)), -np.inf)
+                if len(following.get((content, first + start), ())) < len(lines) - start:
+                    following[content, first + start] = lines[start:]
         scored, leaning = [], {None: 0, self.name: 1}.get(asked.leaning, -1) * WEIGHING.leaning
         for (content, passage), by_meaning in odds.items():
-            lines = self._lines(content, stamps[content])
-            text, span = passages.text_of(lines, passage), passages.span_of(lines, passage)
+            lines, all_of_them = following[content, passage.start][: len(passage)], range(len(passage))
+            if len(lines) < len(passage):  # another process has just changed the track
+                continue
+            text, span = passages.text_of(lines, all_of_them), passages.span_of(lines, all_of_them)
             if not question.allows(videos[content], span):
                 continue
             own = max(by_meaning, matching.log_odds(asked.words, text))
-            own += leaning * float(np.clip(own + 0.5, 0, 1))  # it makes no match of what is none
+            own += leaning * min(max(own + 0.5, 0), 1)  # it makes no match of what is none
             if asked.words != question.sentence:
                 own = max(own, matching.log_odds(question.sentence, text))
             own -= matching.shortfall(asked.words, asked.quoted, text) + WEIGHING.extra_line * (len(passage) - 1)
@@ -164,9 +170,9 @@ class WordChannel(Channel):
     def _updated(self) -> dict[str, str]:
         """Brings the word index up to date with the tracks, and gives their stamps."""
 
-        def texts(content: str) -> list[str]:
+        def texts(content: str) -> tuple[list[Utterance], list[str]]:
             lines = self.folder.utterances(self.name, content)
-            return [
+            return lines, [
                 passages.text_of(lines, passages.passage_at(lines, first, self.pause)) for first in range(len(lines))
             ]
 

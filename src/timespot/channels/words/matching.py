@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from rapidfuzz import fuzz
+from rapidfuzz import fuzz, process
 
 from timespot.common.terms import COMMON, is_unspaced, stem, terms_of
 
@@ -51,7 +51,7 @@ def weight(term: str) -> float:
         return 0.2
     if term.isdigit():
         return min(2.5, 0.6 * len(term))
-    return 0.6 if is_unspaced(term) else float(np.clip(0.4 + 0.15 * len(term), 0.5, 2))
+    return 0.6 if is_unspaced(term) else min(max(0.4 + 0.15 * len(term), 0.5), 2)
 
 
 def may_be_misheard(term: str) -> bool:
@@ -88,26 +88,28 @@ def _holds(said: Sequence[str], phrase: Sequence[str]) -> bool:
 
 def _as_words(asked: Sequence[str], said: Sequence[str]) -> float:
     joined = ["".join(pair) for pair in pairwise(said)]  # "note book" for "notebook"
-    shares, places = np.transpose([_nearest(term, said, joined) for term in asked])
+    stems = list(map(stem, said))
+    nearest = [_nearest(term, said, joined, stems) for term in asked]
     for first, pair in enumerate(map("".join, pairwise(asked))):
         if pair in said:
-            shares[first : first + 2], places[first : first + 2] = 1, said.index(pair)
-    weights = np.array([weight(term) for term in asked])
-    found, telling = float(shares @ weights), places[(shares > 0) & (weights > 0.2)]
-    is_scattered = len(telling) > 1 and np.ptp(telling) > len(asked) + 2
+            nearest[first : first + 2] = [(1, said.index(pair))] * 2
+    weights = list(map(weight, asked))
+    found = sum(share * each for (share, _), each in zip(nearest, weights, strict=True))
+    telling = [place for (share, place), each in zip(nearest, weights, strict=True) if share and each > 0.2]
+    is_scattered = len(telling) > 1 and max(telling) - min(telling) > len(asked) + 2
     strength = min(MATCHING.most_words, MATCHING.one_word + MATCHING.further_word * (found - 1))
-    return strength - MATCHING.missing * (1 - found / weights.sum()) - MATCHING.scattered * is_scattered
+    return strength - MATCHING.missing * (1 - found / sum(weights)) - MATCHING.scattered * is_scattered
 
 
-def _nearest(term: str, said: Sequence[str], joined: Sequence[str]) -> tuple[float, int]:
+def _nearest(term: str, said: Sequence[str], joined: Sequence[str], stems: Sequence[str]) -> tuple[float, int]:
     """How nearly a term is there, from 0 to 1, and where."""
-    for share, sought, among in ((1, term, said), (1, term, joined), (0.95, stem(term), list(map(stem, said)))):
+    for share, sought, among in ((1, term, said), (1, term, joined), (0.95, stem(term), stems)):
         if sought in among:
             return share, among.index(sought)
     if may_be_misheard(term):
-        ratio, place = max((fuzz.ratio(term, other), place) for place, other in enumerate([*said, *joined]))
-        if ratio >= MATCHING.misheard:
-            return ratio / 100, place % len(said)
+        best = process.extractOne(term, [*said, *joined], scorer=fuzz.ratio, score_cutoff=MATCHING.misheard)
+        if best:
+            return best[1] / 100, best[2] % len(said)
     return 0, 0
 
 

@@ -1,0 +1,95 @@
+"""Encoding, during a search, the rows that a quick pass left out around the best moments: coarse to fine."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+
+import numpy as np
+
+from timespot.channels.base import Candidate, Question
+from timespot.channels.lens import Lens
+from timespot.common.errors import TimespotError
+from timespot.media.probe import Video, inspect
+from timespot.media.proxy import cheapest_source
+from timespot.store.catalogue import Entry
+from timespot.store.folder import LibraryFolder
+from timespot.timeline.rows import row_count
+from timespot.timeline.sparse import sparse_rows
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Filling:
+    """`benchmarks/quick.py` shows what it costs and gives."""
+
+    candidates: int = 5
+    """The leading moments that get their rows. As they change, so may the leaders, and those get theirs."""
+    margin: float = 5.0
+    """Seconds outside a moment's bounds."""
+    inside: float = 12.0
+    """Seconds inside each bound. The middle of a longer moment stays coarse."""
+    batch: int = 16
+    """Rows encoded between two looks at the clock."""
+
+
+FILLING = Filling()
+
+
+class Filler:
+    """For one search. What it encodes is stored, for later searches and for the full pass."""
+
+    def __init__(self, folder: LibraryFolder, lens: Lens, question: Question) -> None:
+        self._folder, self._lens, self._question = folder, lens, question
+        self._sources: dict[Entry, Video | None] = {}
+
+    def best(self, propose: Callable[[Question], list[Candidate]]) -> list[Candidate]:
+        """What `propose` gives once its leaders have their rows, or the question's time is up."""
+        while True:
+            candidates = sorted(propose(self._question), key=lambda candidate: -candidate.log_odds)
+            leaders = [each for each in candidates[: FILLING.candidates] if each.video.coarse]
+            if not sum(map(self._fill, leaders)):
+                return candidates
+
+    def _fill(self, candidate: Candidate) -> bool:
+        """Whether any row was added."""
+        entry, allowance, added = candidate.video, self._question.filling, False
+        missing = self._missing(candidate)
+        for first in range(0, len(missing), FILLING.batch):
+            if not (source := self._source(entry)):
+                break
+            if allowance.seconds <= 0:
+                allowance.ran_out = True
+                break
+            rows = missing[first : first + FILLING.batch]
+            self._lens.load(source)
+            began = monotonic()
+            try:
+                self._folder.coarse.add(entry.fingerprint, sparse_rows(rows, self._lens.rows(source, rows.tolist())))
+                added = True
+            except TimespotError as error:
+                log.warning("%s", error)
+                self._sources[entry] = None
+            allowance.seconds -= monotonic() - began
+        return added
+
+    def _missing(self, candidate: Candidate) -> np.ndarray:
+        (start, end), stride = candidate.span, self._folder.stride
+        known = self._folder.coarse.of(candidate.video.fingerprint)
+        times = (np.arange(row_count(candidate.video.duration, stride)) + 0.5) * stride
+        depth = np.minimum(times - start, end - times)
+        wanted = np.flatnonzero((depth > -FILLING.margin) & (depth < FILLING.inside))
+        return wanted[:0] if known is None else np.setdiff1d(wanted, known["row"])
+
+    def _source(self, entry: Entry) -> Video | None:
+        """None if the file is not at hand: its coarse rows must do."""
+        if entry not in self._sources:
+            self._sources[entry] = None
+            if entry.state() == "indexing":
+                try:
+                    self._sources[entry] = cheapest_source(inspect(Path(entry.path)), self._lens.spec.side)
+                except TimespotError as error:
+                    log.warning("%s", error)
+        return self._sources[entry]
