@@ -6,23 +6,28 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from itertools import compress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from timespot.common.progress import Progress
+from timespot.common.progress import Progress, show_preparations
 from timespot.common.report import Report
 from timespot.library import IndexedVideo
 from timespot.results import Results
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Moment, Step
 
+if TYPE_CHECKING:
+    import rich.progress
+
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY = 15.0
 _LONGEST_NOTE = 60  # characters of evidence in a table of moments
 _CITING = {"speech": "said", "screen": "shown", "notes": "note"}
 _LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
+
+_live_bars: list["rich.progress.Progress"] = []
 
 
 def _plain(text: str) -> str:
@@ -48,6 +53,7 @@ def show_log() -> None:
     log = logging.getLogger("timespot")
     log.handlers, log.propagate = [_Log()], False
     log.setLevel(logging.INFO)
+    show_preparations(_preparation_shown)
 
 
 @contextmanager
@@ -56,15 +62,44 @@ def progress_shown(*, at_once: bool = True) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _Lines()
         return
+    with _live_bar() as bar:
+        task = bar.add_task("Starting", total=None, visible=at_once)
+        yield lambda label, done, total: bar.update(
+            task, description=_plain(label), completed=done, total=total, visible=True
+        )
+
+
+@contextmanager
+def _preparation_shown(label: str) -> Iterator[Progress]:
+    """As `progress_shown`. The bar takes the place of the job that waits for it."""
+    if not sys.stderr.isatty():
+        yield _Lines()
+        return
+    with nullcontext(_live_bars[-1]) if _live_bars else _live_bar() as bar:
+        waiting = [task for task in bar.tasks if task.visible]
+        for other in waiting:
+            other.visible = False
+        task = bar.add_task(_plain(label), total=None)
+        try:
+            yield lambda _, done, total: bar.update(task, completed=done, total=total)
+        finally:
+            bar.remove_task(task)
+            for other in waiting:
+                other.visible = True
+
+
+@contextmanager
+def _live_bar() -> Iterator["rich.progress.Progress"]:
     from rich import progress
     from rich.console import Console
 
     columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Starting", total=None, visible=at_once)
-        yield lambda label, done, total: bar.update(
-            task, description=_plain(label), completed=done, total=total, visible=True
-        )
+        _live_bars.append(bar)
+        try:
+            yield bar
+        finally:
+            _live_bars.remove(bar)
 
 
 class _Lines:

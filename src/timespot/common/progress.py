@@ -27,8 +27,12 @@ def show_preparations(display: Display | None) -> None:
 
 
 @contextmanager
-def preparing(label: str) -> Iterator[Progress]:
-    """For a download or a conversion, which any call may set off, and which is no part of that call's own progress."""
-    log.info("%s. This happens once.", label)
+def preparing(label: str, *, announced: bool = True) -> Iterator[Progress]:
+    """For a download or a conversion, which any call may set off, and which is no part of that call's own progress.
+
+    If `announced`, it is logged too.
+    """
+    if announced:
+        log.info("%s. This happens once.", label)
     with _display(label) if _display else nullcontext(silent) as progress:
         yield progress

@@ -2,23 +2,17 @@
 
 import importlib.util
 import os
-import shutil
-import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from filelock import FileLock
 
-from timespot.common.errors import TimespotError
-from timespot.common.files import read_json
-from timespot.common.progress import Progress, preparing
-from timespot.encoders import merges
+from timespot.encoders import merges, preparation
 from timespot.encoders.architecture import TOKEN_TABLE, architecture
 from timespot.encoders.hub import cores, model_folder
+from timespot.encoders.preparation import Unavailable
 from timespot.encoders.spec import EncoderSpec
 from timespot.encoders.weights import safetensors_files, stored_tensors
 from timespot.timeline.rows import unit
@@ -30,19 +24,11 @@ SAMPLE_FILE = "sample.npy"
 """In the folder being filled: the pictures on which a vision tower is checked."""
 TABLE_FILE = "table.safetensors"
 """In a text tower's folder: the token table of a model that has no safetensors file to read it from."""
-PROGRESS_MARK = "progress "
-"""Starts each line on which the converting process gives its steps done and its steps in all."""
 VERSION = 2
 """Of what `convert` writes."""
 
 _MIN_AGREEMENT = {"text": 0.995, "int8": 0.95}
 _MOST_THREADS_PER_SENTENCE = 4  # its matrices have only 64 rows
-_ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
-"""The converting process gives each core rows of its own."""
-
-
-class Unavailable(TimespotError):
-    """The converted tower cannot be used here; the message says why."""
 
 
 def _damaged(folder: Path) -> Unavailable:
@@ -127,10 +113,7 @@ def report(spec: EncoderSpec, form: Form) -> dict[str, Any]:
 
     Empty until it is converted.
     """
-    try:
-        return read_json(folder(spec, form) / "report.json")
-    except TimespotError:
-        return {}
+    return preparation.report_in(folder(spec, form))
 
 
 def is_ready(spec: EncoderSpec, form: Form) -> bool:
@@ -149,49 +132,19 @@ def prepared(spec: EncoderSpec, form: Form, sample: Callable[[], np.ndarray] | N
 
     if wanted():
         pictures = sample() if sample else None
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(f"{target}.lock"):
-                if wanted():
-                    _make(spec, form, pictures)
-        except OSError as error:
-            raise Unavailable(f"{target} cannot be written: {error.strerror}") from error
+        with preparation.locked(target):
+            if wanted():
+                _convert(spec, form, pictures)
     if not is_ready(spec, form):
         found = report(spec, form)
         raise Unavailable(found.get("refused") or f"it agrees with fp32 only to a cosine of {found['agreement']:.3f}")
     return target
 
 
-def _make(spec: EncoderSpec, form: Form, pictures: np.ndarray | None) -> None:
-    """The folder gets its name only once it is whole. What killed runs left behind is removed."""
-    target = folder(spec, form)
-    for stale in (target, *target.parent.glob(f"{target.name}.*.part")):
-        shutil.rmtree(stale, ignore_errors=True)
-    draft = target.with_name(f"{target.name}.{os.urandom(4).hex()}.part")
-    draft.mkdir()
-    try:
+def _convert(spec: EncoderSpec, form: Form, pictures: np.ndarray | None) -> None:
+    label = f"Preparing {spec.name} for {'sentences' if form == 'text' else 'pictures'}"
+    with preparation.drafting(folder(spec, form)) as draft:
         if pictures is not None:
             np.save(draft / SAMPLE_FILE, pictures)
-        label = f"Preparing {spec.name} for {'sentences' if form == 'text' else 'pictures'}"
-        with preparing(label) as progress:
-            _run_converter([spec.name, form, str(draft)], label, progress)
+        preparation.run_module("timespot.encoders.convert", spec.name, form, draft, label=label)
         (draft / SAMPLE_FILE).unlink(missing_ok=True)
-        for file in draft.iterdir():
-            with file.open("rb+") as written:
-                os.fsync(written.fileno())
-        draft.rename(target)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _run_converter(arguments: list[str], label: str, progress: Progress) -> None:
-    command, last_words = [sys.executable, "-P", "-m", "timespot.encoders.convert", *arguments], ""
-    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(command, env=os.environ | _ONE_BLAS_THREAD, errors="replace", **streams) as process:
-        for line in process.stdout or ():
-            if line.startswith(PROGRESS_MARK):
-                progress(label, *map(float, line.removeprefix(PROGRESS_MARK).split()))
-            else:
-                last_words = line.strip() or last_words
-    if process.returncode:
-        raise Unavailable(f"converting failed ({last_words or process.returncode})")

@@ -16,6 +16,7 @@ from timespot.common.files import read_json, write_json
 from timespot.encoders import accelerated, merges
 from timespot.encoders.architecture import TOKEN_TABLE, Unsupported, architecture, frame_mixer
 from timespot.encoders.hub import cpu_has_int8, load, model_folder
+from timespot.encoders.preparation import REPORT_FILE, tell_progress
 from timespot.encoders.quantise import Calibration, dead_leaves
 from timespot.encoders.reference import Reference
 from timespot.encoders.spec import EncoderSpec, encoder_spec
@@ -99,7 +100,7 @@ def _refuse_unread(weights: Weights, *prefixes: str) -> None:
 
 def _stepper(total: int) -> Callable[[], None]:
     done = count(1)
-    return lambda: print(f"{accelerated.PROGRESS_MARK}{min(next(done), total)} {total}", flush=True)
+    return lambda: tell_progress(min(next(done), total), total)
 
 
 def _timed(encode: Callable[[np.ndarray], np.ndarray], pictures: np.ndarray) -> tuple[np.ndarray, float]:
@@ -127,7 +128,7 @@ def main(name: str, form: str, target: str) -> None:
             found = (convert_text if form == "text" else convert_vision)(spec, weights, Path(target))
         except Unsupported as reason:
             found = {"refused": str(reason)}
-    write_json(Path(target, "report.json"), found)
+    write_json(Path(target, REPORT_FILE), found)
 
 
 if __name__ == "__main__":

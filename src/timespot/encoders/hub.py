@@ -1,7 +1,6 @@
 """Pretrained models by id or folder."""
 
 import ctypes
-import logging
 import os
 import sys
 from functools import cache
@@ -10,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from timespot.common.errors import TimespotError
-
-log = logging.getLogger(__name__)
+from timespot.common.progress import Progress, preparing, silent
 
 _SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # transformers reads the second with weights_only=True
@@ -35,12 +33,14 @@ def model_folder(name: str) -> Path:
         config = hub.try_to_load_from_cache(name, "config.json")
         if isinstance(config, str) and _complete(Path(config).parent):
             return Path(config).parent
-        log.info("Downloading %s from huggingface.co, once.", name)
-        folder = Path(str(hub.snapshot_download(name, allow_patterns=_SMALL_FILES, ignore_patterns="*/*")))
-        for weights in _WEIGHTS:  # last, so they mark completion; and from the same commit
-            hub.snapshot_download(name, revision=folder.name, allow_patterns=weights)
-            if _complete(folder):
-                return folder
+        with preparing(label := f"Downloading {name} from huggingface.co") as progress:
+            small: dict[str, Any] = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*"}
+            folder = Path(str(hub.snapshot_download(name, **small, tqdm_class=_hub_bar(progress, None))))
+            for weights in _WEIGHTS:  # last, so they mark completion; and from the same commit
+                bar = _hub_bar(progress, label)
+                hub.snapshot_download(name, revision=folder.name, allow_patterns=weights, tqdm_class=bar)
+                if _complete(folder):
+                    return folder
     except Exception as error:  # the hub's errors share no base with its HTTP client's
         raise _not_downloaded(name, error) from error
     raise TimespotError(f"{name} holds no PyTorch or safetensors weights.")
@@ -56,11 +56,36 @@ def model_file(name: str, file: str) -> Path:
 
     try:
         if not isinstance(found := hub.try_to_load_from_cache(name, file), str):
-            log.info("Downloading %s of %s from huggingface.co, once.", file, name)
-            found = hub.hf_hub_download(name, file)
+            with preparing(label := f"Downloading {file} of {name} from huggingface.co") as progress:
+                found = hub.hf_hub_download(name, file, tqdm_class=_hub_bar(progress, label))
     except Exception as error:  # as above
         raise _not_downloaded(name, error) from error
     return Path(found)
+
+
+def _hub_bar(progress: Progress, label: str | None) -> Any:
+    """A class for the hub's bars that draws nothing and, given a label, passes their bytes on to `progress`.
+
+    None, which leaves the hub its own bars, if nobody shows that progress.
+    """
+    if progress is silent:
+        return None
+    from huggingface_hub.utils import tqdm
+
+    counting_bytes: list[Any] = []  # the hub may keep one bar for bytes received and one for bytes written
+
+    class Bar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
+            if options.get("unit") == "B":
+                counting_bytes.append(self)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            if label and (total := min((bar.total for bar in counting_bytes if bar.total), default=0)):
+                progress(label, min(max(bar.n for bar in counting_bytes), total), total)
+
+    return Bar
 
 
 def _not_downloaded(name: str, error: Exception) -> TimespotError:

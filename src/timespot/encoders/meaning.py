@@ -19,14 +19,16 @@ import platformdirs
 from timespot.common.errors import TimespotError
 from timespot.common.files import remembered
 from timespot.encoders import phrasebook
-from timespot.encoders.accelerated import open_session
-from timespot.encoders.hub import cores, model_file
+from timespot.encoders.hub import model_file
+from timespot.encoders.preparation import in_parts
+from timespot.encoders.sentence_network import SentenceNetwork
 from timespot.timeline.rows import unit
 
 log = logging.getLogger(__name__)
 
 DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 _BATCH = 64
+_FIT_PART = 1000  # sentences between two reports of progress
 _FOREIGN = frozenset("der das ist und nicht ein eine ich les est une je dans avec que una uno por het een che".split())
 
 
@@ -72,7 +74,7 @@ class SentenceModel:
         self.name = name
         self._tokenizer.enable_truncation(128)
         self._tokenizer.enable_padding()
-        self._session = open_session(weights, cores())
+        self._network = SentenceNetwork(weights)
         recipe = repr((name, weights.stat().st_size, phrasebook.FILE.read_text(), SPLITTING))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()[:16]
         """Changes whenever the vectors could."""
@@ -94,9 +96,7 @@ class SentenceModel:
         for first in range(0, len(order), _BATCH):
             batch = self._tokenizer.encode_batch([sentences[number] for number in order[first : first + _BATCH]])
             ids, mask = np.array([each.ids for each in batch]), np.array([each.attention_mask for each in batch])
-            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-            tokens = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0]
-            sums.append((tokens * mask[..., None]).sum(1))
+            sums.append((self._network(ids, mask) * mask[..., None]).sum(1))
         return unit(np.concatenate(sums))[order.argsort()]
 
     @cached_property
@@ -116,7 +116,7 @@ class SentenceModel:
             frames = ["{}"] if kinds[action] is lists["mentions"] else lists["frames"]
             frame, wording, phrase = map(rng.choice, (frames, kinds[action], lists["phrases"]))
             sentences.append(frame.format(wording.format(phrase.format(lists["things"][thing]))))
-        vectors = self.vectors(sentences)
+        vectors = in_parts(self.vectors, sentences, _FIT_PART, f"Preparing {self.name}")
         to_topic, _ = _discriminant(vectors, things, SPLITTING.topic_shrinkage)
         to_action, listed = _discriminant(vectors, actions, SPLITTING.action_shrinkage)
         return np.vstack([vectors.mean(0), to_topic, to_action, listed]).astype(np.float32)

@@ -16,6 +16,7 @@ from timespot.common.files import remembered
 from timespot.datasets.arrays import ArrayStore
 from timespot.encoders import accelerated
 from timespot.encoders.hub import device, load
+from timespot.encoders.preparation import in_parts
 from timespot.encoders.spec import FAMILIES, encoder_spec, family_of
 from timespot.timeline.rows import unit
 
@@ -132,7 +133,7 @@ class Tower(_Transformer):
         """`vectors` of a fixed list, kept on disk between runs."""
         digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
         path = encoder_spec(self.name).cache / f"sentences-{accelerated.VERSION}-{digest}.npy"
-        return remembered(path, lambda: self.vectors(sentences))
+        return remembered(path, lambda: in_parts(self.vectors, sentences, _BATCH, "Embedding stock sentences"))
 
 
 class StoredText:

@@ -14,7 +14,7 @@ _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
 
 class StoredTensor(NamedTuple):
-    """Where a tensor lies in a safetensors file."""
+    """Where a tensor lies in a file. `dtype` is named as safetensors does."""
 
     file: Path
     offset: int
