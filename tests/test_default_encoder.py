@@ -1,11 +1,20 @@
 """The encoder that users get, in the precision that they get, on real pictures. Downloads 1.5 GB once."""
 
+import subprocess
+import sys
+
 import numpy as np
 from matplotlib import cbook
 from PIL import Image, ImageOps
+from tokenizers import Tokenizer
 
 import timespot
 from support.videos import write_video
+from timespot.encoders import accelerated
+from timespot.encoders.hub import model_folder
+from timespot.encoders.merges import MergeTokenizer
+from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
+from timespot.encoders.text import Tower
 from timespot.encoders.vision import TorchVision
 
 
@@ -26,3 +35,26 @@ def test_a_real_picture_is_found_through_int8(tmp_path, monkeypatch):
         first = library.search(sentence)[0]
         assert (first.start, first.end) == span and first.match
     assert not library.search("a horse jumps over a fence")[0].match
+    search = f"import sys, timespot; timespot.Library({str(library.path)!r}).search('a gift'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", search], check=True, capture_output=True, text=True).stdout.split()
+    assert "onnxruntime" in loaded and not {"torch", "transformers", "tokenizers"} & set(loaded)
+
+
+def test_sentences_in_int8_agree_with_transformers():
+    sentences, tower = (
+        ["A man slices an onion.", "bicycle", "猫がソファで寝ている", "she waves " * 50],
+        Tower(DEFAULT_ENCODER),
+    )
+    assert (tower.vectors(sentences) * tower._run(sentences)[0]).sum(1).min() > 0.995
+    assert accelerated.report(encoder_spec(DEFAULT_ENCODER), "text")["precision"] == "int8"
+
+
+def test_the_light_tokenizer_gives_the_ids_of_the_models_own(rng):
+    light = MergeTokenizer(accelerated.prepared(encoder_spec(DEFAULT_ENCODER), "text"))
+    original = Tokenizer.from_file(str(model_folder(DEFAULT_ENCODER) / "tokenizer.json"))
+    original.enable_truncation(64)
+    awkward = [" ", "  ", "▁", "\n", "\t", "<eos>", "<b>", "<0x41>", "aaa", "e\u0301", "🧑‍🚒", "\U0010fffd", "\x01"]
+    pieces = awkward * 50 + [original.id_to_token(n).replace("▁", " ") for n in rng.integers(256_000, size=3000)]
+    for length in [*range(100), *rng.integers(1, 12, 1000)]:
+        sentence = "".join(pieces[n] for n in rng.integers(len(pieces), size=length))
+        assert light(sentence) == original.encode(sentence).ids, sentence

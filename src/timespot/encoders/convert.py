@@ -1,10 +1,12 @@
 """Converts one tower to ONNX and compares it with fp32. Run as a process of its own, so its memory is given back."""
 
+import gc
 import sys
 import tempfile
 import time
 import tomllib
 from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from safetensors.numpy import save_file
 from timespot.common.files import read_json, write_json
 from timespot.encoders import accelerated, merges
 from timespot.encoders.architecture import TOKEN_TABLE, Unsupported, architecture, frame_mixer
-from timespot.encoders.hub import cpu_has_int8, load, model_folder
+from timespot.encoders.hub import cores, cpu_has_int8, load, model_folder
 from timespot.encoders.preparation import REPORT_FILE, tell_progress
 from timespot.encoders.quantise import Calibration, dead_leaves
 from timespot.encoders.reference import Reference
@@ -33,16 +35,16 @@ _PASSES = 3  # over the layers: to calibrate, to write, and for the reference's 
 def convert_vision(spec: EncoderSpec, weights: Weights, target: Path) -> dict[str, Any]:
     mixing = frame_mixer(spec).layers if spec.family == "xclip" else 0
     step = _stepper(_PASSES * (architecture(spec, "vision").layers + mixing))
+    reference = partial(Reference, spec, weights, workers=cores(), on_layer=step)
     rng, calibration = np.random.default_rng(0), Calibration()
     rows = [
         [dead_leaves(spec.side, rng) for _ in range(spec.frames)]
         for _ in range(_CALIBRATION_PICTURES // spec.frames or 1)
     ]
-    Reference(spec, weights, watch=calibration.watch, on_layer=step).pictures(np.array(rows))
-    _refuse_unread(weights, "vision_model.", "mit.")
+    reference(watch=calibration.watch).pictures(np.array(rows))
     write_vision_graph(target, spec, weights, calibration, step)
     pictures = np.load(target / accelerated.SAMPLE_FILE)
-    expected, slow = _timed(Reference(spec, weights, on_layer=step).pictures, pictures)
+    expected, slow = _timed(reference().pictures, pictures)
     found, quick = _timed(accelerated.Converted(target), pictures)
     agreement = float((found * expected).sum(1).mean())
     return {"agreement": agreement, "speedup": slow / quick, "int8_instructions": cpu_has_int8()}
@@ -52,10 +54,10 @@ def convert_text(spec: EncoderSpec, weights: Weights, target: Path) -> dict[str,
     step, sentences = _stepper(_PASSES * architecture(spec, "text").layers), tomllib.loads(SENTENCES.read_text("utf-8"))
     length = weights.stored["text_model.embeddings.position_embedding.weight"].shape[0]
     _write_tokenizer(spec, target, length, [each for kind in sentences.values() for each in kind])
+    reference = partial(Reference, spec, weights, workers=cores(), on_layer=step)
     ids, calibration = accelerated.token_reader(spec, target), Calibration()
-    Reference(spec, weights, watch=calibration.watch, on_layer=step).sentences([*map(ids, sentences["calibrate"])])
-    _refuse_unread(weights, "text_model.")
-    expected = Reference(spec, weights, on_layer=step).sentences([*map(ids, sentences["check"])])
+    reference(watch=calibration.watch).sentences([*map(ids, sentences["calibrate"])])
+    expected = reference().sentences([*map(ids, sentences["check"])])
     if not safetensors_files(model_folder(spec.name)):
         save_file({TOKEN_TABLE: weights[TOKEN_TABLE]}, target / accelerated.TABLE_FILE)
     for fitted in (calibration, None):
@@ -92,12 +94,6 @@ def _write_merge_tables(source: Path, target: Path, length: int) -> bool:
     return True
 
 
-def _refuse_unread(weights: Weights, *prefixes: str) -> None:
-    """A weight that the reference did not use belongs to a part which the graph lacks too."""
-    if unknown := sorted(name for name in weights.unread - {TOKEN_TABLE} if name.startswith(prefixes)):
-        raise Unsupported(f"it has a part that cannot be converted, {unknown[0]}")
-
-
 def _stepper(total: int) -> Callable[[], None]:
     done = count(1)
     return lambda: tell_progress(min(next(done), total), total)
@@ -121,6 +117,7 @@ def _unpickled(folder: Path, scratch: Path) -> list[Path]:
 
 
 def main(name: str, form: str, target: str) -> None:
+    gc.disable()  # it would walk the tokenizer's million objects again and again
     spec, source = encoder_spec(name), model_folder(name)
     with tempfile.TemporaryDirectory(dir=target) as scratch:
         weights = Weights(safetensors_files(source) or _unpickled(source, Path(scratch)))

@@ -11,25 +11,28 @@ from functools import cache, partial
 import numpy as np
 
 from timespot.encoders.architecture import TOKEN_TABLE, Architecture, architecture, frame_mixer
-from timespot.encoders.hub import cores
 from timespot.encoders.spec import EncoderSpec
 from timespot.encoders.weights import Weights
 from timespot.timeline.rows import unit
 
 
 class Reference:
-    """`watch` is shown each linear layer's name and input, row by row; `on_layer` is called after each layer."""
+    """`watch` is shown each linear layer's name and input, row by row; `on_layer` is called after each layer.
+
+    `workers` threads share the rows, which suits a process whose BLAS has one thread.
+    """
 
     def __init__(
         self,
         spec: EncoderSpec,
         weights: Weights,
         *,
+        workers: int = 1,
         watch: Callable[[str, int, np.ndarray], None] = lambda name, row, inputs: None,
         on_layer: Callable[[], None] = lambda: None,
     ) -> None:
         self._spec, self._weights, self._watch, self._on_layer = spec, weights, watch, on_layer
-        self._parameters = cache(weights.linear)
+        self._workers, self._parameters = workers, cache(weights.linear)
 
     def sentences(self, ids: Sequence[Sequence[int]]) -> np.ndarray:
         """Unit vectors of sentences' token ids, each read at its last position."""
@@ -37,7 +40,9 @@ class Reference:
         positions = self._weights["text_model.embeddings.position_embedding.weight"]
         states = self._layers(tower, [(table.rows(each) + positions[: len(each)])[None] for each in ids])
         last = self._norm(tower, "text_model.final_layer_norm", np.stack([state[0, -1] for state in states]))
-        return unit(self._linear("text_projection" if tower.causal else "text_model.head", last))
+        vectors = self._linear("text_projection" if tower.causal else "text_model.head", last)
+        self._weights.refuse_unread("text_model.")
+        return unit(vectors)
 
     def pictures(self, rows: np.ndarray) -> np.ndarray:
         """Unit vectors of (rows, frames, side, side, 3) uint8 pictures."""
@@ -45,11 +50,13 @@ class Reference:
         states = self._layers(tower, [self._embedded(tower, row) for row in rows])
         states = [self._norm(tower, "vision_model.post_layernorm", state) for state in states]
         if self._spec.family.startswith("siglip"):
-            return unit(np.concatenate([self._pooled(tower, state) for state in states]))
-        frames = self._linear("visual_projection", np.stack([state[:, 0] for state in states]))
+            frames = np.stack([self._pooled(tower, state) for state in states])
+        else:
+            frames = self._linear("visual_projection", np.stack([state[:, 0] for state in states]))
         if self._spec.family == "xclip":
             placed = frames + self._weights["mit.position_embedding"]
             frames = frames + np.concatenate(self._layers(frame_mixer(self._spec), list(placed[:, None])))
+        self._weights.refuse_unread("vision_model.", "mit.")
         return unit(frames.mean(1))
 
     def _embedded(self, tower: Architecture, frames: np.ndarray) -> np.ndarray:
@@ -79,7 +86,7 @@ class Reference:
 
     def _layers(self, tower: Architecture, states: list[np.ndarray]) -> list[np.ndarray]:
         """Each state is one row's (frames, tokens, width)."""
-        with ThreadPoolExecutor(cores()) as pool:
+        with ThreadPoolExecutor(self._workers) as pool:
             for number in range(tower.layers):
                 self._parameters.cache_clear()
                 states = list(pool.map(partial(self._layer, tower, tower.layer(number)), states, range(len(states))))

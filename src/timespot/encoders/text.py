@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 STORED = "stored:"
 _BATCH = 32
+_PROGRESS_EVERY = 8  # sentences
 
 
 @dataclass(frozen=True)
@@ -119,21 +120,30 @@ class Tower(_Transformer):
             log.info("Reading sentences with PyTorch: %s.", reason)
             return None
 
+    def _converted(self) -> accelerated.ConvertedText | None:
+        """Loaded by one thread, and then used by all at once."""
+        with self._lock:
+            return self._fast
+
     def _forward(self, sentences: list[str]) -> tuple[Any, Any, Any]:
         tokenizer, tower = self._parts
         batch = self._tokenise(tokenizer, [sentence.lower() for sentence in sentences])
         return batch, *tower(batch["input_ids"])
 
     def vectors(self, keys: Sequence[str]) -> np.ndarray:
-        with self._lock:
-            fast = self._fast
+        fast = self._converted()
         return fast(keys) if fast else super().vectors(keys)
 
     def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """`vectors` of a fixed list, kept on disk between runs."""
         digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
         path = encoder_spec(self.name).cache / f"sentences-{accelerated.VERSION}-{digest}.npy"
-        return remembered(path, lambda: in_parts(self.vectors, sentences, _BATCH, "Embedding stock sentences"))
+
+        def embed() -> np.ndarray:
+            self._converted()  # so that converting is not counted as embedding
+            return in_parts(self.vectors, sentences, _PROGRESS_EVERY, "Embedding stock sentences")
+
+        return remembered(path, embed)
 
 
 class StoredText:

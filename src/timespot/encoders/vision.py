@@ -2,21 +2,25 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal, Protocol
 
 import numpy as np
 
 from timespot.common.errors import UsageError
 from timespot.encoders import accelerated
-from timespot.encoders.hub import cpu_has_bf16, device
+from timespot.encoders.architecture import Unsupported
+from timespot.encoders.hub import cpu_has_bf16, device, model_folder
+from timespot.encoders.reference import Reference
 from timespot.encoders.spec import EncoderSpec
+from timespot.encoders.weights import Weights, safetensors_files
 from timespot.timeline.rows import unit
 
 log = logging.getLogger(__name__)
 
 Precision = Literal["auto", "int8", "half", "fp32"]
 
-WORTH_CONVERTING = 300.0
+WORTH_CONVERTING = 45.0
 """Seconds of video below which converting to int8 costs more than it saves."""
 _SHARE_WITHOUT_INT8_INSTRUCTIONS = 5 / 8
 
@@ -53,6 +57,18 @@ class TorchVision:
             return unit(torch.cat([self._tower(batch) for batch in batches]).cpu().numpy())
 
 
+class NumpyVision:
+    """In fp32, about as fast as PyTorch, and with nothing to import or convert: the quickest for a short clip."""
+
+    def __init__(self, spec: EncoderSpec) -> None:
+        self.spec, self.device, self.share = spec, "cpu", 1.0
+        self._weights = Weights(safetensors_files(model_folder(spec.name)))
+        self(np.zeros((1, spec.frames, spec.side, spec.side, 3), np.uint8))  # raises if it is `Unsupported`
+
+    def __call__(self, pictures: np.ndarray) -> np.ndarray:
+        return Reference(self.spec, self._weights).pictures(pictures)
+
+
 class Int8Vision:
     def __init__(self, spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> None:
         self.spec, self.device, self.share = spec, "cpu", 1.0
@@ -70,9 +86,11 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
     try:
         if precision == "int8":
             return Int8Vision(spec, sample)
-        pays = spec.large and (seconds >= WORTH_CONVERTING or accelerated.is_ready(spec, "int8"))
-        if precision == "auto" and where == "cpu" and pays:
-            return _fastest_int8(spec, sample)
+        if precision == "auto" and where == "cpu" and spec.large:
+            if seconds >= WORTH_CONVERTING or accelerated.is_ready(spec, "int8"):
+                return _fastest_int8(spec, sample)
+            with suppress(Unsupported):
+                return NumpyVision(spec)
     except accelerated.Unavailable as reason:
         log.warning("Not encoding in int8: %s.", reason)
     return TorchVision(spec, where, half=precision != "fp32")
@@ -81,7 +99,7 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
 def _fastest_int8(spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> Vision:
     vision, found = Int8Vision(spec, sample), accelerated.report(spec, "int8")
     if found["speedup"] < 1:
-        raise accelerated.Unavailable("PyTorch is faster on this processor")
+        raise accelerated.Unavailable("fp32 is faster on this processor")
     if not found["int8_instructions"]:
         log.info("With no int8 instructions here, the most alike pictures are blended. --precision int8 encodes all.")
         vision.share = _SHARE_WITHOUT_INT8_INSTRUCTIONS

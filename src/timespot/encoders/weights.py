@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.common.errors import TimespotError
+from timespot.encoders.architecture import TOKEN_TABLE, Unsupported
 
 _STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
@@ -74,14 +75,21 @@ class Weights:
 
     def __init__(self, files: Iterable[Path]) -> None:
         self.stored = stored_tensors(files)
-        self.unread = set(self.stored)
+        self._unread = set(self.stored) - {TOKEN_TABLE}
 
     def __contains__(self, name: str) -> bool:
         return name in self.stored
 
     def __getitem__(self, name: str) -> np.ndarray:
-        self.unread.discard(name)
+        if name not in self.stored:
+            raise Unsupported(f"it has no weight named {name}")
+        self._unread.discard(name)
         return self.stored[name].whole()
+
+    def refuse_unread(self, *prefixes: str) -> None:
+        """A weight that a whole pass did not ask for belongs to a part that was left out."""
+        if unknown := sorted(name for name in self._unread if name.startswith(prefixes)):
+            raise Unsupported(f"it has a part that cannot be converted, {unknown[0]}")
 
     def linear(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """A layer's weight, and its bias or else zeros."""
