@@ -50,9 +50,10 @@ def scored(footage):
         (first,) = library.search(row["text"], video=row["video"], top=1, **options)
         return footage.iou(row, (first.start, first.end))
 
-    coarse, filled, costs = [], [], []
+    coarse, filled, costs, lens = [], [], [], Lens(library.encoder)
     with (
         mock.patch.object(Lens, "rows", lambda *arguments: replay(*arguments)),
+        mock.patch.object(Lens, "load", lambda _, sample, load=Lens.load: load(lens, sample)),
         mock.patch.object(filling, "monotonic", lambda: replay.seconds),
     ):
         for number, row in zip(count(), footage.labels):

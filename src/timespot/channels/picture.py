@@ -43,7 +43,7 @@ class Budget:
     """Keys taken from the vector index, besides those for each moment wanted."""
     places_per_moment: int = 4
     """Several keys tend to fall in one moment."""
-    spare_stretches: int = 9
+    spare_stretches: int = 10
     """Zero-shot's keys foretell its moments well, so it sees only this many more stretches than moments wanted."""
     first_reach: float = 48.0
     """And at first only this many seconds on each side of a key. A long moment then gets its full reach."""
@@ -57,6 +57,7 @@ class Budget:
 
 BUDGET = Budget()
 _WORTH_A_LOOK = -0.5  # log-odds of another channel's moment, below which the picture is not asked about it
+_GLANCE = 15.0  # seconds on each side of that moment, in which some row must fit before the picture is asked more
 
 
 class PictureChannel(Channel):
@@ -114,14 +115,15 @@ class PictureChannel(Channel):
 
     def score(self, question: Question, candidate: Candidate) -> float:
         """Notes have had their say in the picture's own score, so only words can agree with it."""
-        (start, end), reach = (
-            candidate.span,
-            question.grounder.reach if isinstance(question.grounder, Searchable) else 60,
-        )
         if candidate.channel == NOTES or candidate.log_odds < _WORTH_A_LOOK or not candidate.video.has_picture:
             return 0.0
+        grounder, own = question.grounder, Stretch(candidate.video, candidate.span)
         try:
-            answer = self._answer(question, candidate.video, Span(max(0, start - reach), end + reach), 3)
+            if isinstance(grounder, ZeroShot):
+                best, _ = self._survey(question, own.widened(_GLANCE))
+                if not agreement(best - question.found[self.name], candidate.log_odds):
+                    return 0.0
+            answer = self._answer(question, *own.widened(grounder.reach if isinstance(grounder, Searchable) else 60), 3)
         except DamagedTrack:  # reported when it proposed
             return 0.0
         shift = answer.searched.line - question.found[self.name] if answer.searched else 0.0

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 class Effort:
     """`benchmarks/search.py` shows what it finds."""
 
-    shortlist: int = 150
+    shortlist: int = 250
     """Keys from each form of a query that get a close product, besides two for each that is wanted."""
     noise: float = 0.5
     """The variance of a code's error, as a share of the keys' own."""

@@ -142,9 +142,10 @@ class WordIndex:
             alike = process.extract(stem(term), vocabulary, scorer=fuzz.ratio, score_cutoff=_MISSPELT, limit=4)
             ways += [[other] for other, *_ in alike]
             ways += [[term[:cut], term[cut:]] for cut in range(2, len(term) - 1)]
-        sized = sorted((size, tuple(way)) for way in ways if (size := min(counts.get(stem(term), 0) for term in way)))
-        affordable = sum(total <= _MOST_RANKED for total in accumulate(size for size, _ in sized))
-        return [way for _, way in sized[: max(affordable, _FEWEST_WAYS)]] or [terms]
+        sizes = {tuple(way): min(counts.get(stem(term), 0) for term in way) for way in ways}
+        rarest = sorted(filter(sizes.get, sizes), key=lambda way: (sizes[way], len(way)))
+        affordable = sum(total <= _MOST_RANKED for total in accumulate(sizes[way] for way in rarest))
+        return [*rarest[: max(affordable, _FEWEST_WAYS)]] or [terms]
 
 
 def _insert(

@@ -20,6 +20,7 @@ from timespot.store.folder import PICTURE, LibraryFolder
 from timespot.store.vectors import VectorIndex
 from timespot.store.words import WordIndex
 from timespot.timeline.spans import Evidence, Span
+from timespot.timeline.words import Utterance
 
 
 @dataclass(frozen=True)
