@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+from huggingface_hub.constants import HF_HOME
 
 from common import command, peak_memory, read_lines
 
@@ -69,8 +70,7 @@ def write_inputs(sets, work):
     kinds = {"Labelled sentences": labelled, "Single words": WORDS, "Other languages": OTHER_LANGUAGES}
     (work / "sentences.json").write_text(json.dumps(kinds))
     tower = Tower(DEFAULT_ENCODER)
-    tower.__dict__["_fast"] = None
-    expected = {kind: tower.vectors(sentences) for kind, sentences in kinds.items()}
+    expected = {kind: tower.exact_vectors(sentences) for kind, sentences in kinds.items()}
     expected["Pictures"] = TorchVision(spec, "cpu", half=False)(np.stack(pictures))
     np.savez(work / "expected.npz", pictures=np.stack(pictures), **expected)
 
@@ -109,8 +109,6 @@ def measure(name, source, work):
     folder = work / name
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(work / "demo", folder / "demo")
-    from huggingface_hub.constants import HF_HOME
-
     environment = os.environ | {"PYTHONPATH": str(source), "XDG_CACHE_HOME": str(folder / "cache"), "HF_HOME": HF_HOME}
     search = command("search", "--library", "demo/library", "a cyclist in traffic")
     found = {"First run of the demo": run([sys.executable, ROOT / "examples" / "demo.py"], environment, folder)}

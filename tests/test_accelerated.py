@@ -91,7 +91,7 @@ def test_the_reference_and_the_fp32_graphs_compute_what_transformers_does(tmp_pa
     spec, weights = shaken_encoder(tmp_path / "model", family, activation)
     pictures = pictures_for(spec, rng)
     expected = TorchVision(spec, "cpu", half=False)(pictures)
-    assert np.allclose(NumpyVision(spec)(pictures), expected, atol=2e-5)
+    assert np.allclose(Reference(spec, weights).pictures(pictures), expected, atol=2e-5)
     write_vision_graph(tmp_path, spec, weights, None, lambda: None)
     assert np.allclose(accelerated.Converted(tmp_path)(pictures), expected, atol=2e-5)
 
@@ -165,11 +165,13 @@ def test_a_model_with_an_unknown_part_is_left_to_pytorch(tmp_path, encoder, rng,
     file = shutil.copytree(encoder, tmp_path / "model") / "model.safetensors"
     save_file(load_file(file) | {"vision_model.encoder.layers.0.gate": torch.ones(1)}, file, {"format": "pt"})
     spec = encoder_spec(str(file.parent))
+    pictures = pictures_for(spec, rng)
     for seconds in (0, 3600):
-        assert isinstance(
-            load_vision(spec, "auto", seconds=seconds, sample=lambda: pictures_for(spec, rng)), TorchVision
-        )
-    assert "cannot be converted, vision_model.encoder.layers.0.gate" in caplog.text
+        caplog.clear()
+        with caplog.at_level("INFO", "timespot"):
+            vectors = load_vision(spec, "auto", seconds=seconds, sample=lambda: pictures)(pictures)
+        assert np.array_equal(vectors, TorchVision(spec, "cpu", half=True)(pictures))
+        assert "cannot be converted, vision_model.encoder.layers.0.gate" in caplog.text
 
 
 def test_neither_a_killed_conversion_nor_an_older_one_is_taken_for_a_tower(encoder, caplog):
@@ -273,6 +275,9 @@ def test_a_tower_is_used_only_when_worth_making_faster_and_whole(encoder, rng, c
         return type(load_vision(spec, "auto", seconds=seconds, sample=lambda: pictures_for(spec, rng)))
 
     assert chosen() is NumpyVision and not folder.exists()
+    assert np.allclose(
+        NumpyVision(spec)(shown := pictures_for(spec, rng)), TorchVision(spec, "cpu", half=False)(shown), atol=1e-4
+    )
     with monkeypatch.context() as patch:
         patch.setitem(accelerated._MIN_AGREEMENT, "int8", 1.1)
         assert chosen(3600) is TorchVision and "agrees with fp32 only to a cosine of" in caplog.text

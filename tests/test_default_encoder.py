@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 
 import numpy as np
 from matplotlib import cbook
@@ -14,8 +15,10 @@ from timespot.encoders import accelerated
 from timespot.encoders.hub import model_folder
 from timespot.encoders.merges import MergeTokenizer
 from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
+from timespot.encoders.stock import stock_vectors
 from timespot.encoders.text import Tower
 from timespot.encoders.vision import TorchVision
+from timespot.grounders.zero_shot import actions, method
 
 
 def sample_picture(name):
@@ -45,8 +48,18 @@ def test_sentences_in_int8_agree_with_transformers():
         ["A man slices an onion.", "bicycle", "猫がソファで寝ている", "she waves " * 50],
         Tower(DEFAULT_ENCODER),
     )
-    assert (tower.vectors(sentences) * tower._run(sentences)[0]).sum(1).min() > 0.995
+    assert (tower.vectors(sentences) * tower.exact_vectors(sentences)).sum(1).min() > 0.995
     assert accelerated.report(encoder_spec(DEFAULT_ENCODER), "text")["precision"] == "int8"
+
+
+def test_the_fixed_sentences_are_in_stock_for_these_weights_only():
+    embed, kinds = Tower(DEFAULT_ENCODER).vectors, tomllib.loads(actions._EXAMPLES.read_text())
+    for sentences in (method._BACKGROUND.read_text().splitlines(), *kinds.values()):
+        stocked = stock_vectors(DEFAULT_ENCODER, sentences, embed)
+        assert stocked is not None, "Run benchmarks/write_stock_vectors.py"
+        assert stocked[-1] @ embed(sentences[-1:])[0] > 0.995
+    assert stock_vectors(DEFAULT_ENCODER, [*sentences, "a new one"], embed) is None
+    assert stock_vectors(DEFAULT_ENCODER, sentences, lambda some: embed(["as other weights might"])) is None
 
 
 def test_the_light_tokenizer_gives_the_ids_of_the_models_own(rng):

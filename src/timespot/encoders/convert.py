@@ -1,6 +1,7 @@
 """Converts one tower to ONNX and compares it with fp32. Run as a process of its own, so its memory is given back."""
 
 import gc
+import json
 import sys
 import tempfile
 import time
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save_file
 
-from timespot.common.files import read_json, write_json
+from timespot.common.files import write_json
 from timespot.encoders import accelerated, merges
 from timespot.encoders.architecture import TOKEN_TABLE, Unsupported, architecture, frame_mixer
 from timespot.encoders.hub import cores, cpu_has_int8, load, model_folder
@@ -72,12 +73,7 @@ def _write_tokenizer(spec: EncoderSpec, target: Path, length: int, sentences: li
     """One that cuts and pads to `length`: the light one where it applies, and else that of transformers."""
     source = model_folder(spec.name) / "tokenizer.json"
     if spec.family.startswith("siglip") and _write_merge_tables(source, target, length):
-        from tokenizers import Tokenizer
-
-        original, light = Tokenizer.from_file(str(source)), merges.MergeTokenizer(target)
-        original.enable_truncation(length)
-        original.enable_padding(length=length, pad_id=(original.padding or {})["pad_id"])
-        if all(light(sentence) == original.encode(sentence).ids for sentence in sentences):
+        if [*map(merges.MergeTokenizer(target), sentences)] == _expected_ids(source, length, sentences):
             return
         (target / merges.SETTINGS_FILE).unlink()
     tokenizer = load("AutoTokenizer", spec.name, model_max_length=length, padding_side="right")
@@ -87,8 +83,24 @@ def _write_tokenizer(spec: EncoderSpec, target: Path, length: int, sentences: li
     tokenizer.backend_tokenizer.save(str(target / "tokenizer.json"), pretty=False)  # with that padding and truncation
 
 
+def _expected_ids(source: Path, length: int, sentences: list[str]) -> list[list[int]]:
+    """From the SentencePiece model beside a tokenizer.json if there is one, since that loads ten times as fast."""
+    if (original := source.with_name("tokenizer.model")).exists():
+        from sentencepiece import SentencePieceProcessor
+
+        pieces = SentencePieceProcessor(model_file=str(original))
+        ended = ([*ids[: length - 1], pieces.eos_id()] for ids in pieces.encode(sentences))
+        return [ids + [pieces.pad_id()] * (length - len(ids)) for ids in ended]
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(source))
+    tokenizer.enable_truncation(length)
+    tokenizer.enable_padding(length=length, pad_id=(tokenizer.padding or {})["pad_id"])
+    return [tokenizer.encode(sentence).ids for sentence in sentences]
+
+
 def _write_merge_tables(source: Path, target: Path, length: int) -> bool:
-    if not source.exists() or not merges.is_like_gemma(tokenizer := read_json(source)):
+    if not source.exists() or not merges.is_like_gemma(tokenizer := json.loads(source.read_bytes())):
         return False
     merges.write_tables(target, tokenizer, length)
     return True

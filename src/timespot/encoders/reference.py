@@ -15,6 +15,8 @@ from timespot.encoders.spec import EncoderSpec
 from timespot.encoders.weights import Weights
 from timespot.timeline.rows import unit
 
+_SENTENCES_TOGETHER = 6  # one alone is too few tokens for BLAS to reach its speed
+
 
 class Reference:
     """`watch` is shown each linear layer's name and input, row by row; `on_layer` is called after each layer.
@@ -38,8 +40,10 @@ class Reference:
         """Unit vectors of sentences' token ids, each read at its last position."""
         tower, table = architecture(self._spec, "text"), self._weights.stored[TOKEN_TABLE]
         positions = self._weights["text_model.embeddings.position_embedding.weight"]
-        states = self._layers(tower, [(table.rows(each) + positions[: len(each)])[None] for each in ids])
-        last = self._norm(tower, "text_model.final_layer_norm", np.stack([state[0, -1] for state in states]))
+        embedded = [table.rows(each) + positions[: len(each)] for each in ids]
+        together = 1 if tower.causal else _SENTENCES_TOGETHER  # only a causal tower's differ in length
+        states = self._layers(tower, [np.stack(embedded[n : n + together]) for n in range(0, len(ids), together)])
+        last = self._norm(tower, "text_model.final_layer_norm", np.concatenate([state[:, -1] for state in states]))
         vectors = self._linear("text_projection" if tower.causal else "text_model.head", last)
         self._weights.refuse_unread("text_model.")
         return unit(vectors)
@@ -85,7 +89,7 @@ class Reference:
         return (pooled + self._mlp(tower, f"{head}.mlp", self._norm(tower, f"{head}.layernorm", pooled)))[:, 0]
 
     def _layers(self, tower: Architecture, states: list[np.ndarray]) -> list[np.ndarray]:
-        """Each state is one row's (frames, tokens, width)."""
+        """Each state is (a row's frames or some sentences, tokens, width)."""
         with ThreadPoolExecutor(self._workers) as pool:
             for number in range(tower.layers):
                 self._parameters.cache_clear()

@@ -18,6 +18,7 @@ from timespot.encoders import accelerated
 from timespot.encoders.hub import device, load
 from timespot.encoders.preparation import in_parts
 from timespot.encoders.spec import FAMILIES, encoder_spec, family_of
+from timespot.encoders.stock import stock_vectors
 from timespot.timeline.rows import unit
 
 log = logging.getLogger(__name__)
@@ -132,7 +133,11 @@ class Tower(_Transformer):
 
     def vectors(self, keys: Sequence[str]) -> np.ndarray:
         fast = self._converted()
-        return fast(keys) if fast else super().vectors(keys)
+        return fast(keys) if fast else self.exact_vectors(keys)
+
+    def exact_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        """From transformers, in fp32."""
+        return super().vectors(sentences)
 
     def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """`vectors` of a fixed list, kept on disk between runs."""
@@ -140,6 +145,8 @@ class Tower(_Transformer):
         path = encoder_spec(self.name).cache / f"sentences-{accelerated.VERSION}-{digest}.npy"
 
         def embed() -> np.ndarray:
+            if (stocked := stock_vectors(self.name, sentences, self.vectors)) is not None:
+                return stocked
             self._converted()  # so that converting is not counted as embedding
             return in_parts(self.vectors, sentences, _PROGRESS_EVERY, "Embedding stock sentences")
 

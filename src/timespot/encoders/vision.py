@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Literal, Protocol
 
 import numpy as np
@@ -63,10 +62,16 @@ class NumpyVision:
     def __init__(self, spec: EncoderSpec) -> None:
         self.spec, self.device, self.share = spec, "cpu", 1.0
         self._weights = Weights(safetensors_files(model_folder(spec.name)))
-        self(np.zeros((1, spec.frames, spec.side, spec.side, 3), np.uint8))  # raises if it is `Unsupported`
+        self._fallback: TorchVision | None = None
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
-        return Reference(self.spec, self._weights).pictures(pictures)
+        if self._fallback is None:
+            try:
+                return Reference(self.spec, self._weights).pictures(pictures)
+            except Unsupported as reason:
+                log.info("Encoding pictures with PyTorch: %s.", reason)
+                self._fallback = TorchVision(self.spec, "cpu", half=True)
+        return self._fallback(pictures)
 
 
 class Int8Vision:
@@ -89,7 +94,7 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
         if precision == "auto" and where == "cpu" and spec.large:
             if seconds >= WORTH_CONVERTING or accelerated.is_ready(spec, "int8"):
                 return _fastest_int8(spec, sample)
-            with suppress(Unsupported):
+            if safetensors_files(model_folder(spec.name)):
                 return NumpyVision(spec)
     except accelerated.Unavailable as reason:
         log.warning("Not encoding in int8: %s.", reason)
