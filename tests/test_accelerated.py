@@ -19,22 +19,18 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, normalizers, processors, trainers
 
 from support.families import SIZE, write_random_encoder
-from support.videos import write_video
 from timespot.common import progress
 from timespot.common.errors import TimespotError
-from timespot.common.files import read_json, write_json
+from timespot.common.files import write_json
 from timespot.encoders import accelerated, convert, hub, merges, preparation, text
 from timespot.encoders.architecture import TOKEN_TABLE, architecture, frame_mixer
-from timespot.encoders.hub import cpu_has_int8
-from timespot.encoders.quantise import dead_leaves, rounded
+from timespot.encoders.quantise import rounded
 from timespot.encoders.reference import Reference
 from timespot.encoders.sentence_network import SentenceNetwork
 from timespot.encoders.spec import FAMILIES, EncoderSpec, encoder_spec
 from timespot.encoders.tower_graphs import write_text_graph, write_vision_graph
-from timespot.encoders.video import encode_video
 from timespot.encoders.vision import Int8Vision, NumpyVision, TorchVision, load_vision
 from timespot.encoders.weights import Weights, safetensors_files
-from timespot.media.probe import inspect
 
 SENTENCES = ["a cat", "the man opens the door and then the window of the old shed", "", "zwölf  äpfel", "a dog"]
 
@@ -281,28 +277,9 @@ def test_a_tower_is_used_only_when_worth_making_faster_and_whole(encoder, rng, c
     with monkeypatch.context() as patch:
         patch.setitem(accelerated._MIN_AGREEMENT, "int8", 1.1)
         assert chosen(3600) is TorchVision and "agrees with fp32 only to a cosine of" in caplog.text
-    write_json(folder / "report.json", {"agreement": 1, "speedup": 2, "int8_instructions": True})
+    write_json(folder / "report.json", {"agreement": 1, "speedup": 2})
     assert chosen() is Int8Vision and not caplog.text
     write_json(folder / "report.json", {"agreement": 1, "speedup": 0.8})
     assert chosen() is TorchVision and "fp32 is faster" in caplog.text
     (folder / "model.onnx").write_bytes(b"half a file")
     assert chosen() is TorchVision and "is damaged; delete it" in caplog.text
-
-
-def test_pictures_are_blended_only_by_default_on_a_slow_processor_and_it_says_so(encoder, tmp_path, rng, caplog):
-    spec, scene = encoder_spec(encoder), dead_leaves(96, rng)
-    video = inspect(write_video(tmp_path / "pan.mp4", [scene[:64, n : n + 64] for n in range(32)], fps=1))
-
-    def rows(precision):
-        vision = load_vision(spec, precision, seconds=3600, sample=lambda: pictures_for(spec, rng))
-        return np.concatenate(list(encode_video(video, vision)))
-
-    every = rows("int8")
-    path = accelerated.folder(spec, "int8") / "report.json"
-    assert read_json(path)["int8_instructions"] is cpu_has_int8()
-    with caplog.at_level("INFO", "timespot"):
-        write_json(path, {"agreement": 1, "speedup": 2, "int8_instructions": True})
-        assert np.array_equal(rows("auto"), every) and "blended" not in caplog.text
-        write_json(path, {"agreement": 1, "speedup": 2, "int8_instructions": False})
-        assert np.array_equal(rows("int8"), every) and "blended" not in caplog.text
-        assert not np.array_equal(rows("auto"), every) and "blended" in caplog.text

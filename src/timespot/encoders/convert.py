@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 from timespot.common.files import write_json
 from timespot.encoders import accelerated, merges
 from timespot.encoders.architecture import TOKEN_TABLE, Unsupported, architecture, frame_mixer
-from timespot.encoders.hub import cores, cpu_has_int8, load, model_folder
+from timespot.encoders.hub import cores, load, model_folder
 from timespot.encoders.preparation import REPORT_FILE, tell_progress
 from timespot.encoders.quantise import Calibration, dead_leaves
 from timespot.encoders.reference import Reference
@@ -48,7 +48,7 @@ def convert_vision(spec: EncoderSpec, weights: Weights, target: Path) -> dict[st
     expected, slow = _timed(reference().pictures, pictures)
     found, quick = _timed(accelerated.Converted(target), pictures)
     agreement = float((found * expected).sum(1).mean())
-    return {"agreement": agreement, "speedup": slow / quick, "int8_instructions": cpu_has_int8()}
+    return {"agreement": agreement, "speedup": slow / quick}
 
 
 def convert_text(spec: EncoderSpec, weights: Weights, target: Path) -> dict[str, Any]:

@@ -139,18 +139,9 @@ def _may_have_gpu() -> bool:
 
 
 def cpu_has_bf16() -> bool:
-    return _cpu_has("avx512_bf16", "amx_bf16")
-
-
-def cpu_has_int8() -> bool:
-    """Whether it has dot products of eight-bit numbers."""
-    return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8", "dot")
-
-
-def _cpu_has(*instructions: str) -> bool:
     import torch
 
-    return any(map(torch.cpu.get_capabilities().get, instructions))
+    return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
 
 
 def cores() -> int:

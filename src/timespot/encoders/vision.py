@@ -21,7 +21,6 @@ Precision = Literal["auto", "int8", "half", "fp32"]
 
 WORTH_CONVERTING = 45.0
 """Seconds of video below which converting to int8 costs more than it saves."""
-_SHARE_WITHOUT_INT8_INSTRUCTIONS = 5 / 8
 
 
 class Vision(Protocol):
@@ -29,8 +28,6 @@ class Vision(Protocol):
 
     spec: EncoderSpec
     device: str
-    share: float
-    """The part of a video's pictures that it has time for."""
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray: ...
 
@@ -41,7 +38,7 @@ class TorchVision:
 
         from timespot.encoders.towers import VisionTower
 
-        self.spec, self.device, self.share = spec, device, 1.0
+        self.spec, self.device = spec, device
         dtype = torch.float32
         if half and (device != "cpu" or cpu_has_bf16()):
             dtype = torch.bfloat16 if device == "cpu" else torch.float16
@@ -60,7 +57,7 @@ class NumpyVision:
     """In fp32, about as fast as PyTorch, and with nothing to import or convert: the quickest for a short clip."""
 
     def __init__(self, spec: EncoderSpec) -> None:
-        self.spec, self.device, self.share = spec, "cpu", 1.0
+        self.spec, self.device = spec, "cpu"
         self._weights = Weights(safetensors_files(model_folder(spec.name)))
         self._fallback: TorchVision | None = None
 
@@ -76,7 +73,7 @@ class NumpyVision:
 
 class Int8Vision:
     def __init__(self, spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> None:
-        self.spec, self.device, self.share = spec, "cpu", 1.0
+        self.spec, self.device = spec, "cpu"
         self._tower = accelerated.Converted(accelerated.prepared(spec, "int8", sample))
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
@@ -102,10 +99,7 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
 
 
 def _fastest_int8(spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> Vision:
-    vision, found = Int8Vision(spec, sample), accelerated.report(spec, "int8")
-    if found["speedup"] < 1:
+    vision = Int8Vision(spec, sample)
+    if accelerated.report(spec, "int8")["speedup"] < 1:
         raise accelerated.Unavailable("fp32 is faster on this processor")
-    if not found["int8_instructions"]:
-        log.info("With no int8 instructions here, the most alike pictures are blended. --precision int8 encodes all.")
-        vision.share = _SHARE_WITHOUT_INT8_INSTRUCTIONS
     return vision
