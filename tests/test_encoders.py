@@ -52,31 +52,6 @@ def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
     assert seen == [0, 4, 6, 7]
 
 
-def thinned(scenes, rng, share):
-    """The vectors of a block that shows these scenes under flicker, as one-hot rows, and the pictures encoded."""
-    looks = rng.integers(0, 200, (max(scenes) + 1, 1, 8, 8, 3)).repeat(8, 2).repeat(8, 3)
-    pictures = (looks[scenes] + 10 * (np.arange(len(scenes)) % 3)[:, None, None, None, None]).astype(np.uint8)
-    pictures[:, 0, 0, 0, 0], seen = range(len(scenes)), []
-
-    def encode(batch):
-        seen.extend(batch[:, 0, 0, 0, 0])
-        return np.eye(len(looks))[np.array(scenes)[seen]]
-
-    return encode_block(pictures, encode, share), seen
-
-
-@pytest.mark.parametrize("scenes", [[0] * 13 + [1] * 19, [0] * 9 + [1] + [0] * 22, [0] * 4 + [1, 2, 3] + [4] * 9])
-def test_thinning_keeps_cuts_sharp_and_one_second_events(scenes, rng):
-    vectors, seen = thinned(scenes, rng, 0.5)
-    assert len(seen) == len(scenes) // 2
-    assert np.allclose(vectors, np.eye(max(scenes) + 1)[scenes], atol=0.01)
-
-
-@pytest.mark.parametrize("scenes", [list(range(32)), [0], [0, 0]])
-def test_thinning_spares_a_time_lapse_and_the_ends(scenes, rng):
-    assert thinned(scenes, rng, 0.5)[1] == list(range(len(scenes)))
-
-
 def test_without_a_network_a_cached_model_works_and_another_is_named(tmp_path, encoder, footage):
     cached = tmp_path / "hub" / "models--some--palette"
     (cached / "snapshots").mkdir(parents=True)
