@@ -35,9 +35,11 @@ def test_our_preprocessing_agrees_with_the_models_own(tmp_path, rng, family):
 def test_several_decoders_give_what_one_does(tmp_path, encoder, monkeypatch, rng):
     path = write_video(tmp_path / "a.mp4", [flat(colour) for colour in rng.integers(0, 255, (300, 3))], fps=1)
     vision = TorchVision(encoder_spec(encoder), "cpu", half=False)
-    one = np.concatenate(list(video.encode_video(inspect(path), vision)))
+    one = np.concatenate(list(video.encode_rows(inspect(path), vision, range(300))))
     monkeypatch.setattr(video, "cores", lambda: 16)
-    assert len(one) == 300 and np.array_equal(np.concatenate(list(video.encode_video(inspect(path), vision))), one)
+    assert len(one) == 300 and np.array_equal(
+        np.concatenate(list(video.encode_rows(inspect(path), vision, range(300)))), one
+    )
 
 
 def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():

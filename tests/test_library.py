@@ -102,7 +102,9 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
         ],
     }
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
-    assert cli("list", "--json", *where).json == {"videos": [{"path": str(video), "duration": 32}]}
+    assert cli("list", "--json", *where).json == {
+        "videos": [{"path": str(video), "duration": 32, "recorded": None, "recorded_from": None, "timecode": None}]
+    }
     undated = {"recorded": None, "recorded_from": None, "timecode": None}
     assert (
         cli("probe", video, "--json").json == {"duration": 32, "width": 64, "height": 48, "has_audio": False} | undated

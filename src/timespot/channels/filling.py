@@ -27,11 +27,11 @@ class Filling:
 
     candidates: int = 5
     """The leading moments that get their rows. As they change, so may the leaders, and those get theirs."""
-    margin: float = 5.0
+    margin: float = 4.0
     """Seconds outside a moment's bounds."""
     inside: float = 12.0
     """Seconds inside each bound. The middle of a longer moment stays coarse."""
-    batch: int = 16
+    batch: int = 12
     """Rows encoded between two looks at the clock."""
 
 
@@ -46,17 +46,23 @@ class Filler:
         self._sources: dict[Entry, Video | None] = {}
 
     def best(self, propose: Callable[[Question], list[Candidate]]) -> list[Candidate]:
-        """What `propose` gives once its leaders have their rows, or the question's time is up."""
+        """What `propose` gives once its leaders have their rows, or the question's time is up.
+
+        Which moment leads is settled first, at every other row; then its bounds; and then those of the others.
+        """
         while True:
             candidates = sorted(propose(self._question), key=lambda candidate: -candidate.log_odds)
-            leaders = [each for each in candidates[: FILLING.candidates] if each.video.coarse]
-            if not sum(map(self._fill, leaders)):
+            leaders = candidates[: FILLING.candidates]
+            stages = (leaders, True), (leaders[:1], False), (leaders, False)
+            if not any(
+                sum(self._fill(each, halfway) for each in some if each.video.coarse) for some, halfway in stages
+            ):
                 return candidates
 
-    def _fill(self, candidate: Candidate) -> bool:
+    def _fill(self, candidate: Candidate, halfway: bool) -> bool:
         """Whether any row was added."""
         entry, allowance, added = candidate.video, self._question.filling, False
-        missing = self._missing(candidate)
+        missing = self._missing(candidate, halfway)
         for first in range(0, len(missing), FILLING.batch):
             if not (source := self._source(entry)):
                 break
@@ -75,13 +81,20 @@ class Filler:
             allowance.seconds -= monotonic() - began
         return added
 
-    def _missing(self, candidate: Candidate) -> np.ndarray:
+    def _missing(self, candidate: Candidate, halfway: bool) -> np.ndarray:
+        """The rows around a moment that are not known; or only those `halfway` between known ones."""
         (start, end), stride = candidate.span, self._folder.stride
-        known = self._folder.coarse.of(candidate.video.fingerprint)
-        times = (np.arange(row_count(candidate.video.duration, stride)) + 0.5) * stride
+        if (coarse := self._folder.coarse.of(candidate.video.fingerprint)) is None:
+            return np.empty(0, int)
+        known = np.array(coarse["row"])
+        rows = (
+            ((known[:-1] + known[1:]) // 2)[np.diff(known) > 3]
+            if halfway
+            else np.arange(row_count(candidate.video.duration, stride))
+        )
+        times = (rows + 0.5) * stride
         depth = np.minimum(times - start, end - times)
-        wanted = np.flatnonzero((depth > -FILLING.margin) & (depth < FILLING.inside))
-        return wanted[:0] if known is None else np.setdiff1d(wanted, known["row"])
+        return np.setdiff1d(rows[(depth > -(stride if halfway else FILLING.margin)) & (depth < FILLING.inside)], known)
 
     def _source(self, entry: Entry) -> Video | None:
         """None if the file is not at hand: its coarse rows must do."""
