@@ -25,6 +25,7 @@ from timespot.store.folder import LibraryFolder
 from timespot.timeline.spans import iou
 
 SETS = ["kitchen", "charades", "activities", "fixed", "objects", "reel"]
+RELEASE_QUERIES = 20
 SEARCHER = """
 import json, logging, resource, statistics, sys, time, timespot
 logging.disable(logging.WARNING)  # the simulated videos have no files
@@ -73,7 +74,7 @@ def measure(path, sentences, *, exact):
     row = {"All channels": f"{1000 * seconds:.0f} ms, {memory / 1e9:.2f} GB", "Picture": f"{1000 * picture:.0f} ms"}
     if exact and (release := os.environ.get("RELEASE")):
         searched(path, sentences[:1], release)  # builds its index
-        theirs, their_memory, _ = searched(path, sentences, release)
+        theirs, their_memory, _ = searched(path, sentences[:RELEASE_QUERIES], release)
         row["Release"] = f"{1000 * theirs:.0f} ms, {their_memory / 1e9:.2f} GB"
         row["Speed, memory"] = f"{theirs / seconds:.1f}×, {memory / their_memory:.2f}"
     if exact:

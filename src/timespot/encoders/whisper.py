@@ -16,6 +16,7 @@ from filelock import FileLock
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.sentences import clean_sentence
 from timespot.encoders.hub import canonical, cores, model_folder
+from timespot.encoders.preparation import preparing
 from timespot.encoders.spec import family_of
 from timespot.timeline.words import Word
 
@@ -122,11 +123,12 @@ def _converted(name: str) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as draft:
         if not target.exists():
-            log.info("Preparing a faster form of %s. This happens once.", name)
             command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--model", str(source)]
             command += ["--output_dir", f"{draft}/model", "--quantization", "int8"]
             command += ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
-            if (done := subprocess.run(command, capture_output=True, text=True, errors="replace")).returncode:
+            with preparing(f"Preparing a faster form of {name}"):
+                done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            if done.returncode:
                 raise TimespotError(f"{name} cannot be converted: {done.stderr.strip().splitlines()[-1:]}")
             Path(draft, "model").rename(target)
     return target

@@ -75,6 +75,11 @@ DATE_PHRASE = (
 CLOCK_PHRASE = _TIMES
 
 
+def may_hold_a_date(sentence: str) -> bool:
+    """A quick look, since `DATE_PHRASE` takes a twentieth of a second to compile."""
+    return bool(re.search(rf"(?i)\d|day|night|week|\b(?:{_MONTH}|{_PART}|{_UNIT}s?)\b", sentence))
+
+
 def period_of(phrase: str, now: datetime) -> Period:
     """Of words that fit `DATE_PHRASE`. A date without a year is the latest that is not still to come."""
     words = phrase.lower()

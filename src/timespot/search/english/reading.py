@@ -7,7 +7,7 @@ from datetime import datetime
 
 from timespot.common.errors import UsageError
 from timespot.search.english import anchors
-from timespot.search.english.dates import CLOCK_PHRASE, DATE_PHRASE, Period, period_of
+from timespot.search.english.dates import CLOCK_PHRASE, DATE_PHRASE, Period, may_hold_a_date, period_of
 from timespot.search.english.grammar import ASKING, AUXILIARY, DETERMINER, PREPOSITION, SUBJECT, is_personal
 from timespot.search.english.order import cues_in
 
@@ -35,7 +35,7 @@ _CONTEXT = 2  # words on each side of a cue that a line or a note must share, fo
 _FOLLOWER = (
     rf"(?:(?!of\b){PREPOSITION}|{ASKING}|{AUXILIARY}|{SUBJECT}|the|an?|my|after|before|between|while|right|just)"
 )
-_DATED = re.compile(rf"(?<![\w-])(?:{DATE_PHRASE})(?=$|[,:;] | {_FOLLOWER}\b)", re.IGNORECASE)
+_DATED = rf"(?i)(?<![\w-])(?:{DATE_PHRASE})(?=$|[,:;] | {_FOLLOWER}\b)"
 _NOT_THE_VIDEOS_DATE = re.compile(
     rf"\b(?:(?!her |that ){DETERMINER}|made|built|born|founded|set|released|dated|due|expir\w+"
     r"|\w+ s?he \w+) $",
@@ -97,7 +97,7 @@ class _Reader:
         return Reading(clause.translate(self._quotations) + mark, order, every)
 
     def _without_date(self, sentence: str) -> tuple[str, Period]:
-        for found in _DATED.finditer(sentence):
+        for found in re.finditer(_DATED, sentence) if may_hold_a_date(sentence) else ():
             before, after = sentence[: found.start()], sentence[found.end() :]
             is_about_a_thing = _NOT_THE_VIDEOS_DATE.search(before) and not re.search(rf"{AUXILIARY} s?he \w+ $", before)
             if is_about_a_thing or self._is_said(sentence, *found.span()):
@@ -108,7 +108,7 @@ class _Reader:
                 self._unread.append(found[0])
                 continue
             rest = _tidy(before + after.lstrip(",:;"))
-            self._unread += [other[0] for other in _DATED.finditer(rest)]
+            self._unread += [other[0] for other in re.finditer(_DATED, rest)]
             return rest, period
         return sentence, Period()
 
