@@ -100,6 +100,7 @@ def test_dates_cut_inside_a_video_and_a_missing_year_is_one_with_footage(days):
     assert places(days.search("red", until="2025-03-03", order="first")) == REDS[:2]
     assert places(days.search("red", until="2025-03-01T11:00:20+01:00", all=True)) == REDS[:1]
     assert places(days.search("what did I do on 1 March?")) == [("b", 0, 19)]
+    assert places(days.search("what was the last thing I did?", top=1)) == [("a", 4, 19)]
     nothing = days.search("red yesterday")
     assert not nothing and "runs from 2025-03-01 to 2025-03-07" in nothing.understood.remarks[0]
     assert len(places(days.search("red yesterday", literal=True))) == 4
@@ -151,7 +152,11 @@ def test_the_terminal_and_json_say_how_it_was_understood(days, cli):
     assert [m["recorded"] for m in found["moments"]] == ["2025-03-07T08:00:06+00:00", "2025-03-04T00:00:11+00:00"]
     assert found["understood"]["after_moment"]["end"] == 18 and found["moments"][0]["missing"] is False
     assert "Understood" not in search("the last red").out
-    assert [search("red", *bad).status for bad in (["--since", "soon"], ["--order", "x"], ["--after", " "])] == [2] * 3
+    assert [
+        search("red", *bad).status for bad in (["--since", "soon"], ["--order", "x"], ["--after", "yesterday"])
+    ] == [2] * 3
+    refused = search("blue", "--top", 1, "--export", days.video("a").path, "--force")
+    assert refused.status == 1 and "video of the library" in refused.err
     listed = cli("list", "--library", days.path)
     assert "2025-03-07 08:00:00+00:00 (container)" in listed.out
     assert cli("list", "--library", days.path, "--json").json["videos"][0]["recorded_from"] == "container"

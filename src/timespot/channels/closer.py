@@ -104,7 +104,7 @@ class CloserLook:
     def _video(self, entry: Entry) -> Video | None:
         if entry not in self._videos:
             try:
-                if (state := entry.state()) != "ready":
+                if (state := entry.state()) in ("missing", "changed"):
                     raise BadVideo(f"{entry.path} is {state}.")
                 with reading(Path(entry.path)):
                     self._videos[entry] = inspect(Path(entry.path))

@@ -1,5 +1,6 @@
 """Commands that ask about footage."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,9 +9,10 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output
-from timespot.common.errors import UsageError
+from timespot.common.errors import TimespotError, UsageError
 from timespot.exporting.export import check_export
 from timespot.grounders.models import ZERO_SHOT
+from timespot.store.folder import LibraryFolder
 from timespot.timeline.clock import format_time
 
 app = Typer()
@@ -64,7 +66,7 @@ def search(
     as_json: options.AsJson = False,
 ) -> None:
     """Find the moments in a library that fit a sentence, some examples, or both."""
-    _check_export(export, pad, force)
+    _check_export(export, pad, force, library)
     moments = timespot.Library(library).search(
         sentence,
         like=like or (),
@@ -102,7 +104,7 @@ def steps(
     as_json: options.AsJson = False,
 ) -> None:
     """Find when each step of a recipe or procedure began and ended."""
-    _check_export(export, pad, force)
+    _check_export(export, pad, force, library)
     opened = timespot.Library(library)
     with output.progress_shown() as progress:
         found = timespot.steps(
@@ -131,8 +133,10 @@ def transcript(
         output.tell("No speech was heard.")
 
 
-def _check_export(out: Path | None, pad: float, force: bool) -> None:
+def _check_export(out: Path | None, pad: float, force: bool, library: Path | None) -> None:
     if out is not None:
+        if any(entry.path == os.path.realpath(out) for entry in LibraryFolder(library).catalogue.entries()):
+            raise TimespotError(f"{out} is a video of the library. Choose another name for the export.")
         check_export(out, pad, force)
     elif pad:
         raise UsageError("--pad is for exported results. Add --export FILE.")

@@ -76,7 +76,8 @@ def export(
     _check_not_source(target, {selection.video for selection in selections})
     check_export(target, pad, force)
     opener = cache(open_file)
-    selections = padded(selections, pad, opener)
+    are_chapters = _format(target) in ("srt", "vtt") and len({selection.video for selection in selections}) == 1
+    selections = padded(selections, pad, opener, apart=are_chapters)
     if _format(target) == "mp4":
         sequence = as_sequence(selections, title, opener)
         parts = [Part(c.media.video, c.span, c.media.base.rate, c.media.sound.channels > 0) for c in sequence.clips]

@@ -64,21 +64,28 @@ def as_selections(results: Iterable[Moment] | Iterable[Step], video: PathLike | 
     return selections
 
 
-def padded(selections: Sequence[Selection], pad: float, opener: Opener) -> list[Selection]:
-    """Longer by `pad` seconds on each side, within the video. Without its file, a video's end is not known."""
+def padded(selections: Sequence[Selection], pad: float, opener: Opener, *, apart: bool = False) -> list[Selection]:
+    """Longer by `pad` seconds on each side, within the video. Without its file, a video's end is not known.
+
+    If they are to stay `apart`, two neighbours share what lies between them.
+    """
     if not pad:
         return list(selections)
     durations = {}
     for path in {selection.video for selection in selections}:
         with suppress(TimespotError):
             durations[path] = opener(path).duration
-    return [_padded(selection, pad, durations.get(selection.video, float("inf"))) for selection in selections]
+    spans = [selection.span for selection in selections if selection.span] if apart else []
+    return [_padded(selection, pad, durations.get(selection.video, float("inf")), spans) for selection in selections]
 
 
-def _padded(selection: Selection, pad: float, duration: float) -> Selection:
+def _padded(selection: Selection, pad: float, duration: float, others: Sequence[Span]) -> Selection:
     if selection.span is None or selection.span.start >= duration:
         return selection
-    span = Span(max(0.0, selection.span.start - pad), min(duration, selection.span.end + pad))
+    start, end = selection.span
+    before = min([pad, *(max(0, start - other.end) / 2 for other in others if other.start < start)])
+    after = min([pad, *(max(0, other.start - end) / 2 for other in others if other.end > end)])
+    span = Span(max(0.0, start - before), min(duration, end + after))
     recorded = selection.recorded
     if recorded:
         recorded = (datetime.fromisoformat(recorded) - timedelta(seconds=selection.span.start - span.start)).isoformat()

@@ -55,8 +55,8 @@ def thumbnail(video: Video, time: float, longest: int = 320) -> np.ndarray:
 def frame_at(path: Path, time: float, longest: int) -> Image.Image:
     """The very frame, where `thumbnail` may give a keyframe near it."""
     video = inspect(path)
-    if not (isinstance(time, Real) and 0 <= time <= video.duration + _EPSILON) or longest < 2:
-        raise UsageError(f"{path} has frames from 0 to {video.duration:.2f} s, of 2 pixels or more.")
+    if not (isinstance(time, Real) and 0 <= time <= video.duration + _EPSILON):
+        raise UsageError(f"{path} has frames from 0 to {video.duration:.2f} s. Give seconds, not {time!r}.")
     (picture,) = pictures(video, [time], fit(video, longest))
     return Image.fromarray(picture)
 

@@ -23,8 +23,12 @@ _PLACE = re.compile(r".*[^\s@]@ ?\d[\d:.,hms]*(?: ?[-–—] ?\d[\d:.,hms]*)?")
 
 def anchor_from(folder: LibraryFolder, given: Pointer, now: datetime, *, literal: bool) -> Anchor:
     """From a sentence, "VIDEO@TIME", "VIDEO@START-END", a `Moment` or (video, start, end)."""
+    if isinstance(given, str) and re.fullmatch(r"[\d\s:.,/T+-]*", given):
+        raise UsageError(f"{given!r} is no event. Give a sentence or VIDEO@TIME; for a date, use --since or --until.")
     if isinstance(given, str) and not _PLACE.fullmatch(sentence := clean_sentence(given)):
         reading = Reading(sentence) if literal else read(sentence, now)
+        if not reading.sentence and not reading.anchors:
+            raise UsageError(f"{given!r} is no event. For a date, use --since or --until.")
         return replace(reading, all=False) if reading.sentence and not reading.anchors else Reading(sentence)
     place, *others = pointed_at(given, longest=None)
     if others or place.start is None:

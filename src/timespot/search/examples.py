@@ -71,7 +71,7 @@ def _pointed(pointer: object) -> Pointed:
 def _checked(pointed: Pointed, longest: float | None) -> Pointed:
     if pointed.start is not None and pointed.end is not None:
         if not 0 <= pointed.start < pointed.end:
-            raise UsageError(f"The example in {pointed.file} must end after it starts.")
+            raise UsageError(f"The moment in {pointed.file} must end after it starts.")
         if longest and pointed.end - pointed.start > longest:
             raise UsageError(f"An example may last up to {longest / 60:.0f} minutes. Point at a part of it.")
     return pointed

@@ -1,8 +1,9 @@
 """A request answered with regard to time: its anchors are found first, and they and its dates narrow the search."""
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 
 from timespot.channels import Channels
 from timespot.channels.base import Candidate
@@ -11,15 +12,17 @@ from timespot.search.anchors import CERTAIN, Anchor, anchor_from
 from timespot.search.chronology import Chronology, Scope
 from timespot.search.english.dates import Period, period_between
 from timespot.search.english.reading import Reading, read
-from timespot.search.finder import Finder, videos_have
+from timespot.search.finder import NEARNESS, Finder, videos_have
 from timespot.search.parse import Request, check_request, in_scope
 from timespot.search.pipeline import as_moments
 from timespot.search.understanding import Understanding
 from timespot.search.wording import Wording
 from timespot.store.folder import PICTURE, LibraryFolder
+from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Moment, Span, common
 
 ORDERS = ("best", "first", "last")
+_A_THING = 15.0  # seconds at the end of a video that answer "what was the last thing I did?"
 _OVERLAP = 1.0  # seconds that two moments must share to be in the same place
 
 
@@ -89,7 +92,7 @@ class Inquiry:
         where = dict(zip(places, moments, strict=False))
         words = {side: anchor.sentence if isinstance(anchor, Reading) else "" for side, anchor in anchors.items()}
         return moments[len(places) :], Understanding(
-            reading.sentence,
+            reading.sentence or "the examples" * bool(request.like),
             reading.order,
             reading.all,
             count=sum(candidate.log_odds >= 0 for candidate in found) if reading.all else None,
@@ -107,7 +110,7 @@ class Inquiry:
         scope, given = {video: Span(0, video.duration) for video in self._entries}, self._period
         if said == given == Period():
             return scope, given
-        undated = self._chronology.undated(scope)
+        undated, times = self._chronology.undated(scope), self._chronology.times
         if len(undated) == len(scope) and given == Period():
             self._finder.remarks.append("The date is ignored, since no video here has a recording time.")
             return scope, given
@@ -116,7 +119,12 @@ class Inquiry:
         if undated:
             self._finder.remarks.append(f"{videos_have(undated)} no recording time, so left out.")
         if not (during := self._chronology.during(scope, period)) and len(undated) < len(scope):
-            days = sorted(recorded.wall_clock.date() for recorded in self._chronology.times.values())
+            days = sorted(
+                (times[v.path].wall_clock + timedelta(seconds=at)).date()
+                for v in scope
+                if v.path in times
+                for at in (0, v.duration)
+            )
             self._finder.remarks.append(
                 f"Nothing here was recorded then. The footage runs from {days[0]} to {days[-1]}."
             )
@@ -132,7 +140,11 @@ class Inquiry:
             if unplaced := [video for video in scope if self._chronology.offset(video, place.video) is None]:
                 self._finder.remarks.append(f"{videos_have(unplaced)} no recording time to compare with, so left out.")
             if not (scope := self._chronology.beyond(scope, place, side)):
-                self._finder.remarks.append(f"Nothing here was recorded {side} that.")
+                self._finder.remarks.append(
+                    "Nothing lies between those, in that order."
+                    if len(places) > 1
+                    else f"Nothing here was recorded {side} that."
+                )
         return scope, places
 
     def _whole(self, scope: Scope, reading: Reading) -> list[Candidate]:
@@ -140,6 +152,12 @@ class Inquiry:
         videos = self._chronology.videos_in(reading.order, scope)
         if not reading.all and len(videos) > self._request.top:
             self._finder.remarks.append(f"There are {len(videos)} videos from then. Ask for all to have every one.")
+        if reading.order != "best":  # "the last thing I did"
+            ends = {
+                v: Span(end - _A_THING, end) if reading.order == "last" else Span(0, start + _A_THING)
+                for v, (start, end) in scope.items()
+            }
+            scope = {video: common(scope[video], ends[video]) for video in scope}
         return [Candidate(v, scope[v], CERTAIN, PICTURE) for v in videos[: None if reading.all else self._request.top]]
 
     def _beside(
@@ -154,9 +172,9 @@ class Inquiry:
                 found.append((event, place))
             elif place is places[0]:
                 what = "said" if reading.asks_for_speech else "recorded"
-                self._finder.remarks.append(f"Nothing was {what} just {side} the event's likeliest place.")
-                if place.log_odds >= 0:
-                    places = [other for other in places if other.log_odds >= 0]
+                where = f"{Path(place.video.path).name} {format_time(place.span.start)}"
+                self._finder.remarks.append(f"Nothing was {what} just {side} the event's likeliest place, {where}.")
+                places = [other for other in places if other.log_odds >= place.log_odds - NEARNESS.as_likely]
         found = [(event, place) for event, place in found if place in places]
         return [event for event, _ in found], {side: found[0][1] if found else places[0]} if places else {}
 

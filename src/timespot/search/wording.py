@@ -7,7 +7,7 @@ from functools import cached_property
 
 from timespot.channels import Channels
 from timespot.common.errors import TimespotError
-from timespot.common.terms import terms_of
+from timespot.common.terms import COMMON, terms_of
 from timespot.search.parse import Request, parse
 from timespot.search.pipeline import ranked
 from timespot.store.catalogue import Entry
@@ -35,6 +35,10 @@ class Wording:
     def __call__(self, cue: str, phrase: str) -> bool:
         terms = terms_of(phrase)
         runs = (line[first : first + len(terms)] for line in self._lines for first in range(len(line) - len(terms) + 1))
+        if len(terms_of(cue)) > 1 and any(
+            set(terms) - COMMON | set(terms_of(cue)) <= set(line) for line in self._lines
+        ):
+            return True  # "the meeting on Monday", where someone says "the meeting is on Monday"
         return any(
             set(terms_of(cue)) <= set(run) and sum(map(str.__ne__, run, terms)) <= (len(terms) >= _ENOUGH_TO_MISHEAR)
             for run in runs

@@ -15,12 +15,13 @@ class Connective(NamedTuple):
 
 
 _CONNECTIVE = re.compile(
-    r"(?:\b(?:and|but) )?(?:\b(?:right|just|immediately|directly|shortly|soon|straight|next) (?=after|before))?"
-    r"(?<![\w-])(after|before|prior to)(?= \S)",
+    r"(?:\b(?:and|but) )?(?:\b(?:a few |\w+ )(?:second|minute|hour)s? "
+    r"|\b(?:right|just|immediately|directly|shortly|soon|straight|next) (?=after|before))?"
+    r"(?<![\w-])(?<!before or )(?<!how long )(after|before|prior to)(?= \S)",
     re.IGNORECASE,
 )
 _TAKES_AN_OBJECT = {
-    "after": r"look\w*|runs?|running|ran|chas\w+|goes|going|named?|takes|ask\w*|call\w*|(?:clean|tidy|pick)\w* up"
+    "after": r"look\w*|runs?|running|ran|chas\w+|goes|going|named?|takes|ask\w*|call\w*|(?:clean|tidy)\w* up"
     r"|swim\w*|ra[cn]\w+|div\w+|ever|(?:day|morning|night|week|year)s?|before(?: and)?",
     "before": r"stand\w*|stood|kneel\w*|knelt|sits?|sitting|bow\w*|perform\w*|pos\w+|speak\w*|lies|lying"
     r"|laid|stretch\w*|never|(?:day|morning|night|week|year)s?",
@@ -38,6 +39,7 @@ _OPEN = re.compile(
     rf"(?:what (?:else )?{AUXILIARY} (?:{SUBJECT}|(?:{DETERMINER} )?\w+) (?:do|doing|done|up to|(?P<words>say(?:ing)?))"
     r"|what (?:I|we|he|she|they) (?:did|(?:was|were) doing|(?P<speech>said))|what(?: was| is|['’]s) (?P<talk>said)"
     r"|what(?: was| is|['’]s)? (?:happen(?:s|ed|ing)|comes?|came|follow(?:s|ed)|next|going on)|what (?:is|was)"
+    r"|(?:I|we) did"
     r"|where (?:did (?:I|we) go|(?:was|were) (?:I|we))|everything|anything|(?:the )?(?:moment|part|footage|videos?)"
     r"|)(?: ?(?:next|then))?",
     re.IGNORECASE,
@@ -75,6 +77,15 @@ def between(sentence: str) -> tuple[str, dict[str, str]] | None:
     if not found or not (all(map(_A_CLAUSE.match, found.groups()[1:])) or re.search(r"\bdo |happen", found[1])):
         return None
     return found[1].strip(" ,"), {"after": found[2], "before": with_antecedent(found[3], found[2])}
+
+
+def then_what(sentence: str) -> tuple[str, dict[str, str]] | None:
+    """ "I poured the water, what did I do next?" and "what did I do when I finished pouring?"."""
+    later = re.fullmatch(r"(?i)(.+?)[,.;] (?:and |then |so )*(what .+ (?:next|then|after that|afterwards))", sentence)
+    if later and is_open(main := re.sub(r"(?i) (?:after that|afterwards)$", "", later[2])):
+        return main, {"after": later[1]}
+    done = re.fullmatch(r"(?i)(.+?) (?:following|once|(?:when|after) (?:I|we) (?:had )?finished) (.+)", sentence)
+    return (done[1], {"after": done[2]}) if done and is_open(done[1]) else None
 
 
 def is_open(clause: str) -> bool:

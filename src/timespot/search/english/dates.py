@@ -51,7 +51,9 @@ _RELATIVE_DAY = rf"the day before yesterday|yesterday|today|(?:last|this|this pa
 _RELATIVE_SPELL = (
     rf"tonight|last night|this {_PART}|(?:last|this) (?:weekend|week|month|year|{_MONTH})|{_NUMBER} {_UNIT}s? ago"
 )
-_TIMES = rf"(?:(?:at|around|after|before|since|until) {_CLOCK}|(?:between|from) {_CLOCK} (?:and|to) {_CLOCK})"
+_FROM_TO = "(?:between|from) {} (?:and|to|until|till) {}"
+_BETWEEN = _FROM_TO.format(rf"({_CLOCK}|\d\d?)", f"({_CLOCK})")
+_TIMES = "(?:" + _FROM_TO.format(rf"(?:{_CLOCK}|\d\d?)", _CLOCK) + f"|(?:at|around|after|before|since|until) {_CLOCK})"
 
 
 def _with_hours(day: str) -> str:
@@ -62,14 +64,15 @@ def _with_hours(day: str) -> str:
 _RELATIVE = _with_hours(f"{_RELATIVE_DAY}|{_RELATIVE_SPELL}")
 _DAY = _with_hours(f"{_CALENDAR_DAY}|{_RELATIVE_DAY}|{_RELATIVE_SPELL}|{_WEEKDAY}")
 _DATE = rf"(?:{_DAY}|{_MONTH}(?:,? (?:of )?{_YEAR})?|{_YEAR})"
-_RECENT = rf"(?:(?:in|during|over|within|from) )?the (?:last|past) (?:({_NUMBER}) )?({_UNIT})s?"
-_RANGE = rf"(?:between|from) ({_DATE}|(?:the )?{_NTH}) (?:and|to|until|till|through) ({_DATE})"
+_RECENT = rf"(?:(?:in|during|over|within|from) )?the (?:last|past) (?:({_NUMBER}|few|couple of) )?({_UNIT})s?"
+_RANGE = rf"(?:between|from) ({_DATE}|(?:the )?{_NTH}(?! \w+ {_CLOCK})) (?:and|to|until|till|through) ({_DATE})"
 _BOUND = rf"(since|after|before|until|till|up to|up until) ({_DATE})"
 _WITHIN = r"(?:on|in|during|from|earlier)"
 
 DATE_PHRASE = (
     rf"{_RANGE}|(?=(?:in|during|over|within|from) ){_RECENT}|(?={_TIMES} ){_DAY}|{_BOUND}"
-    rf"|(?:in|from) (?:{_RELATIVE}|{_WEEKDAY})['’]s (?:video|footage|recording|clip)s?|{_WITHIN} {_DATE}|{_RELATIVE}"
+    rf"|(?:in |from |^)(?:{_RELATIVE}|{_WEEKDAY})['’]s (?:video|footage|recording|clip)s?(?: of(?= ))?"
+    rf"|(?:on|at|over|during) the weekend|{_WITHIN} {_DATE}|{_RELATIVE}"
 )
 """A pattern for all that `period_of` reads. A name such as "March" or "Sunday" needs a preposition before it."""
 CLOCK_PHRASE = _TIMES
@@ -85,7 +88,7 @@ def period_of(phrase: str, now: datetime) -> Period:
     words = phrase.lower()
     if recent := re.fullmatch(_RECENT, words):
         return Period(now - _length(recent[1] or "1", recent[2]), None)
-    if ends := re.fullmatch(_RANGE, words):
+    if not re.fullmatch(_DAY, words) and (ends := re.fullmatch(_RANGE, words)):
         last = _date(ends[2], now)
         assert last.since
         day_alone = re.fullmatch(rf"(?:the )?{_NTH}", ends[1])  # "between 1 and 3 March"
@@ -97,7 +100,7 @@ def period_of(phrase: str, now: datetime) -> Period:
             return Period(named.since if bound[1] == "since" else named.until, None, named.any_year)
         return Period(None, named.since if bound[1] == "before" else named.until, named.any_year)
     if not re.fullmatch(_DAY, words):
-        words = re.sub(rf"^{_WITHIN} |['’]s \w+$", "", words)
+        words = re.sub(rf"^{_WITHIN} |['’]s \w+(?: of)?$", "", re.sub(r"\w+ the weekend", "this weekend", words))
     return _date(words, now)
 
 
@@ -126,6 +129,7 @@ def _given(when: When, now: datetime) -> Period:
 
 def _date(words: str, now: datetime, *, exact: bool = False, day_first: bool = False) -> Period:
     """A day or a longer spell, narrowed by any hours that are named. `exact` takes "3 pm" for an instant."""
+    words = re.sub(_BETWEEN, _with_both_halves, words)
     clocks, part = re.findall(rf"(\w+ )?\b({_CLOCK})", words), re.search(_PART, words)
     bare = re.sub(rf"{_TIMES}|\b{_CLOCK}|the {_PART} of|(?:in the |at )?{_PART}|\bon\b|,", " ", words)
     bare = " ".join(bare.split())
@@ -134,16 +138,29 @@ def _date(words: str, now: datetime, *, exact: bool = False, day_first: bool = F
     if not clocks:
         start, end = (named.since + timedelta(hours=h) for h in _HOURS[part[0]]) if part else (named.since, named.until)
         return Period(start, end, named.any_year)
-    is_late = bool(part) and part is not None and part[0] != "morning"
+    opens, closes, is_late = named.since, named.until, part is not None and part[0] != "morning"
     times = [datetime.combine(named.since, _clock(clock, is_late)) for _, clock in clocks]
+    if part and part[0] == "night":  # it runs into the next day
+        times = [each + timedelta(each.hour < 12) for each in times]
+        opens, closes = (named.since + timedelta(hours=hour) for hour in _HOURS["night"])
+    if times[1:] and times[1] <= times[0]:
+        times[1] += timedelta(1)
     around = timedelta() if exact else _AROUND
     start, end = {
-        "after ": (times[0], named.until),
-        "since ": (times[0], named.until),
-        "before ": (named.since, times[0]),
-        "until ": (named.since, times[0]),
+        "after ": (times[0], closes),
+        "since ": (times[0], closes),
+        "before ": (opens, times[0]),
+        "until ": (opens, times[0]),
     }.get(clocks[0][0], (times[0], times[1]) if times[1:] else (times[0] - around, times[0] + around))
     return Period(start, end, named.any_year)
+
+
+def _with_both_halves(hours: re.Match[str]) -> str:
+    """ "From 2 to 4 pm" begins at 2 pm, and "from 9 to 1 pm" at 9 am."""
+    if not hours[1].isdigit():
+        return hours[0]
+    end, hour = _clock(hours[2], is_late=False), int(hours[1])
+    return f"from {hour + 12 * (hour < 12 and hour + 12 <= end.hour)}:00 to {hours[2]}"
 
 
 def _days(words: str, now: datetime, day_first: bool) -> Period:
@@ -198,7 +215,7 @@ def _clock(words: str, is_late: bool) -> time:
 
 
 def _length(number: str, unit: str) -> relativedelta:
-    count = 1 if number in ("a", "an") else int(terms_of(number)[0])
+    count = {"a": 1, "an": 1, "couple of": 2, "few": 4}.get(number) or int(terms_of(number)[0])
     return relativedelta(**{f"{unit}s": count})  # type: ignore[arg-type]
 
 

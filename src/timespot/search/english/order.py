@@ -17,7 +17,7 @@ class Cue(NamedTuple):
     replacement: str = ""
 
 
-_WHICH = r"(?P<which>first|last|earliest|latest|most recent(?:ly)?)"
+_WHICH = r"(?P<which>first|last|final|earliest|latest|most recent(?:ly)?)"
 _COMPOUND = (
     r"(?![- ](?:aid|class|floor|person|name|responders?|base|place|prize|lady|gear|minute|supper|resort|rites|light"
     r"|edition|birthday|round|half|thing|of|longer|forever|night|week|month|year)\b)(?!-)"
@@ -33,16 +33,18 @@ _ANYWHERE = [
     rf"\b(?:was|were|is|are) {_NAME}(?P<cue>{_WHICH}) (?=\w+e[dn]\b|put|left|visible|heard|said|in\b|on\b|at\b)",
     rf"^(?P<cue>{_WHICH} seen:? )",
     rf"^(?P<cue>(?:(?:when|where|what)(?: was| is|['’]s) |{_LEAD})(?:the )?(?:very )?{_WHICH} "
-    r"(?:(?:time|place(?= (?:that |where )?(?:I|we) ))(?: that| when| where)?(?! of\b| lapse)"
+    r"(?:(?:time|(?:place|thing)(?= (?:that |where )?(?:I|we) ))(?: that| when| where)?(?! of\b| lapse)"
     r"|(?:appearance|sighting|occurrence|instance|shot|clip|view) of) )",
     rf"^(?:what|where|who|when|which \w+) (?:did|do|does|was|were) .*\b(?!{_NOT_AN_ORDER} )\w+"
     rf" (?P<cue>{_WHICH})$",
+    rf"^(?:who|which \w+) (?:arrived|appeared|left|entered|passed|spoke) (?P<cue>{_WHICH})$",
 ]
 _IN_A_QUESTION = [rf"\b(?P<cue>(?:for )?the {_WHICH} time)$"]
 _EVERY = [
     rf"^(?P<cue>how (?:many times|often)) {AUXILIARY}\b",
-    rf"^(?P<cue>{_LEAD}(?:every time|each time|all (?:of )?the times)(?: that| when)? )(?![^,]*,)",
+    rf"^(?P<cue>{_LEAD}(?:every time|each time|whenever|all (?:of )?the times)(?: that| when)? )(?![^,]*,)",
     r"^(?P<cue>(?:count (?:how many |the (?:number of )?)|how many |(?:the )?number of )times(?: that)? )",
+    r"^(?P<cue>how many )\w+ (?:\w+ )?(?:pass|passed|drove|went|came|walked|arrived|entered|appeared)\b",
 ]
 
 

@@ -37,14 +37,23 @@ _FOLLOWER = (
 )
 _DATED = rf"(?i)(?<![\w-])(?:{DATE_PHRASE})(?=$|[,:;] | {_FOLLOWER}\b)"
 _NOT_THE_VIDEOS_DATE = re.compile(
-    rf"\b(?:(?!her |that ){DETERMINER}|made|built|born|founded|set|released|dated|due|expir\w+"
+    rf"\b(?:(?!her |that ){DETERMINER}|or|and|made|built|born|founded|set|released|dated|due|expir\w+"
     r"|\w+ s?he \w+) $",
     re.IGNORECASE,
 )
 _BEYOND_US = re.compile(
     r"\b(?:without|except(?: for)?|excluding|other than|instead of|not|never|no(?: one)?|nobody|neither|\w+n['’]t"
-    r"|(?:second|third|fourth|fifth|next|previous|\d+(?:nd|rd|th)) time|recently|lately|earlier|the other day|tomorrow"
-    rf"|(?:\S+ ){{2}}ago|{CLOCK_PHRASE}|on \d\d?[/.]\d\d?(?:[/.]\d+)?)(?![\w-])",
+    # orders
+    r"|(?:second|third|fourth|fifth|next|previous|\d+(?:nd|rd|th)) time|(?:second|next)[ -]to[ -]last"
+    r"|(?:first|last) (?:person|one) to"
+    # relations to an event
+    r"|before or after|how long (?:after|before)|\w+ (?:second|minute|hour)s?(?= after| before)"
+    r"|(?:while|since|until) (?:I|we)"
+    # times
+    r"|(?<!most )recently|lately|earlier|the other day|tomorrow|(?:\S+ ){2}ago|yesterday (?:or|and)"
+    r"|(?:or|and) (?:yester|to|mon|tues|wednes|thurs|fri|satur|sun)day|(?:first|last|past) \d+ ?(?:h|s|second|minute)s?"
+    rf"|(?:last|this) (?:spring|summer|autumn|fall|winter)|{CLOCK_PHRASE}|at \d\d?$|on \d\d?[/.]\d\d?(?:[/.]\d+)?"
+    r")(?![\w-])",
     re.IGNORECASE,
 )
 
@@ -64,7 +73,7 @@ class _Reader:
         masked = _QUOTED.sub(self._placeholder, self._sentence)
         bare = masked.rstrip("?.! ")
         undated, period = self._without_date(bare)
-        whole = replace(self._clause(undated, may_be_open=period != Period()), period=period)
+        whole = replace(self._clause(undated, may_be_open=period != Period() or " thing " in undated), period=period)
         if undated == bare and whole.order == "best" and not whole.all:
             whole = replace(whole, sentence=self._sentence)
         beyond = (found[0] for found in _BEYOND_US.finditer(undated) if not self._is_said(undated, *found.span()))
@@ -74,7 +83,11 @@ class _Reader:
     def _anchored(self, sentence: str, whole: Reading, personal: bool) -> Reading | None:
         found = [each for each in anchors.connectives_in(sentence) if not self._is_said(sentence, each.start, each.end)]
         first_of_each_side = sorted({each.side: each for each in reversed(found)}.values())
-        parts = anchors.parted(sentence, first_of_each_side) if found else anchors.between(sentence)
+        parts = (
+            anchors.parted(sentence, first_of_each_side)
+            if found
+            else anchors.between(sentence) or anchors.then_what(sentence)
+        )
         if not parts or not all(parts[1].values()):
             return None
         main, clauses = parts
@@ -100,7 +113,8 @@ class _Reader:
         for found in re.finditer(_DATED, sentence) if may_hold_a_date(sentence) else ():
             before, after = sentence[: found.start()], sentence[found.end() :]
             is_about_a_thing = _NOT_THE_VIDEOS_DATE.search(before) and not re.search(rf"{AUXILIARY} s?he \w+ $", before)
-            if is_about_a_thing or self._is_said(sentence, *found.span()):
+            is_a_name = bool(before) and found[0] in ("Today", "Yesterday", "Tonight") and not sentence.istitle()
+            if is_about_a_thing or is_a_name or self._is_said(sentence, *found.span()):
                 continue
             try:
                 period = period_of(found[0], self._now)
