@@ -43,6 +43,10 @@ print(json.dumps([statistics.median(times[1:]), memory, firsts[1:]]))
 
 def searched(path, sentences, source=None, **options):
     """The median seconds, peak bytes and first moments, of a process that does nothing else."""
+    for file in (file for file in path.rglob("*") if file.is_file() and file.stat().st_nlink == 1):
+        with file.open("rb") as stream:  # so that each finds the library in the system's cache
+            while stream.read(1 << 24):
+                pass
     environment = os.environ | ({"PYTHONPATH": source} if source else {})
     command, asked = [sys.executable, "-c", SEARCHER, path], json.dumps([sentences, options])
     return json.loads(subprocess.run(command, input=asked, text=True, env=environment, stdout=-1, check=True).stdout)

@@ -40,7 +40,7 @@ def agreement(index, videos, rng, stamps=None):
 @pytest.fixture(autouse=True)
 def _small_segments(monkeypatch):
     monkeypatch.setattr(vector_file, "_SEGMENT", 2000)
-    monkeypatch.setattr(vectors, "EFFORT", vectors.Effort(shortlist=80, batch=700))
+    monkeypatch.setattr(vectors, "EFFORT", vectors.Effort(fewest=20, batch=700))
 
 
 @pytest.fixture(params=["here", "in a child"])

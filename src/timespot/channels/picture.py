@@ -47,7 +47,7 @@ class Budget:
     """Zero-shot's keys foretell its moments well, so it sees only this many more stretches than moments wanted."""
     first_reach: float = 48.0
     """And at first only this many seconds on each side of a key. A long moment then gets its full reach."""
-    sample: int = 16
+    sample: int = 12
     """Stretches of twice that length, by which the rest of the footage is judged when the line for a match is drawn."""
     cached_seconds: float = 5 * 3600
     """Of whole videos that are kept prepared between searches."""
@@ -57,7 +57,7 @@ class Budget:
 
 BUDGET = Budget()
 _WORTH_A_LOOK = -0.5  # log-odds of another channel's moment, below which the picture is not asked about it
-_GLANCE = 15.0  # seconds on each side of that moment, in which some row must fit before the picture is asked more
+_GLANCE = 10.0  # seconds on each side of that moment, in which some row must fit before the picture is asked more
 
 
 class PictureChannel(Channel):
@@ -120,7 +120,9 @@ class PictureChannel(Channel):
         grounder, own = question.grounder, Stretch(candidate.video, candidate.span)
         try:
             if isinstance(grounder, ZeroShot):
-                best, _ = self._survey(question, own.widened(_GLANCE))
+                best = grounder.best_fit(
+                    self.folder.features(*own.widened(_GLANCE)), *grounder.text.embed([question.sentence])
+                )
                 if not agreement(best - question.found[self.name], candidate.log_odds):
                     return 0.0
             answer = self._answer(question, *own.widened(grounder.reach if isinstance(grounder, Searchable) else 60), 3)

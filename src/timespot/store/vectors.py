@@ -31,8 +31,10 @@ log = logging.getLogger(__name__)
 class Effort:
     """`benchmarks/search.py` shows what it finds."""
 
-    shortlist: int = 250
-    """Keys from each form of a query that get a close product, besides two for each that is wanted."""
+    shortlist: float = 6.0
+    """Keys that get a close product, for each that is wanted: from the filtered query. The plain one adds one each."""
+    fewest: int = 40
+    """So many count as wanted, at least."""
     noise: float = 0.5
     """The variance of a code's error, as a share of the keys' own."""
     sample: int = 3000
@@ -158,7 +160,10 @@ class _Part:
         """For each query: products, videos and times."""
         with self.file.reading() as snapshot:
             self._follow(snapshot)
-            videos, shortlist = [self._videos[c] for c in contents if c in self._videos], EFFORT.shortlist + 2 * count
+            videos, shortlist = (
+                [self._videos[c] for c in contents if c in self._videos],
+                round(EFFORT.shortlist * max(count, EFFORT.fewest)),
+            )
             if not videos:
                 return [[] for _ in queries]
             if sum(video.count for video in videos) <= 2 * shortlist:
@@ -185,7 +190,7 @@ class _Part:
                 self._by_segment[video.segment].append(video)
 
     def _scan(self, snapshot: Snapshot, contents: set[str], queries: np.ndarray, count: int) -> np.ndarray:
-        """The ids of each query's `count` best keys by their codes."""
+        """The ids of the `count` best keys by their codes, for each filtered query; fewer for the plain ones before."""
         wanted, segments = [], []
         for segment, videos in self._by_segment.items():
             counts, inside = np.array([v.count for v in videos]), np.array([v.content in contents for v in videos])
@@ -199,6 +204,7 @@ class _Part:
             products.append(np.where(numbers < 0, -np.inf, rough))
             ids.append(np.where(numbers < 0, -1, (videos_[places] << KEY_BITS) + numbers - firsts[places]))
         best = np.take_along_axis(np.hstack(ids), np.argsort(-np.hstack(products))[:, :count], 1)
+        best[: len(best) // 2, round(count / EFFORT.shortlist) :] = -1
         return np.unique(best[best >= 0])
 
     def _held(self, snapshot: Snapshot, segment: int) -> tuple[int, str]:

@@ -49,6 +49,7 @@ class Weighing:
 WEIGHING = Weighing()
 _EVERY = 20_000  # passages that are looked at for every occurrence
 _IN_A_PART = 8  # times as many, where some will lie outside the part of a video that is searched
+_REMOTE = -2.0  # log-odds of a meaning, below which a passage is read only if it has some of the words
 _SPARE = 5  # candidates beyond those wanted, which another channel may raise
 
 
@@ -126,8 +127,9 @@ class WordChannel(Channel):
         count = _EVERY if question.all else count
         if not videos:
             return []
-        meant = self._by_meaning(asked, list(videos.values()), stamps, count)
-        odds = {(content, passage): log_odds for content, passage, log_odds in meant}
+        meant = self._by_meaning(asked, list(videos.values()), stamps, count if question.all else count // 2)
+        likely = (each for rank, each in enumerate(meant) if rank < question.candidates + _SPARE or each[2] > _REMOTE)
+        odds = {(content, passage): log_odds for content, passage, log_odds in likely}
         wordings = dict.fromkeys([asked.words, question.sentence])  # a remembered line may itself begin "he said"
         worded = dict.fromkeys(first for words in wordings for first in self._words.nearest(words, videos, count))
         following = self._words.lines_from(

@@ -97,6 +97,7 @@ class Prepared:
     """(rows, width + 1): their product with a query vector is the log-odds of a match."""
     bar_excess: np.ndarray
     """(rows,) in log-odds, over the mean of the surroundings."""
+
     changes: np.ndarray
 
 
@@ -153,6 +154,11 @@ class ZeroShot(Grounder):
         keys = self._keys(unit(features.rows), features.stride)
         chosen = keyrows.choose(unit(keys[:, :-1]), features.stride)
         return features.seconds(chosen + 0.5), keys[chosen]
+
+    def best_fit(self, features: Features, text: Text) -> float:
+        """The highest log-odds of a few rows, with nothing prepared. A name gets the benefit of the doubt."""
+        heights = self._keys(unit(features.rows), features.stride) @ self.query_vector(text)
+        return float(heights.max()) + 2 * RANKING.name_lift * _is_name(text)
 
     def query_vector(self, text: Text) -> np.ndarray:
         """Less some of what it shares with the nearest everyday sentences, so that its particulars count for more."""
