@@ -39,6 +39,8 @@ T = TypeVar("T")
 class Budget:
     exact_seconds: float = 4 * 3600
     """Up to this much video the grounder sees everything; above it, what the vector index picks."""
+    exact_videos: int = 200
+    """And up to this many videos, however short."""
     places: int = 32
     """Keys taken from the vector index, besides those for each moment wanted."""
     places_per_moment: int = 4
@@ -270,4 +272,5 @@ def _uses_index(question: Question) -> bool:
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:
-    return len(videos) > 1 and sum(video.duration for video in videos) > BUDGET.exact_seconds
+    is_long = sum(video.duration for video in videos) > BUDGET.exact_seconds
+    return len(videos) > (1 if is_long else BUDGET.exact_videos)

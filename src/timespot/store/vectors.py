@@ -35,6 +35,8 @@ class Effort:
     """Keys that get a close product, for each that is wanted: from the filtered query. The plain one adds one each."""
     fewest: int = 40
     """So many count as wanted, at least."""
+    most_spare: int = 2000
+    """Beyond those wanted."""
     noise: float = 0.5
     """The variance of a code's error, as a share of the keys' own."""
     sample: int = 3000
@@ -162,7 +164,7 @@ class _Part:
             self._follow(snapshot)
             videos, shortlist = (
                 [self._videos[c] for c in contents if c in self._videos],
-                round(EFFORT.shortlist * max(count, EFFORT.fewest)),
+                min(round(EFFORT.shortlist * max(count, EFFORT.fewest)), count + EFFORT.most_spare),
             )
             if not videos:
                 return [[] for _ in queries]
