@@ -43,8 +43,9 @@ print(json.dumps([statistics.median(times[1:]), memory, firsts[1:]]))
 
 def searched(path, sentences, source=None, **options):
     """The median seconds, peak bytes and first moments, of a process that does nothing else."""
-    for file in (file for file in path.rglob("*") if file.is_file() and file.stat().st_nlink == 1):
-        with file.open("rb") as stream:  # so that each finds the library in the system's cache
+    files = {file.stat().st_ino: file for file in path.rglob("*") if file.is_file()}
+    for file in files.values():
+        with file.open("rb") as stream:  # so that each finds the library in the system's cache, as far as it fits
             while stream.read(1 << 24):
                 pass
     environment = os.environ | ({"PYTHONPATH": source} if source else {})
