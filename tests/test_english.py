@@ -99,7 +99,7 @@ def test_words_that_only_look_like_time_are_left_alone(sentence):
 def test_anchors(sentence, left, anchors):
     reading = read(sentence, NOW)
     assert (reading.sentence, {side: each.sentence for side, each in reading.anchors.items()}) == (left, anchors)
-    assert reading.caption is None
+    assert reading.is_question
 
 
 def test_an_anchor_has_its_own_order_and_a_statement_may_be_a_caption():

@@ -88,6 +88,7 @@ def test_what_happened_next_may_be_a_note_a_line_or_in_the_next_file(tmp_path, e
     assert library.search('what was said before "the ferry was full"?')[0].evidence[0].text == cues[1]
     said = library.search("we left after the storm yesterday")
     assert str(said.understood) == "" and said[0].start == 1
+    assert library.search("when did she say they left after a storm?")[0].start == 1
     assert not places(library.search("the ferry was full", after="1@0:12", channels="speech"))
     library.add_note("1", "I sweep the floor", 8, 12)
     assert library.search(after="1@0-6")[0].evidence[0].text == "I sweep the floor"

@@ -56,7 +56,7 @@ class Inquiry:
     @property
     def subject(self) -> str:
         """The words that the picture is mostly compared with."""
-        if self.reading.caption:  # only a search tells which reading holds
+        if self.reading.caption and not self.reading.is_question:  # only a search tells which reading holds
             understood = self.answer()[1]
             return understood.sentence or understood.after or understood.before or self._request.sentence
         anchors = (anchor.sentence for anchor in self.reading.anchors.values())
@@ -185,8 +185,10 @@ class Inquiry:
 
         It does if its anchor is not there; or if the rest is not beyond the anchor, but in the very same place.
         """
+        if reading.is_question and all(place.channel == PICTURE for place in places.values()):
+            return False
         if len(places) < len(reading.anchors) or any(place.log_odds < 0 for place in places.values()):
-            return True
+            return not reading.is_question
         if not reading.sentence or any(candidate.log_odds >= 0 for candidate in found):
             return False
         best = self._finder.places(Reading(reading.sentence), scope, 1)

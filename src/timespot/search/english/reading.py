@@ -25,6 +25,8 @@ class Reading:
     """It is "what did she say after…"."""
     caption: "Reading | None" = None
     """Another reading, where the anchors may only be a part of one scene's description."""
+    is_question: bool = False
+    """Its anchors are meant as such, unless the whole is one thing that was said or written."""
     not_understood: tuple[str, ...] = ()
 
 
@@ -96,8 +98,8 @@ class _Reader:
             return None
         read = {side: self._clause(anchors.with_antecedent(clause, main)) for side, clause in clauses.items()}
         target = self._clause(anchors.with_antecedent(main, next(iter(clauses.values()))), may_be_open=True)
-        caption, unread = None if is_sure else whole, whole.not_understood
-        return replace(target, anchors=read, period=whole.period, caption=caption, not_understood=unread)
+        anchored = replace(target, anchors=read, period=whole.period, caption=whole, is_question=is_sure)
+        return replace(anchored, not_understood=whole.not_understood)
 
     def _clause(self, clause: str, *, may_be_open: bool = False) -> Reading:
         cue = next((cue for cue in cues_in(clause) if not self._is_said(clause, cue.start, cue.end)), None)
