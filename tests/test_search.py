@@ -101,3 +101,13 @@ def test_many_hours_of_features_with_no_text_tower_are_indexed_all_the_same(tmp_
     monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
     library = library_of(tmp_path, str(tmp_path), {name: scene_rows([("red", 5)], rng) for name in "ab"})
     assert len(library.videos()) == 2 and "not ready for zero-shot search" in caplog.text
+
+
+def test_a_moment_longer_than_the_first_look_gets_its_whole_length(tmp_path, encoder, rng, monkeypatch):
+    videos = {"a": scene_rows([("grey", 300), ("red", 110), ("grey", 300)], rng), "b": scene_rows([("grey", 99)], rng)}
+    library = library_of(tmp_path, encoder, videos)
+    (exact,) = library.search("a red hammer", top=1)
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_videos=1, places=1, places_per_moment=0))
+    (found,) = library.search("a red hammer", top=1)
+    assert (found.start, found.end) == (exact.start, exact.end) == (300, 410)
+    assert list(library.path.glob("search/*/vectors-*.sqlite"))
