@@ -198,8 +198,10 @@ class PictureChannel(Channel):
     def _bounded(self, question: Question, stretch: Stretch, top: int) -> Answer:
         answer, grounder = self._answer(question, *stretch, top), question.grounder
         is_first_look = isinstance(grounder, ZeroShot) and stretch.video not in question.windows
-        if is_first_look and not all(stretch.has_room_for(Span(*span)) for span in answer.spans.tolist()):
-            return self._answer(question, *stretch.widened(grounder.reach - BUDGET.first_reach), top)
+        if is_first_look and not stretch.is_whole and answer.curve is not None:
+            curve = answer.curve[:, 0], logit(answer.curve[:, 1])
+            if not all(stretch.has_room_for(Span(*span), *curve) for span in answer.spans.tolist()):
+                return self._answer(question, *stretch.widened(grounder.reach), top)
         return answer
 
     def _occurrences(self, question: Question, video: Entry, stretch: Span) -> Answer:

@@ -3,11 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from timespot.store.catalogue import Entry
 from timespot.store.vectors import Place
 from timespot.timeline.spans import Span, gap
 
 _APART = 8.0  # seconds between two keys, from which they may be of different moments
+_FALL = 0.4  # log-odds; at least so far, and halfway to its floor, the curve falls beyond the end of a moment
 
 
 class Stretch(NamedTuple):
@@ -24,10 +27,14 @@ class Stretch(NamedTuple):
         start, end = self.span
         return Stretch(self.video, Span(max(0.0, start - seconds), min(self.video.duration, end + seconds)))
 
-    def has_room_for(self, span: Span) -> bool:
-        """Whether as much again lies on each side of a moment, or else the video ends there."""
+    def has_room_for(self, span: Span, times: np.ndarray, log_odds: np.ndarray) -> bool:
+        """Whether on each side of a moment the video ends, or else as much again lies there and the curve falls."""
         needed = Stretch(self.video, span).widened(span.length).span
-        return self.span.start <= needed.start and needed.end <= self.span.end
+        peak = log_odds[np.searchsorted(times, span.centre).clip(max=len(times) - 1)]
+        is_low = log_odds < min(peak - _FALL, (peak + np.quantile(log_odds, 0.25)) / 2)
+        starts = self.span.start == 0 or (self.span.start <= needed.start and is_low[times < span.start].any())
+        ends = self.span.end == self.video.duration or (needed.end <= self.span.end and is_low[times > span.end].any())
+        return bool(starts and ends)
 
 
 def around(places: Iterable[Place], reach: float, most: float = float("inf")) -> dict[Stretch, int]:
