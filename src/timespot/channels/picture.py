@@ -164,7 +164,7 @@ class PictureChannel(Channel):
 
     def _answers(self, question: Question, wanted: dict[Stretch, int]) -> tuple[dict[Stretch, Answer], list[Searched]]:
         """Up to so many moments of each stretch, if any could be among the best; and what was searched."""
-        if question.all or len(wanted) == 1:
+        if question.all or len(question.videos) == 1:
             ask = self._occurrences if question.all else partial(self._answer, top=question.candidates)
             answers = dict(self._each(question, wanted, lambda question, stretch: ask(question, *stretch)))
             return answers, [answer.searched for answer in answers.values() if answer.searched]
