@@ -105,11 +105,13 @@ def _live_bar() -> Iterator["rich.progress.Progress"]:
 class _Lines:
     def __init__(self) -> None:
         self._total, self._began, self._first, self._told = 0.0, 0.0, 0.0, time.monotonic()
+        self._done = 0.0
 
     def __call__(self, label: str, done: float, total: float) -> None:
         now = time.monotonic()
-        if total != self._total:
+        if total != self._total or done < self._done:  # another pass
             self._total, self._began, self._first = total, now, done
+        self._done = done
         if now - self._told > _LOG_EVERY and self._first < done < total:
             left, self._told = (total - done) * (now - self._began) / (done - self._first), now
             tell(f"{label}: {done / total:.0%}, about {format_time(round(left)).removesuffix('.0')} left")
