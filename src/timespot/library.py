@@ -11,23 +11,18 @@ from PIL import Image
 
 from timespot.channels import Channels
 from timespot.channels.base import Hearing
-from timespot.common.errors import TimespotError, UsageError
+from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
-from timespot.datasets.features import read_manifest
 from timespot.datasets.steps import as_steps
-from timespot.encoders.hub import canonical
-from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
 from timespot.exporting.transcripts import write_transcript
 from timespot.grounders.models import ZERO_SHOT, Model, load_model
 from timespot.indexing import sources
 from timespot.indexing.notes_import import NoteSource, placed_notes
-from timespot.indexing.plan import checked_extractors
-from timespot.indexing.to_library import import_features, index_videos
+from timespot.indexing.update import Options, update
 from timespot.indexing.watching import watch
-from timespot.media.discover import find_videos
 from timespot.media.sample import frame_at
 from timespot.results import Results
 from timespot.search.english.dates import When
@@ -36,7 +31,7 @@ from timespot.search.inquiry import Inquiry
 from timespot.search.parse import Request, budgets, check_request, parse
 from timespot.search.steps import find_steps
 from timespot.store.catalogue import Entry
-from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
+from timespot.store.folder import SPEECH, LibraryFolder
 from timespot.store.notes import Note
 from timespot.timeline.spans import Step
 from timespot.timeline.words import Utterance
@@ -121,28 +116,8 @@ class Library:
             >>> library.index("footage").failed
             {}
         """
-        folder, report, given = self._folder, Report(), [] if paths is None else as_paths(paths)
-        if encoder:
-            folder.check_encoder(encoder := canonical(encoder))
-        for source in filter(read_manifest, given):
-            import_features(folder, source, report, progress)
-        others = [path for path in given if not read_manifest(path)]
-        if others or paths is None:
-            wanted, hearing = channels or folder.settings.channels, Hearing(speech_model, language, words)
-            extractors = checked_extractors(wanted, encoder or self.encoder or DEFAULT_ENCODER, precision, hearing)
-            if quick and PICTURE not in extractors:
-                raise UsageError("A quick pass is of the picture. Add that to --channels.")
-            sounds = SPEECH in extractors and not quick
-            files = find_videos(others, sounds=sounds) if others else sources.remembered_files(folder, sounds=sounds)
-            sources.remember(folder, others)
-            if channels:
-                folder.settings = replace(folder.settings, channels=list(extractors))
-            index_videos(folder, files, extractors, report, progress, quick=quick)
-        if narration is not None:
-            folder.settings = folder.settings.marked(others or report.done + report.unchanged, narration)
-        for channel in self._channels if report.done else ():
-            channel.after_indexing(progress, from_videos=bool(others) or paths is None)
-        return report
+        options = Options(encoder, precision, channels, narration, Hearing(speech_model, language, words), quick)
+        return update(self._folder, self._channels, None if paths is None else as_paths(paths), options, progress)
 
     def watch(
         self, paths: PathLike | Iterable[PathLike] = (), *, stop: Event | None = None, **options: Any

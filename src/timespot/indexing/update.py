@@ -1,0 +1,68 @@
+"""One run of `index`: from what it was given, or else what the library remembers, to a library that is up to date."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from timespot.channels import Channels
+from timespot.channels.base import Hearing
+from timespot.common.errors import UsageError
+from timespot.common.progress import Progress
+from timespot.common.report import Report
+from timespot.datasets.features import read_manifest
+from timespot.encoders.hub import canonical
+from timespot.encoders.spec import DEFAULT_ENCODER
+from timespot.encoders.vision import Precision
+from timespot.indexing import sources
+from timespot.indexing.plan import checked_extractors
+from timespot.indexing.to_library import import_features, index_videos
+from timespot.media.discover import find_videos
+from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `Library.index`."""
+
+    encoder: str | None
+    precision: Precision
+    channels: str | Iterable[str] | None
+    narration: bool | None
+    hearing: Hearing
+    quick: bool
+
+
+def update(
+    folder: LibraryFolder, channels: Channels, paths: Sequence[Path] | None, options: Options, progress: Progress
+) -> Report:
+    """`paths` is None for all that the library remembers."""
+    report = Report()
+    if options.encoder:
+        options = replace(options, encoder=(encoder := canonical(options.encoder)))
+        folder.check_encoder(encoder)
+    for source in filter(read_manifest, paths or ()):
+        import_features(folder, source, report, progress)
+    footage = [path for path in paths or () if not read_manifest(path)]
+    from_videos = bool(footage) or paths is None
+    if from_videos:
+        _index_footage(folder, footage, options, report, progress)
+    if options.narration is not None:
+        folder.settings = folder.settings.marked(footage or report.done + report.unchanged, options.narration)
+    for channel in channels if report.done else ():
+        channel.after_indexing(progress, from_videos=from_videos)
+    return report
+
+
+def _index_footage(
+    folder: LibraryFolder, paths: Sequence[Path], options: Options, report: Report, progress: Progress
+) -> None:
+    wanted, encoder = options.channels or folder.settings.channels, options.encoder or folder.encoder or DEFAULT_ENCODER
+    extractors = checked_extractors(wanted, encoder, options.precision, options.hearing)
+    if options.quick and PICTURE not in extractors:
+        raise UsageError("A quick pass is of the picture. Add that to --channels.")
+    sounds = SPEECH in extractors and not options.quick
+    files = find_videos(paths, sounds=sounds) if paths else sources.remembered_files(folder, sounds=sounds)
+    sources.remember(folder, paths)
+    if options.channels:
+        folder.settings = replace(folder.settings, channels=list(extractors))
+    index_videos(folder, files, extractors, report, progress, quick=options.quick)
