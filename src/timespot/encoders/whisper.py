@@ -1,7 +1,6 @@
 """Whisper in CTranslate2, in eight bits on the CPU: half a minute of sound to timed words."""
 
 import hashlib
-import logging
 import subprocess
 import sys
 import tempfile
@@ -19,8 +18,6 @@ from timespot.encoders.hub import canonical, cores, model_folder
 from timespot.encoders.preparation import preparing
 from timespot.encoders.spec import family_of
 from timespot.timeline.words import Word
-
-log = logging.getLogger(__name__)
 
 _FRAMES, _HOP = 3000, 160  # of a window's spectrogram, and the samples in each
 _MOST_TOKENS, _LONGEST_PROMPT = 224, 150

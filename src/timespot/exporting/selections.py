@@ -49,8 +49,10 @@ def as_selections(results: Iterable[Moment] | Iterable[Step], video: PathLike | 
     selections = []
     for result in results if isinstance(results, Iterable) else [results]:
         if isinstance(result, Moment):
-            span, recorded = Span(result.start, result.end), getattr(result, "recorded", None)
-            selection = Selection(result.video, span, title, result.score, result.match, recorded, result.evidence)
+            span = Span(result.start, result.end)
+            selection = Selection(
+                result.video, span, title, result.score, result.match, result.recorded, result.evidence
+            )
         elif isinstance(result, Step):
             done = None if result.start is None or result.end is None else Span(result.start, result.end)
             selection = Selection(os.fspath(video or ""), done, result.text, result.score, result.match)

@@ -112,8 +112,8 @@ class Finder:
         found = self._occurrences(question, {v: scope[v] for v in chronology.videos_in(reading.order, scope)})
         found = chronology.candidates_in(reading.order, found)
         if _matches(found) and (weak := found[0]).log_odds < 0:
-            where = f"{Path(weak.video.path).name} {format_time(weak.span.start)}"
-            self.remarks.append(f"A weak moment is {'later' if reading.order == 'last' else 'earlier'} still: {where}.")
+            way = "later" if reading.order == "last" else "earlier"
+            self.remarks.append(f"A weak moment is {way} still: {place_of(weak)}.")
         found = _matches(found) or found
         videos = {candidate.video for candidate in found}
         if len(videos) > 1 and (undated := chronology.undated(videos)):
@@ -138,6 +138,11 @@ class Finder:
 def videos_have(videos: Sequence[Entry]) -> str:
     """The start of a remark."""
     return f"{videos[0].path} has" if len(videos) == 1 else f"{len(videos)} videos have"
+
+
+def place_of(candidate: Candidate) -> str:
+    """For a remark."""
+    return f"{Path(candidate.video.path).name} {format_time(candidate.span.start)}"
 
 
 def _matches(candidates: list[Candidate]) -> list[Candidate]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 
 from timespot.channels import Channels
 from timespot.channels.base import Candidate
@@ -12,13 +11,12 @@ from timespot.search.anchors import CERTAIN, Anchor, anchor_from
 from timespot.search.chronology import Chronology, Scope
 from timespot.search.english.dates import Period, period_between
 from timespot.search.english.reading import Reading, read
-from timespot.search.finder import NEARNESS, Finder, videos_have
+from timespot.search.finder import NEARNESS, Finder, place_of, videos_have
 from timespot.search.parse import Request, check_request, in_scope
 from timespot.search.pipeline import as_moments
 from timespot.search.understanding import Understanding
 from timespot.search.wording import Wording
 from timespot.store.folder import PICTURE, LibraryFolder
-from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Moment, Span, common
 
 ORDERS = ("best", "first", "last")
@@ -171,8 +169,7 @@ class Inquiry:
             if event := self._finder.next_to(place, side, scope, speech=reading.asks_for_speech):
                 found.append((event, place))
             elif place is places[0]:
-                what = "said" if reading.asks_for_speech else "recorded"
-                where = f"{Path(place.video.path).name} {format_time(place.span.start)}"
+                what, where = "said" if reading.asks_for_speech else "recorded", place_of(place)
                 self._finder.remarks.append(f"Nothing was {what} just {side} the event's likeliest place, {where}.")
                 places = [other for other in places if other.log_odds >= place.log_odds - NEARNESS.as_likely]
         found = [(event, place) for event, place in found if place in places]

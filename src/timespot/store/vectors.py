@@ -14,7 +14,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from timespot.store.tracks import DamagedTrack
 from timespot.store.vector_file import FILE_NAME, KEY_BITS, Held, Keys, Snapshot, VectorFile
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,7 @@ class VectorIndex:
 
     def build(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress = silent) -> None:
         """Add the videos that it lacks. `stamps` has one for each track, which changes when its keys would."""
-        with self._lock:
-            try:
-                self._build(entries, stamps, progress)
-            except sqlite3.DatabaseError:
-                self._start_again()
-                self._build(entries, stamps, progress)
+        self._mending(lambda: self._build(entries, stamps, progress))
 
     def nearest(
         self, entries: Sequence[Entry], stamps: Mapping[str, str], queries: np.ndarray, count: int
@@ -84,12 +80,16 @@ class VectorIndex:
             best = (heapq.nlargest(count, chain(*each)) for each in zip(*found, strict=True))
             return [Place(videos[content], time, product) for each in best for product, content, time in each]
 
+        return self._mending(search)
+
+    def _mending(self, work: Callable[[], T]) -> T:
+        """If the file is damaged, it is begun again, and so is the work."""
         with self._lock:
             try:
-                return search()
+                return work()
             except sqlite3.DatabaseError:
                 self._start_again()
-                return search()
+                return work()
 
     def _build(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress) -> None:
         videos = {entry.fingerprint: entry for entry in entries}
@@ -162,14 +162,12 @@ class _Part:
         """For each query: products, videos and times."""
         with self.file.reading() as snapshot:
             self._follow(snapshot)
-            videos, shortlist = (
-                [self._videos[c] for c in contents if c in self._videos],
-                min(round(EFFORT.shortlist * max(count, EFFORT.fewest)), count + EFFORT.most_spare),
-            )
+            videos = [self._videos[content] for content in contents if content in self._videos]
+            shortlist = min(round(EFFORT.shortlist * max(count, EFFORT.fewest)), count + EFFORT.most_spare)
             if not videos:
                 return [[] for _ in queries]
-            if sum(video.count for video in videos) <= 2 * shortlist:
-                ids = np.concatenate([(video.number << KEY_BITS) + np.arange(video.count) for video in videos])
+            if (total := sum(video.count for video in videos)) <= 2 * shortlist:
+                ids = _key_ids(videos, np.arange(total))
             else:
                 ids = self._scan(
                     snapshot, contents, np.vstack([queries, queries @ self._denoiser(snapshot)]), shortlist
@@ -199,12 +197,11 @@ class _Part:
             if inside.any():
                 bits = None if inside.all() else np.packbits(inside.repeat(counts), bitorder="little")
                 wanted.append((self._held(snapshot, segment), bits))
-                segments.append((np.array([v.number for v in videos]), counts.cumsum() - counts))
+                segments.append(videos)
         products, ids = [], []
-        for (rough, numbers), (videos_, firsts) in zip(scanner().scan(wanted, queries, count), segments, strict=True):
-            places = firsts.searchsorted(numbers, side="right") - 1
+        for (rough, numbers), videos in zip(scanner().scan(wanted, queries, count), segments, strict=True):
             products.append(np.where(numbers < 0, -np.inf, rough))
-            ids.append(np.where(numbers < 0, -1, (videos_[places] << KEY_BITS) + numbers - firsts[places]))
+            ids.append(np.where(numbers < 0, -1, _key_ids(videos, numbers)))
         best = np.take_along_axis(np.hstack(ids), np.argsort(-np.hstack(products))[:, :count], 1)
         best[: len(best) // 2, round(count / EFFORT.shortlist) :] = -1
         return np.unique(best[best >= 0])
@@ -227,20 +224,24 @@ class _Part:
 
         The filtered query ranks usual keys far better. The plain one is still needed, for a key unlike any other.
         """
-        counts = np.array([video.count for video in self._videos.values()])
-        total = int(counts.sum())
+        videos = list(self._videos.values())
+        total = sum(video.count for video in videos)
         if self._denoising is None or not 0.8 < total / self._denoising[0] < 1.25:
             chosen = np.unique(np.linspace(0, total - 1, EFFORT.sample).astype(int))
-            numbers, places = (
-                np.array([v.number for v in self._videos.values()]),
-                counts.cumsum().searchsorted(chosen, "right"),
-            )
-            keys = snapshot.keys((numbers[places] << KEY_BITS) + chosen - (counts.cumsum() - counts)[places])[2]
+            keys = snapshot.keys(_key_ids(videos, chosen))[2]
             keys -= keys.mean(0)
             covariance = keys.T @ keys
             noise = np.eye(len(covariance), dtype=np.float32) * (EFFORT.noise * covariance.diagonal().mean() + 1e-9)
             self._denoising = total, np.linalg.solve(covariance + noise, covariance)
         return self._denoising[1]
+
+
+def _key_ids(videos: Sequence[Held], numbers: np.ndarray) -> np.ndarray:
+    """The ids of keys that are numbered straight through these videos."""
+    counts = np.array([video.count for video in videos])
+    firsts = counts.cumsum() - counts
+    places = firsts.searchsorted(numbers, side="right") - 1
+    return (np.array([video.number for video in videos])[places] << KEY_BITS) + numbers - firsts[places]
 
 
 def _release(holder: Scanner, names: set[tuple[int, str]]) -> None:
