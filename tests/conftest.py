@@ -11,6 +11,7 @@ from support.palette import write_encoder
 from support.steps import write_steps
 from support.videos import scenes_video
 from timespot.cli import main
+from timespot.encoders.vision import TorchVision
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -55,6 +56,14 @@ def library(tmp_path, footage, encoder):
 @pytest.fixture(scope="session")
 def steps(tmp_path_factory, encoder):
     return write_steps(tmp_path_factory.mktemp("steps"), encoder)
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """The sizes of the batches that reach the vision tower."""
+    sizes, original = [], TorchVision.__call__
+    monkeypatch.setattr(TorchVision, "__call__", lambda self, rows: sizes.append(len(rows)) or original(self, rows))
+    return sizes
 
 
 @pytest.fixture

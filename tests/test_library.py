@@ -14,21 +14,12 @@ from support.rows import library_of, scene_rows
 from support.videos import scenes_video
 from timespot import Library, TimespotError
 from timespot.channels import picture
-from timespot.encoders.vision import TorchVision
 from timespot.grounders.zero_shot.wording import as_description
 from timespot.store.vector_file import VectorFile
 
 
 def bounds(moments):
     return [(moment.start, moment.end) for moment in moments if moment.match]
-
-
-@pytest.fixture
-def encoded(monkeypatch):
-    """The sizes of the batches that reach the vision tower."""
-    sizes, original = [], TorchVision.__call__
-    monkeypatch.setattr(TorchVision, "__call__", lambda self, rows: sizes.append(len(rows)) or original(self, rows))
-    return sizes
 
 
 def test_a_moment_has_its_real_bounds(library, footage):

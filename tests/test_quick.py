@@ -9,7 +9,6 @@ import timespot
 from support.palette import COLOURS
 from support.videos import flat, write_video
 from timespot.channels import picture
-from timespot.encoders.vision import TorchVision
 from timespot.media import keyframes
 from timespot.media.probe import inspect
 
@@ -33,13 +32,6 @@ def original(tmp_path_factory):
 @pytest.fixture
 def video(original, tmp_path):
     return shutil.copy(original, tmp_path / "a.mp4")
-
-
-@pytest.fixture
-def encoded(monkeypatch):
-    sizes, encode = [], TorchVision.__call__
-    monkeypatch.setattr(TorchVision, "__call__", lambda self, rows: sizes.append(len(rows)) or encode(self, rows))
-    return sizes
 
 
 def first(library, sentence, **options):
