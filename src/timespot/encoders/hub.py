@@ -124,6 +124,14 @@ def device() -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
 
 
+def search_device() -> str:
+    """For the small models that answer searches: `device()`, but Apple's GPU only if TIMESPOT_DEVICE asks for it.
+
+    Searches run in several threads at once, and two threads on that GPU abort the process (pytorch#197805).
+    """
+    return os.environ.get("TIMESPOT_DEVICE") or ("cpu" if (found := device()) == "mps" else found)
+
+
 def _may_have_gpu() -> bool:
     """False if this build of PyTorch uses none, or if it is one for CUDA and NVIDIA's driver is not installed."""
     build = version("torch").partition("+")[2]

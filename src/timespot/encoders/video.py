@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 BLOCK = 32
 """Rows encoded together. A block depends on no other, so work resumes at any multiple of this."""
 _SEGMENT = 4 * BLOCK  # rows given to one of several decoders
+_HARDWARE_DECODERS = {"cuda": "cuda", "mps": "videotoolbox"}
 
 
 def row_pictures(
@@ -58,8 +59,8 @@ def encode_rows(
     vectors_known = ((known or {}).get(row) for row in rows)
     decoders = min(8, cores() // (4 if vision.device == "cpu" else 2))
     step = _SEGMENT if decoders > 1 else max(1, len(rows))
-    hardware = _hardware_decoder(video, vision)
-    segments = (row_pictures(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
+    hardware = _HARDWARE_DECODERS.get(vision.device.partition(":")[0])
+    segments = (_decoded(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
     with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
         while block := list(islice(decoded, BLOCK)):
             vectors = encode_block(np.stack(block), vision, list(islice(vectors_known, len(block))))
@@ -68,15 +69,21 @@ def encode_rows(
             yield vectors.astype(np.float16)
 
 
-def _hardware_decoder(video: Video, vision: Vision) -> str | None:
-    hardware = {"cuda": "cuda", "mps": "videotoolbox"}.get(vision.device.partition(":")[0])
+def _decoded(
+    video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None
+) -> Generator[np.ndarray, None, None]:
+    """`row_pictures`. If the GPU's decoder fails, at the start or later, the CPU goes on from that row."""
+    done = 0
     if hardware:
         try:
-            list(row_pictures(video, vision.spec, range(1), hardware))
-        except (TimespotError, RuntimeError, ValueError):
-            log.info("Decoding %s on the CPU: the GPU's decoder did not take it.", video.path.name)
-            return None
-    return hardware
+            with closing(row_pictures(video, spec, rows, hardware)) as decoded:
+                for row in decoded:
+                    yield row
+                    done += 1
+        except (TimespotError, RuntimeError, ValueError, OSError) as error:
+            log.debug("Decoding %s on the CPU: the GPU's decoder did not take it (%s).", video.path.name, error)
+    if done < len(rows):
+        yield from row_pictures(video, spec, rows[done:])
 
 
 def _read_ahead(

@@ -124,7 +124,7 @@ def read_trained(folder: Path, settings: dict[str, Any] | None = None) -> "Train
     config = _config(folder)
     from safetensors.torch import load
 
-    from timespot.encoders.hub import device
+    from timespot.encoders.hub import search_device
     from timespot.grounders.trainable import Shape
 
     with _damage_explained(folder):
@@ -133,7 +133,7 @@ def read_trained(folder: Path, settings: dict[str, Any] | None = None) -> "Train
         model = method(chosen, Shape.model_validate(config["shape"]))
         model.load_state_dict(load(weights))
         model.threshold, model.identity = float(config["threshold"]), config["weights"]
-    return model.to(device()).eval()
+    return model.to(search_device()).eval()
 
 
 def _read_taught(folder: Path) -> taught.Taught:

@@ -115,7 +115,7 @@ class Run:
             optimizer.zero_grad()
             accelerator.backward(loss)
             if schedule.clip:
-                torch.nn.utils.clip_grad_norm_(self.model.parameters(), schedule.clip, foreach=True)
+                torch.nn.utils.clip_grad_norm_(self.model.parameters(), schedule.clip)
             optimizer.step()
             for name, value in losses.items():
                 totals[f"loss/{name}"] += value.item() / len(batches)

@@ -14,11 +14,13 @@ def span_probabilities(batch: Batch, table: Tensor, lengths: Tensor, *, edges: b
     """(examples, rows, lengths). Around a timestamp, the picture's changes and the model's `table` have their say."""
     firsts = torch.arange(table.shape[1], device=table.device)[:, None]
     stops, labelled, weights = firsts + lengths, batch["spans"][:, 0].isfinite(), torch.empty_like(table)
-    weights[labelled] = _from_spans(firsts, stops, batch["spans"][labelled])
-    change = batch["changes"][batch["owners"][~labelled]].mean(-1) * edges
-    at_bounds = change[:, :-1, None] + change[:, stops.clamp(max=table.shape[1])]
-    guessed = _from_timestamps(firsts, stops, batch["times"][~labelled])
-    weights[~labelled] = guessed + at_bounds + batch["refine"] * table[~labelled]
+    if labelled.any():  # many of the kernels for Apple's GPU fail on an empty tensor
+        weights[labelled] = _from_spans(firsts, stops, batch["spans"][labelled])
+    if not labelled.all():
+        change = batch["changes"][batch["owners"][~labelled]].mean(-1) * edges
+        at_bounds = change[:, :-1, None] + change[:, stops.clamp(max=table.shape[1])]
+        guessed = _from_timestamps(firsts, stops, batch["times"][~labelled])
+        weights[~labelled] = guessed + at_bounds + batch["refine"] * table[~labelled]
     weights = weights.masked_fill(table < IMPOSSIBLE / 2, -torch.inf).flatten(1)
     relative = F.threshold(weights - weights.amax(1, keepdim=True), -20, -torch.inf)  # denormal numbers are slow
     return relative.softmax(1).view_as(table)
