@@ -1,12 +1,13 @@
 """The `timespot` command: parse, call, print."""
 
+import os
 import sys
 from typing import Annotated
 
 import typer
 
 import timespot
-from timespot.cli import footage, research, searching, serving, teaching
+from timespot.cli import footage, research, searching, serving, teaching, wildcards
 from timespot.cli.output import fail, show_log
 from timespot.common.errors import TimespotError, UsageError
 
@@ -28,10 +29,18 @@ def _about(
     """Find the moment that a sentence describes in long video."""
 
 
-def main(arguments: list[str] | None = None) -> None:
+def _set_up_streams() -> None:
+    """No character stops a command. On Windows, a file or pipe gets UTF-8 and not the narrow local code page."""
+    as_utf8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(encoding="utf-8" if as_utf8 else None, errors="backslashreplace")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if arguments is None and sys.platform == "win32":
+        arguments = wildcards.expanded(sys.argv[1:])
+    _set_up_streams()
     show_log()
     try:
         app(arguments, prog_name="timespot")

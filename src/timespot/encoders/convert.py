@@ -88,7 +88,7 @@ def _expected_ids(source: Path, length: int, sentences: list[str]) -> list[list[
     if (original := source.with_name("tokenizer.model")).exists():
         from sentencepiece import SentencePieceProcessor
 
-        pieces = SentencePieceProcessor(model_file=str(original))
+        pieces = SentencePieceProcessor(model_proto=original.read_bytes())  # on Windows, a path may have to be ASCII
         ended = ([*ids[: length - 1], pieces.eos_id()] for ids in pieces.encode(sentences))
         return [ids + [pieces.pad_id()] * (length - len(ids)) for ids in ended]
     from tokenizers import Tokenizer

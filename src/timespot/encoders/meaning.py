@@ -75,7 +75,7 @@ class SentenceModel:
         self._tokenizer.enable_truncation(128)
         self._tokenizer.enable_padding()
         self._network = SentenceNetwork(weights)
-        recipe = repr((name, weights.stat().st_size, phrasebook.FILE.read_text(), SPLITTING))
+        recipe = repr((name, weights.stat().st_size, phrasebook.FILE.read_text(encoding="utf-8"), SPLITTING))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()[:16]
         """Changes whenever the vectors could."""
 

@@ -17,7 +17,7 @@ _PAST = {"took": "take", "got": "get", "laid": "lay", "threw": "throw", "shook":
 
 @cache
 def lists() -> dict[str, Any]:
-    return tomllib.loads(FILE.read_text())
+    return tomllib.loads(FILE.read_text(encoding="utf-8"))
 
 
 def _stem(word: str) -> str:

@@ -69,9 +69,10 @@ def run_module(module: str, *arguments: str | Path, label: str, announced: bool 
     """Runs it in a new interpreter, and shows what it gives to `tell_progress` under this label."""
     command, last_words = [sys.executable, "-P", "-m", module, *map(str, arguments)], ""
     streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    environment = os.environ | _ONE_BLAS_THREAD | {"PYTHONIOENCODING": "utf-8"}
     with (
         preparing(label, announced=announced) as progress,
-        subprocess.Popen(command, env=os.environ | _ONE_BLAS_THREAD, errors="replace", **streams) as process,
+        subprocess.Popen(command, env=environment, encoding="utf-8", errors="replace", **streams) as process,
     ):
         for line in process.stdout or ():
             if line.startswith(_PROGRESS_MARK):

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -35,4 +36,5 @@ class Previews:
         for path in sorted(set(self._folder.glob("*.mp4")) - {newest}, key=lambda path: -path.stat().st_atime):
             total += path.stat().st_size
             if total > self._limit:
-                path.unlink(missing_ok=True)
+                with suppress(PermissionError):  # Windows keeps a file that is being played; a later trim takes it
+                    path.unlink(missing_ok=True)

@@ -3,13 +3,11 @@
 import logging
 import re
 import socket
-from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from fastapi.staticfiles import StaticFiles
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.grounders.models import ZERO_SHOT, grounder_for
@@ -21,6 +19,7 @@ from timespot.web.context import Viewer
 from timespot.web.guard import Guard, is_loopback
 from timespot.web.models import Models
 from timespot.web.previews import Previews
+from timespot.web.static_files import PageFiles
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ def create_app(library: Library, model: str = ZERO_SHOT, token: str | None = Non
     app.middleware("http")(Guard(token))
     for routes in (search_routes, media_routes, notes_routes):
         app.include_router(routes.router, prefix="/api")
-    app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
+    app.mount("/", PageFiles())
 
     @app.exception_handler(TimespotError)
     def explain(request: Request, error: TimespotError) -> JSONResponse:

@@ -21,7 +21,7 @@ class Action(NamedTuple):
 
 class ActionKinds:
     def __init__(self, encoder: str) -> None:
-        kinds = tomllib.loads(_EXAMPLES.read_text())
+        kinds = tomllib.loads(_EXAMPLES.read_text(encoding="utf-8"))
         self._means = {kind: tower(encoder).remembered_vectors(sentences).mean(0) for kind, sentences in kinds.items()}
 
     def of(self, vector: np.ndarray) -> Action:
