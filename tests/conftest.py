@@ -1,5 +1,7 @@
 import json
 import logging
+import multiprocessing
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 import timespot
+from support import systems
 from support.palette import write_encoder
 from support.steps import write_steps
 from support.videos import scenes_video
@@ -17,6 +20,17 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--spawn", action="store_true", help="start processes as macOS and Windows do, without fork")
+
+
+def pytest_configure(config):
+    systems.limit_open_files(256)  # the default on macOS
+    if config.getoption("--spawn"):
+        multiprocessing.set_start_method("spawn", force=True)
+        os.environ[systems.SPAWN] = "1"
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_folders(tmp_path_factory):
     """No test touches the user's own library or cache."""
@@ -25,7 +39,8 @@ def _private_folders(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", hub.HF_HOME)
-        patch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+        systems.move_cache(patch, home / "cache")
+        patch.setenv("XDG_DATA_HOME", str(home / "data"))
         patch.setenv("TIMESPOT_LIBRARY", str(home / "library"))
         patch.setenv("TIMESPOT_SPEECH_MODEL", "openai/whisper-tiny")
         patch.setenv("TIMESPOT_DEVICE", "cpu")

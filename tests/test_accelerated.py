@@ -1,9 +1,7 @@
 """The converted towers, and what happens where they cannot be used."""
 
 import os
-import pty
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +16,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer, models, normalizers, processors, trainers
 
+from support import systems
 from support.families import SIZE, write_random_encoder
 from timespot.common import progress
 from timespot.common.errors import TimespotError
@@ -38,7 +37,7 @@ SENTENCES = ["a cat", "the man opens the door and then the window of the old she
 @pytest.fixture(autouse=True)
 def _large(monkeypatch, tmp_path):
     monkeypatch.setattr(EncoderSpec, "large", True)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    systems.move_cache(monkeypatch, tmp_path / "cache")
 
 
 def pictures_for(spec, rng):
@@ -181,7 +180,7 @@ die_at_the_end = lambda label, done, total: done == total and os.kill(os.getpid(
 show_preparations(lambda label: contextlib.nullcontext(die_at_the_end))
 accelerated.prepared(spec.encoder_spec({encoder!r}), "text")
 """
-    assert subprocess.run([sys.executable, "-c", killed]).returncode == -signal.SIGKILL
+    assert subprocess.run([sys.executable, "-c", killed]).returncode == systems.KILLED
     assert list(spec.cache.glob("*.part")) and not accelerated.folder(spec, "text").exists()
     assert text.Tower(encoder)._fast and not list(spec.cache.glob("*.part"))
 
@@ -213,6 +212,7 @@ def test_a_download_reports_its_bytes_and_draws_no_bar_of_its_own(monkeypatch, c
     assert seen == [(4, 10), (4, 10), (4, 10), (10, 10)] and not capfd.readouterr().err
 
 
+@systems.needs_terminal
 def test_on_a_terminal_a_preparation_takes_the_place_of_the_bar_that_waits():
     script = """
 from timespot.cli import output
@@ -225,7 +225,7 @@ with output.progress_shown() as indexing:
         output._live_bars[0].refresh()
     output._live_bars[0].refresh()
 """
-    reader, terminal = pty.openpty()
+    reader, terminal = os.openpty()
     with subprocess.Popen([sys.executable, "-c", script], stderr=terminal, env=os.environ | {"TERM": "xterm"}):
         os.close(terminal)
         drawn = b""

@@ -1,11 +1,11 @@
 import csv
 import io
 
-import opentimelineio as otio
 import pytest
 from fastapi.testclient import TestClient
 
 import timespot
+from support import systems
 from support.videos import scenes_video
 from timespot.datasets.notes import read_notes
 from timespot.media.probe import inspect
@@ -58,7 +58,7 @@ def test_previews_are_playable_and_their_cache_is_bounded(client, library, tmp_p
     assert client.get("/api/videos/3").json()["playable"] is False
     (tmp_path / "p.mp4").write_bytes(client.get("/api/videos/3/preview?start=2&end=22").content)
     assert inspect(tmp_path / "p.mp4").plays_in_browser and timespot.probe(tmp_path / "p.mp4").duration == 7
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    systems.move_cache(monkeypatch, tmp_path)
     files = [Previews(limit=1).file(inspect(path), "x", start, start + 1) for start in range(3)]
     assert [file.exists() for file in files] == [False, False, True]
 
@@ -89,9 +89,8 @@ def test_results_export_as_a_table_and_a_timeline(client, footage):
         "",
         "picture: blue",
     ]
-    (clip,) = otio.adapters.read_from_string(
-        client.post("/api/export", json=body | {"format": "otio"}).text
-    ).find_clips()
+    read = systems.opentimelineio().adapters.read_from_string
+    (clip,) = read(client.post("/api/export", json=body | {"format": "otio"}).text).find_clips()
     assert (clip.source_range.start_time.to_seconds(), clip.source_range.duration.to_seconds()) == (20, 8)
 
 
@@ -105,11 +104,14 @@ def test_results_export_as_a_table_and_a_timeline(client, footage):
     ],
 )
 def test_results_export_for_editors_and_players(client, kind, expected):
+    if kind in ("edl", "xml"):
+        systems.opentimelineio()
     body = {"query": "blue", "moments": [{"video_id": 1, "start": 20, "end": 28}], "format": kind}
     assert expected in client.post("/api/export", json=body).text
 
 
 def test_an_export_leaves_out_a_missing_file_unless_it_is_the_only_one(client, library, tmp_path):
+    otio = systems.opentimelineio()
     library.index(gone := scenes_video(tmp_path / "gone.mp4", [("yellow", 2)]))
     gone.unlink()
     moments = [{"video_id": video, "start": 0, "end": 1} for video in (3, 1)]
@@ -120,6 +122,7 @@ def test_an_export_leaves_out_a_missing_file_unless_it_is_the_only_one(client, l
     assert answer.status_code == 404 and "gone.mp4 is missing" in answer.json()["detail"]
 
 
+@systems.needs_any_file_name
 def test_a_file_name_cannot_break_a_header(client, library, tmp_path):
     library.index(scenes_video(tmp_path / 'a"\r\nX-Injected: 1é.mp4', [("yellow", 2)]))
     clip = client.get("/api/videos/3/clip?start=0&end=1")

@@ -13,6 +13,7 @@ import torch
 from PIL import Image
 
 import timespot
+from support import systems
 from support.palette import COLOURS
 from support.slides import slide
 from support.steps import WORDS, read_lines, write_lines
@@ -30,7 +31,7 @@ SURE = [700.0, 790.0, 9.0]
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.fixture
@@ -69,15 +70,16 @@ def test_asking_about_time(follow, footage):
 
 
 def test_export(follow, footage):
+    systems.opentimelineio()
     shutil.copytree(footage, "footage")
-    Path("steps.txt").write_text(*blocks("steps.md", "text"))
+    Path("steps.txt").write_text(*blocks("steps.md", "text"), encoding="utf-8")
     follow("export.md")
-    assert "day one" in Path("mug.edl").read_text()
+    assert "day one" in Path("mug.edl").read_text(encoding="utf-8")
 
 
 def test_steps(follow, footage):
     shutil.copytree(footage, "footage")
-    Path("steps.txt").write_text(*blocks("steps.md", "text"))
+    Path("steps.txt").write_text(*blocks("steps.md", "text"), encoding="utf-8")
     assert [follow("steps.md").out] == blocks("steps.md", "console")
 
 
@@ -114,7 +116,7 @@ def test_speech_and_text_on_screen(follow, tmp_path):
     assert first["evidence"] == [{"channel": "screen", "text": "Next steps"}] and first["start"] == pytest.approx(
         6, abs=1
     )
-    assert "door" in Path("talks/monday.srt").read_text()
+    assert "door" in Path("talks/monday.srt").read_text(encoding="utf-8")
 
 
 def write_ego4d(folder, rng):
@@ -162,7 +164,7 @@ def test_from_official_files_to_a_submission(follow, tmp_path, rng):
     write_epic(tmp_path / "epic", rng)
     follow("benchmarks.md")
     for name in ("submission.json", "ensemble.json"):
-        submission = json.loads(Path(name).read_text())
+        submission = json.loads(Path(name).read_text(encoding="utf-8"))
         assert (submission["version"], submission["challenge"]) == ("1.0", "ego4d_nlq_challenge")
         assert sorted(result["query_idx"] for result in submission["results"]) == list(range(7))
         times = np.concatenate([result["predicted_times"] for result in submission["results"]])
@@ -174,7 +176,11 @@ def test_from_official_files_to_a_submission(follow, tmp_path, rng):
     recalls = {count: 100 * hits[:, :count].any(1).mean() for count in (1, 5, 10, hits.shape[1])}
     assert {count: scores.metrics[f"window R{count}"] for count in recalls} == pytest.approx(recalls)
     assert recalls[1] < recalls[hits.shape[1]], "the windows must be many enough for their order to matter"
-    merged = [r["predicted_times"] for r in json.loads(Path("ensemble.json").read_text())["results"] if r["query_idx"]]
+    merged = [
+        r["predicted_times"]
+        for r in json.loads(Path("ensemble.json").read_text(encoding="utf-8"))["results"]
+        if r["query_idx"]
+    ]
     for times, own in zip(merged, read_lines(Path("first.jsonl")), strict=True):
         assert times[:2] == [SURE[:2], own["moments"][0][:2]]
 
@@ -198,13 +204,13 @@ def test_the_sample_channel_is_indexed_searched_fused_and_forgotten(tmp_path, en
 def test_a_qvhighlights_submission_keeps_its_ids(tmp_path):
     labels = write_lines(tmp_path / "a.jsonl", [{"qid": 7, "query": "x", "vid": "v_0_9", "duration": 9}])
     timespot.predict("random", labels, tmp_path / "s.jsonl", format="qvhighlights", top=2)
-    row = json.loads((tmp_path / "s.jsonl").read_text())
+    row = json.loads((tmp_path / "s.jsonl").read_text(encoding="utf-8"))
     assert (row["qid"], row["vid"], np.shape(row["pred_relevant_windows"])) == (7, "v_0_9", (2, 3))
 
 
 def test_the_sample_files_read_as_described(tmp_path):
     def saved(name, text):
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text, encoding="utf-8")
         return tmp_path / name
 
     annotation, prediction = blocks("formats.md", "json")
@@ -216,5 +222,5 @@ def test_the_sample_files_read_as_described(tmp_path):
 
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

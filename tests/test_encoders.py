@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 
@@ -56,8 +57,7 @@ def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
 
 def test_without_a_network_a_cached_model_works_and_another_is_named(tmp_path, encoder, footage):
     cached = tmp_path / "hub" / "models--some--palette"
-    (cached / "snapshots").mkdir(parents=True)
-    (cached / "snapshots" / ("0" * 40)).symlink_to(encoder)
+    shutil.copytree(encoder, cached / "snapshots" / ("0" * 40))  # as on Windows, where the cache has no links
     (cached / "refs").mkdir()
     (cached / "refs" / "main").write_text("0" * 40)
 

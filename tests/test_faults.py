@@ -1,9 +1,7 @@
 """Fifty kills, a full disk and a read-only library. After each, what is stored is whole and a rerun finishes."""
 
 import json
-import os
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -11,11 +9,12 @@ import numpy as np
 import pytest
 
 import timespot
+from support import systems
 from support.killing import run
 from support.steps import write_lines
 from support.videos import frames_of, scenes_video
 
-KILLS = 10
+KILLS = 10 if systems.start_method() == "forkserver" else 3  # a spawned run imports PyTorch again
 
 
 class Index:
@@ -92,11 +91,11 @@ def test_kills_and_a_full_disk_lose_nothing(job, tmp_path, rng):
         status, _, printed = run(
             [*job.command, out], kill_at=rng.integers(1, job.writes + 1), delay=rng.choice([0, 0.002])
         )
-        assert status in (0, -signal.SIGKILL), printed
+        assert status in (0, systems.KILLED), printed
         assert job.stored(out).items() <= job.expected.items() if status else job.stored(out) == job.expected
         killed += status != 0
         out = out if status else tmp_path / f"out{rng.integers(10**9)}.mp4"
-    for target in (tmp_path / "full.mp4", out):
+    for target in (tmp_path / "full.mp4", out) if systems.CAN_LIMIT_FILE_SIZE else ():
         status, _, printed = run([*job.command, target], largest_file=2000)
         assert status == 0 or (status == 1 and ("too large" in printed or "disk I/O" in printed)), printed
         assert status == 1 or target == out
@@ -105,15 +104,15 @@ def test_kills_and_a_full_disk_lose_nothing(job, tmp_path, rng):
     assert job.stored(out) == job.expected
 
 
+@systems.needs_read_only_folders
 def test_a_read_only_library_is_searched_but_not_changed(library, tmp_path):
     new = scenes_video(tmp_path / "new.mp4", [("yellow", 2)])
     for path in (library.path, *library.path.rglob("*")):
         path.chmod(0o555 if path.is_dir() else 0o444)
-    ordinary = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []  # root may write anywhere
 
     def timespot_(*arguments):
-        command = [*ordinary, sys.executable, "-m", "timespot", *arguments, "--library", library.path]
-        return subprocess.run(command, capture_output=True, text=True)
+        command = [*systems.AS_ORDINARY_USER, sys.executable, "-m", "timespot", *arguments, "--library", library.path]
+        return subprocess.run(command, capture_output=True, encoding="utf-8")
 
     assert json.loads(timespot_("search", "red", "--json").stdout)["moments"][0]["start"] == 6
     refused = timespot_("index", new)

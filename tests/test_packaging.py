@@ -34,9 +34,8 @@ def test_an_installed_copy_finds_a_moment(tmp_path, footage, encoder, route):
     run(sys.executable, "-m", "pip", "install", "--no-deps", "--target", site, source)
     outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site), "TIMESPOT_LIBRARY": str(tmp_path / "l")}}
     assert str(site) in run(sys.executable, "-c", "import timespot; print(timespot.__file__)", **outside)
-    found = run(
-        site / "bin" / "timespot", "find", footage / "day one.mp4", "red", "--encoder", encoder, "--json", **outside
-    )
+    command = shutil.which("timespot", path=site / "bin")  # on Windows, timespot.exe
+    found = run(command, "find", footage / "day one.mp4", "red", "--encoder", encoder, "--json", **outside)
     assert json.loads(found)["moments"][0]["start"] == 6
     assert all(
         (site / "timespot" / part).exists() for part in ("web/static/main.js", "training/recipes/cone.toml", "py.typed")

@@ -16,6 +16,7 @@ from mcp import Client, StdioServerParameters
 from PIL import Image
 
 import timespot
+from support import systems
 from support.palette import COLOURS
 from support.videos import number_of, numbered, scenes_video, write_video
 from timespot.indexing import watching
@@ -46,6 +47,7 @@ def test_a_thumbnail_is_the_very_frame(library, tmp_path):
         library.thumbnail("n", 9)
 
 
+@systems.needs_any_file_name
 def test_a_notebook_shows_thumbnails_and_keeps_text_as_text(library, tmp_path):
     library.index(path := scenes_video(tmp_path / "<b>.mp4", [("yellow", 3), ("grey", 4)]))
     page = library.search("yellow <script>")[:1]._repr_html_()

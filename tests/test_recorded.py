@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import struct
-import time
 import wave
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import timespot
+from support import systems
 from support.videos import scenes_video
 from timespot.channels.picture import PictureChannel
 from timespot.media.name_dates import time_in_name
@@ -28,13 +28,13 @@ HERO5, HERO11, HERO12 = ({"firmware": name} for name in ("HD5.02.02.00.00", "H22
 ANDROID = {ANDROID_VERSION: "14", "creation_time": MARCH, "frame_rate": "30"}
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def _in_new_york():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TZ", "EST5EDT,M3.2.0,M11.1.0")
-        time.tzset()
+    with systems.time_zone("EST5EDT,M3.2.0,M11.1.0"):
         yield
-    time.tzset()
+
+
+in_new_york = pytest.mark.usefixtures("_in_new_york")
 
 
 def tagged_video(path, tags, colour="red", seconds=2, stream_tags=None, **options):
@@ -60,6 +60,7 @@ def times(library):
     return {Path(path).name: each.at(0) for path, each in folder.recordings.times(folder.catalogue.entries()).items()}
 
 
+@in_new_york
 def test_a_time_known_only_in_utc_has_this_machines_wall_clock():
     instant = datetime(2026, 3, 1, 2, 0, tzinfo=UTC)
     assert Recorded(instant, "container", is_local=False).wall_clock == datetime(2026, 2, 28, 21)
@@ -90,16 +91,19 @@ def test_a_time_known_only_in_utc_has_this_machines_wall_clock():
         ("VID_20251102_013000", "2025-11-02T01:30:00-04:00"),
     ],
 )
+@in_new_york
 def test_a_name_gives_its_time(name, expected):
     recorded = time_in_name(name)
     assert (recorded.at(0), recorded.source, recorded.has_time_of_day) == (expected, "name", True)
 
 
+@in_new_york
 def test_an_hour_that_the_clocks_skip_keeps_its_digits():
     assert time_in_name("VID_20260308_023000").wall_clock == datetime(2026, 3, 8, 2, 30)
 
 
 @pytest.mark.parametrize("name", ["VID-20260301-WA0001", "party 2026.03.01", "20260301_0001", "2026-03-01 25-61-00"])
+@in_new_york
 def test_a_name_may_give_only_a_date(name):
     recorded = time_in_name(name)
     assert (recorded.at(0), recorded.has_time_of_day) == ("2026-03-01T00:00:00-05:00", False)
@@ -148,6 +152,7 @@ def test_other_digits_are_no_date(name):
         (HERO12 | {"creation_time": MARCH}, "2026-03-01T10:20:30+00:00 camera"),
     ],
 )
+@in_new_york
 def test_tags_give_their_time(tags, expected):
     assert interpreted(tags) == expected
 
@@ -164,6 +169,7 @@ def test_tags_give_their_time(tags, expected):
         ({"date": "2026-03-01"}, "20260301_102030", "2026-03-01T10:20:30-05:00 name"),
     ],
 )
+@in_new_york
 def test_a_name_can_explain_a_tag(tags, name, expected):
     assert interpreted(tags, name) == expected
 
@@ -175,6 +181,7 @@ def test_a_name_can_explain_a_tag(tags, name, expected):
         *("2015-01-01T00:03:10Z", "2099-03-01T10:20:30Z", "9999-12-31T23:59:59-1400", "0001-01-01T00:00:00+1400"),
     ],
 )
+@in_new_york
 def test_an_unset_clock_gives_way_to_the_name(stamp):
     assert interpreted({"creation_time": stamp}) is None
     assert interpreted({"creation_time": stamp}, "2026-03-01 10-20-30") == "2026-03-01T10:20:30-05:00 name"
@@ -221,10 +228,12 @@ def test_probe_reads_a_phones_tag_and_the_timecode(tmp_path):
         ("a.mp4", ANDROID | {SAMSUNG_OFFSET: "+0900"}, {}, "2026-03-01T19:20:28+09:00"),
     ],
 )
+@in_new_york
 def test_probe_reads_each_container(tmp_path, name, tags, options, expected):
     assert timespot.probe(tagged_video(tmp_path / name, tags, **options)).recorded == expected
 
 
+@in_new_york
 def test_a_broadcast_wav_has_its_recorders_clock(tmp_path):
     path = tmp_path / "take.wav"
     with wave.open(str(path), "wb") as out:
@@ -254,10 +263,12 @@ def chapter(name, timecode=None, stamp=MARCH, duration=600.0):
         (chapter("GH020001", "10:19:53:00"), [], "10:20:30"),
     ],
 )
+@in_new_york
 def test_a_chapter_starts_where_the_one_before_ends(file, others, expected):
     assert interpreted(file.tags, file.path.stem, others=others) == f"2026-03-01T{expected}-05:00 camera"
 
 
+@in_new_york
 def test_probe_and_the_library_agree_on_chapters(tmp_path, encoder):
     gopro = {"handler_name": "GoPro AVC"}
     _, second, third = (
@@ -320,12 +331,12 @@ def test_a_zoneless_time_follows_the_zone_in_which_it_is_read(tmp_path, encoder)
     library.index(tagged_video(tmp_path / "2026-03-01 10-20-30.mp4", {}), encoder=encoder)
     folder = LibraryFolder(library.path)
     for zone, offset in (("CET-1", "+01:00"), ("JST-9", "+09:00")):
-        os.environ["TZ"] = zone
-        time.tzset()
-        (recorded,) = folder.recordings.times(folder.catalogue.entries()).values()
+        with systems.time_zone(zone):
+            (recorded,) = folder.recordings.times(folder.catalogue.entries()).values()
         assert recorded.at(0) == f"2026-03-01T10:20:30{offset}"
 
 
+@systems.needs_read_only_folders
 def test_a_read_only_library_is_not_written_to(without_tags):
     before = sorted(without_tags.path.rglob("*"))
     without_tags.path.chmod(0o555)

@@ -1,13 +1,13 @@
 """Questions about time, through a library."""
 
 import json
-import time
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 import pytest
 
 import timespot
+from support import systems
 from support.videos import scenes_video
 from timespot.channels.picture import BUDGET
 
@@ -19,12 +19,9 @@ def tagged(when):
 
 
 @pytest.fixture(autouse=True)
-def _in_utc(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setenv("TZ", "UTC")
-        time.tzset()
+def _in_utc():
+    with systems.time_zone("UTC"):
         yield
-    time.tzset()
 
 
 @pytest.fixture(scope="module")
@@ -107,9 +104,8 @@ def test_dates_cut_inside_a_video_and_a_missing_year_is_one_with_footage(days):
     assert len(places(days.search("red yesterday", literal=True))) == 4
 
 
-def test_yesterday_is_this_machines_and_a_phones_day_is_its_own(tmp_path, encoder, monkeypatch):
-    monkeypatch.setenv("TZ", "XXX+8")
-    time.tzset()
+def test_yesterday_is_this_machines_and_a_phones_day_is_its_own(tmp_path, encoder):
+    systems.set_time_zone("XXX+8")
     late = (datetime.now() - timedelta(1)).replace(hour=23, minute=0).astimezone()
     scenes_video(tmp_path / "u.mp4", [("red", 4), ("grey", 5)], **tagged(late.strftime("%Y-%m-%dT%H:%M:%S%z")))
     local = {"com.apple.quicktime.creationdate": "2025-03-03T01:00:00+0900"}

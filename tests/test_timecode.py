@@ -3,11 +3,11 @@
 from fractions import Fraction
 
 import av
-import opentimelineio as otio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support import systems
 from support.cameras import FILM, NTSC_30, NTSC_60, camera
 from timespot.media.probe import inspect
 from timespot.media.timecode import NTSC, Timebase, nominal_rate, read_timecode, timecode_of
@@ -15,7 +15,7 @@ from timespot.media.timecode import NTSC, Timebase, nominal_rate, read_timecode,
 
 @given(st.sampled_from([(FILM, False), (NTSC_30, False), (NTSC_30, True), (NTSC_60, True)]), st.integers(0, 2_000_000))
 def test_labels_agree_with_opentimelineio(counting, frame):
-    base, rate = Timebase(*counting), float(counting[0])
+    base, rate, otio = Timebase(*counting), float(counting[0]), systems.opentimelineio()
     for near in (frame, *range(60 * base.count - 1, 60 * base.count + 2)):
         assert base.label(near) == otio.opentime.to_timecode(otio.opentime.RationalTime(near, rate), rate, base.drop)
         assert base.frame(base.label(near)) == near
