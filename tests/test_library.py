@@ -93,10 +93,10 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
         ],
     }
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
-    assert cli("list", "--json", *where).json == {
-        "videos": [{"path": str(video), "duration": 32, "recorded": None, "recorded_from": None, "timecode": None}]
-    }
     undated = {"recorded": None, "recorded_from": None, "timecode": None}
+    assert cli("list", "--json", *where).json == {
+        "videos": [{"path": str(video), "duration": 32, "missing": False, "copies": []} | undated]
+    }
     assert (
         cli("probe", video, "--json").json == {"duration": 32, "width": 64, "height": 48, "has_audio": False} | undated
     )
@@ -125,6 +125,7 @@ def test_moved_is_recognised_and_replaced_is_redone(tmp_path, encoder, encoded, 
     assert not bounds(library.search("blue")) and "has changed" in caplog.text
     assert library.index(folder).done == [str(folder / "b.mp4")]
     assert bounds(library.search("green")) == [(5, 10)]
+    assert library.forget(missing=True) == [str(folder / "b.mp4")]
     assert len(list((library.path / "features").iterdir())) == 2
 
 

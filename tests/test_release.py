@@ -7,14 +7,19 @@ import inspect
 import json
 import shutil
 from copy import deepcopy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
 
 import timespot
+from support.rows import library_of, scene_rows
+from timespot.channels import picture
 from timespot.cli import app
+from timespot.timeline.rows import Features
+from timespot.timeline.spans import Span
 from timespot.web.server import create_app
 
 RELEASED = Path(__file__).parent / "released" / "1"
@@ -95,3 +100,21 @@ def test_a_version_1_model_answers_as_it_did(stored, method, monkeypatch):
     first = timespot.Library(stored / "library").search("red", model=stored / method)[0]
     expected = json.loads((stored / "answers.json").read_text())[method]
     assert [first.start, first.end, first.score] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["climer", "cone", "vslnet"])
+def test_a_trained_model_answers_alike_in_a_large_library(stored, method, monkeypatch, encoder, rng):
+    """Each video's two halves are so unlike that no part has the mean of the whole."""
+    scenes = {name: [(name, 900), ("red", 6), ("grey", 1500)] for name in ("green", "blue")}
+    library = library_of(stored, encoder, {name: scene_rows(each, rng) for name, each in scenes.items()})
+    expected = library.search("red", model=stored / method)
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
+    assert timespot.Library(library.path).search("red", model=stored / method) == expected
+
+
+def test_a_trained_model_sees_a_part_of_a_video_as_it_sees_the_whole(stored, rng):
+    grounder = timespot.load_model(stored / "cone").grounder
+    video, part = Features(scene_rows([("green", 50), ("red", 50)], rng), 1, 100), Span(61, 80)
+    whole, wanted = grounder.inputs(video), grounder.inputs(replace(video, wanted=part))
+    assert np.array_equal(wanted.rows, whole.excerpt(part).rows) and wanted.offset == whole.excerpt(part).offset
+    assert not np.allclose(grounder.inputs(video.excerpt(part)).rows[0], wanted.rows[0], atol=0.1)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from timespot.channels import Channels
 from timespot.channels.base import Hearing
-from timespot.common.errors import TimespotError
+from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
@@ -19,7 +19,7 @@ from timespot.datasets.steps import as_steps
 from timespot.encoders.vision import Precision
 from timespot.exporting.transcripts import write_transcript
 from timespot.grounders.models import ZERO_SHOT, Model, load_model
-from timespot.indexing import sources
+from timespot.indexing.forgetting import forget, forget_missing
 from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.indexing.update import Options, update
 from timespot.indexing.watching import watch
@@ -30,22 +30,31 @@ from timespot.search.examples import Pointer, pointed_at
 from timespot.search.inquiry import Inquiry
 from timespot.search.parse import Request, budgets, check_request, parse
 from timespot.search.steps import find_steps
-from timespot.store.catalogue import Entry
+from timespot.store.catalogue import Entry, by_content, one_each
 from timespot.store.folder import SPEECH, LibraryFolder
 from timespot.store.notes import Note
+from timespot.timeline.recorded import Recorded
 from timespot.timeline.spans import Step
 from timespot.timeline.words import Utterance
 
 
 @dataclass(frozen=True)
 class IndexedVideo:
-    """A video's absolute path, and its length in seconds. The other fields are as in `VideoInfo`."""
+    """A video's absolute path, and its length in seconds.
+
+    Attributes:
+        recorded: This and the next two are as in `VideoInfo`.
+        missing: Whether it is not there now, nor at any other place that the library knows.
+        copies: The other paths at which it is.
+    """
 
     path: str
     duration: float
     recorded: str | None = field(default=None, compare=False)
     recorded_from: str | None = field(default=None, compare=False)
     timecode: str | None = field(default=None, compare=False)
+    missing: bool = field(default=False, compare=False)
+    copies: tuple[str, ...] = field(default=(), compare=False)
 
 
 class Library:
@@ -303,28 +312,37 @@ class Library:
         return self._listed([self._folder.video(name)])[0]
 
     def videos(self) -> list[IndexedVideo]:
-        """The fully indexed videos, by folder and in the order in which a camera numbers them."""
+        """The fully indexed videos, each once, by folder and in the order in which a camera numbers them."""
         return self._listed([entry for entry in self._folder.catalogue.in_order() if entry.ready])
 
     def sounds(self) -> list[IndexedVideo]:
         """The files of which only the words are indexed, such as recordings of sound."""
-        return self._listed([entry for entry in self._folder.searchable() if not entry.has_picture])
+        return self._listed(one_each(entry for entry in self._folder.searchable() if not entry.has_picture))
 
     def unfinished(self) -> list[IndexedVideo]:
         """The videos that have had only their quick pass. They can be searched, and `index` finishes them."""
-        return self._listed([entry for entry in self._folder.pictured() if entry.coarse])
+        return self._listed(one_each(entry for entry in self._folder.pictured() if entry.coarse))
+
+    def displaced(self) -> list[IndexedVideo]:
+        """The videos whose path now holds another, as after a change of card. They are searched again on return."""
+        return self._listed(self._folder.catalogue.displaced())
 
     def folders(self) -> list[str]:
         """The folders that `index` and `watch` look through."""
         return list(self._folder.settings.folders)
 
     def _listed(self, entries: Sequence[Entry]) -> list[IndexedVideo]:
-        times, timecodes = self._folder.recordings.times(entries), self._folder.recordings.timecodes(entries)
-        when = {path: {"recorded": time.at(0), "recorded_from": time.source} for path, time in times.items()}
-        return [
-            IndexedVideo(e.path, round(e.duration, 3), timecode=timecodes.get(e.path), **when.get(e.path, {}))
-            for e in entries
-        ]
+        recordings, places = self._folder.recordings, by_content(self._folder.catalogue.entries())
+
+        def listed(entry: Entry, time: Recorded | None, timecode: str | None) -> IndexedVideo:
+            others = (other for other in places.get(entry.fingerprint, ()) if other.path != entry.path)
+            copies = tuple(other.path for other in others if other.is_there())
+            video = IndexedVideo(entry.path, round(entry.duration, 3), missing=not entry.is_there(), copies=copies)
+            video = replace(video, recorded=time.at(0), recorded_from=time.source) if time else video
+            return replace(video, timecode=timecode)
+
+        times, timecodes = recordings.times(entries), recordings.timecodes(entries)
+        return [listed(entry, times.get(entry.path), timecodes.get(entry.path)) for entry in entries]
 
     def notes(self) -> list[Note]:
         """Every stored note, by video and time."""
@@ -365,7 +383,7 @@ class Library:
             >>> new = library.import_notes([{"video": "day one", "text": "I paint the door", "start": "0:24"}])
             >>> library.remove_note(*(note.id for note in new))
         """
-        sounds = {sound.path for sound in self.sounds()}
+        sounds = {entry.path for entry in self._folder.searchable() if not entry.has_picture}
         placed = placed_notes(notes, [entry for entry in self._folder.catalogue.entries() if entry.path not in sounds])
         new = self._folder.notes.save_new(placed) if placed else []
         self._channels.notes.notebook()  # reads their meanings now, not at the next search
@@ -375,11 +393,13 @@ class Library:
         """Delete the notes with these ids: all of them or, if one is not there, none."""
         self._folder.notes.remove([note, *more])
 
-    def forget(self, paths: PathLike | Iterable[PathLike]) -> list[str]:
-        """Drop videos and all their tracks. Files and notes stay. Only `index` with a path adds them again.
+    def forget(self, paths: PathLike | Iterable[PathLike] | None = None, *, missing: bool = False) -> list[str]:
+        """Drop videos and all their tracks. Files and notes stay, and so does a video that has a copy elsewhere.
 
         Args:
-            paths: Videos, or folders of them.
+            paths: Videos, or folders of them. Only `index` with a path adds them again.
+            missing: Drop only those whose files are not there now; without `paths`, all such. If one comes back, any
+                `index` adds it again.
 
         Returns:
             The paths that were dropped.
@@ -387,7 +407,8 @@ class Library:
         Example:
             >>> dropped = library.forget("day one")
         """
-        contents = {entry.path: entry.fingerprint for entry in sources.forget(self._folder, as_paths(paths))}
-        self._folder.catalogue.remove(list(contents))
-        self._folder.drop_unused(list(contents.values()))
-        return list(contents)
+        if missing:
+            return forget_missing(self._folder, None if paths is None else as_paths(paths))
+        if paths is None:
+            raise UsageError("Name the videos or folders to forget, or give --missing.")
+        return forget(self._folder, as_paths(paths))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -23,11 +24,16 @@ HOPELESS = -0.7
 """The log-odds below which nothing counts as an occurrence."""
 
 
+Origin = Mapping[str, str | None]
+"""How some rows were made, where that may differ from one video to the next."""
+
+
 class Block(NamedTuple):
     """Some rows of a track, which are stored before the next are made, and the seconds that they reach."""
 
     rows: np.ndarray
     until: float
+    origin: Origin = MappingProxyType({})
 
 
 class LeftOut(TimespotError):
@@ -61,6 +67,10 @@ class Extractor:
 
     def check(self) -> None:
         """Raise, before any work is done, if it lacks what it needs."""
+
+    def preferred_first(self, copies: Sequence[Path]) -> Sequence[Path]:
+        """The places of one video. Its track is made from the first, and should be current for that."""
+        return copies
 
     def is_current(self, path: Path, track: np.ndarray) -> bool:
         """Whether a finished track still holds, for the video that is now at `path`."""

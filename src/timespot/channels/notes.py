@@ -58,7 +58,7 @@ class NotesChannel(Channel):
         stored = self.stored()
         if not stored and not taught:
             return None
-        videos = {entry.fingerprint: entry for entry in self.folder.catalogue.ready()}
+        videos = self.folder.catalogue.ready_contents()
         with self._lock:
             if self._kept is None or self._kept[0] != (stored, videos, taught):
                 notes = [Noted(*row) for row in stored if row[0] in videos] + list(taught.notes if taught else ())
@@ -102,20 +102,18 @@ class NotesChannel(Channel):
         """Nearest first. Of several notes on one moment, the nearest to the sentence stands for it."""
         if (notebook := question.notebook) is None or not question.sentence:
             return
-        copies, given = defaultdict[str, list[Entry]](list), defaultdict[str, list[Span]](list)
-        for video in question.videos:
-            copies[video.fingerprint].append(video)
+        videos, given = {video.fingerprint: video for video in question.videos}, defaultdict[str, list[Span]](list)
         least = _LEAST * (len(question.channels) > 1)
         count = len(notebook.notes) if question.all or question.windows else question.top
-        for related, notes in notebook.related(question.sentence, copies, count):
+        for related, notes in notebook.related(question.sentence, videos, count):
             why = (Evidence(self.name, related.sentence),)
             for note in sorted(notes, key=lambda note: note.end is None) if related.likeness >= least else ():
                 try:
-                    span, videos = notebook.span(note), copies[note.content]
+                    span, video = notebook.span(note), videos[note.content]
                 except DamagedTrack:  # the picture channel says so
                     continue
-                if is_title(span, videos[0].duration):
-                    yield from (Candidate(video, span, related.log_odds - _TITLE, self.name, why) for video in videos)
+                if is_title(span, video.duration):
+                    yield Candidate(video, span, related.log_odds - _TITLE, self.name, why)
                 elif all(max(covered(span, by), covered(by, span)) <= _SAME_MOMENT for by in given[note.content]):
                     given[note.content].append(span)
-                    yield from (Candidate(video, span, related.log_odds, self.name, why) for video in videos)
+                    yield Candidate(video, span, related.log_odds, self.name, why)

@@ -15,7 +15,7 @@ from timespot.channels.closer import CloserLook
 from timespot.channels.filling import FILLING, Filler
 from timespot.channels.lens import Lens
 from timespot.channels.picture_rows import PictureExtractor
-from timespot.channels.stretches import Stretch, around, sample_of
+from timespot.channels.stretches import Stretch, around, sample_of, whole_videos
 from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
 from timespot.encoders.spec import DEFAULT_ENCODER
@@ -25,10 +25,11 @@ from timespot.grounders.next_event import near_part, next_event
 from timespot.grounders.occurrences import occurrences
 from timespot.grounders.searched import Searched, whole
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
-from timespot.store.catalogue import Entry
+from timespot.store.catalogue import Entry, one_each
 from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 from timespot.store.tracks import DamagedTrack
 from timespot.store.vectors import VectorIndex
+from timespot.timeline.rows import Features
 from timespot.timeline.spans import Evidence, Span, iou
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,10 @@ class Budget:
     """And at first only this many seconds on each side of a key. A long moment then gets its full reach."""
     sample: int = 12
     """Stretches of twice that length, by which the rest of the footage is judged when the line for a match is drawn."""
+    trained_seconds: float = 12 * 3600
+    """A trained model sees the whole videos of the best keys, and so answers as in a small library: up to this much."""
+    trained_videos: int = 3
+    """But at least so many."""
     cached_seconds: float = 5 * 3600
     """Of whole videos that are kept prepared between searches."""
     cached_excerpts: float = 3600
@@ -76,7 +81,7 @@ class PictureChannel(Channel):
         self._indexes: LRUCache[str, VectorIndex] = LRUCache(2)
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
-        videos = self.folder.pictured()
+        videos = one_each(self.folder.pictured())
         if from_videos and videos:
             progress("Preparing to search", 0, 1)
             self._zero_shot.warm_up()
@@ -164,7 +169,7 @@ class PictureChannel(Channel):
 
     def _answers(self, question: Question, wanted: dict[Stretch, int]) -> tuple[dict[Stretch, Answer], list[Searched]]:
         """Up to so many moments of each stretch, if any could be among the best; and what was searched."""
-        if question.all or len(question.videos) == 1:
+        if question.all or len(question.videos) == 1 or question.grounder.reads_whole_videos:
             ask = self._occurrences if question.all else partial(self._answer, top=question.candidates)
             answers = dict(self._each(question, wanted, lambda question, stretch: ask(question, *stretch)))
             return answers, [answer.searched for answer in answers.values() if answer.searched]
@@ -227,10 +232,15 @@ class PictureChannel(Channel):
         with self._lock:
             kept = cache.get(key)
         if kept is None:
-            kept = min(stretch.span.length, cache.maxsize), grounder.prepare(self.folder.features(*stretch))
+            kept = min(stretch.span.length, cache.maxsize), grounder.prepare(self._features(grounder, stretch))
             with self._lock:
                 cache[key] = kept
         return kept[1]
+
+    def _features(self, grounder: Grounder, stretch: Stretch) -> Features:
+        if grounder.reads_whole_videos and not stretch.is_whole:
+            return replace(self.folder.features(stretch.video), wanted=stretch.span)
+        return self.folder.features(*stretch)
 
     def _stretches(self, question: Question) -> dict[Stretch, int]:
         """What the grounder gets to see, and how many moments are wanted of each.
@@ -246,6 +256,8 @@ class PictureChannel(Channel):
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
         ways, stamps = guide.query_vector(*guide.text.embed([question.sentence])), self.folder.picture_stamps()
         places = self._index(guide).nearest(entire, stamps, ways, BUDGET.places + BUDGET.places_per_moment * top)
+        if grounder.reads_whole_videos:
+            return wanted | dict.fromkeys(whole_videos(places, BUDGET.trained_seconds, BUDGET.trained_videos), top)
         if not isinstance(grounder, ZeroShot):
             return wanted | dict.fromkeys(around(places, grounder.reach), top)
         stretches = around(places, BUDGET.first_reach, top + BUDGET.spare_stretches)

@@ -27,9 +27,11 @@ class PictureExtractor(Extractor):
         vision, reached = self.vision(file.video), sum(map(len, done))
         rows, known = range(reached, row_count(file.video.duration, vision.spec.stride)), self._known(file.fingerprint)
         with reading(file.video.path):
-            for vectors in encode_rows(self.source(file.video), vision, rows, known):
+            source = self.source(file.video)
+            proxy = None if source is file.video else source.path.name
+            for vectors in encode_rows(source, vision, rows, known):
                 reached += len(vectors)
-                yield Block(vectors, reached * vision.spec.stride)
+                yield Block(vectors, reached * vision.spec.stride, {"precision": vision.precision, "proxy": proxy})
 
     def vision(self, video: Video) -> Vision:
         spec = encoder_spec(self.encoder)

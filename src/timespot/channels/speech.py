@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -42,6 +43,10 @@ class SpeechExtractor(Extractor):
         if self.hearing.is_given:
             self._loaded()
 
+    def preferred_first(self, copies: Sequence[Path]) -> Sequence[Path]:
+        """The copy with the newest subtitles, which may have been corrected since the others were made."""
+        return sorted(copies, key=_subtitled_at, reverse=True) if len(copies) > 1 else copies
+
     def is_current(self, path: Path, track: np.ndarray) -> bool:
         (then, heard), now = last_mark(track)[1].split(), _beside(path)
         left_behind = now == _NONE and not then.startswith(_digest(path))  # by a move or a copy, and not deleted
@@ -77,6 +82,13 @@ class SpeechExtractor(Extractor):
         if isinstance(self._whisper, NoWhisper):
             raise LeftOut(f"Speech is not transcribed. {self._whisper}")
         return self._whisper
+
+
+def _subtitled_at(video: Path) -> float:
+    try:
+        return path.stat().st_mtime if (path := subtitles_beside(video)) else -math.inf
+    except OSError:
+        return -math.inf
 
 
 def _beside(video: Path) -> str:

@@ -55,6 +55,14 @@ def around(places: Iterable[Place], reach: float, most: float = float("inf")) ->
     return {stretch: len(times) for stretch, times in runs}
 
 
+def whole_videos(places: Iterable[Place], seconds: float, fewest: int) -> Iterator[Stretch]:
+    """Those of the first places, until there are so many seconds and at least `fewest`."""
+    for number, video in enumerate(dict.fromkeys(place.video for place in places), start=1):
+        yield Stretch(video, Span(0, video.duration))
+        if (seconds := seconds - video.duration) <= 0 and number >= fewest:
+            return
+
+
 def sample_of(videos: Sequence[Entry], count: int, seconds: float) -> Iterator[Stretch]:
     """About `count` stretches, spread evenly over all the footage."""
     step = sum(video.duration for video in videos) / count

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.cli import options, output
+from timespot.cli import options, output, reports
 from timespot.common.progress import Progress, silent
 from timespot.timeline.clock import format_time, parse_time
 
@@ -31,28 +31,29 @@ def index(
     words: options.Words = None,
     quick: Annotated[bool, Option("--quick", help="Stop after the first pass, which makes them searchable.")] = False,
     watch: Annotated[bool, Option("--watch", help="Go on, and index new files as they are copied in.")] = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Add videos to a library, doing only what is missing."""
     opened = timespot.Library(library)
     given: dict[str, Any] = {"encoder": encoder, "precision": precision, "channels": channels, "narration": narration}
     given |= {"speech_model": speech_model, "language": language, "words": words, "quick": quick}
     if watch:
-        _watch(opened, paths or [], given)
+        _watch(opened, paths or [], given, as_json)
         return
     with output.progress_shown() as progress:
         report = opened.index(paths or None, progress=progress, **given)
-    output.finish(report, "indexed")
+    reports.finish(report, "indexed", as_json)
 
 
-def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any]) -> None:
+def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any], as_json: bool) -> None:
     progress: Progress = silent  # each batch gets a bar of its own
-    reports = library.watch(paths, progress=lambda *state: progress(*state), **given)
+    batches = library.watch(paths, progress=lambda *state: progress(*state), **given)
     output.tell(f"Watching {', '.join(library.folders()) or 'the files of the library'}. Press Ctrl+C to stop.")
     with suppress(KeyboardInterrupt):
         while True:
             with output.progress_shown(at_once=False) as progress:
-                report = next(reports)
-            print(output.summary(report, "indexed"), flush=True)
+                report = next(batches)
+            reports.show(report, "indexed", as_json)
 
 
 @app.command("list")
@@ -60,22 +61,29 @@ def list_videos(library: options.LibraryPath = None, as_json: options.AsJson = F
     """List a library's fully indexed videos, and its recordings of sound."""
     opened = timespot.Library(library)
     kinds = {"videos": opened.videos(), "unfinished": opened.unfinished(), "sounds": opened.sounds()}
+    kinds["displaced"] = opened.displaced()
     if as_json:
         output.print_json(
             {kind: list(map(asdict, files)) for kind, files in kinds.items() if files or kind == "videos"}
         )
     elif any(kinds.values()):
-        for heading, files in zip(("video", "quick pass only", "words only"), kinds.values(), strict=True):
+        headings = "video", "quick pass only", "words only", "displaced by another video"
+        for heading, files in zip(headings, kinds.values(), strict=True):
             if files:
                 output.print_files(files, heading)
     else:
         output.tell(f"The library {opened.path} has no videos yet. Add some with: timespot index FOLDER")
+    reports.tell_missing([file.path for files in kinds.values() for file in files if file.missing])
 
 
 @app.command()
-def forget(paths: options.Videos, library: options.LibraryPath = None) -> None:
-    """Drop videos from a library. The files stay."""
-    print(f"{len(timespot.Library(library).forget(paths))} forgotten.")
+def forget(
+    paths: Annotated[list[Path] | None, Argument(help="Videos, or folders of them.")] = None,
+    library: options.LibraryPath = None,
+    missing: Annotated[bool, Option("--missing", help="Only those whose files are not there now.")] = False,
+) -> None:
+    """Drop videos from a library. The files and the notes stay."""
+    print(f"{len(timespot.Library(library).forget(paths or None, missing=missing))} forgotten.")
 
 
 @app.command()

@@ -12,7 +12,6 @@ from itertools import compress
 from typing import TYPE_CHECKING, NoReturn
 
 from timespot.common.progress import Progress, show_preparations
-from timespot.common.report import Report
 from timespot.library import IndexedVideo
 from timespot.results import Results
 from timespot.timeline.clock import format_time
@@ -138,8 +137,12 @@ def recorded(time: str | None, source: str | None) -> str:
 
 
 def print_files(files: Sequence[IndexedVideo], heading: str) -> None:
-    rows = [(format_time(f.duration), recorded(f.recorded, f.recorded_from), f.timecode or "", f.path) for f in files]
-    _print_filled_columns(("length", "recorded (from)", "timecode", heading), rows)
+    rows = []
+    for file in files:
+        when = recorded(file.recorded, file.recorded_from)
+        rows.append((format_time(file.duration), when, file.timecode or "", "missing" * file.missing, file.path))
+        rows += [("", "", "", "copy", copy) for copy in file.copies]
+    _print_filled_columns(("length", "recorded (from)", "timecode", "", heading), rows)
 
 
 def _print_filled_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -170,8 +173,9 @@ def _print_moment_table(moments: Sequence[Moment]) -> None:
     for moment in moments:
         times, verdict = map(format_time, (moment.start, moment.end)), "yes" if moment.match else "weak"
         when = (moment.recorded or "").replace("T", " ")
-        rows.append((*times, f"{moment.score:.2f}", verdict, when, _cited(moment).ljust(width), moment.video))
-    _print_filled_columns(("start", "end", "score", "match", "recorded", "why".ljust(width), "video"), rows)
+        why, state = _cited(moment).ljust(width), "missing" * moment.missing
+        rows.append((*times, f"{moment.score:.2f}", verdict, when, why, state, moment.video))
+    _print_filled_columns(("start", "end", "score", "match", "recorded", "why".ljust(width), "", "video"), rows)
 
 
 def _cited(moment: Moment) -> str:
@@ -195,14 +199,3 @@ def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
         rows.append((str(number), pause, *times, "yes" if step.match else "weak", step.text))
         ended = end
     print_table(("", "pause", "start", "end", "length", "match", "step"), rows)
-
-
-def summary(report: Report, verb: str) -> str:
-    counts = ((len(report.done), verb), (len(report.unchanged), "already there"), (len(report.failed), "failed"))
-    return ", ".join(f"{count} {what}" for count, what in counts if count or what == verb) + "."
-
-
-def finish(report: Report, verb: str) -> None:
-    print(summary(report, verb))
-    if report.failed:
-        raise SystemExit(1)

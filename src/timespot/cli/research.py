@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.cli import options, output
+from timespot.cli import options, output, reports
 from timespot.evaluation.metrics import ProtocolName
 from timespot.evaluation.predictions import Format
 
@@ -26,6 +26,7 @@ def extract(
     language: options.Language = None,
     words: options.Words = None,
     ray: Annotated[str | None, Option(help="A Ray cluster's address, or local to start one.")] = None,
+    as_json: options.AsJson = False,
 ) -> None:
     """Write videos' features to a folder."""
     with output.progress_shown() as progress:
@@ -41,7 +42,7 @@ def extract(
             ray=ray,
             progress=progress,
         )
-    output.finish(report, "extracted")
+    reports.finish(report, "extracted", as_json)
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.cli import options, output
+from timespot.cli import options, output, reports
 from timespot.encoders.speech import DEFAULT_SPEECH
 from timespot.timeline.clock import format_time, parse_times
 
@@ -77,7 +77,7 @@ def narrations(
     """Transcribe what is said in videos into notes."""
     with output.progress_shown() as progress:
         report = timespot.narrations(videos, out, model=model, language=language, words=words, progress=progress)
-    output.finish(report, "transcribed")
+    reports.finish(report, "transcribed")
 
 
 @app.command()

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from timespot.common.errors import TimespotError
+from timespot.common.errors import TimespotError, UsageError, check_version
 
 PathLike = str | os.PathLike[str]
 
@@ -82,5 +82,29 @@ def read_json(path: Path) -> dict[str, Any]:
     return value
 
 
+def read_versioned(path: Path, supported: int, remedy: str) -> dict[str, Any]:
+    """Read one of our own JSON files. `remedy` says what to do if it is damaged."""
+    try:
+        value = json.loads(path.read_bytes())
+    except OSError as error:
+        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError:
+        value = None
+    version = value.get("format_version") if isinstance(value, dict) else None
+    if not isinstance(version, int) or version < 1:
+        raise TimespotError(f"{path} is damaged. {remedy}")
+    check_version(version, supported, path)
+    return value
+
+
+def as_path(path: PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"Expected the path of one file or folder, not {path!r:.80}.")
+    if "\0" in os.fspath(path):
+        raise UsageError(f"{path!r:.80} is not a path: it holds a null character.")
+    return Path(path)
+
+
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
+    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
+    return list(map(as_path, paths if is_many else [paths]))  # type: ignore[arg-type]

@@ -24,12 +24,24 @@ class Report:
     Attributes:
         done: The videos that this run worked on and finished.
         unchanged: Those that were already there, perhaps under another path.
-        failed: The others, each with the reason.
+        failed: Those that could not be done, each with the reason.
+        skipped: The other files and folders that were met, each with the reason.
+        warnings: For videos of which not everything could be used, what and why.
+        missing: The library's videos from these places whose files are not there now. They are kept.
     """
 
     done: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+
+
+def remark(report: Report, path: Path, *warnings: str) -> None:
+    """Record warnings that have been logged."""
+    if warnings:
+        report.warnings[str(path)] = list(dict.fromkeys([*report.warnings.get(str(path), ()), *warnings]))
 
 
 @contextmanager

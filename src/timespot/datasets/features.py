@@ -5,6 +5,8 @@ import io
 import logging
 import math
 import os
+import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -144,22 +146,34 @@ def finished_videos(folder: Path) -> list[Extracted]:
     return finished
 
 
-def name_for(video: Path, owners: dict[str, str]) -> str:
-    """The video's stem, unless another file that still exists owns it. Records the choice in `owners`."""
-    owner = owners.get(video.stem, str(video))
-    taken = _unique_name(video) in owners or (owner != str(video) and Path(owner).exists())
-    name = _unique_name(video) if taken else video.stem
-    owners[name] = str(video)
-    return name
+def named(video: Extracted, owners: dict[str, Extracted]) -> Extracted:
+    """With its stem for a name, unless another video has that. Records the choice in `owners`."""
+    owner, unique = owners.get(video.name, video), _unique_name(Path(video.path))
+    has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
+    if unique in owners or not (owner.path == video.path or has_moved):
+        video = replace(video, name=unique)
+    owners[video.name] = video
+    return video
 
 
-def write_video(folder: Path, video: Extracted, rows: np.ndarray) -> None:
+def set_aside(folder: Path, video: Extracted) -> Path:
+    """Copy a video's files into a folder of features inside this one, which is returned."""
+    aside = folder / "replaced"
+    write_json(aside / MANIFEST, read_manifest(folder))
+    for suffix in (".json", ".npy"):
+        shutil.copyfile(folder / f"{video.name}{suffix}", aside / f"{video.name}~{video.fingerprint[:8]}{suffix}")
+    return aside
+
+
+def write_video(folder: Path, video: Extracted, rows: np.ndarray, origin: Mapping[str, object] | None = None) -> None:
+    """`origin` says how the rows were made."""
     record = folder / f"{video.name}.json"
     record.unlink(missing_ok=True)
     content = io.BytesIO()
     np.save(content, rows)  # given a real file, NumPy can miss that the disk is full
     write_bytes(folder / f"{video.name}.npy", content.getvalue())
-    write_json(record, {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration})
+    about = {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration}
+    write_json(record, {**about, **(origin or {})})
 
 
 def rows_of(folder: Path, video: Extracted) -> np.ndarray:

@@ -29,6 +29,10 @@ class Vision(Protocol):
     spec: EncoderSpec
     device: str
 
+    @property
+    def precision(self) -> str:
+        """What it computes in: "int8", "bf16", "fp16" or "fp32"."""
+
     def __call__(self, pictures: np.ndarray) -> np.ndarray: ...
 
 
@@ -42,6 +46,7 @@ class TorchVision:
         dtype = torch.float32
         if half and (device != "cpu" or cpu_has_bf16()):
             dtype = torch.bfloat16 if device == "cpu" else torch.float16
+        self.precision = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}[dtype]
         self._tower = VisionTower(spec, dtype).to(device)
         self._batch = max(1, (8 if device == "cpu" else 128) // spec.frames)
 
@@ -61,6 +66,10 @@ class NumpyVision:
         self._weights = Weights(safetensors_files(model_folder(spec.name)))
         self._fallback: TorchVision | None = None
 
+    @property
+    def precision(self) -> str:
+        return self._fallback.precision if self._fallback else "fp32"
+
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         if self._fallback is None:
             try:
@@ -73,7 +82,7 @@ class NumpyVision:
 
 class Int8Vision:
     def __init__(self, spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> None:
-        self.spec, self.device = spec, "cpu"
+        self.spec, self.device, self.precision = spec, "cpu", "int8"
         self._tower = accelerated.Converted(accelerated.prepared(spec, "int8", sample))
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from timespot.datasets.subtitles import is_named_for
 from timespot.exporting.selections import Selection, nothing_to_export
 from timespot.exporting.text import one_line
 from timespot.exporting.transcripts import formatted
-from timespot.media.discover import SOUND_SUFFIXES, SUFFIXES
+from timespot.media.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from timespot.media.overwrite import is_own
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Span
@@ -71,6 +71,6 @@ def transcribed_by(subtitles: Path) -> Path | None:
     """The video in the same folder whose subtitles a file of this name would be."""
     with suppress(OSError):
         for path in sorted(subtitles.parent.iterdir()):
-            if path.suffix.lower() in SUFFIXES | SOUND_SUFFIXES and is_named_for(subtitles, path):
+            if path.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES and is_named_for(subtitles, path):
                 return path
     return None

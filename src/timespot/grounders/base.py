@@ -51,6 +51,8 @@ class Grounder(ABC):
     """The raw score that `answer` maps to MATCH."""
     reach: float = 600.0
     """Seconds of video to show it on each side of a candidate, when it is not shown the whole video."""
+    reads_whole_videos: bool = False
+    """Whether how it sees a part depends on all the rest. It is then given every row, and `Features.wanted`."""
 
     @abstractmethod
     def prepare(self, features: Features) -> Any:

@@ -70,6 +70,7 @@ class Trainable(nn.Module, Grounder):
 
     settings_type: ClassVar[type[Settings]]
     reads_tokens: ClassVar[bool] = True
+    reads_whole_videos = True
 
     def __init__(self, settings: Settings, shape: Shape) -> None:
         super().__init__()
@@ -98,7 +99,8 @@ class Trainable(nn.Module, Grounder):
         rows = unit(features.rows) if settings.normalise else np.array(features.rows, dtype=np.float32)
         features = replace(features, rows=rows).pooled(settings.pool or 1)
         rows = features.rows - settings.centre * features.rows.mean(0)
-        return replace(features, rows=unit(rows) if settings.normalise else rows)
+        features = replace(features, rows=unit(rows) if settings.normalise else rows)
+        return features.excerpt(features.wanted) if features.wanted else features
 
     def units(self, data: TrainingSet) -> Sequence[Any]:
         """What one epoch visits once each."""

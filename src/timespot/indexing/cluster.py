@@ -1,6 +1,7 @@
 """Extracting on a Ray cluster. Workers read the videos and send back rows; only the driver writes."""
 
 import io
+import json
 import logging
 import os
 import warnings
@@ -29,17 +30,18 @@ class _Worker:
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
         track = io.BytesIO()
         try:
-            blocks = self._extractor.blocks(self._files[row["id"]], ())
+            blocks = list(self._extractor.blocks(self._files[row["id"]], ()))
             np.save(track, np.concatenate([block.rows for block in blocks]))
         except TimespotError as error:
-            return {"id": row["id"], "track": b"", "error": _LEFT_OUT * isinstance(error, LeftOut) + str(error)}
-        return {"id": row["id"], "track": track.getvalue(), "error": ""}
+            problem = _LEFT_OUT * isinstance(error, LeftOut) + str(error)
+            return {"id": row["id"], "track": b"", "origin": "", "error": problem}
+        return {"id": row["id"], "track": track.getvalue(), "origin": json.dumps(dict(blocks[-1].origin)), "error": ""}
 
 
-def _received(track: bytes, error: str, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
+def _received(track: bytes, origin: str, error: str, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
     if error:
         raise LeftOut(error.removeprefix(_LEFT_OUT)) if error.startswith(_LEFT_OUT) else BadVideo(error)
-    yield Block(np.load(io.BytesIO(track))[sum(map(len, done)) :], file.video.duration)
+    yield Block(np.load(io.BytesIO(track))[sum(map(len, done)) :], file.video.duration, json.loads(origin))
 
 
 def cluster_tasks(address: str, extractor: Extractor, files: list[VideoFile]) -> Iterator[Task]:
@@ -58,15 +60,15 @@ def cluster_tasks(address: str, extractor: Extractor, files: list[VideoFile]) ->
     waiting = dict(enumerate(files))
     try:
         for batch in _results(ray, data, extractor, files).iter_batches(batch_size=None, prefetch_batches=0):
-            for number, track, problem in zip(batch["id"], batch["track"], batch["error"], strict=True):
-                yield waiting.pop(int(number)), partial(_received, track, problem)
+            for number, *result in zip(*(batch[key] for key in ("id", "track", "origin", "error")), strict=True):
+                yield waiting.pop(int(number)), partial(_received, *result)
     except ray.exceptions.RayError as error:
         raise TimespotError(f"The Ray cluster failed; rerun to go on. {str(error).splitlines()[-1]}") from error
     finally:
         ray.shutdown()
     for file in waiting.values():
         problem = f"{file.video.path} was not encoded: its worker died {_RETRIES + 1} times."
-        yield file, partial(_received, b"", problem)
+        yield file, partial(_received, b"", "", problem)
 
 
 def _results(ray: Any, data: Any, extractor: Extractor, files: list[VideoFile]) -> Any:

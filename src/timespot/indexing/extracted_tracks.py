@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.channels.base import Extractor
+from timespot.channels.base import Extractor, Origin
 from timespot.common.errors import TimespotError
 from timespot.common.files import read_json, write_json
 from timespot.datasets.features import Extracted
@@ -27,7 +27,7 @@ class ExtractedTracks:
         track = self._tracks.mapped(file.fingerprint)
         return track is not None and (not self._extractor or self._extractor.is_current(file.video.path, track))
 
-    def write(self, file: VideoFile, rows: np.ndarray) -> None:
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
         record = {"path": str(file.video.path), "duration": file.video.duration}
         write_json(self._tracks.folder / f"{file.fingerprint}.json", record)
         self._tracks.write(file.fingerprint, rows)

@@ -7,15 +7,16 @@ from typing import Protocol
 
 import numpy as np
 
-from timespot.channels.base import Block, Extractor, LeftOut
+from timespot.channels.base import Block, Extractor, LeftOut, Origin
 from timespot.common.progress import Progress
-from timespot.common.report import BadVideo, Report, attempt
+from timespot.common.report import BadVideo, Report, attempt, remark
 from timespot.media.identity import Stamp, VideoFile
-from timespot.store.tracks import claim_draft
+from timespot.store.tracks import Draft, claim_draft
 
 log = logging.getLogger(__name__)
 
-Task = tuple[VideoFile, Callable[[VideoFile, Sequence[np.ndarray]], Iterator[Block]]]
+Blocks = Callable[[VideoFile, Sequence[np.ndarray]], Iterator[Block]]
+Task = tuple[VideoFile, Blocks]
 """A video, and where its blocks come from: an extractor's `blocks`, or a cluster's result."""
 
 
@@ -26,7 +27,7 @@ class Destination(Protocol):
 
     def has(self, file: VideoFile) -> bool: ...
 
-    def write(self, file: VideoFile, rows: np.ndarray) -> None: ...
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None: ...
 
     def settle(self, file: VideoFile, *, succeeded: bool) -> None:
         """Called once the track is there or has failed."""
@@ -41,28 +42,36 @@ def extract_tracks(
         path, duration = file.video.path, file.video.duration
         with attempt(report, path), claim_draft(destination.drafts, file.fingerprint, path) as draft:
             try:
-                if not destination.has(file):  # another process may have done it while we waited
-                    if draft.blocks and not extractor.can_resume(file, draft.blocks):
-                        draft.discard()
-                    for block in blocks(file, tuple(draft.blocks)):
-                        draft.append(block.rows)
-                        progress(f"{extractor.activity} {path.name}", before + min(block.until, duration), seconds)
-                    if Stamp.of(path) != file.stamp:
-                        raise BadVideo(f"{path} changed while it was being read. Try again when it is complete.")
-                    destination.write(file, np.concatenate(draft.blocks))
+                if not destination.has(file):  # else it is a copy, or another process did it while we waited
+                    for until in _extract(file, blocks, extractor, draft, destination):
+                        progress(f"{extractor.activity} {path.name}", before + min(until, duration), seconds)
+                    report.done.append(str(path))
+                    before += duration
             except LeftOut as why:  # the draft is kept, and the next run goes on with it
                 if file.video.only_sound:
                     raise BadVideo(f"{path} is not indexed. {why}") from why
                 if str(why) not in told:
                     log.warning("%s", why)
                 told.add(str(why))
+                remark(report, path, str(why))
                 continue
             except BadVideo:
                 if path.exists():  # else its drive may come back, and the work so far still holds
                     draft.discard()
                 destination.settle(file, succeeded=False)
+                before += duration
                 raise
             draft.discard()
             destination.settle(file, succeeded=True)
-            report.done.append(str(path))
-        before += duration
+
+
+def _extract(file: VideoFile, blocks: Blocks, extractor: Extractor, draft: Draft, to: Destination) -> Iterator[float]:
+    """Finish the draft and store the track. Yields the seconds that it has reached."""
+    if draft.blocks and not extractor.can_resume(file, draft.blocks):
+        draft.discard()
+    for block in blocks(file, tuple(draft.blocks)):
+        draft.append(block.rows, block.origin)
+        yield block.until
+    if Stamp.of(file.video.path) != file.stamp:
+        raise BadVideo(f"{file.video.path} changed while it was being read. Try again when it is complete.")
+    to.write(file, np.concatenate(draft.blocks), draft.origin)

@@ -6,7 +6,7 @@ from pathlib import Path
 from timespot import channels
 from timespot.channels.base import Extractor, Hearing
 from timespot.common.errors import UsageError
-from timespot.common.report import BadVideo, Report
+from timespot.common.report import BadVideo, Report, remark
 from timespot.encoders.vision import Precision
 from timespot.media.identity import VideoFile
 from timespot.store.folder import SPEECH
@@ -24,10 +24,11 @@ def checked_extractors(
     return made
 
 
-def usable_file(path: Path, names: Container[str]) -> VideoFile:
+def usable_file(path: Path, names: Container[str], report: Report) -> VideoFile:
     file = VideoFile.of(path)
     if file.video.only_sound and SPEECH not in names:
         raise BadVideo(f"{path} has no video, only audio. Add speech to --channels to have it transcribed.")
+    remark(report, path, *getattr(file.video, "warnings", ()))
     return file
 
 

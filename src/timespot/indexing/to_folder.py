@@ -1,5 +1,6 @@
 """Videos to a folder of features that record their encoder and stride."""
 
+import logging
 import shutil
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from timespot.channels.base import Hearing
+from timespot.channels.base import Hearing, Origin
 from timespot.common.errors import TimespotError
-from timespot.common.files import PathLike, as_paths
+from timespot.common.files import PathLike, as_path, as_paths
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report, attempt
 from timespot.datasets import features as stored
@@ -26,21 +27,31 @@ from timespot.media.discover import find_videos
 from timespot.media.identity import VideoFile
 from timespot.store.folder import PICTURE, SPEECH
 
+log = logging.getLogger(__name__)
+
+_OURS = "", "tags/", "tracks/*/"
+
 
 class _FeatureFolder:
     def __init__(self, folder: Path, precision: Precision) -> None:
         self._folder, self.drafts = folder, folder / ".unfinished" / precision
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
-        self._owners = {name: video.path for name, video in self._finished.items()}
+        self._owners = dict(self._finished)
+
+    def _record(self, file: VideoFile) -> stored.Extracted:
+        path = file.video.path
+        return stored.named(stored.Extracted(path.stem, str(path), file.fingerprint, file.video.duration), self._owners)
 
     def has(self, file: VideoFile) -> bool:
-        found = self._finished.get(stored.name_for(file.video.path, self._owners))
+        found = self._finished.get(self._record(file).name)
         return found is not None and found.fingerprint == file.fingerprint
 
-    def write(self, file: VideoFile, rows: np.ndarray) -> None:
-        path = file.video.path
-        record = stored.Extracted(stored.name_for(path, self._owners), str(path), file.fingerprint, file.video.duration)
-        stored.write_video(self._folder, record, rows)
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
+        record = self._record(file)
+        if old := self._finished.get(record.name):
+            kept = stored.set_aside(self._folder, old)
+            log.warning("%s held another video before. That one's features are now in %s.", record.path, kept)
+        stored.write_video(self._folder, record, rows, origin)
 
     def settle(self, file: VideoFile, *, succeeded: bool) -> None:
         """A folder has no catalogue to update."""
@@ -79,16 +90,17 @@ def extract(
     Example:
         >>> report = timespot.extract("footage", "features")
     """
-    folder, report = Path(out), Report()
+    folder, report = as_path(out), Report()
     name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
     extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
-    videos, files, outcome = find_videos(as_paths(paths), sounds=SPEECH in extractors), [], Report(failed=report.failed)
+    videos, files = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report), []
+    outcome = Report(failed=report.failed, warnings=report.warnings)
     stored.start_folder(folder, name, encoder_spec(name).stride)
     try:
         with FileLock(folder / ".lock", timeout=0):
             for path in videos:
                 with attempt(report, path):
-                    files.append(usable_file(path, extractors))
+                    files.append(usable_file(path, extractors, report))
                     write_extracted_tags(folder, files[-1])
             for channel, extractor in extractors.items():
                 other = ExtractedTracks(folder / "tracks" / channel, extractor)
@@ -99,6 +111,8 @@ def extract(
                 here = [(file, extractor.blocks) for file in missing]
                 tasks = here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing)
                 extract_tracks(tasks, extractor, destination, outcome, progress)
+            for leftover in [part for inside in _OURS for part in folder.glob(f"{inside}.*.part")]:  # of a killed run
+                leftover.unlink()
             if not report.failed:
                 shutil.rmtree(folder / ".unfinished", ignore_errors=True)
     except Timeout as error:

@@ -14,9 +14,11 @@ from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
 from timespot.encoders.vision import Precision
 from timespot.indexing import sources
+from timespot.indexing.from_features import import_features
 from timespot.indexing.plan import checked_extractors
-from timespot.indexing.to_library import import_features, index_videos
-from timespot.media.discover import find_videos
+from timespot.indexing.restoring import restore_manifest
+from timespot.indexing.to_library import index_videos
+from timespot.media.discover import look_through
 from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
 
 
@@ -38,16 +40,20 @@ def update(
     """`paths` is None for all that the library remembers."""
     report = Report()
     if options.encoder:
-        options = replace(options, encoder=(encoder := canonical(options.encoder)))
-        folder.check_encoder(encoder)
+        options = replace(options, encoder=canonical(options.encoder))
+    if folder.has_lost_manifest:
+        restore_manifest(folder, options.encoder or DEFAULT_ENCODER)
+    if options.encoder:
+        folder.check_encoder(options.encoder)
     for source in filter(read_manifest, paths or ()):
         import_features(folder, source, report, progress)
     footage = [path for path in paths or () if not read_manifest(path)]
     from_videos = bool(footage) or paths is None
     if from_videos:
         _index_footage(folder, footage, options, report, progress)
-    if options.narration is not None:
-        folder.settings = folder.settings.marked(footage or report.done + report.unchanged, options.narration)
+        report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
+    if (is_narration := options.narration) is not None:
+        folder.change_settings(lambda old: old.marked(footage or report.done + report.unchanged, is_narration))
     for channel in channels if report.done else ():
         channel.after_indexing(progress, from_videos=from_videos)
     return report
@@ -61,8 +67,10 @@ def _index_footage(
     if options.quick and PICTURE not in extractors:
         raise UsageError("A quick pass is of the picture. Add that to --channels.")
     sounds = SPEECH in extractors and not options.quick
-    files = find_videos(paths, sounds=sounds) if paths else sources.remembered_files(folder, sounds=sounds)
+    found = look_through(paths, sounds=sounds) if paths else sources.remembered_files(folder, sounds=sounds)
+    sources.remember_links(folder, found)
     sources.remember(folder, paths)
     if options.channels:
-        folder.settings = replace(folder.settings, channels=list(extractors))
-    index_videos(folder, files, extractors, report, progress, quick=options.quick)
+        folder.change_settings(lambda old: replace(old, channels=list(extractors)))
+    report.skipped |= found.skipped
+    index_videos(folder, found.in_order(), extractors, report, progress, quick=options.quick)

@@ -1,8 +1,9 @@
 """Keeping a library up to date while cards are copied into its folders."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from threading import Event
 from time import monotonic
@@ -16,6 +17,7 @@ from timespot.datasets.subtitles import SUFFIXES
 from timespot.indexing import sources
 from timespot.media.identity import Stamp
 from timespot.store.folder import SPEECH, LibraryFolder
+from timespot.store.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,22 @@ def watch(
             raise TimespotError(f"{path} is not a folder of videos, so it cannot be watched.")
     sounds = SPEECH in channels.extractors(options.get("channels") or folder.settings.channels)
     sources.remember(folder, paths)
+    sources.remember_links(folder, found := sources.remembered_files(folder, sounds=sounds))
     if paths and options.get("narration") is not None:
-        folder.settings = folder.settings.marked(paths, options.pop("narration"))
-    sources.remembered_files(folder, sounds=sounds)  # for its warnings
-    return (index(batch, **options) if batch else Report() for batch in _settled_files(folder, sounds, stop))
+        folder.change_settings(partial(Settings.marked, places=paths, is_narration=options.pop("narration")))
+    return _reports(folder, _settled_files(folder, sounds, stop), partial(index, **options), found.skipped)
+
+
+def _reports(
+    folder: LibraryFolder, batches: Iterable[list[Path]], index: Callable[..., Report], skipped: dict[str, str]
+) -> Iterator[Report]:
+    """The first also says what is skipped and what is missing."""
+    for number, batch in enumerate(batches):
+        report = index(batch) if batch else Report()
+        if not number:
+            report.skipped |= skipped
+            report.missing = [places[0].path for places in sources.missing_videos(folder, None)]
+        yield report
 
 
 def _settled_files(folder: LibraryFolder, sounds: bool, stop: Event) -> Iterator[list[Path]]:
@@ -89,7 +103,7 @@ def _changes(folder: LibraryFolder, stop: Event) -> Iterator[set[Path]]:
 
 def _stamps(folder: LibraryFolder, sounds: bool) -> dict[Path, Stamp]:
     stamps = {}
-    for file in sources.present_files(folder, sounds=sounds):
+    for file in sources.present_files(folder, sounds=sounds).in_order():
         with suppress(BadVideo):  # it has gone since
             stamps[file] = Stamp.of(file)
     return stamps

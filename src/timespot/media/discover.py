@@ -1,48 +1,111 @@
 """Finding the videos under a set of paths."""
 
-import logging
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from timespot.common.errors import TimespotError
+from timespot.common.report import Report
+from timespot.media.kinds import SIDECAR, SUBTITLE_SUFFIXES, is_sidecar, why_not_file, why_not_folder
 
-log = logging.getLogger(__name__)
-
-SUFFIXES = frozenset(
-    ".3gp .asf .avi .dv .flv .m2t .m2ts .m4v .mkv .mod .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv".split()
-)
-SOUND_SUFFIXES = frozenset(".aac .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3 .oga .ogg .opus .wav .wma".split())
-_SIDECARS = frozenset({".lrv", ".lrf", ".thm"})
+_OWN_MARKS = "catalogue.sqlite", "timespot-features.json"
+_OWN_FOLDERS = "features", "models", "replaced", "search", "tags", "tracks", "unfinished"
 _GOPRO = re.compile(r"g(?:opr|[phx](\d\d))(\d{4})")
 
 
-def find_videos(paths: Sequence[Path], *, sounds: bool = False) -> list[Path]:
-    """Absolute paths in recording order: every video in the folders, and every file named, sidecars excepted.
+@dataclass
+class Found:
+    """What some paths hold. Links are followed, and footage is known by where it really is."""
 
-    With `sounds`, the folders' files of sound are found too.
-    """
-    found: set[Path] = set()
-    for path in (Path(os.path.realpath(path)) for path in paths):
-        if path.is_dir():
-            found.update(videos_under(path, sounds=sounds))
-        elif path.suffix.lower() in _SIDECARS or path.name.startswith("._"):
-            log.warning("%s is a sidecar file, not a video; skipped.", path)
-        else:
-            found.add(path)
-    if not found:
-        raise TimespotError(f"There are no videos in {', '.join(map(str, paths))}.")
-    return sorted(found, key=recording_order)
+    sounds: bool
+    """Whether recordings of sound count as footage."""
+    footage: set[Path] = field(default_factory=set)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Every other file, and each folder that was not looked through, with the reason."""
+    links: dict[str, str] = field(default_factory=dict)
+    """The links to folders and footage, and where they lead."""
+    folders: set[Path] = field(default_factory=set)
+    """Those that were looked through."""
+
+    def add(self, paths: Iterable[Path]) -> "Found":
+        """A file that is named is taken whatever its suffix, and a folder whatever its name."""
+        for path in (Path(os.path.realpath(path)) for path in paths):
+            if os.path.isdir(path):
+                self._walk(path)
+            elif is_sidecar(path):
+                self.skipped[str(path)] = SIDECAR
+            else:
+                self.footage.add(path)
+        taken = set(map(str, self.footage | self.folders))  # skipped in its folder, but named as well
+        self.skipped = {path: why for path, why in sorted(self.skipped.items()) if path not in taken}
+        return self
+
+    def in_order(self) -> list[Path]:
+        return sorted(self.footage, key=recording_order)
+
+    def _walk(self, root: Path) -> None:
+        waiting = [root]
+        while waiting:
+            if (folder := waiting.pop()) not in self.folders:
+                try:
+                    with os.scandir(folder) as listing:
+                        waiting += self._sort(list(listing))
+                    self.folders.add(folder)
+                except OSError as error:
+                    self.skipped[str(folder)] = f"cannot be read: {error.strerror}"
+
+    def _sort(self, entries: Sequence[os.DirEntry[str]]) -> list[Path]:
+        """Take one folder's files, and give its subfolders."""
+        stems = {Path(entry.name).stem.casefold() for entry in entries if not why_not_file(entry.name, sounds=True)}
+        folders = []
+        for entry in (entry for entry in entries if not _are_subtitles_of(entry.name, stems)):
+            is_folder = os.path.isdir(entry)
+            real = os.path.realpath(entry) if is_folder or entry.is_symlink() else entry.path
+            is_dangling = real != entry.path and not os.path.exists(entry)
+            if is_dangling:
+                self.skipped[entry.path] = "a link to something that is not there now"
+            elif reason := _why_not_enter(Path(entry)) if is_folder else why_not_file(entry.name, sounds=self.sounds):
+                self.skipped[entry.path] = reason
+                continue
+            elif is_folder:
+                folders.append(Path(real))
+            else:
+                self.footage.add(Path(real))
+            if real != entry.path:
+                self.links[entry.path] = real
+        return folders
 
 
-def videos_under(root: Path, *, sounds: bool) -> Iterator[Path]:
-    suffixes, visited = SUFFIXES | SOUND_SUFFIXES if sounds else SUFFIXES, set()
-    for folder, folders, names in os.walk(root, onerror=lambda error: log.warning("%s", error), followlinks=True):
-        visited.add(os.path.realpath(folder))
-        folders[:] = [f for f in folders if f[0] != "." and os.path.realpath(Path(folder, f)) not in visited]
-        videos = (name for name in names if name[0] != "." and Path(name).suffix.lower() in suffixes)
-        yield from (Path(os.path.realpath(Path(folder, name))) for name in videos)
+def _why_not_enter(folder: Path) -> str | None:
+    """Where a library is kept, only its own parts are left out: the footage may lie beside them."""
+    is_ours = folder.name in _OWN_FOLDERS and any((folder.parent / mark).exists() for mark in _OWN_MARKS)
+    return "timespot's own" if is_ours else why_not_folder(folder)
+
+
+def _are_subtitles_of(name: str, stems: set[str]) -> bool:
+    parts = name.casefold().split(".")
+    return f".{parts[-1]}" in SUBTITLE_SUFFIXES and any(".".join(parts[:n]) in stems for n in range(1, len(parts)))
+
+
+def look_through(paths: Sequence[Path], *, sounds: bool) -> Found:
+    """It is an error if they hold no footage."""
+    found = Found(sounds).add(paths)
+    if not found.footage:
+        counts = "; ".join(f"{count} × {why}" for why, count in Counter(found.skipped.values()).most_common())
+        skipped = f" Skipped: {counts}." if counts else ""
+        raise TimespotError(f"There are no videos in {', '.join(map(str, paths))}.{skipped}")
+    return found
+
+
+def find_videos(paths: Sequence[Path], *, sounds: bool = False, report: Report | None = None) -> list[Path]:
+    """Absolute paths in recording order. The `report` is told what was skipped."""
+    found = look_through(paths, sounds=sounds)
+    if report:
+        report.skipped |= found.skipped
+    return found.in_order()
 
 
 def recording_order(path: Path) -> tuple[str, str, str]:

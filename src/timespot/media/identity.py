@@ -12,14 +12,17 @@ from timespot.media.probe import Video, inspect_any
 log = logging.getLogger(__name__)
 
 
-def fingerprint(path: Path, pieces: int = 64, piece: int = 1 << 16) -> str:
-    """A digest of the size and of 4 MiB spread over the file, so that it is quick for any size."""
-    size = path.stat().st_size
+def fingerprint(path: Path, size: int | None = None, pieces: int = 64, piece: int = 1 << 16) -> str:
+    """A digest of the size and of 4 MiB spread over the file, so that it is quick for any size.
+
+    With a `size`, it is the digest that the file had at that size, if it has only been added to since.
+    """
+    size = path.stat().st_size if size is None else size
     digest = hashlib.blake2b(str(size).encode(), digest_size=12)
     with path.open("rb") as file:
         for index in range(pieces):
             file.seek(max(0, size - piece) * index // (pieces - 1))
-            digest.update(file.read(piece))
+            digest.update(file.read(min(piece, size)))
     return digest.hexdigest()
 
 

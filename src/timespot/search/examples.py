@@ -60,7 +60,7 @@ def _pointed(pointer: object) -> Pointed:
             return Pointed(os.fspath(video), float(start), float(end))
         case str() | os.PathLike():
             video, _, times = (typed := os.fspath(pointer)).rpartition("@")
-            if not video or os.path.isfile(typed) or Path(times).suffix[1:].isalpha():  # noqa: PTH113  (takes any name)
+            if not video or os.path.isfile(typed) or Path(times).suffix[1:].isalpha():
                 return Pointed(typed)
             return Pointed(video, *parse_times(times))
     raise UsageError(

@@ -18,7 +18,7 @@ from timespot.grounders.models import Model, grounder_for, load_model
 from timespot.grounders.zero_shot.method import ZeroShot, zero_shot_for
 from timespot.search.english.dates import When
 from timespot.search.examples import Pointed, Pointer, shown
-from timespot.store.catalogue import Entry
+from timespot.store.catalogue import Entry, at_hand, one_each
 from timespot.store.folder import NOTES, PICTURE, LibraryFolder
 
 MAX_TOP = 1000
@@ -100,15 +100,15 @@ def sources(
 
 
 def in_scope(folder: LibraryFolder, names: PathLike | Iterable[PathLike] | None) -> list[Entry]:
-    """The videos and recordings of sound that the names mean; by default all. There is at least one."""
+    """The videos and recordings of sound that the names mean, each once; by default all. There is at least one."""
     recordings = folder.searchable()
     if names is not None:
         if not (named := {entry for name in as_paths(names) for entry in folder.scope(name, recordings)}):
             raise UsageError("The list of videos to search is empty.")
-        recordings = [entry for entry in recordings if entry in named]
+        recordings = at_hand([entry for entry in recordings if entry in named], recordings)
     if not recordings or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Add some with: timespot index FOLDER")
-    return recordings
+    return one_each(recordings)
 
 
 def parse(folder: LibraryFolder, channels: Channels, request: Request, recordings: Sequence[Entry]) -> Question:

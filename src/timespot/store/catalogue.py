@@ -1,9 +1,17 @@
-"""Which file holds which content. Features and notes belong to the content, so they follow a file that moves."""
+"""Which file holds which content. A video is its content: features and notes belong to that, wherever it lies.
 
-from collections.abc import Sequence
+The table `videos` has each path's content at the last `index`. The table `former` has the places where contents used
+to be: before a move, or before another card was mounted there. Such a place counts again while it holds its content.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Literal
 
 from timespot.common.report import BadVideo
@@ -15,12 +23,20 @@ _SCHEMA = """CREATE TABLE videos (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL,
     duration REAL NOT NULL, size INTEGER NOT NULL, modified INTEGER NOT NULL, ready INTEGER NOT NULL
 ); CREATE INDEX by_content ON videos (fingerprint)"""
+_FORMER = """CREATE TABLE IF NOT EXISTS former (
+    id INTEGER NOT NULL, path TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    duration REAL NOT NULL, size INTEGER NOT NULL, modified INTEGER NOT NULL, ready INTEGER NOT NULL,
+    PRIMARY KEY (fingerprint, path)
+)"""
+_TABLES = "videos", "former"
 
 State = Literal["ready", "indexing", "missing", "changed"]
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One place of a video."""
+
     id: int
     path: str
     fingerprint: str
@@ -41,17 +57,64 @@ class Entry:
 
     def state(self) -> State:
         try:
-            stamp = Stamp.of(Path(self.path))
+            status = os.stat(self.path)  # noqa: PTH116  (a search may ask thousands of times, and Path is slower)
+            stamp = Stamp(status.st_size, status.st_mtime_ns)
+            if self.size and stamp.size != self.size:  # imported features record no size
+                return "changed"
             if stamp != self.stamp and _fingerprint(self.path, stamp) != self.fingerprint:
                 return "changed"
-        except (BadVideo, OSError):
+        except OSError:
             return "missing"
         return "ready" if self.ready else "indexing"
+
+    def is_there(self) -> bool:
+        return self.state() in ("ready", "indexing")
+
+    def is_untouched(self) -> bool:
+        with suppress(BadVideo):
+            return Stamp.of(Path(self.path)) == self.stamp
+        return False
+
+    def has_grown(self) -> bool:
+        """Whether its file is this content and more, as a recording is that was still being made or copied."""
+        with suppress(BadVideo, OSError):
+            path = Path(self.path)
+            return 0 < self.size < Stamp.of(path).size and fingerprint(path, self.size) == self.fingerprint
+        return False
 
 
 @lru_cache(maxsize=4096)
 def _fingerprint(path: str, stamp: Stamp) -> str:
     return fingerprint(Path(path))
+
+
+def by_content(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """Each video's places."""
+    places = defaultdict(list)
+    for entry in entries:
+        places[entry.fingerprint].append(entry)
+    return dict(places)
+
+
+def best_place(places: Sequence[Entry]) -> Entry:
+    """The first that is there; or else the first that does not hold something else."""
+    if len(places) == 1:
+        return places[0]
+    return next(filter(Entry.is_there, places), None) or min(places, key=lambda place: place.state() == "changed")
+
+
+def one_each(entries: Iterable[Entry]) -> list[Entry]:
+    """Each video once, at its best place."""
+    return [best_place(places) for places in by_content(entries).values()]
+
+
+def at_hand(named: Iterable[Entry], entries: Iterable[Entry]) -> list[Entry]:
+    """`one_each` of the named places; but for one whose file is missing, a copy among `entries` that is there."""
+    places, chosen = by_content(entries), []
+    for entry in one_each(named):
+        copies = places[entry.fingerprint]
+        chosen.append(best_place([entry, *copies]) if len(copies) > 1 and entry.state() == "missing" else entry)
+    return chosen
 
 
 class Catalogue:
@@ -60,38 +123,91 @@ class Catalogue:
         self._database = Database(folder / "catalogue.sqlite", _SCHEMA, remedy)
 
     def entries(self) -> list[Entry]:
-        return [Entry(*row) for row in self._database.read("SELECT * FROM videos ORDER BY id")]
+        """One for each path, the oldest first. A former place is looked at only if its video is at no other."""
+        current, former = self._tables()
+        if not former:
+            return current
+        places = by_content(current)
+        lost = {c for c in by_content(former) if not any(map(Entry.is_there, places.get(c, ())))}
+        back = {entry.path: entry for entry in former if entry.fingerprint in lost and entry.is_there()}
+        return [*(entry for entry in current if entry.path not in back), *back.values()]
+
+    def recorded(self) -> list[Entry]:
+        """What each path held when it was last indexed."""
+        return self._tables()[0]
+
+    def every_place(self) -> list[Entry]:
+        """The former ones too, so that a path may occur more than once."""
+        return [entry for table in self._tables() for entry in table]
+
+    def displaced(self) -> list[Entry]:
+        """The videos whose every place has been taken by another, such as those of a card that was swapped."""
+        placed = {entry.fingerprint for entry in self.entries()}
+        return one_each(entry for entry in self.every_place() if entry.fingerprint not in placed)
 
     def ready(self) -> list[Entry]:
-        """The videos whose picture track is complete."""
+        """The places of the videos whose picture track is complete."""
         return [entry for entry in self.entries() if entry.ready]
 
+    def ready_contents(self) -> dict[str, Entry]:
+        """Some place, perhaps a former one, for each of those videos and each displaced one. No file is looked at."""
+        return {entry.fingerprint: entry for entry in reversed(self.every_place()) if entry.ready}
+
     def in_order(self) -> list[Entry]:
-        return sorted(self.entries(), key=lambda entry: recording_order(Path(entry.path)))
+        """Each video once."""
+        return sorted(one_each(self.entries()), key=lambda entry: recording_order(Path(entry.path)))
 
     def by_id(self, number: int) -> Entry | None:
-        return next((Entry(*row) for row in self._database.read("SELECT * FROM videos WHERE id = ?", number)), None)
+        """That place or, if its file is not there, a better one of the same video."""
+        named = next(iter(self._where("id = ?", number)), None)
+        if named is None or named.is_there():
+            return named
+        return best_place([named, *self._where("fingerprint = ?", named.fingerprint)])
 
     def by_path(self, path: str) -> Entry | None:
-        return next((Entry(*row) for row in self._database.read("SELECT * FROM videos WHERE path = ?", path)), None)
+        places = self._where("path = ?", path)
+        return best_place(places) if places else None
 
-    def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> list[str]:
-        """Enter a file, in place of any with the same content that has gone. Returns what its path held before."""
+    def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> None:
+        """Enter a file. What its path held before, and its content's places that have gone, become former ones."""
         with self._database.transaction() as connection:
             run = connection.execute
-            here = run("SELECT fingerprint FROM videos WHERE path = ?", (path,)).fetchall()
-            run("DELETE FROM videos WHERE path = ? AND fingerprint != ?", (path, content))
-            for number, old in run("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
-                if old != path and not Path(old).exists():
-                    run("UPDATE OR REPLACE videos SET path = ? WHERE id = ?", (path, number))
-            state = stamp.size, stamp.modified, ready
-            if not run("UPDATE videos SET size = ?, modified = ?, ready = ? WHERE path = ?", (*state, path)).rowcount:
-                run("INSERT INTO videos VALUES (NULL, ?, ?, ?, ?, ?, ?)", (path, content, duration, *state))
-        return [old for (old,) in here if old != content]
+            run(_FORMER)
+            _retire(connection, "path = ? AND fingerprint != ?", path, content)
+            if not run("UPDATE videos SET size = ?, modified = ? WHERE path = ?", (*stamp, path)).rowcount:
+                for number, old in run("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
+                    if not os.path.exists(old):
+                        _retire(connection, "id = ?", number)
+                row = _freed_id(connection, content), path, content, duration, *stamp, ready
+                run("INSERT INTO videos VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                run("DELETE FROM former WHERE path = ? AND fingerprint = ?", (path, content))
+            for table in _TABLES:
+                run(f"UPDATE {table} SET ready = ? WHERE fingerprint = ?", (ready, content))
 
-    def remove(self, paths: list[str]) -> None:
+    def remove(self, places: Iterable[tuple[str, str]]) -> None:
+        """By path and content."""
+        places = list(places)
         with self._database.transaction() as connection:
-            connection.executemany("DELETE FROM videos WHERE path = ?", [(path,) for path in paths])
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute(_FORMER)
+            for table in _TABLES:
+                connection.executemany(f"DELETE FROM {table} WHERE path = ? AND fingerprint = ?", places)
 
-    def unused(self, contents: Sequence[str]) -> list[str]:
-        return [c for c in contents if not self._database.read("SELECT 1 FROM videos WHERE fingerprint = ?", c)]
+    def _tables(self) -> list[list[Entry]]:
+        tables = self._database.read_tables(_TABLES, "ORDER BY id")
+        return [[Entry(*row) for row in rows] for rows in tables]
+
+    def _where(self, condition: str, value: object) -> list[Entry]:
+        tables = self._database.read_tables(_TABLES, f"WHERE {condition} ORDER BY id", value)
+        return [Entry(*row) for rows in tables for row in rows]
+
+
+def _retire(connection: Connection, condition: str, *values: object) -> None:
+    connection.execute(f"INSERT OR REPLACE INTO former SELECT * FROM videos WHERE {condition}", values)
+    connection.execute(f"DELETE FROM videos WHERE {condition}", values)
+
+
+def _freed_id(connection: Connection, content: str) -> int | None:
+    """That of a former place, so that a video keeps its id when it moves. An id never passes to other content."""
+    freed = "SELECT MIN(id) FROM former WHERE fingerprint = ? AND id NOT IN (SELECT id FROM videos)"
+    return connection.execute(freed, (content,)).fetchone()[0]

@@ -1,7 +1,7 @@
 """SQLite files that are created whole, carry a version, and fail with a message."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +28,16 @@ class Database:
             return []
         with self._connected() as connection:
             return connection.execute(statement, values).fetchall()
+
+    def read_tables(self, tables: Sequence[str], clause: str, *values: object) -> list[list[tuple]]:
+        """Rows of each, as they were at one instant. A file from an earlier release may lack all but the first."""
+        if not self.path.exists():
+            return [[] for _ in tables]
+        with self._connected() as connection:
+            run = connection.execute
+            run("BEGIN")
+            held = {tables[0], *(name for (name,) in run("SELECT name FROM sqlite_master"))}
+            return [run(f"SELECT * FROM {name} {clause}", values).fetchall() if name in held else [] for name in tables]
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

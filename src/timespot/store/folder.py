@@ -2,25 +2,27 @@
 
 import hashlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 from filelock import FileLock
 
-from timespot.common.errors import TimespotError, check_version
-from timespot.common.files import PathLike, read_json, write_json
+from timespot.common.errors import TimespotError
+from timespot.common.files import PathLike, as_path, read_versioned, write_json
 from timespot.common.terms import TERMS_VERSION
 from timespot.media.names import VideoNames
-from timespot.store.catalogue import Catalogue, Entry
+from timespot.store.catalogue import Catalogue, Entry, at_hand, by_content
 from timespot.store.coarse import CoarseRows
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
 from timespot.store.recordings import Recordings
-from timespot.store.settings import Settings
+from timespot.store.settings import Settings, is_under
 from timespot.store.tracks import DamagedTrack, Tracks
 from timespot.store.vectors import remove_videos
 from timespot.store.words import WordIndex
@@ -35,6 +37,8 @@ SPEECH, SCREEN, NOTES = "speech", "screen", "notes"
 QUICK = "quick"
 """The track of a video's coarse picture rows, until it is ready."""
 _SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64
+_MANIFEST = "library.json"
+_RESTORING = "run timespot index, with the same --encoder as at first, if any. Nothing is encoded again."
 
 
 class LibraryFolder:
@@ -42,7 +46,7 @@ class LibraryFolder:
 
     def __init__(self, path: PathLike | None) -> None:
         chosen = path or os.environ.get("TIMESPOT_LIBRARY") or platformdirs.user_data_path("timespot") / "library"
-        self.path = Path(chosen).expanduser().absolute()
+        self.path = as_path(chosen).expanduser().absolute()
         if self.path.is_file():
             raise TimespotError(f"{self.path} is a file. A library is a folder.")
         self.catalogue, self.models = Catalogue(self.path), self.path / "models"
@@ -56,18 +60,24 @@ class LibraryFolder:
         self._read_manifest()
 
     def _read_manifest(self) -> dict:
-        file = self.path / "library.json"
-        if not self._manifest and (file.exists() or (self.path / "catalogue.sqlite").exists()):
-            manifest = read_json(file)
-            check_version(manifest.get("format_version"), FORMAT_VERSION, file)
+        if not self._manifest and (file := self.path / _MANIFEST).exists():
+            manifest = read_versioned(file, FORMAT_VERSION, f"Delete it, and then {_RESTORING}")
             if not isinstance(manifest.get("encoder"), str) or not isinstance(manifest.get("stride"), int | float):
-                raise TimespotError(f"{file} is damaged: it should name an encoder and a stride.")
+                raise TimespotError(f"{file} is damaged. Delete it, and then {_RESTORING}")
             self._manifest = manifest
         return self._manifest
 
     @property
+    def has_lost_manifest(self) -> bool:
+        """Whether it has been filled, but no longer says by which encoder."""
+        is_filled = any((self.path / part).exists() for part in ("catalogue.sqlite", "unfinished"))
+        return is_filled and not self._read_manifest()  # read last: another process may be starting the library
+
+    @property
     def encoder(self) -> str | None:
         """None until the first video is indexed."""
+        if not self._manifest and self.has_lost_manifest:
+            raise TimespotError(f"{self.path / _MANIFEST} is missing. To write it again, {_RESTORING}")
         return self._read_manifest().get("encoder")
 
     @property
@@ -83,24 +93,33 @@ class LibraryFolder:
 
     def start(self, encoder: str, stride: float) -> None:
         """Bind a new library to its encoder."""
-        if self.encoder is None:
+        if not self._read_manifest():
+            with self.locked():
+                if not self._read_manifest():
+                    manifest = {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride}
+                    write_json(self.path / _MANIFEST, manifest)
+        self.check_encoder(encoder)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Held briefly, to create or change the files at the top of the folder."""
+        with ExitStack() as held:
             try:
                 self.path.mkdir(parents=True, exist_ok=True)
-                with FileLock(self.path / ".lock"):
-                    if self.encoder is None:
-                        manifest = {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride}
-                        write_json(self.path / "library.json", manifest)
+                held.enter_context(FileLock(self.path / ".lock"))
             except OSError as error:
-                raise TimespotError(f"Cannot create the library {self.path}: {error.strerror}.") from error
-        self.check_encoder(encoder)
+                raise TimespotError(f"Cannot write to the library {self.path}: {error.strerror}.") from error
+            yield
 
     @property
     def settings(self) -> Settings:
         return Settings.read(self.path / "settings.json")
 
-    @settings.setter
-    def settings(self, settings: Settings) -> None:
-        settings.write(self.path / "settings.json")
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """Another process's change is not lost."""
+        if change(settings := self.settings) != settings:
+            with self.locked():
+                change(self.settings).write(self.path / "settings.json")
 
     def entries(self) -> list[Entry]:
         """The catalogue's, with the coarse ones marked."""
@@ -110,7 +129,7 @@ class LibraryFolder:
         ]
 
     def pictured(self) -> list[Entry]:
-        """The videos whose picture can be searched."""
+        """The places of the videos whose picture can be searched."""
         return [entry for entry in self.entries() if entry.has_picture]
 
     def searchable(self) -> list[Entry]:
@@ -123,14 +142,23 @@ class LibraryFolder:
         return self.tracks(PICTURE).stamps()
 
     def scope(self, name: PathLike, entries: Sequence[Entry]) -> list[Entry]:
-        """The one of `entries` that a typed name means, or those under the folder that it names."""
-        paths = set(self._names(entries).scope(name))
-        return [entry for entry in entries if entry.path in paths]
+        """Those of `entries` that a typed name means: all under a folder and its links, or else places of one video."""
+        if (path := os.path.realpath(as_path(name))) in {entry.path for entry in entries}:
+            return [entry for entry in entries if entry.path == path]
+        reached = self.settings.reach([path])
+        return [entry for entry in entries if is_under(entry.path, reached)] or self._named(name, entries)
 
     def video(self, name: PathLike) -> Entry:
-        """The one video that a typed name means."""
+        """The one video that a typed name means. If the file is missing there, a copy stands in."""
         entries = self.entries()
-        return self.scope(self._names(entries).one(name), entries)[0]
+        return at_hand(self._named(as_path(name), entries), entries)[0]
+
+    def _named(self, name: PathLike, entries: Sequence[Entry]) -> list[Entry]:
+        names = self._names(entries)
+        paths = set(names.matches(name))
+        if len(by_content(named := [entry for entry in entries if entry.path in paths])) > 1:
+            names.one(name)  # refuses a name that fits several paths
+        return named
 
     def _names(self, entries: Sequence[Entry]) -> VideoNames:
         where = f"the library {self.path}. See what is with: timespot list"
@@ -184,16 +212,28 @@ class LibraryFolder:
     def vector_index_folder(self, identity: str) -> Path:
         return self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16]
 
-    def drop_unused(self, contents: Sequence[str]) -> None:
-        """Delete every track, index and tag of those contents that no catalogued file holds."""
-        channels = [PICTURE, *(folder.name for folder in self.path.glob("tracks/*/"))]
-        unused = self.catalogue.unused(contents)
-        remove_videos(self.derived, unused)
-        for content in unused:
-            for channel in channels:
-                self.tracks(channel).remove(content)
+    def every_tracks(self) -> list[Tracks]:
+        others = (folder.name for folder in self.path.glob("tracks/*/"))
+        return [self.tracks(channel) for channel in (PICTURE, *others)]
+
+    def forget(self, places: Collection[Entry]) -> list[Entry]:
+        """Drop places and, of the videos that have no other, every track, index and tag. Returns one place of each."""
+        going = {(place.path, place.fingerprint) for place in places}
+        staying = {e.fingerprint for e in self.catalogue.every_place() if (e.path, e.fingerprint) not in going}
+        unused = {place.fingerprint: place for place in places if place.fingerprint not in staying}
+        if unused:  # first, so that a kill leaves no transcript that the catalogue does not know of
+            self._drop_tracks(list(unused))
+        if going:
+            self.catalogue.remove(going)
+        return list(unused.values())
+
+    def _drop_tracks(self, contents: Sequence[str]) -> None:
+        remove_videos(self.derived, contents)
+        for tracks, content in product(self.every_tracks(), contents):
+            tracks.remove(content)
+        for content in contents:
             for index in self.derived.glob(f"*/{content}.npz"):  # the first release kept one for each video
                 index.unlink(missing_ok=True)
-        for channel in (SPEECH, SCREEN) if contents else ():
+        for channel in (SPEECH, SCREEN):
             WordIndex(self.word_index_file(channel)).prune(self.tracks(channel).stamps())
-        self.recordings.remove(unused)
+        self.recordings.remove(contents)

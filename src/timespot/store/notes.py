@@ -10,7 +10,7 @@ from sqlite3 import Connection
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.sentences import clean_sentence
-from timespot.store.catalogue import Catalogue, Entry
+from timespot.store.catalogue import Catalogue, Entry, best_place, by_content
 from timespot.store.database import Database
 
 _SCHEMA = """CREATE TABLE notes (
@@ -51,20 +51,22 @@ class Notes:
         self._catalogue = catalogue
 
     def all(self) -> list[Note]:
-        entries = self._catalogue.entries()
-        paths, held = {e.fingerprint: e.path for e in entries}, {(e.fingerprint, e.path) for e in entries}
-        rows = self._database.read("SELECT * FROM notes ORDER BY path, start, id")
-        return [
-            Note(
-                number,
-                path if (content, path) in held else paths.get(content, path),
-                text,
-                start,
-                end,
-                indexed=content in paths,
-            )
+        """Each with its video's best place, so that one video's notes stand together."""
+        rows = self._database.read("SELECT * FROM notes ORDER BY start, id")
+        places = by_content(self._catalogue.entries() if rows else ())
+
+        paths = {content: best_place(places[content]).path for content in {row[1] for row in rows} & places.keys()}
+        notes = (
+            Note(number, paths.get(content, path), text, start, end, indexed=content in paths)
             for number, content, path, text, start, end in rows
-        ]
+        )
+        return sorted(notes, key=lambda note: (note.video, not note.indexed))
+
+    def move(self, content: str, to: str) -> None:
+        """Give one content's notes to another, in which their times hold too."""
+        if self._database.read("SELECT 1 FROM notes WHERE fingerprint = ?", content):
+            with self._database.transaction() as connection:
+                connection.execute("UPDATE notes SET fingerprint = ? WHERE fingerprint = ?", (to, content))
 
     def by_content(self) -> list[tuple[str, str, float, float | None]]:
         """Each note's video's fingerprint, its text, start and end; the newest first."""

@@ -9,7 +9,7 @@ import os
 import shutil
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +19,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from timespot.common.errors import TimespotError
-from timespot.common.files import replacing
+from timespot.common.files import read_json, replacing, write_json
 
 log = logging.getLogger(__name__)
 
@@ -103,33 +103,47 @@ class Tracks:
         return list_them(self.folder, status.st_ino, status.st_mtime_ns)
 
     def write(self, content: str, rows: np.ndarray) -> None:
-        for leftover in self.folder.glob(f".{content}.npy.*.part"):  # of a run that was killed
-            leftover.unlink()
         _write_rows(self.folder / f"{content}.npy", rows)
 
     def remove(self, content: str) -> None:
         (self.folder / f"{content}.npy").unlink(missing_ok=True)
         shutil.rmtree(self.drafts / content, ignore_errors=True)
 
+    def spent_drafts(self) -> Iterator[Path]:
+        """Those that hold no block, or none as new as the finished track. Nobody may be working on them."""
+        for draft in self.drafts.glob("*/"):
+            track = self.folder / f"{draft.name}.npy"
+            finished = track.stat().st_mtime_ns if track.exists() else 0
+            if all(block.stat().st_mtime_ns <= finished for block in draft.glob("*.npy")):
+                yield draft
+
 
 class Draft:
-    """The blocks of an unfinished track. Each file is named by its first row."""
+    """The blocks of an unfinished track. Each file is named by its first row; origin.json says how they were made."""
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._rows = folder, 0
         self.blocks: list[np.ndarray] = []
+        self.origin: dict[str, str | None] = {}
+        with suppress(TimespotError):
+            self.origin = read_json(folder / "origin.json")
         while (block := _mapped_rows(folder / f"{self._rows}.npy")) is not None and len(block):
             self.blocks.append(np.array(block))
             self._rows += len(block)
 
-    def append(self, block: np.ndarray) -> None:
+    def append(self, block: np.ndarray, origin: Mapping[str, str | None]) -> None:
+        """What differs from the earlier blocks' origin is recorded as "mixed"."""
+        merged = {key: value if self.origin.get(key, value) == value else "mixed" for key, value in origin.items()}
+        if merged != self.origin:
+            write_json(self._folder / "origin.json", merged)
+            self.origin = merged
         _write_rows(self._folder / f"{self._rows}.npy", block)
         self.blocks.append(block)
         self._rows += len(block)
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
-        self.blocks, self._rows = [], 0
+        self.blocks, self.origin, self._rows = [], {}, 0
 
 
 @contextmanager

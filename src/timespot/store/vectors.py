@@ -5,6 +5,7 @@ A search scans every key's one-bit code, and then takes the close products of th
 
 import heapq
 import logging
+import os
 import sqlite3
 import threading
 import weakref
@@ -60,6 +61,8 @@ class VectorIndex:
 
     def __init__(self, folder: Path, keys_of: Callable[[Entry], tuple[np.ndarray, np.ndarray]]) -> None:
         self._keys_of, self._lock = keys_of, threading.RLock()
+        with suppress(OSError):
+            os.utime(folder)  # marks it as in use
         self._parts = [_Part(VectorFile(folder / FILE_NAME)), _Part(VectorFile(None))]
 
     def build(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress = silent) -> None:

@@ -33,6 +33,8 @@ class Features:
     offset: float = 0.0
     content: str = ""
     """The video's fingerprint, where it comes from a library."""
+    wanted: Span | None = None
+    """For a grounder that `reads_whole_videos`: the part to answer in, if not all."""
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -81,7 +81,7 @@ _MEDIA_TYPES = {
 
 @router.get("/library")
 def library(viewer: Current) -> Contents:
-    """The videos in recording order, the models on offer, and the one used when none is named."""
+    """The videos in recording order, each once, the models on offer, and the one used when none is named."""
     sounds = {sound.path for sound in viewer.library.sounds()}
     entries = (replace(e, ready=True) if e.path in sounds else e for e in viewer.catalogue.in_order())
     videos = [

@@ -1,7 +1,6 @@
 """A channel whose track holds words."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -80,13 +79,10 @@ class WordChannel(Channel):
         return any(self._words.lines(video.fingerprint) for video in question.recordings)
 
     def propose(self, question: Question) -> Iterator[Candidate]:
-        copies, hits = defaultdict(list), self._hits(question)
-        for video in question.recordings:
-            copies[video.fingerprint].append(video)
+        videos, hits = {video.fingerprint: video for video in question.recordings}, self._hits(question)
         wanted = max(question.candidates + _SPARE, question.all * sum(hit.log_odds >= HOPELESS for hit in hits))
         for log_odds, content, span, text in hits[:wanted]:
-            why = (Evidence(self.name, text),)
-            yield from (Candidate(video, span, log_odds, self.name, why) for video in copies[content])
+            yield Candidate(videos[content], span, log_odds, self.name, (Evidence(self.name, text),))
 
     def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
         """The nearest few lines that run on from one another."""

@@ -1,0 +1,252 @@
+"""A video is its content: copies, cards that come and go, links, and what `index` says of the rest."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import timespot
+from support.videos import scenes_video
+from timespot import Library, TimespotError
+
+
+def hits(library, sentence, **options):
+    return [(m.video, m.start, m.missing) for m in library.search(sentence, **options) if m.match]
+
+
+def clip(path, colour, before=2):
+    return str(scenes_video(path, [("grey", before), (colour, 3), ("grey", 3)]))
+
+
+@pytest.fixture
+def empty(tmp_path, encoder, monkeypatch):
+    monkeypatch.setattr("timespot.indexing.update.DEFAULT_ENCODER", encoder)
+    return Library(tmp_path / "library")
+
+
+@pytest.fixture
+def copied(tmp_path, empty):
+    """A card and its copy, both indexed, with a note made on the card."""
+    card = clip(tmp_path / "card" / "a.mp4", "red")
+    empty.index(tmp_path / "card")
+    empty.add_note(card, "the wuggle", 2, 5)
+    shutil.copytree(tmp_path / "card", tmp_path / "copy")
+    assert empty.index(tmp_path / "copy").unchanged == [str(tmp_path / "copy" / "a.mp4")]
+    return empty, card, str(tmp_path / "copy" / "a.mp4")
+
+
+def test_copies_are_one_video(copied):
+    library, card, copy = copied
+    assert hits(library, "red") == hits(library, "red", all=True) == hits(library, "the wuggle") == [(card, 2, False)]
+    assert [(video.path, video.copies) for video in library.videos()] == [(card, (copy,))]
+    assert hits(library, "red", video=copy) == [(copy, 2, False)]
+    assert library.video("a.mp4").path == card
+
+
+def test_whichever_copy_is_there_stands_in(copied, tmp_path):
+    library, card, copy = copied
+    for away, there in ((tmp_path / "card", copy), (tmp_path / "copy", card)):
+        away.rename(tmp_path / "drawer")
+        for name in (None, card, copy):
+            assert hits(library, "red", video=name) == [(there, 2, False)]
+        assert [note.video for note in library.notes()] == [there]
+        assert library.thumbnail(card, 3).getpixel((5, 5))[0] > 200
+        assert library.index().missing == library.forget(missing=True) == []
+        (tmp_path / "drawer").rename(away)
+
+
+def test_a_wiped_and_refilled_card_leaves_one_hit_on_the_copy(copied, tmp_path):
+    library, card, copy = copied
+    clip(tmp_path / "card" / "a.mp4", "blue")
+    assert hits(library, "red") == [(copy, 2, False)], "even before index has seen the change"
+    library.index()
+    assert hits(library, "red") == [(copy, 2, False)] and hits(library, "blue") == [(card, 2, False)]
+    assert [note.video for note in library.notes()] == [copy] and not library.displaced()
+
+
+def test_forgetting_one_copy_keeps_the_other_and_a_name_means_both(copied, tmp_path, encoded):
+    library, card, copy = copied
+    assert library.forget(tmp_path / "card") == [card]
+    assert hits(library, "red") == [(copy, 2, False)]
+    library.index(tmp_path / "card")
+    assert not encoded and sorted(library.forget("a.mp4")) == [card, copy]
+    assert not list(library.path.glob("features/*")) and len(library.index().skipped) == 2
+
+
+def test_copies_in_one_run_are_encoded_once(tmp_path, empty, encoded):
+    first = clip(tmp_path / "v" / "a.mp4", "red")
+    second = shutil.copy(first, tmp_path / "v" / "b.mp4")
+    report = empty.index(tmp_path / "v")
+    assert (report.done, report.unchanged, len(encoded)) == ([first], [str(second)], 1)
+    Path(first).unlink()
+    assert hits(empty, "red") == [(str(second), 2, False)]
+
+
+def test_a_drive_that_was_away_while_its_backup_was_indexed_counts_again(tmp_path, empty):
+    original = clip(tmp_path / "drive" / "a.mp4", "red")
+    empty.index(tmp_path / "drive")
+    (tmp_path / "drive").rename(tmp_path / "backup")
+    empty.index(tmp_path / "backup")
+    (tmp_path / "backup").rename(tmp_path / "drive")
+    assert hits(empty, "red") == [(original, 2, False)]
+
+
+def test_a_moved_video_leaves_nothing_when_it_is_forgotten(tmp_path, empty):
+    empty.index(clip(tmp_path / "a.mp4", "red"))
+    empty.index((tmp_path / "a.mp4").rename(tmp_path / "b.mp4"))
+    empty.forget("b.mp4")
+    assert not empty.videos() and not empty.displaced() and not list(empty.path.glob("*/**/*.npy"))
+    assert b"a.mp4" not in (empty.path / "catalogue.sqlite").read_bytes()
+
+
+def test_cards_in_turn_at_one_place_keep_their_work_and_notes(tmp_path, empty, encoded):
+    mount, path = tmp_path / "mount", str(tmp_path / "mount" / "C0001.MP4")
+    for colour, before in (("red", 2), ("blue", 4)):
+        clip(mount / "C0001.MP4", colour, before)
+        empty.index(mount)
+        empty.add_note(path, f"the {colour} wuggle", before, before + 3)
+        mount.rename(tmp_path / colour)
+    encoded.clear()
+    for colour, before, other, reindexed in (
+        ("red", 2, "blue", False),
+        ("blue", 4, "red", True),
+        ("red", 2, "blue", 1),
+    ):
+        (tmp_path / colour).rename(mount)
+        if reindexed:
+            assert empty.index().missing == [path]
+        assert hits(empty, colour) == [(path, before, False)] and not hits(empty, other, channels="picture")
+        assert [note.text for note in empty.notes() if note.indexed] == [f"the {colour} wuggle"]
+        assert [(v.duration, v.missing) for v in (*empty.videos(), *empty.displaced())] == [
+            (before + 6, False),
+            (12 - before, True),
+        ]
+        mount.rename(tmp_path / colour)
+    assert not encoded
+
+
+def test_a_recording_that_grows_keeps_its_notes_and_leaves_no_twin(tmp_path, empty):
+    whole = scenes_video(tmp_path / "whole.ts", [("red", 10), ("blue", 10)], options={"g": "5"}).read_bytes()
+    (path := tmp_path / "live.ts").write_bytes(whole[: len(whole) // 188 // 2 * 188])
+    empty.index(path)
+    empty.add_note(path, "the wuggle", 1, 3)
+    path.write_bytes(whole)
+    assert empty.index(path).missing == [] == empty.displaced()
+    assert [note.indexed for note in empty.notes()] == [True] and len(list(empty.path.glob("features/*"))) == 1
+
+
+def test_a_deleted_video_is_marked_until_it_is_forgotten(tmp_path, empty, cli):
+    gone, stays = clip(tmp_path / "v" / "a.mp4", "red"), clip(tmp_path / "v" / "b.mp4", "blue")
+    where = "--library", empty.path
+    empty.index(tmp_path / "v")
+    empty.add_note(gone, "a mug", 3)
+    Path(gone).rename(tmp_path / "bin.mp4")
+    for command in ("index", "list"):
+        outcome = cli(command, *where)
+        assert outcome.status == 0 and "1 missing (a.mp4)" in outcome.err and "forget --missing" in outcome.err
+    assert [(v["path"], v["missing"]) for v in cli("list", "--json", *where).json["videos"]] == [
+        (gone, True),
+        (stays, False),
+    ]
+    assert hits(empty, "red") == [(gone, 2, True)]
+    assert cli("forget", *where).status == 2
+    assert empty.forget(stays, missing=True) == []
+    assert cli("forget", "--missing", *where).out == "1 forgotten.\n"
+    assert [video.path for video in empty.videos()] == [stays]
+    (tmp_path / "bin.mp4").rename(gone)
+    assert empty.index().done == [gone] and [note.indexed for note in empty.notes()] == [True]
+
+
+@pytest.mark.parametrize(
+    "junk",
+    ["@eaDir/a.mp4", "#recycle", "$RECYCLE.BIN/S-1", "@Recycle", ".Trashes", "PRIVATE/M4ROOT/SUB", "x/Render Files"],
+)
+def test_folders_that_hold_no_footage_are_skipped_unless_named(tmp_path, empty, junk):
+    good, other = clip(tmp_path / "v" / "sub" / "a.mp4", "red"), clip(tmp_path / "v" / junk / "b.mp4", "blue")
+    report = empty.index(tmp_path / "v")
+    (skipped,) = report.skipped
+    assert report.done == [good] and other.startswith(skipped + os.sep)
+    assert empty.index(tmp_path / "v" / junk).done == [other] and not empty.index().skipped.get(other)
+
+
+def test_index_accounts_for_every_file(tmp_path, empty, cli):
+    clip(tmp_path / "v" / "a.mp4", "red")
+    shutil.copy(clip(tmp_path / "b.mp4", "blue"), tmp_path / "v" / "b.insv")
+    others = {"1.JPG": "photo", "memo.m4a": "speech", "A001.braw": "raw", "a.LRV": "proxy", "clip.xyz": "its path"}
+    others |= {"lone.srt": "subtitles", ".c.mp4.icloud": "iCloud"}
+    for name in (*others, "a.en.srt"):
+        (tmp_path / "v" / name).write_text("x")
+    arguments = "index", tmp_path / "v", "--library", empty.path, "--channels", "picture"
+    outcome = cli(*arguments)
+    assert (outcome.status, outcome.out) == (0, "2 indexed.\n") and "Skipped 1 (1.JPG): a photo." in outcome.err
+    skipped = cli(*arguments, "--json").json["skipped"]
+    assert skipped.keys() == {str(tmp_path / "v" / name) for name in others}
+    assert all(word in skipped[str(tmp_path / "v" / name)] for name, word in others.items())
+
+
+def test_a_folder_without_footage_says_what_it_holds(tmp_path, empty):
+    (tmp_path / "1.jpg").touch()
+    with pytest.raises(TimespotError, match=r"no videos .* Skipped: 1 × a photo"):
+        empty.index(tmp_path)
+
+
+def test_what_is_linked_belongs_to_the_folder_of_the_link(tmp_path, empty):
+    own, linked = clip(tmp_path / "v" / "own.mp4", "red"), clip(tmp_path / "drive" / "a.mp4", "blue")
+    single = clip(tmp_path / "elsewhere" / "b.mp4", "green")
+    (tmp_path / "v" / "day").mkdir()
+    (tmp_path / "v" / "day" / "link").symlink_to(tmp_path / "drive", target_is_directory=True)
+    (tmp_path / "drive" / "best.mp4").symlink_to(single)
+    empty.index(tmp_path / "v")
+    for colour, path in (("blue", linked), ("green", single)):
+        assert hits(empty, colour, video=tmp_path / "v") == [(path, 2, False)]
+    assert sorted(empty.forget(tmp_path / "v" / "day")) == [linked, single]
+    assert empty.index().unchanged == [own] == [video.path for video in empty.videos()]
+    assert len(empty.index(tmp_path / "v").done) == 2
+
+
+def test_the_newest_subtitles_of_two_copies_count_and_go_on_counting(tmp_path, empty):
+    clip(tmp_path / "v" / "1" / "a.mp4", "red")
+    shutil.copytree(tmp_path / "v" / "1", tmp_path / "v" / "2")
+    for number, word in ((1, "wrong"), (2, "right")):
+        (subtitles := tmp_path / "v" / str(number) / "a.srt").write_text(f"1\n00:00:01,000 --> 00:00:02,000\n{word}\n")
+        os.utime(subtitles, (number, number))
+    empty.index(tmp_path / "v")
+    assert [line.text for line in empty.transcript("a.mp4")] == ["right"] and not empty.index().done
+
+
+@pytest.mark.parametrize("damage", [b"", b"{", b"[]", b'{"format_version": 1}', b"\xff\0"])
+def test_a_damaged_manifest_is_written_again_without_encoding(library, encoder, encoded, damage):
+    expected = library.search("red")
+    (library.path / "library.json").write_bytes(damage)
+    with pytest.raises(TimespotError, match=r"library\.json is damaged\. Delete it, and then run timespot index"):
+        Library(library.path)
+    (library.path / "library.json").unlink()
+    with pytest.raises(TimespotError, match=r"is missing\. To write it again, run timespot index"):
+        Library(library.path).search("red")
+    encoded.clear()
+    assert not Library(library.path).index(encoder=encoder).done and encoded == [1]
+    assert Library(library.path).search("red") == expected
+
+
+def test_a_manifest_is_not_written_for_the_wrong_encoder(library, encoder, monkeypatch):
+    (library.path / "library.json").unlink()
+    original = timespot.channels.lens.Lens.rows
+    monkeypatch.setattr("timespot.channels.lens.Lens.rows", lambda *given: original(*given)[:, ::-1])
+    with pytest.raises(TimespotError, match="are not those of"):
+        Library(library.path).index(encoder=encoder)
+    assert not (library.path / "library.json").exists()
+
+
+def test_extract_records_how_and_keeps_the_features_of_other_cards(tmp_path, encoder):
+    out = tmp_path / "features"
+    for folder, colour in (("day1", "red"), ("day2", "blue"), ("day2", "green")):
+        timespot.extract(clip(tmp_path / folder / "C0001.MP4", colour), out, encoder=encoder, precision="fp32")
+        shutil.rmtree(tmp_path / folder)
+    record = json.loads((out / "C0001.json").read_text())
+    assert (record["precision"], record["proxy"]) == ("fp32", None)
+    for source, colours in ((out, ("red", "green")), (out / "replaced", ("blue",))):
+        library = Library(tmp_path / colours[0])
+        library.index(source)
+        assert all(len(hits(library, colour)) == 1 for colour in colours)
