@@ -3,13 +3,12 @@
 Nothing here knows a span's place in its video, or the video's length.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from timespot.grounders.zero_shot.actions import Action
 from timespot.grounders.zero_shot.picture import change_windows
-from timespot.timeline.spans import iou
 
 REACH = 120.0
 """Seconds from its peak to the furthest bound of a moment."""
@@ -68,38 +67,63 @@ class Peak:
 
 def span_terms(peak: Peak) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The (n, 2) rows [first, stop) of every span that holds the peak, and each term's (n,) values."""
-    grid = np.meshgrid(range(peak.room.start, peak.row + 1), range(peak.row + 1, peak.room.stop + 1))
-    first, stop = (edges.ravel() for edges in grid)
-    count, log_length = stop - first, np.log((stop - first) * peak.stride / _TYPICAL)
-    off_centre = (first + stop - 2 * peak.row - 1) / count
-    flank = np.maximum(max(1, round(_LEAST_FLANK / peak.stride)), count // 2)
+    first, stop = _edges(peak)
+    count = stop - first
+    terms = {name: values[count - 1] for name, values in _length_terms(peak).items()} | _place_terms(peak)
+    spans = np.stack(np.broadcast_arrays(first, stop), axis=-1).reshape(-1, 2)
+    return spans, {name: values.ravel() for name, values in terms.items()}
 
-    # A window longer than the span would see the change at its other end, and count that twice.
-    window = np.searchsorted(change_windows(peak.stride)[1:], count, side="right")
 
-    def inside_and_outside(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        margin = flank.max()  # past the video's ends lie ordinary rows
-        sums = np.append(0, np.cumsum(np.pad(values, margin, constant_values=np.median(values)), dtype=float))
-        inside = sums[margin + stop] - sums[margin + first]
-        return inside / count, (sums[margin + stop + flank] - sums[margin + first - flank] - inside) / (2 * flank)
+def _edges(peak: Peak) -> tuple[np.ndarray, np.ndarray]:
+    """The (firsts,) and (stops, 1) rows. Each pair of them is a span."""
+    return np.arange(peak.room.start, peak.row + 1), np.arange(peak.row + 1, peak.room.stop + 1)[:, None]
 
-    around = round(_SURROUNDINGS / peak.stride)
-    floor = np.quantile(peak.similarity[max(0, peak.row - around) : peak.row + around + 1], 0.25)
-    rise = max(peak.height - floor, 0.1)
-    above = (peak.similarity - floor - rise / 2) * min(1, _TALL / rise)
-    fit, fit_outside = inside_and_outside(above)
-    dips = [_dips(side / min(rise, _TALL)) for side in (above[peak.row :: -1], above[peak.row :])]
-    return np.column_stack([first, stop]), {
+
+def _length_terms(peak: Peak) -> dict[str, np.ndarray]:
+    """For spans of one row, of two, and so on."""
+    log_length = np.log(np.arange(1, len(peak.room) + 1) * peak.stride / _TYPICAL)
+    return {
         "length": log_length,
         "unusual_length": np.sqrt(1 + log_length**2),
         "lasting_length": peak.action.lasting * log_length,
-        "fit_contrast": fit - fit_outside,
-        "fit_sum": fit * np.sqrt(count * peak.stride),
+    }
+
+
+def _place_terms(peak: Peak) -> dict[str, np.ndarray]:
+    """Each is (stops, firsts)."""
+    first, stop = _edges(peak)
+    count, counts = stop - first, np.arange(len(peak.room) + 1)
+    off_centre = ((first - peak.row) + (stop - peak.row - 1)) / count
+    flank = np.maximum(max(1, round(_LEAST_FLANK / peak.stride)), count >> 1)
+
+    around = round(_SURROUNDINGS / peak.stride)
+    floor = _quantile(peak.similarity[max(0, peak.row - around) : peak.row + around + 1], 0.25)
+    rise = max(peak.height - floor, 0.1)
+    above = (peak.similarity - floor - rise / 2) * min(1, _TALL / rise)
+    dips = [_dips(side / min(rise, _TALL)) for side in (above[peak.row :: -1], above[peak.row :])]
+
+    margin = np.full(flank[-1, 0], _quantile(above, 0.5))  # past the video's ends lie ordinary rows
+    sums = np.concatenate([[0], margin, above, margin]).cumsum()
+    begins, ends = len(margin) + first, len(margin) + stop
+    inside = sums[ends] - sums[begins]
+    fit, outside = inside / count, sums.take(ends + flank) - sums.take(begins - flank) - inside
+
+    # A window longer than the span would see the change at its other end, and count that twice.
+    window = np.searchsorted(change_windows(peak.stride)[1:], counts, side="right")
+    changes, line = peak.changes.ravel(), (window * peak.changes.shape[1]).take(count)
+    return {
+        "fit_contrast": fit - outside / (2 * flank),
+        "fit_sum": fit * np.sqrt(counts * peak.stride).take(count),
         "dip": dips[0][peak.row - first] + dips[1][stop - 1 - peak.row],
-        "change": peak.changes[window, first] + peak.changes[window, stop],
+        "change": changes.take(line + first) + changes.take(line + stop),
         "off_centre": off_centre**2,
         "opening_shift": peak.action.opening * off_centre,
     }
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    """As `np.quantile`, whose checks take twenty times as long as sorting these few."""
+    return float(np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values)))
 
 
 def _dips(outwards: np.ndarray) -> np.ndarray:
@@ -112,10 +136,16 @@ def span_around(peak: Peak, weights: Weights = WEIGHTS) -> np.ndarray:
 
     The span with the highest expected IoU is chosen, and then averaged with the likely ones that are nearly it.
     """
-    spans, terms = span_terms(peak)
-    log_odds = np.sum([weight * terms[name] for name, weight in asdict(weights).items()], axis=0)
-    likely = np.argpartition(-log_odds, min(_LIKELIEST, len(spans) - 1))[:_LIKELIEST]
-    spans, odds = spans[likely], np.exp(log_odds[likely] - log_odds.max())
-    overlaps = iou(spans[:, None], spans)
-    alike = overlaps[(overlaps @ odds).argmax()] > _SAME_SPAN
+    first, stop = _edges(peak)
+    by_length = sum(getattr(weights, name) * values for name, values in _length_terms(peak).items())
+    log_odds = np.take(by_length, stop - 1 - first)
+    for name, values in _place_terms(peak).items():
+        log_odds += getattr(weights, name) * values
+    likely = np.argpartition(-log_odds.ravel(), min(_LIKELIEST, log_odds.size - 1))[:_LIKELIEST]
+    odds = np.exp(log_odds.take(likely) - log_odds.max())
+    spans = np.column_stack([first[likely % len(first)], stop[likely // len(first), 0]])
+    starts, ends = spans.T.astype(np.float32)
+    shared = np.minimum.outer(ends, ends) - np.maximum.outer(starts, starts)  # above 0, since all hold the peak
+    overlaps = shared / (np.add.outer(ends - starts, ends - starts) - shared)
+    alike = overlaps[(overlaps @ odds.astype(np.float32)).argmax()] > _SAME_SPAN
     return np.average(spans[alike], axis=0, weights=odds[alike] ** _SHARPNESS).round(1)
