@@ -24,8 +24,8 @@ def server(library):
 
 @pytest.fixture
 def page(server):
-    browser = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
+        browser = program("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
         page, errors = playwright.chromium.launch(executable_path=browser).new_page(), []
         page.on("pageerror", lambda error: errors.append(error))
         page.on("dialog", lambda dialog: dialog.accept())

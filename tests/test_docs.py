@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -218,6 +219,15 @@ def test_the_sample_files_read_as_described(tmp_path):
     assert read_predictions(saved("p.jsonl", prediction))["q1"].moments == [(1, 4.5, 0.9)]
     assert [note.timestamp for note in read_notes(saved("n.csv", *blocks("teaching.md", "csv")))] == [65, 130.5]
     assert load_recipe(saved("r.toml", *blocks("benchmarks.md", "toml"))).settings.window == 60
+
+
+def test_the_install_page_has_every_extra_and_installs_what_make_does():
+    page, project, makefile = (
+        (ROOT / name).read_text(encoding="utf-8") for name in ("docs/install.md", "pyproject.toml", "Makefile")
+    )
+    extras = tomllib.loads(project)["project"]["optional-dependencies"]
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == set(extras)
+    assert re.search(r"-c constraints.txt -e .*", makefile)[0] in page
 
 
 def test_links_lead_somewhere():
