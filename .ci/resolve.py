@@ -41,6 +41,8 @@ def conflict(platform: str, python: str, macos: str, options: list[str]) -> str 
 
 def conflicts(platform: str, python: str, macos: str, options: list[str]) -> dict[str, str]:
     """The reasons, by the name of the extra that fails, or under "core"."""
+    if not conflict(platform, python, macos, [*options, "--all-extras"]):
+        return {}
     if reason := conflict(platform, python, macos, options):
         return {"core": reason}
     reasons = {extra: conflict(platform, python, macos, [*options, f"--extra={extra}"]) for extra in extras()}

@@ -85,6 +85,7 @@ def test_steps(follow, footage):
 
 
 def test_the_examples_in_docstrings(follow, footage, encoder):
+    systems.opentimelineio()
     shutil.copytree(footage, "footage")
     library, runner = timespot.Library(), doctest.DocTestRunner()
     library.index("footage", encoder=encoder)
