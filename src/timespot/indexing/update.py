@@ -54,7 +54,7 @@ def update(
         report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
     if (is_narration := options.narration) is not None:
         folder.change_settings(lambda old: old.marked(footage or report.done + report.unchanged, is_narration))
-    for channel in channels if report.done else ():
+    for channel in channels if report.done or report.unchanged else ():  # the run before may have been stopped here
         channel.after_indexing(progress, from_videos=from_videos)
     return report
 
