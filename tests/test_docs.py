@@ -43,7 +43,7 @@ def follow(cli, tmp_path, monkeypatch, encoder):
 
     def run(page):
         for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
-            _, *arguments = shlex.split(line)
+            _, *arguments = shlex.split(line, comments=True)
             if arguments[0] == "ensemble":
                 second = [row | {"moments": [SURE]} for row in read_lines(Path("first.jsonl"))]
                 write_lines(Path("second.jsonl"), second)
@@ -61,6 +61,11 @@ def test_your_own_footage(follow, footage):
     Path("mug.mp4").unlink()
     exec(*blocks("programs.md", "python"), {})
     assert (timespot.probe("mug.mp4").duration, timespot.probe("both.mp4").duration) == (5, 17)
+
+
+def test_the_library(follow, footage):
+    shutil.copytree(footage, "footage")
+    assert follow("library.md").out == "0 forgotten.\n" and len(timespot.Library().videos()) == 2
 
 
 def test_asking_about_time(follow, footage):
