@@ -8,8 +8,10 @@ from pathlib import Path
 
 from timespot.cli.output import print_json, tell
 from timespot.common.report import Report
+from timespot.media.kinds import HIDDEN, SIDECAR, UNKNOWN
 
 _NAMED = 3  # files for each reason
+_ROUTINE = "hidden, a sidecar, or not named as a video is (--json lists them all)"
 
 
 def finish(report: Report, verb: str, as_json: bool = False) -> None:
@@ -39,7 +41,7 @@ def tell_missing(paths: Sequence[str]) -> None:
 def _tell_skipped(report: Report) -> None:
     by_reason = defaultdict(list)
     for path, reason in report.skipped.items():
-        by_reason[reason].append(path)
+        by_reason[_ROUTINE if reason in (HIDDEN, SIDECAR, UNKNOWN) else reason].append(path)
     for reason, paths in by_reason.items():
         tell(f"Skipped {len(paths)} ({_some(paths)}): {reason}.")
     for what, paths in (("Failed", list(report.failed)), ("Used only in part", list(report.warnings))):

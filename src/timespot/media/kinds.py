@@ -11,6 +11,7 @@ SOUND_SUFFIXES = frozenset(".aac .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3 
 SUBTITLE_SUFFIXES = frozenset({".srt", ".vtt"})
 
 SIDECAR, HIDDEN = "a camera's proxy or thumbnail", "hidden"
+UNKNOWN = "not named as a video is; if it is one, give its path"
 _SIDECARS = ".lrv .lrf .thm"
 _OTHER_FILES = {
     SIDECAR: _SIDECARS,
@@ -50,7 +51,7 @@ def why_not_file(name: str, *, sounds: bool) -> str | None:
         return "in iCloud, and not downloaded" if suffix == ".icloud" else HIDDEN
     if suffix in VIDEO_SUFFIXES or (sounds and suffix in SOUND_SUFFIXES):
         return None
-    return _WHY_NOT.get(suffix, "not named as a video is; if it is one, give its path")
+    return _WHY_NOT.get(suffix, UNKNOWN)
 
 
 def why_not_folder(folder: Path) -> str | None:
