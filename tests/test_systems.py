@@ -14,6 +14,7 @@ from fastapi.testclient import TestClient
 
 import timespot
 from support import systems
+from support.busy_files import refuse_busy_files
 from support.videos import scenes_video
 from timespot import cli as command_line
 from timespot.encoders import hub, video
@@ -82,6 +83,23 @@ def test_a_preview_that_cannot_be_deleted_yet_stops_no_other(footage, tmp_path, 
     previews.file(clip, "x", 0, 1)
     monkeypatch.setattr(Path, "unlink", unlink)
     assert inspect(previews.file(clip, "x", 1, 3)).duration == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_no_file_is_replaced_or_deleted_while_it_is_open(tmp_path, monkeypatch, encoder):
+    refused, library = refuse_busy_files(monkeypatch), timespot.Library(tmp_path / "library")
+    for colour in ("red", "blue"):
+        clip = scenes_video(tmp_path / "a.mp4", [("grey", 4), (colour, 4)])
+        library.index(clip, encoder=encoder)
+        timespot.extract(clip, tmp_path / "features", encoder=encoder)
+        assert library.search(colour)[0].start == 4
+        timespot.cut(clip, 0, 1, tmp_path / "clip.mp4")
+    library.forget(clip)
+    assert not refused and not list(library.path.rglob("*.npy"))
+    mapped = np.load(rows := tmp_path / "features" / "a.npy", mmap_mode="r")
+    with pytest.raises(PermissionError):
+        rows.unlink()
+    del mapped
 
 
 @pytest.mark.parametrize(("typed", "expected"), [
