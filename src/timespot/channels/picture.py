@@ -46,7 +46,7 @@ class Budget:
     """Keys taken from the vector index, besides those for each moment wanted."""
     places_per_moment: int = 4
     """Several keys tend to fall in one moment."""
-    spare_stretches: int = 10
+    spare_stretches: int = 15
     """Zero-shot's keys foretell its moments well, so it sees only this many more stretches than moments wanted."""
     first_reach: float = 48.0
     """And at first only this many seconds on each side of a key. A long moment then gets its full reach."""

@@ -98,7 +98,10 @@ class Prepared:
     bar_excess: np.ndarray
     """(rows,) in log-odds, over the mean of the surroundings."""
 
-    changes: np.ndarray
+    @cached_property
+    def changes(self) -> np.ndarray:
+        """Needed only to bound a moment, and most stretches of a large library are just surveyed."""
+        return changes(unit(self.stored.rows), self.stored.stride)
 
 
 class ZeroShot(Grounder):
@@ -148,7 +151,7 @@ class ZeroShot(Grounder):
         keys, detail = self._keys(rows, stride), blur_within_shots(rows, self.scoring.detail_blur / stride)
         starts = scene_starts(unit(keys[:, :-1]), self.scoring.same_scene)
         excess = moving_mean(keys[:, -1], round(RANKING.surroundings / stride)) - keys[:, -1]
-        return Prepared(features, replace(features, rows=detail), starts, keys, excess, changes(rows, stride))
+        return Prepared(features, replace(features, rows=detail), starts, keys, excess)
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         keys = self._keys(unit(features.rows), features.stride)
