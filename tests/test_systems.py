@@ -1,10 +1,12 @@
 """What differs on macOS and Windows, imitated here."""
 
+import ast
 import io
 import mimetypes
 import os
 import sys
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path, PureWindowsPath
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,6 +23,7 @@ from timespot.encoders import hub, video
 from timespot.encoders.spec import encoder_spec
 from timespot.encoders.vision import TorchVision
 from timespot.media.probe import inspect
+from timespot.store import vector_file
 from timespot.web import static_files
 from timespot.web.previews import Previews
 from timespot.web.server import create_app
@@ -133,3 +136,47 @@ def test_on_windows_a_pattern_is_indexed_and_a_pipe_gets_any_name(tmp_path, monk
         with pytest.raises(SystemExit, match="0"):
             command_line.main()
     assert "猫.mp4" in pipe.buffer.getvalue().decode()
+
+
+def test_one_thread_at_a_time_uses_apples_gpu(encoder):
+    def is_free():
+        if free := hub.device_lock("mps").acquire(blocking=False):
+            hub.device_lock("mps").release()
+        return free
+
+    class Device(str):
+        """The CPU to PyTorch, and MPS to the lock."""
+
+        def startswith(self, prefix):
+            return prefix == "mps"
+
+    vision, seen = TorchVision(spec := encoder_spec(encoder), Device("cpu"), half=False), []
+    with ThreadPoolExecutor(1) as other:
+        vision._tower.register_forward_pre_hook(lambda *_: seen.append(other.submit(is_free).result()))
+        vision(np.zeros((1, 1, spec.side, spec.side, 3), np.uint8))
+        assert seen == [False] and other.submit(is_free).result()
+
+
+def test_sqlite_opens_a_file_on_a_windows_share(tmp_path):
+    assert vector_file._uri(PureWindowsPath(r"\\nas\my cards\v#1")) == "file:////nas/my%20cards/v%231"
+    assert vector_file._uri(PureWindowsPath(r"C:\é")) == "file:///C:/%C3%A9"
+    path = Path(f"/{tmp_path}" if not systems.WINDOWS else tmp_path, "50% #1")  # two slashes, as a share has
+    with vector_file.VectorFile(path)._connected(writing=True):
+        assert (tmp_path / "50% #1").exists()
+
+
+def relies_on_the_code_page(call):
+    name, options = getattr(call.func, "attr", getattr(call.func, "id", "")), {k.arg for k in call.keywords}
+    if "encoding" in options:
+        return False
+    if name == "open" and ast.unparse(call.func).partition(".")[0] not in ("av", "Image", "lmdb", "os"):
+        return not any("b" in str(each.value) for each in call.args if isinstance(each, ast.Constant))
+    if name in ("run", "Popen", "check_output"):
+        return bool(options & {"text", "errors"})
+    return isinstance(call.func, ast.Attribute) and (name, len(call.args)) in (("read_text", 0), ("write_text", 1))
+
+
+def test_no_text_is_read_or_written_in_the_systems_code_page():
+    files = Path(timespot.__file__).parent.rglob("*.py")
+    nodes = ((file.name, node) for file in files for node in ast.walk(ast.parse(file.read_bytes())))
+    assert not [(name, node.lineno) for name, node in nodes if type(node) is ast.Call and relies_on_the_code_page(node)]

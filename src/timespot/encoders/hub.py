@@ -3,6 +3,8 @@
 import ctypes
 import os
 import sys
+import threading
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -13,6 +15,7 @@ from timespot.common.progress import Progress, preparing, silent
 
 _SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # transformers reads the second with weights_only=True
+_MPS_LOCK = threading.RLock()
 
 
 def canonical(name: str) -> str:
@@ -130,6 +133,11 @@ def search_device() -> str:
     Searches run in several threads at once, and two threads on that GPU abort the process (pytorch#197805).
     """
     return os.environ.get("TIMESPOT_DEVICE") or ("cpu" if (found := device()) == "mps" else found)
+
+
+def device_lock(name: str) -> AbstractContextManager[object]:
+    """To be held while computing on the device. Only Apple's GPU needs one: see `search_device`."""
+    return _MPS_LOCK if name.startswith("mps") else nullcontext()
 
 
 def _may_have_gpu() -> bool:

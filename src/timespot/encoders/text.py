@@ -15,7 +15,7 @@ from timespot.common.errors import TimespotError
 from timespot.common.files import remembered
 from timespot.datasets.arrays import ArrayStore
 from timespot.encoders import accelerated
-from timespot.encoders.hub import device, load
+from timespot.encoders.hub import device, device_lock, load
 from timespot.encoders.preparation import in_parts
 from timespot.encoders.spec import FAMILIES, encoder_spec, family_of
 from timespot.encoders.stock import stock_vectors
@@ -66,7 +66,7 @@ class _Transformer:
         import torch
 
         vectors, tokens = [], []
-        with self._lock, torch.inference_mode():
+        with self._lock, device_lock(device()), torch.inference_mode():
             for first in range(0, len(sentences), _BATCH):
                 batch, pooled, hidden = self._forward(list(sentences[first : first + _BATCH]))
                 words = batch["attention_mask"].bool() & ~batch["special_tokens_mask"].bool()

@@ -9,7 +9,7 @@ import numpy as np
 from timespot.common.errors import UsageError
 from timespot.encoders import accelerated
 from timespot.encoders.architecture import Unsupported
-from timespot.encoders.hub import cpu_has_bf16, device, model_folder
+from timespot.encoders.hub import cpu_has_bf16, device, device_lock, model_folder
 from timespot.encoders.reference import Reference
 from timespot.encoders.spec import EncoderSpec
 from timespot.encoders.weights import Weights, safetensors_files
@@ -47,13 +47,14 @@ class TorchVision:
         if half and (device != "cpu" or cpu_has_bf16()):
             dtype = torch.bfloat16 if device == "cpu" else torch.float16
         self.precision = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}[dtype]
-        self._tower = VisionTower(spec, dtype).to(device)
+        with device_lock(device):
+            self._tower = VisionTower(spec, dtype).to(device)
         self._batch = max(1, (8 if device == "cpu" else 128) // spec.frames)
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         import torch
 
-        with torch.inference_mode():
+        with device_lock(self.device), torch.inference_mode():
             batches = torch.from_numpy(pictures).to(self.device).split(self._batch)
             return unit(torch.cat([self._tower(batch) for batch in batches]).cpu().numpy())
 

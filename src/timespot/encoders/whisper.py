@@ -124,7 +124,7 @@ def _converted(name: str) -> Path:
             command += ["--output_dir", f"{draft}/model", "--quantization", "int8"]
             command += ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
             with preparing(f"Preparing a faster form of {name}"):
-                done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+                done = subprocess.run(command, capture_output=True, encoding="locale", errors="replace")
             if done.returncode:
                 raise TimespotError(f"{name} cannot be converted: {done.stderr.strip().splitlines()[-1:]}")
             Path(draft, "model").rename(target)

@@ -4,14 +4,16 @@ It holds FAISS's segments, which give rough products for all the keys, and each 
 close one. A video lies in one segment, so adding or removing it rewrites only that.
 """
 
+import os
 import sqlite3
 import threading
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 
@@ -98,7 +100,7 @@ class VectorFile:
         assert self.path
         if writing:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-        address = self.path.as_uri() + ("" if writing else "?mode=rw") if writing or self.path.exists() else ":memory:"
+        address = _uri(self.path) + ("" if writing else "?mode=rw") if writing or self.path.exists() else ":memory:"
         with closing(sqlite3.connect(address, timeout=600, uri=True)) as connection, connection:
             if writing or not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'keys'").fetchone():
                 connection.executescript(f"PRAGMA secure_delete = ON; {_SCHEMA}")
@@ -157,3 +159,9 @@ def _remove(connection: sqlite3.Connection, contents: Iterable[str]) -> None:
 def _write(connection: sqlite3.Connection, segment: int, codes: bytes) -> None:
     row = segment, uuid.uuid4().hex, zlib.crc32(codes), codes
     connection.execute("INSERT OR REPLACE INTO segments VALUES (?, ?, ?, ?)", row)
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's goes into the path: file:////nas/share."""
+    quoted = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{quoted}" if quoted.startswith("/") else f"file:///{quoted}"

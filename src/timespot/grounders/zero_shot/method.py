@@ -109,13 +109,13 @@ class ZeroShot(Grounder):
         self._encoder, self.text = encoder, Descriptions(encoder)
         self.scoring, self.weights = scoring or Scoring(), weights
         self.reach = bounds.REACH + 2 * self.scoring.scene_blur
-        recipe = repr((encoder, _BACKGROUND.read_text(), self.scoring, keyrows.RULE))
+        recipe = repr((encoder, _BACKGROUND.read_text("utf-8"), self.scoring, keyrows.RULE))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
         self._last_query: tuple[np.ndarray, np.ndarray] | None = None
 
     @cached_property
     def _background(self) -> np.ndarray:
-        return tower(self._encoder).remembered_vectors(_BACKGROUND.read_text().splitlines())
+        return tower(self._encoder).remembered_vectors(_BACKGROUND.read_text("utf-8").splitlines())
 
     @cached_property
     def actions(self) -> ActionKinds:
