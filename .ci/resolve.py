@@ -1,7 +1,7 @@
 """Asks whether the dependencies install from wheels alone on each system and Python. Needs `uv` on PATH.
 
     python .ci/resolve.py                     the systems in docs/install.md; fails if one cannot install
-    python .ci/resolve.py --macos 14.0 --why  the same for another macOS, with the reasons
+    python .ci/resolve.py --macos 13.0 --why  the same for another macOS, with the reasons
 
 It reads the wheels' metadata and installs nothing. Unlike `pip download --platform`, uv evaluates a requirement's
 markers for the target, not for this machine.
@@ -22,7 +22,7 @@ SYSTEMS = {
     "Linux arm64": "aarch64-manylinux_2_28",
     "Linux x86-64": "x86_64-manylinux_2_28",
 }
-OLDEST_MACOS = "15.0"  # FAISS 1.16 has no wheel for an older one, and earlier releases cannot search a part of an index
+OLDEST_MACOS = "14.0"
 
 
 def extras() -> list[str]:

@@ -1,6 +1,9 @@
 import os
 import time
 
+import pytest
+
+from support import systems
 from support.videos import scenes_video
 from timespot import Library
 from timespot.store.folder import LibraryFolder
@@ -34,6 +37,7 @@ def test_nothing_is_swept_while_another_run_may_need_it(library):
     assert part not in files_of(library)
 
 
+@pytest.mark.skipif(systems.WINDOWS, reason="it renames the folder of an open file")
 def test_the_work_on_an_unplugged_card_is_kept(library, tmp_path, encoded):
     path = scenes_video(tmp_path / "card" / "long.mp4", [("yellow", 100), ("grey", 100)], fps=1)
 

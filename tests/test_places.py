@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import timespot
+from support import systems
 from support.videos import scenes_video
 from timespot import Library, TimespotError
 
@@ -196,8 +197,8 @@ def test_what_is_linked_belongs_to_the_folder_of_the_link(tmp_path, empty):
     own, linked = clip(tmp_path / "v" / "own.mp4", "red"), clip(tmp_path / "drive" / "a.mp4", "blue")
     single = clip(tmp_path / "elsewhere" / "b.mp4", "green")
     (tmp_path / "v" / "day").mkdir()
-    (tmp_path / "v" / "day" / "link").symlink_to(tmp_path / "drive", target_is_directory=True)
-    (tmp_path / "drive" / "best.mp4").symlink_to(single)
+    systems.symlink(tmp_path / "v" / "day" / "link", tmp_path / "drive")
+    systems.symlink(tmp_path / "drive" / "best.mp4", Path(single))
     empty.index(tmp_path / "v")
     for colour, path in (("blue", linked), ("green", single)):
         assert hits(empty, colour, video=tmp_path / "v") == [(path, 2, False)]
@@ -250,3 +251,9 @@ def test_extract_records_how_and_keeps_the_features_of_other_cards(tmp_path, enc
         library = Library(tmp_path / colours[0])
         library.index(source)
         assert all(len(hits(library, colour)) == 1 for colour in colours)
+
+
+def test_extract_keeps_apart_names_that_differ_only_in_case(tmp_path, encoder):
+    videos = clip(tmp_path / "A.mp4", "red"), clip(tmp_path / "a.mov", "blue")
+    timespot.extract(videos, tmp_path / "f", encoder=encoder)
+    assert len({path.name.casefold() for path in (tmp_path / "f").glob("*.npy")}) == 2

@@ -43,10 +43,12 @@ def _small_segments(monkeypatch):
     monkeypatch.setattr(vectors, "EFFORT", vectors.Effort(fewest=20, batch=700))
 
 
-@pytest.fixture(params=["here", "in a child"])
+@pytest.fixture(params=["here", "in a child", "as for macOS 14"])
 def _scanner(request, monkeypatch):
-    monkeypatch.setattr(scanning, "IN_CHILD", request.param != "here")
+    monkeypatch.setattr(scanning, "IN_CHILD", request.param == "in a child")
     scanning.scanner.cache_clear()
+    if request.param == "as for macOS 14":
+        scanning.scanner().selects = False
     yield
     scanning.scanner.cache_clear()
 

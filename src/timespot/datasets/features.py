@@ -6,6 +6,7 @@ import logging
 import math
 import os
 import shutil
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -146,13 +147,20 @@ def finished_videos(folder: Path) -> list[Extracted]:
     return finished
 
 
+def folded(name: str) -> str:
+    """The same for any two names that macOS or Windows takes for one file."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
 def named(video: Extracted, owners: dict[str, Extracted]) -> Extracted:
-    """With its stem for a name, unless another video has that. Records the choice in `owners`."""
-    owner, unique = owners.get(video.name, video), _unique_name(Path(video.path))
+    """With its stem for a name, unless another video has that. Records the choice in `owners`, by folded name."""
+    owner, unique = owners.get(folded(video.name), video), _unique_name(Path(video.path))
     has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
-    if unique in owners or not (owner.path == video.path or has_moved):
+    if folded(unique) in owners or not (owner.path == video.path or has_moved):
         video = replace(video, name=unique)
-    owners[video.name] = video
+    elif has_moved:
+        video = replace(video, name=owner.name)
+    owners[folded(video.name)] = video
     return video
 
 

@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 import threading
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -30,12 +30,11 @@ def model_folder(name: str) -> Path:
         return Path(name)
     if Path(name).is_absolute() or name.startswith("."):
         raise TimespotError(f"The model folder {name} does not exist.")
+    if (config := _cached(name, "config.json")) and _complete(config.parent):
+        return config.parent
     import huggingface_hub as hub
 
     try:
-        config = hub.try_to_load_from_cache(name, "config.json")
-        if isinstance(config, str) and _complete(Path(config).parent):
-            return Path(config).parent
         with preparing(label := f"Downloading {name} from huggingface.co") as progress:
             small: dict[str, Any] = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*"}
             folder = Path(str(hub.snapshot_download(name, **small, tqdm_class=_hub_bar(progress, None))))
@@ -55,15 +54,26 @@ def model_file(name: str, file: str) -> Path:
         if not Path(name, file).is_file():
             raise TimespotError(f"The model folder {name} has no {file}.")
         return Path(name, file)
+    if cached := _cached(name, file):
+        return cached
     import huggingface_hub as hub
 
     try:
-        if not isinstance(found := hub.try_to_load_from_cache(name, file), str):
-            with preparing(label := f"Downloading {file} of {name} from huggingface.co") as progress:
-                found = hub.hf_hub_download(name, file, tqdm_class=_hub_bar(progress, label))
+        with preparing(label := f"Downloading {file} of {name} from huggingface.co") as progress:
+            return Path(hub.hf_hub_download(name, file, tqdm_class=_hub_bar(progress, label)))
     except Exception as error:  # as above
         raise _not_downloaded(name, error) from error
-    return Path(found)
+
+
+def _cached(name: str, file: str) -> Path | None:
+    """By the cache's documented layout. The hub's own call imports an HTTP client: a tenth of a one-off search."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    model = Path(HF_HUB_CACHE, "--".join(["models", *name.split("/")]))
+    with suppress(OSError, ValueError):
+        path = model / "snapshots" / (model / "refs" / "main").read_text("utf-8") / file
+        return path if path.is_file() else None
+    return None
 
 
 def _hub_bar(progress: Progress, label: str | None) -> Any:

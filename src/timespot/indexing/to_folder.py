@@ -36,7 +36,7 @@ class _FeatureFolder:
     def __init__(self, folder: Path, precision: Precision) -> None:
         self._folder, self.drafts = folder, folder / ".unfinished" / precision
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
-        self._owners = dict(self._finished)
+        self._owners = {stored.folded(name): video for name, video in self._finished.items()}
 
     def _record(self, file: VideoFile) -> stored.Extracted:
         path = file.video.path

@@ -29,6 +29,8 @@ class Scanner:
         import faiss
 
         self._faiss, self._held = faiss, dict[Name, tuple[np.ndarray, Any]]()
+        self._parts = dict[Name, tuple[np.ndarray, Any]]()
+        self.selects = tuple(map(int, faiss.__version__.split(".")[:2])) >= (1, 16)
 
     def extended(self, segment: bytes | None, vectors: np.ndarray) -> bytes:
         """A new segment is centred on its first vectors. FAISS would centre the query too, and so magnify its error."""
@@ -56,6 +58,7 @@ class Scanner:
     def release(self, names: Sequence[Name]) -> None:
         for name in names:
             self._held.pop(name, None)
+            self._parts.pop(name, None)
 
     def scan(
         self, wanted: Sequence[tuple[Name, np.ndarray | None]], queries: np.ndarray, count: int
@@ -64,13 +67,26 @@ class Scanner:
 
         Both are (queries, count). A number is -1 where there are too few.
         """
-        faiss, found = self._faiss, []
+        found = []
         for name, bits in wanted:
-            only = None if bits is None else faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits))
             centre, index = self._held[name]
-            products, numbers = index.search(queries, count, params=only)
+            products, numbers = (
+                index.search(queries, count) if bits is None else self._among(name, bits, queries, count)
+            )
             found.append((products + (queries @ centre)[:, None], numbers))
         return found
+
+    def _among(self, name: Name, bits: np.ndarray, queries: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """FAISS before 1.16, the last for macOS 14, cannot search a part, so it gets a copy without the rest."""
+        faiss, index = self._faiss, self._held[name][1]
+        if self.selects:
+            return index.search(queries, count, params=faiss.SearchParameters(sel=faiss.IDSelectorBitmap(bits)))
+        inside = np.unpackbits(bits, count=index.ntotal, bitorder="little")
+        if name not in self._parts or not np.array_equal(self._parts[name][0], inside):
+            self._parts[name] = inside, faiss.deserialize_index(faiss.serialize_index(index))
+            self._parts[name][1].remove_ids(faiss.IDSelectorBatch(np.flatnonzero(inside == 0)))
+        products, numbers = self._parts[name][1].search(queries, count)
+        return products, np.where(numbers < 0, -1, np.flatnonzero(inside)[numbers])
 
     def _written(self, centre: np.ndarray, index: Any) -> bytes:
         np.save(segment := io.BytesIO(), centre)
