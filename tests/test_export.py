@@ -94,7 +94,7 @@ def test_timelines_have_the_cameras_timecode_and_sound(tmp_path, kind, rate, tim
 
 
 def test_no_drift_after_ninety_minutes():
-    video = Video(5500, 64, 48, False, None, 0, 5500, 23.98, False, (), False, True)
+    video = Video(5500, 64, 48, False, path=None, frame_rate=23.98)
     clip = Clip(None, Span(5400.02, 5401.021), Media(video, Timebase(nominal_rate(Fraction("23.98"))), 0, None))
     assert clip.frames(clip.media.base.rate) == range(129471, 129495)
 

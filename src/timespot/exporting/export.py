@@ -80,7 +80,7 @@ def export(
     selections = padded(selections, pad, opener, apart=are_chapters)
     if _format(target) == "mp4":
         sequence = as_sequence(selections, title, opener)
-        parts = [Part(c.media.video, c.span, c.media.base.rate, c.media.sound.channels > 0) for c in sequence.clips]
+        parts = [Part(c.media.video, c.span, c.media.base.rate, bool(c.media.video.tracks)) for c in sequence.clips]
         write_reel(parts, sequence.size, sequence.base.rate, target, progress)
         return target
     content = as_document(selections, _format(target), title, opener)

@@ -1,65 +1,57 @@
-"""A video's sound, on the same clock as its pictures."""
+"""A video's sound: mixed for a listener, or taken apart for a search for speech."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Literal
 
-import av
 import numpy as np
 
-from timespot.common.errors import TimespotError
-from timespot.media.probe import Video
-from timespot.media.source import open_container
+from timespot.media.channel_folds import CENTRE, as_mono, correlations, one_channel
+from timespot.media.mixing import mixed
+from timespot.media.sound_decoding import Track, TrackReader
+from timespot.media.video import Video
 
-_MAX_DRIFT = 0.04  # seconds by which samples may stray from their timestamps before they are realigned
-
-
-def sound_tracks(video: Video) -> list[int]:
-    """The indices of those that can be decoded."""
-    with open_container(video.path) as container:
-        return [stream.index for stream in container.streams.audio if stream.codec_context]
+_ALIKE = 0.3  # correlation from which channels hear the same scene, so that their mean loses no voice
+_SURROUND = 6  # channels from which a named centre is where the dialogue is
+_MOST_APART = 8  # channels of one track that are searched one by one; each holds 19 MB while it is
 
 
 def samples(
-    video: Video, start: float, end: float, *, rate: int, layout: str, track: int | None = None
+    video: Video, start: float, end: float, *, rate: int, layout: Literal["mono", "stereo"], track: int | None = None
 ) -> Iterator[np.ndarray]:
-    """Gapless (channels, n) float32 blocks from `start` until the sound or `end` comes. Gaps become silence."""
-    position, stop = round(start * rate), round(end * rate)
-    for time, block in _blocks(video, start, rate, layout, track):
-        gap = round(time * rate) - position
-        if abs(gap) < _MAX_DRIFT * rate and position > round(start * rate):
-            gap = 0
-        while gap > 0 and position < stop:
-            count = min(gap, rate, stop - position)
-            yield np.zeros((len(block), count), np.float32)
-            position, gap = position + count, gap - count
-        block = block[:, max(0, -gap) :][:, : stop - position]
-        if block.size:
-            yield block
-            position += block.shape[1]
-        if position >= stop:
-            return
+    """Gapless (channels, n) float32 blocks from `start` until the sound or `end` comes. Gaps become silence.
+
+    They hold all the video's tracks mixed; or, always in mono, one `track` of those that `sound_tracks` lists.
+    """
+    if track is not None:
+        source, channel = _signals(video)[track]
+        fold = as_mono if channel is None else partial(one_channel, channel)
+        return _reader(video, source).read(start, end, rate, fold)
+    blocks = mixed([_reader(video, each) for each in video.tracks], start, end, rate)
+    return blocks if layout == "stereo" else (block.mean(0, keepdims=True) for block in blocks)
 
 
-def _blocks(
-    video: Video, start: float, rate: int, layout: str, track: int | None
-) -> Iterator[tuple[float, np.ndarray]]:
-    with open_container(video.path) as container:
-        stream = container.streams.best("audio") if track is None else container.streams[track]
-        if not isinstance(stream, av.AudioStream):
-            raise TimespotError(f"{video.path} has sound in a codec that cannot be decoded.")
-        if start > 2:
-            container.seek(int((start - 2 + video.origin) * av.time_base))
-        resampler, shape, is_summed = None, None, False
-        for packet in container.demux(stream):
-            try:
-                frames = packet.decode()
-            except av.FFmpegError:
-                continue  # the gap is filled with silence
-            for frame in frames:
-                if resampler is None or shape != (frame.format.name, frame.layout.name, frame.rate):
-                    shape = frame.format.name, frame.layout.name, frame.rate
-                    is_summed = layout == "mono" and frame.layout.nb_channels > 2  # FFmpeg would drop the fourth
-                    resampler = av.AudioResampler("flt" if is_summed else "fltp", None if is_summed else layout, rate)
-                for block in resampler.resample(frame):
-                    sound = block.to_ndarray()
-                    sound = sound.reshape(1, block.samples, -1).mean(2) if is_summed else sound
-                    yield (frame.time or 0) - video.origin, sound
+def sound_tracks(video: Video) -> list[int]:
+    """Numbers for the mono signals that may each hold a voice: a whole track, or one of its channels."""
+    signals = _signals(video)
+    return [signals.index((track, channel)) for track in video.tracks for channel in _worth_hearing(video, track)]
+
+
+def _signals(video: Video) -> list[tuple[Track, int | None]]:
+    """None stands for the mean of a track's channels."""
+    return [(track, channel) for track in video.tracks for channel in (None, *range(len(track.channels)))]
+
+
+def _reader(video: Video, track: Track) -> TrackReader:
+    return TrackReader(video.path, video.segments, track)
+
+
+def _worth_hearing(video: Video, track: Track) -> Sequence[int | None]:
+    """The mean of unlike channels can cancel a voice, or bury it under the noise of another microphone."""
+    count = len(track.channels)
+    if not 1 < count <= _MOST_APART:
+        return [None]
+    if count >= _SURROUND and CENTRE in track.channels:
+        return [track.channels.index(CENTRE), None]
+    excerpts = _reader(video, track).excerpts(lambda block, _: block[np.arange(count) % len(block)])
+    return [None] if correlations(excerpts).min() > _ALIKE else range(count)

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from fractions import Fraction
@@ -17,7 +17,8 @@ from timespot.media.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, Pictur
 from timespot.media.overwrite import check_replaceable, exporting_to
 from timespot.media.picture import fit, render
 from timespot.media.probe import Video, inspect_any
-from timespot.media.source import MAX_SIDE, open_container, open_video
+from timespot.media.sample import warn_of_damage
+from timespot.media.source import MAX_SIDE, Source, open_container, open_video, segments_between
 from timespot.media.timecode import MAX_RATE, timecode_of
 
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ def write_clip(video: Video, start: float, end: float, target: Path, *, preview:
             return
         size = fit(video, PREVIEW_SIDE if preview else MAX_SIDE)
         picture = PictureWriter(out, size, rate, Fraction(1, _TICKS), PREVIEW_QUALITY if preview else FULL_QUALITY)
-        sound = SoundWriter(out) if video.has_audio else None
+        sound = SoundWriter(out) if video.tracks else None
         for frame, since, until in frames_on_show(video, start, end):
             clean = render(frame, video, size, "yuv420p")
             picture.write(clean, round((since - start) * _TICKS), round((until - since) * _TICKS))
@@ -102,16 +103,23 @@ def _creation_tag(video: Video, start: float) -> dict[str, str]:
 
 def frames_on_show(video: Video, start: float, end: float) -> Generator[tuple[av.VideoFrame, float, float]]:
     """Each frame visible between `start` and `end`, with the times at which it comes and goes."""
-    with open_video(video.path, video.origin) as source:
-        held, since = None, start
-        for frame in source.decode(source.packets(start)):
-            time = source.time(frame)
-            if held is not None and time >= end - _EPSILON:
-                break
-            if held is not None and time > since + _EPSILON:
-                yield held, since, time
-                since = time
-            held = frame
-        if held is None:
-            raise TimespotError(f"{video.path} cannot be decoded at {start:g} s.")
-        yield held, since, end
+    parts = list(segments_between(video.segments, start, end))
+    for segment, since, until in [part for part in parts if part[2] - part[1] > _EPSILON] or parts[:1]:
+        with open_video(video.path, segment) as source:
+            yield from _frames_between(source, since, until)
+            warn_of_damage(video, source)
+
+
+def _frames_between(source: Source, start: float, end: float) -> Iterator[tuple[av.VideoFrame, float, float]]:
+    held, since = None, start
+    for frame in source.decode(source.packets(start)):
+        time = source.time(frame)
+        if held is not None and time >= end - _EPSILON:
+            break
+        if held is not None and time > since + _EPSILON:
+            yield held, since, time
+            since = time
+        held = frame
+    if held is None:
+        raise TimespotError(f"{source.path} cannot be decoded at {start:g} s.")
+    yield held, since, end

@@ -51,7 +51,6 @@ class VideoFile:
         stamp = Stamp.of(path)
         with reading(path):
             video = inspect_any(path)
-            if video.cut_off:
-                claim = f"{video.duration:.0f} of its {video.claimed_duration:.0f} s"
-                log.warning("%s is cut off: only the first %s are there.", path, claim)
+            for warning in video.warnings:
+                log.warning("%s", warning)
             return cls(video, stamp, fingerprint(path))

@@ -27,8 +27,10 @@ SPACING = Spacing()
 
 def quick_rows(video: Video, stride: float) -> list[int]:
     """Rising numbers of rows, so that the full pass can use the same pictures."""
-    with open_video(video.path, video.origin) as source:
-        keyframes = [source.time(packet) for packet in source.packets() if packet.is_keyframe and not packet.is_discard]
+    keyframes = list[float]()
+    for segment in video.segments:
+        with open_video(video.path, segment) as source:
+            keyframes += [source.time(each) for each in source.packets() if each.is_keyframe and not each.is_discard]
     cheap = sorted({max(0, math.ceil(time / stride - 0.5)) for time in keyframes})  # the first middle after each
     is_costly = video.width * video.height * video.frame_rate > SPACING.costly
     usual = max(1, round(SPACING.usual / stride))

@@ -1,7 +1,6 @@
 """What a player would show of a file, measured from its frames and not taken from its header."""
 
-from contextlib import suppress
-from dataclasses import dataclass, field
+import logging
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,62 +9,30 @@ import numpy as np
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
+from timespot.media import flaws
+from timespot.media.arguments import as_path
 from timespot.media.recording_time import recording_time
-from timespot.media.source import OnlySound, Source, open_container, open_video
-from timespot.media.tags import TaggedFile, Tags, read_tags
+from timespot.media.segments import measure
+from timespot.media.sound_choice import Sound, choose_sound
+from timespot.media.source import MP4, OnlySound, Segment, Source, open_container, open_video, read_packets
+from timespot.media.tags import TaggedFile, read_tags
+from timespot.media.video import Video, VideoInfo
+
+log = logging.getLogger(__name__)
 
 MAX_DURATION = 7 * 24 * 3600
 
-_BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), ("mov,mp4,m4a,3gp,3g2,mj2", "flac", "wav")
-_PQ, _HLG = 16, 18  # transfer characteristics in ITU-T H.273
-
-
-@dataclass(frozen=True)
-class VideoInfo:
-    """A video as displayed.
-
-    Attributes:
-        duration: Seconds from the first visible frame to the end of the last.
-        recorded: When the first frame was recorded, in ISO 8601 with an offset, if the file or its name says.
-        recorded_from: What said so: "phone", "camera", "container" or "name".
-        timecode: That of the first frame, such as "19:26:48:04", if the file has one.
-    """
-
-    duration: float
-    width: int
-    height: int
-    has_audio: bool
-    recorded: str | None = field(default=None, kw_only=True, compare=False)
-    recorded_from: str | None = field(default=None, kw_only=True, compare=False)
-    timecode: str | None = field(default=None, kw_only=True, compare=False)
-
-
-@dataclass(frozen=True)
-class Video(VideoInfo):
-    """All that is needed to decode a file as a player shows it. Its time is left as raw `tags`."""
-
-    path: Path
-    origin: float
-    claimed_duration: float
-    frame_rate: float
-    transposed: bool
-    flips: tuple[str, ...]
-    hdr: bool
-    plays_in_browser: bool
-    tags: Tags = field(default_factory=dict, compare=False)
-
-    @property
-    def only_sound(self) -> bool:
-        return not self.width
-
-    @property
-    def cut_off(self) -> bool:
-        return self.claimed_duration > self.duration + 2
+_BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), (MP4, "flac", "wav")
+_EXACT_SOUND_FILES = MP4, "flac", "matroska,webm"  # other formats' lengths may be guessed from the bit rate
 
 
 def probe(video: PathLike) -> VideoInfo:
-    """Measure a video's duration and displayed size, and read when it was recorded."""
-    found = inspect(Path(video))
+    """Measure a video's duration and displayed size, and read when it was recorded.
+
+    What is amiss with a file that can still be read, such as being cut off, is logged as a warning.
+    """
+    found = inspect(as_path(video, "video"))
+    log_warnings(found)
     recorded = recording_time(TaggedFile(found.path.resolve(), found.duration, found.tags), tagged_file)
     return VideoInfo(
         round(found.duration, 3),
@@ -76,6 +43,11 @@ def probe(video: PathLike) -> VideoInfo:
         recorded_from=recorded.source if recorded else None,
         timecode=found.tags.get("timecode"),
     )
+
+
+def log_warnings(video: Video) -> None:
+    for warning in video.warnings:
+        log.warning("%s", warning)
 
 
 def tagged_file(path: Path) -> TaggedFile | None:
@@ -97,29 +69,28 @@ def _tagged_file(path: Path, size: int, modified: int) -> TaggedFile | None:
 
 
 def inspect(path: Path) -> Video:
-    with open_video(path) as source:
-        first = next(source.decode(source.packets()), None)
-        if first is None:
-            raise TimespotError(f"{path} has no frame that can be decoded; it may be cut off.")
-        if first.pts is None:
-            raise TimespotError(f"{path} has no timestamps. Put it in a container such as MP4.")
-        origin, stream = source.time(first), source.stream
-        claimed = (stream.duration or 0) * source.tick
-        rough_length = claimed or (source.container.duration or 0) / av.time_base
-        rate = float(stream.average_rate or stream.guessed_rate or 30)
-        size = round(first.width * (stream.sample_aspect_ratio or 1)), first.height
-        has_audio, playable = bool(source.container.streams.audio), _plays_in_browser(source, first)
-        tags = read_tags(source.container)
-    duration = _measure(path, origin, rough_length, rate)
-    if duration > MAX_DURATION:
-        raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
-    transposed, flips = _orientation(first)
-    width, height = size[::-1] if transposed else size
-    hdr = first.color_trc in (_PQ, _HLG)
-    playable = playable and abs(origin) < 0.1
-    return Video(
-        duration, width, height, has_audio, path, origin, claimed, rate, transposed, flips, hdr, playable, tags
-    )
+    measured = measure(path)
+    segments, first = measured.segments, measured.first_frame
+    _check_duration(path, segments[-1].end)
+    sound, (transposed, flips) = choose_sound(path, segments), _orientation(first)
+    with open_video(path, segments[0]) as source:
+        size = round(first.width * (source.stream.sample_aspect_ratio or 1)), first.height
+        cut_off = flaws.of_cut_off(source, measured)
+        return Video(
+            segments[-1].end,
+            *(size[::-1] if transposed else size),
+            has_audio=sound.stream_count > 0,
+            path=path,
+            segments=segments,
+            tracks=sound.tracks,
+            frame_rate=source.frame_rate,
+            transposed=transposed,
+            flips=flips,
+            plays_in_browser=len(segments) == 1 and _plays_in_browser(source, first, sound),
+            cut_off=bool(cut_off),
+            tags=read_tags(source.container),
+            warnings=(*cut_off, *flaws.of_clock(source, measured), *flaws.of_other_pictures(source), *sound.warnings),
+        )
 
 
 def inspect_any(path: Path) -> Video:
@@ -127,28 +98,44 @@ def inspect_any(path: Path) -> Video:
     try:
         return inspect(path)
     except OnlySound:
-        pass
+        return _inspect_sound(path)
+
+
+def _inspect_sound(path: Path) -> Video:
     with open_container(path) as container:
-        stream, end = next((each for each in container.streams.audio if each.codec_context), None), None
-        with suppress(av.FFmpegError):  # what comes before the damage is still of use
-            for packet in container.demux(stream) if stream else ():
-                if packet.pts is not None and packet.time_base:
-                    end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-        if stream is None or end is None:
-            raise TimespotError(f"{path} has no sound that can be decoded.")
-        origin = float((stream.start_time or 0) * (stream.time_base or 0))
-        playable = stream.codec_context.name in _BROWSER_SOUND and container.format.name in _BROWSER_SOUND_FILES
+        streams, kind = [each for each in container.streams.audio if each.codec_context], container.format.name
+        packets = (each for each in read_packets(container, streams) if each is not None and each.pts is not None)
+        end = max((float(((each.pts or 0) + (each.duration or 0)) * each.time_base) for each in packets), default=None)
+        origin = min((float((each.start_time or 0) * (each.time_base or 0)) for each in streams), default=0.0)
+        claimed = (container.duration or 0) / av.time_base if kind in _EXACT_SOUND_FILES else 0.0
         tags = read_tags(container)
-    if not 0 < (duration := end - origin) <= MAX_DURATION:
+    duration = 0.0 if end is None else end - origin
+    segments = (Segment(origin=origin, end=duration),)
+    sound = choose_sound(path, segments)
+    if end is None or not sound.tracks:
+        raise TimespotError(sound.warnings[0] if sound.warnings else f"{path} has no sound that can be decoded.")
+    _check_duration(path, duration)
+    cut_off = claimed > end + flaws.SHORTFALL or flaws.is_structure_torn(path, kind)
+    return Video(
+        duration,
+        width=0,
+        height=0,
+        has_audio=True,
+        path=path,
+        segments=segments,
+        tracks=sound.tracks,
+        plays_in_browser=sound.stream_count == 1
+        and sound.tracks[0].codec in _BROWSER_SOUND
+        and kind in _BROWSER_SOUND_FILES,
+        cut_off=cut_off,
+        tags=tags,
+        warnings=(*[flaws.cut_off_warning(path, duration, claimed)] * cut_off, *sound.warnings),
+    )
+
+
+def _check_duration(path: Path, duration: float) -> None:
+    if not 0 < duration <= MAX_DURATION:
         raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
-    return Video(duration, 0, 0, True, path, origin, duration, 30, False, (), False, playable, tags)
-
-
-def _measure(path: Path, origin: float, rough_length: float, rate: float) -> float:
-    with open_video(path, origin) as source:
-        visible = (packet for packet in source.packets(rough_length - 2) if not packet.is_discard)
-        ends = (source.time(packet) + ((packet.duration or 0) * source.tick or 1 / rate) for packet in visible)
-        return max(ends, default=1 / rate)
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[str, ...]]:
@@ -162,13 +149,14 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[str, ...]]:
     return transposed, ("hflip",) * (across < 0) + ("vflip",) * (down < 0)
 
 
-def _plays_in_browser(source: Source, frame: av.VideoFrame) -> bool:
-    streams = source.container.streams
-    sound = {audio.codec_context.name if audio.codec_context else "" for audio in streams.audio}
+def _plays_in_browser(source: Source, frame: av.VideoFrame, sound: Sound) -> bool:
+    """A browser plays only one track of sound, which may not be the one with the voice."""
     return (
-        "mp4" in source.container.format.name
-        and len(streams.video) == 1
+        source.format == MP4
+        and abs(source.segment.origin) < 0.1
+        and len(source.container.streams.video) == 1
         and source.stream.codec_context.name == "h264"
         and frame.format.name in ("yuv420p", "yuvj420p")
-        and sound <= {"aac", "mp3float"}
+        and [track.codec for track in sound.tracks] in ([], ["aac"], ["mp3float"])
+        and len(sound.tracks) == sound.stream_count
     )

@@ -13,8 +13,9 @@ from PIL import Image
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.media.picture import fit, render
-from timespot.media.probe import Video, inspect
+from timespot.media.probe import inspect
 from timespot.media.source import Source, open_video
+from timespot.media.video import Video
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +38,23 @@ def pictures(
 
     Where keyframes are so dense that one lies within `slack` seconds, it stands in, and nothing else is decoded.
     """
-    with open_video(video.path, video.origin, hardware) as source:
-        last, picture = None, np.ndarray(0)
-        for frame in _frames_at(source, times, slack):
-            if frame is not last:
-                last, picture = frame, render(frame, video, size, method=method).to_ndarray()
-            yield picture
-        if source.damaged_packets and not video.cut_off:
-            log.warning("%s is damaged in places; the last good frame stands in there.", video.path)
+    firsts = [bisect_left(times, segment.start - _EPSILON) for segment in video.segments[1:]]
+    for segment, (first, stop) in zip(video.segments, pairwise([0, *firsts, len(times)]), strict=True):
+        if first == stop:
+            continue
+        with open_video(video.path, segment, hardware) as source:
+            last, picture = None, np.ndarray(0)
+            for frame in _frames_at(source, times[first:stop], slack):
+                if frame is not last:
+                    last, picture = frame, render(frame, video, size, method=method).to_ndarray()
+                yield picture
+            warn_of_damage(video, source)
+
+
+def warn_of_damage(video: Video, source: Source) -> None:
+    """Call it once the frames are decoded. That a file is cut off has been said already."""
+    if source.damaged_packets and not video.cut_off:
+        log.warning("%s is damaged in places; the last good frame stands in there.", video.path)
 
 
 def thumbnail(video: Video, time: float, longest: int = 320) -> np.ndarray:

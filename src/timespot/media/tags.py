@@ -1,5 +1,6 @@
 """The tags that bear on when a file was recorded, as the file has them."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ _KEPT = frozenset({*_DATES, *_MAKERS, SAMSUNG_OFFSET, ANDROID_CAPTURE_RATE})
 """Nothing else is stored: least of all where the file was recorded."""
 _MAX_LENGTH = 100
 """Characters kept of a value."""
+_TIMECODE = re.compile(r"([01]\d|2[0-3])[:;]([0-5]\d)[:;]([0-5]\d)([:;.,])(\d{2,3})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,6 @@ class TaggedFile:
 
 def read_tags(container: InputContainer) -> Tags:
     """The container's own tag comes before a video stream's, and that before a sound stream's."""
-    from timespot.media.timecode import read_timecode  # it imports `probe`, which imports this module
-
     tags = {"format": container.format.name}
     for metadata in (container.metadata, *(s.metadata for s in (*container.streams.video, *container.streams.audio))):
         for name, value in metadata.items():
@@ -43,6 +43,17 @@ def read_tags(container: InputContainer) -> Tags:
     if timecode := read_timecode(container):
         tags["timecode"] = timecode
     return tags
+
+
+def read_timecode(container: InputContainer) -> str | None:
+    """The first frame's timecode as the file's tags give it, with ";" for drop-frame. It reads no packets."""
+    streams = container.streams
+    for metadata in (*(stream.metadata for stream in (*streams.video, *streams.data)), container.metadata):
+        tags = {key.lower(): value for key, value in metadata.items()}  # Matroska's are in capitals
+        if match := _TIMECODE.fullmatch(tags.get("timecode", "").strip()):
+            hours, minutes, seconds, mark, frames = match.groups()
+            return f"{hours}:{minutes}:{seconds}{':' if mark == ':' else ';'}{int(frames):02}"
+    return None
 
 
 def are_tags(value: object) -> bool:

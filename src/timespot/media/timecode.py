@@ -9,8 +9,9 @@ import av
 from av.container import InputContainer
 from av.stream import Discard
 
-from timespot.media.probe import Video
 from timespot.media.source import open_container, open_video
+from timespot.media.tags import read_timecode
+from timespot.media.video import Video
 
 NTSC = Fraction(1000, 1001)
 """What turns 24, 30 and 60 into 23.976, 29.97 and 59.94."""
@@ -23,8 +24,6 @@ STANDARD_RATES = (
     *(count * NTSC for count in (15, 24, 30, 48, 60, 120, 240)),
     Fraction(15),
 )
-
-_LABEL = re.compile(r"([01]\d|2[0-3])[:;]([0-5]\d)[:;]([0-5]\d)([:;.,])(\d{2,3})", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -92,17 +91,6 @@ class Timecode:
     start: int | None = None
 
 
-def read_timecode(container: InputContainer) -> str | None:
-    """The first frame's timecode as the file's tags give it, with ";" for drop-frame. It reads no packets."""
-    streams = container.streams
-    for metadata in (*(stream.metadata for stream in (*streams.video, *streams.data)), container.metadata):
-        tags = {key.lower(): value for key, value in metadata.items()}  # Matroska's are in capitals
-        if match := _LABEL.fullmatch(tags.get("timecode", "").strip()):
-            hours, minutes, seconds, mark, frames = match.groups()
-            return f"{hours}:{minutes}:{seconds}{':' if mark == ':' else ';'}{int(frames):02}"
-    return None
-
-
 def nominal_rate(average: Fraction | None, guessed: Fraction | None = None) -> Fraction:
     """The rate that a camera was set to, from a stream's average rate and FFmpeg's guess from its first frames."""
     usable = [rate for rate in (average, guessed) if rate and 0 < rate <= MAX_RATE * (1 + RATE_TOLERANCE)]
@@ -123,7 +111,7 @@ def timecode_of(video: Video, sound_base: Timebase | None = None) -> Timecode:
     if video.only_sound:
         with open_container(video.path) as container:
             return _of_sound(container, sound_base or Timebase(Fraction(30)))
-    with open_video(video.path) as source:
+    with open_video(video.path, video.segments[0]) as source:
         rate = nominal_rate(source.stream.average_rate, source.stream.guessed_rate)
         label = read_timecode(source.container)
         if label is None:
