@@ -23,6 +23,8 @@ from timespot.indexing import sources
 from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.indexing.update import Options, update
 from timespot.indexing.watching import watch
+from timespot.media.audio import check_decodable
+from timespot.media.probe import inspect_any
 from timespot.media.sample import frame_at
 from timespot.results import Results
 from timespot.search.english.dates import When
@@ -279,12 +281,13 @@ class Library:
             raise TimespotError(f"{entry.path} has changed since it was indexed. Index it again.")
         return frame_at(Path(entry.path), time, size)
 
-    def transcript(self, video: PathLike, out: PathLike | None = None) -> list[Utterance]:
+    def transcript(self, video: PathLike, out: PathLike | None = None, *, force: bool = False) -> list[Utterance]:
         """What is said in a video, sentence by sentence, or its subtitles.
 
         Args:
             video: One that has been indexed with the channel "speech".
-            out: A file to write it to as well: .srt, .vtt or .txt. It must not exist yet.
+            out: A file to write it to as well: .srt, .vtt or .txt.
+            force: Replace `out` even if it is not an unchanged transcript.
 
         Example:
             >>> library.transcript("day one")
@@ -294,8 +297,10 @@ class Library:
         if entry.state() == "changed" or not self._folder.tracks(SPEECH).has(entry.fingerprint):
             raise TimespotError(f"{entry.path} has no up-to-date transcript. Index it with the channel speech.")
         utterances = self._folder.utterances(SPEECH, entry.fingerprint)
+        if not utterances and entry.state() != "missing":
+            check_decodable(inspect_any(Path(entry.path)))
         if out is not None:
-            write_transcript(utterances, Path(out))
+            write_transcript(utterances, Path(out), force)
         return utterances
 
     def video(self, name: PathLike) -> IndexedVideo:

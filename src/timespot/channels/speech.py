@@ -16,7 +16,6 @@ from timespot.datasets.subtitles import as_speech, read_cues, subtitles_beside
 from timespot.encoders.speech import DEFAULT_SPEECH, sentences
 from timespot.encoders.voice import voiced_blocks
 from timespot.encoders.whisper import NoWhisper, Whisper
-from timespot.media.audio import sound_tracks
 from timespot.media.identity import VideoFile
 from timespot.media.probe import Video
 from timespot.media.subtitles import embedded_cues
@@ -58,8 +57,6 @@ class SpeechExtractor(Extractor):
         video, source = file.video, self._heard_source(file.video.path)
         with reading(video.path):
             cues = _cues_beside(video) or _within(video, as_speech(embedded_cues(video)))
-            if not cues and video.has_audio and not sound_tracks(video):
-                log.warning("%s has sound in a codec that cannot be decoded, so it is not transcribed.", video.path)
         if cues:
             lines = ([Word(cue.start, min(cue.end, video.duration), cue.text)] for cue in cues)
             yield Block(as_rows(lines, video.duration, f"{source.split()[0]} {_NONE}"), video.duration)

@@ -50,9 +50,11 @@ def convert(
     out: options.Output,
     hold_out: Annotated[tuple[float, float] | None, Option(help="Shares of the videos for val and for test.")] = None,
     distinct: Annotated[bool, Option("--distinct", help="Drop val and test sentences said twice in a video.")] = False,
+    force: options.Force = False,
 ) -> None:
     """Rewrite annotations as timespot's JSON Lines."""
-    output.tell(f"Wrote {timespot.convert(annotations, out, hold_out=hold_out, distinct=distinct)} queries to {out}.")
+    count = timespot.convert(annotations, out, hold_out=hold_out, distinct=distinct, force=force)
+    output.tell(f"Wrote {count} queries to {out}.")
 
 
 @app.command()
@@ -67,13 +69,16 @@ def train(
     stride: options.Stride = None,
     seed: Annotated[int, Option(help="The same seed gives the same model.")] = 0,
     overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's key.")] = None,
+    force: options.Force = False,
 ) -> None:
     """Train a model. Repeat the command to resume."""
     from timespot.training.recipe import parse_override
 
     files, settings = annotations + (more or []), dict(map(parse_override, overrides or []))
     with output.progress_shown() as progress:
-        timespot.train(recipe, files, features, out, stride=stride, seed=seed, settings=settings, progress=progress)
+        timespot.train(
+            recipe, files, features, out, stride=stride, seed=seed, settings=settings, force=force, progress=progress
+        )
     output.tell(f"Wrote the model {out}.")
 
 
@@ -88,6 +93,7 @@ def predict(
     videos: Annotated[Path | None, Option(help="A folder of raw videos, in place of features.")] = None,
     form: Form = "native",
     top: options.Top = 10,
+    force: options.Force = False,
 ) -> None:
     """Answer every query of an annotation file."""
     with output.progress_shown() as progress:
@@ -101,6 +107,7 @@ def predict(
             split=split,
             format=form,
             top=top,
+            force=force,
             progress=progress,
         )
     output.tell(f"Wrote {count} predictions to {out}.")
@@ -113,10 +120,11 @@ def evaluate(
     split: options.Split = None,
     protocol: Annotated[ProtocolName, Option(help="Whose metrics and IoU rule to use.")] = "ego4d",
     plot: Annotated[Path | None, Option(help="Draw the best and worst queries to this picture.")] = None,
+    force: options.Force = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Score predictions. A missing one is a miss."""
-    scores = timespot.evaluate(predictions, annotations, split=split, protocol=protocol, plot=plot)
+    scores = timespot.evaluate(predictions, annotations, split=split, protocol=protocol, plot=plot, force=force)
     if as_json:
         output.print_json(asdict(scores))
         return
@@ -135,7 +143,8 @@ def ensemble(
     out: options.Output,
     form: Form = "native",
     annotations: Annotated[Path | None, Option(help="The queries that a submission must list.")] = None,
+    force: options.Force = False,
 ) -> None:
     """Merge several models' predictions, as CONE does."""
-    timespot.ensemble(predictions, out, format=form, annotations=annotations)
+    timespot.ensemble(predictions, out, format=form, annotations=annotations, force=force)
     output.tell(f"Wrote {out}.")

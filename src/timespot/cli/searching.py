@@ -1,6 +1,5 @@
 """Commands that ask about footage."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -12,6 +11,7 @@ from timespot.cli import options, output
 from timespot.common.errors import TimespotError, UsageError
 from timespot.exporting.export import check_export
 from timespot.grounders.models import ZERO_SHOT
+from timespot.media.overwrite import is_among
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.clock import format_time
 
@@ -25,6 +25,7 @@ def find(
     top: options.Top = 5,
     model: options.ModelName = ZERO_SHOT,
     plot: Annotated[Path | None, Option(help="Draw the score over time and thumbnails to this picture.")] = None,
+    force: options.Force = False,
     library: options.LibraryPath = None,
     encoder: options.Encoder = None,
     as_json: options.AsJson = False,
@@ -32,7 +33,15 @@ def find(
     """Find a sentence's moment in one video."""
     with output.progress_shown() as progress:
         moments = timespot.find(
-            video, sentence, top=top, model=model, library=library, encoder=encoder, plot=plot, progress=progress
+            video,
+            sentence,
+            top=top,
+            model=model,
+            library=library,
+            encoder=encoder,
+            plot=plot,
+            force=force,
+            progress=progress,
         )
     output.print_moments(moments, as_json)
 
@@ -104,11 +113,19 @@ def steps(
     as_json: options.AsJson = False,
 ) -> None:
     """Find when each step of a recipe or procedure began and ended."""
-    _check_export(export, pad, force, library)
+    _check_export(export, pad, force, library, steps)
     opened = timespot.Library(library)
     with output.progress_shown() as progress:
         found = timespot.steps(
-            video, steps, model=model, channels=channels, library=opened, encoder=encoder, plot=plot, progress=progress
+            video,
+            steps,
+            model=model,
+            channels=channels,
+            library=opened,
+            encoder=encoder,
+            plot=plot,
+            force=force,
+            progress=progress,
         )
     output.print_steps(path := opened.video(video).path, found, as_json)
     _export(found, export, pad, force, video=path, title=steps.stem)
@@ -117,14 +134,15 @@ def steps(
 @app.command()
 def transcript(
     video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
-    out: Annotated[Path | None, Option("--output", "-o", help="A new .srt, .vtt or .txt file to write.")] = None,
+    out: Annotated[Path | None, Option("--output", "-o", help="A .srt, .vtt or .txt file to write.")] = None,
+    force: options.Force = False,
     library: options.LibraryPath = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Print or save what is said in a video."""
     opened = timespot.Library(library)
     with output.progress_shown() as progress:
-        said = timespot.transcript(video, out, library=opened, progress=progress)
+        said = timespot.transcript(video, out, library=opened, force=force, progress=progress)
     if as_json:
         output.print_json({"video": opened.video(video).path, "utterances": [asdict(each) for each in said]})
     elif said and not out:
@@ -133,11 +151,11 @@ def transcript(
         output.tell("No speech was heard.")
 
 
-def _check_export(out: Path | None, pad: float, force: bool, library: Path | None) -> None:
+def _check_export(out: Path | None, pad: float, force: bool, library: Path | None, *inputs: Path) -> None:
     if out is not None:
-        if any(entry.path == os.path.realpath(out) for entry in LibraryFolder(library).catalogue.entries()):
+        if out.exists() and is_among(out, (entry.path for entry in LibraryFolder(library).catalogue.entries())):
             raise TimespotError(f"{out} is a video of the library. Choose another name for the export.")
-        check_export(out, pad, force)
+        check_export(out, pad, force, inputs)
     elif pad:
         raise UsageError("--pad is for exported results. Add --export FILE.")
 

@@ -73,10 +73,13 @@ def narrations(
     model: Annotated[str, Option(help="A Whisper id or folder.")] = DEFAULT_SPEECH,
     language: options.Language = None,
     words: options.Words = None,
+    force: options.Force = False,
 ) -> None:
     """Transcribe what is said in videos into notes."""
     with output.progress_shown() as progress:
-        report = timespot.narrations(videos, out, model=model, language=language, words=words, progress=progress)
+        report = timespot.narrations(
+            videos, out, model=model, language=language, words=words, force=force, progress=progress
+        )
     output.finish(report, "transcribed")
 
 
@@ -85,9 +88,10 @@ def teach(
     out: options.ModelOut,
     notes: Annotated[list[Path] | None, Argument(help="Files of notes, besides those in the library.")] = None,
     library: options.LibraryPath = None,
+    force: options.Force = False,
 ) -> None:
     """Make a model of many notes, and say whether they help."""
     with output.progress_shown() as progress:
-        lesson = timespot.teach(notes or [], out, library=library, progress=progress)
+        lesson = timespot.teach(notes or [], out, library=library, force=force, progress=progress)
     print(lesson.summary)
     output.tell(f"Use it with: --model {out}")

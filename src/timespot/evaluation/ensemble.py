@@ -11,6 +11,7 @@ from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
 from timespot.datasets.annotations import read_annotations
 from timespot.datasets.query import Annotations
+from timespot.evaluation.outputs import predictions_output
 from timespot.evaluation.predictions import Format, Prediction, read_predictions, write_predictions
 from timespot.timeline.spans import nms
 
@@ -36,13 +37,23 @@ def combine(models: Sequence[Ranked]) -> list[tuple[float, float, float]]:
 
 
 def ensemble(
-    predictions: Sequence[PathLike], out: PathLike, *, format: Format = "native", annotations: PathLike | None = None
+    predictions: Sequence[PathLike],
+    out: PathLike,
+    *,
+    format: Format = "native",
+    annotations: PathLike | None = None,
+    force: bool = False,
 ) -> None:
-    """Merge prediction files, matched by query id, into one. A submission needs the `annotations` that it answers."""
+    """Merge prediction files, matched by query id, into one. A submission needs the `annotations` that it answers.
+
+    `force` replaces `out` whatever it holds.
+    """
     if format not in get_args(Format) or (format != "native" and annotations is None):
         raise UsageError("The format is native or, together with --annotations, ego4d or qvhighlights.")
     if len(predictions) < 2:
         raise UsageError("An ensemble needs at least two prediction files.")
+    output = predictions_output(Path(out), "ensemble", force)
+    output.check([*predictions, annotations])
     files = [read_predictions(Path(path)) for path in predictions]
     ids = list(dict.fromkeys(key for file in files for key in file))
     for path, file in zip(predictions, files, strict=True):
@@ -60,4 +71,5 @@ def ensemble(
             raise TimespotError(f"The files disagree on the video of the query {key!r}: {', '.join(sorted(videos))}.")
         merged.append(Prediction(key, min(videos, default=""), combine([member.moments for member in members])))
     read = Annotations() if annotations is None else read_annotations(annotations, clamp=False)
-    write_predictions(Path(out), merged, read.queries + read.blank, format)
+    with output.writing() as target:
+        write_predictions(target, merged, read.queries + read.blank, format)

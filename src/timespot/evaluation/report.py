@@ -11,6 +11,7 @@ from timespot.common.files import PathLike
 from timespot.datasets.annotations import read_annotations
 from timespot.datasets.query import Query
 from timespot.evaluation.metrics import PROTOCOLS, ProtocolName, prefilter_recall, score
+from timespot.evaluation.outputs import plot_output
 from timespot.evaluation.predictions import Prediction, read_predictions
 
 log = logging.getLogger(__name__)
@@ -36,10 +37,17 @@ def evaluate(
     split: str | None = None,
     protocol: ProtocolName = "ego4d",
     plot: PathLike | None = None,
+    force: bool = False,
 ) -> Scores:
-    """Score predictions; a missing one is a miss. `plot` draws the best and worst queries to a picture."""
+    """Score predictions; a missing one is a miss. `plot` draws the best and worst queries to a picture.
+
+    `force` replaces `plot` even if it is not a plot.
+    """
     if protocol not in PROTOCOLS:
         raise UsageError(f"There is no protocol {protocol!r}. The protocols are: {', '.join(PROTOCOLS)}.")
+    picture = None if plot is None else plot_output(Path(plot), force)
+    if picture:
+        picture.check()
     read = read_annotations(annotations, split, clamp=False)
     queries, found = [query for query in read.queries if query.spans], read_predictions(Path(predictions))
     if not queries:
@@ -52,10 +60,11 @@ def evaluate(
         log.warning("%d of %d queries have no prediction and count as misses. Right --split?", missing, len(queries))
     if unknown := found.keys() - {query.id for query in read.queries + read.blank}:
         log.warning("%d predictions answer no query here, such as %r.", len(unknown), min(unknown))
-    if plot is not None:
+    if picture:
         from timespot.evaluation.plot import plot_queries
 
-        plot_queries(queries, found, Path(plot))
+        with picture.writing() as target:
+            plot_queries(queries, found, target)
     metrics = score(queries, found, PROTOCOLS[protocol]) | prefilter_recall(queries, found)
     return Scores(protocol, len(queries), missing, metrics, _groups(queries, found, protocol))
 

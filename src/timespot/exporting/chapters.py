@@ -11,7 +11,7 @@ from timespot.exporting.selections import Selection, nothing_to_export
 from timespot.exporting.text import one_line
 from timespot.exporting.transcripts import formatted
 from timespot.media.discover import SOUND_SUFFIXES, SUFFIXES
-from timespot.media.overwrite import is_own
+from timespot.media.overwrite import written_by
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Span
 from timespot.timeline.words import Utterance
@@ -60,7 +60,7 @@ def _origin(selection: Selection, start: float) -> str:
 def check_not_transcript(out: Path, force: bool) -> None:
     """Refuse a name under which `index` would take the chapters for what is said in some footage."""
     video = transcribed_by(out)
-    if video and not force and not is_own(video):
+    if video and not force and not written_by(video):
         raise TimespotError(
             f"`timespot index` would take {out} for the transcript of {video.name}. "
             f"Name it {video.stem}.chapters{out.suffix}, or insist with --force."

@@ -2,15 +2,13 @@
 
 import logging
 import math
-import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from functools import cache
 from numbers import Real
 from pathlib import Path
 
 from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike
+from timespot.common.files import PathLike, write_bytes
 from timespot.common.progress import Progress, silent
 from timespot.exporting.chapters import as_chapters, check_not_transcript, transcribed_by
 from timespot.exporting.edl import as_edl
@@ -19,7 +17,8 @@ from timespot.exporting.otio import as_otio, load_otio
 from timespot.exporting.selections import Opener, Selection, as_selections, open_file, padded
 from timespot.exporting.sequence import as_sequence
 from timespot.exporting.tables import as_table
-from timespot.media.overwrite import check_replaceable, exporting_to
+from timespot.media.arguments import as_path
+from timespot.media.overwrite import Output, has_content, is_among
 from timespot.media.reel import Part, write_reel
 from timespot.timeline.spans import Moment, Step
 
@@ -60,7 +59,7 @@ def export(
         The path of the file.
 
     Raises:
-        TimespotError: If `out` may not be replaced, or if there is nothing to put in it. A table may be empty.
+        TimespotError: If `out` may not be replaced, or if there is nothing to put in it. A new table may be empty.
 
     Example:
         >>> moments = library.search("a red mug", top=1)
@@ -69,32 +68,36 @@ def export(
         >>> timespot.probe(timespot.export(moments, "reel.mp4")).duration
         5.0
     """
-    target = Path(out)
+    target = as_path(out, "out")
     _check_arguments(target, pad)
     title = title or getattr(results, "query", "") or ""
     selections = as_selections(results, video, title)
-    _check_not_source(target, {selection.video for selection in selections})
+    if is_among(target, {selection.video for selection in selections}):
+        raise TimespotError(f"{target} is a source video. Choose another name for the export.")
     check_export(target, pad, force)
-    opener = cache(open_file)
+    if not selections and not force and has_content(target) and target.read_bytes() != as_table([]):
+        raise TimespotError(f"There is nothing to export: no results. {target} is left as it was.")
+    output, opener = Output(target, "--export", force), cache(open_file)
     are_chapters = _format(target) in ("srt", "vtt") and len({selection.video for selection in selections}) == 1
     selections = padded(selections, pad, opener, apart=are_chapters)
     if _format(target) == "mp4":
         sequence = as_sequence(selections, title, opener)
         parts = [Part(c.media.video, c.span, c.media.base.rate, bool(c.media.video.tracks)) for c in sequence.clips]
-        write_reel(parts, sequence.size, sequence.base.rate, target, progress)
+        with output.writing():
+            write_reel(parts, sequence.size, sequence.base.rate, target, progress)
         return target
     content = as_document(selections, _format(target), title, opener)
-    with exporting_to(target) as draft:
-        draft.write_bytes(content)
+    with output.writing():
+        write_bytes(target, content)
     if beside := transcribed_by(target):
         log.warning("If %s is indexed, %s will be taken for its transcript.", beside, target.name)
     return target
 
 
-def check_export(out: Path, pad: float, force: bool = False) -> None:
+def check_export(out: Path, pad: float, force: bool = False, inputs: Iterable[PathLike] = ()) -> None:
     """Raise at once what `export` would about the suffix, the pad or the target, so that no search is wasted."""
     _check_arguments(out, pad)
-    check_replaceable(out, force)
+    Output(out, "--export", force).check(inputs)
     check_not_transcript(out, force)
     if _format(out) in _TIMELINES:
         load_otio(_TIMELINES[_format(out)][0])
@@ -119,12 +122,3 @@ def _check_arguments(out: Path, pad: float) -> None:
         raise UsageError(f"Cannot export to {out.name}. End its name with one of .{', .'.join(FORMATS)}.")
     if not isinstance(pad, Real) or not 0 <= pad < math.inf:
         raise UsageError(f"The pad is a number of seconds, 0 or more, not {pad!r}.")
-
-
-def _check_not_source(target: Path, sources: Iterable[str]) -> None:
-    for source in filter(None, sources):
-        is_same = os.path.realpath(source) == os.path.realpath(target)
-        with suppress(OSError):  # either may be absent
-            is_same = is_same or target.samefile(source)
-        if is_same:
-            raise TimespotError(f"{target} is a source video. Choose another name for the export.")

@@ -11,7 +11,7 @@ from pathlib import Path
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
 from timespot.common.report import reading
-from timespot.media.probe import Video, inspect_any
+from timespot.media.probe import Video, inspect_any, log_warnings
 from timespot.timeline.spans import Evidence, Moment, Span, Step
 
 log = logging.getLogger(__name__)
@@ -105,6 +105,7 @@ def with_files(selections: Sequence[Selection], opener: Opener) -> list[tuple[Se
     for path in dict.fromkeys(selection.video for selection, _ in timed):
         try:
             videos[path] = opener(path)
+            log_warnings(videos[path])
         except TimespotError as error:
             faults[path] = str(error)
     playable = []

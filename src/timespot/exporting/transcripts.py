@@ -1,28 +1,37 @@
 """A transcript as subtitles or as plain text."""
 
 import html
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pysubs2
 
-from timespot.common.errors import TimespotError, UsageError
+from timespot.common.errors import UsageError
 from timespot.common.files import write_bytes
+from timespot.media.overwrite import Output, has_content
 from timespot.timeline.words import Utterance
 
+log = logging.getLogger(__name__)
 
-def check_transcript_name(path: Path) -> None:
+
+def transcript_output(path: Path, force: bool) -> Output:
+    """One that is checked, and may be written."""
     if path.suffix.lower() not in (".srt", ".vtt", ".txt"):
         raise UsageError(f"A transcript is written as .srt, .vtt or .txt, not as {path.name}.")
+    output = Output(path, "transcript", force)
+    output.check()
+    return output
 
 
-def write_transcript(utterances: Iterable[Utterance], path: Path) -> None:
-    """In the format that the file's suffix names. It replaces no file, since that may hold someone's corrections."""
-    check_transcript_name(path)
-    content = formatted(utterances, path.suffix.lower()[1:]).encode()
-    if path.is_file() and path.read_bytes() != content:
-        raise TimespotError(f"{path} already exists, and may hold corrections. Delete it, or choose another name.")
-    write_bytes(path, content)
+def write_transcript(utterances: Sequence[Utterance], path: Path, force: bool = False) -> None:
+    """In the format that the file's suffix names."""
+    output = transcript_output(path, force)
+    if not utterances and has_content(path):
+        log.warning("There is no transcript to write, so %s is left as it was.", path)
+        return
+    with output.writing():
+        write_bytes(path, formatted(utterances, path.suffix.lower()[1:]).encode())
 
 
 def formatted(utterances: Iterable[Utterance], kind: str) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from numbers import Real
 from pathlib import Path
+from types import UnionType
 
 from timespot.common.errors import UsageError
 from timespot.timeline.clock import parse_time
@@ -36,6 +37,11 @@ def as_seconds(value: object, name: str) -> float:
     return float(value)
 
 
-def check_type(value: object, kind: type, name: str, expected: str, *, optional: bool = False) -> None:
-    if not isinstance(value, kind) and not (optional and value is None):
+def check_type(value: object, kind: type | UnionType, name: str, expected: str) -> None:
+    if not isinstance(value, kind):
         raise wrong_type(name, expected, value)
+
+
+def check_progress(progress: object) -> None:
+    if not callable(progress):
+        raise wrong_type("progress", "a function of a label, the work done and the total", progress)

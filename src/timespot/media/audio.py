@@ -6,8 +6,10 @@ from typing import Literal
 
 import numpy as np
 
+from timespot.common.errors import TimespotError
 from timespot.media.channel_folds import CENTRE, as_mono, correlations, one_channel
 from timespot.media.mixing import mixed
+from timespot.media.sound_choice import choose_sound
 from timespot.media.sound_decoding import Track, TrackReader
 from timespot.media.video import Video
 
@@ -35,6 +37,12 @@ def sound_tracks(video: Video) -> list[int]:
     """Numbers for the mono signals that may each hold a voice: a whole track, or one of its channels."""
     signals = _signals(video)
     return [signals.index((track, channel)) for track in video.tracks for channel in _worth_hearing(video, track)]
+
+
+def check_decodable(video: Video) -> None:
+    """Refuse to take sound that cannot be decoded for silence."""
+    if video.has_audio and not video.tracks:
+        raise TimespotError(choose_sound(video.path, video.segments).warnings[0])
 
 
 def _signals(video: Video) -> list[tuple[Track, int | None]]:

@@ -3,23 +3,25 @@
 import logging
 import math
 from collections.abc import Generator, Iterator
-from contextlib import suppress
-from datetime import datetime, timedelta
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
 import av
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, replacing
+from timespot.media.arguments import as_path, as_seconds
 from timespot.media.audio import samples
+from timespot.media.clip_tags import clip_tags
 from timespot.media.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureWriter, SoundWriter, open_mp4
-from timespot.media.overwrite import check_replaceable, exporting_to
+from timespot.media.overwrite import Output, is_among
 from timespot.media.picture import fit, render
-from timespot.media.probe import Video, inspect_any
+from timespot.media.probe import inspect_any, log_warnings
 from timespot.media.sample import warn_of_damage
-from timespot.media.source import MAX_SIDE, Source, open_container, open_video, segments_between
+from timespot.media.source import MAX_SIDE, Source, open_video, segments_between
 from timespot.media.timecode import MAX_RATE, timecode_of
+from timespot.media.video import Video
 
 log = logging.getLogger(__name__)
 
@@ -27,19 +29,20 @@ PREVIEW_SIDE = 960
 """Pixels."""
 
 _TICKS, _EPSILON = 90_000, 1e-3
+_X264_SETTINGS = b" bframes=0 ", b" crf=18.0 ", b" subme=2 "  # as x264 writes FULL_QUALITY into the first frame
 
 
-def cut(video: PathLike, start: float, end: float, out: PathLike, *, force: bool = False) -> Path:
+def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *, force: bool = False) -> Path:
     """Write the frames on show from `start` to `end`, with their sound, as H.264 and AAC.
 
     The clip keeps the video's timecode and creation time, moved on by `start`.
 
     Args:
         video: A video, or a file of sound.
-        start: Seconds from the first visible frame.
+        start: Seconds from the first visible frame, or a time such as "1:05".
         end: Likewise. The clip ends sooner if the video does.
         out: An .mp4, .m4v or .mov file, or .m4a for sound alone.
-        force: Replace `out` even if timespot did not export it. The video itself is never replaced.
+        force: Replace `out` even if it is not a clip, and keep no copy. The video itself is never replaced.
 
     Returns:
         The path of the clip.
@@ -48,34 +51,53 @@ def cut(video: PathLike, start: float, end: float, out: PathLike, *, force: bool
         >>> timespot.probe(timespot.cut("footage/day one.mp4", 6, 11, "mug.mp4")).duration
         5.0
     """
-    target = Path(out)
-    if not (0 <= start < end and math.isfinite(end)):
-        raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
-    source = inspect_any(Path(video))
-    if target.exists() and target.samefile(source.path):
+    start, end, target = as_seconds(start, "start"), as_seconds(end, "end"), as_path(out, "out")
+    _check_order(start, end)
+    source = inspect_any(as_path(video, "video"))
+    if is_among(target, [source.path]):
         raise TimespotError(f"{target} is the source video. Choose another name for the clip.")
     if target.suffix.lower() not in (".mp4", ".m4v", ".mov", *[".m4a"] * source.only_sound):
         raise UsageError(f"Clips are MP4 files; name the output {target.stem}.mp4.")
-    if start >= source.duration:
-        raise TimespotError(f"{source.path} ends at {source.duration:.2f} s, before the start at {start:g} s.")
-    check_replaceable(target, force)
-    if end > source.duration + 0.05:
-        log.warning("%s ends at %.2f s, so the clip does too.", source.path, source.duration)
-    write_clip(source, start, min(end, source.duration), target)
+    output = Output(target, "cut", force, _is_clip)
+    output.check()
+    log_warnings(source)
+    end = clip_end(source, start, end)
+    with output.writing():
+        write_clip(source, start, end, target)
     return target
+
+
+def clip_end(video: Video, start: float, end: float) -> float:
+    """Where a clip that is asked for ends. One that the video does not hold is refused."""
+    _check_order(start, end)
+    if start >= video.duration:
+        raise TimespotError(f"{video.path} ends at {video.duration:.2f} s, before the start at {start:g} s.")
+    if end > video.duration + 0.05:
+        log.warning("%s ends at %.2f s, so the clip does too.", video.path, video.duration)
+    return min(end, video.duration)
+
+
+def _check_order(start: float, end: float) -> None:
+    if not (0 <= start < end and math.isfinite(end)):
+        raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
+
+
+def _is_clip(path: Path) -> bool:
+    """Whether it was encoded just as `cut` encodes, in this release or the first."""
+    with open_video(path) as source:
+        first = b"".join(bytes(packet) for packet in islice(source.packets(), 1))
+        return source.stream.time_base == Fraction(1, _TICKS) and all(each in first for each in _X264_SETTINGS)
 
 
 def write_clip(video: Video, start: float, end: float, target: Path, *, preview: bool = False) -> None:
     """A `preview` is small and quick to make, and has no tags."""
     rate, tags = Fraction(min(video.frame_rate, MAX_RATE)).limit_denominator(1001), {}
     if not preview:
-        tags = _creation_tag(video, start)
         timecode = timecode_of(video)
-        if timecode.start is not None and not video.only_sound:
-            rate = timecode.base.rate  # the timecode track counts at the picture's declared rate
-            tags["timecode"] = timecode.base.label(timecode.start + math.floor((start + _EPSILON) * rate))
+        tags = clip_tags(video, start, timecode)
+        rate = timecode.base.rate if "timecode" in tags else rate  # its track counts at the picture's declared rate
     blocks = samples(video, start, end, rate=SOUND_RATE, layout="stereo")
-    with (replacing if preview else exporting_to)(target) as draft, open_mp4(draft, tags) as out:
+    with replacing(target) as draft, open_mp4(draft, tags) as out:
         if video.only_sound:
             recording = SoundWriter(out)
             recording.catch_up(blocks, math.inf)
@@ -92,13 +114,6 @@ def write_clip(video: Video, start: float, end: float, target: Path, *, preview:
         picture.finish()
         if sound:
             sound.finish()
-
-
-def _creation_tag(video: Video, start: float) -> dict[str, str]:
-    with open_container(video.path) as container, suppress(ValueError, OverflowError):
-        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
-        return {"creation_time": (created + timedelta(seconds=start)).isoformat()}
-    return {}
 
 
 def frames_on_show(video: Video, start: float, end: float) -> Generator[tuple[av.VideoFrame, float, float]]:

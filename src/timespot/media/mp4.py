@@ -9,6 +9,8 @@ import av
 import numpy as np
 from av.container import OutputContainer
 
+from timespot.media.tags import APPLE_DATE
+
 SOUND_RATE = 48_000
 """Samples a second."""
 FULL_QUALITY = {"crf": "18", "preset": "veryfast"}
@@ -19,7 +21,8 @@ _BT709 = 1
 
 @contextmanager
 def open_mp4(path: Path, tags: Mapping[str, str]) -> Iterator[OutputContainer]:
-    with av.open(str(path.absolute()), "w", "mp4", {"movflags": "faststart"}) as out:
+    flags = "faststart" + "+use_metadata_tags" * (APPLE_DATE in tags)  # FFmpeg drops the tags that it does not know
+    with av.open(str(path.absolute()), "w", "mp4", {"movflags": flags}) as out:
         out.metadata.update(tags)
         yield out
 

@@ -17,6 +17,7 @@ from timespot.media.sound_choice import Sound, choose_sound
 from timespot.media.source import MP4, OnlySound, Segment, Source, open_container, open_video, read_packets
 from timespot.media.tags import TaggedFile, read_tags
 from timespot.media.video import Video, VideoInfo
+from timespot.timeline.recorded import Recorded
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ def probe(video: PathLike) -> VideoInfo:
     """
     found = inspect(as_path(video, "video"))
     log_warnings(found)
-    recorded = recording_time(TaggedFile(found.path.resolve(), found.duration, found.tags), tagged_file)
+    recorded = recorded_at(found)
     return VideoInfo(
         round(found.duration, 3),
         found.width,
@@ -43,6 +44,10 @@ def probe(video: PathLike) -> VideoInfo:
         recorded_from=recorded.source if recorded else None,
         timecode=found.tags.get("timecode"),
     )
+
+
+def recorded_at(video: Video) -> Recorded | None:
+    return recording_time(TaggedFile(video.path.resolve(), video.duration, video.tags), tagged_file)
 
 
 def log_warnings(video: Video) -> None:

@@ -14,11 +14,11 @@ import av.filter
 import numpy as np
 
 from timespot.common.errors import TimespotError
+from timespot.common.files import replacing
 from timespot.common.progress import Progress
 from timespot.media.audio import samples
 from timespot.media.cut import frames_on_show
 from timespot.media.mp4 import FULL_QUALITY, SOUND_RATE, PictureWriter, SoundWriter, open_mp4
-from timespot.media.overwrite import exporting_to
 from timespot.media.picture import render
 from timespot.media.probe import Video
 from timespot.timeline.spans import Span
@@ -48,7 +48,7 @@ def write_reel(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, tar
     """
     size = _even(size[0]), _even(size[1])
     total, elapsed, written = sum(part.span.length for part in parts), 0.0, 0
-    with exporting_to(target) as draft, open_mp4(draft, {}) as out:
+    with replacing(target) as draft, open_mp4(draft, {}) as out:
         picture = PictureWriter(out, size, rate, 1 / rate, FULL_QUALITY)
         sound = SoundWriter(out) if any(part.has_sound for part in parts) else None
         for part in parts:

@@ -12,9 +12,9 @@ from safetensors.torch import save
 
 from timespot.common.errors import TimespotError, check_version
 from timespot.common.files import write_bytes
+from timespot.training.destination import CHECKPOINT
 
 FORMAT_VERSION = 1
-CHECKPOINT = "checkpoint.safetensors"
 
 
 @dataclass

@@ -22,6 +22,7 @@ from timespot.grounders.models import check_destination, method_class, write_tra
 from timespot.grounders.trainable import Shape, Trainable
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Span
+from timespot.training.destination import keeping_earlier_model
 from timespot.training.loop import Run, start_accelerator
 from timespot.training.recipe import Recipe
 from timespot.training.validation import Validation
@@ -39,7 +40,9 @@ class Corpus:
     encoder: str | None
 
 
-def fit(recipe: Recipe, corpus: Corpus, out: Path, seed: int, progress: Progress = silent) -> None:
+def fit(
+    recipe: Recipe, corpus: Corpus, out: Path, seed: int, progress: Progress = silent, *, keep_earlier: bool = True
+) -> None:
     if seed < 0:
         raise UsageError(f"The seed must not be negative, but is {seed}.")
     probe = Query("", "", "", (Span(0, 1),))
@@ -61,7 +64,8 @@ def fit(recipe: Recipe, corpus: Corpus, out: Path, seed: int, progress: Progress
                 write_trained(out, recipe.method, model, record | {"best": metrics})
 
             digest = hashlib.sha256(repr(described).encode()).hexdigest()
-            Run(accelerator, model, data, recipe.train, seed, out, digest, validation, keep, progress).fit()
+            with keeping_earlier_model(out) if keep_earlier and accelerator.is_main_process else nullcontext():
+                Run(accelerator, model, data, recipe.train, seed, out, digest, validation, keep, progress).fit()
     except Timeout as error:
         raise TimespotError(f"Another run is training into {out}.") from error
 

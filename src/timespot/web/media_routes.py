@@ -15,7 +15,7 @@ from starlette.background import BackgroundTask
 
 from timespot.common.errors import UsageError
 from timespot.media.audio import samples
-from timespot.media.cut import cut
+from timespot.media.cut import clip_end, write_clip
 from timespot.media.probe import Video
 from timespot.media.sample import thumbnail as picture_at
 from timespot.web.context import Current, Id, Seconds
@@ -86,6 +86,7 @@ def preview(viewer: Current, video: Id, start: Seconds, end: Seconds) -> FileRes
 def clip(viewer: Current, video: Id, start: Seconds, end: Seconds) -> FileResponse:
     """A moment at full size, as `timespot cut` writes it."""
     file = viewer.file(viewer.entry(video))
-    out = cut(file.path, start, end, Path(tempfile.gettempdir(), f"timespot-{os.urandom(8).hex()}.mp4"))
+    out = Path(tempfile.gettempdir(), f"timespot-{os.urandom(8).hex()}.mp4")
+    write_clip(file, start, clip_end(file, start, end), out)
     name = f"{file.path.stem} {start:.1f}-{end:.1f}.mp4"
     return FileResponse(out, media_type="video/mp4", filename=name, background=BackgroundTask(out.unlink))

@@ -13,6 +13,8 @@ from timespot.media.probe import Video
 LONGEST = 120.0
 """Seconds."""
 
+_VERSION = 2  # raise it when a conversion changes, so that those in the cache are not played
+
 
 class Previews:
     def __init__(self, limit: int = 1 << 30) -> None:
@@ -20,7 +22,7 @@ class Previews:
         self._lock = threading.Lock()
 
     def file(self, video: Video, content: str, start: float, end: float) -> Path:
-        path = self._folder / f"{content}-{start:.3f}-{end:.3f}.mp4"
+        path = self._folder / f"{content}-{start:.3f}-{end:.3f}-v{_VERSION}.mp4"
         if not path.exists():
             with self._lock:  # one conversion at a time leaves the processor free enough to search
                 if not path.exists():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from pathlib import Path
 
 from timespot.channels.base import Hearing
@@ -12,12 +13,15 @@ from timespot.common.report import Report
 from timespot.datasets.steps import as_steps
 from timespot.encoders.hub import canonical
 from timespot.encoders.spec import DEFAULT_ENCODER
-from timespot.exporting.transcripts import check_transcript_name
+from timespot.evaluation.outputs import plot_output
+from timespot.exporting.transcripts import transcript_output
 from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.indexing.plan import checked_extractors
 from timespot.indexing.to_library import index_videos
 from timespot.library import Library
-from timespot.media.probe import inspect, inspect_any
+from timespot.media.arguments import as_path, check_progress, check_type
+from timespot.media.overwrite import Output
+from timespot.media.probe import inspect, inspect_any, log_warnings
 from timespot.results import Results
 from timespot.search.parse import check_request
 from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
@@ -34,6 +38,7 @@ def find(
     library: PathLike | Library | None = None,
     encoder: str | None = None,
     plot: PathLike | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Results:
     """Find a sentence's moments in one video. It is indexed first, so a second question is quick.
@@ -46,6 +51,7 @@ def find(
         library: Where the video's features are kept. By default the user's own library.
         encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
         plot: A picture to draw: the score over time, and the first moments' thumbnails.
+        force: Replace `plot` even if it is not a plot.
         progress: Called with what is being done, how much is done, and the total.
 
     Returns:
@@ -54,16 +60,18 @@ def find(
     Example:
         >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]
     """
-    sentence, path, loaded = check_request(sentence, top), Path(os.path.realpath(video)), load_model(model)
-    opened = library if isinstance(library, Library) else Library(library)
-    if plot is not None:
+    check_type(top, Integral, "top", "a whole number")
+    sentence, path = check_request(sentence, top), Path(os.path.realpath(as_path(video, "video")))
+    loaded, opened, picture = _model(model), _library(library), _plot(plot, force, [path])
+    if picture:
         inspect(path)  # a file of sound has no picture to plot
     _index_one(opened, video, loaded, encoder, progress)
     moments = opened.search(sentence, video=path, top=top, model=loaded)
-    if plot is not None:
+    if picture:
         from timespot.exporting.plot import plot_moments
 
-        plot_moments(path, sentence, opened.curve(sentence, path, model=loaded), moments, Path(plot))
+        with picture.writing() as target:
+            plot_moments(path, sentence, opened.curve(sentence, path, model=loaded), moments, target)
     return moments
 
 
@@ -76,6 +84,7 @@ def steps(
     library: PathLike | Library | None = None,
     encoder: str | None = None,
     plot: PathLike | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> list[Step]:
     """Find when each step of a recipe, checklist or procedure began and ended, as `Library.steps` does.
@@ -88,6 +97,7 @@ def steps(
         library: Where the video's features are kept. By default the user's own library.
         encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
         plot: A picture to draw: each step as a bar on the video's timeline.
+        force: Replace `plot` even if it is not a plot.
         progress: Called with what is being done, how much is done, and the total.
 
     Returns:
@@ -96,21 +106,18 @@ def steps(
     Example:
         >>> mug, door = timespot.steps("footage/day one.mp4", ["take the red mug", "open the blue door"])
     """
-    sentences, loaded = as_steps(steps), load_model(model)
-    opened = library if isinstance(library, Library) else Library(library)
-    if plot is not None:
-        from timespot.common.figures import check_figure_name  # loads Matplotlib
-
-        check_figure_name(Path(plot))
-    if Path(video).is_file() or not opened.encoder:
+    video, sentences = as_path(video, "video"), as_steps(steps)
+    loaded, opened, picture = _model(model), _library(library), _plot(plot, force, [video])
+    if video.is_file() or not opened.encoder:
         _index_one(opened, video, loaded, encoder, progress)
         _index_channel(opened, Path(os.path.realpath(video)), PICTURE, progress)
     found = opened.steps(video, sentences, model=loaded, channels=channels)
-    if plot is not None:
+    if picture:
         from timespot.exporting.plot import plot_steps
 
         indexed = opened.video(video)
-        plot_steps(Path(indexed.path), indexed.duration, found, Path(plot))
+        with picture.writing() as target:
+            plot_steps(Path(indexed.path), indexed.duration, found, target)
     return found
 
 
@@ -119,37 +126,63 @@ def transcript(
     out: PathLike | None = None,
     *,
     library: PathLike | Library | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> list[Utterance]:
     """What is said in a video, as `Library.transcript` gives it.
 
     Args:
         video: A file, whose speech is indexed first; or the name of a video in the library.
-        out: A file to write it to as well: .srt, .vtt or .txt. It must not exist yet.
+        out: A file to write it to as well: .srt, .vtt or .txt.
         library: Where the transcript is kept. By default the user's own library.
+        force: Replace `out` even if it is not an unchanged transcript.
         progress: Called with what is being done, how much is done, and the total.
 
     Example:
         >>> timespot.transcript("footage/day one.mp4")
         []
     """
-    opened = library if isinstance(library, Library) else Library(library)
+    video, opened = as_path(video, "video"), _library(library)
     if out is not None:
-        check_transcript_name(Path(out))
-    if Path(video).is_file() or not opened.encoder:
+        transcript_output(as_path(out, "out"), force)  # refuse before the long wait
+    if video.is_file() or not opened.encoder:
         _index_channel(opened, Path(os.path.realpath(video)), SPEECH, progress)
-    return opened.transcript(video, out)
+    return opened.transcript(video, out, force=force)
+
+
+def _library(library: PathLike | Library | None) -> Library:
+    if isinstance(library, Library):
+        return library
+    return Library(None if library is None else as_path(library, "library"))
+
+
+def _model(model: PathLike | Model) -> Model:
+    check_type(model, str | os.PathLike | Model, "model", 'a model, its folder, or "zero-shot"')
+    return load_model(model)
+
+
+def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output | None:
+    if plot is None:
+        return None
+    output = plot_output(as_path(plot, "plot"), force)
+    output.check(inputs)
+    return output
 
 
 def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:
+    check_type(encoder, str | os.PathLike | None, "encoder", "a model id or folder")
+    check_progress(progress)
     path = Path(os.path.realpath(video))
     if path.is_dir():
         raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")
     encoder = canonical(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
     grounder_for(model, encoder, None, f"the library {library.path}")  # refuse before the long wait
-    inspect_any(path)  # a bad file is an error here, where `index` would only warn of it
-    if failed := library.index(path, encoder=encoder, progress=progress).failed:
-        raise TimespotError(failed[str(path)])
+    found = inspect_any(path)  # a bad file is an error here, where `index` would only warn of it
+    report = library.index(path, encoder=encoder, progress=progress)
+    if report.failed:
+        raise TimespotError(report.failed[str(path)])
+    if not report.done:  # `index` has not opened the file, and so has said nothing of it
+        log_warnings(found)
 
 
 def _index_channel(library: Library, path: Path, channel: str, progress: Progress) -> None:

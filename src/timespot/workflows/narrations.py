@@ -1,20 +1,25 @@
 """What was said in videos, as notes."""
 
 import logging
+import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike, as_paths, write_jsonl
+from timespot.common.files import PathLike, write_jsonl
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report, attempt, blamed_on, reading
 from timespot.datasets.query import Query
 from timespot.encoders.speech import DEFAULT_SPEECH, sentences
 from timespot.encoders.voice import voiced_blocks
 from timespot.encoders.whisper import Whisper
+from timespot.media.arguments import as_path, as_path_list, check_progress, check_type
+from timespot.media.audio import check_decodable
 from timespot.media.discover import find_videos
-from timespot.media.probe import inspect_any
+from timespot.media.overwrite import has_content
+from timespot.media.probe import Video, inspect_any, log_warnings
+from timespot.workflows.outputs import narrations_output
 
 log = logging.getLogger(__name__)
 
@@ -26,22 +31,37 @@ def narrations(
     model: str = DEFAULT_SPEECH,
     language: str | None = None,
     words: str | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Report:
     """Write each sentence that is said, with the time of its first word.
 
-    Without a `language` code, Whisper judges each half minute's. `words` lists unusual ones, so that it spells them so.
+    Args:
+        videos: Files, or folders to look through.
+        out: A .jsonl file of notes. If nothing is heard, one that exists is left as it is.
+        model: A Whisper id or folder.
+        language: A code such as "de". Without it, Whisper judges each half minute's.
+        words: Unusual ones, with commas between, so that Whisper spells them so.
+        force: Replace `out` whatever it holds. Otherwise corrected narrations are kept beside it.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Returns:
+        What became of each video. A bad one is reported there, not raised.
     """
-    if Path(out).suffix.lower() not in (".jsonl", ".json"):
-        raise UsageError(f"Notes are JSON Lines; name the output {Path(out).stem}.jsonl.")
-    report, notes, paths = Report(), list[Query](), find_videos(as_paths(videos))
+    output = narrations_output(as_path(out, "out"), force)
+    check_type(model, str | os.PathLike, "model", "a Whisper id or folder")
+    check_type(language, str | None, "language", 'a code such as "de"')
+    check_type(words, str | None, "words", "one string, with commas between the words")
+    check_progress(progress)
+    if output.path.suffix.lower() not in (".jsonl", ".json"):
+        raise UsageError(f"Notes are JSON Lines; name the output {output.path.stem}.jsonl.")
+    report, notes, paths = Report(), list[Query](), find_videos(as_path_list(videos, "videos"))
+    output.check(paths)
     whisper = cache(lambda: Whisper(model, language, words))
     for number, path in enumerate(paths):
         before = len(notes)
         with attempt(report, path):
-            with reading(path):
-                if not (video := inspect_any(path)).has_audio:
-                    raise TimespotError(f"{path} has no sound, so there is no narration to transcribe.")
+            video = _with_sound(path)
             for stretches, until in blamed_on(path, voiced_blocks(video)):
                 for line in sentences(whisper(), stretches) if stretches else ():
                     text = "".join(word.text for word in line).strip()
@@ -50,6 +70,19 @@ def narrations(
             if len(notes) == before:
                 log.warning("No speech was heard in %s.", path)
             report.done.append(str(path))
-    if notes or (report.done and not Path(out).exists()):  # silence must not empty a file of corrected notes
-        write_jsonl(Path(out), (note.to_json() for note in notes))
+    if not notes and has_content(output.path):
+        log.warning("There are no notes to write, so %s is left as it was.", output.path)
+    elif notes or report.done:
+        with output.writing(is_partial=bool(report.failed)) as target:
+            write_jsonl(target, (note.to_json() for note in notes))
     return report
+
+
+def _with_sound(path: Path) -> Video:
+    with reading(path):
+        video = inspect_any(path)
+        if not video.has_audio:
+            raise TimespotError(f"{path} has no sound, so there is no narration to transcribe.")
+        check_decodable(video)
+    log_warnings(video)
+    return video

@@ -18,6 +18,7 @@ from timespot.datasets.features import FeatureStore
 from timespot.datasets.query import Query
 from timespot.datasets.splits import distinct_only, split_by_video
 from timespot.encoders.spec import DEFAULT_ENCODER
+from timespot.evaluation.outputs import predictions_output
 from timespot.evaluation.predictions import Format, ego4d_key, write_predictions
 from timespot.evaluation.report import check_ids
 from timespot.grounders.base import Grounder
@@ -26,8 +27,11 @@ from timespot.grounders.models import LoadedModel, Model, grounder_for, load_mod
 from timespot.indexing.to_folder import extract
 from timespot.media.discover import find_videos
 from timespot.media.names import VideoNames
+from timespot.media.overwrite import has_content
 from timespot.timeline.rows import Features
+from timespot.training.destination import check_model_folder
 from timespot.training.inference import answer_queries, embed
+from timespot.workflows.outputs import annotations_output
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +40,20 @@ _VAL_SHARE = 0.15
 
 
 def convert(
-    annotations: Files, out: PathLike, *, hold_out: tuple[float, float] | None = None, distinct: bool = False
+    annotations: Files,
+    out: PathLike,
+    *,
+    hold_out: tuple[float, float] | None = None,
+    distinct: bool = False,
+    force: bool = False,
 ) -> int:
     """Write annotations as native JSON Lines, and return how many.
 
     `hold_out` gives those shares of the videos to val and test. `distinct` drops val and test sentences that have an
-    equivalent in their video, as the CliMer paper does.
+    equivalent in their video, as the CliMer paper does. `force` replaces `out` whatever it holds.
     """
-    _keep_inputs(out, annotations)
+    output, annotations = annotations_output(Path(out), force), as_paths(annotations)
+    output.check(annotations)
     read = read_annotations(annotations)
     queries = read.queries + read.blank  # a submission made from the result must still list the blank ones
     if hold_out is not None:
@@ -53,7 +63,10 @@ def convert(
     if distinct:
         before, queries = len(queries), distinct_only(queries)
         log.warning("%d val and test rows dropped: an equivalent sentence is in the same video.", before - len(queries))
-    write_jsonl(Path(out), (query.to_json() for query in queries))
+    if not queries and has_content(output.path):
+        raise TimespotError(f"No query is left to write, so {out} is left as it was.")
+    with output.writing() as target:
+        write_jsonl(target, (query.to_json() for query in queries))
     return len(queries)
 
 
@@ -66,22 +79,25 @@ def train(
     stride: float | None = None,
     seed: int = 0,
     settings: Mapping[str, Any] | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Model:
     """Train on the train split, keep the checkpoint that is best on val, and resume if `out` holds an unfinished run.
 
-    `settings` overrides the recipe, as in {"train.epochs": 5}.
+    `settings` overrides the recipe, as in {"train.epochs": 5}. A finished model in `out` is kept in a folder beside it,
+    unless `force` is given.
     """
     from timespot.training.fit import Corpus, fit
     from timespot.training.recipe import load_recipe
 
+    check_model_folder(Path(out), "train", force)
     chosen, store = load_recipe(recipe, settings), FeatureStore(Path(features), stride)
     queries = [query for query in read_annotations(annotations).queries if query.split in ("train", "val", None)]
     if not any(query.split == "val" for query in queries) and len({query.video for query in queries}) > 1:
         log.warning("There is no val split, so %.0f%% of the training videos are held out as one.", 100 * _VAL_SHARE)
         queries = split_by_video(queries, _VAL_SHARE, 0)
     training, val = [q for q in queries if q.split != "val"], [q for q in queries if q.split == "val"]
-    fit(chosen, Corpus(training, val, store.features, store.encoder), Path(out), seed, progress)
+    fit(chosen, Corpus(training, val, store.features, store.encoder), Path(out), seed, progress, keep_earlier=not force)
     return load_model(Path(out))
 
 
@@ -96,12 +112,17 @@ def predict(
     split: str | None = None,
     format: Format = "native",
     top: int = 10,
+    force: bool = False,
     progress: Progress = silent,
 ) -> int:
-    """Answer every query from stored `features` or raw `videos`, write the answers, and return how many."""
+    """Answer every query from stored `features` or raw `videos`, write the answers, and return how many.
+
+    `force` replaces `out` whatever it holds.
+    """
     if format not in get_args(Format) or top < 1:
         raise UsageError(f"The format is one of {', '.join(get_args(Format))}, and top is at least 1.")
-    _keep_inputs(out, annotations)
+    output, annotations = predictions_output(Path(out), "predict", force), as_paths(annotations)
+    output.check([*annotations, features])
     loaded, read = load_model(model), read_annotations(annotations, split, clamp=False)
     queries = read.queries
     if not queries:
@@ -122,7 +143,8 @@ def predict(
         else:
             grounder, load = grounder_for(loaded, None, None, None), partial(_timeline_only, stride=stride)
         found = answer_queries(grounder, usable, embed(grounder, usable), load, top, progress)
-    write_predictions(Path(out), found, queries + read.blank, format)
+    with output.writing(is_partial=len(usable) < len(queries)) as target:
+        write_predictions(target, found, queries + read.blank, format)
     if len(usable) < len(queries):
         raise TimespotError(f"{len(queries) - len(usable)} queries are unanswered: their videos could not be read.")
     return len(found)
@@ -156,8 +178,3 @@ def _files_of(queries: Sequence[Query], folder: Path) -> dict[str, Path]:
     given = [path for name in names for path in (folder / name, Path(name)) if path.is_file()]
     known = VideoNames(map(str, find_videos([folder, *given])), str(folder))
     return {name: Path(known.one(name, beside=folder.resolve())) for name in names}
-
-
-def _keep_inputs(out: PathLike, inputs: Files) -> None:
-    if Path(out).resolve() in (path.resolve() for path in as_paths(inputs)):
-        raise UsageError(f"{out} is an input. Choose another name for the output.")

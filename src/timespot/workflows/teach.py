@@ -13,11 +13,12 @@ from timespot.common.progress import Progress, silent
 from timespot.grounders.by_example.notebook import Noted
 from timespot.grounders.by_example.spans import WEIGHTS
 from timespot.grounders.by_example.taught import Taught
-from timespot.grounders.models import Model, check_destination, load_model, write_taught
+from timespot.grounders.models import Model, load_model, write_taught
 from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.library import Library
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import KnownNotes
+from timespot.training.destination import check_model_folder
 
 MIN_NOTES = 8
 _ENOUGH_TO_JUDGE = 8  # notes held back
@@ -88,6 +89,7 @@ def teach(
     out: PathLike,
     *,
     library: PathLike | Library | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Lesson:
     """Make a model of these notes and the library's own, which works in any library of the same encoder.
@@ -99,6 +101,7 @@ def teach(
         notes: As for `Library.import_notes`. They are not stored in the library.
         out: The model folder to write.
         library: The one that holds the notes' videos. By default the user's own.
+        force: Replace a model in `out` even if `teach` did not make it.
         progress: Called with what is being done, how much is done, and the total.
 
     Example:
@@ -106,6 +109,7 @@ def teach(
         >>> timespot.teach(notes, "my-model").notes
         10
     """
+    check_model_folder(Path(out), "teach", force)
     folder = LibraryFolder(library.path if isinstance(library, Library) else library)
     entries = {entry.fingerprint: entry for entry in folder.catalogue.ready()}
     if not entries or folder.encoder is None:
@@ -118,7 +122,6 @@ def teach(
             f"Teaching needs at least {MIN_NOTES} notes and has {len(every)}: add {MIN_NOTES - len(every)} more. "
             "A plain search uses even one, once it is stored with: timespot notes add, or timespot notes import"
         )
-    check_destination(Path(out))
     from timespot.training.held_back import judge  # loads SciPy
 
     videos = {content: folder.features(entries[content]) for content in dict.fromkeys(note.content for note in every)}

@@ -1,0 +1,65 @@
+"""What `train` and `teach` may do to a model that is already in their folder."""
+
+import filecmp
+import logging
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from timespot.common.errors import TimespotError
+from timespot.common.files import read_json, replacing
+from timespot.grounders.by_example import taught
+from timespot.grounders.models import CONFIG, METHODS, check_destination
+from timespot.media.overwrite import backup_name
+
+log = logging.getLogger(__name__)
+
+CHECKPOINT = "checkpoint.safetensors"
+
+_WEIGHTS, _OWN_WEIGHTS = "weights-*.safetensors", re.compile(r"weights-[0-9a-f]{16}\.safetensors")
+
+
+def check_model_folder(folder: Path, command: Literal["train", "teach"], force: bool) -> None:
+    """Without `force`, neither command replaces the other's work, or another program's."""
+    check_destination(folder)
+    if force or (maker := _maker(folder)) in (None, command):
+        return
+    held = f"a model that `{maker}` made" if maker else "files that a model would replace, and timespot did not write"
+    raise TimespotError(f"{folder} holds {held}. Choose another folder, or replace it with --force.")
+
+
+def _maker(folder: Path) -> str | None:
+    """Empty for a stranger; None if nothing is in the way."""
+    if not all(_OWN_WEIGHTS.fullmatch(path.name) for path in folder.glob(_WEIGHTS)):
+        return ""
+    if not (folder / CONFIG).exists():
+        return "train" if (folder / CHECKPOINT).exists() else None
+    with suppress(TimespotError):
+        method = str(read_json(folder / CONFIG).get("method"))
+        return "teach" if method == taught.METHOD else "train" if method in METHODS else ""
+    return ""
+
+
+@contextmanager
+def keeping_earlier_model(folder: Path) -> Iterator[None]:
+    """Copy a finished model to a folder beside its own, unless the block leaves the same model there.
+
+    Training overwrites the model from its first epoch on, and the earlier one may have taken days.
+    """
+    if not (folder / CONFIG).exists() or (folder / CHECKPOINT).exists():  # a resumed run has kept it already
+        yield
+        return
+    kept = backup_name(folder.resolve())
+    for path in (*folder.glob(_WEIGHTS), folder / CONFIG):
+        with replacing(kept / path.name) as draft:
+            shutil.copy2(path, draft)
+    try:
+        yield
+    finally:
+        if not (folder / CHECKPOINT).exists() and filecmp.cmp(kept / CONFIG, folder / CONFIG, shallow=False):
+            shutil.rmtree(kept)
+        else:
+            log.warning("The earlier model in %s is kept as %s.", folder, kept)
