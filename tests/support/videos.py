@@ -11,7 +11,17 @@ RATE = 16000
 
 
 def write_video(
-    path, pictures, times=None, *, fps=5, codec="libx264", sound=None, options=None, tweak=None, muxer=None
+    path,
+    pictures,
+    times=None,
+    *,
+    fps=5,
+    codec="libx264",
+    sound=None,
+    options=None,
+    tweak=None,
+    muxer=None,
+    sound_codec="aac",
 ):
     """`times` gives each picture's seconds, for a variable frame rate. `sound` is mono at RATE."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -21,7 +31,7 @@ def write_video(
         stream.height, stream.width = pictures[0].shape[:2]
         stream.pix_fmt = "yuv420p"
         base = stream.codec_context.time_base = Fraction(1, 1000) if times else 1 / Fraction(fps)
-        audio = out.add_stream("aac", rate=RATE, layout="mono") if sound is not None else None
+        audio = out.add_stream(sound_codec, rate=RATE, layout="mono") if sound is not None else None
         if tweak:
             tweak(out, stream)
         for number, picture in enumerate(pictures):
@@ -61,3 +71,47 @@ def number_of(picture):
 def frames_of(path):
     with av.open(str(path)) as container:
         return [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+
+
+def write_tracks(path, tracks, *, seconds, rate=RATE, picture="mpeg4"):
+    """A black video, or with `picture=None` none, and a stream for each mapping in `tracks`.
+
+    Its keys are `sound`, as (n,) or (channels, n), and any of `codec`, `layout`, `language`, `disposition` and `start`.
+    """
+    with av.open(str(path), "w") as out:
+        video = out.add_stream(picture, rate=25, width=64, height=48) if picture else None
+        streams = []
+        for track in tracks:
+            layout = track.get("layout") or ("mono", "stereo")[np.ndim(track["sound"]) - 1]
+            streams.append(out.add_stream(track.get("codec", "aac"), rate=rate, layout=layout))
+            streams[-1].metadata["language"] = track.get("language", "und")
+            streams[-1].disposition = track.get("disposition", 0)
+        packets = [
+            p for _ in range(25 * seconds * bool(video)) for p in video.encode(av.VideoFrame.from_ndarray(flat(0)))
+        ]
+        packets += video.encode(None) if video else []
+        for stream, track in zip(streams, tracks, strict=True):
+            sound = np.atleast_2d(track["sound"]).astype(np.float32)
+            for first in range(0, sound.shape[1], rate // 25):
+                part = sound[:, first : first + rate // 25].T.reshape(1, -1)
+                frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(part), "flt", stream.layout.name)
+                frame.sample_rate, frame.time_base = rate, Fraction(1, rate)
+                frame.pts = first + round(track.get("start", 0) * rate)
+                packets += stream.encode(frame)
+            packets += stream.encode(None)
+        out.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    return path
+
+
+def tone(hertz, seconds, since=0, rate=RATE):
+    time = np.arange(round(seconds * rate)) / rate
+    return 0.2 * np.sin(2 * np.pi * hertz * time) * (time >= since)
+
+
+def tone_level(path, hertz, start=0.2, end=0.8):
+    """Its amplitude in the mean of the channels of a file's first stream of sound."""
+    with av.open(str(path)) as container:
+        frames = list(container.decode(audio=0))
+    rate, sound = frames[0].rate, np.concatenate([frame.to_ndarray().mean(0) for frame in frames])
+    part = sound[round(start * rate) : round(end * rate)]
+    return 2 * abs(np.mean(part * np.exp(2j * np.pi * hertz * np.arange(len(part)) / rate)))

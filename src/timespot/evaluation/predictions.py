@@ -48,7 +48,7 @@ def _parse(row: Row) -> Prediction:
         key, video, spans = row["query_id"], None, row["predicted_times"]
     else:
         key, video, spans = row["id"], row.get("video"), row["moments"]
-    return Prediction(name(key), "" if video is None else name(video), [*map(_moment, spans)], row.get("windows"))
+    return Prediction(name(key), "" if video in (None, "") else name(video), [*map(_moment, spans)], row.get("windows"))
 
 
 def _moment(span: Any) -> tuple[float, float, float]:

@@ -74,7 +74,10 @@ def _tagged_file(path: Path, size: int, modified: int) -> TaggedFile | None:
 
 
 def inspect(path: Path) -> Video:
-    measured = measure(path)
+    try:
+        measured = measure(path)
+    except OSError as error:
+        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
     segments, first = measured.segments, measured.first_frame
     _check_duration(path, segments[-1].end)
     sound, (transposed, flips) = choose_sound(path, segments), _orientation(first)

@@ -5,7 +5,6 @@ segments are played end to end.
 """
 
 import math
-import mmap
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,8 +15,9 @@ import av
 
 from timespot.common.errors import TimespotError
 from timespot.media.source import (
-    MATROSKA,
+    BARE_FORMATS,
     MP4,
+    PROGRAM_STREAM,
     TRANSPORT_STREAM,
     UNSEEKABLE_FORMATS,
     Segment,
@@ -26,19 +26,19 @@ from timespot.media.source import (
     open_video,
     read_packets,
 )
-from timespot.media.structure import EBML_HEADER, mp4_end
+from timespot.media.structure import HEADERS, find_bytes, mp4_end, torn_fragment
 
 MAX_SEGMENTS = 1000
 """A clock that restarts more often is damaged."""
 
-_HEADERLESS = TRANSPORT_STREAM, "mpeg", "dhav"  # a recording may begin at any packet
-_HEADERS = {MATROSKA: EBML_HEADER, "flv": b"FLV\x01", "ogg": b"OggS\x00\x02"}  # what one begins with
+_HEADERLESS = TRANSPORT_STREAM, PROGRAM_STREAM, "dhav"  # a recording may begin at any packet
 _BACK, _BACK_WITH_HEADER = 0.5, 5.0  # seconds by which a clock must fall; the latter formats store frames out of order
 _AHEAD = 10.0  # seconds with neither picture nor sound that are a jump and not a pause, as for the ffmpeg program
 _PERSISTENCE = 5  # frames in a row on another clock; fewer are damaged timestamps
 _SAMPLE_BYTES = 16 << 20  # between readings of a large file's clock; about 6 s of AVCHD
 _READ_WHOLE = 8 * _SAMPLE_BYTES  # up to here, reading every packet takes well under a second
 _UNEVEN = 10  # times the usual step between readings, from which the clock may have jumped ahead
+_TABLE = b"\x47\x40\x00"  # how a transport stream's list of programs begins
 _TABLE_BYTES = 4 * 192  # before a transport stream's first frame, in which its program tables lie
 _TAIL = 2.0  # seconds before the claimed end at which measuring starts
 
@@ -61,57 +61,102 @@ class Measured:
     rest_is_unread: bool
 
 
-@dataclass
 class _Walk:
-    """The packets so far, on one clock. Positions are bytes from the segment's offset."""
+    """The packets of a segment so far, for as long as they keep to one clock. Positions count from its offset."""
 
-    picture_end: float = -math.inf
-    any_end: float = -math.inf
-    last_position: int = 0
-    jump_position: int | None = None
-    ends_mid_packet: bool = False
+    def __init__(self, source: Source) -> None:
+        self._picture, self._frame = source.stream.index, 1 / source.frame_rate
+        self._is_headerless = source.format in _HEADERLESS
+        self._back = _BACK if self._is_headerless else _BACK_WITH_HEADER if source.format in HEADERS else math.inf
+        self._ahead = max(_AHEAD, 3 * self._frame) if self._is_headerless else math.inf
+        self._clocks, self._firsts, self._lasts = dict[int, float](), dict[int, int](), dict[int, int]()
+        self._strays = list[int]()
+        self.picture_end = self.any_end = -math.inf
+        self.ends_mid_packet = False
+
+    @property
+    def jump_position(self) -> int | None:
+        return self._strays[0] if len(self._strays) >= _PERSISTENCE else None
+
+    @property
+    def last_position(self) -> int:
+        """Streams that begin after the last picture belong to another recording."""
+        picture = self._lasts.get(self._picture, 0)
+        return max((self._lasts[index] for index, first in self._firsts.items() if first <= picture), default=0)
+
+    def add(self, packet: av.Packet) -> None:
+        self.ends_mid_packet = packet.is_corrupt and not self._is_headerless
+        stamps = [stamp * float(packet.time_base or 0) for stamp in (packet.pts, packet.dts) if stamp is not None]
+        if packet.is_discard or not stamps:
+            return
+        index, clock = packet.stream.index, stamps[-1] if self._is_headerless else stamps[0]
+        is_picture, position = index == self._picture, packet.pos or self._lasts.get(self._picture, 0)
+        if self._is_stray(index, clock):
+            self._strays += [position] * is_picture
+            return
+        self._clocks[index], self._lasts[index] = clock, position
+        self._firsts.setdefault(index, position)
+        end = stamps[0] + (float((packet.duration or 0) * (packet.time_base or 0)) or is_picture * self._frame)
+        self.any_end = max(self.any_end, end)
+        if is_picture:
+            self.picture_end = max(self.picture_end, end)
+            self._strays.clear()
+
+    def _is_stray(self, stream: int, clock: float) -> bool:
+        has_fallen = clock < self._clocks.get(stream, -math.inf) - self._back
+        return has_fallen or clock > max(self._clocks.values(), default=math.inf) + self._ahead
 
 
 def measure(path: Path) -> Measured:
-    segment, first_frame, walk = _measure_segment(path, Segment())
-    segments, following = [segment], _following(path, segment, walk)
-    while following is not None and len(segments) < MAX_SEGMENTS:
+    whole = Segment(stop=torn_fragment(path) if path.is_file() else 0)
+    segment, first_frame, walk = _measure_segment(path, whole)
+    segments = [segment]
+    while len(segments) < MAX_SEGMENTS and (offset := _next_offset(path, segment, walk)) > segment.offset:
         try:
-            segment, _, walk = _measure_segment(path, following)
+            segment, _, walk = _measure_segment(path, Segment(offset, format=segment.format, start=segment.end))
         except TimespotError:
             break
-        segments[-1:] = [replace(segments[-1], stop=segment.offset), segment]
-        following = _following(path, segment, walk)
-    is_unread = bool(segment.stop)
+        segments[-1:] = [replace(segments[-1], stop=offset), segment]
+    is_unread = segment.stop not in (0, whole.stop)
     return Measured(tuple(segments), first_frame, walk.any_end, walk.ends_mid_packet, is_unread)
 
 
 def _measure_segment(path: Path, segment: Segment) -> tuple[Segment, av.VideoFrame, _Walk]:
-    """Of `segment`, only the offset, format and start are known beforehand."""
+    """The segment comes with its offset and start, and is given back complete."""
     with open_video(path, segment) as source:
         first = next(source.decode(source.packets(-math.inf)), None)
         if first is None:
             raise TimespotError(f"{path} has no frame that can be decoded; it may be cut off.")
         if first.pts is None:
             raise TimespotError(f"{path} has no timestamps. Put it in a container such as MP4.")
-        origin, shortest = source.time(first) - segment.start, 1 / source.frame_rate
         length = (source.stream.duration or 0) * source.tick or (source.container.duration or 0) / av.time_base
-        is_mp4, may_jump = source.format == MP4, source.format in _HEADERLESS and not _runs_evenly(source)
-    stop = mp4_end(path, segment.offset) if is_mp4 else 0
-    segment = replace(segment, origin=origin, stop=stop if stop < path.stat().st_size else 0)
-    if is_mp4 and segment.stop:  # FFmpeg has added up the fragments of both files
-        length = 0
-    with open_video(path, segment) as source:
-        walk = _walk(source, segment.start + (0 if may_jump else length - _TAIL))
-        segment = replace(segment, format=source.format)
-    stop = segment.stop if walk.jump_position is None else segment.offset + walk.jump_position
+        origin, shortest = source.time(first) - segment.start, 1 / source.frame_rate
+        is_large = path.stat().st_size - segment.offset > _READ_WHOLE
+        may_jump = source.format in _HEADERLESS and not (is_large and _runs_evenly(source))
+        segment = replace(segment, origin=origin, format=source.format)
+    tail = segment.start + length - _TAIL
+    stop = segment.stop or _next_header(path, segment, tail if is_large else segment.start)
+    walk = _walk(path, replace(segment, stop=stop), segment.start if may_jump or stop else tail)
+    stop = stop if walk.jump_position is None else segment.offset + walk.jump_position
     return replace(segment, stop=stop, end=max(walk.picture_end - origin, segment.start + shortest)), first, walk
+
+
+def _next_header(path: Path, segment: Segment, since: float) -> int:
+    """Where another file of the same format begins, after the time `since`; or 0."""
+    size = path.stat().st_size
+    if segment.format == MP4:
+        return end if (end := mp4_end(path, segment.offset)) < size else 0
+    if segment.format not in HEADERS:
+        return 0
+    with open_video(path, segment) as source:
+        position = next((packet.pos for packet in source.packets(since) if packet.pos), size)
+    return find_bytes(path, *HEADERS[segment.format], segment.offset + position + 1, size)
 
 
 def _runs_evenly(source: Source) -> bool:
     """Whether a large file's clock rises steadily from sample to sample, so that it need not be read whole."""
     size = source.path.stat().st_size - source.segment.offset
-    if size <= _READ_WHOLE or source.format in UNSEEKABLE_FORMATS:
+    if source.format in UNSEEKABLE_FORMATS:
         return False
     places = [*range(0, size - _SAMPLE_BYTES // 4, _SAMPLE_BYTES), size - _SAMPLE_BYTES // 8]
     steps = [later - earlier for earlier, later in pairwise(_clock_at(source, place) for place in places)]
@@ -128,64 +173,34 @@ def _clock_at(source: Source, position: int) -> float:
     return math.nan
 
 
-def _walk(source: Source, start: float) -> _Walk:
-    """From `start` to the end of the file, or to where its clock jumps."""
-    walk, strays, clocks = _Walk(), list[int](), dict[int, float]()
-    is_headerless = source.format in _HEADERLESS
-    back = _BACK if is_headerless else _BACK_WITH_HEADER if source.format in _HEADERS else math.inf
-    ahead = max(_AHEAD, 3 / source.frame_rate) if is_headerless else math.inf
-    firsts, picture_position = dict[int, int](), 0
-    lasts = dict[int, int]()
-    for packet in _picture_and_sound(source, start):
-        index, tick = packet.stream.index, float(packet.time_base or 0)
-        is_picture, position = index == source.stream.index, packet.pos or picture_position
-        shown = (packet.pts if packet.pts is not None else packet.dts or 0) * tick
-        clock = packet.dts * tick if packet.dts is not None and is_headerless else shown
-        walk.ends_mid_packet = packet.is_corrupt and not is_headerless
-        if packet.is_discard or (packet.pts is None and packet.dts is None):
-            continue
-        if clock < clocks.get(index, -math.inf) - back or clock > max(clocks.values(), default=math.inf) + ahead:
-            strays += [position] * is_picture
-            if len(strays) == _PERSISTENCE:
+def _walk(path: Path, segment: Segment, start: float) -> _Walk:
+    """From `start` to the end of the segment, or to where its clock jumps."""
+    with open_video(path, segment) as source:
+        walk = _Walk(source)
+        for packet in _picture_and_sound(source, start):
+            walk.add(packet)
+            if walk.jump_position is not None:
                 break
-            continue
-        clocks[index], lasts[index] = clock, position
-        firsts.setdefault(index, position)
-        end = shown + ((packet.duration or 0) * tick or is_picture / source.frame_rate)
-        walk.any_end = max(walk.any_end, end)
-        if is_picture:
-            walk.picture_end, picture_position = max(walk.picture_end, end), position
-            strays.clear()
-    walk.jump_position = strays[0] if len(strays) == _PERSISTENCE else None
-    own = [lasts[index] for index in firsts if firsts[index] <= picture_position]  # later ones are another recording's
-    walk.last_position = max(own, default=0) if walk.jump_position is None else picture_position
     return walk
 
 
 def _picture_and_sound(source: Source, start: float) -> Iterator[av.Packet]:
-    pictures = source.packets(start)
-    if source.format in UNSEEKABLE_FORMATS:
-        yield from pictures
+    if source.format in BARE_FORMATS:
+        yield from source.packets(start)
         return
-    yield from islice(pictures, 1)  # seeks
+    if start > source.segment.start:
+        yield from islice(source.seek(start), 1)
     streams = *moving_streams(source.container), *source.container.streams.audio
     yield from filter(None, read_packets(source.container, streams))
 
 
-def _following(path: Path, segment: Segment, walk: _Walk) -> Segment | None:
-    """Where the next recording would begin."""
-    after = segment.offset + walk.last_position + 1
-    if segment.format in _HEADERS:
-        offset = _find(path, _HEADERS[segment.format], after, segment.stop or path.stat().st_size)
-    elif segment.format == TRANSPORT_STREAM:  # a recording with other stream numbers shows no jump
-        tables = _find(path, b"\x47\x40\x00", max(after, segment.stop - _TABLE_BYTES), segment.stop)
-        offset = tables or segment.stop or after
-    else:
-        offset = segment.stop
-    return Segment(offset, format=segment.format, start=segment.end) if offset > segment.offset else None
-
-
-def _find(path: Path, pattern: bytes, start: int, stop: int) -> int:
-    """0 if it is not there."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        return max(0, content.find(pattern, start, stop))
+def _next_offset(path: Path, segment: Segment, walk: _Walk) -> int:
+    """Where the next recording would begin, or 0."""
+    if segment.format != TRANSPORT_STREAM:
+        return segment.stop
+    if not segment.stop:  # a recording with other stream numbers shows no jump
+        return segment.offset + walk.last_position + 1
+    return (
+        find_bytes(path, _TABLE, b"", max(segment.offset + 1, segment.stop - _TABLE_BYTES), segment.stop)
+        or segment.stop
+    )

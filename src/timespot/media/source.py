@@ -14,12 +14,14 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from timespot.common.errors import TimespotError
+from timespot.media.losses import LossDetector
+from timespot.media.structure import is_whole_avi
 
 MAX_SIDE = 16384
 """Pixels."""
 MAX_BYTES = 2**41
 
-MP4, MATROSKA, TRANSPORT_STREAM = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mpegts"
+MP4, MATROSKA, TRANSPORT_STREAM, PROGRAM_STREAM = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mpegts", "mpeg"
 """FFmpeg's names for formats."""
 BARE_FORMATS = "h264", "hevc"
 """Frames with no container and no timestamps, as some security cameras write them."""
@@ -29,6 +31,7 @@ UNSEEKABLE_FORMATS = *BARE_FORMATS, "dhav"
 _OPTIONS = {"protocol_whitelist": "file"}  # a playlist dressed as a video must not reach the network
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 _MAX_ERRORS = 100  # in a row, after which a demuxer is taken to be stuck
+_PROGRAM_STREAM_LEAD = 2.0  # seconds; just after a seek in MPEG-PS, frames may carry their neighbours' times
 _STRAY = 10.0  # seconds past a segment's measured end, from which a timestamp is damaged
 
 
@@ -78,9 +81,12 @@ def open_container(path: Path, segment: Segment = WHOLE_FILE, hardware: str | No
         raise TimespotError(f"{path} is larger than the limit of 2 TiB. Split it.")
     accel = HWAccel(hardware, allow_software_fallback=True) if hardware else None
     url, options = str(path.absolute()), _OPTIONS
+    if path.suffix.lower() == ".avi" and is_whole_avi(path):
+        options = options | {"fflags": "+sortdts"}  # read by the index, so that lost frames do not shift later ones
     if segment.offset or segment.stop:
         url = f"subfile:{url}"
-        options = {"protocol_whitelist": "file,subfile", "start": str(segment.offset), "end": str(segment.stop)}
+        options = options | {"protocol_whitelist": "file,subfile"}
+        options |= {"start": str(segment.offset), "end": str(segment.stop)}
     try:
         return av.open(url, format=segment.format, metadata_errors="replace", container_options=options, hwaccel=accel)
     except av.FFmpegError as error:
@@ -157,20 +163,32 @@ class Source:
         return (item.pts if item.pts is not None else item.dts or 0) * self.tick - self.segment.origin
 
     def _demux(self) -> Iterator[av.Packet]:
-        for number, packet in enumerate(read_packets(self.container, [self.stream])):
-            if packet is not None and self.format in BARE_FORMATS:
-                packet.pts = packet.dts = round(number / self.frame_rate / self.tick)
-            if packet is None or (self.time(packet) > self.segment.end + _STRAY and not packet.is_discard):
+        losses, count = LossDetector(self.stream.index), 0
+        streams = (
+            [self.stream] if self.format == MP4 else [*self.container.streams.video, *self.container.streams.audio]
+        )
+        for packet in read_packets(self.container, streams):
+            self.damaged_packets += packet is None or losses.follows_loss(packet)
+            if packet is None or packet.stream.index != self.stream.index:
+                continue
+            if self.format in BARE_FORMATS:
+                packet.pts = packet.dts = round(count / self.frame_rate / self.tick)
+                count += 1
+            if self.time(packet) > self.segment.end + _STRAY and not packet.is_discard:
                 self.damaged_packets += 1
             else:
                 yield packet
 
     def packets(self, start: float = 0.0) -> Iterator[av.Packet]:
         """Packets from a keyframe at or before `start`. Call it once."""
-        return self._skipped_to(start) if self.format in UNSEEKABLE_FORMATS else self._sought(start)
+        if self.format in UNSEEKABLE_FORMATS:
+            return self._skipped_to(start, self._demux())
+        if self.format == PROGRAM_STREAM:
+            return self._skipped_to(start, self.seek(start - _PROGRAM_STREAM_LEAD))
+        return self.seek(start)
 
-    def _skipped_to(self, start: float) -> Iterator[av.Packet]:
-        packets, group = self._demux(), list[av.Packet]()
+    def _skipped_to(self, start: float, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        group = list[av.Packet]()
         for packet in packets:
             is_past = self.time(packet) > start + 1e-4
             if packet.is_keyframe and not is_past:
@@ -181,7 +199,8 @@ class Source:
         yield from group
         yield from packets
 
-    def _sought(self, start: float) -> Iterator[av.Packet]:
+    def seek(self, start: float) -> Iterator[av.Packet]:
+        """As `packets`, by the demuxer's own seeking alone. It reads no further than the packet that it yields."""
         back, first_time = 0.0, self.segment.start
         while start - back > first_time:  # formats without an index, such as MPEG-TS, land late and between keyframes
             try:

@@ -1,11 +1,19 @@
-"""What FFmpeg does not tell about the bytes of an MP4 or Matroska file: where it ends, and whether it is whole."""
+"""What FFmpeg does not tell about the bytes of a file: where another begins in it, and whether it is whole."""
 
+import mmap
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-EBML_HEADER = b"\x1a\x45\xdf\xa3"
+HEADERS = {
+    "matroska,webm": (b"\x1a\x45\xdf\xa3", rb".{1,8}\x42\x86"),
+    "avi": (b"RIFF", rb".{4}AVI LIST"),
+    "flv": (b"FLV\x01", rb".\x00\x00\x00\x09"),
+    "ogg": (b"OggS\x00\x02", rb"\x00{8}"),
+}
+"""By FFmpeg's name for the format: the bytes that a file begins with, and a pattern for those that follow."""
 
 _CLUSTER = b"\x1f\x43\xb6\x75"
 _CLUSTER_OPENINGS = 0xE7, 0xBF  # its timestamp, or a checksum
@@ -52,6 +60,23 @@ def mp4_end(path: Path, offset: int) -> int:
     return size
 
 
+def torn_fragment(path: Path) -> int:
+    """Where the MP4 fragment starts in whose header the file ends, or else 0. FFmpeg refuses such a file."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        return next((box.start for box in _boxes(file, 0, size) if box.kind == b"moof" and box.end > size), 0)
+
+
+def find_bytes(path: Path, wanted: bytes, then: bytes, start: int, stop: int) -> int:
+    """The first place of some bytes that the pattern `then` follows, or 0 if there is none."""
+    pattern = re.compile(then, re.DOTALL)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        place = content.find(wanted, start, stop)
+        while place >= 0 and not pattern.match(content, place + len(wanted)):
+            place = content.find(wanted, place + 1, stop)
+    return max(0, place)
+
+
 def mp4_codec_tag(path: Path, stream: int) -> str | None:
     """Such as "apac". PyAV gives no name for a stream that it has no decoder for."""
     with path.open("rb") as file, suppress(IndexError):
@@ -61,6 +86,15 @@ def mp4_codec_tag(path: Path, stream: int) -> str | None:
             tag = file.read(4).decode("latin-1").strip()
             return tag if tag.isascii() and tag.isprintable() else None
     return None
+
+
+def is_whole_avi(path: Path) -> bool:
+    """Whether its chunks add up to its size, so that its index lists every frame."""
+    place, size = 0, path.stat().st_size
+    with path.open("rb") as file:
+        while (header := file.read(8)).startswith(b"RIFF"):
+            place = file.seek(place + 8 + int.from_bytes(header[4:], "little"))
+    return place == size
 
 
 def ends_inside_cluster(path: Path) -> bool:
