@@ -27,7 +27,12 @@ from timespot.media.sample import pictures
 FPS = 25
 MPEG = {"codec": "mpeg2video", "sound_codec": "mp2", "options": {"qmax": "4"}}
 H264 = {"options": {"g": "25", "preset": "superfast"}}
-WEBM = {"codec": "libvpx", "sound_codec": "libopus", "options": {"deadline": "realtime", "g": "25"}}
+WEBM = {
+    "codec": "libvpx",
+    "sound_codec": "libopus",
+    "options": {"deadline": "realtime", "cpu-used": "8", "threads": "1", "g": "25"},
+}
+TS = H264 | {"sound_codec": "mp2"}
 FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
 
 
@@ -49,14 +54,15 @@ def shown(video, numbers):
 
 
 JOINED = {
-    "restart.ts": (H264, None),
+    "restart.ts": (TS, None),
     "restart.m2ts": (H264, None),
     "restart.vob": (MPEG, None),
     "restart.mpg": (MPEG, None),
-    "ahead.ts": (H264, {"muxer": {"output_ts_offset": "3600"}}),
-    "far back.ts": (H264 | {"muxer": {"output_ts_offset": "3600"}}, {"muxer": None}),
+    "ahead.ts": (TS, {"muxer": {"output_ts_offset": "3600"}}),
+    "far back.ts": (TS | {"muxer": {"output_ts_offset": "3600"}}, {"muxer": None}),
     "other streams.ts": (H264, MPEG | {"muxer": {"mpegts_start_pid": "768"}}),
-    "restart.mkv": (H264, None),
+    "other codec.ts": (MPEG, H264 | {"codec": "libx264"}),
+    "restart.mkv": (TS, None),
     "restart.avi": (MPEG | {"sound_codec": "pcm_s16le"}, None),
     "restart.flv": (H264, None),
     "restart.mp4": (H264, None),
@@ -84,7 +90,13 @@ def test_a_large_file_is_sampled_and_read_whole_only_if_its_clock_jumps(tmp_path
     monkeypatch.setattr(segments, "_SAMPLE_BYTES", path.stat().st_size // 6)
     monkeypatch.setattr(segments, "_walk", lambda *given: starts.append(given[-1]) or walk(*given))
     assert inspect(path).duration == pytest.approx(7)
-    assert starts == pytest.approx([0, 5], abs=0.1)
+    assert starts == pytest.approx([0, 0, 5], abs=0.1)
+
+
+def test_a_scrap_without_a_keyframe_before_the_recording_is_passed_over(tmp_path):
+    scrap = recording(path := tmp_path / "a.ts", 500, 2, muxer={"output_ts_offset": "900"})
+    path.write_bytes(scrap[len(scrap) // 376 * 188 :] + recording(path, 0, 2, **H264))
+    assert (round(inspect(path).duration, 2), shown(inspect(path), [0, 49])) == (2, [0, 49])
 
 
 def test_a_clock_that_wraps_is_one_recording(tmp_path):

@@ -26,8 +26,8 @@ def layouts(voice, noise):
 
     return {
         "second.mp4": [{"sound": quiet}, {"sound": voice}],
-        "third.mkv": [{"sound": [quiet, quiet]}, {"sound": quiet}, {"sound": voice}],
-        "first.mkv": [{"sound": voice}, {"sound": [noise, noise]}],
+        "third.mkv": [{"sound": each} | PCM for each in ([quiet, quiet], quiet, voice)],
+        "first.mkv": [{"sound": voice} | PCM, {"sound": [noise, noise]} | PCM],
         "eight.mov": [{"sound": row} | PCM for row in on_channel(6, 8)],
         "opposed.mov": [{"sound": [voice, -voice]} | PCM],
         "right.mov": [{"sound": [noise, voice]} | PCM],

@@ -109,16 +109,27 @@ class _Walk:
 
 def measure(path: Path) -> Measured:
     whole = Segment(stop=torn_fragment(path) if path.is_file() else 0)
-    segment, first_frame, walk = _measure_segment(path, whole)
+    segment, first_frame, walk = _first_decodable(path, whole)
     segments = [segment]
-    while len(segments) < MAX_SEGMENTS and (offset := _next_offset(path, segment, walk)) > segment.offset:
+    while len(segments) < MAX_SEGMENTS and (offset := _next_offset(segment, walk)) > segment.offset:
         try:
-            segment, _, walk = _measure_segment(path, Segment(offset, format=segment.format, start=segment.end))
+            segment, _, walk = _first_decodable(path, Segment(offset, format=segment.format, start=segment.end))
         except TimespotError:
             break
         segments[-1:] = [replace(segments[-1], stop=offset), segment]
     is_unread = segment.stop not in (0, whole.stop)
     return Measured(tuple(segments), first_frame, walk.any_end, walk.ends_mid_packet, is_unread)
+
+
+def _first_decodable(path: Path, rest: Segment) -> tuple[Segment, av.VideoFrame, _Walk]:
+    """A broadcast's capture may hold scraps on clocks of their own, without a keyframe. They are passed over."""
+    for _ in range(MAX_SEGMENTS):
+        if rest.stop or not (stop := _transport_jump(path, rest)):
+            break
+        with suppress(TimespotError):
+            return _measure_segment(path, replace(rest, stop=stop))
+        rest = replace(rest, offset=stop, format=TRANSPORT_STREAM)
+    return _measure_segment(path, rest)
 
 
 def _measure_segment(path: Path, segment: Segment) -> tuple[Segment, av.VideoFrame, _Walk]:
@@ -131,14 +142,28 @@ def _measure_segment(path: Path, segment: Segment) -> tuple[Segment, av.VideoFra
             raise TimespotError(f"{path} has no timestamps. Put it in a container such as MP4.")
         length = (source.stream.duration or 0) * source.tick or (source.container.duration or 0) / av.time_base
         origin, shortest = source.time(first) - segment.start, 1 / source.frame_rate
-        is_large = path.stat().st_size - segment.offset > _READ_WHOLE
-        may_jump = source.format in _HEADERLESS and not (is_large and _runs_evenly(source))
+        may_jump, is_large = _may_jump(source), _size(source) > _READ_WHOLE
         segment = replace(segment, origin=origin, format=source.format)
     tail = segment.start + length - _TAIL
     stop = segment.stop or _next_header(path, segment, tail if is_large else segment.start)
-    walk = _walk(path, replace(segment, stop=stop), segment.start if may_jump or stop else tail)
+    with open_video(path, replace(segment, stop=stop)) as source:
+        walk = _walk(source, segment.start if may_jump or stop else tail)
     stop = stop if walk.jump_position is None else segment.offset + walk.jump_position
     return replace(segment, stop=stop, end=max(walk.picture_end - origin, segment.start + shortest)), first, walk
+
+
+def _transport_jump(path: Path, segment: Segment) -> int:
+    """Where the clock of an MPEG-TS file jumps, or 0. The codec may change there too, so nothing is parsed."""
+    with open_video(path, segment, parsed=False) as source:
+        is_suspect = source.format == TRANSPORT_STREAM and _may_jump(source)
+    if not is_suspect:
+        return 0
+    with open_video(path, segment, parsed=False) as source:
+        jump = _walk(source, segment.start).jump_position
+    if jump is None:
+        return 0
+    stop = segment.offset + jump
+    return find_bytes(path, _TABLE, b"", max(segment.offset + 1, stop - _TABLE_BYTES), stop) or stop
 
 
 def _next_header(path: Path, segment: Segment, since: float) -> int:
@@ -153,14 +178,19 @@ def _next_header(path: Path, segment: Segment, since: float) -> int:
     return find_bytes(path, *HEADERS[segment.format], segment.offset + position + 1, size)
 
 
-def _runs_evenly(source: Source) -> bool:
-    """Whether a large file's clock rises steadily from sample to sample, so that it need not be read whole."""
-    size = source.path.stat().st_size - source.segment.offset
-    if source.format in UNSEEKABLE_FORMATS:
+def _size(source: Source) -> int:
+    return (source.segment.stop or source.path.stat().st_size) - source.segment.offset
+
+
+def _may_jump(source: Source) -> bool:
+    """False for a large file whose clock rises steadily from sample to sample, so that it need not be read whole."""
+    if source.format not in _HEADERLESS:
         return False
+    if (size := _size(source)) <= _READ_WHOLE or source.format in UNSEEKABLE_FORMATS:
+        return True
     places = [*range(0, size - _SAMPLE_BYTES // 4, _SAMPLE_BYTES), size - _SAMPLE_BYTES // 8]
     steps = [later - earlier for earlier, later in pairwise(_clock_at(source, place) for place in places)]
-    return all(step > 0 for step in steps) and max(steps) < _UNEVEN * sorted(steps)[len(steps) // 2]
+    return not all(step > 0 for step in steps) or max(steps) > _UNEVEN * sorted(steps)[len(steps) // 2]
 
 
 def _clock_at(source: Source, position: int) -> float:
@@ -173,14 +203,13 @@ def _clock_at(source: Source, position: int) -> float:
     return math.nan
 
 
-def _walk(path: Path, segment: Segment, start: float) -> _Walk:
+def _walk(source: Source, start: float) -> _Walk:
     """From `start` to the end of the segment, or to where its clock jumps."""
-    with open_video(path, segment) as source:
-        walk = _Walk(source)
-        for packet in _picture_and_sound(source, start):
-            walk.add(packet)
-            if walk.jump_position is not None:
-                break
+    walk = _Walk(source)
+    for packet in _picture_and_sound(source, start):
+        walk.add(packet)
+        if walk.jump_position is not None:
+            break
     return walk
 
 
@@ -194,13 +223,8 @@ def _picture_and_sound(source: Source, start: float) -> Iterator[av.Packet]:
     yield from filter(None, read_packets(source.container, streams))
 
 
-def _next_offset(path: Path, segment: Segment, walk: _Walk) -> int:
+def _next_offset(segment: Segment, walk: _Walk) -> int:
     """Where the next recording would begin, or 0."""
-    if segment.format != TRANSPORT_STREAM:
-        return segment.stop
-    if not segment.stop:  # a recording with other stream numbers shows no jump
+    if segment.format == TRANSPORT_STREAM and not segment.stop:  # a recording with other stream numbers shows no jump
         return segment.offset + walk.last_position + 1
-    return (
-        find_bytes(path, _TABLE, b"", max(segment.offset + 1, segment.stop - _TABLE_BYTES), segment.stop)
-        or segment.stop
-    )
+    return segment.stop

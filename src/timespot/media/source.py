@@ -71,7 +71,10 @@ def segments_between(segments: Sequence[Segment], start: float, end: float) -> I
             yield segment, since, until
 
 
-def open_container(path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None) -> InputContainer:
+def open_container(
+    path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None, *, parsed: bool = True
+) -> InputContainer:
+    """Unless `parsed`, packets come as they are stored, and not as whole frames of the codec that FFmpeg expects."""
     if not path.is_file():
         raise TimespotError(f"{path} is a folder, not a video." if path.is_dir() else f"{path} does not exist.")
     size = path.stat().st_size
@@ -81,7 +84,9 @@ def open_container(path: Path, segment: Segment = WHOLE_FILE, hardware: str | No
         raise TimespotError(f"{path} is larger than the limit of 2 TiB. Split it.")
     accel = HWAccel(hardware, allow_software_fallback=True) if hardware else None
     url, options = str(path.absolute()), _OPTIONS
-    if path.suffix.lower() == ".avi" and is_whole_avi(path):
+    if not parsed:
+        options = options | {"fflags": "+noparse+nofillin"}
+    elif path.suffix.lower() == ".avi" and is_whole_avi(path):
         options = options | {"fflags": "+sortdts"}  # read by the index, so that lost frames do not shift later ones
     if segment.offset or segment.stop:
         url = f"subfile:{url}"
@@ -137,13 +142,13 @@ def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
 class Source:
     """The main picture stream of one segment of a file."""
 
-    def __init__(self, path: Path, segment: Segment, hardware: str | None) -> None:
-        self.path, self.segment, self._hardware = path, segment, hardware
+    def __init__(self, path: Path, segment: Segment, hardware: str | None, parsed: bool) -> None:
+        self.path, self.segment, self._hardware, self._parsed = path, segment, hardware, parsed
         self.damaged_packets = 0
         self._open()
 
     def _open(self) -> None:
-        self.container = open_container(self.path, self.segment, self._hardware)
+        self.container = open_container(self.path, self.segment, self._hardware, parsed=self._parsed)
         try:
             self.stream = _main_stream(self.container, self.path)
         except TimespotError:
@@ -254,8 +259,10 @@ def _in_time_order(frames: Iterator[av.VideoFrame], depth: int = 8) -> Iterator[
 
 
 @contextmanager
-def open_video(path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None) -> Iterator[Source]:
-    source = Source(path, segment, hardware)
+def open_video(
+    path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None, *, parsed: bool = True
+) -> Iterator[Source]:
+    source = Source(path, segment, hardware, parsed)
     try:
         yield source
     except av.FFmpegError as error:
