@@ -113,6 +113,14 @@ def test_a_second_copy_of_the_sound_does_not_cancel_the_first(tmp_path):
     assert tone_level(timespot.cut(path, 0, 2, tmp_path / "clip.mp4"), 500) == pytest.approx(0.2, abs=0.02)
 
 
+def test_a_quiet_voice_over_a_copy_of_another_track_is_kept(tmp_path):
+    game = tone(OTHER, 2)
+    path = written(tmp_path, "a.mov", [{"sound": [game, game]} | PCM, {"sound": game + tone(VOICE, 2, since=1) / 3}])
+    assert tone_level(timespot.cut(path, 0, 2, tmp_path / "clip.mp4"), VOICE, 1.2, 1.8) == pytest.approx(
+        0.067, abs=0.01
+    )
+
+
 def test_loud_tracks_are_turned_down_together(tmp_path):
     path = written(tmp_path, "a.mov", [{"sound": 4 * tone(hertz, 2)} | PCM for hertz in (VOICE, OTHER)])
     clip = timespot.cut(path, 0, 1, tmp_path / "clip.mp4")

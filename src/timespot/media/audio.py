@@ -7,14 +7,13 @@ from typing import Literal
 import numpy as np
 
 from timespot.common.errors import TimespotError
-from timespot.media.channel_folds import CENTRE, as_mono, correlations, one_channel
+from timespot.media.channel_folds import CENTRE, SURROUND, as_mono, correlations, one_channel
 from timespot.media.mixing import mixed
 from timespot.media.sound_choice import choose_sound
 from timespot.media.sound_decoding import Track, TrackReader
 from timespot.media.video import Video
 
 _ALIKE = 0.3  # correlation from which channels hear the same scene, so that their mean loses no voice
-_SURROUND = 6  # channels from which a named centre is where the dialogue is
 _MOST_APART = 8  # channels of one track that are searched one by one; each holds 19 MB while it is
 
 
@@ -59,7 +58,7 @@ def _worth_hearing(video: Video, track: Track) -> Sequence[int | None]:
     count = len(track.channels)
     if not 1 < count <= _MOST_APART:
         return [None]
-    if count >= _SURROUND and CENTRE in track.channels:
+    if count >= SURROUND and CENTRE in track.channels:
         return [track.channels.index(CENTRE), None]
     excerpts = _reader(video, track).excerpts(lambda block, _: block[np.arange(count) % len(block)])
     return [None] if correlations(excerpts).min() > _ALIKE else range(count)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 CENTRE = "FC"
+SURROUND = 6
+"""Channels from which a track is taken for surround sound."""
 
 _LEFT = frozenset("FL BL SL FLC TFL TBL TSL DL WL SDL SSL BFL BIL".split())
 _RIGHT = frozenset("FR BR SR FRC TFR TBR TSR DR WR SDR SSR BFR BIR".split())

@@ -5,14 +5,15 @@ from itertools import zip_longest
 
 import numpy as np
 
-from timespot.media.channel_folds import as_stereo
+from timespot.media.channel_folds import SURROUND, as_stereo
 from timespot.media.sound_choice import SILENCE
 from timespot.media.sound_decoding import Track, TrackReader
 
 _WINDOW = 1.0  # seconds that are compared at once; one word on a track must make it differ from the others
 _MAX_LAG = 0.1  # seconds by which codecs' delays may shift two copies of one sound
 _SAME = 0.98  # correlation from which a track repeats another; a voice 14 dB below the rest stays under it
-_SAME_IN_OTHER_FORM = 0.8  # the same for another codec or layout, such as a stereo mix beside its 5.1
+_SAME_FOLDED = 0.8  # the same between surround sound and its stereo mix, which is balanced otherwise
+_FAINT = 0.25  # share of a track's level below which a copy, such as a safety track, does not stand in for it
 _OPPOSED = -0.8  # correlation of left and right from which one is taken to be wired backwards
 
 
@@ -63,18 +64,18 @@ def _gains(tracks: Sequence[Track], windows: Iterable[np.ndarray], rate: int) ->
 
 
 def _threshold(one: Track, other: Track) -> float:
-    return _SAME if (one.codec, one.channels) == (other.codec, other.channels) else _SAME_IN_OTHER_FORM
+    return _SAME if (len(one.channels) >= SURROUND) == (len(other.channels) >= SURROUND) else _SAME_FOLDED
 
 
 def _repeats(sound: np.ndarray, original: np.ndarray, threshold: float, rate: int) -> bool:
     """Whether a (2, n) window adds nothing to another: it is silent, or is the other with a small delay."""
     if np.abs(sound).max() < SILENCE:
         return True
+    if np.abs(original).max() < _FAINT * np.abs(sound).max():
+        return False
     lag, length = min(round(_MAX_LAG * rate), sound.shape[1] // 4), sound.shape[1]
     middle = sound[:, lag : length - lag]
     spectrum = np.fft.rfft(original) * np.fft.rfft(middle, length).conj()
     shift = int(np.fft.irfft(spectrum.sum(0), length)[: 2 * lag + 1].argmax())
     aligned = original[:, shift : shift + middle.shape[1]]
-    if np.abs(original).max() < np.abs(sound).max() / 4:  # a faint copy, as a guide track is, does not stand in
-        return False
     return bool((middle * aligned).sum() >= threshold * np.linalg.norm(middle) * np.linalg.norm(aligned))
