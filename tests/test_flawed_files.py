@@ -99,6 +99,14 @@ def test_a_scrap_without_a_keyframe_before_the_recording_is_passed_over(tmp_path
     assert (round(inspect(path).duration, 2), shown(inspect(path), [0, 49])) == (2, [0, 49])
 
 
+def test_one_damaged_timestamp_does_not_lengthen_a_file(tmp_path):
+    content = bytearray(recording(path := tmp_path / "a.ts", 0, 2, **H264))
+    header = content.index(b"\x00\x00\x01\xe0\x00\x00\x80\xc0", len(content) // 2)  # of a frame with both stamps
+    content[header + 10] ^= 0x20  # 25 minutes
+    path.write_bytes(content)
+    assert (round(inspect(path).duration, 2), shown(inspect(path), [49])) == (2, [49])
+
+
 def test_a_clock_that_wraps_is_one_recording(tmp_path):
     recording(tmp_path / "a.ts", 0, 6, 440, **H264, muxer={"output_ts_offset": str(2**33 / 90000 - 4)})
     video = inspect(tmp_path / "a.ts")

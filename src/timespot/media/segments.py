@@ -96,7 +96,8 @@ class _Walk:
             return
         self._clocks[index], self._lasts[index] = clock, position
         self._firsts.setdefault(index, position)
-        end = stamps[0] + (float((packet.duration or 0) * (packet.time_base or 0)) or is_picture * self._frame)
+        shown = stamps[0] if stamps[0] < clock + self._ahead else clock  # damage may hit just one of the two stamps
+        end = shown + (float((packet.duration or 0) * (packet.time_base or 0)) or is_picture * self._frame)
         self.any_end = max(self.any_end, end)
         if is_picture:
             self.picture_end = max(self.picture_end, end)
