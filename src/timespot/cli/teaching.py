@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.cli import options, output
+from timespot.cli import options, output, reports
 from timespot.encoders.speech import DEFAULT_SPEECH
 from timespot.timeline.clock import format_time, parse_times
 
@@ -80,7 +80,7 @@ def narrations(
         report = timespot.narrations(
             videos, out, model=model, language=language, words=words, force=force, progress=progress
         )
-    output.finish(report, "transcribed")
+    reports.finish(report, "transcribed")
 
 
 @app.command()

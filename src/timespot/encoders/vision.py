@@ -9,7 +9,7 @@ import numpy as np
 from timespot.common.errors import UsageError
 from timespot.encoders import accelerated
 from timespot.encoders.architecture import Unsupported
-from timespot.encoders.hub import cpu_has_bf16, device, model_folder
+from timespot.encoders.hub import cpu_has_bf16, device, device_lock, model_folder
 from timespot.encoders.reference import Reference
 from timespot.encoders.spec import EncoderSpec
 from timespot.encoders.weights import Weights, safetensors_files
@@ -29,6 +29,10 @@ class Vision(Protocol):
     spec: EncoderSpec
     device: str
 
+    @property
+    def precision(self) -> str:
+        """What it computes in: "int8", "bf16", "fp16" or "fp32"."""
+
     def __call__(self, pictures: np.ndarray) -> np.ndarray: ...
 
 
@@ -42,13 +46,15 @@ class TorchVision:
         dtype = torch.float32
         if half and (device != "cpu" or cpu_has_bf16()):
             dtype = torch.bfloat16 if device == "cpu" else torch.float16
-        self._tower = VisionTower(spec, dtype).to(device)
+        self.precision = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}[dtype]
+        with device_lock(device):
+            self._tower = VisionTower(spec, dtype).to(device)
         self._batch = max(1, (8 if device == "cpu" else 128) // spec.frames)
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         import torch
 
-        with torch.inference_mode():
+        with device_lock(self.device), torch.inference_mode():
             batches = torch.from_numpy(pictures).to(self.device).split(self._batch)
             return unit(torch.cat([self._tower(batch) for batch in batches]).cpu().numpy())
 
@@ -60,6 +66,10 @@ class NumpyVision:
         self.spec, self.device = spec, "cpu"
         self._weights = Weights(safetensors_files(model_folder(spec.name)))
         self._fallback: TorchVision | None = None
+
+    @property
+    def precision(self) -> str:
+        return self._fallback.precision if self._fallback else "fp32"
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         if self._fallback is None:
@@ -73,7 +83,7 @@ class NumpyVision:
 
 class Int8Vision:
     def __init__(self, spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> None:
-        self.spec, self.device = spec, "cpu"
+        self.spec, self.device, self.precision = spec, "cpu", "int8"
         self._tower = accelerated.Converted(accelerated.prepared(spec, "int8", sample))
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
