@@ -5,7 +5,6 @@ import pytest
 
 import timespot
 from support.videos import numbered, write_video
-from timespot import TimespotError
 
 APPLE = "com.apple.quicktime.creationdate"
 
@@ -33,21 +32,3 @@ def test_a_clip_knows_when_and_in_which_zone_it_was_recorded(tmp_path, tags, rec
     assert (clip.recorded, clip.timecode) == (recorded, "01:00:04:00" if "timecode" in tags else None)
     with av.open(str(tmp_path / "b.mp4")) as container:
         assert container.metadata["creation_time"].startswith("2026-03-01T10:20:34")
-
-
-CALLS = {
-    "cut": {"video": "a.mp4", "start": 0, "end": 1, "out": "b.mp4"},
-    "probe": {"video": "a.mp4"},
-    "find": {"video": "a.mp4", "sentence": "red", "top": 1, "model": "", "library": "", "plot": "", "encoder": ""},
-    "narrations": {"videos": "a.mp4", "out": "n.jsonl", "model": "", "language": "", "words": "", "progress": ""},
-}
-
-
-@pytest.mark.parametrize("wrong", [object(), [None], b"a.mp4"])
-@pytest.mark.parametrize("function", CALLS)
-def test_an_argument_of_the_wrong_type_is_named(tmp_path, monkeypatch, function, wrong):
-    monkeypatch.chdir(tmp_path)
-    needed = {name: value for name, value in CALLS[function].items() if value != ""}
-    for name in CALLS[function]:
-        with pytest.raises(TimespotError, match=rf"`{name}` is |A {name} is "):
-            getattr(timespot, function)(**needed | {name: wrong})

@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 
 import av
 import numpy as np
-import opentimelineio as otio
 import pytest
 
 import timespot
+from support import systems
 from support.cameras import FILM, NTSC_30, NTSC_60, camera
 from support.videos import RATE, flat, frames_of, number_of, scenes_video, write_video
 from timespot.common.errors import TimespotError, UsageError
@@ -25,6 +25,8 @@ from timespot.media.audio import samples
 from timespot.media.probe import Video, inspect
 from timespot.media.timecode import Timebase, nominal_rate, read_timecode
 from timespot.timeline.spans import Evidence, Moment, Span, Step
+
+otio = systems.opentimelineio()
 
 TIMELINES = "otio", "edl", "xml"
 
@@ -176,6 +178,7 @@ def test_reel_names_are_short_and_distinct(tmp_path, plain):
 
 
 @pytest.mark.parametrize("kind", TIMELINES)
+@systems.needs_any_file_name
 def test_odd_text_and_names_stay_text_in_timelines(tmp_path, plain, kind):
     path = tmp_path / "é  <a> & {0} #1\n002 b%.mp4"
     path.write_bytes(plain.read_bytes())

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import timespot
+from support import systems
 from support.videos import RATE, flat, frames_of, number_of, numbered, write_video
 from timespot import TimespotError
 from timespot.media.audio import samples
@@ -165,7 +166,7 @@ def test_cut_is_frame_accurate_and_keeps_the_sound_in_step(tmp_path):
 def test_cut_never_overwrites_its_source(tmp_path, cli):
     path = write_video(tmp_path / "a.mp4", numbered(10))
     before = path.read_bytes()
-    (tmp_path / "link.mp4").symlink_to(path)
+    systems.symlink(tmp_path / "link.mp4", path)
     assert cli("cut", path, "0", "0:01", "-o", tmp_path / "link.mp4").status == 1
     assert cli("cut", path, "1", "0", "-o", tmp_path / "b.mp4").status == 2
     assert path.read_bytes() == before
@@ -175,5 +176,5 @@ def test_discovery_skips_sidecars_survives_loops_and_orders_chapters(tmp_path):
     ordered = ["clip2.MOV", "clip10.mp4", "GX010041.MP4", "GX020041.MP4", "GX010042.MP4"]
     for name in (*ordered, "._clip10.mp4", "GL010041.LRV", "GX010041.THM"):
         (tmp_path / name).touch()
-    (tmp_path / "loop").symlink_to(tmp_path)
+    systems.symlink(tmp_path / "loop", tmp_path)
     assert [path.name for path in find_videos([tmp_path])] == ordered

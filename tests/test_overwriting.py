@@ -13,7 +13,6 @@ import timespot
 from support.videos import RATE, scenes_video
 from timespot import TimespotError
 from timespot.encoders.voice import Voiced
-from timespot.grounders.by_example.taught import METHOD
 from timespot.timeline.words import Word
 
 RELEASED = Path(__file__).parent / "released" / "1"
@@ -126,7 +125,6 @@ def test_a_corrected_transcript_needs_force_and_is_refused_before_any_work(here,
     [
         ("convert labels.jsonl -o link.csv", "labels.jsonl"),
         ("predict random --annotations labels.jsonl -o link.csv", "labels.jsonl"),
-        ("ensemble labels.pred more.pred -o link.csv", "more.pred"),
         ("steps a.mp4 a.srt --export link.csv", "a.srt"),
     ],
 )
@@ -136,24 +134,23 @@ def test_an_input_is_never_replaced_even_under_another_name(here, cli, command, 
     assert outcome.status == 2 and "link.csv is an input" in outcome.err and Path("link.csv").samefile(given)
 
 
-def test_teach_and_train_replace_neither_each_others_models_nor_a_strangers(tmp_path):
-    trained, taught, foreign = shutil.copytree(RELEASED / "spotter", tmp_path / "a"), tmp_path / "b", tmp_path / "c"
-    for folder, name, text in (
-        (taught, "model.json", json.dumps({"method": METHOD})),
-        (foreign, "weights-best.safetensors", "?"),
-    ):
-        folder.mkdir()
-        (folder / name).write_text(text)
-    for folder, force, words in (
-        (trained, False, "a model that `train` made.*--force"),
-        (foreign, False, "timespot did not write.*--force"),
-        (trained, True, "has no videos yet"),  # the folder is no obstacle
-        (taught, False, "has no videos yet"),
-    ):
-        with pytest.raises(TimespotError, match=words):
-            timespot.teach([], folder, library=tmp_path / "library", force=force)
-    with pytest.raises(TimespotError, match="a model that `teach` made"):
-        timespot.train("spotter", "unread.jsonl", "unread", taught)
+def test_an_ensemble_in_place_keeps_the_predictions_that_it_replaces(here, cli):
+    before = Path("more.pred").read_bytes()
+    assert cli("ensemble", "labels.pred", "more.pred", "-o", "more.pred").status == 0
+    assert Path("more.pred.bak").read_bytes() == before != Path("more.pred").read_bytes()
+
+
+def test_teach_keeps_a_model_of_the_first_release_and_refuses_a_strangers(tmp_path, library):
+    notes = [{"video": "two", "text": "the lawn", "start": second} for second in range(13, 23)]
+    out = shutil.copytree(RELEASED / "spotter", tmp_path / "model")
+    for _ in range(2):
+        timespot.teach(notes, out, library=library)
+    assert [path.name for path in tmp_path.glob("model.*")] == ["model.bak"]
+    assert (tmp_path / "model.bak" / "model.json").read_bytes() == (RELEASED / "spotter" / "model.json").read_bytes()
+    for name, words in (("checkpoint", "unfinished run"), ("weights-best", "timespot did not write")):
+        (out / f"{name}.safetensors").write_text("?")
+        with pytest.raises(TimespotError, match=f"{words}.*--force"):
+            timespot.teach(notes, out, library=library)
 
 
 def test_train_keeps_the_model_that_it_replaces(tmp_path, steps):

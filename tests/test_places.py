@@ -11,6 +11,7 @@ import timespot
 from support import systems
 from support.videos import scenes_video
 from timespot import Library, TimespotError
+from timespot.store.folder import LibraryFolder
 
 
 def hits(library, sentence, **options):
@@ -257,3 +258,22 @@ def test_extract_keeps_apart_names_that_differ_only_in_case(tmp_path, encoder):
     videos = clip(tmp_path / "A.mp4", "red"), clip(tmp_path / "a.mov", "blue")
     timespot.extract(videos, tmp_path / "f", encoder=encoder)
     assert len({path.name.casefold() for path in (tmp_path / "f").glob("*.npy")}) == 2
+
+
+def test_extract_leaves_a_users_json_of_the_same_name(tmp_path, encoder):
+    (tmp_path / "a.json").write_text('{"camera": "left"}')
+    for done in (1, 0):
+        assert len(timespot.extract(clip(tmp_path / "a.mp4", "red"), tmp_path, encoder=encoder).done) == done
+    assert (tmp_path / "a.json").read_text() == '{"camera": "left"}'
+
+
+def test_a_video_that_the_first_release_measured_too_short_is_done_again(tmp_path, empty):
+    empty.index(path := clip(tmp_path / "joined.mp4", "red", before=20))
+    empty.add_note(path, "a mug", 1)
+    folder = LibraryFolder(empty.path)
+    (entry,) = folder.entries()
+    folder.tracks("speech").remove(entry.fingerprint)
+    folder.tracks("picture").write(entry.fingerprint, folder.features(entry).rows[:10])
+    folder.catalogue.record(path, entry.fingerprint, 10, entry.stamp, ready=True)
+    assert (again := Library(empty.path)).index().done == [path]
+    assert hits(again, "red") == [(path, 20, False)] and again.videos()[0].duration == 26 and again.notes()[0].indexed

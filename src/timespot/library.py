@@ -11,6 +11,7 @@ from PIL import Image
 
 from timespot.channels import Channels
 from timespot.channels.base import Hearing
+from timespot.common.arguments import public_class
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, as_paths
 from timespot.common.progress import Progress, silent
@@ -59,6 +60,7 @@ class IndexedVideo:
     copies: tuple[str, ...] = field(default=(), compare=False)
 
 
+@public_class
 class Library:
     """A folder of indexed videos.
 

@@ -98,13 +98,10 @@ def read_versioned(path: Path, supported: int, remedy: str) -> dict[str, Any]:
 
 
 def as_path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise UsageError(f"Expected the path of one file or folder, not {path!r:.80}.")
     if "\0" in os.fspath(path):
         raise UsageError(f"{path!r:.80} is not a path: it holds a null character.")
     return Path(path)
 
 
 def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
-    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
-    return list(map(as_path, paths if is_many else [paths]))  # type: ignore[arg-type]
+    return [as_path(paths)] if isinstance(paths, str | os.PathLike) else list(map(as_path, paths))

@@ -8,6 +8,7 @@ import os
 import shutil
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 MANIFEST = "timespot-features.json"
 
+_LARGEST_RECORD = 1 << 16  # bytes
 _EGO4D_STRIDE = 16 / 30
 _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
 
@@ -162,6 +164,18 @@ def named(video: Extracted, owners: dict[str, Extracted]) -> Extracted:
         video = replace(video, name=owner.name)
     owners[folded(video.name)] = video
     return video
+
+
+def strangers(folder: Path) -> dict[str, Extracted]:
+    """As `owners` for `named`: the names of a folder's JSON files that are someone else's."""
+    names = (path.stem for path in folder.glob("*.json") if not _is_record(path))
+    return {folded(name): Extracted(name, "", "", 0) for name in names}
+
+
+def _is_record(path: Path) -> bool:
+    with suppress(TimespotError):
+        return path.stat().st_size < _LARGEST_RECORD and "fingerprint" in read_json(path)
+    return False
 
 
 def set_aside(folder: Path, video: Extracted) -> Path:

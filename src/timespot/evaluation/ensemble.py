@@ -7,6 +7,7 @@ from typing import get_args
 
 import numpy as np
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
 from timespot.datasets.annotations import read_annotations
@@ -36,6 +37,7 @@ def combine(models: Sequence[Ranked]) -> list[tuple[float, float, float]]:
     return kept + kept[-1:] * (_KEPT - len(kept))
 
 
+@naming_wrong_types
 def ensemble(
     predictions: Sequence[PathLike],
     out: PathLike,
@@ -53,7 +55,7 @@ def ensemble(
     if len(predictions) < 2:
         raise UsageError("An ensemble needs at least two prediction files.")
     output = predictions_output(Path(out), "ensemble", force)
-    output.check([*predictions, annotations])
+    output.check([annotations])
     files = [read_predictions(Path(path)) for path in predictions]
     ids = list(dict.fromkeys(key for file in files for key in file))
     for path, file in zip(predictions, files, strict=True):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike
 from timespot.datasets.annotations import read_annotations
@@ -30,6 +31,7 @@ class Scores:
     groups: dict[str, dict[str, float]]
 
 
+@naming_wrong_types
 def evaluate(
     predictions: PathLike,
     annotations: PathLike | Iterable[PathLike],

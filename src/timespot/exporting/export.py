@@ -7,6 +7,7 @@ from functools import cache
 from numbers import Real
 from pathlib import Path
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, write_bytes
 from timespot.common.progress import Progress, silent
@@ -17,7 +18,6 @@ from timespot.exporting.otio import as_otio, load_otio
 from timespot.exporting.selections import Opener, Selection, as_selections, open_file, padded
 from timespot.exporting.sequence import as_sequence
 from timespot.exporting.tables import as_table
-from timespot.media.arguments import as_path
 from timespot.media.overwrite import Output, has_content, is_among
 from timespot.media.reel import Part, write_reel
 from timespot.timeline.spans import Moment, Step
@@ -30,6 +30,7 @@ _TIMELINES = {"otio": ("otio_json", as_otio), "edl": ("cmx_3600", as_edl), "xml"
 """The adapter that each needs, and its writer."""
 
 
+@naming_wrong_types
 def export(
     results: Iterable[Moment] | Iterable[Step],
     out: PathLike,
@@ -68,7 +69,7 @@ def export(
         >>> timespot.probe(timespot.export(moments, "reel.mp4")).duration
         5.0
     """
-    target = as_path(out, "out")
+    target = Path(out)
     _check_arguments(target, pad)
     title = title or getattr(results, "query", "") or ""
     selections = as_selections(results, video, title)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, check_version
 from timespot.common.files import PathLike, read_json, write_bytes, write_json
 from timespot.grounders.base import Grounder
@@ -57,6 +58,7 @@ class LoadedModel(Model):
     """Seconds per row in training; None if it suits any features."""
 
 
+@naming_wrong_types
 def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model:
     """A trained model's folder, "zero-shot", or "random" ("random-unsorted" for CliMer's rule), which uses `seed`."""
     if isinstance(model, Model):

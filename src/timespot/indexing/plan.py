@@ -28,7 +28,7 @@ def usable_file(path: Path, names: Container[str], report: Report) -> VideoFile:
     file = VideoFile.of(path)
     if file.video.only_sound and SPEECH not in names:
         raise BadVideo(f"{path} has no video, only audio. Add speech to --channels to have it transcribed.")
-    remark(report, path, *getattr(file.video, "warnings", ()))
+    remark(report, path, *file.video.warnings)
     return file
 
 

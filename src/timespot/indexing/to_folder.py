@@ -10,6 +10,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from timespot.channels.base import Hearing, Origin
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike, as_path, as_paths
 from timespot.common.progress import Progress, silent
@@ -36,7 +37,7 @@ class _FeatureFolder:
     def __init__(self, folder: Path, precision: Precision) -> None:
         self._folder, self.drafts = folder, folder / ".unfinished" / precision
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
-        self._owners = {stored.folded(name): video for name, video in self._finished.items()}
+        self._owners = stored.strangers(folder) | {stored.folded(n): video for n, video in self._finished.items()}
 
     def _record(self, file: VideoFile) -> stored.Extracted:
         path = file.video.path
@@ -57,6 +58,7 @@ class _FeatureFolder:
         """A folder has no catalogue to update."""
 
 
+@naming_wrong_types
 def extract(
     paths: PathLike | Iterable[PathLike],
     out: PathLike,

@@ -1,5 +1,6 @@
 """Bringing a library up to date with files, doing only what is missing."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
@@ -19,10 +20,14 @@ from timespot.media.kinds import SOUND_SUFFIXES
 from timespot.store.catalogue import by_content
 from timespot.store.folder import PICTURE, QUICK, SPEECH, LibraryFolder
 from timespot.store.leftovers import changing
+from timespot.timeline.rows import row_count
+
+log = logging.getLogger(__name__)
 
 Places = Mapping[str, Sequence[Path]]
 """By content, the paths of a run that hold it."""
 
+_ROWS_APART = 3  # by which two measurements of a length may differ
 _WORTH_A_QUICK_PASS = 120.0  # seconds of new video, below which the full pass is over as soon
 
 
@@ -99,13 +104,13 @@ class _Files:
     """Opens each file of a run once, if at all. A bad one is reported and left out."""
 
     def __init__(self, channels: Container[str], report: Report) -> None:
-        self._channels, self._report, self._opened = channels, report, dict[Path, VideoFile]()
+        self.channels, self._report, self._opened = channels, report, dict[Path, VideoFile]()
 
     def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
         for path in paths:
             if path not in self._opened and str(path) not in self._report.failed:
                 with attempt(self._report, path):
-                    self._opened[path] = usable_file(path, self._channels, self._report)
+                    self._opened[path] = usable_file(path, self.channels, self._report)
             if str(path) not in self._report.failed:
                 yield self._opened[path]
 
@@ -116,10 +121,12 @@ def _identify(
     """Where each video lies among the paths; and the files that the catalogue does not have as they are."""
     known = {entry.path: entry for entry in folder.catalogue.recorded()}
     places, new, finished = defaultdict[str, list[Path]](list), [], folder.picture_stamps()
+    heard = folder.tracks(SPEECH).stamps()  # a video that the first release indexed has none, and is measured anew
     for number, path in enumerate(paths):
         progress("Checking files", number, len(paths))
         entry = known.get(str(path))
-        if entry and entry.is_untouched() and entry.ready == (entry.fingerprint in finished):
+        is_settled = entry and entry.ready == (entry.fingerprint in finished) and entry.is_untouched()
+        if entry and is_settled and (entry.fingerprint in heard or SPEECH not in files.channels):
             places[entry.fingerprint].append(path)
             continue
         for file in files.opened([path]):
@@ -135,8 +142,17 @@ def _catalogue(folder: LibraryFolder, files: Sequence[VideoFile]) -> None:
         if (old := before.get(str(file.video.path))) and old.has_grown():
             folder.notes.move(old.fingerprint, file.fingerprint)
             folder.forget([old])
+        if _is_of_another_length(folder, file):
+            log.info("%s is not as long as an earlier release measured, so it is indexed again.", file.video.path)
+            folder.drop_tracks([file.fingerprint])
         _record(folder, file)
     folder.recordings.save({file.fingerprint: file.video.tags for file in files})
+
+
+def _is_of_another_length(folder: LibraryFolder, file: VideoFile) -> bool:
+    """As for recordings joined into one file, of which the first release saw only a part."""
+    rows = folder.tracks(PICTURE).mapped(file.fingerprint)
+    return rows is not None and abs(len(rows) - row_count(file.video.duration, folder.stride)) > _ROWS_APART
 
 
 def _record(folder: LibraryFolder, file: VideoFile) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import av
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, replacing
-from timespot.media.arguments import as_path, as_seconds
 from timespot.media.audio import samples
 from timespot.media.clip_tags import clip_tags
 from timespot.media.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureWriter, SoundWriter, open_mp4
@@ -22,6 +22,7 @@ from timespot.media.sample import warn_of_damage
 from timespot.media.source import MAX_SIDE, Source, open_video, segments_between
 from timespot.media.timecode import MAX_RATE, timecode_of
 from timespot.media.video import Video
+from timespot.timeline.clock import parse_time
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,7 @@ _TICKS, _EPSILON = 90_000, 1e-3
 _X264_SETTINGS = b" bframes=0 ", b" crf=18.0 ", b" subme=2 "  # as x264 writes FULL_QUALITY into the first frame
 
 
+@naming_wrong_types
 def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *, force: bool = False) -> Path:
     """Write the frames on show from `start` to `end`, with their sound, as H.264 and AAC.
 
@@ -51,9 +53,9 @@ def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *,
         >>> timespot.probe(timespot.cut("footage/day one.mp4", 6, 11, "mug.mp4")).duration
         5.0
     """
-    start, end, target = as_seconds(start, "start"), as_seconds(end, "end"), as_path(out, "out")
+    start, end, target = _seconds(start), _seconds(end), Path(out)
     _check_order(start, end)
-    source = inspect_any(as_path(video, "video"))
+    source = inspect_any(Path(video))
     if is_among(target, [source.path]):
         raise TimespotError(f"{target} is the source video. Choose another name for the clip.")
     if target.suffix.lower() not in (".mp4", ".m4v", ".mov", *[".m4a"] * source.only_sound):
@@ -75,6 +77,10 @@ def clip_end(video: Video, start: float, end: float) -> float:
     if end > video.duration + 0.05:
         log.warning("%s ends at %.2f s, so the clip does too.", video.path, video.duration)
     return min(end, video.duration)
+
+
+def _seconds(time: float | str) -> float:
+    return parse_time(time) if isinstance(time, str) else float(time)
 
 
 def _check_order(start: float, end: float) -> None:

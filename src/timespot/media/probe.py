@@ -7,10 +7,10 @@ from pathlib import Path
 import av
 import numpy as np
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.media import flaws
-from timespot.media.arguments import as_path
 from timespot.media.recording_time import recording_time
 from timespot.media.segments import measure
 from timespot.media.sound_choice import Sound, choose_sound
@@ -27,12 +27,13 @@ _BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), (MP4, "flac
 _EXACT_SOUND_FILES = MP4, "flac", "matroska,webm"  # other formats' lengths may be guessed from the bit rate
 
 
+@naming_wrong_types
 def probe(video: PathLike) -> VideoInfo:
     """Measure a video's duration and displayed size, and read when it was recorded.
 
     What is amiss with a file that can still be read, such as being cut off, is logged as a warning.
     """
-    found = inspect(as_path(video, "video"))
+    found = inspect(Path(video))
     log_warnings(found)
     recorded = recorded_at(found)
     return VideoInfo(

@@ -238,7 +238,9 @@ class Source:
     def _send(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         try:
             frames = self.stream.codec_context.decode(packet)
-        except av.FFmpegError:
+        except av.FFmpegError as error:
+            if self._hardware:  # it may be the decoder that is at fault, so the CPU should try
+                raise TimespotError(f"The GPU's decoder failed on {self.path}: {error}") from error
             self.damaged_packets += 1
             return []
         self.damaged_packets += sum(frame.is_corrupt for frame in frames)

@@ -182,7 +182,7 @@ class Catalogue:
                 run("INSERT INTO videos VALUES (?, ?, ?, ?, ?, ?, ?)", row)
                 run("DELETE FROM former WHERE path = ? AND fingerprint = ?", (path, content))
             for table in _TABLES:
-                run(f"UPDATE {table} SET ready = ? WHERE fingerprint = ?", (ready, content))
+                run(f"UPDATE {table} SET ready = ?, duration = ? WHERE fingerprint = ?", (ready, duration, content))
 
     def remove(self, places: Iterable[tuple[str, str]]) -> None:
         """By path and content."""

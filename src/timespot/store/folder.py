@@ -222,12 +222,13 @@ class LibraryFolder:
         staying = {e.fingerprint for e in self.catalogue.every_place() if (e.path, e.fingerprint) not in going}
         unused = {place.fingerprint: place for place in places if place.fingerprint not in staying}
         if unused:  # first, so that a kill leaves no transcript that the catalogue does not know of
-            self._drop_tracks(list(unused))
+            self.drop_tracks(list(unused))
         if going:
             self.catalogue.remove(going)
         return list(unused.values())
 
-    def _drop_tracks(self, contents: Sequence[str]) -> None:
+    def drop_tracks(self, contents: Sequence[str]) -> None:
+        """And all that was derived from them."""
         remove_videos(self.derived, contents)
         for tracks, content in product(self.every_tracks(), contents):
             tracks.remove(content)

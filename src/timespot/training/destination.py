@@ -23,12 +23,20 @@ _WEIGHTS, _OWN_WEIGHTS = "weights-*.safetensors", re.compile(r"weights-[0-9a-f]{
 
 
 def check_model_folder(folder: Path, command: Literal["train", "teach"], force: bool) -> None:
-    """Without `force`, neither command replaces the other's work, or another program's."""
+    """Without `force`, another program's files are not replaced, nor does `teach` end an unfinished training."""
     check_destination(folder)
-    if force or (maker := _maker(folder)) in (None, command):
+    if not force and _maker(folder) == "":
+        held = "files that a model would replace, and timespot did not write"
+    elif not force and command == "teach" and (folder / CHECKPOINT).exists():
+        held = "an unfinished run of `train`"
+    else:
         return
-    held = f"a model that `{maker}` made" if maker else "files that a model would replace, and timespot did not write"
     raise TimespotError(f"{folder} holds {held}. Choose another folder, or replace it with --force.")
+
+
+def holds_trained_model(folder: Path) -> bool:
+    """The first release's `teach` made one too."""
+    return _maker(folder) == "train"
 
 
 def _maker(folder: Path) -> str | None:

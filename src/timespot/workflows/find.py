@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from pathlib import Path
 
 from timespot.channels.base import Hearing
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.common.progress import Progress, silent
@@ -19,7 +19,6 @@ from timespot.grounders.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.indexing.plan import checked_extractors
 from timespot.indexing.to_library import index_videos
 from timespot.library import Library
-from timespot.media.arguments import as_path, check_progress, check_type
 from timespot.media.overwrite import Output
 from timespot.media.probe import inspect, inspect_any, log_warnings
 from timespot.results import Results
@@ -29,6 +28,7 @@ from timespot.timeline.spans import Step
 from timespot.timeline.words import Utterance
 
 
+@naming_wrong_types
 def find(
     video: PathLike,
     sentence: str,
@@ -60,9 +60,8 @@ def find(
     Example:
         >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]
     """
-    check_type(top, Integral, "top", "a whole number")
-    sentence, path = check_request(sentence, top), Path(os.path.realpath(as_path(video, "video")))
-    loaded, opened, picture = _model(model), _library(library), _plot(plot, force, [path])
+    sentence, path = check_request(sentence, top), Path(os.path.realpath(Path(video)))
+    loaded, opened, picture = load_model(model), _library(library), _plot(plot, force, [path])
     if picture:
         inspect(path)  # a file of sound has no picture to plot
     _index_one(opened, video, loaded, encoder, progress)
@@ -75,6 +74,7 @@ def find(
     return moments
 
 
+@naming_wrong_types
 def steps(
     video: PathLike,
     steps: PathLike | Sequence[str],
@@ -106,8 +106,8 @@ def steps(
     Example:
         >>> mug, door = timespot.steps("footage/day one.mp4", ["take the red mug", "open the blue door"])
     """
-    video, sentences = as_path(video, "video"), as_steps(steps)
-    loaded, opened, picture = _model(model), _library(library), _plot(plot, force, [video])
+    video, sentences = Path(video), as_steps(steps)
+    loaded, opened, picture = load_model(model), _library(library), _plot(plot, force, [video])
     if video.is_file() or not opened.encoder:
         _index_one(opened, video, loaded, encoder, progress)
         _index_channel(opened, Path(os.path.realpath(video)), PICTURE, progress)
@@ -121,6 +121,7 @@ def steps(
     return found
 
 
+@naming_wrong_types
 def transcript(
     video: PathLike,
     out: PathLike | None = None,
@@ -142,36 +143,27 @@ def transcript(
         >>> timespot.transcript("footage/day one.mp4")
         []
     """
-    video, opened = as_path(video, "video"), _library(library)
+    video, opened = Path(video), _library(library)
     if out is not None:
-        transcript_output(as_path(out, "out"), force)  # refuse before the long wait
+        transcript_output(Path(out), force)  # refuse before the long wait
     if video.is_file() or not opened.encoder:
         _index_channel(opened, Path(os.path.realpath(video)), SPEECH, progress)
     return opened.transcript(video, out, force=force)
 
 
 def _library(library: PathLike | Library | None) -> Library:
-    if isinstance(library, Library):
-        return library
-    return Library(None if library is None else as_path(library, "library"))
-
-
-def _model(model: PathLike | Model) -> Model:
-    check_type(model, str | os.PathLike | Model, "model", 'a model, its folder, or "zero-shot"')
-    return load_model(model)
+    return library if isinstance(library, Library) else Library(library)
 
 
 def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output | None:
     if plot is None:
         return None
-    output = plot_output(as_path(plot, "plot"), force)
+    output = plot_output(Path(plot), force)
     output.check(inputs)
     return output
 
 
 def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:
-    check_type(encoder, str | os.PathLike | None, "encoder", "a model id or folder")
-    check_progress(progress)
     path = Path(os.path.realpath(video))
     if path.is_dir():
         raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")

@@ -1,20 +1,19 @@
 """What was said in videos, as notes."""
 
 import logging
-import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike, write_jsonl
+from timespot.common.files import PathLike, as_paths, write_jsonl
 from timespot.common.progress import Progress, silent
 from timespot.common.report import Report, attempt, blamed_on, reading
 from timespot.datasets.query import Query
 from timespot.encoders.speech import DEFAULT_SPEECH, sentences
 from timespot.encoders.voice import voiced_blocks
 from timespot.encoders.whisper import Whisper
-from timespot.media.arguments import as_path, as_path_list, check_progress, check_type
 from timespot.media.audio import check_decodable
 from timespot.media.discover import find_videos
 from timespot.media.overwrite import has_content
@@ -24,6 +23,7 @@ from timespot.workflows.outputs import narrations_output
 log = logging.getLogger(__name__)
 
 
+@naming_wrong_types
 def narrations(
     videos: PathLike | Iterable[PathLike],
     out: PathLike,
@@ -48,14 +48,11 @@ def narrations(
     Returns:
         What became of each video. A bad one is reported there, not raised.
     """
-    output = narrations_output(as_path(out, "out"), force)
-    check_type(model, str | os.PathLike, "model", "a Whisper id or folder")
-    check_type(language, str | None, "language", 'a code such as "de"')
-    check_type(words, str | None, "words", "one string, with commas between the words")
-    check_progress(progress)
+    output = narrations_output(Path(out), force)
     if output.path.suffix.lower() not in (".jsonl", ".json"):
         raise UsageError(f"Notes are JSON Lines; name the output {output.path.stem}.jsonl.")
-    report, notes, paths = Report(), list[Query](), find_videos(as_path_list(videos, "videos"))
+    report, notes = Report(), list[Query]()
+    paths = find_videos(as_paths(videos), report=report)
     output.check(paths)
     whisper = cache(lambda: Whisper(model, language, words))
     for number, path in enumerate(paths):

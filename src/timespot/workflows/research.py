@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, as_paths, write_jsonl
 from timespot.common.progress import Progress, silent
@@ -39,6 +40,7 @@ Files = PathLike | Iterable[PathLike]
 _VAL_SHARE = 0.15
 
 
+@naming_wrong_types
 def convert(
     annotations: Files,
     out: PathLike,
@@ -70,6 +72,7 @@ def convert(
     return len(queries)
 
 
+@naming_wrong_types
 def train(
     recipe: PathLike,
     annotations: Files,
@@ -101,6 +104,7 @@ def train(
     return load_model(Path(out))
 
 
+@naming_wrong_types
 def predict(
     model: PathLike | Model,
     annotations: Files,

@@ -1,12 +1,14 @@
 """Making a model of some notes, and judging it on footage whose notes it has not seen."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from timespot.channels.notes import NotesChannel
+from timespot.common.arguments import naming_wrong_types
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
 from timespot.common.progress import Progress, silent
@@ -18,7 +20,7 @@ from timespot.indexing.notes_import import NoteSource, placed_notes
 from timespot.library import Library
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import KnownNotes
-from timespot.training.destination import check_model_folder
+from timespot.training.destination import check_model_folder, holds_trained_model, keeping_earlier_model
 
 MIN_NOTES = 8
 _ENOUGH_TO_JUDGE = 8  # notes held back
@@ -84,6 +86,7 @@ class Lesson:
         return f"{learned} {tried} {verdict}"
 
 
+@naming_wrong_types
 def teach(
     notes: NoteSource | Iterable[NoteSource],
     out: PathLike,
@@ -101,7 +104,7 @@ def teach(
         notes: As for `Library.import_notes`. They are not stored in the library.
         out: The model folder to write.
         library: The one that holds the notes' videos. By default the user's own.
-        force: Replace a model in `out` even if `teach` did not make it.
+        force: Replace whatever model is in `out`. Otherwise one from `train` is kept beside it.
         progress: Called with what is being done, how much is done, and the total.
 
     Example:
@@ -111,7 +114,7 @@ def teach(
     """
     check_model_folder(Path(out), "teach", force)
     folder = LibraryFolder(library.path if isinstance(library, Library) else library)
-    entries = {entry.fingerprint: entry for entry in folder.catalogue.ready()}
+    entries = folder.catalogue.ready_contents()
     if not entries or folder.encoder is None:
         raise TimespotError(f"The library {folder.path} has no videos yet. Index those that the notes are about.")
     given = [Noted(video.fingerprint, *rest) for video, *rest in placed_notes(notes, folder.catalogue.ready())]  # type: ignore[arg-type]
@@ -129,9 +132,9 @@ def teach(
     found = judge(model, progress)
     overlaps = {"taught": found.taught, "zero_shot": found.zero_shot, "notes_alone": found.notes_alone}
     record = {name: round(100 * float(np.mean(values)), 1) if len(values) else 0.0 for name, values in overlaps.items()}
-    write_taught(
-        Path(out), model.with_weights(found.weights), {"notes": len(every), "held_back": len(found.taught)} | record
-    )
+    about = {"notes": len(every), "held_back": len(found.taught)} | record
+    with keeping_earlier_model(Path(out)) if holds_trained_model(Path(out)) and not force else nullcontext():
+        write_taught(Path(out), model.with_weights(found.weights), about)
     return Lesson(
         load_model(Path(out)),
         len(every),
