@@ -5,6 +5,7 @@ the models already downloaded. The demo runs on its own clip unless VIDEO and QU
 """
 
 import argparse
+import compileall
 import json
 import os
 import resource
@@ -106,6 +107,7 @@ def towers(work):
 
 
 def measure(name, source, work):
+    compileall.compile_dir(source, quiet=1)  # as pip does, whatever PYTHONDONTWRITEBYTECODE says
     folder = work / name
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(work / "demo", folder / "demo")
