@@ -1,5 +1,6 @@
 """Speech to timed sentences. Whisper always works on half a minute, so stretches of voice are packed to fill that."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,10 @@ import numpy as np
 
 from timespot.encoders.voice import MARGIN, RATE, Voiced
 from timespot.encoders.whisper import Whisper
+from timespot.timeline.clock import format_time
 from timespot.timeline.words import Word
+
+log = logging.getLogger(__name__)
 
 DEFAULT_SPEECH = "openai/whisper-base"
 
@@ -31,19 +35,35 @@ class Splitting:
 
 SPLITTING = Splitting()
 _BATCH = 6
-_FULL_STOP = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<!\b[A-Z])\.\W*$|[?!。？！।؟]\W*$")
+_LISTED = 5  # places that a warning names
+_FULL_STOP = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<!\b[A-Z])\.\W*$|[?!。？！।॥؟۔။។።]\W*$")
 _COMMA = re.compile(r"[,;:，、،]\W*$")
 
 Window = Sequence[Voiced]
 
 
-def sentences(whisper: Whisper, stretches: Sequence[Voiced]) -> list[list[Word]]:
-    windows = list(_packed(stretches))
+def sentences(whisper: Whisper, stretches: Sequence[Voiced], source: object = "The sound") -> list[list[Word]]:
+    """Speech that is left out, wholly or in part, is reported under the name `source`."""
+    windows, lost = list(_packed(stretches)), list[Window]()
     size = min(_BATCH, max(1, -(-len(windows) // whisper.workers)))
     with ThreadPoolExecutor(whisper.workers) as pool:
-        batches = pool.map(lambda first: _words(whisper, windows[first : first + size]), range(0, len(windows), size))
-        lines = _split(word for batch in batches for word in batch)
-        return [line for line in lines if any(re.search(r"\w", word.text) for word in line)]
+        batches = pool.map(lambda n: _words(whisper, windows[n : n + size], lost), range(0, len(windows), size))
+        lines = list(_split(word for batch in batches for word in batch))
+    if lost:
+        _report(lost, source)
+    return [line for line in lines if any(re.search(r"\w", word.text) for word in line)]
+
+
+def _report(lost: Sequence[Window], source: object) -> None:
+    spans = sorted((window[0].start, window[-1].end) for window in lost)
+    places = ", ".join(f"{format_time(start)}-{format_time(end)}" for start, end in spans[:_LISTED])
+    log.warning(
+        "%s has speech that could not be made out, and is left out of the transcript: %s%s. "
+        "--language, or a larger Whisper, may help.",
+        source,
+        places,
+        f" and {len(spans) - _LISTED} more" * (len(spans) > _LISTED),
+    )
 
 
 def _seconds(window: Window) -> float:
@@ -60,12 +80,14 @@ def _packed(stretches: Sequence[Voiced]) -> Iterator[Window]:
     yield from [window] if window else ()
 
 
-def _words(whisper: Whisper, windows: Sequence[Window]) -> list[Word]:
+def _words(whisper: Whisper, windows: Sequence[Window], lost: list[Window]) -> list[Word]:
+    """Windows that give no words, or not all of theirs, are added to `lost`."""
     words = []
     for window, heard in zip(windows, whisper([np.concatenate([v.sound for v in w]) for w in windows]), strict=True):
         if heard.overran and _seconds(window) > SPLITTING.shortest_window:
-            words += _words(whisper, _halves(window))
+            words += _words(whisper, _halves(window), lost)
         else:
+            lost += [window] if heard.overran or heard.doubted else []
             words += _in_video_time(window, heard.words)
     return words
 

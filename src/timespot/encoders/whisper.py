@@ -35,6 +35,8 @@ class Heard(NamedTuple):
     """Timed from the window's start. There are none if Whisper is not sure of them."""
     overran: bool
     """It ran out of tokens or repeated itself, so shorter windows would do better."""
+    doubted: bool = False
+    """It heard speech, but its words are left out as too unlikely."""
 
 
 class Whisper:
@@ -100,9 +102,9 @@ class Whisper:
         runs = list(zip(*(tokens[first:] for first in range(8)), strict=False))
         repeats = len(runs) > 20 and len(set(runs)) < len(runs) / 2
         overran = repeats or len(tokens) >= _MOST_TOKENS - 1
-        least = _SILENT[1] if result.no_speech_prob > _SILENT[0] else _LEAST_LIKELY
-        if repeats or not tokens or result.scores[0] < least:
-            return Heard([], overran)
+        is_silent = result.no_speech_prob > _SILENT[0]
+        if repeats or not tokens or result.scores[0] < (_SILENT[1] if is_silent else _LEAST_LIKELY):
+            return Heard([], overran, doubted=bool(tokens) and not is_silent)
         frames = max(2, len(sound) // _HOP)
         (words,) = self._model.find_alignment(tokenizer, [tokens], StorageView.from_array(state[None]), [frames])
         return Heard([Word(float(word["start"]), float(word["end"]), word["word"]) for word in words], overran)
