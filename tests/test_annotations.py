@@ -71,7 +71,7 @@ def test_each_dropped_or_clamped_row_is_counted(tmp_path, caplog):
         (b'{"video": "v", "text": "a"}\n{"video": "v", "text": "b", "start": 1}', "line 2: a span needs both"),
         (b'{"video": "v", "text": "a"}\n{"video": "v", "text', "line 2: not valid JSON"),
         (b'{"video": "v", "text": "a", "timestamp": NaN}', "line 1: nan is not a time"),
-        ('{"video": "v", "text": "é"}'.encode("utf-16"), "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not plain text"),
         (b"", "empty"),
     ],
 )

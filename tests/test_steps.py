@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,6 +51,28 @@ def test_a_list_reads_the_same_however_it_is_typed(tmp_path, text):
 
 
 @pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ('Step,Description\r\n1,Crème brûlée\r\n2,"Stir, then wait"\r\n', "cp1252"),
+        ("sep=;\r\n1;Crème brûlée;;\r\n2;Stir, then wait;;\r\n", "utf-8-sig"),
+        ("Task\tWho is to do it\r\nCrème brûlée\tthe cook and the cook's mate\r\nStir, then wait\t\r\n", "utf-16"),
+        ("Steps\r\nCrème brûlée\r\n\x1b[32mStir, then wait\x1b[0m\r\n", "utf-16-le"),
+    ],
+)
+def test_a_list_from_a_spreadsheet(tmp_path, text, encoding):
+    (tmp_path / "steps.csv").write_bytes(text.encode(encoding))
+    assert read_steps(tmp_path / "steps.csv") == ["Crème brûlée", "Stir, then wait"]
+
+
+def test_a_list_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Tea for two"], ["#", "Step"], *enumerate(RECIPE, start=1)):
+        book.active.append(row)
+    book.save(tmp_path / "steps.xlsx")
+    assert read_steps(tmp_path / "steps.xlsx") == RECIPE
+
+
+@pytest.mark.parametrize(
     "steps",
     [["1 egg, beaten", "3 onions"], ["2-3 minutes of stirring", "10:30 break"], ["A bolt goes in", "I tighten it"]],
 )
@@ -62,7 +85,7 @@ def test_words_and_amounts_are_not_taken_for_numbering(tmp_path, steps):
     ("content", "message"),
     [
         (b"\n - \n1.\n", "no steps"),
-        ("Stir".encode("utf-16"), "UTF-8"),
+        (b"PK\x03\x04\0\0Stir", "not plain text"),
         (b"{\\rtf1 Stir}", "plain text"),
         (b"Stir\n" * (MAX_STEPS + 1), "more than 500"),
         (b"Stir\n" + b"x" * 2001, "Step 2: .* limit"),

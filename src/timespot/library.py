@@ -20,7 +20,8 @@ from timespot.encoders.vision import Precision
 from timespot.exporting.transcripts import write_transcript
 from timespot.grounders.models import ZERO_SHOT, Model, load_model
 from timespot.indexing import sources
-from timespot.indexing.notes_import import NoteSource, placed_notes
+from timespot.indexing.note_videos import check_is_meant
+from timespot.indexing.notes_import import NoteSource, placed_notes, typed_bounds
 from timespot.indexing.update import Options, update
 from timespot.indexing.watching import watch
 from timespot.media.sample import frame_at
@@ -331,15 +332,21 @@ class Library:
         return self._folder.notes.all()
 
     def add_note(
-        self, video: PathLike, text: str, start: float, end: float | None = None, *, replace: int | None = None
+        self,
+        video: PathLike,
+        text: str,
+        start: float | str,
+        end: float | str | None = None,
+        *,
+        replace: int | None = None,
     ) -> Note:
         """Store a note. It is on disk when this returns, and the next search uses it.
 
         Args:
             video: The video that it is about.
             text: What happens.
-            start: Seconds. Without an `end`, a rough timestamp.
-            end: Seconds.
+            start: Seconds, text such as "1:05", or timecode. Without an `end`, a rough timestamp.
+            end: Likewise.
             replace: The id of a note that this one takes the place of.
 
         Example:
@@ -349,14 +356,24 @@ class Library:
         entry = self._folder.video(video)
         if not entry.has_picture and entry in self._folder.searchable():
             raise TimespotError(f"A note is about the picture, and only the words of {entry.path} are indexed.")
-        return self._folder.notes.save(entry, text, start, end, replace)
+        check_is_meant(video, entry)
+        return self._folder.notes.save(entry, text, *typed_bounds(entry, start, end), replace)
 
-    def import_notes(self, notes: NoteSource | Iterable[NoteSource]) -> list[Note]:
+    def import_notes(
+        self,
+        notes: NoteSource | Iterable[NoteSource],
+        *,
+        video: PathLike | None = None,
+        timecode_start: str | None = None,
+    ) -> list[Note]:
         """Store many notes at once. One that is already there is passed over, and one that fits no video is reported.
 
         Args:
             notes: Files of notes, in any form that the manual lists; `Note`s; or mappings with "video", "text" and
                 "start", and perhaps "end". If a file cannot be read, nothing is stored.
+            video: The one that files which name no video are about. By default, that of each file's own name.
+            timecode_start: The timecode of the video's first frame, as the notes count. By default its own,
+                "00:00:00:00" or "01:00:00:00", whichever fits.
 
         Returns:
             The notes that were new.
@@ -366,7 +383,8 @@ class Library:
             >>> library.remove_note(*(note.id for note in new))
         """
         sounds = {sound.path for sound in self.sounds()}
-        placed = placed_notes(notes, [entry for entry in self._folder.catalogue.entries() if entry.path not in sounds])
+        entries = [entry for entry in self._folder.catalogue.entries() if entry.path not in sounds]
+        placed = placed_notes(notes, entries, video=video, timecode_start=timecode_start)
         new = self._folder.notes.save_new(placed) if placed else []
         self._channels.notes.notebook()  # reads their meanings now, not at the next search
         return new

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 import timespot
 from timespot.cli import options, output
 from timespot.encoders.speech import DEFAULT_SPEECH
-from timespot.timeline.clock import format_time, parse_times
+from timespot.timeline.clock import format_time, split_times
 
 app = Typer()
 notes_app = Typer(no_args_is_help=True, help="Say what happens when. Searches use a note at once.")
@@ -26,7 +26,7 @@ def add_note(
     as_json: options.AsJson = False,
 ) -> None:
     """Add one note."""
-    note = timespot.Library(library).add_note(video, text, *parse_times(time))
+    note = timespot.Library(library).add_note(video, text, *split_times(time))
     if as_json:
         output.print_json({"notes": [asdict(note)]})
     else:
@@ -35,11 +35,16 @@ def add_note(
 
 @notes_app.command("import")
 def import_notes(
-    files: Annotated[list[Path], Argument(help="JSONL, SRT, WebVTT, CSV, .xlsx or any annotation format.")],
+    files: Annotated[list[Path], Argument(help="Tables, timed lines, marker lists, subtitles or annotations.")],
     library: options.LibraryPath = None,
+    video: Annotated[Path | None, Option(help="The video of files that name none. By default their namesake.")] = None,
+    timecode_start: Annotated[
+        str | None, Option(metavar="HH:MM:SS:FF", help="The timecode of the video's first frame, as the notes count.")
+    ] = None,
 ) -> None:
     """Add the notes in files, but for those that are already there."""
-    print(f"{len(timespot.Library(library).import_notes(files))} added.")
+    new = timespot.Library(library).import_notes(files, video=video, timecode_start=timecode_start)
+    print(f"{len(new)} added.")
 
 
 @notes_app.command("list")

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +13,14 @@ import numpy as np
 
 from timespot.common.errors import TimespotError
 
+log = logging.getLogger(__name__)
+
 PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 2 << 30
+"""A data set's annotations may be one very large document, which is held in memory whole."""
+_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
+"""With any other code page to choose from, a short Western file is often taken for that one."""
 
 
 @contextmanager
@@ -59,23 +67,49 @@ def remembered(path: Path, compute: Callable[[], np.ndarray]) -> np.ndarray:
     return array
 
 
-def read_text(path: Path) -> str:
+def check_size(path: Path, limit: int) -> None:
+    """Refuse a file of more than `limit` bytes, without reading it."""
+    with _naming(path):
+        if path.stat().st_size > limit:
+            raise TimespotError(f"{path} is over {limit >> 20:,} MiB, which is the limit. Is it the right file?")
+
+
+def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
+    """A file that a person or another program saved, with "\\n" for each line's end."""
+    import chardet
+
+    check_size(path, limit)
+    with _naming(path):
+        content = path.read_bytes()
+    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
+    not_text = TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8 text.")
+    if encoding is None:
+        raise not_text
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    except UnicodeError as error:
+        raise not_text from error
+    if "\0" in text:
+        raise not_text
+    if encoding == "Windows-1252" and not text.isascii():
+        log.warning("%s is read as Windows-1252. If its letters come out wrong, save it as UTF-8.", path)
+    return text.replace("\ufeff", "")  # files joined end to end each bring a byte-order mark
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise TimespotError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
-    if "\0" in text:
-        raise TimespotError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
-    return text
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """Read a file that must hold one JSON object."""
+    """Read a file that must hold one JSON object, in UTF-8."""
     try:
-        value = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
+        with _naming(path):
+            value = json.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
         raise TimespotError(f"{path} is damaged: {error}.") from error
     if not isinstance(value, dict):
         raise TimespotError(f"{path} is damaged: it should hold a JSON object.")

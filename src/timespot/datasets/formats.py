@@ -18,6 +18,7 @@ from timespot.datasets.records import (
     optional_seconds,
     parse_rows,
     seconds,
+    sentence,
     with_lines,
 )
 from timespot.timeline.spans import Span
@@ -31,12 +32,16 @@ class UnknownFormat(TimespotError):
 
 
 def read_queries(path: Path) -> list[Query]:
-    text = read_text(path)
+    return parse_queries(read_text(path), path)
+
+
+def parse_queries(text: str, path: Path) -> list[Query]:
+    """Of a file that has been read."""
     if not text.strip():
         raise TimespotError(f"{path} is empty.")
     if text.lstrip()[0] in "{[":
-        return _read_json(json_values(text, path), path)
-    if re.match(r"\s*\S+\s+\S+\s+\S+\s*##", text):
+        return json_queries(json_values(text, path), path)
+    if re.match(r"\s*+\S++\s++[-.\d]\S*+\s++[^\s#]++\s*+##", text):
         return _charades(text, path)
     rows = csv_rows(text, path, "video_id")
     if rows and "narration_timestamp" in rows[0][1]:
@@ -49,7 +54,7 @@ def read_queries(path: Path) -> list[Query]:
     raise UnknownFormat(f"{path} is in no annotation format that timespot knows; see docs/formats.md.")
 
 
-def _read_json(values: list[tuple[int, Any]], path: Path) -> list[Query]:
+def json_queries(values: list[tuple[int, Any]], path: Path) -> list[Query]:
     first = values[0][1] if values else None
     if isinstance(first, dict) and first:
         for key, parse in (("text", _native), ("qid", _qvhighlights), ("query_id", _cone)):
@@ -72,6 +77,10 @@ def _whole(reader: Callable[[Row], Iterator[Query]], values: list[tuple[int, Any
 def _span(bounds: Any, scale: float = 1.0) -> Span:
     start, end = bounds
     return Span(seconds(start) / scale, seconds(end) / scale)
+
+
+def _optional_name(value: object) -> str | None:
+    return name(value) if value else None
 
 
 def _classes(cell: object) -> tuple[int, ...] | None:
@@ -97,20 +106,20 @@ def _native(row: Row) -> Query:
         text=str(row["text"] or ""),
         spans=tuple(map(_span, spans)),
         timestamp=optional_seconds(row.get("timestamp")),
-        split=row.get("split") and name(row["split"]),
+        split=_optional_name(row.get("split")),
         duration=optional_seconds(row.get("duration")),
         track=str(row.get("track") or ""),
         verbs=_classes(row.get("verbs")),
         nouns=_classes(row.get("nouns")),
         template=row.get("template"),
-        source_video=row.get("source_video"),
+        source_video=_optional_name(row.get("source_video")),
         source_start=seconds(row.get("source_start", 0)),
     )
 
 
 def _qvhighlights(row: Row) -> Query:
     spans = tuple(map(_span, row.get("relevant_windows") or ()))
-    return Query(name(row["qid"]), name(row["vid"]), row["query"] or "", spans, duration=seconds(row["duration"]))
+    return Query(name(row["qid"]), name(row["vid"]), sentence(row["query"]), spans, duration=seconds(row["duration"]))
 
 
 def _cone(row: Row) -> Query:
@@ -118,10 +127,10 @@ def _cone(row: Row) -> Query:
     bounds = row.get("timestamps") or []
     spans = bounds if not bounds or isinstance(bounds[0], list) else [bounds]
     clip = name(row.get("clip_id") or row["video_id"])
-    query = Query(name(row["query_id"]), clip, row["query"] or "", tuple(map(_span, spans)))
+    query = Query(name(row["query_id"]), clip, sentence(row["query"]), tuple(map(_span, spans)))
     query = replace(query, duration=optional_seconds(row.get("duration")))
     if "clip_video_start_end" in row and clip != row["video_id"]:
-        return replace(query, source_video=row["video_id"], source_start=seconds(row["clip_video_start_end"][0]))
+        return replace(query, source_video=name(row["video_id"]), source_start=seconds(row["clip_video_start_end"][0]))
     return query
 
 
@@ -134,13 +143,13 @@ def _nlq(document: Row) -> Iterator[Query]:
                     bounds = item.get("clip_start_sec"), item.get("clip_end_sec")
                     yield Query(
                         id=f"{annotation['annotation_uid']}_{position}",
-                        video=clip["clip_uid"],
-                        text=item.get("query") or "",
+                        video=name(clip["clip_uid"]),
+                        text=sentence(item.get("query")),
                         spans=() if None in bounds else (_span(bounds),),
-                        split=video.get("split"),
+                        split=_optional_name(video.get("split")),
                         duration=seconds(clip["video_end_sec"]) - start,
                         template=item.get("template"),
-                        source_video=video["video_uid"],
+                        source_video=name(video["video_uid"]),
                         source_start=start,
                     )
 
@@ -189,25 +198,25 @@ def _captions(document: Row) -> Iterator[Query]:
         duration = seconds(entry.get("num_frames") or entry["duration"]) / fps
         video = key.removesuffix(".avi")
         for bounds, text in zip(entry["timestamps"], entry["sentences"], strict=True):
-            yield Query("", video, text, (_span(bounds, fps),), duration=duration)
+            yield Query("", video, sentence(text), (_span(bounds, fps),), duration=duration)
 
 
 def _mad(document: Row) -> Iterator[Query]:
     """Scored against `ext_timestamps` where the file has them, as the official baselines are."""
     for key, entry in document.items():
-        span = _span(entry.get("ext_timestamps") or entry["timestamps"])
-        yield Query(key, name(entry["movie"]), entry["sentence"], (span,), duration=seconds(entry["movie_duration"]))
+        text, span = sentence(entry["sentence"]), _span(entry.get("ext_timestamps") or entry["timestamps"])
+        yield Query(key, name(entry["movie"]), text, (span,), duration=seconds(entry["movie_duration"]))
 
 
 def _charades(text: str, path: Path) -> list[Query]:
     durations = _durations(path, "Charades_v1_train.csv", "Charades_v1_test.csv", key="id", column="length")
 
     def parse(line: Any) -> Query:
-        head, _, sentence = line.partition("##")
+        head, _, said = line.partition("##")
         if len(head.split()) != 3:
             raise ValueError("expected VIDEO START END##sentence.")
         video, *bounds = head.split()
-        return Query("", video, sentence, (_span(bounds),), duration=durations.get(video))
+        return Query("", video, said, (_span(bounds),), duration=durations.get(video))
 
     return parse_rows(((n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()), parse, path)
 

@@ -3,18 +3,22 @@
 import logging
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike, read_text
-from timespot.common.sentences import clean_sentence
+from timespot.common.files import PathLike, check_size, read_text
+from timespot.common.sentences import clean_sentence, printable
+from timespot.datasets import workbooks
+from timespot.datasets.records import Cells, csv_cells, first_rows
 
 log = logging.getLogger(__name__)
 
 MAX_STEPS = 500
 MAX_BYTES = 1 << 20
+_MOST_LINES = 10 * MAX_STEPS  # a step may be wrapped, or have a heading
 
 _MARKER = re.compile(
     r"""(?: [-*+>–—]\s | -(?=[^\W\d]) | [•◦‣▪●○·☐☑☒✓✔□\uf0b7] | \[[ x]?\]  # bullets and check boxes
@@ -27,6 +31,7 @@ _MARKER = re.compile(
 )
 _BARE_NUMBER = re.compile(r"(\d{1,3})\s+(?:[-–—]\s+)?")
 _HEADING = re.compile(r"#+\s.*|[^:]*:")
+_TITLE = re.compile(r"steps?|instructions?|directions|method|checklist|tasks?|action|description|text", re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -37,16 +42,51 @@ def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
 
 def read_steps(path: Path) -> list[str]:
     """The steps without their numbers or bullets. Headings, rules and empty lines are left out."""
-    if path.is_file() and path.stat().st_size > MAX_BYTES:
-        raise TimespotError(f"{path} is over {MAX_BYTES >> 20} MiB, too large for a list of steps. Is it the video?")
-    text = read_text(path)
-    if text.startswith("{\\rtf"):
-        raise TimespotError(f"{path} is rich text. Save it again as plain text.")
-    lines = [_parse(line) for line in text.splitlines() if any(map(str.isalnum, line))]
+    filled = [line for line in _lines(path) if any(map(str.isalnum, line))]
+    if len(filled) > _MOST_LINES:
+        raise TimespotError(f"{path} has {len(filled):,} lines, so more than {MAX_STEPS} steps, which is the limit.")
+    lines = [_parse(line) for line in filled]
     try:
         return _checked(_steps(_with_bare_numbers(lines), path))
     except UsageError as error:
         raise TimespotError(f"{path}: {error}") from error
+
+
+def _lines(path: Path) -> list[str]:
+    """Of a table, the cells of the column that holds the steps."""
+    if path.suffix.lower() in workbooks.SUFFIXES:
+        check_size(path, MAX_BYTES)
+        return _column(next(filter(None, workbooks.read_sheets(path).values()), []))
+    text = printable(read_text(path, MAX_BYTES))
+    if text.startswith("{\\rtf"):
+        raise TimespotError(f"{path} is rich text. Save it again as plain text.")
+    if path.suffix.lower() not in (".csv", ".tsv"):
+        return text.splitlines()
+    text = re.sub(r"\Asep=.\n", "\n", text)
+    for delimiter in "\t;,":
+        if _is_table(first_rows(text, delimiter)):
+            return _column(csv_cells(text, path, delimiter))
+    return text.splitlines()
+
+
+def _is_table(rows: Cells) -> bool:
+    """Whether every row has as many cells, under a heading or beside a column without words."""
+    widths = {len(cells) for _, cells in rows}
+    if len(widths) != 1 or widths == {1}:
+        return False
+    columns = zip(*(cells for _, cells in rows), strict=True)
+    return any(_TITLE.fullmatch(column[0]) or not _letters(column[1:] or column) for column in columns)
+
+
+def _column(rows: Cells) -> list[str]:
+    """The one with the most letters, of those with a heading such as "Step" if any has words under it."""
+    columns = [list(filter(None, column)) for column in zip_longest(*(cells for _, cells in rows))]
+    headed = [column[n + 1 :] for column in columns for n, cell in enumerate(column[:3]) if _TITLE.fullmatch(cell)]
+    return [" ".join(cell.split()) for cell in max([*filter(_letters, headed)] or columns, key=_letters, default=[])]
+
+
+def _letters(cells: Sequence[str]) -> int:
+    return sum(character.isalpha() for cell in cells for character in cell)
 
 
 def _checked(steps: Iterable[str]) -> list[str]:
@@ -95,13 +135,14 @@ def _steps(lines: list[_Line], path: Path) -> list[str]:
     in_title = is_list = 2 * len(markers) >= len(lines) and len(markers) > 1
     if markers and re.search(r"[2-9]", markers[0]):  # step 1 only lacks its number
         in_title = False
-    steps: list[str] = []
+    steps: list[list[str]] = []
     for line in lines:
         in_title = in_title and not line.marker
-        if in_title or (not line.marker and _HEADING.fullmatch(line.text)):
+        is_heading = _HEADING.fullmatch(line.text) or (line is lines[0] and _TITLE.fullmatch(line.text))
+        if in_title or (is_heading and not line.marker):
             log.warning("%s: %r is taken for a heading, not a step.", path, line.text[:60])
-        elif steps and not line.marker and (not steps[-1] or (is_list and line.indented)):
-            steps[-1] += f" {line.text}"
+        elif steps and not line.marker and (steps[-1] == [""] or (is_list and line.indented)):
+            steps[-1].append(line.text)
         else:
-            steps.append(line.text)
-    return [step for step in steps if step]
+            steps.append([line.text])
+    return [" ".join(parts) for parts in steps if any(parts)]

@@ -1,33 +1,26 @@
 """Tables of video, time and text, as people type them into a spreadsheet or a text editor."""
 
-import datetime
+import logging
 import re
-import warnings
-import zipfile
-from collections.abc import Iterator
+import statistics
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from timespot.common.errors import TimespotError
-from timespot.common.files import read_text
-from timespot.datasets.query import Query
-from timespot.datasets.records import Row, csv_cells, named_cells, parse_rows, seconds, with_lines
-from timespot.timeline.spans import Span
+from timespot.datasets.headings import Column, Layout, layout_of
+from timespot.datasets.markers import marker_text
+from timespot.datasets.records import HEAD_ROWS, Cells, padded, parse_rows, seconds
+from timespot.datasets.units import UNIT_WORDS, is_number, words_of
+from timespot.datasets.written import Frames, Time, WrittenNote, written
+from timespot.timeline.clock import split_times
 
-Cells = list[tuple[int, list[str]]]
+log = logging.getLogger(__name__)
 
-_HEADINGS = {  # within each, an earlier word wins
-    "video": "video file filename clip recording movie footage path source vidéo datei fichier archivo name",
-    "end": "end stop to until out finish ende bis fin",
-    "start": "start begin from in von début inicio",
-    "timestamp": "timestamp timecode time when at seconds secs sec t zeit temps tiempo",
-    "text": "text narration sentence description caption note notes what action activity label event comment step "
-    "query notiz beschreibung texte texto",
-}
-_FILLERS = frozenset(
-    "id name file path s sec secs second seconds h hh m mm ss time happens happened is happening".split()
-)
 _ESCAPED = re.compile(r"^'(?=['=+\-@])")
+_PARTS = {"hours": 3600, "minutes": 60, "seconds": 1}
+_BARE_ROWS = 3  # among which the first note of a table without headings must be
+_DOUBTFUL_LENGTH = 100
+"""Spans of whole numbers that are usually this long may be in milliseconds or frames."""
 
 
 def as_text_cell(text: str) -> str:
@@ -35,104 +28,163 @@ def as_text_cell(text: str) -> str:
     return "'" + text if text.lstrip()[:1] in tuple("'=+-@") else text
 
 
-def read_table(path: Path) -> list[Query]:
-    """A table without a video column is about the video that has the file's name."""
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        tables = [notes for sheet in _sheets(path) if (notes := _with_header(sheet, path) or _bare(sheet, path))]
-        notes = [note for table in tables for note in table]
-    else:
-        text = read_text(path)
-        splits = [list(csv_cells(text, path, delimiter)) for delimiter in "\t;,|"]
-        readings = (read(cells, path) for read in (_with_header, _bare) for cells in splits)
-        notes = next((found for found in readings if found), [])
-    if not notes:
-        raise TimespotError(f"{path} has no notes under headings that timespot knows. Use: video, time, text.")
-    return notes
+def has_headings(rows: Cells) -> bool:
+    return any(layout_of(cells).holds_notes for _, cells in rows[:HEAD_ROWS])
 
 
-def _columns(cells: list[str]) -> list[str]:
-    """What each heading stands for, or "" for a column that is not needed."""
-    words = [re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).casefold()) for cell in cells]
-    roles = [""] * len(cells)
-    for role, names in _HEADINGS.items():
-        for name in names.split():
-            for column, heading in enumerate(words):
-                if not roles[column] and name in heading and set(heading) <= _FILLERS | set(names.split()):
-                    roles[column] = role
-            if role in roles:
-                break
-    return roles
-
-
-def _with_header(rows: Cells, path: Path) -> list[Query]:
-    for position, (line, cells) in enumerate(rows[:20]):
-        roles = _columns(cells)
-        if "text" in roles and {"start", "timestamp"} & set(roles):
-            if "video" not in roles and (others := [c for c, role in zip(cells, roles, strict=True) if c and not role]):
-                raise TimespotError(f"{path}, line {line}: is {others[0]!r} the video? Head that column 'video'.")
-            return _notes([row for row in rows[position + 1 :] if row[1] != cells], roles, path)
+def headed_notes(rows: Cells, path: Path) -> list[WrittenNote]:
+    """Those under headings that we know. A table without a video column is about the video of the file's name."""
+    for position, (line, headings) in enumerate(rows[:HEAD_ROWS]):
+        if not layout_of(headings).holds_notes:
+            continue
+        body = [row for row in rows[position + 1 :] if row[1] != headings]
+        if body and _is_row_of_units(body[0][1]):
+            units = padded(body.pop(0)[1], len(headings), f"{path}, line {line + 1}")
+            headings = [f"{heading} {unit}" for heading, unit in zip(headings, units, strict=True)]
+        layout = layout_of(headings)
+        if layout.repeated:
+            raise TimespotError(f"{path}, line {line}: two columns are both called {layout.repeated!r}. Remove one.")
+        if "video" not in layout.columns and layout.unknown:
+            raise TimespotError(f"{path}, line {line}: is {layout.unknown[0]!r} the video? Head that column 'video'.")
+        return _notes(body, layout, path) if layout.holds_notes else []
     return []
 
 
-def _bare(rows: Cells, path: Path) -> list[Query]:
-    """Without headings that we know, the columns are video, time and text, or time and text."""
-    for position, (_, cells) in enumerate(rows[:3]):
-        if _columns(cells)[-2:] == ["start", "end"]:  # spans with no text
+def _is_row_of_units(cells: list[str]) -> bool:
+    words = [word for cell in cells for word in words_of(cell)]
+    return bool(words) and all(word in UNIT_WORDS for word in words)
+
+
+def bare_roles(rows: Cells) -> tuple[int, list[str]] | None:
+    """For a table without headings that we know: the row of its first note, and what its columns hold."""
+    for position, (_, cells) in enumerate(rows[:_BARE_ROWS]):
+        if {"start", "end"} <= set(layout_of(cells[-2:]).columns):  # spans with no text
             break
-        roles = ["video", "timestamp", "text"][-len(cells) :]
-        if len(cells) in (2, 3) and _is_time(cells[-2]) and not _is_time(cells[-1]):
-            if position and len(rows[position - 1][1]) == len(cells) and re.search(r"\d", rows[position - 1][1][-2]):
-                position -= 1  # a mistyped first note, not a heading
-            return _notes(rows[position:], roles, path)
-    return []
+        cells = _trimmed(cells)
+        if len(cells) not in (2, 3, 4) or not _is_time(cells[-2]) or _is_time(cells[-1]):
+            continue
+        is_span = len(cells) > 2 and _is_time(cells[-3]) and (len(cells) == 4 or bool(re.search(r"[:.,]", cells[0])))
+        roles = ["video", "start", "end", "text"] if is_span else ["video", "timestamp", "text"]
+        above = _trimmed(rows[position - 1][1]) if position else []
+        is_mistyped = len(above) == len(cells) and bool(re.search(r"\d", above[-2]))  # a first note, and no heading
+        if len(cells) <= len(roles):
+            return position - is_mistyped, roles[-len(cells) :]
+    return None
+
+
+def bare_notes(rows: Cells, path: Path) -> list[WrittenNote]:
+    """The columns are the video, if there is one, then a time or a start and an end, and the text."""
+    if not (found := bare_roles(rows)):
+        return []
+    first, roles = found
+    above = _trimmed(rows[first - 1][1]) if first else []
+    layout = Layout.of_roles(roles, above if len(above) == len(roles) else [""] * len(roles))
+    place, unit = layout.columns["start" if "start" in roles else "timestamp"][0]
+    if unit.heading and not unit.names and is_number(rows[first][1][place]):
+        log.warning("%s: the numbers under %r are taken for seconds. If so, head them 'time'.", path, unit.heading)
+    return _notes(rows[first:], layout, path)
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((n + 1 for n, cell in enumerate(cells) if cell), default=0)]
 
 
 def _is_time(cell: str) -> bool:
-    return bool(re.fullmatch(r"\d[\d:.,hms ]*", cell))
+    return bool(re.fullmatch(r"\d[\d:.,hms ]*(?:;\d\d)?|\d+:[\d:.,]+ ?[-–] ?\d+:[\d:.,]+", cell[:90]))
 
 
-def _notes(rows: Cells, roles: list[str], path: Path) -> list[Query]:
-    video = path.stem if "video" not in roles else ""
+def _notes(rows: Cells, layout: Layout, path: Path) -> list[WrittenNote]:
+    rows = [(n, padded(cells, layout.width, f"{path}, line {n}")) for n, cells in rows if not _is_remark(cells)]
+    _refuse_day_fractions(rows, layout, path)
+    video: str | Path = "" if "video" in layout.columns else path
 
-    def parse(row: Row) -> Query:
+    def parse(row: tuple[int, list[str]]) -> WrittenNote:
         nonlocal video
-        video = _ESCAPED.sub("", row.get("video", "")) or video  # an empty cell repeats the one above
-        start, end = row.get("start") or row.get("timestamp"), row.get("end")
-        if not start or not video:
+        line, cells = row
+        video = _cell(cells, layout, "video") or video  # an empty cell repeats the one above
+        start, end = _bounds(cells, layout)
+        if start is None or not video:
             raise ValueError(f"the note has no {'time' if video else 'video'}.")
-        if not end and (both := re.fullmatch(r"(\d[^-–]*?)\s*[-–]\s*(\d[^-–]*)", start)):
-            start, end = both.groups()
-        text = _ESCAPED.sub("", row["text"])
-        if end:
-            return Query("", video, text, (Span(seconds(start), seconds(end)),))
-        return Query("", video, text, timestamp=seconds(start))
+        text = marker_text(_cell(cells, layout, "marker"), _cell(cells, layout, "text"))
+        return written(video, text, start, end, line)
 
-    named = [(line, named_cells(roles, cells, f"{path}, line {line}")) for line, cells in rows if cells[0][:2] != "# "]
-    return with_lines(named, parse_rows(named, parse, path))
+    notes = parse_rows(((row[0], row) for row in rows), parse, path)
+    return _with_unit_doubt(notes, rows, layout)
 
 
-def _sheets(path: Path) -> Iterator[Cells]:
-    import openpyxl
-
-    try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some programs record a wrong size
-                rows = ((line, [_as_shown(cell) for cell in row]) for line, row in enumerate(sheet.rows, start=1))
-                yield [(line, cells) for line, cells in rows if any(cells)]
-    except OSError as error:
-        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError) as error:
-        raise TimespotError(f"{path} is not a readable .xlsx workbook.") from error
+def _is_remark(cells: list[str]) -> bool:
+    return cells[0].startswith("# ") or (cells[0].startswith("```") and not any(cells[1:]))
 
 
-def _as_shown(cell: Any) -> str:
-    """A spreadsheet takes a typed 1:05 for an hour and five minutes. Its format tells that no seconds were typed."""
-    value = cell.value
-    if isinstance(value, datetime.time):
-        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
-    if isinstance(value, datetime.timedelta):
-        total = value.total_seconds()
-        typed_short = "s" not in cell.number_format.lower() or (total >= 24 * 3600 and total % 60 == 0)
-        return f"{total / 60 if typed_short else total:.3f}"
-    return "" if value is None else str(value).strip()
+def _cell(cells: list[str], layout: Layout, role: str) -> str:
+    return _ESCAPED.sub("", cells[layout.columns[role][0].place]) if role in layout.columns else ""
+
+
+def _bounds(cells: list[str], layout: Layout) -> tuple[Time | None, Time | None]:
+    starts, stamps, ends, lengths = (
+        [column for column in layout.columns.get(role, ()) if cells[column.place]]
+        for role in ("start", "timestamp", "end", "length")
+    )
+    if not (firsts := starts or stamps):
+        return None, None
+    typed = cells[firsts[0].place]
+    if not ends and not is_number(typed) and len(sides := split_times(typed)) == 2:
+        start, end = (firsts[0].unit.time(side) for side in sides)
+        return start, end
+    rate = _cell(cells, layout, "rate")
+    start = _time(cells, firsts, rate)
+    if ends:
+        return start, _time(cells, ends, rate)
+    return start, _later(start, _time(cells, lengths, rate)) if starts and lengths else None
+
+
+def _time(cells: list[str], columns: list[Column], rate: str) -> Time:
+    """That of the best column, unless several hold its parts."""
+    if len(columns) > 1 and (total := _sum_of_parts(cells, columns)) is not None:
+        return total
+    time = columns[0].unit.time(cells[columns[0].place])
+    return time.number / seconds(rate) if rate and isinstance(time, Frames) and not time.after else time
+
+
+def _sum_of_parts(cells: list[str], columns: list[Column]) -> float | None:
+    """Columns of 1 minute and 5 seconds are parts of a time. Those of 1.5 minutes and 90 seconds say it twice."""
+    by_unit = {column.unit.names: cells[column.place] for column in columns if is_number(cells[column.place])}
+    parts = [(seconds(by_unit[unit,]), size) for unit, size in _PARTS.items() if (unit,) in by_unit]
+    are_parts = all(n.is_integer() for n, _ in parts[:-1]) and all(n < 60 for n, _ in parts[1:])
+    return sum(number * size for number, size in parts) if len(parts) > 1 and are_parts else None
+
+
+def _later(start: Time, length: Time) -> Time | None:
+    """None for a marker with no length, and for a length that cannot be added without a frame rate."""
+    if isinstance(start, Frames) and isinstance(length, Frames) and not length.after:
+        return Frames(start.number + length.number, start.after)
+    return None if isinstance(start, Frames) or isinstance(length, Frames) or not length else start + length
+
+
+def _unitless_cells(rows: Cells, layout: Layout) -> list[str]:
+    """The times of a table that names no unit."""
+    columns = [layout.columns[role][0] for role in ("start", "timestamp", "end") if role in layout.columns]
+    places = [column.place for column in columns if len(column.unit.names) != 1]
+    return [cells[place] for _, cells in rows for place in places if cells[place]]
+
+
+def _refuse_day_fractions(rows: Cells, layout: Layout, path: Path) -> None:
+    """A spreadsheet stores 0:01:05 as 0.000752, and a typed 1:05 as sixty times that. Neither tells which it was."""
+    cells = _unitless_cells(rows, layout)
+    small = [cell for cell in cells if re.fullmatch(r"0[.,]\d{4,}|\d[.,]?\d*[eE]-\d+", cell)]
+    if small and all(re.fullmatch(r"0([.,]\d+)?|\d[.,]?\d*[eE]-\d+", cell) for cell in cells):
+        raise TimespotError(
+            f"{path}: times such as {small[0]} look like a spreadsheet's fractions of a day. "
+            "Format them as h:mm:ss, or put the unit in the heading: 'time (days)' or 'time (s)'."
+        )
+
+
+def _with_unit_doubt(notes: list[WrittenNote], rows: Cells, layout: Layout) -> list[WrittenNote]:
+    """Whisper's tables say only "start" and "end" over milliseconds. The video's length will tell."""
+    cells, lengths = _unitless_cells(rows, layout), [span.length for note in notes for span in note.spans]
+    if not cells or not lengths or not all(map(str.isdecimal, cells)):
+        return notes
+    if (usual := statistics.median(lengths)) < _DOUBTFUL_LENGTH:
+        return notes
+    is_transcript = "video" not in layout.columns and (usual >= 1000 or all(cell[-1] == "0" for cell in cells))
+    return [replace(note, unit_doubt="milliseconds" if is_transcript else "unknown") for note in notes]

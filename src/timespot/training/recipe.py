@@ -14,6 +14,8 @@ from timespot.grounders.models import method_class
 from timespot.grounders.trainable import Settings, Strict
 
 BUILT_IN = Path(__file__).parent / "recipes"
+MAX_BYTES = 1 << 20
+"""Of a recipe's file. The built-in ones take under a thousandth of this."""
 Table = TypeVar("Table", bound=BaseModel)
 
 
@@ -74,6 +76,8 @@ def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) ->
         table = table or next((t for t, owner in owners.items() if name in owner.model_fields), "")
         if table not in owners:
             raise UsageError(_unknown(key, [f"{t}.{n}" for t, owner in owners.items() for n in owner.model_fields]))
+        if not isinstance(tables.get(table, {}), dict):
+            raise UsageError(f"The recipe's {table} is wrong: it should be a table, headed [{table}].")
         tables[table] = tables.get(table, {}) | {name: value}
     _validated(Schedule, tables.get("train", {}), "train.")
     _validated(Inputs, tables.get("data", {}), "data.")
@@ -89,8 +93,8 @@ def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in children:
         raise TimespotError(f"{path} extends itself.")
     try:
-        tables = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        tables = tomllib.loads(read_text(path, MAX_BYTES))
+    except (ValueError, RecursionError) as error:
         raise TimespotError(f"{path} is not valid TOML: {error}.") from error
     if "extends" not in tables:
         return tables
@@ -107,7 +111,7 @@ def parse_override(text: str) -> tuple[str, Any]:
         raise UsageError(f"--set takes KEY=VALUE, not {text!r}.")
     try:
         return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return key.strip(), value.strip()
 
 

@@ -1,0 +1,77 @@
+"""Which of a library's videos a note is about."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from timespot.common.files import PathLike
+from timespot.media.identity import fingerprint
+from timespot.media.names import NoSuchVideo, OtherFile, UnclearName, VideoNames
+from timespot.store.catalogue import Entry
+
+_WHERE = "the library. Index its picture first"
+_ADDED = re.compile(r"\.[A-Za-z][\w-]{0,15}$|[-_ ]{1,3}(?:markers?|notes|labels|chapters)$", re.IGNORECASE)
+"""What the name of a file of notes adds to its video's: walk.en.srt, walk_markers.csv."""
+
+
+class NoteVideos:
+    """A video is its content, so a note on any copy of it is a note on it."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._by_path = {entry.path: entry for entry in entries}
+        self._names = VideoNames(self._by_path, _WHERE)
+        self._by_content = defaultdict(list)
+        for entry in entries:
+            self._by_content[entry.fingerprint].append(entry)
+
+    def places(self, video: Entry) -> list[Entry]:
+        return self._by_content[video.fingerprint]
+
+    def named(self, name: str, beside: Path | None) -> Entry:
+        """By a name that was typed, or that a file in the folder `beside` gives."""
+        try:
+            if beside is None and _is_other_file(name, self._by_path):
+                raise OtherFile(f"The video {name!r} is not in {_WHERE}.", [name])
+            found = [self._by_path[path] for path in self._names.matches(name, beside=beside)]
+        except OtherFile as other:
+            if copies := [copy for file in other.files for copy in self._by_content.get(_content(file), ())]:
+                return copies[-1]
+            raise
+        are_copies = len({entry.fingerprint for entry in found}) == 1
+        return found[-1] if are_copies else self._by_path[self._names.one(name, beside=beside)]
+
+    def implied(self, stem: str, beside: Path) -> Entry:
+        """By the name of a file of notes, less what that adds to a video's."""
+        for name in _shorter(stem):
+            try:
+                return self.named(name, beside)
+            except NoSuchVideo:
+                continue
+        raise UnclearName(
+            f"The video {stem!r} is not in {_WHERE}; or, since the file names no video, name one with --video."
+        )
+
+
+def check_is_meant(name: PathLike, video: Entry) -> None:
+    """Refuse a video that only shares its name with the file that was typed."""
+    if _is_other_file(name, [video.path]) and _content(name) != video.fingerprint:
+        raise UnclearName(f"{os.path.realpath(name)} is not in {_WHERE}; or write {video.path}, if that is meant.")
+
+
+def _is_other_file(name: PathLike, known: Container[str]) -> bool:
+    return os.path.isfile(name) and os.path.realpath(name) not in known  # noqa: PTH113  (takes any name)
+
+
+def _shorter(stem: str) -> Iterator[str]:
+    while stem:
+        yield stem
+        stem = stem[: added.start()] if (added := _ADDED.search(stem)) else ""
+
+
+def _content(file: PathLike) -> str:
+    with suppress(OSError):
+        return fingerprint(Path(file))
+    return ""
