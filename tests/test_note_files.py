@@ -156,6 +156,11 @@ def test_timed_lines_with_spans_commas_and_headings(tmp_path, caplog):
     assert "line 1: there is no time" in caplog.text
 
 
+def test_other_columns_beside_a_video_are_passed_over(tmp_path):
+    assert read(tmp_path, "n.csv", "Video(s),start,duration,marker,text\nw,5,600,red,a\n") == [(5, "a")]
+    assert [note.video for note in read_notes(saved(tmp_path, "n.csv", "Take,Offset,Title\nw,5,a\n"))] == ["w"]
+
+
 def test_tables_without_headings_may_give_spans(tmp_path):
     assert read(tmp_path, "n.csv", "w,5,9,a\n") == read(tmp_path, "w.csv", "0:05,0:09,a,,\n") == [(5, 9, "a")]
     assert [note.video for note in read_notes(saved(tmp_path, "n.csv", "0001,5,a\n"))] == ["0001"]

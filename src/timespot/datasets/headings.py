@@ -35,6 +35,8 @@ _NO_VIDEO = re.compile(
 )
 """Headings that are surely not another word for the video."""
 _REAPER = ["#", "name", "start", "end", "length"]
+MOST_COLUMNS = 256
+"""That are looked at: far more than any table of notes has."""
 _LONGEST_HEADING = 80  # characters
 
 
@@ -65,8 +67,8 @@ class Layout:
 
 
 def layout_of(headings: Sequence[str]) -> Layout:
-    headings = _as_marker_list([heading[:_LONGEST_HEADING] for heading in headings])
-    layout, free = Layout(len(headings)), {n: heading for n, heading in enumerate(headings) if heading}
+    usual = _as_marker_list([heading[:_LONGEST_HEADING] for heading in headings[:MOST_COLUMNS]])
+    layout, free = Layout(len(headings)), {n: heading for n, heading in enumerate(usual) if heading}
     for role in _NAMES:
         fitting = sorted((rank, n) for n, heading in free.items() if (rank := _rank(heading, role)) is not None)
         if len(fitting) > 1 and fitting[0][0] == fitting[1][0] and role not in ("length", "rate", "marker"):
@@ -74,6 +76,8 @@ def layout_of(headings: Sequence[str]) -> Layout:
         if fitting:
             taken = fitting if role in _TIME_ROLES else fitting[:1]
             layout.columns[role] = [Column(n, _unit(free.pop(n), role)) for _, n in taken]
+    if "video" in layout.columns:
+        _drop_asides(layout, is_marker_list=usual != list(headings))
     layout.unknown = [h for h in free.values() if not _NO_VIDEO.fullmatch(" ".join(words_of(h)))]
     _share_units(layout)
     return layout
@@ -84,7 +88,7 @@ def _rank(heading: str, role: str) -> tuple[int, int] | None:
     names = _NAMES[role].split()
     if role not in _TIME_ROLES:
         words = set(words_of(heading))
-        fits = words <= _FILLERS | set(names) and not (role == "video" and words & {"time", *UNIT_WORDS})
+        fits = words <= _FILLERS | set(names) and not (role == "video" and words & {"time", "seconds", "sec"})
         return next(((0, n) for n, name in enumerate(names) if name in words), None) if fits else None
     words, units = set(words_of(_BRACKETS.sub(" ", heading))), Unit.of(heading).names
     if not words <= _FILLERS | _TIME_FILLERS | set(names) | set(UNIT_WORDS):
@@ -101,6 +105,14 @@ def _unit(heading: str, role: str) -> Unit:
     """Words in brackets that mean nothing here may well be a unit."""
     unit, known = Unit.of(heading), _FILLERS | _TIME_FILLERS | set(_NAMES[role].split()) | {"from", "start"}
     return unit if unit.names or set(words_of(heading)) <= known else Unit(heading, ("other",))
+
+
+def _drop_asides(layout: Layout, is_marker_list: bool) -> None:
+    """Beside a video's name, a "duration" in seconds is often the video's own, and a "marker" only a colour."""
+    if "length" in layout.columns and layout.columns["length"][0].unit.names in ((), ("seconds",)):
+        del layout.columns["length"]
+    if "text" in layout.columns and not is_marker_list:
+        layout.columns.pop("marker", None)
 
 
 def _share_units(layout: Layout) -> None:

@@ -4,13 +4,11 @@ from pathlib import Path
 from typing import Any
 
 from timespot.datasets.formats import json_queries
-from timespot.datasets.headings import layout_of
+from timespot.datasets.headings import MOST_COLUMNS, layout_of
 from timespot.datasets.records import Row, json_values
 from timespot.datasets.tables import headed_notes
 from timespot.datasets.written import WrittenNote, as_written
 from timespot.timeline.clock import is_timecode
-
-_MOST_KEYS = 100  # that are looked at, of all the rows together
 
 
 def json_notes(text: str, path: Path) -> list[WrittenNote]:
@@ -35,12 +33,12 @@ def _is_annotation(row: Row) -> bool:
     start, end, timestamp = times = [row.get(key) for key in ("start", "end", "timestamp")]
     if "video" not in row or (start is None) != (end is None) or any(is_timecode(str(time)) for time in times):
         return False
-    return start is not None or timestamp is not None or not layout_of(list(row)[:_MOST_KEYS]).holds_notes
+    return start is not None or timestamp is not None or not layout_of(list(row)[:MOST_COLUMNS]).holds_notes
 
 
 def _as_table(rows: list[tuple[int, Row]], path: Path) -> list[WrittenNote]:
     """The keys are the headings. "duration" is left out, since in our own rows it is the video's."""
-    keys = list(dict.fromkeys(key for _, row in rows for key in row if key != "duration"))[:_MOST_KEYS]
+    keys = list(dict.fromkeys(key for _, row in rows for key in row if key != "duration"))[:MOST_COLUMNS]
     layout = layout_of(keys)
     used = [keys[column.place] for columns in layout.columns.values() for column in columns]
     used += [key for key in layout.unknown if "video" not in layout.columns and isinstance(rows[0][1].get(key), str)]

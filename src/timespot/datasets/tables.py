@@ -10,7 +10,7 @@ from timespot.common.errors import TimespotError
 from timespot.datasets.headings import Column, Layout, layout_of
 from timespot.datasets.markers import marker_text
 from timespot.datasets.records import HEAD_ROWS, Cells, padded, parse_rows, seconds
-from timespot.datasets.units import UNIT_WORDS, is_number, words_of
+from timespot.datasets.units import UNIT_WORDS, Unit, is_number, words_of
 from timespot.datasets.written import Frames, Time, WrittenNote, written
 from timespot.timeline.clock import split_times
 
@@ -44,10 +44,18 @@ def headed_notes(rows: Cells, path: Path) -> list[WrittenNote]:
         layout = layout_of(headings)
         if layout.repeated:
             raise TimespotError(f"{path}, line {line}: two columns are both called {layout.repeated!r}. Remove one.")
+        if _lacks_only_first(layout, headings):
+            log.warning("%s: the column %r is taken for the video.", path, headings[0])
+            layout.columns["video"] = [Column(0, Unit.of(""))]
         if "video" not in layout.columns and layout.unknown:
             raise TimespotError(f"{path}, line {line}: is {layout.unknown[0]!r} the video? Head that column 'video'.")
         return _notes(body, layout, path) if layout.holds_notes else []
     return []
+
+
+def _lacks_only_first(layout: Layout, headings: list[str]) -> bool:
+    """Whether it has the usual three columns, under a word for the video that we do not know."""
+    return "video" not in layout.columns and len(headings) == 3 and layout.unknown == headings[:1]
 
 
 def _is_row_of_units(cells: list[str]) -> bool:
@@ -151,7 +159,11 @@ def _sum_of_parts(cells: list[str], columns: list[Column]) -> float | None:
     by_unit = {column.unit.names: cells[column.place] for column in columns if is_number(cells[column.place])}
     parts = [(seconds(by_unit[unit,]), size) for unit, size in _PARTS.items() if (unit,) in by_unit]
     are_parts = all(n.is_integer() for n, _ in parts[:-1]) and all(n < 60 for n, _ in parts[1:])
-    return sum(number * size for number, size in parts) if len(parts) > 1 and are_parts else None
+    return (
+        sum(number * size for number, size in parts)
+        if len(parts) > 1 and ("minutes",) in by_unit and are_parts
+        else None
+    )
 
 
 def _later(start: Time, length: Time) -> Time | None:

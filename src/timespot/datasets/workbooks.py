@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from timespot.common.errors import TimespotError
+from timespot.datasets.headings import MOST_COLUMNS
 from timespot.datasets.records import HEAD_ROWS, Cells
 from timespot.datasets.written import check_count
 
 SUFFIXES = ".xlsx", ".xlsm"
 MAX_UNPACKED_BYTES = 64 << 20
 """Of its XML, pictures aside. The most notes that a file may hold take about a third of this."""
-_MOST_ROWS, _MOST_COLUMNS = 1 << 20, 256  # Excel's last row; and far more columns than notes have
+_MOST_ROWS = 1 << 20  # Excel's last
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, SyntaxError, RuntimeError
 
 
@@ -48,7 +49,7 @@ def _rows(sheet: Any, path: Path) -> Cells:
     sheet.reset_dimensions()  # some programs record a wrong size
     rows: Cells = []
     for line, row in enumerate(islice(sheet.rows, _MOST_ROWS), start=1):
-        if any(cells := [_as_shown(cell) for cell in row[:_MOST_COLUMNS]]):
+        if any(cells := [_as_shown(cell) for cell in row[:MOST_COLUMNS]]):
             rows.append((line, cells))
             check_count(len(rows) - HEAD_ROWS, path)
     return rows

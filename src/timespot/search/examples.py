@@ -15,7 +15,7 @@ from timespot.common.report import reading
 from timespot.grounders.by_example.brief import Shown
 from timespot.grounders.by_example.template import Reach, example_from, surroundings_of
 from timespot.media.names import UnclearName
-from timespot.media.probe import inspect
+from timespot.media.probe import MAX_DURATION, inspect
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.clock import format_time, parse_times
 from timespot.timeline.rows import Features, unit
@@ -57,15 +57,21 @@ def _pointed(pointer: object) -> Pointed:
         case Moment():
             return Pointed(pointer.video, pointer.start, pointer.end)
         case (str() | os.PathLike() as video, Real() as start, Real() as end):
-            return Pointed(os.fspath(video), float(start), float(end))
+            return Pointed(os.fspath(video), _seconds(start), _seconds(end))
         case str() | os.PathLike():
             video, _, times = (typed := os.fspath(pointer)).rpartition("@")
             if not video or os.path.isfile(typed) or Path(times).suffix[1:].isalpha():  # noqa: PTH113  (takes any name)
                 return Pointed(typed)
-            return Pointed(video, *parse_times(times))
+            return Pointed(video.rstrip() or video, *parse_times(times))
     raise UsageError(
         f"An example is a picture file, VIDEO@START-END, a Moment or (video, start, end), not {pointer!r}."
     )
+
+
+def _seconds(time: Real) -> float:
+    if not abs(time) <= MAX_DURATION:
+        raise UsageError(f"An example's times are seconds into a video, at most {MAX_DURATION:,}.")
+    return float(time)
 
 
 def _checked(pointed: Pointed, longest: float | None) -> Pointed:

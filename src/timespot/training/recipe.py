@@ -1,6 +1,7 @@
 """Recipes: which method to train, with which settings and on which schedule."""
 
 import difflib
+import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -88,7 +89,7 @@ def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) ->
 def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
     names = sorted(path.stem for path in BUILT_IN.glob("*.toml"))
     path = BUILT_IN / f"{recipe}.toml" if recipe in names else Path(recipe)
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113  (takes any name)
         raise UsageError(f"{recipe} is neither a TOML file nor a built-in recipe ({', '.join(names)}).")
     if path.resolve() in children:
         raise TimespotError(f"{path} extends itself.")
