@@ -45,6 +45,10 @@ def test_one_accent_at_the_end_of_a_long_file_counts(tmp_path, encoding, caplog)
     assert ("read as Windows-1252" in caplog.text) == (encoding == "cp1252")
 
 
+def test_a_terminals_colours_and_the_end_of_a_dos_file_are_no_part_of_a_note(tmp_path):
+    assert read(tmp_path, "w.txt", "\x1b[32m0:05 a\x1b[0m\r\n0:06 b\x1a") == [(5, "a"), (6, "b")]
+
+
 def test_a_recipe_may_be_utf16_but_a_stored_file_may_not(tmp_path):
     recipe = saved(tmp_path, "r.toml", 'extends = "vslnet"\r\n[train]\r\nepochs = 3 # é\r\n', "utf-16")
     assert load_recipe(recipe).train.epochs == 3
@@ -113,6 +117,7 @@ def test_a_spreadsheets_time_cell_is_not_scaled_by_its_heading(tmp_path, caplog)
         ("video,time (mm.ss),text\nw,1.05,a\n", "two ways"),
         ("video,time (ms),text\nw,1.500,a\n", "thousands"),
         ("video,time,text\nw,0.000752315,a\nw,5.78704E-05,b\n", "0.000752315 look like .* fractions of a day"),
+        ("video;time;text\nw;5,5;a\nw;1.210;b\n", "line 3: '1.210' could hold a thousands mark"),
         ("video,time,time,text\nw,1,2,a\n", "two columns"),
         ('video,time,text\nw,1,a\n\nw,2,"b\nw,3,c\n', "line 4: a quotation mark"),
         ('video,time,text\nw,1,"a\nw,2,"b, c"\nw,3,d\n', "line 2: a quotation mark"),

@@ -110,12 +110,11 @@ def test_whole_numbers_are_seconds_unless_only_milliseconds_fit(tmp_path, caplog
     file = put(tmp_path / "walk.tsv", "start\tend\ttext\n0\t2000\ta\n2000\t4500\tb\n")
     assert times_of(file, entry(tmp_path / "walk.mp4", 5000)) == [(0, 2000, "a"), (2000, 4500, "b")]
     assert times_of(file, entry(tmp_path / "walk.mp4", 20)) == [(0, 2, "a"), (2, 4.5, "b")]
+    assert times_of(file, entry(tmp_path / "walk.mp4", 1800)) == [(0, 2, "a"), (2, 4.5, "b")]
     assert "read as milliseconds" in caplog.text
-    with pytest.raises(TimespotError, match=r"times up to 450 are not seconds .* 'start \(frames\)'"):
-        times_of(
-            put(tmp_path / "n.csv", "video,start,end,text\nwalk,0,200,a\nwalk,200,450,b\n"),
-            entry(tmp_path / "walk.mp4"),
-        )
+    frames = put(tmp_path / "n.csv", "video,start,end,text\nwalk,0,200,a\nwalk,200,450,b\n")
+    assert times_of(frames, entry(tmp_path / "walk.mp4")) == []
+    assert "times up to 450 are not seconds" in caplog.text and "'start (frames)'" in caplog.text
 
 
 def filmed(folder, fps=25, timecode=None, duration=20.0):

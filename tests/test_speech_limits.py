@@ -58,10 +58,12 @@ def test_a_script_of_many_tokens_is_kept(vocabulary, language, caplog):
     assert not caplog.text
 
 
-def test_speech_that_is_left_out_is_reported_and_noise_is_not(vocabulary, caplog):
-    assert heard(Scripted(vocabulary, "mumble", score=-2, no_speech=0.9), 1) == "" and not caplog.text
-    assert heard(Scripted(vocabulary, "mumble", score=-2), 1) == ""
-    assert "a.mp4 has speech that could not be made out" in caplog.text and "1:00.0-1:03.0" in caplog.text
-    caplog.clear()
+@pytest.mark.parametrize(("score", "no_speech"), [(-2, 0), (-1.25, 0.65)])
+def test_speech_that_is_left_out_is_reported(vocabulary, caplog, score, no_speech):
+    assert heard(Scripted(vocabulary, "mumble", score, no_speech), 1) == ""
+    assert "a.mp4 has a voice that could not be made out" in caplog.text and "1:00.0-1:03.0" in caplog.text
+
+
+def test_a_sentence_that_is_cut_short_is_reported(vocabulary, caplog):
     assert heard(Scripted(vocabulary, "".join(SAID.values())), 1).startswith(SAID["hi"])
     assert "1:00.0-1:03.0" in caplog.text

@@ -83,10 +83,8 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
         content = path.read_bytes()
     encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
     not_text = TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8 text.")
-    if encoding is None:
-        raise not_text
-    try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding).read()
+    try:  # ASCII with a control character in it has no name in chardet
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read()
     except UnicodeError as error:
         raise not_text from error
     if "\0" in text:

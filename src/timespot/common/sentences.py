@@ -7,11 +7,11 @@ from timespot.common.errors import UsageError
 
 MAX_SENTENCE = 2000
 """Characters."""
-_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1b\x7f]")  # a terminal's colours, and what cannot be printed
+_DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\x1a]")  # a terminal's colours, padding, and the mark that ends a DOS file
 
 
-def printable(text: str) -> str:
-    return _CONTROLS.sub("", text.encode(errors="replace").decode())
+def without_debris(text: str) -> str:
+    return _DEBRIS.sub("", text.encode(errors="replace").decode())
 
 
 def clean_sentence(text: str) -> str:
@@ -20,7 +20,7 @@ def clean_sentence(text: str) -> str:
         raise UsageError(f"A sentence should be one text, not {text!r:.60}.")
     if len(text) > MAX_SENTENCE:
         raise UsageError(f"The sentence has {len(text):,} characters; the limit is {MAX_SENTENCE:,}.")
-    cleaned = " ".join(unicodedata.normalize("NFC", printable(text)).split())
+    cleaned = " ".join(unicodedata.normalize("NFC", without_debris(text)).split())
     if not cleaned:
         raise UsageError("The sentence is empty. Describe what to look for.")
     return cleaned

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import MAX_TEXT_BYTES, check_size, read_text
+from timespot.common.sentences import without_debris
 from timespot.datasets import subtitles, workbooks
 from timespot.datasets.formats import UnknownFormat, parse_queries
 from timespot.datasets.json_notes import json_notes
@@ -32,7 +33,7 @@ def read_notes(path: Path) -> list[WrittenNote]:
     if suffix in workbooks.SUFFIXES:
         notes = _workbook(path)
     else:
-        notes = _text(read_text(path, MAX_TEXT_BYTES if suffix == ".json" else MAX_BYTES), path)
+        notes = _text(without_debris(read_text(path, MAX_TEXT_BYTES if suffix == ".json" else MAX_BYTES)), path)
     if not notes:
         raise TimespotError(
             f"{path} has no notes in a form that timespot knows. "

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.common.files import PathLike, check_size, read_text
-from timespot.common.sentences import clean_sentence, printable
+from timespot.common.sentences import clean_sentence, without_debris
 from timespot.datasets import workbooks
 from timespot.datasets.records import Cells, csv_cells, first_rows
 
@@ -57,7 +57,7 @@ def _lines(path: Path) -> list[str]:
     if path.suffix.lower() in workbooks.SUFFIXES:
         check_size(path, MAX_BYTES)
         return _column(next(filter(None, workbooks.read_sheets(path).values()), []))
-    text = printable(read_text(path, MAX_BYTES))
+    text = without_debris(read_text(path, MAX_BYTES))
     if text.startswith("{\\rtf"):
         raise TimespotError(f"{path} is rich text. Save it again as plain text.")
     if path.suffix.lower() not in (".csv", ".tsv"):

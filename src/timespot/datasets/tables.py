@@ -17,6 +17,7 @@ from timespot.timeline.clock import split_times
 log = logging.getLogger(__name__)
 
 _ESCAPED = re.compile(r"^'(?=['=+\-@])")
+_TIME_ROLES = "start", "timestamp", "end"
 _PARTS = {"hours": 3600, "minutes": 60, "seconds": 1}
 _BARE_ROWS = 3  # among which the first note of a table without headings must be
 _DOUBTFUL_LENGTH = 100
@@ -59,8 +60,9 @@ def _lacks_only_first(layout: Layout, headings: list[str]) -> bool:
 
 
 def _is_row_of_units(cells: list[str]) -> bool:
+    """Or a rule, as Markdown has under the headings."""
     words = [word for cell in cells for word in words_of(cell)]
-    return bool(words) and all(word in UNIT_WORDS for word in words)
+    return all(word in UNIT_WORDS for word in words)
 
 
 def bare_roles(rows: Cells) -> tuple[int, list[str]] | None:
@@ -104,6 +106,7 @@ def _is_time(cell: str) -> bool:
 def _notes(rows: Cells, layout: Layout, path: Path) -> list[WrittenNote]:
     rows = [(n, padded(cells, layout.width, f"{path}, line {n}")) for n, cells in rows if not _is_remark(cells)]
     _refuse_day_fractions(rows, layout, path)
+    _refuse_thousands_points(rows, layout, path)
     video: str | Path = "" if "video" in layout.columns else path
 
     def parse(row: tuple[int, list[str]]) -> WrittenNote:
@@ -136,7 +139,7 @@ def _bounds(cells: list[str], layout: Layout) -> tuple[Time | None, Time | None]
     if not (firsts := starts or stamps):
         return None, None
     typed = cells[firsts[0].place]
-    if not ends and not is_number(typed) and len(sides := split_times(typed)) == 2:
+    if not ends and not is_number(typed) and len(sides := split_times(typed)) == 2 and all(sides):
         start, end = (firsts[0].unit.time(side) for side in sides)
         return start, end
     rate = _cell(cells, layout, "rate")
@@ -175,7 +178,7 @@ def _later(start: Time, length: Time) -> Time | None:
 
 def _unitless_cells(rows: Cells, layout: Layout) -> list[str]:
     """The times of a table that names no unit."""
-    columns = [layout.columns[role][0] for role in ("start", "timestamp", "end") if role in layout.columns]
+    columns = [layout.columns[role][0] for role in _TIME_ROLES if role in layout.columns]
     places = [column.place for column in columns if len(column.unit.names) != 1]
     return [cells[place] for _, cells in rows for place in places if cells[place]]
 
@@ -189,6 +192,16 @@ def _refuse_day_fractions(rows: Cells, layout: Layout, path: Path) -> None:
             f"{path}: times such as {small[0]} look like a spreadsheet's fractions of a day. "
             "Format them as h:mm:ss, or put the unit in the heading: 'time (days)' or 'time (s)'."
         )
+
+
+def _refuse_thousands_points(rows: Cells, layout: Layout, path: Path) -> None:
+    """In a table with decimal commas, 1.210 is hardly a second and a fifth."""
+    places = [layout.columns[role][0].place for role in _TIME_ROLES if role in layout.columns]
+    times = [(line, cells[place]) for line, cells in rows for place in places]
+    if any(re.fullmatch(r"[\d.]+,\d\d?", cell) for _, cell in times):
+        for line, cell in times:
+            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+                raise TimespotError(f"{path}, line {line}: {cell!r} could hold a thousands mark. Write it without.")
 
 
 def _with_unit_doubt(notes: list[WrittenNote], rows: Cells, layout: Layout) -> list[WrittenNote]:

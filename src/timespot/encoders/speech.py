@@ -58,7 +58,7 @@ def _report(lost: Sequence[Window], source: object) -> None:
     spans = sorted((window[0].start, window[-1].end) for window in lost)
     places = ", ".join(f"{format_time(start)}-{format_time(end)}" for start, end in spans[:_LISTED])
     log.warning(
-        "%s has speech that could not be made out, and is left out of the transcript: %s%s. "
+        "%s has a voice that could not be made out, and is left out of the transcript: %s%s. "
         "--language, or a larger Whisper, may help.",
         source,
         places,

@@ -36,7 +36,7 @@ class Heard(NamedTuple):
     overran: bool
     """It ran out of tokens or repeated itself, so shorter windows would do better."""
     doubted: bool = False
-    """It heard speech, but its words are left out as too unlikely."""
+    """It wrote words, which are left out as too unlikely. Real speech in a rarer language can pass for silence."""
 
 
 class Whisper:
@@ -102,9 +102,9 @@ class Whisper:
         runs = list(zip(*(tokens[first:] for first in range(8)), strict=False))
         repeats = len(runs) > 20 and len(set(runs)) < len(runs) / 2
         overran = repeats or len(tokens) >= _MOST_TOKENS - 1
-        is_silent = result.no_speech_prob > _SILENT[0]
-        if repeats or not tokens or result.scores[0] < (_SILENT[1] if is_silent else _LEAST_LIKELY):
-            return Heard([], overran, doubted=bool(tokens) and not is_silent)
+        least = _SILENT[1] if result.no_speech_prob > _SILENT[0] else _LEAST_LIKELY
+        if repeats or not tokens or result.scores[0] < least:
+            return Heard([], overran, doubted=bool(tokens))
         frames = max(2, len(sound) // _HOP)
         (words,) = self._model.find_alignment(tokenizer, [tokens], StorageView.from_array(state[None]), [frames])
         return Heard([Word(float(word["start"]), float(word["end"]), word["word"]) for word in words], overran)

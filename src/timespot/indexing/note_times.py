@@ -1,6 +1,7 @@
 """Into seconds, the times of notes that depend on their video: frames, timecode, and numbers without a unit."""
 
 import logging
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,19 +25,19 @@ _OVERRUN = 3
 
 def in_true_unit(notes: Sequence[WrittenNote], video: Entry, source: str) -> list[WrittenNote]:
     """The notes of one table about one video. Whole numbers are seconds, unless only a smaller unit fits."""
-    last = max((span.start for note in notes if note.unit_doubt for span in note.spans), default=0)
-    ends = sorted(span.end for note in notes if note.unit_doubt for span in note.spans)
-    if not ends or ends[len(ends) // 2] <= _OVERRUN * video.duration:
+    ends = [span.end for note in notes if note.unit_doubt for span in note.spans]
+    if not ends:
         return list(notes)
-    if notes[0].unit_doubt == "milliseconds":
+    usual = statistics.median_low(ends)
+    if notes[0].unit_doubt == "milliseconds" and usual > video.duration * (_OVERRUN if len(ends) == 1 else 1) + GRACE:
         log.warning("%s: start and end are read as milliseconds, as Whisper writes them.", source)
         return [_scaled(note, 1000) for note in notes]
-    if not last:  # a large end that stands for "to the end"
-        return list(notes)
-    raise TimespotError(
-        f"{source}: times up to {ends[-1]:.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s. "
-        "Put the unit in the headings, as in 'start (ms)' or 'start (frames)'."
-    )
+    if len(ends) > 1 and usual > _OVERRUN * video.duration:
+        raise UsageError(
+            f"times up to {max(ends):.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s. "
+            "Put the unit in the headings, as in 'start (ms)' or 'start (frames)'."
+        )
+    return list(notes)
 
 
 def _scaled(note: WrittenNote, in_a_second: float) -> WrittenNote:

@@ -114,12 +114,13 @@ class _Batch:
         """For each note; or nothing, if the fault is in their video."""
         try:
             video = self._video(notes[0])
+            converted = in_true_unit(notes, video, self._source)
             framed = [note for note in notes if note.in_frames]
             clock = frame_clock(framed, self._videos.places(video), self._origin, self._source) if framed else None
         except (UnclearName, UsageError) as problem:
             self._skipped[str(problem)] += [note.line for note in notes]
             return []
-        return [self._of_one_note(note, video, clock) for note in in_true_unit(notes, video, self._source)]
+        return [self._of_one_note(note, video, clock) for note in converted]
 
     def _video(self, note: WrittenNote) -> Entry:
         if note.is_implied and self._beside:

@@ -81,12 +81,12 @@ class VideoNames:
         if name.startswith("file://"):
             name = unquote(name.removeprefix("file://"))
         if here := self._files_at(folder / name):
-            return self._known(here, missing)
+            return self._known(here, typed)
         last = name.rpartition("/")[2]
         namesakes = self._ending_in(last)
         if not namesakes and re.search(r"\.[A-Za-z]\w*$", last):  # it may have been converted
             if here := self._files_at(folder / name.rpartition(".")[0]):
-                return self._known(here, missing)
+                return self._known(here, typed)
             namesakes = self._ending_in(last.rpartition(".")[0])
         if not namesakes:
             raise NoSuchVideo(missing)
@@ -97,15 +97,15 @@ class VideoNames:
         found = [path for path, fit in fits.items() if fit == best]
         for twin in (Path(found[0]).parent, twin_folder(name, found[0])):
             if (files := self._files_at(twin / last)) and found[0] not in files:
-                return self._known(files, missing)
+                return self._known(files, typed)
         if best.is_guess and len(found) == 1:
             log.warning("%r is taken to be %s, although its folder is another.", typed, found[0])
         return found
 
-    def _known(self, files: list[str], missing: str) -> list[str]:
+    def _known(self, files: list[str], typed: str) -> list[str]:
         if known := [file for file in files if file in self._paths]:
             return known
-        raise OtherFile(missing, files)
+        raise OtherFile(f"The video {typed!r} means {files[0]}, which is not in {self._where}.", files)
 
     def _files_at(self, path: Path) -> list[str]:
         """The file of that name, or else the videos that have it as their stem, whatever the case."""

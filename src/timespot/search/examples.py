@@ -69,7 +69,7 @@ def _pointed(pointer: object) -> Pointed:
 
 
 def _seconds(time: Real) -> float:
-    if not abs(time) <= MAX_DURATION:
+    if not -MAX_DURATION <= cast(float, time) <= MAX_DURATION:
         raise UsageError(f"An example's times are seconds into a video, at most {MAX_DURATION:,}.")
     return float(time)
 
