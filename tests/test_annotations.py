@@ -47,6 +47,11 @@ def test_every_format_is_recognised_and_survives_conversion(tmp_path, name, wind
     assert read_annotations(tmp_path / "out.jsonl").queries == [query]
 
 
+def test_a_class_written_with_a_point_is_one_class(tmp_path):
+    (tmp_path / "epic.csv").write_text(FORMATS["epic.csv"].replace("lift,2,", "lift,2.0,"), encoding="utf-16")
+    assert read_annotations(tmp_path / "epic.csv").queries[0].verbs == (2,)
+
+
 def test_narration_passes_are_separate_tracks(tmp_path):
     passes = {
         f"narration_pass_{n}": {"narrations": [{"timestamp_sec": n, "narration_text": "#C C nods #Unsure"}]}

@@ -84,7 +84,9 @@ def _optional_name(value: object) -> str | None:
 
 
 def _classes(cell: object) -> tuple[int, ...] | None:
-    return None if cell is None else tuple(int(number) for number in re.findall(r"-?\d+", str(cell)))
+    """A table with an empty cell in the column may have written 3 as 3.0."""
+    numbers = re.findall(r"-?\d+(?:\.\d+)?(?:[eE]\+?\d+)?", str(cell))
+    return None if cell is None else tuple(int(float(number)) for number in numbers)
 
 
 def _durations(beside: Path, *files: str, key: str = "video_id", column: str = "duration") -> dict[str, float]:
