@@ -47,6 +47,11 @@ def test_every_format_is_recognised_and_survives_conversion(tmp_path, name, wind
     assert read_annotations(tmp_path / "out.jsonl").queries == [query]
 
 
+def test_a_class_written_with_a_point_is_one_class(tmp_path):
+    (tmp_path / "epic.csv").write_text(FORMATS["epic.csv"].replace("lift,2,", "lift,2.0,"), encoding="utf-16")
+    assert read_annotations(tmp_path / "epic.csv").queries[0].verbs == (2,)
+
+
 def test_narration_passes_are_separate_tracks(tmp_path):
     passes = {
         f"narration_pass_{n}": {"narrations": [{"timestamp_sec": n, "narration_text": "#C C nods #Unsure"}]}
@@ -71,7 +76,7 @@ def test_each_dropped_or_clamped_row_is_counted(tmp_path, caplog):
         (b'{"video": "v", "text": "a"}\n{"video": "v", "text": "b", "start": 1}', "line 2: a span needs both"),
         (b'{"video": "v", "text": "a"}\n{"video": "v", "text', "line 2: not valid JSON"),
         (b'{"video": "v", "text": "a", "timestamp": NaN}', "line 1: nan is not a time"),
-        ('{"video": "v", "text": "é"}'.encode("utf-16"), "not UTF-8"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not plain text"),
         (b"", "empty"),
     ],
 )

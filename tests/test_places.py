@@ -277,3 +277,16 @@ def test_a_video_that_the_first_release_measured_too_short_is_done_again(tmp_pat
     folder.catalogue.record(path, entry.fingerprint, 10, entry.stamp, ready=True)
     assert (again := Library(empty.path)).index().done == [path]
     assert hits(again, "red") == [(path, 20, False)] and again.videos()[0].duration == 26 and again.notes()[0].indexed
+
+
+def test_a_name_never_means_a_namesake_of_the_file_that_is_there(tmp_path, empty, monkeypatch, caplog):
+    empty.index(first := clip(tmp_path / "day1" / "C0001.MP4", "red"))
+    empty.index(clip(tmp_path / "day10" / "other.mp4", "red", before=3))
+    assert hits(empty, "red", video=tmp_path / "day1") == [(first, 2, False)]
+    second = clip(tmp_path / "day2" / "C0001.MP4", "blue")
+    monkeypatch.chdir(tmp_path / "day2")
+    for call in (empty.forget, empty.video, lambda name: empty.search("red", video=name)):
+        with pytest.raises(TimespotError, match=r"day2.C0001\.MP4 is not in the library"):
+            call("C0001.MP4")
+    shutil.copy(second, first)
+    assert not empty.import_notes({"video": first, "text": "a door", "start": 1}) and "has changed" in caplog.text

@@ -90,11 +90,10 @@ def test_a_name_finds_its_video(name, beside, expected):
     assert NAMES.one(name, beside=beside) == expected
 
 
-def test_a_folder_is_a_scope_and_a_doubtful_name_is_refused():
-    assert NAMES.scope("/v/day1") == ["/v/day1/A.mp4", "/v/day1/a.mp4"]
+def test_a_doubtful_name_is_refused():
     for name, message in (("b", "could be"), ("/elsewhere/a.mp4", "not in here"), ("ay2/b", "not in here")):
         with pytest.raises(UnclearName, match=message):
-            NAMES.scope(name)
+            NAMES.one(name)
 
 
 def test_many_hours_of_features_with_no_text_tower_are_indexed_all_the_same(tmp_path, rng, monkeypatch, caplog):

@@ -13,7 +13,7 @@ from timespot.channels.base import Block, Extractor, LeftOut
 from timespot.channels.words.channel import WordChannel
 from timespot.common.errors import TimespotError
 from timespot.common.report import blamed_on, reading
-from timespot.datasets.subtitles import as_speech, read_cues, subtitles_beside
+from timespot.datasets.subtitles import MAX_BYTES, as_speech, read_cues, subtitles_beside
 from timespot.encoders.speech import DEFAULT_SPEECH, sentences
 from timespot.encoders.voice import voiced_blocks
 from timespot.encoders.whisper import NoWhisper, Whisper
@@ -67,7 +67,8 @@ class SpeechExtractor(Extractor):
             yield Block(as_rows(lines, video.duration, f"{source.split()[0]} {_NONE}"), video.duration)
             return
         for stretches, until in blamed_on(video.path, voiced_blocks(video, last_mark(done[-1])[0] if done else 0)):
-            yield Block(as_rows(sentences(self._loaded(), stretches) if stretches else [], until, source), until)
+            said = sentences(self._loaded(), stretches, video.path) if stretches else []
+            yield Block(as_rows(said, until, source), until)
 
     def _loaded(self) -> Whisper:
         if self._whisper is None:
@@ -92,7 +93,10 @@ def _beside(video: Path) -> str:
     """Digests of the video's path and of the subtitles that are now beside it."""
     try:
         path = subtitles_beside(video)
-        return _digest(video) + _digest(path.read_bytes()) if path else _NONE
+        if path is None:
+            return _NONE
+        with path.open("rb") as file:
+            return _digest(video) + _digest(file.read(MAX_BYTES + 1))  # a larger one is refused
     except OSError:  # reported when they are wanted
         return _NONE
 

@@ -35,6 +35,8 @@ class Heard(NamedTuple):
     """Timed from the window's start. There are none if Whisper is not sure of them."""
     overran: bool
     """It ran out of tokens or repeated itself, so shorter windows would do better."""
+    doubted: bool = False
+    """It wrote words, which are left out as too unlikely. Real speech in a rarer language can pass for silence."""
 
 
 class Whisper:
@@ -102,7 +104,7 @@ class Whisper:
         overran = repeats or len(tokens) >= _MOST_TOKENS - 1
         least = _SILENT[1] if result.no_speech_prob > _SILENT[0] else _LEAST_LIKELY
         if repeats or not tokens or result.scores[0] < least:
-            return Heard([], overran)
+            return Heard([], overran, doubted=bool(tokens))
         frames = max(2, len(sound) // _HOP)
         (words,) = self._model.find_alignment(tokenizer, [tokens], StorageView.from_array(state[None]), [frames])
         return Heard([Word(float(word["start"]), float(word["end"]), word["word"]) for word in words], overran)

@@ -15,7 +15,7 @@ from timespot.common.report import reading
 from timespot.grounders.by_example.brief import Shown
 from timespot.grounders.by_example.template import Reach, example_from, surroundings_of
 from timespot.media.names import UnclearName
-from timespot.media.probe import inspect
+from timespot.media.probe import MAX_DURATION, inspect
 from timespot.store.folder import LibraryFolder
 from timespot.timeline.clock import format_time, parse_times
 from timespot.timeline.rows import Features, unit
@@ -57,15 +57,21 @@ def _pointed(pointer: object) -> Pointed:
         case Moment():
             return Pointed(pointer.video, pointer.start, pointer.end)
         case (str() | os.PathLike() as video, Real() as start, Real() as end):
-            return Pointed(os.fspath(video), float(start), float(end))
+            return Pointed(os.fspath(video), _seconds(start), _seconds(end))
         case str() | os.PathLike():
             video, _, times = (typed := os.fspath(pointer)).rpartition("@")
             if not video or os.path.isfile(typed) or Path(times).suffix[1:].isalpha():
                 return Pointed(typed)
-            return Pointed(video, *parse_times(times))
+            return Pointed(video.rstrip() or video, *parse_times(times))
     raise UsageError(
         f"An example is a picture file, VIDEO@START-END, a Moment or (video, start, end), not {pointer!r}."
     )
+
+
+def _seconds(time: Real) -> float:
+    if not -MAX_DURATION <= cast(float, time) <= MAX_DURATION:
+        raise UsageError(f"An example's times are seconds into a video, at most {MAX_DURATION:,}.")
+    return float(time)
 
 
 def _checked(pointed: Pointed, longest: float | None) -> Pointed:
@@ -110,11 +116,10 @@ def _footage(folder: LibraryFolder, lens: Lens, name: str, span: Span) -> Featur
         if not Path(name).is_file():
             raise
     else:
-        is_other_file = Path(name).is_file() and os.path.realpath(name) != entry.path
-        if entry.ready and entry.state() != "changed" and not is_other_file:
+        if entry.ready and entry.state() != "changed":
             _check_inside(name, span, entry.duration)
             return folder.features(entry, surroundings_of(span))
-        name = name if is_other_file else entry.path
+        name = entry.path
     with reading(Path(name)):
         video, context = inspect(Path(name)), min(_MOST_CONTEXT, Reach.of(span.length).far) if span.length else 0
         _check_inside(name, span, video.duration)

@@ -16,7 +16,7 @@ from filelock import FileLock
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike, as_path, read_versioned, write_json
 from timespot.common.terms import TERMS_VERSION
-from timespot.media.names import VideoNames
+from timespot.media.names import UnclearName, VideoNames
 from timespot.store.catalogue import Catalogue, Entry, at_hand, by_content
 from timespot.store.coarse import CoarseRows
 from timespot.store.database import FORMAT_VERSION
@@ -158,6 +158,9 @@ class LibraryFolder:
         paths = set(names.matches(name))
         if len(by_content(named := [entry for entry in entries if entry.path in paths])) > 1:
             names.one(name)  # refuses a name that fits several paths
+        is_elsewhere = os.path.isfile(name) and (typed := os.path.realpath(name)) not in paths
+        if is_elsewhere and not replace(named[0], path=typed, modified=0).is_there():
+            raise UnclearName(f"{typed} is not in the library. Index it; or write {named[0].path}, if that is meant.")
         return named
 
     def _names(self, entries: Sequence[Entry]) -> VideoNames:

@@ -60,7 +60,7 @@ def narrations(
         with attempt(report, path):
             video = _with_sound(path)
             for stretches, until in blamed_on(path, voiced_blocks(video)):
-                for line in sentences(whisper(), stretches) if stretches else ():
+                for line in sentences(whisper(), stretches, path) if stretches else ():
                     text = "".join(word.text for word in line).strip()
                     notes.append(Query(f"n{len(notes)}", str(path), text, timestamp=round(line[0].start, 2)))
                 progress(f"Transcribing {path.name}", number + until / video.duration, len(paths))

@@ -10,6 +10,7 @@ from dateutil.relativedelta import relativedelta
 
 from timespot.common.errors import UsageError
 from timespot.common.terms import terms_of
+from timespot.timeline.recorded import in_machine_zone
 
 When = str | date | datetime
 """ISO 8601, such as "2026-03-01" or "2026-03-01 14:30"; words, such as "yesterday"; or a date or a datetime."""
@@ -107,7 +108,7 @@ def period_of(phrase: str, now: datetime) -> Period:
 def period_between(since: When | None, until: When | None, now: datetime) -> Period:
     """Of the arguments of that name. A day is included whole at either end."""
     first, last = (Period() if when is None else _given(when, now) for when in (since, until))
-    if first.since and last.until and first.since.timestamp() >= last.until.timestamp():
+    if first.since and last.until and in_machine_zone(first.since) >= in_machine_zone(last.until):
         raise UsageError(f"No time is both since {since} and until {until}. Swap them.")
     return Period(first.since, last.until)
 
