@@ -35,7 +35,7 @@ def here(tmp_path, monkeypatch, encoder):
         "timespot.workflows.narrations.voiced_blocks",
         lambda video: iter([([Voiced(0, video.path.stem)] * (video.path.stem != "silent"), 1)]),
     )
-    monkeypatch.setattr("timespot.workflows.narrations.sentences", lambda *_: [[Word(1, 2, said[0].sound)]])
+    monkeypatch.setattr("timespot.workflows.narrations.sentences", lambda _, said, *__: [[Word(1, 2, said[0].sound)]])
     for name, colour in (("a", "red"), ("b", "blue"), ("silent", "grey")):
         scenes_video(Path(f"{name}.mp4"), [(colour, 3)], sound=np.zeros(RATE))
     Path("a.srt").write_text(SRT)
