@@ -14,6 +14,9 @@ import numpy as np
 import timespot
 from common import command, read_lines
 
+ENDINGS = [f"{where} the {what}" for where in ("near", "on", "behind", "in") for what in ("left", "right", "middle")]
+"""So that no sentence is asked twice, and no cache of their vectors helps."""
+
 
 def client(address, sentences, until):
     times, errors = [], 0
@@ -34,7 +37,8 @@ if __name__ == "__main__":
     parser.add_argument("labels", type=Path, help="sentences to ask")
     parser.add_argument("video", type=Path, help="one that takes over a minute to index")
     arguments = parser.parse_args()
-    sentences = [row["text"] for row in read_lines(arguments.labels)]
+    labels = dict.fromkeys(row["text"].rstrip(". ") for row in read_lines(arguments.labels))
+    sentences = [f"{label} {ending}" for ending in ENDINGS for label in labels]
     with tempfile.TemporaryDirectory() as library:
         timespot.Library(library).index(arguments.features)
         server = subprocess.Popen(
@@ -47,7 +51,7 @@ if __name__ == "__main__":
             until = time.monotonic() + 60
             with ThreadPoolExecutor(16) as pool:
                 times, errors = zip(
-                    *pool.map(lambda n: client(address, sentences[n::16] * 99, until), range(16)), strict=True
+                    *pool.map(lambda n: client(address, sentences[n::16], until), range(16)), strict=True
                 )
             indexing = indexer.poll() is None
         finally:
