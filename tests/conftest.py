@@ -42,7 +42,7 @@ def _private_folders(tmp_path_factory):
         systems.move_cache(patch, home / "cache")
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         patch.setenv("TIMESPOT_LIBRARY", str(home / "library"))
-        patch.setenv("TIMESPOT_SPEECH_MODEL", "openai/whisper-tiny")
+        patch.delenv("TIMESPOT_SPEECH_MODEL", raising=False)
         patch.setenv("TIMESPOT_DEVICE", "cpu")
         yield
 

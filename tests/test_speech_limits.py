@@ -24,7 +24,7 @@ SECONDS = 3  # for each: brisk speech
 
 @pytest.fixture(scope="module")
 def vocabulary():
-    return Tokenizer.from_file(str(model_folder("openai/whisper-tiny") / "tokenizer.json"))
+    return Tokenizer.from_file(str(model_folder("openai/whisper-base") / "tokenizer.json"))
 
 
 class Scripted(Whisper):

@@ -17,7 +17,7 @@ from timespot.store.folder import LibraryFolder
 from timespot.training import held_back
 from timespot.web.server import create_app
 
-WHISPER = "openai/whisper-tiny"
+WHISPER = "openai/whisper-base"
 
 
 def test_narrations_are_timed_and_noise_adds_nothing(tmp_path, rng):
