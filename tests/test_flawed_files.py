@@ -4,6 +4,7 @@ import re
 import struct
 
 import av
+import numpy as np
 import pytest
 from av.stream import Disposition
 
@@ -238,3 +239,21 @@ def test_a_dahua_recorders_file_is_read(tmp_path):
             out.write(about + bytes(packet) + b"dhav" + struct.pack("<I", length))
     video = inspect(tmp_path / "a.dav")
     assert (video.warnings, shown(video, [65, 95])) == ((), [65, 95]) and video.duration == pytest.approx(4, abs=0.05)
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wav", "pcm_s16le"), ("a.aiff", "pcm_s16be"), ("a.wma", "wmav2")])
+def test_a_file_shorter_than_its_header_says_is_cut_off(tmp_path, name, codec):
+    with av.open(str(path := tmp_path / name), "w") as out:
+        stream = out.add_stream(codec, rate=16000, layout="mono")
+        stream.bit_rate = 32000
+        frame = av.AudioFrame.from_ndarray(np.sin(np.arange(160000, dtype=np.float32))[None], "fltp", "mono")
+        frame.sample_rate, frame.pts = 16000, 0
+        out.mux(stream.encode(frame) + stream.encode(None))
+    assert not inspect_any(path).warnings
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "is cut off" in inspect_any(path).warnings[0]
+
+
+def test_a_sound_mp4_with_few_frames_a_second_is_not_called_damaged(tmp_path, rng, caplog):
+    path = scenes_video(tmp_path / "slow.mp4", [("blue", 20)], sound=rng.uniform(-0.5, 0.5, 320_000).astype("f4"))
+    assert len(list(pictures(inspect(path), range(20), (32, 24)))) == 20 and not caplog.text

@@ -2,16 +2,20 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 import timespot
 from support import systems
 from support.videos import scenes_video
 from timespot import Library, TimespotError
+from timespot.media import drives
 from timespot.store.folder import LibraryFolder
+from timespot.web.server import create_app
 
 
 def hits(library, sentence, **options):
@@ -137,6 +141,10 @@ def test_a_recording_that_grows_keeps_its_notes_and_leaves_no_twin(tmp_path, emp
     path.write_bytes(whole)
     assert empty.index(path).missing == [] == empty.displaced()
     assert [note.indexed for note in empty.notes()] == [True] and len(list(empty.path.glob("features/*"))) == 1
+    empty.index(backup := shutil.copy(path, tmp_path / "backup.ts"))
+    path.write_bytes(whole + whole[-188:])
+    empty.index(path)
+    assert [note.video for note in empty.notes()] == [str(backup), str(path)]
 
 
 def test_a_deleted_video_is_marked_until_it_is_forgotten(tmp_path, empty, cli):
@@ -216,6 +224,10 @@ def test_the_newest_subtitles_of_two_copies_count_and_go_on_counting(tmp_path, e
         os.utime(subtitles, (number, number))
     empty.index(tmp_path / "v")
     assert [line.text for line in empty.transcript("a.mp4")] == ["right"] and not empty.index().done
+    (tmp_path / "v" / "2").rename(tmp_path / "unplugged")
+    assert not empty.index().done and [line.text for line in empty.transcript("a.mp4")] == ["right"]
+    (tmp_path / "v" / "1" / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nbetter\n")
+    assert empty.index().done and [line.text for line in empty.transcript("a.mp4")] == ["better"]
 
 
 @pytest.mark.parametrize("damage", [b"", b"{", b"[]", b'{"format_version": 1}', b"\xff\0"])
@@ -290,3 +302,94 @@ def test_a_name_never_means_a_namesake_of_the_file_that_is_there(tmp_path, empty
             call("C0001.MP4")
     shutil.copy(second, first)
     assert not empty.import_notes({"video": first, "text": "a door", "start": 1}) and "has changed" in caplog.text
+
+
+@pytest.fixture
+def swapped(tmp_path, empty):
+    """Two cards in turn at one path. The first had a note."""
+    for colour in ("red", "blue"):
+        empty.index(path := clip(tmp_path / "mount" / "C0001.MP4", colour))
+        if colour == "red":
+            empty.add_note(path, "the wuggle", 2, 5)
+    return empty, path
+
+
+def test_a_displaced_videos_notes_never_land_on_its_successor(swapped, tmp_path, cli):
+    library, _ = swapped
+    client, draft = TestClient(create_app(library), base_url="http://localhost"), {"text": "a", "start": 1}
+    assert client.post("/api/notes", json=draft | {"video_id": 1}).status_code == 409
+    assert client.get("/api/search?q=red&video=1").status_code == 409
+    (tmp_path / "n.csv").write_bytes(client.get("/api/notes.csv").content)
+    (tmp_path / "n.json").write_text(cli("notes", "list", "--json", "--library", library.path).out)
+    assert library.import_notes([tmp_path / "n.csv", tmp_path / "n.json", *library.notes()]) == []
+    assert client.post("/api/notes", json=draft | {"video_id": 2}).status_code == 201
+
+
+def test_forgetting_a_file_leaves_the_video_that_was_there_before(swapped):
+    library, path = swapped
+    assert library.forget(path) == [path] and len(list(library.path.glob("features/*"))) == 1
+    assert library.forget("C0001", missing=True) == [path] and not list(library.path.glob("features/*"))
+
+
+def test_a_card_that_is_unplugged_outlives_a_forgotten_copy(tmp_path, empty, monkeypatch):
+    monkeypatch.setattr(drives, "_MOUNT_POINT", re.compile(re.escape(tmp_path.as_posix()) + "/Volumes/[^/]+"))
+    empty.index(card := clip(tmp_path / "Volumes" / "card" / "a.mp4", "red"))
+    empty.index((tmp_path / "Volumes" / "card").rename(tmp_path / "copy"))
+    empty.forget(tmp_path / "copy")
+    assert hits(empty, "red") == [(card, 2, True)]
+
+
+def test_narration_follows_a_video_that_is_renamed(tmp_path, empty):
+    path = Path(clip(tmp_path / "v" / "a.mp4", "red"))
+    path.with_suffix(".srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nthe wuggle\n")
+    empty.index(path, narration=True)
+    empty.index(moved := path.rename(tmp_path / "b.mp4"))
+    assert empty.search("the wuggle", channels="notes")[0].video == str(moved)
+    empty.index(moved, narration=False)
+    with pytest.raises(TimespotError, match="no notes"):
+        empty.search("the wuggle", channels="notes")
+
+
+def test_features_that_a_new_catalogue_lacks_are_told_of_and_can_be_dropped(tmp_path, empty, caplog):
+    clip(tmp_path / "v" / "a.mp4", "red")
+    empty.index([tmp_path / "v", clip(tmp_path / "single.mp4", "blue")])
+    (empty.path / "catalogue.sqlite").unlink()
+    empty.forget(missing=True)
+    empty.index()
+    assert "does not list 1 videos" in caplog.text and len(list(empty.path.glob("features/*"))) == 2
+    empty.forget(missing=True)
+    assert len(list(empty.path.glob("features/*"))) == 1
+
+
+def test_a_word_index_that_is_damaged_inside_is_made_again(tmp_path, empty):
+    path = Path(clip(tmp_path / "a.mp4", "red"))
+    path.with_suffix(".srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nthe wuggle drives off\n")
+    empty.index(path)
+    expected, (index,) = empty.search("the wuggle"), empty.path.glob("search/speech-words-*")
+    content = index.read_bytes()
+    index.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
+    assert Library(empty.path).search("the wuggle") == expected
+
+
+def test_a_transcript_is_not_written_as_another_videos(tmp_path, empty):
+    empty.index([clip(tmp_path / "a.mp4", "red"), clip(tmp_path / "b.mp4", "blue")])
+    with pytest.raises(TimespotError, match=r"for the transcript of b\.mp4"):
+        empty.transcript("a", tmp_path / "b.srt")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("n.csv", "folder,video,time,text\nday2,C0001.MP4,1,no\nday1,C0001.MP4,2,yes", [("C0001", 2, "yes")]),
+        ("n.csv", "video,time,unit,text\nwalk,0.05,min,a\nwalk,4000,ms,b", [("walk", 3, "a"), ("walk", 4, "b")]),
+        ("n.jsonl", '{"video": "walk", "timestamp": 0.05, "unit": "min", "text": "a"}', [("walk", 3, "a")]),
+        ("walk.part2.txt", "0:03 no", []),
+        ("walk.srt", "1\n00:00:01,000 --> 00:00:03,000\nif a < b and c > d", [("walk", 2, "if a < b and c > d")]),
+        ("walk.sbv", "0:00:01.000,0:00:03.000\nI stir\n", [("walk", 2, "I stir")]),
+        ("walk.txt", "0:01 a\nC0001\n0:03 b", [("walk", 1, "a"), ("C0001", 3, "b")]),
+    ],
+)
+def test_more_forms_of_notes_find_their_video_and_time(tmp_path, empty, name, text, expected):
+    empty.index([clip(tmp_path / "day1" / "C0001.MP4", "red"), clip(tmp_path / "walk.mp4", "blue")])
+    (tmp_path / name).write_text(text)
+    assert [(Path(n.video).stem, n.start, n.text) for n in empty.import_notes(tmp_path / name)] == expected

@@ -18,6 +18,7 @@ from timespot.common.progress import Progress, silent
 from timespot.common.report import Report
 from timespot.datasets.steps import as_steps
 from timespot.encoders.vision import Precision
+from timespot.exporting.chapters import check_own_transcript
 from timespot.exporting.transcripts import write_transcript
 from timespot.grounders.models import ZERO_SHOT, Model, load_model
 from timespot.indexing.forgetting import forget, forget_missing
@@ -311,6 +312,8 @@ class Library:
         if not utterances and entry.state() != "missing":
             check_decodable(inspect_any(Path(entry.path)))
         if out is not None:
+            places = by_content(self._folder.catalogue.entries())[entry.fingerprint]
+            check_own_transcript(Path(out), force, (place.path for place in places))
             write_transcript(utterances, Path(out), force)
         return utterances
 

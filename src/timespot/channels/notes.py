@@ -13,7 +13,7 @@ from timespot.encoders.meaning import SentenceModel, sentence_model
 from timespot.grounders.by_example.notebook import Notebook, Noted, is_title
 from timespot.grounders.by_example.relevance import Wordings
 from timespot.grounders.by_example.taught import Taught
-from timespot.store.catalogue import Entry
+from timespot.store.catalogue import Entry, by_content
 from timespot.store.folder import NOTES, SPEECH, LibraryFolder
 from timespot.store.meanings import MeaningCache
 from timespot.store.tracks import DamagedTrack
@@ -40,9 +40,10 @@ class NotesChannel(Channel):
         """The notes as `Notes.by_content` gives them, and then what is said in videos that are marked as narrated."""
         notes, settings = self.folder.notes.by_content(), self.folder.settings
         stamps = self.folder.tracks(SPEECH).stamps() if settings.narration else {}
-        for entry in self.folder.catalogue.ready() if stamps else ():
-            if entry.fingerprint in stamps and settings.is_narrated(entry.path):
-                notes += self._narration(entry.fingerprint, stamps[entry.fingerprint])
+        for content, places in by_content(self.folder.catalogue.every_place() if stamps else ()).items():
+            marks = (mark for place in places if (mark := settings.is_narrated(place.path)) is not None)
+            if content in stamps and places[0].ready and next(marks, False):  # former places come last
+                notes += self._narration(content, stamps[content])
         return notes
 
     def _read_narration(self, content: str, stamp: str) -> list[tuple[str, str, float, None]]:

@@ -26,6 +26,7 @@ from timespot.timeline.words import Utterance, Word, as_rows, last_mark
 log = logging.getLogger(__name__)
 
 _NONE = "-"
+_PLACE, _WORDS, _TIME = slice(6), slice(6, 14), slice(14, 22)  # the parts of `_beside`; a mark has room for 32 bytes
 
 
 def _digest(what: object) -> str:
@@ -47,10 +48,16 @@ class SpeechExtractor(Extractor):
         return sorted(copies, key=_subtitled_at, reverse=True) if len(copies) > 1 else copies
 
     def is_current(self, path: Path, track: np.ndarray) -> bool:
+        """Subtitles that were read beside another copy, or before a move, yield only to newer ones.
+
+        If they came along they are read again, which is quick, so that deleting them here will be noticed.
+        """
         (then, heard), now = last_mark(track)[1].split(), _beside(path)
-        left_behind = now == _NONE and not then.startswith(_digest(path))  # by a move or a copy, and not deleted
-        same_hearing = heard in (_NONE, _digest(self.hearing)) or not self.hearing.is_given
-        return (then == now or left_behind) and same_hearing
+        was_elsewhere = then != _NONE and not then.startswith(_digest(path)[_PLACE])
+        stands = then[_WORDS] == now[_WORDS]
+        if was_elsewhere:
+            stands = heard != _NONE if stands else now[_TIME] <= then[_TIME]
+        return stands and (heard in (_NONE, _digest(self.hearing)) or not self.hearing.is_given)
 
     def can_resume(self, file: VideoFile, done: Sequence[np.ndarray]) -> bool:
         return last_mark(done[-1])[1] == self._heard_source(file.video.path)
@@ -90,13 +97,14 @@ def _subtitled_at(video: Path) -> float:
 
 
 def _beside(video: Path) -> str:
-    """Digests of the video's path and of the subtitles that are now beside it."""
+    """Digests of the video's path and of the subtitles that are now beside it, and their time in hexadecimal."""
     try:
         path = subtitles_beside(video)
         if path is None:
             return _NONE
         with path.open("rb") as file:
-            return _digest(video) + _digest(file.read(MAX_BYTES + 1))  # a larger one is refused
+            words = _digest(file.read(MAX_BYTES + 1))  # a larger one is refused
+        return f"{_digest(video)[_PLACE]}{words}{int(path.stat().st_mtime) % 2**32:08x}"
     except OSError:  # reported when they are wanted
         return _NONE
 

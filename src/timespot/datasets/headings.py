@@ -17,6 +17,8 @@ _NAMES = {  # a column takes the first role that fits; within a role, an earlier
     "query notiz beschreibung texte texto comments descripción kommentar commentaire title chapter",
     "marker": "marker markers",
     "rate": "fps framerate",
+    "unit": "unit units einheit unité unidad",
+    "folder": "folder directory dir ordner dossier carpeta",
 }
 _TIME_ROLES = "end", "length", "start", "timestamp"
 _FILLERS = frozenset(
@@ -70,6 +72,8 @@ def layout_of(headings: Sequence[str]) -> Layout:
     usual = _as_marker_list([heading[:_LONGEST_HEADING] for heading in headings[:MOST_COLUMNS]])
     layout, free = Layout(len(headings)), {n: heading for n, heading in enumerate(usual) if heading}
     for role in _NAMES:
+        if role == "folder" and "video" not in layout.columns:  # it may then be the word for the video
+            continue
         fitting = sorted((rank, n) for n, heading in free.items() if (rank := _rank(heading, role)) is not None)
         if len(fitting) > 1 and fitting[0][0] == fitting[1][0] and role not in ("length", "rate", "marker"):
             layout.repeated = layout.repeated or role

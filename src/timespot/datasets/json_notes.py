@@ -7,13 +7,13 @@ from timespot.datasets.formats import json_queries
 from timespot.datasets.headings import MOST_COLUMNS, layout_of
 from timespot.datasets.records import Row, json_values
 from timespot.datasets.tables import headed_notes
-from timespot.datasets.written import WrittenNote, as_written
+from timespot.datasets.written import WrittenNote, as_written, video_name
 from timespot.timeline.clock import is_timecode
 
 
 def json_notes(text: str, path: Path) -> list[WrittenNote]:
     values = json_values(text, path)
-    rows = _listed(values)
+    rows = [(line, _renamed(row)) for line, row in _listed(values)]
     is_table = all(isinstance(row, dict) and "text" in row and "spans" not in row for _, row in rows)
     if is_table and not all(_is_annotation(row) for _, row in rows) and (notes := _as_table(rows, path)):
         return notes
@@ -28,9 +28,16 @@ def _listed(values: list[tuple[int, Any]]) -> list[tuple[int, Any]]:
     return values
 
 
+def _renamed(row: Any) -> Any:
+    is_marked = isinstance(row, dict) and {"video", "displaced"} <= row.keys()
+    return row | {"video": video_name(row)} if is_marked else row
+
+
 def _is_annotation(row: Row) -> bool:
     """Whether it is one of our own rows, with its times in seconds or with none."""
     start, end, timestamp = times = [row.get(key) for key in ("start", "end", "timestamp")]
+    if {"unit", "folder"} & row.keys():
+        return False
     if "video" not in row or (start is None) != (end is None) or any(is_timecode(str(time)) for time in times):
         return False
     return start is not None or timestamp is not None or not layout_of(list(row)[:MOST_COLUMNS]).holds_notes

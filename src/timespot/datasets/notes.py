@@ -54,7 +54,7 @@ def _workbook(path: Path) -> list[WrittenNote]:
 
 
 def _text(text: str, path: Path) -> list[WrittenNote]:
-    suffix = path.suffix.lower()
+    suffix, text = path.suffix.lower(), subtitles.from_sbv(text)
     if suffix in subtitles.SUFFIXES or subtitles.are_cues(text):
         return _cues(text, path)
     if not text.strip():

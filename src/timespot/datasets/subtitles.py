@@ -26,8 +26,11 @@ _ARROW = re.compile(r"\s*+-?\d[\d:.,\s]*+(?:--?>|[–—]>)|\s*+\d++:\S*+\s*+-->
 """A line that is meant to give a cue's times, rightly or not."""
 _STAMP = r"(-?\d{1,4}:\d\d?:\d\d?(?:[.,]\d{1,9})?|\d\d?:\d\d[.,]\d{1,9})"
 _TIMING = re.compile(rf"\s*{_STAMP}\s*(?:--?>|[–—]>)\s*{_STAMP}(?![\d:])")
+_SBV_TIMING = re.compile(r"^(\d:\d\d:\d\d\.\d{3}),(\d:\d\d:\d\d\.\d{3}) *$", re.MULTILINE)
 _BLOCK = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$)")
-_TAG = re.compile(r"<(?:/? ?[a-zA-Z][^<>]*|\d[\d:.]+)>")  # such as <i>, <v Ann>, <c.loud> and one word's time
+_TAG = re.compile(
+    r"<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>"
+)  # such as <i>, <v Ann>, <c.loud> and one word's time
 _LONGEST_CUE = 20_000  # characters with its markup; a dozen lines with a time for each word take a tenth
 _ROLL_GAP = 0.05
 """Seconds. YouTube shows the old line alone for 0.01 s between two rolling cues."""
@@ -36,6 +39,11 @@ _ROLL_GAP = 0.05
 def read_cues(path: Path) -> Iterator[tuple[int, Utterance]]:
     """Each cue of an SRT or WebVTT file, with its line number."""
     return parse_cues(read_text(path, MAX_BYTES), path)
+
+
+def from_sbv(text: str) -> str:
+    """YouTube's .sbv, which has a comma for the arrow, as SRT. Any other text is left as it is."""
+    return _SBV_TIMING.sub(r"\1 --> \2", text) if _SBV_TIMING.match(text.lstrip()) else text
 
 
 def are_cues(text: str) -> bool:

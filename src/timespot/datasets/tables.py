@@ -108,19 +108,35 @@ def _notes(rows: Cells, layout: Layout, path: Path) -> list[WrittenNote]:
     _refuse_day_fractions(rows, layout, path)
     _refuse_thousands_points(rows, layout, path)
     video: str | Path = "" if "video" in layout.columns else path
+    folder = ""
 
     def parse(row: tuple[int, list[str]]) -> WrittenNote:
-        nonlocal video
+        nonlocal video, folder
         line, cells = row
         video = _cell(cells, layout, "video") or video  # an empty cell repeats the one above
-        start, end = _bounds(cells, layout)
+        folder = _cell(cells, layout, "folder") or folder
+        start, end = _bounds(cells, _in_unit(layout, _cell(cells, layout, "unit")))
         if start is None or not video:
             raise ValueError(f"the note has no {'time' if video else 'video'}.")
         text = marker_text(_cell(cells, layout, "marker"), _cell(cells, layout, "text"))
-        return written(video, text, start, end, line)
+        is_bare = bool(folder) and not re.search(r"[/\\]", str(video))
+        return written(f"{folder}/{video}" if is_bare else video, text, start, end, line)
 
     notes = parse_rows(((row[0], row) for row in rows), parse, path)
     return _with_unit_doubt(notes, rows, layout)
+
+
+def _in_unit(layout: Layout, cell: str) -> Layout:
+    """The layout for a row that names the unit of its own times."""
+    if not Unit.of(cell).names:  # such as a police unit
+        return layout
+    unit = Unit.of(cell)
+    times = {
+        role: [column if column.unit.names else Column(column.place, unit) for column in layout.columns[role]]
+        for role in (*_TIME_ROLES, "length")
+        if role in layout.columns
+    }
+    return replace(layout, columns=layout.columns | times)
 
 
 def _is_remark(cells: list[str]) -> bool:
@@ -178,7 +194,7 @@ def _later(start: Time, length: Time) -> Time | None:
 
 def _unitless_cells(rows: Cells, layout: Layout) -> list[str]:
     """The times of a table that names no unit."""
-    columns = [layout.columns[role][0] for role in _TIME_ROLES if role in layout.columns]
+    columns = [layout.columns[r][0] for r in _TIME_ROLES if r in layout.columns and "unit" not in layout.columns]
     places = [column.place for column in columns if len(column.unit.names) != 1]
     return [cells[place] for _, cells in rows for place in places if cells[place]]
 

@@ -22,8 +22,9 @@ _LEADING = re.compile(
     re.IGNORECASE,
 )
 _TRAILING = re.compile(rf"(?: ?[-–—:|,@])? [\[(]?({_CLOCK})(?:{_TO}({_CLOCK}))?[\])]?$")
+_CAMERA_NAME = r"[A-Z]{1,4}_?\d{4}\w{0,24}"  # C0001, GX010041, IMG_1234
 _VIDEO_HEADING = re.compile(
-    rf"{_BULLET}\**(?:(?:video|file|clip): ?)?(.{{1,300}}{VIDEO_SUFFIX})\**:?\**", re.IGNORECASE
+    rf"{_BULLET}\**(?:(?:video|file|clip): ?)?(.{{1,300}}{VIDEO_SUFFIX}|{_CAMERA_NAME})\**:?\**", re.IGNORECASE
 )
 _DELIMITED = re.compile(r"[^ ,;|\t]*+(?:,\d{3}(?= )|(?:;\d\d)++(?= ))?+ ?[,;|\t]")
 """A row of a table, as against `00:00:05,500 I stir` and `00:00:05;02 I stir`."""

@@ -1,8 +1,9 @@
 """A note as a file has it. Some of its times cannot be turned into seconds until its video is known."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from timespot.common.errors import TimespotError
 from timespot.datasets.query import Query
@@ -43,6 +44,11 @@ def written(video: str | Path, text: str, start: Time, end: Time | None = None, 
     if end is None:
         return WrittenNote("", name, text, timestamp=start, line=line, is_implied=is_implied)
     return WrittenNote("", name, text, (Span(start, end),), line=line, is_implied=is_implied)
+
+
+def video_name(note: Mapping[str, Any]) -> str:
+    """For a listed note whose video is displaced, a name that cannot be taken for the video now at its path."""
+    return f"{note['video']} (an earlier video there)" if note.get("displaced") is True else str(note["video"])
 
 
 def as_written(query: Query) -> WrittenNote:

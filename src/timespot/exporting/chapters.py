@@ -1,7 +1,7 @@
 """Selections as chapters, in SRT or WebVTT."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
@@ -11,7 +11,7 @@ from timespot.exporting.selections import Selection, nothing_to_export
 from timespot.exporting.text import one_line
 from timespot.exporting.transcripts import formatted
 from timespot.media.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from timespot.media.overwrite import written_by
+from timespot.media.overwrite import is_among, written_by
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Span
 from timespot.timeline.words import Utterance
@@ -64,6 +64,15 @@ def check_not_transcript(out: Path, force: bool) -> None:
         raise TimespotError(
             f"`timespot index` would take {out} for the transcript of {video.name}. "
             f"Name it {video.stem}.chapters{out.suffix}, or insist with --force."
+        )
+
+
+def check_own_transcript(out: Path, force: bool, places: Iterable[str]) -> None:
+    """The same for a transcript, which may lie beside the places of its own video."""
+    if (video := transcribed_by(out)) and not force and not is_among(video, places):
+        raise TimespotError(
+            f"`timespot index` would take {out} for the transcript of {video.name}. "
+            "Choose another name, or insist with --force."
         )
 
 

@@ -3,11 +3,13 @@
 import logging
 import os
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from timespot.indexing.sources import missing_videos
+from timespot.media.names import UnclearName, VideoNames
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.folder import LibraryFolder
 from timespot.store.leftovers import changing
@@ -30,18 +32,33 @@ def forget(folder: LibraryFolder, names: Sequence[Path]) -> list[str]:
     _drop(folder, going)
     if staying:
         log.info("Copies of %d stay in the library, such as %s.", len(staying), staying[0].path)
-    return list(dict.fromkeys(place.path for place in named))
+    return [place.path for place in named]
 
 
 def forget_missing(folder: LibraryFolder, names: Sequence[Path] | None) -> list[str]:
     """Drop the videos that are at none of their places. One that comes back is indexed again."""
     missing = missing_videos(folder, None)
     if names is not None:
-        entries, every = folder.catalogue.entries(), folder.catalogue.every_place()
-        named = {place for name in names for place in _meant(folder, name, entries, every)}
+        gone = [place for places in missing for place in places]
+        named = {place for name in names for place in _among_missing(folder, name, gone)}
         missing = [places for places in missing if not named.isdisjoint(places)]
     _drop(folder, [place for places in missing for place in places])
+    if names is None and (unlisted := folder.unlisted()):
+        folder.drop_tracks(unlisted)
+        log.info("Also dropped what was stored of %d videos that the catalogue does not list.", len(unlisted))
     return [places[0].path for places in missing]
+
+
+def _among_missing(folder: LibraryFolder, name: Path, gone: Sequence[Entry]) -> list[Entry]:
+    """A name that is not in the library at all is refused."""
+    reached = folder.settings.reach([name])
+    if under := [place for place in gone if is_under(place.path, reached)]:
+        return under
+    with suppress(UnclearName):
+        paths = VideoNames((place.path for place in gone), "").matches(name)
+        return [place for place in gone if place.path in paths]
+    _meant(folder, name, folder.catalogue.entries(), folder.catalogue.every_place())
+    return []
 
 
 def _drop(folder: LibraryFolder, places: Collection[Entry]) -> None:
@@ -51,7 +68,9 @@ def _drop(folder: LibraryFolder, places: Collection[Entry]) -> None:
 
 
 def _meant(folder: LibraryFolder, name: Path, entries: Sequence[Entry], every: Sequence[Entry]) -> list[Entry]:
-    """A path means every video that has been there. The end of a name means only one that is in use."""
+    """A folder means every video that has been in it. A file means only the one that was there last."""
+    if own := [entry for entry in entries if entry.path == os.path.realpath(name)]:
+        return own
     settings = folder.settings
     reached = settings.reach([name])
     under = [place for place in every if is_under(place.path, reached)]

@@ -13,8 +13,10 @@ from timespot.media.names import NoSuchVideo, OtherFile, UnclearName, VideoNames
 from timespot.store.catalogue import Entry, best_place
 
 _WHERE = "the library. Index its picture first"
-_ADDED = re.compile(r"\.[A-Za-z][\w-]{0,15}$|[-_ ]{1,3}(?:markers?|notes|labels|chapters)$", re.IGNORECASE)
-"""What the name of a file of notes adds to its video's: walk.en.srt, walk_markers.csv."""
+_ADDED = re.compile(
+    r"\.[A-Za-z][A-Za-z_-]{0,15}$|\.\w\w-\d{3}$|[-_ ]{1,3}(?:markers?|notes|labels|chapters)$", re.IGNORECASE
+)
+"""What the name of a file of notes adds to its video's: walk.en.srt, walk_markers.csv; but walk.part2 is another."""
 
 
 class NoteVideos:

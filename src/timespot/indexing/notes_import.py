@@ -13,7 +13,7 @@ from timespot.common.errors import UsageError
 from timespot.common.files import PathLike
 from timespot.common.sentences import clean_sentence
 from timespot.datasets.notes import read_notes
-from timespot.datasets.written import MAX_NOTES, Time, WrittenNote, check_count, typed_time, written
+from timespot.datasets.written import MAX_NOTES, Time, WrittenNote, check_count, typed_time, video_name, written
 from timespot.indexing.note_times import GRACE, FrameClock, check_origin, frame_clock, in_true_unit
 from timespot.indexing.note_videos import NoteVideos
 from timespot.media.names import UnclearName
@@ -74,7 +74,7 @@ def _written(note: object, number: int) -> WrittenNote:
     if not isinstance(fields, Mapping) or not fields.get("video") or not isinstance(fields.get("text"), str):
         raise UsageError(f"Note {number} should be a file, a Note, or a mapping with video, text and start.")
     start, end, timestamp = (_time(fields.get(key), f"Note {number}") for key in ("start", "end", "timestamp"))
-    video, text = str(fields["video"]), fields["text"]
+    video, text = video_name(fields), fields["text"]
     if start is not None:
         return written(video, text, start, end, number)
     if timestamp is not None:

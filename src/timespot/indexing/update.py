@@ -1,5 +1,6 @@
 """One run of `index`: from what it was given, or else what the library remembers, to a library that is up to date."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,8 @@ from timespot.indexing.restoring import restore_manifest
 from timespot.indexing.to_library import index_videos
 from timespot.media.discover import look_through
 from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,9 @@ def update(
     if from_videos:
         _index_footage(folder, footage, options, report, progress)
         report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
+    if paths is None and (unlisted := folder.unlisted()):
+        remedy = "Give their files to timespot index to have them back, or drop them with: timespot forget --missing"
+        log.warning("The catalogue does not list %d videos whose features are stored. %s", len(unlisted), remedy)
     if (is_narration := options.narration) is not None:
         folder.change_settings(lambda old: old.marked(footage or report.done + report.unchanged, is_narration))
     for channel in channels if report.done or report.unchanged else ():  # the run before may have been stopped here

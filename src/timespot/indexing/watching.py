@@ -42,21 +42,24 @@ def watch(
             raise TimespotError(f"{path} is not a folder of videos, so it cannot be watched.")
     sounds = SPEECH in channels.extractors(options.get("channels") or folder.settings.channels)
     sources.remember(folder, paths)
-    sources.remember_links(folder, found := sources.remembered_files(folder, sounds=sounds))
+    sources.remembered_files(folder, sounds=sounds)  # refuses a library that has nothing to watch
     if paths and options.get("narration") is not None:
         folder.change_settings(partial(Settings.marked, places=paths, is_narration=options.pop("narration")))
-    return _reports(folder, _settled_files(folder, sounds, stop), partial(index, **options), found.skipped)
+    return _reports(folder, sounds, _settled_files(folder, sounds, stop), partial(index, **options))
 
 
 def _reports(
-    folder: LibraryFolder, batches: Iterable[list[Path]], index: Callable[..., Report], skipped: dict[str, str]
+    folder: LibraryFolder, sounds: bool, batches: Iterable[list[Path]], index: Callable[..., Report]
 ) -> Iterator[Report]:
-    """The first also says what is skipped and what is missing."""
-    for number, batch in enumerate(batches):
+    """Each also says what has been skipped, or has gone missing, since the one before."""
+    skipped, missing = set[str](), set[str]()
+    for batch in batches:
+        sources.remember_links(folder, found := sources.present_files(folder, sounds=sounds))
         report = index(batch) if batch else Report()
-        if not number:
-            report.skipped |= skipped
-            report.missing = [places[0].path for places in sources.missing_videos(folder, None)]
+        gone = [places[0].path for places in sources.missing_videos(folder, None)]
+        report.skipped |= {path: reason for path, reason in found.skipped.items() if path not in skipped}
+        report.missing = [path for path in gone if path not in missing]
+        skipped, missing = set(found.skipped), set(gone)
         yield report
 
 

@@ -32,7 +32,10 @@ class Found:
 
     def add(self, paths: Iterable[Path]) -> "Found":
         """A file that is named is taken whatever its suffix, and a folder whatever its name."""
-        for path in (Path(os.path.realpath(path)) for path in paths):
+        for given in paths:
+            path = Path(os.path.realpath(given))
+            if os.path.islink(given):  # noqa: PTH114
+                self.links[str(Path(os.path.realpath(given.parent), given.name))] = str(path)
             if os.path.isdir(path):
                 self._walk(path)
             elif is_sidecar(path):
@@ -59,7 +62,8 @@ class Found:
 
     def _sort(self, entries: Sequence[os.DirEntry[str]]) -> list[Path]:
         """Take one folder's files, and give its subfolders."""
-        stems = {Path(entry.name).stem.casefold() for entry in entries if not why_not_file(entry.name, sounds=True)}
+        own = (entry.name for entry in entries if not entry.is_symlink())  # subtitles count beside the real file
+        stems = {Path(name).stem.casefold() for name in own if not why_not_file(name, sounds=True)}
         folders = []
         for entry in (entry for entry in entries if not _are_subtitles_of(entry.name, stems)):
             is_folder = os.path.isdir(entry)

@@ -12,7 +12,7 @@ from av.stream import Stream
 from timespot.common.errors import TimespotError
 from timespot.media.segments import Measured
 from timespot.media.source import BARE_FORMATS, MATROSKA, MP4, Source, moving_streams, read_packets
-from timespot.media.structure import ends_inside_cluster, mp4_end
+from timespot.media.structure import declared_size, ends_inside_cluster, mp4_end
 from timespot.timeline.clock import format_time, parse_time
 
 SHORTFALL = 2.0
@@ -41,7 +41,9 @@ def of_cut_off(source: Source, measured: Measured) -> list[str]:
 def is_structure_torn(path: Path, format_name: str, offset: int = 0) -> bool:
     if format_name == MP4:
         return mp4_end(path, offset) > path.stat().st_size
-    return format_name == MATROSKA and ends_inside_cluster(path)
+    if format_name == MATROSKA:
+        return ends_inside_cluster(path)
+    return declared_size(path, format_name) > path.stat().st_size
 
 
 def _claimed_duration(source: Source, measured: Measured) -> float:

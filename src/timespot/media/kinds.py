@@ -16,8 +16,8 @@ _SIDECARS = ".lrv .lrf .thm"
 _OTHER_FILES = {
     SIDECAR: _SIDECARS,
     "a photo": ".arw .avif .bmp .cr2 .cr3 .dng .gif .gpr .heic .heif .insp .jpeg .jpg .nef .png .raf .tif .tiff .webp",
-    "sound alone, which needs the channel speech": " ".join(SOUND_SUFFIXES),
-    "subtitles that are named for no video here": " ".join(SUBTITLE_SUFFIXES),
+    "sound alone, which needs the channel speech and more than a quick pass": " ".join(SOUND_SUFFIXES),
+    "subtitles of no video here; beside a link to one, they do not count": " ".join(SUBTITLE_SUFFIXES),
     "camera raw, which cannot be decoded; export it as MP4 or MOV": ".ari .braw .crm .nev .r3d",
     "video without a container; put it in one, such as MP4": ".264 .265 .h264 .h265 .hevc .m2v .mjpeg .mjpg",
     "an archive; unpack it": ".7z .dmg .gz .iso .rar .tar .tgz .zip",

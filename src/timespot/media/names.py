@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ from urllib.parse import unquote
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import PathLike
-from timespot.media.kinds import VIDEO_SUFFIXES
+from timespot.media.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
 from timespot.media.namesakes import folder_fit, twin_folder
 
 log = logging.getLogger(__name__)
@@ -79,7 +78,8 @@ class VideoNames:
             return self._known(here, typed)
         last = name.rpartition("/")[2]
         namesakes = self._ending_in(last)
-        if not namesakes and re.search(r"\.[A-Za-z]\w*$", last):  # it may have been converted
+        suffix = Path(last).suffix.lower()
+        if not namesakes and (suffix[1:].isalpha() or suffix in VIDEO_SUFFIXES | SOUND_SUFFIXES):  # it was converted
             if here := self._files_at(folder / name.rpartition(".")[0]):
                 return self._known(here, typed)
             namesakes = self._ending_in(last.rpartition(".")[0])

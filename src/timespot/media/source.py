@@ -76,7 +76,8 @@ def open_container(
 ) -> InputContainer:
     """Unless `parsed`, packets come as they are stored, and not as whole frames of the codec that FFmpeg expects."""
     if not path.is_file():
-        raise TimespotError(f"{path} is a folder, not a video." if path.is_dir() else f"{path} does not exist.")
+        kind = "a folder" if path.is_dir() else "a pipe or a device"
+        raise TimespotError(f"{path} is {kind}, not a video." if path.exists() else f"{path} does not exist.")
     size = path.stat().st_size
     if size == 0:
         raise TimespotError(f"{path} is empty.")
@@ -169,11 +170,10 @@ class Source:
 
     def _demux(self) -> Iterator[av.Packet]:
         losses, count = LossDetector(self.stream.index), 0
-        streams = (
-            [self.stream] if self.format == MP4 else [*self.container.streams.video, *self.container.streams.audio]
-        )
+        is_listed = self.format == MP4  # its index names every frame, so none is stepped over
+        streams = [self.stream] if is_listed else [*self.container.streams.video, *self.container.streams.audio]
         for packet in read_packets(self.container, streams):
-            self.damaged_packets += packet is None or losses.follows_loss(packet)
+            self.damaged_packets += packet is None or (not is_listed and losses.follows_loss(packet))
             if packet is None or packet.stream.index != self.stream.index:
                 continue
             if self.format in BARE_FORMATS:

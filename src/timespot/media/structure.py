@@ -15,6 +15,7 @@ HEADERS = {
 }
 """By FFmpeg's name for the format: the bytes that a file begins with, and a pattern for those that follow."""
 
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")  # then its own size, an id, and the file's size
 _CLUSTER = b"\x1f\x43\xb6\x75"
 _CLUSTER_OPENINGS = 0xE7, 0xBF  # its timestamp, or a checksum
 _BLOCKS = 0xA3, 0xA0
@@ -95,6 +96,18 @@ def is_whole_avi(path: Path) -> bool:
         while (header := file.read(8)).startswith(b"RIFF"):
             place = file.seek(place + 8 + int.from_bytes(header[4:], "little"))
     return place == size
+
+
+def declared_size(path: Path, format_name: str) -> int:
+    """The bytes that a WAV, AIFF or ASF file's header says it has; 0 for another, or one that was streamed."""
+    with path.open("rb") as file:
+        head = file.read(4096)
+    if format_name == "asf" and (place := head.find(_ASF_PROPERTIES)) >= 0:
+        return int.from_bytes(head[place + 40 : place + 48], "little")
+    if format_name not in ("wav", "aiff"):
+        return 0
+    size = int.from_bytes(head[4:8], "little" if head.startswith(b"RIFF") else "big")
+    return size if size < 0x7FFF0000 else 0  # a writer that cannot seek back leaves a huge number
 
 
 def ends_inside_cluster(path: Path) -> bool:

@@ -16,6 +16,7 @@ from typing import Literal
 
 from timespot.common.report import BadVideo
 from timespot.media.discover import recording_order
+from timespot.media.drives import is_on_absent_drive
 from timespot.media.identity import Stamp, fingerprint
 from timespot.store.database import Database
 
@@ -119,7 +120,7 @@ def at_hand(named: Iterable[Entry], entries: Iterable[Entry]) -> list[Entry]:
 
 class Catalogue:
     def __init__(self, folder: Path) -> None:
-        remedy = "Delete it and index the videos again; their features and notes are kept and will be reused."
+        remedy = "Delete it and give timespot index the same paths again; their features and notes will be reused."
         self._database = Database(folder / "catalogue.sqlite", _SCHEMA, remedy)
 
     def entries(self) -> list[Entry]:
@@ -169,14 +170,14 @@ class Catalogue:
         return best_place(places) if places else None
 
     def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> None:
-        """Enter a file. What its path held before, and its content's places that have gone, become former ones."""
+        """Enter a file. What its path held before, and the places that its content has left, become former ones."""
         with self._database.transaction() as connection:
             run = connection.execute
             run(_FORMER)
             _retire(connection, "path = ? AND fingerprint != ?", path, content)
             if not run("UPDATE videos SET size = ?, modified = ? WHERE path = ?", (*stamp, path)).rowcount:
                 for number, old in run("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
-                    if not os.path.exists(old):
+                    if not os.path.exists(old) and not is_on_absent_drive(Path(old)):
                         _retire(connection, "id = ?", number)
                 row = _freed_id(connection, content), path, content, duration, *stamp, ready
                 run("INSERT INTO videos VALUES (?, ?, ?, ?, ?, ?, ?)", row)

@@ -219,6 +219,12 @@ class LibraryFolder:
         others = (folder.name for folder in self.path.glob("tracks/*/"))
         return [self.tracks(channel) for channel in (PICTURE, *others)]
 
+    def unlisted(self) -> list[str]:
+        """The contents that have tracks but no place, as after the catalogue was deleted and only partly made again."""
+        listed = {entry.fingerprint for entry in self.catalogue.every_place()}
+        stored = {content for tracks in self.every_tracks() for content in tracks.stamps()} if listed else set()
+        return sorted(stored - listed)
+
     def forget(self, places: Collection[Entry]) -> list[Entry]:
         """Drop places and, of the videos that have no other, every track, index and tag. Returns one place of each."""
         going = {(place.path, place.fingerprint) for place in places}

@@ -31,6 +31,7 @@ class Note:
         start: Seconds. Without an `end`, a rough timestamp.
         end: Seconds, or None.
         indexed: False while the video is not in the library; `video` is then where it used to be.
+        displaced: Whether another video of the library is there now. Such a note is not imported onto that one.
     """
 
     id: int
@@ -39,6 +40,7 @@ class Note:
     start: float
     end: float | None
     indexed: bool = True
+    displaced: bool = False
 
 
 class NoSuchNote(TimespotError):
@@ -56,17 +58,26 @@ class Notes:
         places = by_content(self._catalogue.entries() if rows else ())
 
         paths = {content: best_place(places[content]).path for content in {row[1] for row in rows} & places.keys()}
+        taken = {place.path for each in places.values() for place in each}
         notes = (
-            Note(number, paths.get(content, path), text, start, end, indexed=content in paths)
+            Note(number, paths[content], text, start, end)
+            if content in paths
+            else Note(number, path, text, start, end, indexed=False, displaced=path in taken)
             for number, content, path, text, start, end in rows
         )
         return sorted(notes, key=lambda note: (note.video, not note.indexed))
 
-    def move(self, content: str, to: str) -> None:
+    def pass_on(self, content: str, to: str, *, keep: bool) -> None:
         """Give one content's notes to another, in which their times hold too."""
         if self._database.read("SELECT 1 FROM notes WHERE fingerprint = ?", content):
+            copy = """INSERT INTO notes SELECT NULL, :to, path, text, start, end FROM notes WHERE fingerprint = :content
+                AND (text, start) NOT IN (SELECT text, start FROM notes WHERE fingerprint = :to)"""
+            move = "UPDATE notes SET fingerprint = :to WHERE fingerprint = :content"
+            known = self._database.read("SELECT 1 FROM notes WHERE fingerprint = ?", to)  # from a copy that grew first
             with self._database.transaction() as connection:
-                connection.execute("UPDATE notes SET fingerprint = ? WHERE fingerprint = ?", (to, content))
+                connection.execute(copy if keep or known else move, {"to": to, "content": content})
+                if not keep:
+                    connection.execute("DELETE FROM notes WHERE fingerprint = ?", (content,))
 
     def by_content(self) -> list[tuple[str, str, float, float | None]]:
         """Each note's video's fingerprint, its text, start and end; the newest first."""

@@ -41,10 +41,10 @@ class Settings:
             reached |= further
         return reached
 
-    def is_narrated(self, video: str) -> bool:
-        """The nearest mark counts."""
+    def is_narrated(self, video: str) -> bool | None:
+        """The nearest mark counts. None if there is none."""
         places = map(str, (Path(video), *Path(video).parents)) if self.narration else ()
-        return next((self.narration[place] for place in places if place in self.narration), False)
+        return next((self.narration[place] for place in places if place in self.narration), None)
 
     def marked(self, places: Iterable[PathLike], is_narration: bool) -> "Settings":
         """A mark replaces those inside its folder."""

@@ -72,6 +72,14 @@ class WordIndex:
         except sqlite3.DatabaseError:
             self._delete()
 
+    def discard(self) -> None:
+        """After a query has met damage. The next `update` makes it again."""
+        with self._lock:
+            self._delete()
+            if self._path.exists():
+                self._go_to_memory()
+            self._seen = None
+
     def _file_version(self) -> tuple[int, ...] | None:
         with suppress(OSError):
             return (status := self._path.stat()).st_ino, status.st_size, status.st_mtime_ns

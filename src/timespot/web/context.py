@@ -11,7 +11,7 @@ from pydantic import Field
 from timespot.common.sentences import MAX_SENTENCE
 from timespot.library import Library
 from timespot.media.probe import Video, inspect_any
-from timespot.store.catalogue import Catalogue, Entry
+from timespot.store.catalogue import Catalogue, Entry, best_place
 from timespot.web.models import Models
 from timespot.web.previews import Previews
 
@@ -33,6 +33,14 @@ class Viewer:
         if entry is None:
             raise HTTPException(404, "That video is no longer in the library.")
         return entry
+
+    def path(self, video: int) -> str:
+        """One by which the library knows that very video, and no other that has since taken its place."""
+        entry = self.entry(video)
+        places = [place for place in self.catalogue.entries() if place.fingerprint == entry.fingerprint]
+        if not places:
+            raise HTTPException(409, f"{entry.path} now holds another video. Put this one back first.")
+        return best_place(sorted(places, key=lambda place: place.path != entry.path)).path
 
     def ids(self) -> dict[str, int]:
         return {entry.path: entry.id for entry in self.catalogue.entries()}

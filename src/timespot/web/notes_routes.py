@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from timespot.datasets.written import video_name
 from timespot.exporting.tables import as_csv
 from timespot.store.notes import Note
 from timespot.web.context import Current, Id, Seconds, Sentence
@@ -29,6 +30,7 @@ class Saved(BaseModel):
     text: str
     start: float
     end: float | None
+    displaced: bool = False
 
 
 def _saved(viewer: Current, notes: list[Note]) -> list[Saved]:
@@ -45,7 +47,7 @@ def notes(viewer: Current) -> list[Saved]:
 @router.get("/notes.csv")
 def notes_csv(viewer: Current) -> Response:
     """Every note, in a table that `timespot teach` reads."""
-    rows = [(n.video, f"{n.start:.3f}", n.end and f"{n.end:.3f}", n.text) for n in notes(viewer)]
+    rows = [(video_name(vars(n)), f"{n.start:.3f}", n.end and f"{n.end:.3f}", n.text) for n in notes(viewer)]
     content = as_csv(("video", "start", "end", "text"), rows)
     return Response(content, media_type="text/csv", headers={"Content-Disposition": "attachment; filename=notes.csv"})
 
@@ -53,13 +55,13 @@ def notes_csv(viewer: Current) -> Response:
 @router.post("/notes", status_code=201)
 def add_note(viewer: Current, draft: Draft) -> Saved:
     """The note is on disk before this answers."""
-    note = viewer.library.add_note(viewer.entry(draft.video_id).path, draft.text, draft.start, draft.end)
+    note = viewer.library.add_note(viewer.path(draft.video_id), draft.text, draft.start, draft.end)
     return _saved(viewer, [note])[0]
 
 
 @router.put("/notes/{note}")
 def change_note(viewer: Current, note: Id, draft: Draft) -> Saved:
-    video = viewer.entry(draft.video_id).path
+    video = viewer.path(draft.video_id)
     return _saved(viewer, [viewer.library.add_note(video, draft.text, draft.start, draft.end, replace=note)])[0]
 
 

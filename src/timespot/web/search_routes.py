@@ -111,7 +111,7 @@ def search(
     literal: bool = False,
 ) -> Results:
     """The moments that fit a sentence, best first. From `all` on, the parameters are as for `timespot search`."""
-    scope = None if video is None else viewer.entry(video).path
+    scope = None if video is None else viewer.path(video)
     moments = viewer.library.search(
         q,
         channels=channels,
@@ -136,7 +136,7 @@ def search(
 @router.get("/videos/{video}/curve")
 def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> Curve:
     """A sentence's score across a whole video."""
-    times, scores = viewer.library.curve(q, viewer.entry(video).path, model=viewer.models.get(model)).round(3).T
+    times, scores = viewer.library.curve(q, viewer.path(video), model=viewer.models.get(model)).round(3).T
     return Curve(times=times.tolist(), scores=scores.tolist())
 
 

@@ -1,5 +1,6 @@
 """A channel whose track holds words."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -113,7 +114,11 @@ class WordChannel(Channel):
     def _hits(self, question: Question) -> list[_Hit]:
         """Best first, with no line twice."""
         if self.name not in question.found:
-            question.found[self.name] = self._search(question) if question.sentence else []
+            try:
+                question.found[self.name] = self._search(question) if question.sentence else []
+            except sqlite3.DatabaseError:
+                self._words.discard()
+                question.found[self.name] = self._search(question)
         return question.found[self.name]
 
     def _search(self, question: Question) -> list[_Hit]:
