@@ -1,6 +1,7 @@
 """Sixteen clients search through the viewer for a minute, while VIDEO is being indexed into the same library."""
 
 import argparse
+import shutil
 import subprocess
 import tempfile
 import time
@@ -36,15 +37,19 @@ if __name__ == "__main__":
     parser.add_argument("features", type=Path, help="what extract wrote, to fill the library")
     parser.add_argument("labels", type=Path, help="sentences to ask")
     parser.add_argument("video", type=Path, help="one that takes over a minute to index")
+    parser.add_argument("--own", action="store_true", help="have the viewer index it, in place of timespot index")
     arguments = parser.parse_args()
     labels = dict.fromkeys(row["text"].rstrip(". ") for row in read_lines(arguments.labels))
     sentences = [f"{label} {ending}" for ending in ENDINGS for label in labels]
-    with tempfile.TemporaryDirectory() as library:
-        timespot.Library(library).index(arguments.features)
-        server = subprocess.Popen(
-            command("serve", "--library", library, "--port", 0), stdout=subprocess.PIPE, text=True
-        )
-        indexer = subprocess.Popen(command("index", arguments.video, "--library", library))
+    with tempfile.TemporaryDirectory() as scratch:
+        library, folder = timespot.Library(Path(scratch, "library")), Path(scratch, "videos")
+        library.index(arguments.features)
+        folder.mkdir()
+        shutil.copy(arguments.video, folder)
+        serve = command("serve", *[folder] * arguments.own, "--library", library.path, "--port", 0)
+        processes = [server := subprocess.Popen(serve, stdout=subprocess.PIPE, text=True)]
+        if not arguments.own:
+            processes.append(subprocess.Popen(command("index", folder, "--library", library.path)))
         try:
             address = server.stdout.readline().strip()
             client(address, ["warming up"], np.inf)
@@ -53,9 +58,9 @@ if __name__ == "__main__":
                 times, errors = zip(
                     *pool.map(lambda n: client(address, sentences[n::16], until), range(16)), strict=True
                 )
-            indexing = indexer.poll() is None
+            indexing = not any(Path(video.path).parent == folder for video in library.videos())
         finally:
-            for process in (server, indexer):
+            for process in processes:
                 process.kill()
                 process.wait()
     median, slow = np.percentile(np.concatenate(times), [50, 95])

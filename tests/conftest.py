@@ -22,6 +22,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--spawn", action="store_true", help="start processes as macOS and Windows do, without fork")
+    parser.addoption("--browser", choices=["chromium", "firefox"], default="chromium", help="for tests/viewer")
 
 
 def pytest_configure(config):

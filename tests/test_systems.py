@@ -73,7 +73,8 @@ def test_the_page_has_its_types_whatever_the_registry_says(tmp_path, monkeypatch
     for suffix in expected:
         monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
     client = TestClient(create_app(timespot.Library(tmp_path)), "http://localhost")
-    for name, suffix in (("", ".html"), *((file.name, file.suffix) for file in static_files.FOLDER.iterdir())):
+    files = (file.relative_to(static_files.FOLDER) for file in static_files.FOLDER.rglob("*.*"))
+    for name, suffix in (("", ".html"), *((file.as_posix(), file.suffix) for file in files)):
         assert client.get(f"/{name}").headers["content-type"].partition(";")[0] == expected[suffix]
 
 

@@ -61,10 +61,11 @@ jobs:
       - run: python -m pip install --no-cache-dir -c constraints.txt -e ".[dev,mcp,research,ray,screen]"
       - name: Install a browser
         run: python -m playwright install --with-deps chromium
+      - run: npm install
 
       - name: Lint
         if: matrix.lint
-        run: ruff check . && ruff format --check . && mypy && lint-imports
+        run: ruff check . && ruff format --check . && mypy && lint-imports && npx biome ci --error-on-warnings && npx tsc
       - name: Test
         run: |
           # With CI set, a missing voice fails its tests instead of skipping them. Windows has none.

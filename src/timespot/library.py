@@ -380,9 +380,7 @@ class Library:
             >>> note = library.add_note("day one", "I put down the mug", 6, 11)
             >>> library.remove_note(note.id)
         """
-        entry = self._folder.video(video)
-        if not entry.has_picture and entry in self._folder.searchable():
-            raise TimespotError(f"A note is about the picture, and only the words of {entry.path} are indexed.")
+        self._folder.check_takes_notes(entry := self._folder.video(video))
         return self._folder.notes.save(entry, text, *typed_bounds(entry, start, end), replace)
 
     def import_notes(

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 
 import platformdirs
+import psutil
 import pytest
 
 WINDOWS = sys.platform == "win32"
@@ -58,6 +59,19 @@ def move_cache(patch, folder):
     patch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(folder))
     if not platformdirs.user_cache_path("timespot").is_relative_to(folder):
         pytest.exit("The tests would write in your own cache. Upgrade platformdirs.")
+
+
+def move_home(patch, folder):
+    patch.setenv("HOME", str(folder))
+    patch.setenv("USERPROFILE", str(folder))
+
+
+def is_alive(process):
+    """In a container, nothing may collect a process whose parent was killed."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def symlink(link, target):

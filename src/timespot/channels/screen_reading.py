@@ -24,6 +24,7 @@ LONGEST_SIDE = 1920
 
 
 class ScreenExtractor(Extractor):
+    activity = "Reading the text in"
     _reader: Reader | None = None
 
     def check(self) -> None:

@@ -1,8 +1,9 @@
 """Commands that offer a library to a browser or an assistant."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options
@@ -14,16 +15,18 @@ app = Typer()
 
 @app.command()
 def serve(
+    folders: Annotated[list[Path] | None, Argument(help="Folders of videos to index and watch.")] = None,
     library: options.LibraryPath = None,
     model: options.ModelName = ZERO_SHOT,
+    encoder: options.Encoder = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
     host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
     token: Annotated[str | None, Option(envvar="TIMESPOT_TOKEN", help="A secret that every visitor must have.")] = None,
 ) -> None:
-    """Search, watch, correct and export in the browser."""
+    """Index, search, watch, correct and export in the browser."""
     from timespot.web.server import run
 
-    run(timespot.Library(library), model, host, port, token)
+    run(timespot.Library(library), model, host, port, token, folders or (), encoder)
 
 
 @app.command()

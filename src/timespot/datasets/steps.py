@@ -42,14 +42,23 @@ def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
 
 def read_steps(path: Path) -> list[str]:
     """The steps without their numbers or bullets. Headings, rules and empty lines are left out."""
-    filled = [line for line in _lines(path) if any(map(str.isalnum, line))]
+    return _steps_in(_lines(path), str(path))
+
+
+def pasted_steps(text: str) -> list[str]:
+    """As `read_steps`, for the text itself."""
+    return _steps_in(without_debris(text).splitlines(), "The list")
+
+
+def _steps_in(typed: Sequence[str], source: str) -> list[str]:
+    filled = [line for line in typed if any(map(str.isalnum, line))]
     if len(filled) > _MOST_LINES:
-        raise TimespotError(f"{path} has {len(filled):,} lines, so more than {MAX_STEPS} steps, which is the limit.")
+        raise TimespotError(f"{source} has {len(filled):,} lines, so more than {MAX_STEPS} steps, which is the limit.")
     lines = [_parse(line) for line in filled]
     try:
-        return _checked(_steps(_with_bare_numbers(lines), path))
+        return _checked(_steps(_with_bare_numbers(lines), source))
     except UsageError as error:
-        raise TimespotError(f"{path}: {error}") from error
+        raise TimespotError(f"{source}: {error}") from error
 
 
 def _lines(path: Path) -> list[str]:
@@ -129,7 +138,7 @@ def _with_bare_numbers(lines: list[_Line]) -> list[_Line]:
     return [_Line(n[0], line.text[n.end() :], False) if n else line for n, line in zip(bare, lines, strict=True)]
 
 
-def _steps(lines: list[_Line], path: Path) -> list[str]:
+def _steps(lines: list[_Line], source: str) -> list[str]:
     """Where most lines have a marker, those above the first are a title, and an indented one continues its step."""
     markers = [line.marker for line in lines if line.marker]
     in_title = is_list = 2 * len(markers) >= len(lines) and len(markers) > 1
@@ -140,7 +149,7 @@ def _steps(lines: list[_Line], path: Path) -> list[str]:
         in_title = in_title and not line.marker
         is_heading = _HEADING.fullmatch(line.text) or (line is lines[0] and _TITLE.fullmatch(line.text))
         if in_title or (is_heading and not line.marker):
-            log.warning("%s: %r is taken for a heading, not a step.", path, line.text[:60])
+            log.warning("%s: %r is taken for a heading, not a step.", source, line.text[:60])
         elif steps and not line.marker and (steps[-1] == [""] or (is_list and line.indented)):
             steps[-1].append(line.text)
         else:

@@ -82,10 +82,8 @@ def export(
     are_chapters = _format(target) in ("srt", "vtt") and len({selection.video for selection in selections}) == 1
     selections = padded(selections, pad, opener, apart=are_chapters)
     if _format(target) == "mp4":
-        sequence = as_sequence(selections, title, opener)
-        parts = [Part(c.media.video, c.span, c.media.base.rate, bool(c.media.video.tracks)) for c in sequence.clips]
         with output.writing():
-            write_reel(parts, sequence.size, sequence.base.rate, target, progress)
+            write_as_reel(selections, title, opener, target, progress)
         return target
     content = as_document(selections, _format(target), title, opener)
     with output.writing():
@@ -112,6 +110,12 @@ def as_document(selections: Sequence[Selection], kind: str, title: str, opener: 
         _, writer = _TIMELINES[kind]
         return writer(as_sequence(selections, title, opener)).encode()
     return as_chapters(selections, kind).encode()
+
+
+def write_as_reel(selections: Sequence[Selection], title: str, opener: Opener, out: Path, progress: Progress) -> None:
+    sequence = as_sequence(selections, title, opener)
+    parts = [Part(c.media.video, c.span, c.media.base.rate, bool(c.media.video.tracks)) for c in sequence.clips]
+    write_reel(parts, sequence.size, sequence.base.rate, out, progress)
 
 
 def _format(out: Path) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from timespot.common.errors import UsageError
-from timespot.media.discover import Found
+from timespot.media.discover import LEADS_OUT, Found
 from timespot.media.kinds import SOUND_SUFFIXES
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.folder import LibraryFolder
@@ -39,23 +39,33 @@ def remember_links(folder: LibraryFolder, found: Found) -> None:
 
 def remembered_files(folder: LibraryFolder, *, sounds: bool) -> Found:
     """`present_files`, of a library that should have some."""
+    check_remembers(folder)
+    return present_files(folder, sounds=sounds)
+
+
+def check_remembers(folder: LibraryFolder) -> None:
     folders = folder.settings.folders
     if not folders and not folder.catalogue.entries():
         raise UsageError(f"The library {folder.path} has no folders yet. Name one: timespot index FOLDER")
     if not folders:
         log.warning("This library knows only single files. To have new ones found, run: timespot index FOLDER")
-    return present_files(folder, sounds=sounds)
 
 
-def present_files(folder: LibraryFolder, *, sounds: bool) -> Found:
-    """The files of the library and of its folders that are there now."""
+def present_files(folder: LibraryFolder, *, sounds: bool, roots: Collection[str] | None = None) -> Found:
+    """The files of the library and of its folders that are there now.
+
+    Given `roots`, a link is followed only into those, the library's folders, or where one was followed before.
+    """
     settings = folder.settings
     folders, forgotten = set(settings.folders), set(settings.forgotten)
     absent = {path for path in folders if not os.path.isdir(path)}
-    found = Found(sounds).add(map(Path, sorted(folders - absent)))
+    allowed = {*(roots or ()), *folders, *settings.links.values()}
+    found = Found(sounds, lambda real: roots is None or is_under(real, allowed))
+    found.add(map(Path, sorted(folders - absent)))
     known = {Path(entry.path) for entry in folder.catalogue.entries() if os.path.isfile(entry.path)}
     unwanted = {file for file in found.footage - known if not _is_wanted(file, folders, forgotten)}
     found.footage -= unwanted
+    known -= {Path(path) for path, why in found.skipped.items() if why.endswith(LEADS_OUT)}
     found.skipped |= dict.fromkeys(sorted(absent), "a folder that is not there now")
     found.skipped |= dict.fromkeys(sorted(map(str, unwanted)), "forgotten; give its path to have it back")
     return found.add(file for file in known - found.footage if sounds or file.suffix.lower() not in SOUND_SUFFIXES)

@@ -142,6 +142,8 @@ def _catalogue(folder: LibraryFolder, files: Sequence[VideoFile]) -> None:
         if (old := before.get(str(file.video.path))) and old.has_grown():
             has_copy = any(e.fingerprint == old.fingerprint and not e.has_grown() for e in before.values())
             folder.notes.pass_on(old.fingerprint, file.fingerprint, keep=has_copy)
+            if not has_copy:
+                folder.collections.pass_on(old.fingerprint, file.fingerprint)
             folder.forget([old])
         if _is_of_another_length(folder, file):
             log.info("%s is not as long as an earlier release measured, so it is indexed again.", file.video.path)

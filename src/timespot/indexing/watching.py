@@ -1,6 +1,6 @@
 """Keeping a library up to date while cards are copied into its folders."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +15,7 @@ from timespot.common.report import BadVideo, Report
 from timespot.datasets.features import read_manifest
 from timespot.datasets.subtitles import SUFFIXES
 from timespot.indexing import sources
+from timespot.media.discover import Found
 from timespot.media.identity import Stamp
 from timespot.store.folder import SPEECH, LibraryFolder
 from timespot.store.settings import Settings
@@ -34,27 +35,33 @@ PATIENCE = Patience()
 
 
 def watch(
-    folder: LibraryFolder, paths: Sequence[Path], index: Callable[..., Report], options: dict[str, Any], stop: Event
+    folder: LibraryFolder,
+    paths: Sequence[Path],
+    index: Callable[..., Report],
+    options: dict[str, Any],
+    stop: Event,
+    roots: Collection[str] | None = None,
 ) -> Iterator[Report]:
-    """`index` is called with each batch of files and the options."""
+    """`index` is called with each batch of files and the options. `roots` is as for `present_files`."""
     for path in paths:
         if not path.is_dir() or read_manifest(path):
             raise TimespotError(f"{path} is not a folder of videos, so it cannot be watched.")
     sounds = SPEECH in channels.extractors(options.get("channels") or folder.settings.channels)
     sources.remember(folder, paths)
-    sources.remembered_files(folder, sounds=sounds)  # refuses a library that has nothing to watch
+    sources.check_remembers(folder)
+    look = partial(sources.present_files, folder, sounds=sounds, roots=roots)
     if paths and options.get("narration") is not None:
         folder.change_settings(partial(Settings.marked, places=paths, is_narration=options.pop("narration")))
-    return _reports(folder, sounds, _settled_files(folder, sounds, stop), partial(index, **options))
+    return _reports(folder, look, _settled_files(folder, look, stop), partial(index, **options))
 
 
 def _reports(
-    folder: LibraryFolder, sounds: bool, batches: Iterable[list[Path]], index: Callable[..., Report]
+    folder: LibraryFolder, look: Callable[[], Found], batches: Iterable[list[Path]], index: Callable[..., Report]
 ) -> Iterator[Report]:
     """Each also says what has been skipped, or has gone missing, since the one before."""
     skipped, missing = set[str](), set[str]()
     for batch in batches:
-        sources.remember_links(folder, found := sources.present_files(folder, sounds=sounds))
+        sources.remember_links(folder, found := look())
         report = index(batch) if batch else Report()
         gone = [places[0].path for places in sources.missing_videos(folder, None)]
         report.skipped |= {path: reason for path, reason in found.skipped.items() if path not in skipped}
@@ -63,10 +70,10 @@ def _reports(
         yield report
 
 
-def _settled_files(folder: LibraryFolder, sounds: bool, stop: Event) -> Iterator[list[Path]]:
+def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event) -> Iterator[list[Path]]:
     """Batches of files that are new or changed, and have stopped changing. Only the first batch may be empty."""
     given, is_first = dict[Path, Stamp](), True
-    earlier, looked = _stamps(folder, sounds), monotonic()
+    earlier, looked = stamps_of(look()), monotonic()
     for changed in _changes(folder, stop):
         for subtitles in (path for path in changed if path.suffix.lower() in SUFFIXES):
             given = {file: stamp for file, stamp in given.items() if not _is_beside(subtitles, file)}
@@ -75,7 +82,7 @@ def _settled_files(folder: LibraryFolder, sounds: bool, stop: Event) -> Iterator
             continue
         if stop.wait(max(0, looked + PATIENCE.settle - monotonic())):
             return
-        stamps, looked = _stamps(folder, sounds), monotonic()
+        stamps, looked = stamps_of(look()), monotonic()
         batch = [file for file, stamp in stamps.items() if earlier.get(file) == stamp != given.get(file)]
         given = {file: stamp for file, stamp in stamps.items() if given.get(file) == stamp}
         given |= {file: stamps[file] for file in batch}
@@ -104,9 +111,9 @@ def _changes(folder: LibraryFolder, stop: Event) -> Iterator[set[Path]]:
             yield set(map(Path, set(present()) - set(roots)))
 
 
-def _stamps(folder: LibraryFolder, sounds: bool) -> dict[Path, Stamp]:
+def stamps_of(found: Found) -> dict[Path, Stamp]:
     stamps = {}
-    for file in sources.present_files(folder, sounds=sounds).in_order():
+    for file in found.in_order():
         with suppress(BadVideo):  # it has gone since
             stamps[file] = Stamp.of(file)
     return stamps

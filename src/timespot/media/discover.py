@@ -3,16 +3,17 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from timespot.common.errors import TimespotError
 from timespot.common.report import Report
-from timespot.media.kinds import SIDECAR, SUBTITLE_SUFFIXES, is_sidecar, why_not_file, why_not_folder
+from timespot.media.kinds import SIDECAR, SUBTITLE_SUFFIXES, is_sidecar, proxy_names, why_not_file, why_not_folder
 
 _OWN_MARKS = "catalogue.sqlite", "timespot-features.json"
 _OWN_FOLDERS = "features", "models", "replaced", "search", "tags", "tracks", "unfinished"
+LEADS_OUT = "a link that leads out of the allowed folders"
 _GOPRO = re.compile(r"g(?:opr|[phx](\d\d))(\d{4})")
 
 
@@ -22,6 +23,8 @@ class Found:
 
     sounds: bool
     """Whether recordings of sound count as footage."""
+    may_follow: Callable[[str], bool] = lambda real: True
+    """Whether a link to that real path is followed."""
     footage: set[Path] = field(default_factory=set)
     skipped: dict[str, str] = field(default_factory=dict)
     """Every other file, and each folder that was not looked through, with the reason."""
@@ -34,6 +37,9 @@ class Found:
         """A file that is named is taken whatever its suffix, and a folder whatever its name."""
         for given in paths:
             path = Path(os.path.realpath(given))
+            if path != given and not self.may_follow(str(path)):
+                self.skipped[str(given)] = LEADS_OUT
+                continue
             if os.path.islink(given):  # noqa: PTH114
                 self.links[str(Path(os.path.realpath(given.parent), given.name))] = str(path)
             if os.path.isdir(path):
@@ -64,8 +70,12 @@ class Found:
         """Take one folder's files, and give its subfolders."""
         own = (entry.name for entry in entries if not entry.is_symlink())  # subtitles count beside the real file
         stems = {Path(name).stem.casefold() for name in own if not why_not_file(name, sounds=True)}
+        barred = [e.name for e in entries if e.is_symlink() and not self.may_follow(os.path.realpath(e))]
         folders = []
         for entry in (entry for entry in entries if not _are_subtitles_of(entry.name, stems)):
+            if link := next((name for name in barred if name == entry.name or _is_read_with(name, entry.name)), None):
+                self.skipped[entry.path] = LEADS_OUT if link == entry.name else f"{link} beside it is {LEADS_OUT}"
+                continue
             is_folder = os.path.isdir(entry)
             real = os.path.realpath(entry) if is_folder or entry.is_symlink() else entry.path
             is_dangling = real != entry.path and not os.path.exists(entry)
@@ -92,6 +102,12 @@ def _why_not_enter(folder: Path) -> str | None:
 def _are_subtitles_of(name: str, stems: set[str]) -> bool:
     parts = name.casefold().split(".")
     return f".{parts[-1]}" in SUBTITLE_SUFFIXES and any(".".join(parts[:n]) in stems for n in range(1, len(parts)))
+
+
+def _is_read_with(name: str, video: str) -> bool:
+    """Whether a file may be the subtitles or the proxy of its neighbour."""
+    is_companion = name in proxy_names(Path(video)) or _are_subtitles_of(name, {Path(video).stem.casefold()})
+    return is_companion and not why_not_file(video, sounds=True)
 
 
 def look_through(paths: Sequence[Path], *, sounds: bool) -> Found:

@@ -1,5 +1,6 @@
 """What a file or folder is, going by its name: footage, or something to pass over, and why."""
 
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -66,3 +67,9 @@ def why_not_folder(folder: Path) -> str | None:
 def is_sidecar(path: Path) -> bool:
     """Whether it is no video even if someone names it, as a shell's `*` does."""
     return path.suffix.lower() in _SIDECARS.split() or path.name.startswith("._")
+
+
+def proxy_names(video: Path) -> list[str]:
+    """DJI and older GoPros keep the name. Newer GoPros pair GH010041.MP4 or GX010041.MP4 with GL010041.LRV."""
+    stems = video.stem, re.sub(r"^G[HX]", "GL", re.sub(r"^g[hx]", "gl", video.stem))
+    return [stem + suffix for stem in stems for suffix in (".LRV", ".lrv", ".LRF", ".lrf")]

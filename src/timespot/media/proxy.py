@@ -1,13 +1,13 @@
 """The small copy that some cameras write beside a large video, which decodes much faster."""
 
 import logging
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from timespot.common.errors import TimespotError
+from timespot.media.kinds import proxy_names
 from timespot.media.probe import Video, inspect
 from timespot.media.sample import pictures
 
@@ -36,10 +36,7 @@ def cheapest_source(video: Video, side: int) -> Video:
 
 
 def _beside(path: Path) -> Path | None:
-    """DJI and older GoPros keep the name. Newer GoPros pair GH010041.MP4 or GX010041.MP4 with GL010041.LRV."""
-    stems = path.stem, re.sub(r"^G[HX]", "GL", re.sub(r"^g[hx]", "gl", path.stem))
-    names = (stem + suffix for stem in stems for suffix in (".LRV", ".lrv", ".LRF", ".lrf"))
-    return next(filter(Path.is_file, map(path.with_name, names)), None)
+    return next(filter(Path.is_file, map(path.with_name, proxy_names(path))), None)
 
 
 def _objection(video: Video, proxy: Video, side: int) -> str | None:

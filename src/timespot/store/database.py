@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +28,12 @@ class Database:
             return []
         with self._connected() as connection:
             return connection.execute(statement, values).fetchall()
+
+    def revision(self) -> str:
+        """Changes with every write. The file is not opened: closing it would drop other threads' locks."""
+        with suppress(OSError):
+            return str(self.path.stat().st_mtime_ns)
+        return ""
 
     def read_tables(self, tables: Sequence[str], clause: str, *values: object) -> list[list[tuple]]:
         """Rows of each, as they were at one instant. A file from an earlier release may lack all but the first."""

@@ -19,6 +19,7 @@ from timespot.common.terms import TERMS_VERSION
 from timespot.media.names import UnclearName, VideoNames
 from timespot.store.catalogue import Catalogue, Entry, at_hand, by_content
 from timespot.store.coarse import CoarseRows
+from timespot.store.collections import Collections
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
 from timespot.store.recordings import Recordings
@@ -54,6 +55,7 @@ class LibraryFolder:
         """What can be made again from the rest."""
         self._usual_row = lru_cache(1)(self._mean_row)
         self.notes = Notes(self.path, self.catalogue)
+        self.collections = Collections(self.path)
         self.recordings = Recordings(self.path, self.catalogue)
         self.coarse = CoarseRows(self.tracks(QUICK))
         self._manifest: dict = {}
@@ -136,6 +138,10 @@ class LibraryFolder:
         """Those, and the files that have only words, such as recordings of sound."""
         worded = self.tracks(SPEECH), self.tracks(SCREEN)
         return [e for e in self.entries() if e.has_picture or any(each.has(e.fingerprint) for each in worded)]
+
+    def check_takes_notes(self, video: Entry) -> None:
+        if not video.ready and video in self.searchable() and video not in self.pictured():
+            raise TimespotError(f"A note is about the picture, and only the words of {video.path} are indexed.")
 
     def picture_stamps(self) -> Mapping[str, str]:
         """By content. A coarse video has none, so the rows that searches add to it do not renew its keys."""

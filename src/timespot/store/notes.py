@@ -59,13 +59,20 @@ class Notes:
 
         paths = {content: best_place(places[content]).path for content in {row[1] for row in rows} & places.keys()}
         taken = {place.path for each in places.values() for place in each}
+        former = self._catalogue.every_place() if any(row[1] not in paths for row in rows) else ()
+        ousted = {place.fingerprint: place.path for place in former if place.path in taken}
         notes = (
             Note(number, paths[content], text, start, end)
             if content in paths
-            else Note(number, path, text, start, end, indexed=False, displaced=path in taken)
+            else Note(
+                number, last := ousted.get(content, path), text, start, end, indexed=False, displaced=last in taken
+            )
             for number, content, path, text, start, end in rows
         )
         return sorted(notes, key=lambda note: (note.video, not note.indexed))
+
+    def revision(self) -> str:
+        return self._database.revision()
 
     def pass_on(self, content: str, to: str, *, keep: bool) -> None:
         """Give one content's notes to another, in which their times hold too."""

@@ -7,7 +7,7 @@ where the words came from. So no track and no block of one is ever empty.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,26 @@ def utterances_in(rows: np.ndarray) -> list[Utterance]:
     starts, ends, texts = (words[name].tolist() for name in ("start", "end", "text"))
     found = (
         Utterance(round(starts[first], 2), round(ends[stop - 1], 2), b"".join(texts[first:stop]).decode().strip())
-        for first, stop in pairwise([*np.flatnonzero(words["kind"] == _OPENS).tolist(), len(words)])
+        for first, stop in _line_bounds(words)
     )
     return sorted(found, key=lambda utterance: utterance.start)
+
+
+def timed_lines(rows: np.ndarray) -> list[list[Word]]:
+    """The same lines, word by word. The words of a subtitle share its time by their lengths."""
+    words, lines = rows[rows["kind"] != _MARK], []
+    for first, stop in _line_bounds(words):
+        timed = groupby(words[first:stop].tolist(), key=lambda record: record[:2])
+        parts = (Word(start, end, b"".join(each[3] for each in records).decode()) for (start, end), records in timed)
+        lines.append([word for part in parts for word in _split(part)])
+    return sorted(filter(None, lines), key=lambda line: line[0].start)
+
+
+def _line_bounds(words: np.ndarray) -> Iterable[tuple[int, int]]:
+    return pairwise([*np.flatnonzero(words["kind"] == _OPENS).tolist(), len(words)])
+
+
+def _split(part: Word) -> Iterable[Word]:
+    pace = (part.end - part.start) / max(1, len(part.text.rstrip()))
+    for word in re.finditer(r"\s*\S+", part.text):
+        yield Word(round(part.start + word.start() * pace, 2), round(part.start + word.end() * pace, 2), word[0])

@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 
 MAX_BODY = 1 << 20
+_UPLOADS = {"/api/pictures": 64 << 20, "/api/notes/import": 16 << 20}
 _COOKIE = "timespot_token"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'self'",
@@ -24,6 +25,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def host_name(request: Request) -> str:
+    host = request.headers.get("host", "").lower()
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+
+
 class Guard:
     """Without a token only loopback names are answered, which stops DNS rebinding. With one, the token does that."""
 
@@ -33,18 +39,19 @@ class Guard:
     async def __call__(self, request: Request, respond: Callable[[Request], Awaitable[Response]]) -> Response:
         response = self._intercept(request) or await respond(request)
         response.headers.update(_HEADERS)
+        response.headers.setdefault("Cache-Control", "no-store")  # the next library on this port has the same ids
         return response
 
     def _intercept(self, request: Request) -> Response | None:
         headers, host = request.headers, request.headers.get("host", "")
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        if self._token is None and not is_loopback(name.lower()):
+        if self._token is None and not is_loopback(host_name(request)):
             return _refusal(403, "This viewer answers only to localhost.")
         foreign = headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
         if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.scope["path"] != "/"):
             return _refusal(403, "Requests from other sites are refused.")
-        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
-            return _refusal(413, "A request must state its length, which is at most 1 MiB.")
+        limit = _UPLOADS.get(request.scope["path"], MAX_BODY)
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
+            return _refusal(413, f"That is too large. A request must state its length, of up to {limit >> 20} MiB.")
         if self._token is None:
             return None
         if request.scope["path"] == "/" and self._accepts(request.query_params.get("token")):

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 from PIL import Image
 from pydantic import BaseModel
@@ -18,7 +18,7 @@ from timespot.media.audio import samples
 from timespot.media.cut import clip_end, write_clip
 from timespot.media.probe import Video
 from timespot.media.sample import thumbnail as picture_at
-from timespot.web.context import Current, Id, Seconds
+from timespot.web.context import Current, Id, Seconds, Viewer
 from timespot.web.previews import LONGEST
 
 router = APIRouter(prefix="/videos/{video}")
@@ -40,10 +40,18 @@ def details(viewer: Current, video: Id) -> Details:
 
 
 @router.get("/thumbnail")
-def thumbnail(viewer: Current, video: Id, time: Seconds) -> Response:
+def thumbnail(viewer: Current, video: Id, time: Seconds, content: str = "") -> Response:
     """A small JPEG of the picture at a time."""
-    file = viewer.file(viewer.entry(video))
-    return Response(_jpeg(file, min(time, file.duration)), media_type="image/jpeg")
+    file, headers = _addressed(viewer, video, content)
+    return Response(_jpeg(file, min(time, file.duration)), headers=headers, media_type="image/jpeg")
+
+
+def _addressed(viewer: Viewer, video: int, content: str) -> tuple[Video, dict[str, str]]:
+    """The file, and headers that let a browser keep the answer if the address names the video's content."""
+    entry = viewer.entry(video)
+    if content not in ("", entry.fingerprint):
+        raise HTTPException(404, "That video is no longer in the library.")
+    return viewer.file(entry), {"Cache-Control": "private, max-age=86400"} if content else {}
 
 
 @lru_cache(maxsize=512)
@@ -64,18 +72,17 @@ def _waveform(video: Video, time: float) -> np.ndarray:
 
 
 @router.get("/media")
-def media(viewer: Current, video: Id) -> FileResponse:
+def media(viewer: Current, video: Id, content: str = "") -> FileResponse:
     """The file itself, with range requests."""
-    file = viewer.file(viewer.entry(video))
+    file, _ = _addressed(viewer, video, content)
     kind = _SOUND_TYPES.get(file.path.suffix.lower(), "video/mp4")
     return FileResponse(file.path, media_type=kind if file.plays_in_browser else "application/octet-stream")
 
 
 @router.get("/preview")
-def preview(viewer: Current, video: Id, start: Seconds, end: Seconds) -> FileResponse:
+def preview(viewer: Current, video: Id, start: Seconds, end: Seconds, content: str = "") -> FileResponse:
     """Up to two minutes, converted small for a browser, with range requests."""
-    entry = viewer.entry(video)
-    file = viewer.file(entry)
+    entry, (file, _) = viewer.entry(video), _addressed(viewer, video, content)
     end = min(end, file.duration)
     if not 0 < end - start <= LONGEST:
         raise UsageError(f"A preview lies within its video and lasts up to {LONGEST:.0f} s.")

@@ -11,6 +11,7 @@ from typing import Literal
 from timespot.common.errors import TimespotError, UsageError
 from timespot.grounders.models import CONFIG, ZERO_SHOT, Model, load_model
 from timespot.library import Library
+from timespot.web.wording import for_page
 from timespot.workflows.teach import teach
 
 log = logging.getLogger(__name__)
@@ -64,4 +65,6 @@ class Models:
             self.teaching = Teaching("done", 1.0, lesson.summary, name, lesson.helped)
         except Exception as error:  # the page must not wait for ever
             log.warning("Teaching failed: %s", error)
-            self.teaching = Teaching("failed", 0.0, str(error) if isinstance(error, TimespotError) else repr(error))
+            self.teaching = Teaching(
+                "failed", 0.0, for_page(error) if isinstance(error, TimespotError) else repr(error)
+            )

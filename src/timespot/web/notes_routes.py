@@ -1,13 +1,20 @@
 """Routes for notes, and for teaching from them."""
 
-from fastapi import APIRouter, Response
-from pydantic import BaseModel
+import tempfile
+from pathlib import Path, PureWindowsPath
+from typing import Annotated
 
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, Field
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.datasets.steps import MAX_STEPS
 from timespot.datasets.written import video_name
 from timespot.exporting.tables import as_csv
 from timespot.store.notes import Note
-from timespot.web.context import Current, Id, Seconds, Sentence
+from timespot.web.context import Current, Id, Seconds, Sentence, Upload
 from timespot.web.models import Teaching
+from timespot.web.wording import collected_warnings
 
 router = APIRouter()
 
@@ -31,6 +38,11 @@ class Saved(BaseModel):
     start: float
     end: float | None
     displaced: bool = False
+
+
+class Imported(BaseModel):
+    notes: list[Saved]
+    warnings: list[str]
 
 
 def _saved(viewer: Current, notes: list[Note]) -> list[Saved]:
@@ -57,6 +69,31 @@ def add_note(viewer: Current, draft: Draft) -> Saved:
     """The note is on disk before this answers."""
     note = viewer.library.add_note(viewer.path(draft.video_id), draft.text, draft.start, draft.end)
     return _saved(viewer, [note])[0]
+
+
+@router.post("/notes/new")
+def add_new_notes(viewer: Current, drafts: Annotated[list[Draft], Field(max_length=MAX_STEPS)]) -> list[Saved]:
+    """Store those that are not there yet, and give them. So this may safely be sent again."""
+    videos = {video: viewer.entry(video) for video in {draft.video_id for draft in drafts}}
+    for video in videos.values():
+        viewer.folder.check_takes_notes(video)
+    return _saved(viewer, viewer.folder.notes.save_new([(videos[d.video_id], d.text, d.start, d.end) for d in drafts]))
+
+
+@router.post("/notes/import")
+def import_notes(
+    viewer: Current, content: Upload, name: Annotated[str, Field(max_length=200)], video: Id | None = None
+) -> Imported:
+    """The body is a file called `name`, as for `timespot notes import`. `video` is for one that names no video."""
+    if not (plain := PureWindowsPath(name.replace("\0", "")).name.replace(":", "").strip(". ")):
+        raise UsageError("The file needs a name.")
+    with tempfile.TemporaryDirectory() as scratch, collected_warnings() as warnings:
+        (file := Path(scratch, plain)).write_bytes(content)
+        try:
+            new = viewer.library.import_notes(file, video=None if video is None else viewer.path(video))
+        except TimespotError as error:
+            raise UsageError(str(error).replace(str(file), plain)) from error
+    return Imported(notes=_saved(viewer, new), warnings=[each.replace(str(file), plain) for each in warnings])
 
 
 @router.put("/notes/{note}")

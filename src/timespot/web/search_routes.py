@@ -1,53 +1,44 @@
-"""Routes for the library's contents, searching it, and exporting the results."""
+"""Routes for searching, and for placing a list of steps."""
 
-from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, HTTPException, Query
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot.common.errors import TimespotError
-from timespot.exporting.export import as_document
-from timespot.exporting.selections import Selection
-from timespot.media.probe import Video
-from timespot.search.parse import MAX_TOP
+from timespot.datasets.steps import pasted_steps
+from timespot.search.examples import MAX_EXAMPLES, MAX_SECONDS, Pointer
 from timespot.search.understanding import Understanding
-from timespot.store.catalogue import State
-from timespot.timeline.spans import Evidence, Span
-from timespot.web.context import Current, Id, Seconds, Sentence
+from timespot.store.catalogue import Entry
+from timespot.store.folder import PICTURE
+from timespot.store.settings import is_under
+from timespot.timeline.spans import Evidence, Moment, Step
+from timespot.web.context import Current, Id, Key, Seconds, Sentence, Upload, Viewer
+from timespot.web.marking import Piece, marked
+from timespot.web.wording import collected_warnings, for_page
 
 router = APIRouter()
 
 
-class ListedVideo(BaseModel):
-    id: int
-    path: str
-    name: str
-    duration: float
-    state: State
+class Reason(BaseModel):
+    """A piece of evidence, with the words that were searched for marked."""
+
+    channel: str
+    pieces: list[Piece]
 
 
-class Contents(BaseModel):
-    path: str
-    videos: list[ListedVideo]
-    models: list[str]
-    model: str
-
-
-class Clip(BaseModel):
+class Found(BaseModel):
     video_id: Id
+    video: str
+    content: str
     start: Seconds
     end: Seconds
-    score: float | None = None
-    match: bool | None = None
-    evidence: list[Evidence] = []
-    recorded: str | None = None
-
-
-class Found(Clip):
-    video: str
-    missing: bool = False
+    score: float
+    match: bool
+    evidence: list[Evidence]
+    reasons: list[Reason]
+    recorded: str | None
+    missing: bool
 
 
 class Results(BaseModel):
@@ -56,6 +47,42 @@ class Results(BaseModel):
     understood: Understanding
     messages: list[str]
     """`understood` in words, and its warnings."""
+    warnings: list[str]
+    """Only those."""
+
+
+class Stretch(BaseModel):
+    video_id: Id
+    start: Seconds
+    end: Seconds
+
+
+class Picture(BaseModel):
+    picture: Key
+
+
+Examples = Annotated[list[Stretch | Picture], Field(max_length=MAX_EXAMPLES)]
+
+
+class Search(BaseModel):
+    """As the parameters of `GET /search`. `folder` is one that holds videos of the library."""
+
+    q: Sentence = ""
+    like: Examples = []
+    unlike: Examples = []
+    video: Id | None = None
+    folder: Annotated[str | None, Field(max_length=4096)] = None
+    top: int = 12
+    model: str | None = None
+    all: bool = False
+    closer: bool = False
+    channels: Annotated[str | None, Field(validation_alias="in")] = None
+    order: str | None = None
+    after: Sentence | None = None
+    before: Sentence | None = None
+    since: Sentence | None = None
+    until: Sentence | None = None
+    literal: bool = False
 
 
 class Curve(BaseModel):
@@ -63,33 +90,16 @@ class Curve(BaseModel):
     scores: list[float]
 
 
-class Export(BaseModel):
-    query: Sentence
-    moments: Annotated[list[Clip], Field(max_length=MAX_TOP)]
-    format: Literal["csv", "otio", "edl", "xml", "srt", "vtt"]
+class StepList(BaseModel):
+    """One step a line, numbered or not."""
+
+    text: str
+    model: str | None = None
 
 
-_MEDIA_TYPES = {
-    "csv": "text/csv",
-    "otio": "application/json",
-    "edl": "text/plain",
-    "xml": "application/xml",
-    "srt": "application/x-subrip",
-    "vtt": "text/vtt",
-}
-
-
-@router.get("/library")
-def library(viewer: Current) -> Contents:
-    """The videos in recording order, each once, the models on offer, and the one used when none is named."""
-    sounds = {sound.path for sound in viewer.library.sounds()}
-    entries = (replace(e, ready=True) if e.path in sounds else e for e in viewer.catalogue.in_order())
-    videos = [
-        ListedVideo(id=e.id, path=e.path, name=Path(e.path).name, duration=e.duration, state=e.state()) for e in entries
-    ]
-    return Contents(
-        path=str(viewer.library.path), videos=videos, models=viewer.models.names(), model=viewer.models.default
-    )
+class PlacedSteps(BaseModel):
+    steps: list[Step]
+    warnings: list[str]
 
 
 @router.get("/search")
@@ -111,26 +121,63 @@ def search(
     literal: bool = False,
 ) -> Results:
     """The moments that fit a sentence, best first. From `all` on, the parameters are as for `timespot search`."""
-    scope = None if video is None else viewer.path(video)
+    about_time: dict[str, Any] = {"order": order, "after": after, "before": before, "since": since, "until": until}
+    about_rest: dict[str, Any] = {"all": all, "closer": closer, "in": channels, "literal": literal}
+    return search_with_examples(viewer, Search(q=q, video=video, top=top, model=model, **about_time, **about_rest))
+
+
+@router.post("/search")
+def search_with_examples(viewer: Current, wanted: Search) -> Results:
+    """The same, with examples of what is wanted and what is not: moments, or pictures from `POST /pictures`."""
     moments = viewer.library.search(
-        q,
-        channels=channels,
-        video=scope,
-        top=top,
-        model=viewer.models.get(model),
-        all=all,
-        closer=closer,
-        order=order,
-        after=after,
-        before=before,
-        since=since,
-        until=until,
-        literal=literal,
+        wanted.q,
+        like=[_pointer(viewer, example) for example in wanted.like],
+        unlike=[_pointer(viewer, example) for example in wanted.unlike],
+        video=_scope(viewer, wanted),
+        model=viewer.models.get(wanted.model),
+        **wanted.model_dump(exclude={"q", "like", "unlike", "video", "folder", "model"}),
     )
-    ids, understood = viewer.ids(), moments.understood
-    found = [Found(video_id=ids[m.video], **vars(m)) for m in moments if m.video in ids]
-    messages = [f"Understood as: {understood}."] * bool(str(understood)) + understood.warnings()
-    return Results(query=q, moments=found, understood=understood, messages=messages)
+    entries, understood = {entry.path: entry for entry in viewer.catalogue.entries()}, moments.understood
+    found = [_found(m, entries[m.video], understood.sentence) for m in moments if m.video in entries]
+    warnings = [for_page(warning) for warning in understood.warnings()]
+    messages = [f"Understood as: {understood}."] * bool(str(understood)) + warnings
+    return Results(query=wanted.q, moments=found, understood=understood, messages=messages, warnings=warnings)
+
+
+def _pointer(viewer: Viewer, example: Stretch | Picture) -> Pointer:
+    """Of a long moment, the beginning stands for it."""
+    if isinstance(example, Picture):
+        return viewer.pictures.file(example.picture)
+    if (entry := viewer.entry(example.video_id)).state() == "changed":
+        viewer.file(entry)  # raises; the search would encode whatever is at its path now
+    return viewer.path(example.video_id), example.start, min(example.end, example.start + MAX_SECONDS)
+
+
+def _scope(viewer: Viewer, wanted: Search) -> str | None:
+    if wanted.video is not None:
+        return viewer.path(wanted.video)
+    if wanted.folder is not None and not any(is_under(path, [wanted.folder]) for path in viewer.ids()):
+        raise HTTPException(404, "The library has no videos in that folder.")
+    return wanted.folder
+
+
+def _found(moment: Moment, video: Entry, sentence: str) -> Found:
+    reasons = [
+        Reason(channel=each.channel, pieces=[] if each.channel == PICTURE else marked(each.text, sentence))
+        for each in moment.evidence
+    ]
+    return Found(video_id=video.id, content=video.fingerprint, reasons=reasons, **vars(moment))
+
+
+@router.post("/pictures", status_code=201)
+def add_picture(viewer: Current, content: Upload) -> Picture:
+    """The body is a picture file to search by."""
+    return Picture(picture=viewer.pictures.add(content))
+
+
+@router.get("/pictures/{picture}")
+def picture(viewer: Current, picture: Key) -> FileResponse:
+    return FileResponse(viewer.pictures.file(picture), media_type="image/jpeg")
 
 
 @router.get("/videos/{video}/curve")
@@ -140,29 +187,10 @@ def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> 
     return Curve(times=times.tolist(), scores=scores.tolist())
 
 
-@router.post("/export")
-def export(viewer: Current, wanted: Export) -> Response:
-    """Moments as a table, a timeline or chapters. `X-Files-Left-Out` counts the files that could not be opened."""
-    entries = {moment.video_id: viewer.entry(moment.video_id) for moment in wanted.moments}
-    by_path, left_out = {entry.path: entry for entry in entries.values()}, set()
-
-    def opener(path: str) -> Video:
-        try:
-            return viewer.file(by_path[path])
-        except (HTTPException, TimespotError) as error:
-            left_out.add(path)
-            if left_out == set(by_path):
-                raise
-            raise TimespotError(error.detail if isinstance(error, HTTPException) else error) from error
-
-    selections = []
-    for m in wanted.moments:
-        span = Span(m.start, max(m.start, m.end))
-        path = entries[m.video_id].path
-        selections.append(Selection(path, span, wanted.query, m.score, m.match, m.recorded, m.evidence))
-    content = as_document(selections, wanted.format, wanted.query, opener)
-    headers = {
-        "Content-Disposition": f"attachment; filename=moments.{wanted.format}",
-        "X-Files-Left-Out": str(len(left_out)),
-    }
-    return Response(content, media_type=_MEDIA_TYPES[wanted.format], headers=headers)
+@router.post("/videos/{video}/steps")
+def steps(viewer: Current, video: Id, listed: StepList) -> PlacedSteps:
+    """When each step was done, as `timespot steps --json` gives it."""
+    with collected_warnings() as warnings:
+        sentences = pasted_steps(listed.text)
+    placed = viewer.library.steps(viewer.path(video), sentences, model=viewer.models.get(listed.model))
+    return PlacedSteps(steps=placed, warnings=warnings)

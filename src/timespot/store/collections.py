@@ -1,0 +1,129 @@
+"""Named lists of moments that people have chosen. Like notes, they outlive `forget`.
+
+The caller picks every id, so a change that is sent twice is made once.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from sqlite3 import Connection
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.store.database import Database
+from timespot.timeline.spans import Evidence, Span
+
+MAX_MOMENTS = 1000
+"""In one collection."""
+
+_SCHEMA = """CREATE TABLE collections (id TEXT PRIMARY KEY, name TEXT NOT NULL);
+CREATE TABLE moments (
+    collection TEXT NOT NULL, position INTEGER NOT NULL, id TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    path TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL, text TEXT NOT NULL, origin TEXT NOT NULL,
+    PRIMARY KEY (collection, id)
+)"""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The result that a moment was kept from: what was searched for, and what the search gave."""
+
+    query: str
+    start: float
+    end: float
+    score: float | None = None
+    evidence: list[Evidence] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """`content` is the video's fingerprint. `path` is only for showing where it was, should it leave the library."""
+
+    id: str
+    content: str
+    path: str
+    span: Span
+    text: str
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True)
+class Collection:
+    id: str
+    name: str
+    moments: list[Kept]
+
+
+class NoSuchCollection(TimespotError):
+    pass
+
+
+class Collections:
+    def __init__(self, folder: Path) -> None:
+        self._database = Database(folder / "collections.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
+
+    def all(self) -> list[Collection]:
+        """The oldest first."""
+        names, moments = self._database.read_tables(["collections", "moments"], "ORDER BY rowid")
+        found = {key: Collection(key, name, []) for key, name in names}
+        for collection, _, key, content, path, start, end, text, origin in sorted(moments):
+            found[collection].moments.append(Kept(key, content, path, Span(start, end), text, _origin(origin)))
+        return list(found.values())
+
+    def revision(self) -> str:
+        return self._database.revision()
+
+    def name(self, collection: str, name: str) -> None:
+        """Make a collection, or rename it."""
+        if not (name := " ".join(name.split())):
+            raise UsageError("Give the collection a name.")
+        with self._database.transaction() as connection:
+            upsert = "INSERT INTO collections VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name"
+            connection.execute(upsert, (collection, name))
+
+    def delete(self, collection: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM moments WHERE collection = ?", (collection,))
+            connection.execute("DELETE FROM collections WHERE id = ?", (collection,))
+
+    def put(self, collection: str, moment: Kept, position: int | None) -> None:
+        """Add a moment or change it. Without a position, a new one goes last and an old one stays where it is."""
+        with self._database.transaction() as connection:
+            order = _order(connection, collection)
+            if position is None:
+                position = order.index(moment.id) if moment.id in order else len(order)
+            order = [key for key in order if key != moment.id]
+            order.insert(position, moment.id)
+            if len(order) > MAX_MOMENTS:
+                raise UsageError(f"A collection holds up to {MAX_MOMENTS:,} moments. Start another.")
+            origin = json.dumps(moment.origin and asdict(moment.origin))
+            row = collection, position, moment.id, moment.content, moment.path, *moment.span, moment.text, origin
+            connection.execute("INSERT OR REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            _renumber(connection, collection, order)
+
+    def remove(self, collection: str, moment: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM moments WHERE collection = ? AND id = ?", (collection, moment))
+
+    def pass_on(self, content: str, to: str) -> None:
+        """Give one content's moments to another, in which their times hold too."""
+        if self._database.read("SELECT 1 FROM moments WHERE fingerprint = ?", content):
+            with self._database.transaction() as connection:
+                connection.execute("UPDATE moments SET fingerprint = ? WHERE fingerprint = ?", (to, content))
+
+
+def _order(connection: Connection, collection: str) -> list[str]:
+    if not connection.execute("SELECT 1 FROM collections WHERE id = ?", (collection,)).fetchone():
+        raise NoSuchCollection("That collection has been deleted, perhaps in another window.")
+    rows = connection.execute("SELECT id FROM moments WHERE collection = ? ORDER BY position", (collection,))
+    return [key for (key,) in rows]
+
+
+def _renumber(connection: Connection, collection: str, order: Sequence[str]) -> None:
+    rows = [(position, collection, key) for position, key in enumerate(order)]
+    connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", rows)
+
+
+def _origin(stored: str) -> Origin | None:
+    fields = json.loads(stored)
+    return fields and Origin(**fields | {"evidence": [Evidence(**reason) for reason in fields["evidence"]]})

@@ -1,0 +1,84 @@
+"""Routes for collections. The client picks the ids, so any request may safely be sent again."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from timespot.common.errors import UsageError
+from timespot.store.collections import MAX_MOMENTS, Kept, Origin
+from timespot.timeline.spans import Span
+from timespot.web.context import Current, Key, Seconds, Sentence
+
+router = APIRouter(prefix="/collections")
+
+
+class Name(BaseModel):
+    name: Annotated[str, Field(max_length=200)]
+
+
+class Choice(BaseModel):
+    """`content` is the video's, as `/library` gives it. `video` is shown should that leave the library."""
+
+    content: Key
+    video: Annotated[str, Field(max_length=4096)] = ""
+    start: Seconds
+    end: Seconds
+    text: Sentence = ""
+    origin: Origin | None = None
+
+
+class KeptMoment(Choice):
+    id: str
+
+
+class NamedCollection(Name):
+    id: str
+    moments: list[KeptMoment]
+
+
+@router.get("")
+def collections(viewer: Current) -> list[NamedCollection]:
+    """Every collection, with its moments in order."""
+    return [
+        NamedCollection(id=each.id, name=each.name, moments=[_shown(kept) for kept in each.moments])
+        for each in viewer.folder.collections.all()
+    ]
+
+
+def _shown(kept: Kept) -> KeptMoment:
+    start, end = kept.span
+    return KeptMoment(
+        id=kept.id, content=kept.content, video=kept.path, start=start, end=end, text=kept.text, origin=kept.origin
+    )
+
+
+@router.put("/{collection}", status_code=204)
+def name_collection(viewer: Current, collection: Key, named: Name) -> None:
+    """Make a collection, or rename it."""
+    viewer.folder.collections.name(collection, named.name)
+
+
+@router.delete("/{collection}", status_code=204)
+def delete_collection(viewer: Current, collection: Key) -> None:
+    viewer.folder.collections.delete(collection)
+
+
+@router.put("/{collection}/moments/{moment}", status_code=204)
+def keep(
+    viewer: Current,
+    collection: Key,
+    moment: Key,
+    choice: Choice,
+    position: Annotated[int | None, Field(ge=0, le=MAX_MOMENTS)] = None,
+) -> None:
+    """Add, change or move a moment. Without a `position`, a new one goes last."""
+    if choice.end <= choice.start:
+        raise UsageError("A moment must end after it starts.")
+    kept = Kept(moment, choice.content, choice.video, Span(choice.start, choice.end), choice.text, choice.origin)
+    viewer.folder.collections.put(collection, kept, position)
+
+
+@router.delete("/{collection}/moments/{moment}", status_code=204)
+def discard(viewer: Current, collection: Key, moment: Key) -> None:
+    viewer.folder.collections.remove(collection, moment)

@@ -1,0 +1,56 @@
+"""How much of a library each pass of indexing has covered. It is read from the library, so it outlives any job."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from timespot import channels
+from timespot.channels.picture_rows import QuickExtractor
+from timespot.indexing.job_state import Activity
+from timespot.media.kinds import SOUND_SUFFIXES
+from timespot.store.catalogue import Entry, State
+from timespot.store.folder import PICTURE, QUICK, SPEECH, LibraryFolder
+
+
+@dataclass(frozen=True)
+class Pass:
+    """`name` is "quick", after which a video can be searched, or a channel. `progress` goes by length, from 0 to 1."""
+
+    name: str
+    videos_done: int
+    videos: int
+    progress: float
+    running: bool
+
+
+def passes(folder: LibraryFolder, videos: Mapping[Entry, State], activity: Activity) -> list[Pass]:
+    """In the order of work. A video whose file is away counts only for the passes that it has had."""
+    extractors, heard = channels.extractors(folder.settings.channels), folder.tracks(SPEECH).stamps()
+    found = []
+    for name, extractor in (({QUICK: QuickExtractor} if PICTURE in extractors else {}) | extractors).items():
+        done = _done(folder, name, list(videos))
+        waiting = [
+            video
+            for video, state in videos.items()
+            if video not in done and state in ("ready", "indexing") and (name == SPEECH or not _is_sound(video, heard))
+        ]
+        left, total = _seconds(waiting), _seconds([*done, *waiting])
+        if is_running := bool(waiting) and activity.label.startswith(f"{extractor.activity} ") and activity.total > 0:
+            left = max(left - max(video.duration for video in waiting), min(left, activity.total - activity.done))
+        found.append(Pass(name, len(done), len(done) + len(waiting), 1 - left / total if total else 1.0, is_running))
+    return found
+
+
+def _done(folder: LibraryFolder, name: str, videos: Sequence[Entry]) -> set[Entry]:
+    if name in (QUICK, PICTURE):
+        return {video for video in videos if (video.has_picture if name == QUICK else video.ready)}
+    tracks = folder.tracks(name).stamps()
+    return {video for video in videos if video.fingerprint in tracks}
+
+
+def _is_sound(video: Entry, heard: Mapping[str, str]) -> bool:
+    return Path(video.path).suffix.lower() in SOUND_SUFFIXES or (video.fingerprint in heard and not video.has_picture)
+
+
+def _seconds(videos: Sequence[Entry]) -> float:
+    return sum(video.duration for video in videos)

@@ -1,0 +1,45 @@
+"""The folders inside which the page may look for footage."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from timespot.common.errors import TimespotError, UsageError
+from timespot.common.files import as_path
+from timespot.media.kinds import why_not_folder
+from timespot.store.settings import is_under
+
+
+class OutsideRoots(TimespotError):
+    pass
+
+
+class Roots:
+    """The user's home, and the folders given to `serve`. A path counts by where it really leads."""
+
+    def __init__(self, given: Iterable[Path]) -> None:
+        self.paths = list(dict.fromkeys(os.path.realpath(path) for path in (Path.home(), *given)))
+
+    def holds(self, path: Path) -> bool:
+        return is_under(os.path.realpath(path), self.paths)
+
+    def folder(self, typed: str) -> Path:
+        """The real path of a folder, as typed or pasted. Of a path outside, not even its existence is told."""
+        path = Path(self.paths[0], os.path.expanduser(as_path(typed.strip().strip("\"'"))))  # noqa: PTH111
+        is_share = path.drive.startswith("\\\\")  # on Windows, merely resolving one contacts its host
+        if (is_share and not is_under(os.path.normpath(path), self.paths)) or not self.holds(path):
+            raise OutsideRoots(
+                "That is outside your home folder and the folders that the viewer was started with. "
+                "To allow it, start the viewer with that folder."
+            )
+        if not os.path.isdir(path):
+            raise UsageError(f"There is no folder {path}.")
+        return Path(os.path.realpath(path))
+
+    def subfolders(self, folder: Path) -> list[Path]:
+        """Those that `index` would look through."""
+        with suppress(OSError):
+            inside = (path for path in folder.iterdir() if self.holds(path) and os.path.isdir(path))
+            return sorted((path for path in inside if not why_not_folder(path)), key=lambda path: path.name.casefold())
+        raise TimespotError(f"{folder} cannot be read.")

@@ -1,0 +1,88 @@
+// Files made of what is on show.
+import { address, api, download, request, save } from "../core/api.js";
+import { clock, count } from "../core/format.js";
+import { settledSelection, videoOf, watchedVideo } from "../core/selectors.js";
+import { follow, state } from "../core/store.js";
+import { attempt, tell } from "./feedback.js";
+import { refresh } from "./sync.js";
+
+export const FORMATS = {
+  mp4: "One video (MP4)",
+  csv: "Table (CSV)",
+  otio: "Timeline (OTIO)",
+  edl: "Timeline (EDL)",
+  xml: "Timeline (FCP XML)",
+  srt: "Chapters (SRT)",
+  vtt: "Chapters (VTT)",
+};
+const NEED_FILES = ["mp4", "otio", "edl", "xml"];
+
+/** The reel that this page asked for, which is downloaded as soon as it is ready. */
+let awaitedReel = "";
+
+/** @param {string} title */
+const fileTitle = (title) =>
+  title
+    .replace(/[\\/:*?"<>|\s]+/g, " ")
+    .trim()
+    .slice(0, 80) || "moments";
+
+/** In that order, with those bounds. Whatever cannot go in is named.
+ * @param {(Moment & { match: boolean })[]} moments @param {string} title @param {string} format */
+export function exportMoments(moments, title, format) {
+  return attempt("export", async () => {
+    const clips = moments.flatMap(({ content, start, end, text, match, origin }) => {
+      const video = videoOf(content);
+      const isUsable = video && (video.there || !NEED_FILES.includes(format));
+      return isUsable
+        ? [{ video_id: video.id, start, end, text, match, score: origin?.score, evidence: origin?.evidence }]
+        : [];
+    });
+    if (!clips.length) throw new Error("None of these can be exported: their files are missing.");
+    const wanted = { query: title, moments: clips };
+    let unread = 0;
+    if (format === "mp4") {
+      awaitedReel = /** @type {Status["reel"]} */ (await api("POST", address("reel"), wanted)).id;
+      await refresh();
+    } else {
+      const { headers } = await download(`${fileTitle(title)}.${format}`, "POST", address("export"), {
+        ...wanted,
+        format,
+      });
+      unread = Number(headers.get("X-Files-Left-Out"));
+    }
+    const lacking = [
+      clips.length < moments.length && `${count(moments.length - clips.length, "moment")} whose video is missing`,
+      unread && `${count(unread, "file")} that could not be read`,
+    ].filter(Boolean);
+    if (lacking.length) tell(`Left out of the export: ${lacking.join(", and ")}.`, { lasting: true });
+    else if (format !== "mp4") tell(`Exported ${count(clips.length, "moment")}.`);
+  });
+}
+
+export function downloadClip() {
+  const [video, moment] = [watchedVideo(), settledSelection()];
+  if (!video || !moment) return;
+  const { start, end } = moment;
+  const name = `${fileTitle(`${video.name.replace(/\.[^.]*$/, "")} ${clock(start)}-${clock(end)}`.replaceAll(":", "."))}.mp4`;
+  return attempt("clip", () => download(name, "GET", address(`videos/${video.id}/clip`, { start, end })));
+}
+
+export const downloadNotes = () => attempt("notes", () => download("notes.csv", "GET", address("notes.csv")));
+
+/** @param {Video} video */
+export const downloadTranscript = ({ id, name }) =>
+  attempt("transcript", () =>
+    download(name.replace(/(\.[^.]*)?$/, ".srt"), "GET", address(`videos/${id}/transcript.srt`)),
+  );
+
+export const downloadReel = () => save(address("reel"), `${fileTitle(state.status?.reel.title ?? "")}.mp4`);
+
+export const dropReel = () => attempt("reel", () => request("DELETE", address("reel")).then(refresh));
+
+export function followReel() {
+  follow(
+    () => [state.status?.reel.state, state.status?.reel.id],
+    () => state.status?.reel.state === "done" && state.status.reel.id === awaitedReel && downloadReel(),
+  );
+}

@@ -1,0 +1,180 @@
+// Opening videos and moments, moving the view, and correcting the selection.
+import { address, api } from "../core/api.js";
+import { afterRender } from "../core/dom.js";
+import {
+  currentCollection,
+  isWatched,
+  settledSelection,
+  shownResults,
+  videoOf,
+  watchedSentence,
+  watchedVideo,
+} from "../core/selectors.js";
+import { around, isSameSpan, overlap, SHORTEST, withSide } from "../core/spans.js";
+import { amend, follow, state, update } from "../core/store.js";
+import { done, newestOnly } from "./feedback.js";
+import { correct } from "./keeping.js";
+import { pause, play, seek } from "./player.js";
+import { setStepSpan } from "./steps.js";
+
+const USUAL_LENGTH = 5; // seconds, of a selection of which only one side has been given
+const LEAST_VIEW = 40;
+
+const duration = () => watchedVideo()?.duration ?? 1;
+
+/** @param {string} content @param {Moment | null} moment */
+function show(content, moment) {
+  const whole = videoOf(content)?.duration ?? moment?.end ?? 1;
+  const { start, end } = moment ?? { start: 0, end: whole };
+  const view = around((start + end) / 2, Math.max(LEAST_VIEW, 4 * (end - start)), whole);
+  update({ watching: { content, moment, step: null, view }, dragged: null });
+  afterRender(() => document.getElementById("screen")?.scrollIntoView({ block: "nearest" }));
+}
+
+/** @param {string} content */
+export function openVideo(content, time = 0) {
+  show(content, null);
+  seek(time);
+  play();
+}
+
+/** @param {Moment} moment @param {() => void} [next] */
+export function openMoment(moment, next) {
+  show(moment.content, moment);
+  seek(moment.start);
+  play(moment, next);
+}
+
+export function close() {
+  pause();
+  update({ watching: null });
+}
+
+export const replay = () => play(settledSelection() ?? undefined);
+
+/** The next or the previous moment in the list on show. @param {1 | -1} direction */
+export function openNeighbour(direction) {
+  const inKept = state.panel === "kept";
+  const moments = inKept ? (currentCollection()?.moments ?? []) : shownResults().map(({ moment }) => moment);
+  const moment = moments[Math.max(0, moments.findIndex(isWatched) + direction)];
+  if (!moment) return;
+  update({ panel: inKept ? "kept" : "results" });
+  afterRender(() => document.querySelector("#panel [aria-current=true]")?.scrollIntoView({ block: "nearest" }));
+  openMoment(moment);
+}
+
+/** Play the collection from that moment on, as it then is, passing over missing files. @param {number} from */
+export function playThrough(from = 0) {
+  const moment = currentCollection()
+    ?.moments.slice(from)
+    .find(({ content }) => videoOf(content)?.there);
+  if (!moment) return;
+  openMoment(moment, () => {
+    const place = currentCollection()?.moments.findIndex(({ id }) => id === moment.id) ?? -1;
+    playThrough(place < 0 ? from : place + 1);
+  });
+  amend("playback", { through: true });
+}
+
+/** @param {number} time */
+export function lookAt(time, zoom = 1) {
+  const view = state.watching?.view;
+  if (view) amend("watching", { view: around(time, (view.end - view.start) * zoom, duration()) });
+}
+
+/** @param {number} factor */
+export const zoom = (factor) => lookAt(state.playback.time, factor);
+
+/** A selection that no search gave. It lasts until another is made, unless it is kept. @param {Span} span */
+function select(span, text = "") {
+  const { watching } = state;
+  if (!watching) return;
+  const moment = { content: watching.content, video: watchedVideo()?.path ?? "", ...span, text };
+  amend("watching", { moment, step: null });
+  done("Changed the selection.", () => update({ watching }), "select");
+}
+
+/** Correct whatever is selected, where it is stored. @param {Span} span */
+export function setBounds({ start, end }) {
+  const [moment, step] = [settledSelection(), state.watching?.step ?? null];
+  update({ dragged: null });
+  if (moment && isSameSpan(moment, { start, end })) return;
+  if (step !== null) setStepSpan(step, { start, end });
+  else if (moment?.id || moment?.origin) correct(moment, { start, end });
+  else select({ start, end }, moment?.text);
+}
+
+/** Beyond the other side, the selection moves there whole. @param {keyof Span} side */
+export function setSideHere(side) {
+  const [{ time }, moment] = [state.playback, settledSelection()];
+  const length = moment ? moment.end - moment.start : USUAL_LENGTH;
+  const fits = moment && (side === "start" ? time < moment.end : time > moment.start);
+  const moved =
+    side === "start"
+      ? { start: time, end: Math.min(duration(), time + length) }
+      : { start: Math.max(0, time - length), end: time };
+  setBounds(withSide(fits ? moment : moved, side, time, duration()));
+}
+
+/** Words that touch a result correct it. Others make a selection of their own. @param {Span} words @param {string} text */
+export function selectWords(words, text) {
+  const span = { start: words.start, end: Math.min(duration(), Math.max(words.end, words.start + SHORTEST)) };
+  const moment = settledSelection();
+  const isStored = moment?.id || moment?.origin || state.watching?.step !== null;
+  if (moment && isStored && overlap(moment, span)) setBounds(span);
+  else select(span, text.slice(0, 200));
+  amend("watching", {
+    view: around((span.start + span.end) / 2, Math.max(LEAST_VIEW, 2 * (span.end - span.start)), duration()),
+  });
+  pause();
+  seek(span.start);
+}
+
+const [loadCurve, loadTranscript] = [newestOnly("curve"), newestOnly("transcript")];
+
+export function followWatching() {
+  follow(
+    () => [
+      state.watching?.content,
+      watchedVideo()?.state,
+      watchedVideo()?.searchable,
+      watchedSentence(),
+      state.search.model,
+      state.notes.length,
+    ],
+    () =>
+      loadCurve(async (signal) => {
+        const [video, q] = [watchedVideo(), watchedSentence()];
+        update({ curve: null });
+        if (!q || !video?.searchable || !video.there) return;
+        update({
+          curve: await api(
+            "GET",
+            address(`videos/${video.id}/curve`, { q, model: state.search.model }),
+            undefined,
+            signal,
+          ),
+        });
+      }),
+  );
+  const heardSoFar = () => state.status?.indexing.passes.find(({ name }) => name === "speech")?.videos_done;
+  follow(
+    () => [watchedVideo()?.content, heardSoFar()],
+    () =>
+      loadTranscript(async (signal) => {
+        const video = watchedVideo();
+        if (!video || (state.transcript?.content === video.content && state.transcript.heard)) return;
+        update({ transcript: null });
+        /** @type {{ heard: boolean, lines: Word[][] }} */
+        const transcript = await api("GET", address(`videos/${video.id}/transcript`), undefined, signal);
+        update({ transcript: { ...transcript, content: video.content } });
+      }),
+  );
+  follow(
+    () => [state.playback.time],
+    () => {
+      const [view, { time }] = [state.watching?.view, state.playback];
+      if (view && (time < view.start - 0.01 || time > view.end + 0.01)) lookAt(time);
+    },
+  );
+}

@@ -1,0 +1,95 @@
+// The dialogs: choosing a folder, the files with problems, and confirming a removal.
+import { attempt } from "../actions/feedback.js";
+import { addFolder, browseTo, closeDialog, onDialogClosed, steer, typeFolder } from "../actions/footage.js";
+import { h } from "../core/dom.js";
+import { fileName } from "../core/format.js";
+import { state } from "../core/store.js";
+import { button, form, problem, textField } from "./parts.js";
+
+const MOST_LISTED = 200;
+const KINDS = { failed: "Could not be indexed", warning: "Indexed, but not wholly", skipped: "Passed over" };
+
+/** @param {string} text */
+const title = (text) => h("h2", { id: "dialog-title" }, text);
+
+/** @param {View[]} buttons */
+const footer = (...buttons) => [
+  problem("dialog"),
+  h("div", { class: "row foot" }, h("span", { class: "grow" }), buttons),
+];
+
+/** @param {string} typed @param {Listing | null} listing */
+function folderPicker(typed, listing) {
+  /** @type {(label: string, path: string) => Tag} */
+  const entry = (label, path) =>
+    h(
+      "li",
+      { key: path },
+      button(label, () => browseTo(path), { class: "quiet" }),
+    );
+  const { parent = null, folders = [], roots = [] } = listing ?? {};
+  return form(
+    addFolder,
+    {},
+    title("Add a folder"),
+    h("p", {}, "Its videos, and those of the folders inside it, are indexed and then watched."),
+    roots.length > 1 &&
+      h(
+        "div",
+        { class: "row" },
+        roots.map((root, n) => button(n ? fileName(root) : "Home", () => browseTo(root), { title: root })),
+      ),
+    textField(typed, typeFolder, { id: "folder-path", "aria-label": "Folder", maxlength: 4096, spellcheck: "false" }),
+    h(
+      "ul",
+      { class: "folder-list", "aria-label": "Folders inside" },
+      parent && entry("↑ Up", parent),
+      folders.map((path) => entry(fileName(path), path)),
+      listing && !folders.length && h("li", { class: "when" }, "No folders inside."),
+    ),
+    footer(button("Cancel", closeDialog), h("button", { class: "primary" }, "Add this folder")),
+  );
+}
+
+/** @param {FileProblem[]} files */
+function problemList(files) {
+  const sections = Array.from(
+    Map.groupBy(files, ({ kind }) => kind),
+    ([kind, each]) => [
+      h("h3", {}, `${KINDS[kind]} (${each.length})`),
+      h(
+        "ul",
+        {},
+        each
+          .slice(0, MOST_LISTED)
+          .map(({ path, reason }) => h("li", {}, reason.includes(path) ? reason : `${path}: ${reason}`)),
+      ),
+      each.length > MOST_LISTED && h("p", {}, `And ${each.length - MOST_LISTED} more.`),
+    ],
+  );
+  const retry = () => steer("resume").then(closeDialog);
+  return [
+    title("Files that were not used"),
+    h("div", { class: "file-list", tabindex: 0, role: "group", "aria-label": "Files" }, sections),
+    footer(
+      files.some(({ kind }) => kind !== "skipped") && button("Try them again", retry),
+      button("Close", closeDialog),
+    ),
+  ];
+}
+
+/** @param {Dialog} shown @returns {View} */
+function contents(shown) {
+  if (shown.kind === "folder") return folderPicker(shown.typed, shown.listing);
+  if (shown.kind === "problems") return problemList(shown.files);
+  const confirm = button("Remove", () => attempt("dialog", shown.work), { class: "danger" });
+  return [title(shown.question), h("p", {}, shown.detail), footer(button("Cancel", closeDialog), confirm)];
+}
+
+export function dialog() {
+  const mounted = (/** @type {HTMLElement} */ element) => /** @type {HTMLDialogElement} */ (element).showModal();
+  return (
+    state.dialog &&
+    h("dialog", { "aria-labelledby": "dialog-title", mounted, onclose: onDialogClosed }, contents(state.dialog))
+  );
+}

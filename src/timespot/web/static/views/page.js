@@ -1,0 +1,83 @@
+// The whole page.
+import { searchByPicture, submit } from "../actions/searching.js";
+import { h } from "../core/dom.js";
+import { currentCollection, shownResults } from "../core/selectors.js";
+import { state, update } from "../core/store.js";
+import { dialog } from "./dialogs.js";
+import { indexingBadge } from "./indexing.js";
+import { keptPanel } from "./kept.js";
+import { libraryPanel } from "./library.js";
+import { notesPanel } from "./notes.js";
+import { fileButton, form, shownInPlace, tabs, textField } from "./parts.js";
+import { resultsPanel } from "./results.js";
+import { tray } from "./tray.js";
+import { watch } from "./watch.js";
+
+const PANELS = { results: resultsPanel, library: libraryPanel, kept: keptPanel, notes: notesPanel };
+const PICTURE_ICON = "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 5M16 9h.01";
+
+function header() {
+  const search = () => {
+    submit();
+    document.getElementById("panel")?.focus({ preventScroll: true }); // so that the single keys work at once
+  };
+  const icon = h("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: PICTURE_ICON }));
+  const byPicture = {
+    id: "by-picture",
+    class: "sign",
+    "aria-label": "Search by a picture",
+    title: "Search by a picture. You can also drop or paste one.",
+  };
+  return h(
+    "header",
+    {},
+    h("h1", {}, h("img", { src: "icon.svg", alt: "", width: 26, height: 26 }), h("span", {}, "timespot")),
+    form(
+      search,
+      { role: "search" },
+      textField(state.typed, (typed) => update({ typed }), {
+        id: "query",
+        type: "search",
+        "aria-label": "What to find",
+        placeholder: "Describe a moment, or ask: where did I put the scissors?",
+        mounted: (element) => !state.typed && matchMedia("(pointer: fine)").matches && element.focus(),
+      }),
+      fileButton(icon, searchByPicture, byPicture, "image/*,.heic"),
+      h("button", { class: "primary" }, "Search"),
+    ),
+    indexingBadge(),
+  );
+}
+
+function panels() {
+  /** @type {(name: string, number?: number) => View} */
+  const titled = (name, number) => [name, number ? h("span", { class: "tally" }, number.toLocaleString("en")) : null];
+  /** @type {[Panel, View][]} */
+  const items = [
+    ["results", titled("Results", shownResults().length)],
+    ["library", titled("Library", state.library.videos.length)],
+    ["kept", titled("Kept", currentCollection()?.moments.length)],
+    ["notes", titled("Notes", state.notes.length)],
+  ];
+  return h(
+    "div",
+    { class: "panels" },
+    tabs("Panels", items, state.panel, (panel) => update({ panel })),
+    h(
+      "div",
+      { key: state.panel, id: "panel", role: "tabpanel", tabindex: 0, "aria-labelledby": `tab-${state.panel}` },
+      PANELS[state.panel](),
+    ),
+  );
+}
+
+/** @returns {View} */
+export function page() {
+  shownInPlace.clear();
+  const body = state.status && [
+    header(),
+    h("main", { class: state.watching ? "split" : null }, watch(), panels()),
+    dialog(),
+  ];
+  return [body, tray()];
+}

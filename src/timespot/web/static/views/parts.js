@@ -1,0 +1,132 @@
+// Small pieces that several views share.
+import { exportMoments, FORMATS } from "../actions/exporting.js";
+import { dismiss } from "../actions/feedback.js";
+import { fieldOf, h } from "../core/dom.js";
+import { fileName } from "../core/format.js";
+import { videoOf } from "../core/selectors.js";
+import { state } from "../core/store.js";
+
+/** One that is `off` keeps the focus, which a disabled one would lose.
+ * @param {View} label @param {() => unknown} onclick @param {Props & { off?: unknown }} props */
+export function button(label, onclick, { off = false, ...props } = {}) {
+  return h(
+    "button",
+    { type: "button", "aria-disabled": off ? true : null, onclick: () => off || onclick(), ...props },
+    label,
+  );
+}
+
+/** @param {string} sign @param {string} name @param {() => unknown} onclick @param {Props} props */
+export const signButton = (sign, name, onclick, props = {}) =>
+  button(sign, onclick, { "aria-label": name, title: name, ...props, class: `sign ${props.class ?? ""}` });
+
+/** @param {() => unknown} work @param {Props} props @param {View[]} children */
+export function form(work, props, ...children) {
+  const onsubmit = (/** @type {Event} */ event) => {
+    event.preventDefault();
+    work();
+  };
+  return h("form", { ...props, onsubmit }, children);
+}
+
+/** @param {string} value @param {(value: string) => unknown} change @param {Props} props */
+export const textField = (value, change, props) =>
+  h("input", {
+    value,
+    maxlength: 2000,
+    autocomplete: "off",
+    oninput: (event) => change(fieldOf(event).value),
+    ...props,
+  });
+
+/** @param {[string, string][]} options @param {string} value @param {(value: string) => unknown} change @param {Props} props */
+export function choice(options, value, change, props = {}) {
+  const items = options.map(([key, label]) => h("option", { key, value: key }, label));
+  return h("select", { value, onchange: (event) => change(fieldOf(event).value), ...props }, items);
+}
+
+/** @param {string} label @param {boolean} checked @param {(checked: boolean) => unknown} change @param {Props} props */
+export function checkbox(label, checked, change, props = {}) {
+  const box = h("input", { type: "checkbox", checked, onchange: (event) => change(fieldOf(event).checked) });
+  return h("label", { class: "check", ...props }, box, label);
+}
+
+/** @param {View} label @param {(file: File) => unknown} use @param {Props} props @param {string} [accept] */
+export function fileButton(label, use, props, accept) {
+  const onchange = (/** @type {Event} */ event) => {
+    const field = fieldOf(event);
+    if (field.files?.[0]) use(field.files[0]);
+    field.value = "";
+  };
+  const choose = () => document.getElementById(`${props.id}-file`)?.click();
+  return [
+    button(label, choose, props),
+    h("input", { id: `${props.id}-file`, type: "file", accept, hidden: true, onchange }),
+  ];
+}
+
+/** The places whose problems this drawing of the page has shown. The tray takes the rest. @type {Set<string>} */
+export const shownInPlace = new Set();
+
+/** @param {string} place */
+export function problem(place) {
+  const found = state.problems[place];
+  shownInPlace.add(place);
+  if (!found) return null;
+  return h(
+    "div",
+    {
+      key: `problem ${place}`,
+      class: "problem",
+      role: "alert",
+      mounted: (element) => element.scrollIntoView({ block: "nearest" }),
+    },
+    h("p", {}, found.message),
+    found.retry && button("Try again", found.retry),
+    signButton("×", "Dismiss", () => dismiss(place)),
+  );
+}
+
+/** @param {string} title @param {View[]} rest */
+export const empty = (title, ...rest) => h("div", { class: "empty" }, h("h2", {}, title), rest);
+
+/** @param {number | null} value @param {string} label */
+export const bar = (value, label) =>
+  h("progress", { key: String(value === null), "aria-label": label, ...(value !== null && { value }) });
+
+/** @param {Moment | Found} moment */
+export const videoName = ({ content, video }) => videoOf(content)?.label ?? fileName(video);
+
+/** @param {Parameters<typeof exportMoments>[0]} moments @param {string} title */
+export function exporter(moments, title) {
+  const format = () => /** @type {HTMLSelectElement} */ (document.getElementById("format")).value;
+  const options = Object.entries(FORMATS).map(([value, label]) => h("option", { value }, label));
+  return form(
+    () => exportMoments(moments, title, format()),
+    { class: "joined" },
+    h("select", { id: "format", "aria-label": "Export as" }, options),
+    h("button", { id: "export" }, state.busy.export ? "Exporting…" : "Export"),
+  );
+}
+
+/** Arrow keys move between them.
+ * @template {string} Name
+ * @param {string} label @param {[Name, View][]} items @param {Name} current @param {(name: Name) => void} open */
+export function tabs(label, items, current, open) {
+  const onkeydown = (/** @type {KeyboardEvent} */ event) => {
+    const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (!by) return;
+    event.preventDefault();
+    const [name] = items[(items.findIndex(([each]) => each === current) + by + items.length) % items.length];
+    open(name);
+    document.getElementById(`tab-${name}`)?.focus();
+  };
+  const tab = (/** @type {[Name, View]} */ [name, title]) =>
+    button(title, () => open(name), {
+      id: `tab-${name}`,
+      role: "tab",
+      "aria-selected": name === current,
+      tabindex: name === current ? 0 : -1,
+    });
+  return h("div", { class: "tabs", role: "tablist", "aria-label": label, onkeydown }, items.map(tab));
+}

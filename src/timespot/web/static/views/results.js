@@ -1,0 +1,167 @@
+// The results, as a grid to scan.
+import { keepMatches, toggleKept } from "../actions/keeping.js";
+import { canSearch, MOST_RESULTS, pointAt, refine, showMore } from "../actions/searching.js";
+import { openMoment } from "../actions/watching.js";
+import { focusSoon, h, memo } from "../core/dom.js";
+import { count, dayAndTime, length, percent, times } from "../core/format.js";
+import { currentCollection, isAsking, isWatched, shownResults, videoOf } from "../core/selectors.js";
+import { isSameSpan } from "../core/spans.js";
+import { state, update } from "../core/store.js";
+import { chips, options } from "./filters.js";
+import { button, empty, exporter, problem, videoName } from "./parts.js";
+import { previewing, still } from "./picture.js";
+
+/** @type {Record<string, string>} */
+const SOURCES = { picture: "Seen", speech: "Said", screen: "On screen", notes: "Your note" };
+
+/** @param {Reason} reason */
+function reason({ channel, pieces }) {
+  const words = pieces.map(({ text, marked }) => (marked ? h("mark", {}, text) : text));
+  const likeness = state.answer?.search.like.length ? "looks like your examples" : "the picture fits";
+  const isReworded = pieces.length > 0 && !pieces.some(({ marked }) => marked);
+  return h(
+    "p",
+    { class: `reason ${channel}` },
+    h("b", {}, `${SOURCES[channel] ?? channel}${isReworded && channel !== "notes" ? ", in other words" : ""}: `),
+    channel === "picture" ? likeness : ["“", words, "”"],
+  );
+}
+
+/** @param {Shown} shown */
+function card({ found, moment, kept }) {
+  const [video, name] = [videoOf(moment.content), `${videoName(moment)}, ${times(moment)}`];
+  const isKept = kept !== null && kept === currentCollection();
+  /** @param {"like" | "unlike"} side */
+  const rerank = (side) => () => {
+    pointAt(side, side === "like" ? moment : { ...moment, ...found });
+    focusSoon("#panel");
+  };
+  const unlike = { class: "quiet", off: !video || video.only_words };
+  return h(
+    "li",
+    { class: "card", "aria-current": isWatched(moment) },
+    button(
+      [
+        still(video, (moment.start + moment.end) / 2, h("span", { class: "length" }, length(moment))),
+        h(
+          "strong",
+          { class: "times" },
+          times(moment),
+          !isSameSpan(moment, found) && h("span", { class: "badge" }, "corrected"),
+        ),
+        h("span", { class: "name", title: found.video }, videoName(moment)),
+      ],
+      () => openMoment(moment),
+      { class: "open", ...previewing(video, moment) },
+    ),
+    found.recorded && h("p", { class: "when" }, dayAndTime(found.recorded)),
+    h("div", { class: "reasons" }, found.reasons.map(reason)),
+    h(
+      "div",
+      { class: "actions", role: "group", "aria-label": name },
+      button(isKept ? "Kept" : "Keep", () => toggleKept(moment), { "aria-pressed": isKept }),
+      button("More like this", rerank("like"), unlike),
+      button("Not this", rerank("unlike"), unlike),
+    ),
+  );
+}
+
+/** @param {string} id @param {Shown[]} results */
+function grid(id, results) {
+  const cards = results.map((shown) => {
+    const key = `${shown.found.content} ${shown.found.start} ${shown.found.end}`;
+    return memo(key, [shown, isWatched(shown.moment)], () => card(shown));
+  });
+  return results.length > 0 && h("ol", { id, class: "cards" }, cards);
+}
+
+/** How much of the library the answer is from, if not from all. @param {Pass[]} passes */
+function coverage(passes) {
+  const [quick, speech] = ["quick", "speech"].map((wanted) => passes.find(({ name }) => name === wanted));
+  const lacks = (/** @type {Pass | undefined} */ pass) => pass && pass.videos_done < pass.videos;
+  const parts = [
+    quick &&
+      lacks(quick) &&
+      `This search covered ${quick.videos_done} of ${count(quick.videos, "video")} (${percent(quick.progress)} of the footage).`,
+    speech && lacks(speech) && `Speech had been heard in ${speech.videos_done} of ${count(speech.videos, "video")}.`,
+  ].filter(Boolean);
+  const total = (/** @type {Pass[]} */ all) => all.reduce((sum, pass) => sum + pass.videos_done, 0);
+  const hasGrown = total(state.status?.indexing.passes ?? []) > total(passes);
+  if (!parts.length && !hasGrown) return null;
+  const again = button("Search again", () => refine({ top: state.search.top }), { class: "link" });
+  return h(
+    "p",
+    { id: "coverage", class: "remark" },
+    parts.join(" "),
+    hasGrown && [" More has been indexed since. ", again],
+  );
+}
+
+/** @param {Answer} answer @param {Shown[]} results */
+function answered(answer, results) {
+  const [matches, weak] = [true, false].map((match) => results.filter(({ found }) => found.match === match));
+  const moments = results.map(({ found, moment, kept }) => ({ ...moment, match: found.match || kept !== null }));
+  const hasMore =
+    answer.moments.length === answer.search.top && !answer.understood.all && answer.search.top < MOST_RESULTS;
+  return h(
+    "div",
+    { class: "answer", "aria-busy": Boolean(state.busy.search) },
+    coverage(answer.passes),
+    answer.warnings.map((warning) => h("p", { class: "remark" }, warning)),
+    grid("matches", matches),
+    weak.length > 0 && h("h2", {}, "Weak matches ", h("small", {}, "These may be chance.")),
+    grid("weak", weak),
+    results.length > 0 &&
+      h(
+        "div",
+        { class: "row foot" },
+        hasMore && button("Show more", showMore, { id: "more", off: state.busy.search }),
+        h("span", { class: "grow" }),
+        matches.length > 1 && button(`Keep ${matches.length} matches`, keepMatches),
+        exporter(moments, answer.query),
+      ),
+    problem("export"),
+  );
+}
+
+/** @param {Shown[]} results */
+function tally(results) {
+  if (state.busy.search) return state.search.closer ? "Looking closer. This takes up to half a minute…" : "Searching…";
+  if (!state.answer || state.problems.search) return "";
+  const matches = results.filter(({ found }) => found.match).length;
+  if (matches) return `${matches} ${matches === 1 ? "match" : "matches"}`;
+  return results.length ? "No clear match. Try other words, or a picture." : "Nothing found. Try removing a filter.";
+}
+
+function invitation() {
+  if (canSearch()) {
+    const tips =
+      "Say what is seen, said or written, such as “a red car” or “when did she mention the warranty?”. Or drop a picture here.";
+    return empty("Search your footage", h("p", {}, tips));
+  }
+  const isComing = state.status?.indexing.state === "working";
+  return empty(
+    "Nothing can be searched yet",
+    h(
+      "p",
+      {},
+      isComing
+        ? "Indexing has begun. Results will show here when the first video is ready."
+        : "Add a folder of videos first.",
+    ),
+    button("Go to the library", () => update({ panel: "library" })),
+  );
+}
+
+/** @returns {View} */
+export function resultsPanel() {
+  const [{ answer, search, problems }, results] = [state, shownResults()];
+  return [
+    h("div", { class: "summary" }, h("p", { id: "tally", role: "status" }, tally(results)), options()),
+    chips(),
+    problem("picture"),
+    problem("search"),
+    (!isAsking(search) || !canSearch()) && invitation(),
+    answer && !problems.search && answered(answer, results),
+  ];
+}

@@ -1,0 +1,106 @@
+"""What a user does in the viewer's page, and what is then to be seen."""
+
+import csv
+import io
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def open_panel(page, name):
+    page.click(f"#tab-{name}")
+
+
+def search(page, sentence):
+    page.fill("#query", sentence)
+    page.press("#query", "Enter")
+    await_results(page)
+
+
+def await_results(page):
+    expect(page.locator(".answer[aria-busy=false] .card").first).to_be_visible()
+
+
+def open_video(page, name):
+    """From the library, and paused."""
+    open_panel(page, "library")
+    page.locator(".tile", has_text=name).click()
+    expect(page.locator("#playing")).to_contain_text(name)
+    press(page, "Pause")
+
+
+def open_result(page, number=0):
+    page.locator(".card .open").nth(number).click()
+    expect(page.locator("#bounds")).to_be_visible()
+    press(page, "Pause")
+
+
+def seek(page, share):
+    box = page.locator("#overview").bounding_box()
+    page.mouse.click(box["x"] + box["width"] * share, box["y"] + 5)
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page, locator, by):
+    x, y = centre(locator)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + by, y, steps=4)
+    page.mouse.up()
+
+
+def downloaded(page, action, path):
+    with page.expect_download() as download:
+        action()
+    download.value.save_as(path)
+    return path
+
+
+def exported(page, kind, folder):
+    page.select_option("#format", kind)
+    return downloaded(page, lambda: page.click("#export"), folder / f"exported.{kind}")
+
+
+def exported_rows(page, folder):
+    rows = csv.DictReader(io.StringIO(exported(page, "csv", folder).read_text("utf-8-sig")))
+    return [(Path(row["video"]).name, float(row["start"]), float(row["end"]), row["query"]) for row in rows]
+
+
+def colour_of(locator):
+    """At the centre of a video or a picture, once it has one."""
+    return locator.evaluate(
+        """async (source) => {
+            const pen = document.createElement("canvas").getContext("2d");
+            for (let frame = 0; frame < 1200; frame++) {
+                if (!source.seeking) pen.drawImage(source, 0, 0, 10, 10);
+                const colour = [...pen.getImageData(5, 5, 1, 1).data.slice(0, 3)];
+                if (colour.some(Boolean)) return colour;
+                await new Promise(requestAnimationFrame);
+            }
+        }"""
+    )
+
+
+def violations(page):
+    """What axe finds against WCAG 2.1 AA and its own best practices."""
+    if not AXE.exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("axe-core is not installed: run npm install")
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {AXE.read_text('utf-8')} }}")
+    return page.evaluate(
+        """async () => (await axe.run({ preload: false })).violations.flatMap(
+            ({ id, nodes }) => nodes.map(({ target }) => `${id}: ${target}`),
+        )"""
+    )

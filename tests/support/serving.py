@@ -1,0 +1,45 @@
+"""The viewer on a real socket, in a thread of the test's process, so that the encoder is loaded only once."""
+
+import socket
+import threading
+import time
+
+import uvicorn
+
+from timespot.web.server import create_app
+
+
+class Server:
+    """It comes back on the same port after `stop`."""
+
+    def __init__(self):
+        self.port, self._running = 0, None
+
+    @property
+    def address(self):
+        return f"http://127.0.0.1:{self.port}/"
+
+    def start(self, library, **options):
+        self.app = create_app(library, **options)
+        listener = socket.create_server(("127.0.0.1", self.port))
+        self.port = listener.getsockname()[1]
+        server = uvicorn.Server(uvicorn.Config(self.app, log_level="critical", timeout_graceful_shutdown=1))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        self._running = server, thread
+        eventually(lambda: server.started)
+
+    def stop(self):
+        if self._running:
+            (server, thread), self._running = self._running, None
+            server.should_exit = True
+            thread.join()
+
+
+def eventually(ask, patience=90):
+    """The first true answer."""
+    deadline = time.monotonic() + patience
+    while not (answer := ask()):
+        assert time.monotonic() < deadline, "It did not happen."
+        time.sleep(0.05)
+    return answer
