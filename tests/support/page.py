@@ -8,6 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from support.serving import eventually
+
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 
 
@@ -62,10 +64,19 @@ def drag(page, locator, by):
 
 
 def downloaded(page, action, path):
+    """Firefox saves the file without telling Playwright, so there the folder is watched."""
+    if page.context.browser.browser_type.name == "firefox":
+        action()
+        (file,) = eventually(lambda: [each for each in page.context.browser.downloads.iterdir() if _is_whole(each)])
+        return file.replace(path)
     with page.expect_download() as download:
         action()
     download.value.save_as(path)
     return path
+
+
+def _is_whole(file):
+    return not any(file.parent.glob("*.part")) and file.suffix != ".part" and file.stat().st_size
 
 
 def exported(page, kind, folder):

@@ -13,11 +13,13 @@ expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
-def browser(request):
+def browser(request, tmp_path_factory):
     with sync_playwright() as playwright:
         if request.config.getoption("--browser") == "firefox":  # the system's own, through WebDriver BiDi
-            path, preferences = program("firefox-esr", "firefox"), {"media.autoplay.default": 0}
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences)
+            path, downloads = program("firefox-esr", "firefox"), tmp_path_factory.mktemp("downloads")
+            firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=path, downloads_path=downloads)
+            firefox.downloads = downloads
+            yield firefox
         else:
             path = program("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
             yield playwright.chromium.launch(executable_path=path)

@@ -193,4 +193,4 @@ def steps(viewer: Current, video: Id, listed: StepList) -> PlacedSteps:
     with collected_warnings() as warnings:
         sentences = pasted_steps(listed.text)
     placed = viewer.library.steps(viewer.path(video), sentences, model=viewer.models.get(listed.model))
-    return PlacedSteps(steps=placed, warnings=warnings)
+    return PlacedSteps(steps=placed, warnings=[each.removeprefix("The list: ") for each in warnings])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 _REMEDIES = {
     r"; timespot index finishes it\.": " so far.",
+    r"only a quick pass": "only a first look",
     r"Finish it with: timespot index": "Try again when it is fully indexed.",
     r"Add some with: timespot index FOLDER": "Add a folder under Library.",
     r"If there is some, run: timespot index FOLDER": "If there is some, it has not been transcribed yet.",
@@ -18,7 +19,7 @@ _REMEDIES = {
     r" See what is with: timespot list": "",
     r" For a video, add the times: .*": "",
 }
-"""For each piece of advice that names a command, what to do in the page."""
+"""For each piece of advice that names a command, what to do in the page; and the page's own words for things."""
 
 
 def for_page(message: object) -> str:

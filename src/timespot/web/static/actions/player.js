@@ -1,7 +1,7 @@
 // Plays the open video in its own seconds, whether from the file itself or from converted pieces of it.
 import { address, api, mediaAddress } from "../core/api.js";
 import { watchedVideo } from "../core/selectors.js";
-import { clamp } from "../core/spans.js";
+import { clamp, rounded } from "../core/spans.js";
 import { amend, follow, state } from "../core/store.js";
 import { dismiss, fail, messageOf } from "./feedback.js";
 
@@ -38,7 +38,7 @@ function pieceAt(time, duration) {
 function unload() {
   loading++;
   source = null;
-  screen.removeAttribute("src");
+  for (const name of ["src", "poster"]) screen.removeAttribute(name);
   screen.load();
   dismiss("player");
   amend("playback", { message: "" });
@@ -69,7 +69,9 @@ async function load() {
     const span = direct ? { start: 0, end: video.duration } : pieceAt(state.playback.time, video.duration);
     source = { ...span, video, direct, ready: false };
     screen.src = direct ? mediaAddress(video, "media") : mediaAddress(video, "preview", { ...span });
-    if (!direct) amend("playback", { message: "Converting a preview…" });
+    if (direct) return;
+    screen.poster = mediaAddress(video, "thumbnail", { time: rounded(state.playback.time) });
+    amend("playback", { message: "Converting a preview…" });
   } catch (error) {
     if (turn === loading) giveUp(messageOf(error));
   }

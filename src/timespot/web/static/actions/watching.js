@@ -140,7 +140,6 @@ export function followWatching() {
       watchedVideo()?.searchable,
       watchedSentence(),
       state.search.model,
-      state.notes.length,
     ],
     () =>
       loadCurve(async (signal) => {

@@ -14,10 +14,11 @@ const DRAGGED = "application/x-timespot-moment";
 
 /** Saved on Enter or on leaving it, and put back by Esc. @param {string} value @param {(value: string) => unknown} save @param {Props} props */
 function editable(value, save, props) {
+  const onchange = (/** @type {Event} */ event) => fieldOf(event).value !== value && save(fieldOf(event).value);
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === "Escape") fieldOf(event).value = value;
+    if (event.key === "Enter" && !event.isComposing) onchange(event);
   };
-  const onchange = (/** @type {Event} */ event) => fieldOf(event).value !== value && save(fieldOf(event).value);
   return h("input", { value, autocomplete: "off", onchange, onkeydown, ...props });
 }
 

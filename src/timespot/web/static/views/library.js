@@ -101,7 +101,7 @@ function tile(video, style) {
   const middle = Math.min(duration / 2, 10);
   return button(
     [
-      still(video, middle, h("span", { class: "length" }, clock(Math.round(duration)))),
+      still(video, middle, h("span", { class: "length" }, clock(Math.max(1, Math.round(duration))))),
       h("span", { class: "name" }, state.browsing.by === "folder" ? video.name : video.label),
       h("span", { class: "when" }, [when, progress].filter(Boolean).join(" · ")),
     ],

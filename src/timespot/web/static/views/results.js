@@ -12,19 +12,18 @@ import { button, empty, exporter, problem, videoName } from "./parts.js";
 import { previewing, still } from "./picture.js";
 
 /** @type {Record<string, string>} */
-const SOURCES = { picture: "Seen", speech: "Said", screen: "On screen", notes: "Your note" };
+const SOURCES = { picture: "Picture", speech: "Said", screen: "On screen", notes: "Your note" };
 
-/** @param {Reason} reason */
-function reason({ channel, pieces }) {
+/** @param {Reason} reason @param {boolean} isMatch */
+function reason({ channel, pieces }, isMatch) {
+  const source = SOURCES[channel] ?? channel;
+  if (channel === "picture") {
+    const basis = state.answer?.search.like.length ? "your examples" : "your words";
+    return h("p", { class: "reason" }, h("b", {}, `${source}: `), `${isMatch ? "looks" : "a little"} like ${basis}`);
+  }
   const words = pieces.map(({ text, marked }) => (marked ? h("mark", {}, text) : text));
-  const likeness = state.answer?.search.like.length ? "looks like your examples" : "the picture fits";
-  const isReworded = pieces.length > 0 && !pieces.some(({ marked }) => marked);
-  return h(
-    "p",
-    { class: `reason ${channel}` },
-    h("b", {}, `${SOURCES[channel] ?? channel}${isReworded && channel !== "notes" ? ", in other words" : ""}: `),
-    channel === "picture" ? likeness : ["“", words, "”"],
-  );
+  const isReworded = isMatch && channel !== "notes" && !pieces.some(({ marked }) => marked);
+  return h("p", { class: "reason" }, h("b", {}, `${source}${isReworded ? ", in other words" : ""}: `), "“", words, "”");
 }
 
 /** @param {Shown} shown */
@@ -55,7 +54,11 @@ function card({ found, moment, kept }) {
       { class: "open", ...previewing(video, moment) },
     ),
     found.recorded && h("p", { class: "when" }, dayAndTime(found.recorded)),
-    h("div", { class: "reasons" }, found.reasons.map(reason)),
+    h(
+      "div",
+      { class: "reasons" },
+      found.reasons.map((each) => reason(each, found.match)),
+    ),
     h(
       "div",
       { class: "actions", role: "group", "aria-label": name },

@@ -70,7 +70,7 @@ function placing(placed) {
     h(
       "p",
       { class: "when" },
-      `${count(placed.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag a boundary to correct it.`,
+      `${count(placed.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag to correct.`,
     ),
     h(
       "ol",
@@ -86,7 +86,7 @@ function placing(placed) {
         class: "primary",
         off: accepted,
       }),
-      button("Edit the list", edit),
+      button("Edit", edit, { class: "quiet", "aria-label": "Edit the list" }),
     ),
   );
 }

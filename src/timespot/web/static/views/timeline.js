@@ -4,7 +4,7 @@ import { changeList, commitSteps, leadsOn, watchStep, withBoundary } from "../ac
 import { lookAt, setBounds, zoom } from "../actions/watching.js";
 import { h, memo } from "../core/dom.js";
 import { clock, length } from "../core/format.js";
-import { selection, settledSelection, shownResults, stepList } from "../core/selectors.js";
+import { selection, settledSelection, shownResults, stepList, watchedSentence } from "../core/selectors.js";
 import { clamp, withSide } from "../core/spans.js";
 import { state, update } from "../core/store.js";
 
@@ -227,7 +227,7 @@ export function timeline(video) {
   const now = { "aria-valuenow": Math.floor(time), "aria-valuetext": clock(Math.floor(time)) };
   return h(
     "div",
-    { class: "timeline" },
+    { class: "timeline", title: state.curve && `How well the picture fits “${watchedSentence()}”` },
     h(
       "div",
       { id: "overview", class: "strip", ...position, ...now, onpointerdown: (event) => drag(event, whole, null, goTo) },
