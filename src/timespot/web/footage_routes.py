@@ -130,5 +130,5 @@ def problems(viewer: Current) -> list[Problem]:
     return [
         *(Problem(path=path, kind="failed", reason=for_page(why)) for path, why in report.failed.items()),
         *(Problem(path=path, kind="warning", reason=" ".join(each)) for path, each in report.warnings.items()),
-        *(Problem(path=path, kind="skipped", reason=why) for path, why in report.skipped.items()),
+        *(Problem(path=path, kind="skipped", reason=for_page(why)) for path, why in report.skipped.items()),
     ]

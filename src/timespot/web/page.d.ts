@@ -267,7 +267,7 @@ interface State {
   /** The selection's bounds while a handle is held. */
   dragged: Span | null;
   playback: { time: number; playing: boolean; muted: boolean; message: string; through: boolean };
-  curve: { times: number[]; scores: number[] } | null;
+  curve: { about: string; times: number[]; scores: number[] } | null;
   transcript: { content: string; heard: boolean; lines: Word[][] } | null;
   side: "transcript" | "steps";
   steps: Record<string, StepList>;

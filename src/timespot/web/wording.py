@@ -16,6 +16,8 @@ _REMEDIES = {
     r"Add one with: timespot notes add VIDEO TIME TEXT": "Add one while you watch a video.",
     r", once it is stored with: timespot notes add, or timespot notes import": ".",
     r"give a sentence, or an example with --like": "type a sentence, or choose “More like this”",
+    r"forgotten; give its path to have it back": "removed from the library; add its folder again to have it back",
+    r"; if it is one, give its path": "",
     r" See what is with: timespot list": "",
     r" For a video, add the times: .*": "",
 }

@@ -132,42 +132,37 @@ export function selectWords(words, text) {
 
 const [loadCurve, loadTranscript] = [newestOnly("curve"), newestOnly("transcript")];
 
+/** The old one stays meanwhile, if it is of the same video and words. @param {AbortSignal} signal */
+async function fetchCurve(signal) {
+  const [video, q] = [watchedVideo(), watchedSentence()];
+  const about = `${video?.content} ${q}`;
+  if (state.curve?.about !== about) update({ curve: null });
+  if (!q || !video?.searchable || !video.there || state.offline) return;
+  const url = address(`videos/${video.id}/curve`, { q, model: state.search.model });
+  /** @type {{ times: number[], scores: number[] }} */
+  const curve = await api("GET", url, undefined, signal);
+  update({ curve: { ...curve, about } });
+}
+
+/** @param {AbortSignal} signal */
+async function fetchTranscript(signal) {
+  const video = watchedVideo();
+  if (!video || (state.transcript?.content === video.content && state.transcript.heard)) return;
+  /** @type {{ heard: boolean, lines: Word[][] }} */
+  const transcript = await api("GET", address(`videos/${video.id}/transcript`), undefined, signal);
+  update({ transcript: { ...transcript, content: video.content } });
+}
+
 export function followWatching() {
-  follow(
-    () => [
-      state.watching?.content,
-      watchedVideo()?.state,
-      watchedVideo()?.searchable,
-      watchedSentence(),
-      state.search.model,
-    ],
-    () =>
-      loadCurve(async (signal) => {
-        const [video, q] = [watchedVideo(), watchedSentence()];
-        update({ curve: null });
-        if (!q || !video?.searchable || !video.there) return;
-        update({
-          curve: await api(
-            "GET",
-            address(`videos/${video.id}/curve`, { q, model: state.search.model }),
-            undefined,
-            signal,
-          ),
-        });
-      }),
-  );
+  const video = () => [state.watching?.content, watchedVideo()?.state, watchedVideo()?.searchable, state.offline];
   const heardSoFar = () => state.status?.indexing.passes.find(({ name }) => name === "speech")?.videos_done;
   follow(
-    () => [watchedVideo()?.content, heardSoFar()],
-    () =>
-      loadTranscript(async (signal) => {
-        const video = watchedVideo();
-        if (!video || (state.transcript?.content === video.content && state.transcript.heard)) return;
-        update({ transcript: null });
-        /** @type {{ heard: boolean, lines: Word[][] }} */
-        const transcript = await api("GET", address(`videos/${video.id}/transcript`), undefined, signal);
-        update({ transcript: { ...transcript, content: video.content } });
-      }),
+    () => [...video(), watchedSentence(), state.search.model, state.notes.length],
+    () => loadCurve(fetchCurve),
+  );
+  follow(
+    () => [...video(), heardSoFar()],
+    () => loadTranscript(fetchTranscript),
   );
   follow(
     () => [state.playback.time],

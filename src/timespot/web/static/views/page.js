@@ -8,20 +8,18 @@ import { indexingBadge } from "./indexing.js";
 import { keptPanel } from "./kept.js";
 import { libraryPanel } from "./library.js";
 import { notesPanel } from "./notes.js";
-import { fileButton, form, shownInPlace, tabs, textField } from "./parts.js";
+import { fileButton, form, icon, shownInPlace, tabs, textField } from "./parts.js";
 import { resultsPanel } from "./results.js";
 import { tray } from "./tray.js";
 import { watch } from "./watch.js";
 
 const PANELS = { results: resultsPanel, library: libraryPanel, kept: keptPanel, notes: notesPanel };
-const PICTURE_ICON = "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 5M16 9h.01";
 
 function header() {
   const search = () => {
     submit();
     document.getElementById("panel")?.focus({ preventScroll: true }); // so that the single keys work at once
   };
-  const icon = h("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: PICTURE_ICON }));
   const byPicture = {
     id: "by-picture",
     class: "sign",
@@ -42,7 +40,7 @@ function header() {
         placeholder: "Describe a moment, or ask: where did I put the scissors?",
         mounted: (element) => !state.typed && matchMedia("(pointer: fine)").matches && element.focus(),
       }),
-      fileButton(icon, searchByPicture, byPicture, "image/*,.heic"),
+      fileButton(icon("picture"), searchByPicture, byPicture, "image/*,.heic"),
       h("button", { class: "primary" }, "Search"),
     ),
     indexingBadge(),

@@ -16,9 +16,21 @@ export function button(label, onclick, { off = false, ...props } = {}) {
   );
 }
 
-/** @param {string} sign @param {string} name @param {() => unknown} onclick @param {Props} props */
+/** @param {View} sign @param {string} name @param {() => unknown} onclick @param {Props} props */
 export const signButton = (sign, name, onclick, props = {}) =>
   button(sign, onclick, { "aria-label": name, title: name, ...props, class: `sign ${props.class ?? ""}` });
+
+const ICONS = {
+  picture: "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 5M16 9h.01",
+  replay: "M4 4v5h5M4.5 9A8 8 0 1 1 4.3 14",
+  sound: "M4 9h4l5-4v14l-5-4H4zM17 8.5a5 5 0 0 1 0 7",
+  muted: "M4 9h4l5-4v14l-5-4H4zM17 10l4 4M21 10l-4 4",
+  fullScreen: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
+};
+
+/** @param {keyof typeof ICONS} name */
+export const icon = (name) =>
+  h("svg", { class: "icon", viewBox: "0 0 24 24", "aria-hidden": true }, h("path", { d: ICONS[name] }));
 
 /** @param {() => unknown} work @param {Props} props @param {View[]} children */
 export function form(work, props, ...children) {

@@ -28,6 +28,8 @@ function reel() {
 export function tray() {
   const { notice, offline, problems } = state;
   const elsewhere = Object.keys(problems).filter((place) => problems[place] && !shownInPlace.has(place));
+  const message = (/** @type {string} */ place) => problems[place]?.message;
+  const said = [...shownInPlace, ...elsewhere];
   const isSaid = Object.values(problems).some((each) => each?.message.includes(offline));
   return h(
     "aside",
@@ -35,7 +37,7 @@ export function tray() {
     offline &&
       !isSaid &&
       h("div", { id: "offline", class: "problem", role: "alert" }, h("p", {}, offline), button("Try again", refresh)),
-    elsewhere.map(problem),
+    elsewhere.filter((place) => said.find((other) => message(other) === message(place)) === place).map(problem),
     reel(),
     h(
       "div",

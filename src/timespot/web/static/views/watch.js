@@ -10,7 +10,7 @@ import { focusSoon, h } from "../core/dom.js";
 import { clock, dayAndTime, fileName, length, times } from "../core/format.js";
 import { selection, watchedSentence, watchedVideo } from "../core/selectors.js";
 import { state, update } from "../core/store.js";
-import { button, form, problem, signButton, tabs, textField } from "./parts.js";
+import { button, form, icon, problem, signButton, tabs, textField } from "./parts.js";
 import { stepsSide } from "./steps.js";
 import { timeline } from "./timeline.js";
 import { transcriptSide } from "./transcript.js";
@@ -46,20 +46,28 @@ function titleRow(video) {
     close();
     queueMicrotask(() => document.activeElement?.scrollIntoView({ block: "nearest" }));
   };
-  const searchHere = () => {
-    refine({ video: video?.id, folder: null });
-    if (!state.search.q) focusSoon("#query");
-  };
   return h(
     "div",
     { class: "row title" },
     h("h2", { id: "playing", title: video?.path }, video?.label ?? fileName(state.watching?.moment?.video ?? "Video")),
-    h("small", { class: "grow" }, video?.recorded && dayAndTime(video.recorded)),
-    video?.searchable && button("Search this video", searchHere, { class: "quiet" }),
-    video &&
-      state.status?.local &&
-      button("Remove", () => forgetVideo(video), { class: "quiet", "aria-label": "Remove from the library" }),
+    h("small", { class: "grow name" }, video?.recorded && dayAndTime(video.recorded)),
     signButton("×", "Close the player", leave),
+  );
+}
+
+/** @param {Video} video */
+function footRow(video) {
+  const searchHere = () => {
+    refine({ video: video.id, folder: null });
+    if (!state.search.q) focusSoon("#query");
+  };
+  const keys = KEYS.map(([key, what]) => h("li", {}, h("kbd", {}, key), ` ${what}`));
+  return h(
+    "div",
+    { class: "row last" },
+    h("details", { id: "keys", class: "grow" }, h("summary", {}, "Keys"), h("ul", {}, keys)),
+    video.searchable && button("Search this video", searchHere, { class: "quiet" }),
+    state.status?.local && button("Remove from the library", () => forgetVideo(video), { class: "quiet" }),
   );
 }
 
@@ -77,8 +85,8 @@ function transport(video) {
     ),
     signButton("−", "Zoom out", () => zoom(2)),
     signButton("+", "Zoom in", () => zoom(0.5)),
-    button("Mute", toggleSound, { "aria-pressed": muted, title: "M" }),
-    button("Full screen", toggleFullScreen, { title: "F" }),
+    signButton(icon(muted ? "muted" : "sound"), "Mute", toggleSound, { "aria-pressed": muted }),
+    signButton(icon("fullScreen"), "Full screen", toggleFullScreen),
   );
 }
 
@@ -92,12 +100,12 @@ function selectionTools(video) {
       { class: "row" },
       button("Start here", () => setSideHere("start"), { title: "I" }),
       button("End here", () => setSideHere("end"), { title: "O" }),
+      moment && signButton(icon("replay"), "Replay", replay),
       h(
         "span",
         { id: "bounds", class: "grow times" },
         moment ? `${times(moment)} · ${length(moment)}` : "Nothing selected",
       ),
-      moment && button("Replay", replay, { title: "R" }),
     ),
     moment &&
       h(
@@ -160,7 +168,6 @@ export function watch() {
   if (!state.watching) return null;
   const video = watchedVideo();
   const message = whyNotPlayed(video) || state.playback.message;
-  const keys = KEYS.map(([key, what]) => h("li", {}, h("kbd", {}, key), ` ${what}`));
   return h(
     "section",
     { id: "watch", "aria-label": "Player" },
@@ -189,6 +196,6 @@ export function watch() {
         ),
       video?.there && side(video),
     ),
-    video?.there && h("details", { id: "keys" }, h("summary", {}, "Keys"), h("ul", {}, keys)),
+    video && footRow(video),
   );
 }
