@@ -36,6 +36,8 @@ def test_a_folder_is_added_paused_resumed_watched_and_removed(tab, server, video
     server.start(library, encoder=encoder)
     tab.reload()
     press(tab, "Resume")
+    press(tab, "Cancel")
+    press(tab, "Index the rest")
     expect(tab.locator("#headline")).to_contain_text("Up to date", timeout=120_000)
     press(tab, "1 file with problems")
     expect(dialog).to_contain_text("broken.mp4")

@@ -15,6 +15,7 @@ from support.page import (
     exported_rows,
     open_panel,
     open_result,
+    open_video,
     press,
     search,
     seek,
@@ -155,3 +156,34 @@ def test_a_handle_stays_under_the_pointer_and_is_undone(page, tmp_path):
     page.keyboard.press("u")
     expect(bounds).to_have_text("0:06 – 0:11 · 5 s")
     expect(page.locator(".card").first).not_to_contain_text("corrected")
+
+
+def test_marking_another_moment_leaves_the_kept_ones_alone(page, library):
+    open_video(page, "two.mp4")
+    for start, end in ((28, 30), (32, 34), (2, 4)):
+        for time, key in ((start, "i"), (end, "o")):
+            seek(page, time / 35)
+            page.keyboard.press(key)
+        for _ in range(2):
+            page.keyboard.press("s")
+    open_panel(page, "kept")
+    expect(page.locator("#kept .times")).to_have_text(["0:28 – 0:30", "0:32 – 0:34", "0:02 – 0:04"])
+
+
+def test_a_correction_goes_to_the_current_collection_and_undo_spares_another_windows_work(page, server, library):
+    keep(page, "red")
+    other = page.context.new_page()
+    other.goto(server.address)
+    keep(other, "blue")
+    other.close()
+    expect(page.locator("#kept li")).to_have_count(2)
+    page.click("#undo")
+    expect(page.locator("#kept .times")).to_have_text(["0:20 – 0:28"])
+
+    press(page, "New collection")
+    search(page, "Blue.")
+    open_result(page)
+    page.locator("#end").press("Shift+ArrowLeft")
+    open_panel(page, "kept")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert stored(library) == {"Kept moments": [(20, 28)], "Collection 2": [(20, 27)]}

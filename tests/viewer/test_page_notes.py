@@ -53,7 +53,7 @@ def test_an_edit_that_fails_says_so_beside_the_note_and_can_be_retried(page, ser
     page.fill("#edit-text", "mended")
     server.stop()
     page.keyboard.press("Enter")
-    expect(last.get_by_role("alert")).to_contain_text("not answering")
+    expect(last.get_by_role("alert")).to_contain_text("did not answer")
     expect(last.get_by_role("alert")).to_be_in_viewport()
     expect(page.locator("#edit-text")).to_have_value("mended")
     server.start(library)
@@ -176,3 +176,40 @@ def test_steps_are_pasted_corrected_and_accepted_as_notes(page, library):
     eventually(lambda: [note.text for note in library.notes()] == ["red", "yellow", "blue"])
     red, yellow, _ = library.notes()
     assert red.end == yellow.start == pytest.approx(9, abs=0.1)
+
+    library.add_note("day one", "the RED mug", red.start, red.end, replace=red.id)
+    open_panel(page, "notes")
+    expect(page.locator(".notes")).to_contain_text("the RED mug")
+    page.get_by_label("Start of step 3").press("Shift+ArrowRight")
+    page.click("#accept-steps")
+    expect(page.locator("#notice")).to_contain_text("Saved 1 note, in place of 1")
+    assert [note.text for note in library.notes()] == ["the RED mug", "yellow", "blue"]
+
+
+def test_drafts_of_two_windows_are_both_kept_and_an_unused_time_is_not(page, server):
+    other = page.context.new_page()
+    other.goto(server.address)
+    open_video(other, "two.mp4")
+    open_video(page, "day one.mp4")
+    page.keyboard.press("n")
+    seek(page, 0.5)
+    page.fill("#note-text", "first")
+    other.fill("#note-text", "second")
+    page.reload()
+    expect(page.locator("#note-text")).to_have_value("first")
+    expect(page.locator("#note-time")).to_have_value("0:16")
+
+
+def test_every_change_to_a_note_is_undone_in_turn(page, library):
+    open_video(page, "two.mp4")
+    page.fill("#note-text", "first")
+    page.keyboard.press("Enter")
+    open_panel(page, "notes")
+    press(page, "Edit")
+    page.fill("#edit-text", "second")
+    page.keyboard.press("Enter")
+    page.get_by_label("Delete", exact=True).click()
+    for texts in ([], ["second"], ["first"]):
+        expect(page.locator(".notes .text")).to_have_text(texts)
+        page.keyboard.press("u")
+    eventually(lambda: not library.notes())

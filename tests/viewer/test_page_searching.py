@@ -70,7 +70,7 @@ def test_a_picture_is_searched_by(page, kind):
     expect(page.get_by_role("alert")).to_contain_text("That file is not a picture")
 
 
-def test_examples_rerank_and_a_hover_previews(page):
+def test_examples_rerank_and_a_hover_previews(page, library):
     search(page, "red")
     first = page.locator(".card").first
     first.locator(".open").hover()
@@ -81,20 +81,20 @@ def test_examples_rerank_and_a_hover_previews(page):
     page.get_by_label("Remove: Not day one.mp4").click()
     expect(first).to_contain_text("0:06 – 0:11")
 
+    library.add_note("day one", "a yellow quux", 1, 4)
     search(page, "green")
     press(first, "More like this")
     page.fill("#query", "")
     expect(page.locator(".chip")).to_contain_text("Like two.mp4")
-    expect(first).to_contain_text("looks like your examples")
+    expect(first.locator(".reason")).to_have_text(["Picture: looks like your examples"])
     expect(page.locator("#matches .name")).to_have_text(["two.mp4"] * 3)
 
 
-def test_a_search_that_fails_can_be_retried(page, server, library):
-    server.stop()
+def test_a_search_that_fails_can_be_retried(page):
+    page.route("**/api/search", lambda route: route.abort(), times=1)
     page.fill("#query", "red")
     page.keyboard.press("Enter")
     alert = page.locator("#panel").get_by_role("alert")
-    expect(alert).to_contain_text("not answering")
-    server.start(library)
+    expect(alert).to_contain_text("did not answer")
     press(alert, "Try again")
     expect(page.locator(".card").first).to_contain_text("0:06 – 0:11")

@@ -30,10 +30,10 @@ _CRASHED = "Indexing stopped unexpectedly, perhaps for lack of memory. Nothing i
 class _Worker:
     """One process, and what it has reported."""
 
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(self, arguments: Sequence[str], report: Report) -> None:
         command = [sys.executable, "-P", "-m", "timespot.indexing.worker", *arguments]
         self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
-        self.activity, self.report, self.error = STARTING, Report(), ""
+        self.activity, self.report, self.error = STARTING, report, ""
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
@@ -91,7 +91,7 @@ class Job:
         """Go on as the user last asked."""
         with self._lock:
             if self._worker is None and self._orders and not self._orders.paused and self._folder.settings.folders:
-                self._worker = _Worker([str(self._folder.path), self._encoder or "", *self._roots])
+                self._worker = _Worker([str(self._folder.path), self._encoder or "", *self._roots], self._standing())
 
     def stop(self) -> None:
         """Until the next `start`, in this process or another."""
@@ -142,6 +142,18 @@ class Job:
         """Take back a cancel."""
         with self.interrupted():
             self._order(Orders())
+
+    def _standing(self) -> Report:
+        """Of what the last worker reported, the faults in files that the library still looks for."""
+        settings, report = self._folder.settings, self._report
+        folders = settings.reach(settings.folders)
+        wanted = {
+            p for p in report.failed | report.warnings if is_under(p, folders) and not is_under(p, settings.forgotten)
+        }
+        return Report(
+            failed={path: why for path, why in report.failed.items() if path in wanted},
+            warnings={path: why for path, why in report.warnings.items() if path in wanted},
+        )
 
     def _take_on(self, paths: Sequence[Path]) -> None:
         sources.remember(self._folder, paths)

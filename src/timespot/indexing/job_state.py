@@ -54,13 +54,13 @@ STARTING = Activity("Looking for videos")
 
 def merged(earlier: Report, later: Report) -> Report:
     """What is still wrong after both. A file that has been done since, or has gone, is not."""
-    settled = {*later.done, *later.failed}
+    settled, unchanged = {*later.done, *later.failed}, set(later.unchanged)
 
     def standing(old: dict, new: dict) -> dict:
         return {path: why for path, why in old.items() if path not in settled and Path(path).exists()} | new
 
     return Report(
-        failed=standing(earlier.failed, later.failed),
+        failed=standing({p: why for p, why in earlier.failed.items() if p not in unchanged}, later.failed),
         skipped=standing(earlier.skipped, later.skipped),
         warnings=standing(earlier.warnings, later.warnings),
     )

@@ -38,10 +38,15 @@ class Options:
 
 
 def update(
-    folder: LibraryFolder, channels: Channels, paths: Sequence[Path] | None, options: Options, progress: Progress
+    folder: LibraryFolder,
+    channels: Channels,
+    paths: Sequence[Path] | None,
+    options: Options,
+    progress: Progress,
+    report: Report | None = None,
 ) -> Report:
-    """`paths` is None for all that the library remembers."""
-    report = Report()
+    """`paths` is None for all that the library remembers. A given `report` is filled in as the work goes."""
+    report = report or Report()
     if options.encoder:
         options = replace(options, encoder=canonical(options.encoder))
     if folder.has_lost_manifest:

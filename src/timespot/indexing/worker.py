@@ -30,7 +30,8 @@ class _Reporter:
     def __init__(self) -> None:
         self._out, self._lock = os.fdopen(os.dup(1), "w", encoding="ascii"), threading.Lock()
         os.dup2(2, 1)  # what a library prints must not land among the reports
-        self.activity = STARTING
+        self.activity, self.report = STARTING, Report()
+        """`report` is of the batch in hand, which may take hours."""
 
     def send(self, **message: object) -> None:
         """If nobody listens, the job's process has been killed, and this one follows it."""
@@ -41,8 +42,11 @@ class _Reporter:
             os._exit(0)
 
     def beat(self) -> None:
+        told = Report()
         while True:
             self.send(activity=asdict(self.activity))
+            if told != (so_far := Report(failed=dict(self.report.failed), warnings=dict(self.report.warnings))):
+                self.send(report=asdict(told := so_far))
             time.sleep(_HEARTBEAT)
 
     def progress(self, label: str, done: float, total: float) -> None:
@@ -61,7 +65,8 @@ def _work(folder: LibraryFolder, encoder: str | None, roots: Sequence[str], repo
 
     def index(batch: Sequence[Path]) -> Report:
         wanted = [file for file in batch if not orders.passes_over(file)]
-        return update(folder, channels, wanted, options, reporter.progress) if wanted else Report()
+        reporter.report = report = Report()
+        return update(folder, channels, wanted, options, reporter.progress, report) if wanted else report
 
     for report in watch(folder, [], index, {}, threading.Event(), roots):
         reporter.send(report=asdict(report))

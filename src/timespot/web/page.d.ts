@@ -199,11 +199,11 @@ interface Answer extends Results {
   passes: Pass[];
 }
 
-/** A result as it is shown: `moment` has any correction, and `kept` is the collection that holds it. */
+/** A result as it is shown: `moment` has any correction, and `kept` says whether the current collection has it. */
 interface Shown {
   found: Found;
   moment: Moment;
-  kept: Collection | null;
+  kept: boolean;
 }
 
 /** One change to the collections. Making it twice is the same as making it once. */
@@ -226,8 +226,8 @@ interface StepList {
   text: string;
   placed: Step[] | null;
   warnings: string[];
-  /** The notes that accepting made, which accepting again replaces. */
-  notes: number[];
+  /** The notes that accepting made, as they then were. */
+  notes: Note[];
 }
 
 interface NoteDraft {

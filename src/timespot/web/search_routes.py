@@ -162,10 +162,8 @@ def _scope(viewer: Viewer, wanted: Search) -> str | None:
 
 
 def _found(moment: Moment, video: Entry, sentence: str) -> Found:
-    reasons = [
-        Reason(channel=each.channel, pieces=[] if each.channel == PICTURE else marked(each.text, sentence))
-        for each in moment.evidence
-    ]
+    texts = dict.fromkeys((each.channel, "" if each.channel == PICTURE else each.text) for each in moment.evidence)
+    reasons = [Reason(channel=channel, pieces=marked(text, sentence)) for channel, text in texts]
     return Found(video_id=video.id, content=video.fingerprint, reasons=reasons, **vars(moment))
 
 

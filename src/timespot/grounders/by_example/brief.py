@@ -1,5 +1,6 @@
 """All that is known of what one question seeks, before any video is searched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from timespot.encoders.text import Text
 from timespot.grounders.by_example import resemblance
-from timespot.grounders.by_example.notebook import Advice
+from timespot.grounders.by_example.notebook import Advice, Cited
 from timespot.grounders.by_example.template import Example, Template, templates
 from timespot.grounders.zero_shot.actions import Action
 from timespot.grounders.zero_shot.method import Aim, Prepared, ZeroShot
@@ -18,6 +19,7 @@ _RECOGNISED = (-3.0, -1.0)  # the `Advice.recognised` at which the encoder begin
 _COMMON_WORDS = 1.5  # added to that for a sentence of words that any encoder has seen
 _ABOUT_IT = (0.55, 0.75)  # the likeness of a note from which that begins to say something of the sentence, and does
 _BESIDE_A_SENTENCE = 0.5  # the share of a photo's log-odds that counts when there are words too
+_BESIDE_A_MOMENT = 0.5  # the support that notes need to count when a moment is given too
 _CITED = 3  # notes named as evidence
 
 
@@ -55,7 +57,7 @@ class Brief:
     @cached_property
     def examples(self) -> dict[Example, float]:
         """With their weights."""
-        noted = {cited.example: cited.weight * max(0.1, self.advice.support) for cited in self.advice.cited}
+        noted = {cited.example: cited.weight * max(0.1, self.advice.support) for cited in self._cited}
         return noted | dict.fromkeys(self.like.moments.values(), 1.0)
 
     @cached_property
@@ -131,10 +133,15 @@ class Brief:
 
     def evidence(self, *, by_template: bool) -> tuple[Evidence, ...]:
         shown = [*(self.like.moments if by_template else ()), *self.like.photos]
-        noted = list(dict.fromkeys(cited.note.text for cited in self.advice.cited))[: _CITED * by_template]
+        noted = list(dict.fromkeys(cited.note.text for cited in self._cited))[: _CITED * by_template]
         words = [self.sentence] if self.text else []
         kinds = ("picture", shown), ("notes", noted), ("picture", words)
         return tuple(Evidence(channel, text) for channel, texts in kinds for text in texts)
+
+    @property
+    def _cited(self) -> Sequence[Cited]:
+        """Beside a moment that the user pointed at, only notes that are about the sentence count."""
+        return () if self.like.moments and self.advice.support < _BESIDE_A_MOMENT else self.advice.cited
 
     @property
     def _photos(self) -> np.ndarray:

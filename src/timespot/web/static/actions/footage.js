@@ -69,16 +69,31 @@ export function showProblems() {
 }
 
 /** @param {string} question @param {string} url */
-function confirmForgetting(question, url) {
-  const detail =
-    "No file is deleted, and notes and collections stay. What was indexed is dropped, and would have to be indexed again.";
+function confirmForgetting(question, url, extent = "") {
+  const detail = `${extent} No file is deleted, and notes and collections stay. What was indexed is dropped, and would have to be indexed again.`;
   const work = () => request("DELETE", url).then(refresh).then(closeDialog);
   update({ dialog: { kind: "confirm", question, detail, work } });
 }
 
+/** @param {string} path @param {string} folder */
+const liesIn = (path, folder) => path.startsWith(folder) && /^[\\/]/.test(path.slice(folder.length));
+
 /** @param {Folder} folder */
-export const forgetFolder = ({ path }) =>
-  confirmForgetting(`Remove ${fileName(path)} from the library?`, address("folders", { path }));
+export function forgetFolder({ path }) {
+  const { videos, folders } = state.library;
+  const inner = folders.filter((other) => liesIn(other.path, path)).map((other) => fileName(other.path));
+  const outer = folders.find((other) => liesIn(path, other.path));
+  const extent = [
+    `That removes ${count(videos.filter((video) => liesIn(video.path, path)).length, "video")}.`,
+    inner.length && `The folders inside it go too: ${inner.join(", ")}.`,
+    outer && `It is then passed over in ${fileName(outer.path)}, until you add it again.`,
+  ];
+  confirmForgetting(
+    `Remove ${fileName(path)} from the library?`,
+    address("folders", { path }),
+    extent.filter(Boolean).join(" "),
+  );
+}
 
 /** @param {Video} video */
 export const forgetVideo = ({ id, label }) =>

@@ -1,11 +1,11 @@
 // What the whole page listens for: keys, and pictures that are dropped or pasted.
 import { state } from "../core/store.js";
 import { undo } from "./feedback.js";
-import { toggleSelectionKept } from "./keeping.js";
+import { keepSelection } from "./keeping.js";
 import { accept, startNote } from "./noting.js";
 import { seek, toggle, toggleFullScreen, toggleSound } from "./player.js";
 import { searchByPicture } from "./searching.js";
-import { openNeighbour, replay, setSideHere, zoom } from "./watching.js";
+import { deselect, openNeighbour, replay, setSideHere, zoom } from "./watching.js";
 
 /** @typedef {Record<string, (event: KeyboardEvent) => unknown>} Keys */
 
@@ -26,7 +26,8 @@ const WATCHING = {
   "-": () => zoom(2),
   i: () => setSideHere("start"),
   o: () => setSideHere("end"),
-  s: toggleSelectionKept,
+  escape: deselect,
+  s: keepSelection,
   a: accept,
   n: () => startNote(),
   r: replay,

@@ -43,7 +43,15 @@ function change(label, edits, run = "") {
     all = edited(all, edit);
   }
   update({ edits: [...state.edits, ...edits] });
-  done(label, () => update({ edits: [...state.edits, ...back] }), run);
+  done(label, () => takeBack(back), run);
+}
+
+/** A collection that has been filled since it was made, perhaps from another window, stays. @param {Edit[]} edits */
+function takeBack(edits) {
+  for (const edit of edits) {
+    const isFilled = collections().some(({ id, moments }) => id === edit.collection && moments.length);
+    if (edit.kind !== "delete" || !isFilled) update({ edits: [...state.edits, edit] });
+  }
 }
 
 /** Put moments last in the current collection, which is made if there is none. @param {Kept[]} moments */
@@ -53,25 +61,25 @@ function add(moments, verb = "Kept", run = "") {
   /** @type {Edit[]} */
   const puts = moments.map((moment) => ({ kind: "put", collection, moment, position: null }));
   change(`${verb} in “${name}”.`, current ? puts : [{ kind: "name", collection, name }, ...puts], run);
+  update({ collection });
 }
 
 /** @param {Moment} moment */
 export const isInCurrent = (moment) => Boolean(keptAs(moment)) && keptAs(moment)?.collection === currentCollection();
 
 /** @param {Moment} moment */
-export function toggleKept(moment) {
-  const kept = keptAs(moment);
-  if (kept && isInCurrent(moment)) discard(kept.collection, kept.moment);
-  else add([{ ...moment, id: newId() }]);
+export function keep(moment) {
+  if (isInCurrent(moment)) return tell(`It is in “${currentCollection()?.name}”. You can remove it under Kept.`);
+  add([{ ...moment, id: newId() }]);
 }
 
-export function toggleSelectionKept() {
+export function keepSelection() {
   const moment = settledSelection();
   if (!moment) return tell("Select something first: set its start and its end.");
-  if (isInCurrent(moment)) return toggleKept(moment);
+  if (isInCurrent(moment)) return keep(moment);
   const kept = { ...moment, text: watchedSentence(), id: newId() };
   add([kept]);
-  if (!state.watching?.moment?.origin || state.watching.moment.id) amend("watching", { moment: kept, step: null });
+  amend("watching", { moment: moment.origin && !moment.id ? moment : kept, step: null });
 }
 
 export function keepMatches() {
@@ -87,7 +95,8 @@ export function keepMatches() {
 export function correct(moment, span) {
   const kept = keptAs(moment);
   const id = kept?.moment.id ?? moment.id ?? newId();
-  if (kept) put("Corrected the bounds.", kept.collection, { ...kept.moment, ...span }, null, `bounds ${id}`);
+  if (kept)
+    put(`Corrected in “${kept.collection.name}”.`, kept.collection, { ...kept.moment, ...span }, null, `bounds ${id}`);
   else add([{ ...moment, ...span, id }], "Corrected, and kept", `bounds ${id}`);
 }
 
@@ -162,5 +171,8 @@ export function followEdits() {
     () => [state.edits, state.status],
     () => state.edits.length && inTurn(saveEdits),
   );
-  addEventListener("beforeunload", (event) => state.problems.saving && event.preventDefault());
+  addEventListener("beforeunload", (event) => {
+    if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur(); // which saves a label
+    if (state.problems.saving) event.preventDefault();
+  });
 }

@@ -5,7 +5,7 @@ import { clock, count, parseTimes, times } from "../core/format.js";
 import { settledSelection, watchedSentence, watchedVideo } from "../core/selectors.js";
 import { overlap } from "../core/spans.js";
 import { amend, state, update } from "../core/store.js";
-import { attempt, dismiss, done, tell } from "./feedback.js";
+import { attempt, dismiss, done, fail, tell } from "./feedback.js";
 import { refresh } from "./sync.js";
 
 /** @typedef {Pick<Note, "video_id" | "text" | "start" | "end">} Written */
@@ -34,18 +34,32 @@ export function startNote(time = draft().text ? draft().time : clock(state.playb
   focusSoon("#note-text");
 }
 
+/** A deleted note comes back under another id, which earlier changes to it must then be undone by. @type {Map<number, number>} */
+const restoredAs = new Map();
+
+/** @param {number} id @returns {string} */
+const noteAddress = (id) => (restoredAs.has(id) ? noteAddress(Number(restoredAs.get(id))) : address(`notes/${id}`));
+
+/** @param {Note} note */
+async function restore(note) {
+  /** @type {Note[]} */
+  const [made] = await api("POST", address("notes/new"), [note]);
+  if (made) restoredAs.set(note.id, made.id);
+  await refresh();
+}
+
 /** @param {Written} note */
 async function add(note) {
   /** @type {Note[]} */
   const [made] = await api("POST", address("notes/new"), [note]);
   await refresh();
   if (!made) return tell("That note is there already.");
-  done(`Noted “${made.text}” at ${times(made)}.`, () => request("DELETE", address(`notes/${made.id}`)).then(refresh));
+  done(`Noted “${made.text}” at ${times(made)}.`, () => request("DELETE", noteAddress(made.id)).then(refresh));
 }
 
 /** @param {Note} old @param {Written} note */
 async function replace(old, note) {
-  const put = (/** @type {Written} */ body) => request("PUT", address(`notes/${old.id}`), body).then(refresh);
+  const put = (/** @type {Written} */ body) => request("PUT", noteAddress(old.id), body).then(refresh);
   await put(note);
   done("Changed the note.", () => put(old));
 }
@@ -65,6 +79,7 @@ export function saveDraft() {
 export function accept() {
   const [video, moment, text] = [watchedVideo(), settledSelection(), watchedSentence()];
   if (!video || !moment) return tell("Select something first: set its start and its end.");
+  if (video.only_words) return tell("A note is about the picture, and this has none.");
   if (!text) return startNote(times(moment));
   const note = { video_id: video.id, text, start: moment.start, end: moment.end };
   const likeness = (/** @type {Note} */ other) =>
@@ -75,8 +90,13 @@ export function accept() {
 
 /** @param {Note} note */
 export function startEditing(note) {
-  dismiss("edit");
-  update({ editing: { id: note.id, text: note.text, time: times(note) } });
+  const other = state.notes.find(({ id }) => id === state.editing?.id);
+  if (other && (other.text !== state.editing?.text || times(other) !== state.editing.time)) {
+    fail("edit", "Save or cancel this change first.");
+  } else {
+    dismiss("edit");
+    update({ editing: { id: note.id, text: note.text, time: times(note) } });
+  }
   focusSoon("#edit-text");
 }
 
@@ -106,7 +126,7 @@ export function deleteNote(note) {
     await refresh();
     focusSoon(...neighbours, "#tab-notes");
     if (note.video_id === null) tell("Deleted the note.");
-    else done("Deleted the note.", () => request("POST", address("notes/new"), [note]).then(refresh));
+    else done("Deleted the note.", () => restore(note));
   });
 }
 

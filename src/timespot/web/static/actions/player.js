@@ -165,6 +165,10 @@ async function onError() {
 }
 
 export function followPlayback() {
+  follow(
+    () => [state.offline],
+    () => !state.offline && state.problems.player && load(),
+  );
   screen.onloadedmetadata = onLoaded;
   screen.onended = onEnded;
   screen.onerror = onError;

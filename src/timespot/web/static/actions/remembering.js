@@ -5,8 +5,6 @@ import { setSearch } from "./searching.js";
 
 /** For this tab alone. @type {(keyof State)[]} */
 const OF_THE_TAB = ["edits", "watching", "side", "editing", "panel"];
-/** For any later visit. @type {(keyof State)[]} */
-const OF_THE_BROWSER = ["collection", "steps", "drafts"];
 
 /** @param {Example} example */
 const exampleText = (example) =>
@@ -41,35 +39,47 @@ function searchInAddress() {
   return Object.fromEntries(entries);
 }
 
-/** @param {() => Storage} storage @param {(keyof State)[]} parts */
-function keepIn(storage, parts) {
-  const key = `timespot-1-${state.status?.library}`;
+/** A browser may allow no storage, or no more. The work is then only in the page.
+ * @param {"sessionStorage" | "localStorage"} storage @param {string} part @param {unknown} [value] To write, and not read. */
+function stored(storage, part, value) {
+  const key = `timespot-1-${state.status?.library}-${part}`;
   try {
-    for (const part of parts) {
-      const stored = storage().getItem(`${key}-${part}`);
-      if (stored) update({ [part]: JSON.parse(stored) });
-    }
+    if (value === undefined) return JSON.parse(window[storage].getItem(key) ?? "null");
+    window[storage].setItem(key, JSON.stringify(value));
   } catch {
-    return; // the browser allows no storage
+    return null;
   }
-  for (const part of parts) {
-    follow(
-      () => [state[part]],
-      () => {
-        try {
-          storage().setItem(`${key}-${part}`, JSON.stringify(state[part]));
-        } catch {} // it is full; the work is still in the page
-      },
-    );
-  }
+}
+
+/** @param {Parameters<typeof stored>[0]} storage @param {keyof State} part */
+function keepWhole(storage, part) {
+  update({ [part]: stored(storage, part) ?? state[part] });
+  follow(
+    () => [state[part]],
+    () => stored(storage, part, state[part]),
+  );
+}
+
+/** Only the videos whose entry has changed are written, since other tabs keep theirs there too. @param {"steps" | "drafts"} part */
+function keepByVideo(part) {
+  let written = stored("localStorage", part) ?? {};
+  update({ [part]: written });
+  const write = () => {
+    const changed = Object.entries(state[part]).filter(([content, entry]) => entry !== written[content]);
+    stored("localStorage", part, { ...stored("localStorage", part), ...Object.fromEntries(changed) });
+    written = state[part];
+  };
+  follow(() => [state[part]], write);
 }
 
 export function remember() {
   setSearch(searchInAddress());
-  keepIn(() => sessionStorage, OF_THE_TAB);
+  for (const part of OF_THE_TAB) keepWhole("sessionStorage", part);
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   if (arrival?.type !== "reload") update({ panel: isAsking(state.search) ? "results" : "library" });
-  keepIn(() => localStorage, OF_THE_BROWSER);
+  keepWhole("localStorage", "collection");
+  keepByVideo("steps");
+  keepByVideo("drafts");
   amend("playback", { time: state.watching?.moment?.start ?? state.watching?.view.start ?? 0 });
   addEventListener("popstate", () => {
     setSearch(searchInAddress());

@@ -3,7 +3,7 @@ import { address, api } from "../core/api.js";
 import { afterRender } from "../core/dom.js";
 import { isAsking, settledSelection, subject, videoOf } from "../core/selectors.js";
 import { amend, follow, NO_SEARCH, state, update } from "../core/store.js";
-import { attempt, newestOnly } from "./feedback.js";
+import { attempt, dismiss, newestOnly } from "./feedback.js";
 import { refresh } from "./sync.js";
 
 export const MOST_RESULTS = 1000;
@@ -26,17 +26,18 @@ export function setSearch(search) {
 /** @param {Partial<Search>} change */
 export function refine(change) {
   setSearch({ ...state.search, top: NO_SEARCH.top, ...change });
+  dismiss("picture");
   update({ panel: "results" });
   afterRender(() => document.getElementById("panel")?.scrollIntoView({ block: "start" }));
 }
 
-/** A new sentence keeps where and how to search, but not what was said of the old one. Pictures stay until removed. */
+/** A new sentence keeps where and how to search, but not what was said of the old one. Words may be added to a picture. */
 export function submit() {
   const { search } = state;
   const q = state.typed.trim();
   if (q === search.q) return refine({});
   const { order, all, since, until } = search.literal ? NO_SEARCH : search;
-  const like = search.like.filter((example) => "picture" in example);
+  const like = search.q && q ? [] : search.like.filter((example) => "picture" in example);
   refine({ q, like, unlike: [], after: null, before: null, literal: false, order, all, since, until });
 }
 
@@ -55,7 +56,9 @@ export function refineUnderstood(change) {
 function addExample(side, example) {
   const isOther = (/** @type {Example} */ each) => JSON.stringify(each) !== JSON.stringify(example);
   const examples = { like: state.search.like.filter(isOther), unlike: state.search.unlike.filter(isOther) };
-  refine({ ...examples, [side]: [...examples[side], example] });
+  const change = { ...examples, [side]: [...examples[side], example], top: state.search.top };
+  if (side === "like") refine(change);
+  else setSearch({ ...state.search, ...change }); // the user is reading on from there
 }
 
 /** @param {"like" | "unlike"} side @param {Moment} moment */
@@ -77,6 +80,10 @@ export function searchByPicture(file) {
 }
 
 export function followSearch() {
+  follow(
+    () => [state.offline],
+    () => state.offline || state.problems.search?.retry?.(),
+  );
   follow(
     () => [state.search, canSearch()],
     () =>

@@ -2,7 +2,7 @@
 import { address, api, request } from "../core/api.js";
 import { count } from "../core/format.js";
 import { stepList, watchedVideo } from "../core/selectors.js";
-import { clamp, rounded, SHORTEST, withSide } from "../core/spans.js";
+import { clamp, overlap, rounded, SHORTEST, withSide } from "../core/spans.js";
 import { amend, state } from "../core/store.js";
 import { attempt, done, tell } from "./feedback.js";
 import { play } from "./player.js";
@@ -31,7 +31,7 @@ export function placeSteps() {
       span: start === null ? null : { start, end },
       sure: match,
     }));
-    changeList({ placed, warnings, notes: [] }, video.content);
+    changeList({ placed, warnings }, video.content);
     if (state.watching?.content === video.content)
       amend("watching", { step: null, view: { start: 0, end: video.duration } });
     done(`Placed ${count(placed.length, "step")}.`, () => changeList({ placed: before }, video.content));
@@ -122,29 +122,50 @@ const isNoteOf = ({ text, span }, note) =>
   Math.abs(note.start - span.start) < TOUCHING &&
   Math.abs((note.end ?? 0) - span.end) < TOUCHING;
 
-/** The notes that accepting made earlier, and that no step agrees with any more. @param {StepList} list */
-const outdated = ({ placed, notes }) =>
-  state.notes.filter((note) => notes.includes(note.id) && !placed?.some((step) => isNoteOf(step, note)));
-
-export function isAccepted() {
-  const notes = state.notes.filter((note) => note.video_id === watchedVideo()?.id);
-  const isNoted = (/** @type {Step} */ step) => !step.span || notes.some((note) => isNoteOf(step, note));
-  return Boolean(stepList().placed?.every(isNoted)) && !outdated(stepList()).length;
+/** What accepting would change. A note that was edited by hand is left alone, and so is one of other steps.
+ * @param {Video} video */
+function changesToNotes(video) {
+  const { placed, notes: made } = stepList(video.content);
+  const [steps, notes] = [placed ?? [], state.notes.filter((note) => note.video_id === video.id)];
+  const isUntouched = (/** @type {Note} */ note) =>
+    made.some(
+      ({ id, text, start, end }) => id === note.id && text === note.text && start === note.start && end === note.end,
+    );
+  const isReplaced = (/** @type {Note} */ note) =>
+    !steps.some((step) => isNoteOf(step, note)) &&
+    steps.some(
+      ({ text, span }) => text === note.text || (span && overlap(span, { start: note.start, end: note.end ?? 0 })),
+    );
+  const known = [...notes, ...made.filter(({ id }) => notes.some((note) => note.id === id))];
+  const fresh = steps.filter((step) => step.span && !known.some((note) => isNoteOf(step, note)));
+  return {
+    drafts: fresh.map(({ text, span }) => ({ video_id: video.id, text, ...span })),
+    outdated: notes.filter((note) => isUntouched(note) && isReplaced(note)),
+  };
 }
 
-export function acceptSteps() {
-  const video = watchedVideo();
-  if (!video) return;
+/** @param {Video} video */
+export const isAccepted = (video) => Object.values(changesToNotes(video)).every((each) => !each.length);
+
+/** Store some notes and delete others. @param {Video} video @param {object[]} drafts @param {Note[]} outdated */
+async function exchange(video, drafts, outdated) {
+  /** @type {Note[]} */
+  const made = await api("POST", address("notes/new"), drafts);
+  changeList({ notes: [...stepList(video.content).notes, ...made] }, video.content);
+  const going = state.notes.filter((note) => outdated.some(({ id }) => id === note.id));
+  for (const { id } of going) await request("DELETE", address(`notes/${id}`));
+  await refresh();
+  return made;
+}
+
+/** @param {Video} video */
+export function acceptSteps(video) {
   return attempt("steps", async () => {
-    const list = stepList(video.content);
-    const drafts = (list.placed ?? []).flatMap(({ text, span }) =>
-      span ? [{ video_id: video.id, text, ...span }] : [],
+    const { drafts, outdated } = changesToNotes(video);
+    const made = await exchange(video, drafts, outdated);
+    const replaced = outdated.length ? `, in place of ${outdated.length} from before` : "";
+    done(`Saved ${count(made.length, "note")}${replaced}. The next search learns from them.`, () =>
+      exchange(video, outdated, made),
     );
-    /** @type {Note[]} */
-    const made = await api("POST", address("notes/new"), drafts);
-    changeList({ notes: [...list.notes, ...made.map(({ id }) => id)] }, video.content);
-    for (const { id } of outdated(list)) await request("DELETE", address(`notes/${id}`));
-    await refresh();
-    tell(`${count(drafts.length, "step")} saved as notes. The next search learns from them.`);
   });
 }

@@ -10,7 +10,7 @@ import {
   watchedSentence,
   watchedVideo,
 } from "../core/selectors.js";
-import { around, isSameSpan, overlap, SHORTEST, withSide } from "../core/spans.js";
+import { around, isSameSpan, overlap, rounded, SHORTEST, withSide } from "../core/spans.js";
 import { amend, follow, state, update } from "../core/store.js";
 import { done, newestOnly } from "./feedback.js";
 import { correct } from "./keeping.js";
@@ -18,6 +18,7 @@ import { pause, play, seek } from "./player.js";
 import { setStepSpan } from "./steps.js";
 
 const USUAL_LENGTH = 5; // seconds, of a selection of which only one side has been given
+const NEAR = 15; // seconds from a stored moment, within which a new side corrects it
 const LEAST_VIEW = 40;
 
 const duration = () => watchedVideo()?.duration ?? 1;
@@ -85,43 +86,60 @@ export function lookAt(time, zoom = 1) {
 /** @param {number} factor */
 export const zoom = (factor) => lookAt(state.playback.time, factor);
 
+/** Change what is selected, and nothing that is stored. @param {Moment | null} moment */
+function reselect(moment) {
+  const [{ watching }, { time }] = [state, state.playback];
+  amend("watching", { moment, step: null });
+  const undo = () => {
+    const isElsewhere = state.watching?.content !== watching?.content;
+    update({ watching });
+    if (isElsewhere) seek(time);
+  };
+  done("Changed the selection.", undo, "select");
+}
+
 /** A selection that no search gave. It lasts until another is made, unless it is kept. @param {Span} span */
 function select(span, text = "") {
-  const { watching } = state;
-  if (!watching) return;
-  const moment = { content: watching.content, video: watchedVideo()?.path ?? "", ...span, text };
-  amend("watching", { moment, step: null });
-  done("Changed the selection.", () => update({ watching }), "select");
+  const video = watchedVideo();
+  if (video) reselect({ content: video.content, video: video.path, ...span, text });
+}
+
+export const deselect = () => settledSelection() && reselect(null);
+
+/** The selection, if it is a result, a kept moment or a step, which a change of bounds would correct. */
+function storedSelection() {
+  const moment = settledSelection();
+  return moment?.id || moment?.origin || state.watching?.step !== null ? moment : null;
 }
 
 /** Correct whatever is selected, where it is stored. @param {Span} span */
 export function setBounds({ start, end }) {
-  const [moment, step] = [settledSelection(), state.watching?.step ?? null];
+  const [moment, stored, step] = [settledSelection(), storedSelection(), state.watching?.step ?? null];
   update({ dragged: null });
   if (moment && isSameSpan(moment, { start, end })) return;
-  if (step !== null) setStepSpan(step, { start, end });
-  else if (moment?.id || moment?.origin) correct(moment, { start, end });
-  else select({ start, end }, moment?.text);
+  if (!stored) select({ start, end }, moment?.text);
+  else if (step === null) correct(stored, { start, end });
+  else setStepSpan(step, { start, end });
 }
 
-/** Beyond the other side, the selection moves there whole. @param {keyof Span} side */
+/** Beyond its other side, or far from something stored, this begins another selection. @param {keyof Span} side */
 export function setSideHere(side) {
-  const [{ time }, moment] = [state.playback, settledSelection()];
-  const length = moment ? moment.end - moment.start : USUAL_LENGTH;
-  const fits = moment && (side === "start" ? time < moment.end : time > moment.start);
-  const moved =
-    side === "start"
-      ? { start: time, end: Math.min(duration(), time + length) }
-      : { start: Math.max(0, time - length), end: time };
-  setBounds(withSide(fits ? moment : moved, side, time, duration()));
+  const [{ time }, moment, stored] = [state.playback, settledSelection(), storedSelection()];
+  const isFar = stored && Math.max(stored.start - time, time - stored.end) > Math.max(NEAR, stored.end - stored.start);
+  if (moment && !isFar && (side === "start" ? time < moment.end : time > moment.start)) {
+    return setBounds(withSide(moment, side, time, duration()));
+  }
+  const [start, end] = side === "start" ? [time, time + USUAL_LENGTH] : [time - USUAL_LENGTH, time];
+  select(
+    withSide({ start: Math.max(0, rounded(start)), end: Math.min(duration(), rounded(end)) }, side, time, duration()),
+  );
 }
 
 /** Words that touch a result correct it. Others make a selection of their own. @param {Span} words @param {string} text */
 export function selectWords(words, text) {
   const span = { start: words.start, end: Math.min(duration(), Math.max(words.end, words.start + SHORTEST)) };
-  const moment = settledSelection();
-  const isStored = moment?.id || moment?.origin || state.watching?.step !== null;
-  if (moment && isStored && overlap(moment, span)) setBounds(span);
+  const stored = storedSelection();
+  if (stored && overlap(stored, span)) setBounds(span);
   else select(span, text.slice(0, 200));
   amend("watching", {
     view: around((span.start + span.end) / 2, Math.max(LEAST_VIEW, 2 * (span.end - span.start)), duration()),

@@ -30,7 +30,7 @@ export async function request(method, url, body, signal) {
   if (state.status && url !== address("status")) headers.set("X-Timespot-Library", state.status.library);
   const sent = body instanceof Blob ? body : JSON.stringify(body);
   const response = await fetch(url, { method, headers, body: sent, signal }).catch(() => {
-    throw new Error("The viewer is not answering. If it has stopped, start timespot serve again.");
+    throw new Error("The viewer did not answer. If it has stopped, start timespot serve again.");
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));

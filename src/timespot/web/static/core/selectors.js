@@ -41,27 +41,40 @@ export const collections = derived(
 export const currentCollection = () =>
   collections().find(({ id }) => id === state.collection) ?? collections().at(-1) ?? null;
 
-/** Where a moment is kept: as itself, or else as the same result. The current collection comes first. @param {Moment} moment */
-export function keptAs({ id, content, origin }) {
-  const current = currentCollection();
-  const ordered = collections().toSorted((a, b) => Number(b === current) - Number(a === current));
-  /** @type {((kept: Kept) => unknown)[]} */
-  const tests = [
-    (kept) => kept.id === id,
-    (kept) =>
-      !id &&
-      origin &&
-      kept.content === content &&
-      kept.origin?.query === origin.query &&
-      overlap(kept.origin, origin) > SAME_RESULT,
-  ];
-  for (const test of tests) {
-    for (const collection of ordered) {
-      const moment = collection.moments.find(test);
-      if (moment) return { collection, moment };
-    }
+/** @param {Collection | null} collection @param {Moment} moment */
+function sameResultIn(collection, { content, origin }) {
+  const plain = (/** @type {string} */ query) =>
+    query
+      .toLowerCase()
+      .replace(/[\s.?!]+/g, " ")
+      .trim();
+  const isSame = (/** @type {Kept} */ kept) =>
+    origin &&
+    kept.origin &&
+    kept.content === content &&
+    plain(kept.origin.query) === plain(origin.query) &&
+    overlap(kept.origin, origin) > SAME_RESULT;
+  return collection?.moments.find(isSame);
+}
+
+/** Where a moment is kept: as itself in any collection, or as the same result in the current one. @param {Moment} moment */
+export function keptAs(moment) {
+  for (const collection of moment.id ? collections() : [currentCollection()]) {
+    const kept = moment.id ? collection?.moments.find(({ id }) => id === moment.id) : sameResultIn(collection, moment);
+    if (collection && kept) return { collection, moment: kept };
   }
   return null;
+}
+
+/** A moment as it is kept. A result that only another collection has takes just its bounds. @param {Moment} moment @returns {Moment} */
+function asCorrected(moment) {
+  const kept = keptAs(moment)?.moment;
+  if (kept || moment.id) return kept ?? moment;
+  const { start, end } =
+    collections()
+      .map((each) => sameResultIn(each, moment))
+      .findLast(Boolean) ?? moment;
+  return { ...moment, start, end };
 }
 
 /** @param {Search} search */
@@ -90,8 +103,7 @@ export const shownResults = derived(
       .map((each) => {
         const { content, video, start, end, score, evidence } = each;
         const moment = { content, video, start, end, text: query, origin: { query, start, end, score, evidence } };
-        const kept = keptAs(moment);
-        return /** @type {Shown} */ ({ found: each, moment: kept?.moment ?? moment, kept: kept?.collection ?? null });
+        return /** @type {Shown} */ ({ found: each, moment: asCorrected(moment), kept: keptAs(moment) !== null });
       });
   },
 );
@@ -108,7 +120,7 @@ export const settledSelection = derived(
   () => {
     if (!state.watching) return null;
     const { content, moment, step } = state.watching;
-    if (step === null) return moment && (keptAs(moment)?.moment ?? moment);
+    if (step === null) return moment && asCorrected(moment);
     const placed = stepList().placed?.[step];
     return placed?.span ? { content, video: watchedVideo()?.path ?? "", text: placed.text, ...placed.span } : null;
   },

@@ -56,11 +56,16 @@ function aboutTime(understood) {
   ];
 }
 
-/** Without an answer, what was asked outright can still be taken back. */
+/** When a search has failed, what was asked outright can still be taken back. */
 function asAsked() {
-  const names = /** @type {const} */ (["after", "before", "since", "until", "order"]);
-  return names.map(
-    (name) => state.search[name] && chip(`${name}: ${state.search[name]}`, () => refine({ [name]: null })),
+  const labels = /** @type {const} */ ([
+    ["after", "After"],
+    ["before", "Before"],
+    ["since", "Since"],
+    ["until", "Up to"],
+  ]);
+  return labels.map(
+    ([name, label]) => state.search[name] && chip(`${label} ${state.search[name]}`, () => refine({ [name]: null })),
   );
 }
 

@@ -32,8 +32,7 @@ function headline(indexing) {
   if (stage === "paused") return "Paused. What is done can be searched.";
   if (stage === "failed") return "Indexing has stopped.";
   if (stage === "off") return "New videos in the library's folders are not being picked up.";
-  if (cancelled && !isFinished(indexing))
-    return "Cancelled. What is done can be searched, and new videos are still picked up.";
+  if (cancelled) return "Cancelled. What is done can be searched, and new videos are still picked up.";
   if (!state.library.videos.length) return "There are no videos in these folders yet. New ones are picked up.";
   return isFinished(indexing) ? "Up to date. New videos are picked up." : "Not everything could be indexed.";
 }
@@ -47,7 +46,7 @@ function orders(indexing) {
   if (stage === "working") return [order("Pause", "pause"), cancel];
   if (stage === "paused") return [order("Resume", "resume"), cancel];
   if (stage === "off") return order("Keep up to date", "resume");
-  if (stage === "watching" && cancelled && !isFinished(indexing)) return order("Index the rest", "finish");
+  if (stage === "watching" && cancelled) return order("Index the rest", "finish");
   return (stage === "failed" || !isFinished(indexing)) && order("Try again", "resume");
 }
 

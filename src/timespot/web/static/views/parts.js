@@ -20,6 +20,10 @@ export function button(label, onclick, { off = false, ...props } = {}) {
 export const signButton = (sign, name, onclick, props = {}) =>
   button(sign, onclick, { "aria-label": name, title: name, ...props, class: `sign ${props.class ?? ""}` });
 
+/** It does not toggle: a correction keeps its result, and a press that follows must not undo that.
+ * @param {boolean} isKept @param {() => unknown} keep */
+export const keepButton = (isKept, keep) => button(isKept ? "✓ Kept" : "Keep", keep, { class: isKept ? "kept" : null });
+
 const ICONS = {
   picture: "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 5M16 9h.01",
   replay: "M4 4v5h5M4.5 9A8 8 0 1 1 4.3 14",

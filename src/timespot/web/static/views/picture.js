@@ -13,6 +13,13 @@ const LONGEST_PREVIEW = 8;
 const waiting = new Set();
 let loading = 0;
 
+/** Ever more seldom, since the fault may be in the file. @param {HTMLImageElement} image */
+function retry(image) {
+  const tries = Number(image.dataset.tries ?? 0) + 1;
+  image.dataset.tries = String(tries);
+  setTimeout(() => image.isConnected && inView.observe(image), Math.min(60_000, 1500 * tries));
+}
+
 function loadStills() {
   for (const image of waiting) {
     if (loading >= AT_ONCE) return;
@@ -20,12 +27,15 @@ function loadStills() {
     inView.unobserve(image);
     if (!image.isConnected) continue;
     loading++;
+    const listening = new AbortController();
     const settle = (/** @type {Event} */ { type }) => {
+      listening.abort();
       image.dataset.state = type;
       loading--;
+      if (type === "error") retry(image);
       loadStills();
     };
-    for (const type of ["load", "error"]) image.addEventListener(type, settle, { once: true });
+    for (const type of ["load", "error"]) image.addEventListener(type, settle, listening);
     image.src = image.dataset.source ?? "";
   }
 }

@@ -1,14 +1,14 @@
 // The results, as a grid to scan.
-import { keepMatches, toggleKept } from "../actions/keeping.js";
+import { keep, keepMatches } from "../actions/keeping.js";
 import { canSearch, MOST_RESULTS, pointAt, refine, showMore } from "../actions/searching.js";
 import { openMoment } from "../actions/watching.js";
-import { focusSoon, h, memo } from "../core/dom.js";
+import { afterRender, h, memo } from "../core/dom.js";
 import { count, dayAndTime, length, percent, times } from "../core/format.js";
-import { currentCollection, isAsking, isWatched, shownResults, videoOf } from "../core/selectors.js";
+import { isAsking, isWatched, shownResults, videoOf } from "../core/selectors.js";
 import { isSameSpan } from "../core/spans.js";
 import { state, update } from "../core/store.js";
 import { chips, options } from "./filters.js";
-import { button, empty, exporter, problem, videoName } from "./parts.js";
+import { button, empty, exporter, keepButton, problem, videoName } from "./parts.js";
 import { previewing, still } from "./picture.js";
 
 /** @type {Record<string, string>} */
@@ -26,14 +26,16 @@ function reason({ channel, pieces }, isMatch) {
   return h("p", { class: "reason" }, h("b", {}, `${source}${isReworded ? ", in other words" : ""}: `), "“", words, "”");
 }
 
+/** @param {Moment} moment */
+const isCorrected = (moment) => !isSameSpan(moment, moment.origin ?? moment);
+
 /** @param {Shown} shown */
 function card({ found, moment, kept }) {
   const [video, name] = [videoOf(moment.content), `${videoName(moment)}, ${times(moment)}`];
-  const isKept = kept !== null && kept === currentCollection();
   /** @param {"like" | "unlike"} side */
   const rerank = (side) => () => {
     pointAt(side, side === "like" ? moment : { ...moment, ...found });
-    focusSoon("#panel");
+    afterRender(() => document.getElementById("panel")?.focus({ preventScroll: true }));
   };
   const unlike = { class: "quiet", off: !video || video.only_words };
   return h(
@@ -46,7 +48,7 @@ function card({ found, moment, kept }) {
           "strong",
           { class: "times" },
           times(moment),
-          !isSameSpan(moment, found) && h("span", { class: "badge" }, "corrected"),
+          isCorrected(moment) && h("span", { class: "badge" }, "corrected"),
         ),
         h("span", { class: "name", title: found.video }, videoName(moment)),
       ],
@@ -62,7 +64,7 @@ function card({ found, moment, kept }) {
     h(
       "div",
       { class: "actions", role: "group", "aria-label": name },
-      button(isKept ? "Kept" : "Keep", () => toggleKept(moment), { "aria-pressed": isKept }),
+      keepButton(kept, () => keep(moment)),
       button("More like this", rerank("like"), unlike),
       button("Not this", rerank("unlike"), unlike),
     ),
@@ -103,7 +105,10 @@ function coverage(passes) {
 /** @param {Answer} answer @param {Shown[]} results */
 function answered(answer, results) {
   const [matches, weak] = [true, false].map((match) => results.filter(({ found }) => found.match === match));
-  const moments = results.map(({ found, moment, kept }) => ({ ...moment, match: found.match || kept !== null }));
+  const moments = results.map(({ found, moment, kept }) => ({
+    ...moment,
+    match: found.match || kept || isCorrected(moment),
+  }));
   const hasMore =
     answer.moments.length === answer.search.top && !answer.understood.all && answer.search.top < MOST_RESULTS;
   return h(

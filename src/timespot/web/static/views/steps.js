@@ -56,9 +56,9 @@ function row({ text, span, sure }, index) {
   );
 }
 
-/** @param {Step[]} placed */
-function placing(placed) {
-  const [skipped, accepted] = [placed.filter(({ span }) => !span).length, isAccepted()];
+/** @param {Video} video @param {Step[]} placed */
+function placing(video, placed) {
+  const [skipped, accepted] = [placed.filter(({ span }) => !span).length, isAccepted(video)];
   const edit = () => {
     commitSteps("Back to the list. Undo brings these places back.", null);
     amend("watching", { step: null });
@@ -81,7 +81,7 @@ function placing(placed) {
     h(
       "div",
       { class: "row" },
-      button(accepted ? "Saved as notes" : "Accept as notes", acceptSteps, {
+      button(accepted ? "Saved as notes" : "Accept as notes", () => acceptSteps(video), {
         id: "accept-steps",
         class: "primary",
         off: accepted,
@@ -96,6 +96,6 @@ export function stepsSide(video) {
   const { placed } = stepList();
   if (video.only_words) return h("p", { class: "when" }, "Steps are placed by the picture, and this has none.");
   return placed
-    ? [memo("placed", [stepList(), state.watching?.step, state.notes], () => placing(placed)), problem("steps")]
+    ? [memo("placed", [stepList(), state.watching?.step, state.notes], () => placing(video, placed)), problem("steps")]
     : pasting();
 }

@@ -16,7 +16,9 @@ let touchedAt = 0;
 /** @param {Word[]} words */
 function choose(words) {
   const span = { start: words[0][0], end: Math.max(...words.map(([, end]) => end)) };
-  selectWords(span, words.map(([, , text]) => text.trim()).join(" "));
+  const opens = new Set(state.transcript?.lines.map(([first]) => first));
+  const text = words.map((word) => (opens.has(word) ? ` ${word[2].trimStart()}` : word[2])).join("");
+  selectWords(span, text.trim());
 }
 
 /** The words of which the browser's selection has at least a letter. @param {Word[][]} lines */

@@ -1,16 +1,16 @@
 // The player, with the selection's tools, a new note, and the transcript or steps beside it.
 import { downloadClip } from "../actions/exporting.js";
 import { forgetVideo } from "../actions/footage.js";
-import { isInCurrent, toggleSelectionKept } from "../actions/keeping.js";
+import { isInCurrent, keepSelection } from "../actions/keeping.js";
 import { accept, cancelDraft, changeDraft, draft, saveDraft, typeNote } from "../actions/noting.js";
 import { screen, toggle, toggleFullScreen, toggleSound } from "../actions/player.js";
 import { pointAt, refine } from "../actions/searching.js";
-import { close, replay, setSideHere, zoom } from "../actions/watching.js";
+import { close, deselect, replay, setSideHere, zoom } from "../actions/watching.js";
 import { focusSoon, h } from "../core/dom.js";
 import { clock, dayAndTime, fileName, length, times } from "../core/format.js";
 import { selection, watchedSentence, watchedVideo } from "../core/selectors.js";
 import { state, update } from "../core/store.js";
-import { button, form, icon, problem, signButton, tabs, textField } from "./parts.js";
+import { button, form, icon, keepButton, problem, signButton, tabs, textField } from "./parts.js";
 import { stepsSide } from "./steps.js";
 import { timeline } from "./timeline.js";
 import { transcriptSide } from "./transcript.js";
@@ -22,6 +22,7 @@ const KEYS = [
   ["← →", "seek"],
   ["+ -", "zoom"],
   ["I O", "set start, end"],
+  ["Esc", "deselect"],
   ["S", "keep"],
   ["A", "this is it"],
   ["N", "note"],
@@ -106,12 +107,13 @@ function selectionTools(video) {
         { id: "bounds", class: "grow times" },
         moment ? `${times(moment)} · ${length(moment)}` : "Nothing selected",
       ),
+      moment && button("Deselect", deselect, { class: "quiet", title: "Esc" }),
     ),
     moment &&
       h(
         "div",
         { class: "row" },
-        button(isKept ? "Kept" : "Keep", toggleSelectionKept, { id: "keep", "aria-pressed": isKept, title: "S" }),
+        keepButton(isKept, keepSelection),
         !video.only_words && [
           button("This is it", accept, {
             id: "accept",
@@ -125,13 +127,19 @@ function selectionTools(video) {
   ];
 }
 
+/** A time with no words is not held for a later note. @param {FocusEvent} event */
+function onLeaving({ relatedTarget }) {
+  const isInside = relatedTarget instanceof Element && relatedTarget.closest("#note-form");
+  if (!isInside && !draft().text && draft().time) changeDraft({ time: "" });
+}
+
 function noteForm() {
   const { text, time } = draft();
   const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && cancelDraft();
   const now = clock(Math.floor(state.playback.time));
   return form(
     saveDraft,
-    { id: "note-form", class: "row", onkeydown },
+    { id: "note-form", class: "row", onkeydown, mounted: (element) => element.addEventListener("focusout", onLeaving) },
     textField(time, (typed) => changeDraft({ time: typed }), {
       id: "note-time",
       class: "time",
