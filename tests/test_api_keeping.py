@@ -48,6 +48,7 @@ def test_changes_to_a_collection_may_be_repeated_and_it_outlives_its_videos(clie
     assert kept(client) == [("c", 2), ("a", 5), ("b", 2)]
     assert client.get("/api/collections").json()[0]["moments"][1]["origin"]["evidence"][0]["text"] == "x"
 
+    assert keep(client, "a", origin={"query": "q", "start": "nan", "end": 2}).status_code == 422
     monkeypatch.setattr(collections, "MAX_MOMENTS", 3)
     refused = keep(client, "d"), keep(client, "a", end=1), client.put("/api/collections/c", json={"name": " "})
     assert [answer.status_code for answer in refused] == [422] * 3

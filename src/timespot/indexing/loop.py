@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -43,7 +44,8 @@ def extract_tracks(
         with attempt(report, path), claim_draft(destination.drafts, file.fingerprint, path) as draft:
             try:
                 if not destination.has(file):  # else it is a copy, or another process did it while we waited
-                    for until in _extract(file, blocks, extractor, draft, destination):
+                    reached = _extract(file, blocks, extractor, draft, destination)
+                    for until in chain([0.0], reached):  # the first block may be long in coming
                         progress(f"{extractor.activity} {path.name}", before + min(until, duration), seconds)
                     report.done.append(str(path))
                     before += duration

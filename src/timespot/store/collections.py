@@ -5,9 +5,10 @@ The caller picks every id, so a change that is sent twice is made once.
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from sqlite3 import Connection
+from typing import Any
 
 from timespot.common.errors import TimespotError, UsageError
 from timespot.store.database import Database
@@ -33,6 +34,10 @@ class Origin:
     end: float
     score: float | None = None
     evidence: list[Evidence] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, fields: dict[str, Any]) -> "Origin":
+        return replace(cls(**fields), evidence=[Evidence(**reason) for reason in fields["evidence"]])
 
 
 @dataclass(frozen=True)
@@ -125,5 +130,4 @@ def _renumber(connection: Connection, collection: str, order: Sequence[str]) -> 
 
 
 def _origin(stored: str) -> Origin | None:
-    fields = json.loads(stored)
-    return fields and Origin(**fields | {"evidence": [Evidence(**reason) for reason in fields["evidence"]]})
+    return Origin.of(fields) if (fields := json.loads(stored)) else None

@@ -9,12 +9,28 @@ from timespot.common.errors import UsageError
 from timespot.store.collections import MAX_MOMENTS, Kept, Origin
 from timespot.timeline.spans import Span
 from timespot.web.context import Current, Key, Seconds, Sentence
+from timespot.web.guard import MAX_BODY
 
 router = APIRouter(prefix="/collections")
 
 
 class Name(BaseModel):
     name: Annotated[str, Field(max_length=200)]
+
+
+class Cited(BaseModel):
+    channel: Key
+    text: Annotated[str, Field(max_length=MAX_BODY)]
+
+
+class Result(BaseModel):
+    """What the search gave, before any correction."""
+
+    query: Sentence
+    start: Seconds
+    end: Seconds
+    score: Annotated[float, Field(ge=0, le=1)] | None = None
+    evidence: list[Cited] = []
 
 
 class Choice(BaseModel):
@@ -25,7 +41,7 @@ class Choice(BaseModel):
     start: Seconds
     end: Seconds
     text: Sentence = ""
-    origin: Origin | None = None
+    origin: Result | None = None
 
 
 class KeptMoment(Choice):
@@ -48,8 +64,9 @@ def collections(viewer: Current) -> list[NamedCollection]:
 
 def _shown(kept: Kept) -> KeptMoment:
     start, end = kept.span
+    origin = Result.model_validate(kept.origin, from_attributes=True) if kept.origin else None
     return KeptMoment(
-        id=kept.id, content=kept.content, video=kept.path, start=start, end=end, text=kept.text, origin=kept.origin
+        id=kept.id, content=kept.content, video=kept.path, start=start, end=end, text=kept.text, origin=origin
     )
 
 
@@ -75,7 +92,8 @@ def keep(
     """Add, change or move a moment. Without a `position`, a new one goes last."""
     if choice.end <= choice.start:
         raise UsageError("A moment must end after it starts.")
-    kept = Kept(moment, choice.content, choice.video, Span(choice.start, choice.end), choice.text, choice.origin)
+    origin = Origin.of(choice.origin.model_dump()) if choice.origin else None
+    kept = Kept(moment, choice.content, choice.video, Span(choice.start, choice.end), choice.text, origin)
     viewer.folder.collections.put(collection, kept, position)
 
 

@@ -22,7 +22,7 @@ export const signButton = (sign, name, onclick, props = {}) =>
 
 /** It does not toggle: a correction keeps its result, and a press that follows must not undo that.
  * @param {boolean} isKept @param {() => unknown} keep */
-export const keepButton = (isKept, keep) => button(isKept ? "✓ Kept" : "Keep", keep, { class: isKept ? "kept" : null });
+export const keepButton = (isKept, keep) => button(isKept ? "Kept" : "Keep", keep, { class: isKept ? "kept" : null });
 
 const ICONS = {
   picture: "M3 5h18v14H3zM3 16l5-5 4 4 3-3 6 5M16 9h.01",
