@@ -109,8 +109,8 @@ def test_a_stopped_transcription_resumes_and_cuts_no_sentence(library, tmp_path,
     video, windows, hear = scenes_video(tmp_path / "a.mp4", [("red", 20)], sound=sound), [], Whisper.__call__
     monkeypatch.setattr(Whisper, "__call__", lambda self, given: windows.extend(given) or hear(self, given))
 
-    def stop(label, *_):
-        if label.startswith("Transcribing"):
+    def stop(label, done, total):
+        if label.startswith("Transcribing") and done:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -99,6 +99,7 @@ def test_no_file_is_replaced_or_deleted_while_it_is_open(tmp_path, monkeypatch, 
         assert library.search(colour)[0].start == 4
         timespot.cut(clip, 0, 1, tmp_path / "clip.mp4")
     library.forget(clip)
+    library.forget(missing=True)  # the red one, whose place the blue one took
     assert not refused and not list(library.path.rglob("*.npy"))
     mapped = np.load(rows := tmp_path / "features" / "a.npy", mmap_mode="r")
     with pytest.raises(PermissionError):

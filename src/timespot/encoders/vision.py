@@ -105,7 +105,8 @@ def load_vision(spec: EncoderSpec, precision: Precision, *, seconds: float, samp
                 return NumpyVision(spec)
     except accelerated.Unavailable as reason:
         log.warning("Not encoding in int8: %s.", reason)
-    return TorchVision(spec, where, half=precision != "fp32")
+    is_small = precision == "auto" and where == "cpu" and not spec.large  # bf16 would only add noise
+    return TorchVision(spec, where, half=precision != "fp32" and not is_small)
 
 
 def _fastest_int8(spec: EncoderSpec, sample: Callable[[], np.ndarray]) -> Vision:
