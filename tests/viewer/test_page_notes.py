@@ -190,6 +190,7 @@ def test_drafts_of_two_windows_are_both_kept_and_an_unused_time_is_not(page, ser
     other = page.context.new_page()
     other.goto(server.address)
     open_video(other, "two.mp4")
+    page.bring_to_front()  # a tab behind another is not told when a field loses the focus
     open_video(page, "day one.mp4")
     page.keyboard.press("n")
     seek(page, 0.5)
