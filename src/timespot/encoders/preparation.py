@@ -49,8 +49,7 @@ def locked(folder: Path) -> Iterator[None]:
 @contextmanager
 def drafting(folder: Path) -> Iterator[Path]:
     """An empty folder that takes this name if the block ends well. Call it `locked`: it removes earlier drafts."""
-    for stale in folder.parent.glob(f"{folder.name}.*.part"):
-        shutil.rmtree(stale, ignore_errors=True)
+    _remove_drafts(folder)
     draft = folder.with_name(f"{folder.name}.{os.urandom(4).hex()}.part")
     draft.mkdir()
     try:
@@ -62,6 +61,11 @@ def drafting(folder: Path) -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
     finally:
+        _remove_drafts(folder)  # the child of a killed run may have written to its own since
+
+
+def _remove_drafts(folder: Path) -> None:
+    for draft in folder.parent.glob(f"{folder.name}.*.part"):
         shutil.rmtree(draft, ignore_errors=True)
 
 
