@@ -18,7 +18,6 @@ import step_lists
 import timespot
 from common import read_lines, write_lines
 from timespot.datasets import features as stored
-from timespot.grounders.models import LoadedModel, read_trained
 from timespot.training.recipe import parse_override
 
 CLIMER_ABLATIONS = {
@@ -74,20 +73,24 @@ class Runs:
     def labels(self, name):
         return (self.data if (self.data / f"{name}.jsonl").exists() else self.work) / f"{name}.jsonl"
 
-    def train(self, recipe, labels, changes=""):
-        folder = self.work / re.sub(r"[^\w=.]+", "-", f"{recipe} {labels} {changes}".strip())
+    def train(self, recipe, labels, changes="", init=None):
+        name = f"{recipe} {labels} {changes} {f'from {init.name}' if init else ''}"
+        folder = self.work / re.sub(r"[^\w=.]+", "-", name.strip())
         if not (folder / "seconds").exists():
             settings, start = dict(map(parse_override, changes.split())), time.process_time()
             seed, features = settings.pop("seed", 0), self.data / "features"
-            timespot.train(recipe, self.labels(labels), features, folder, stride=1, seed=seed, settings=settings)
+            files = self.labels(labels), features, folder
+            timespot.train(recipe, *files, stride=1, seed=seed, settings=settings, init=init)
             (folder / "seconds").write_text(f"{time.process_time() - start:.0f}")
         return folder
 
     def predict(self, folder, labels="spans", split="test", **inference):
         out = folder / re.sub(r"[^\w.]+", "-", f"{labels} {split} {inference}.jsonl")
         if not out.exists():
-            model = LoadedModel(folder.name, grounder=read_trained(folder, inference))
-            timespot.predict(model, self.labels(labels), out, features=self.data / "features", stride=1, split=split)
+            features = self.data / "features"
+            timespot.predict(
+                folder, self.labels(labels), out, features=features, stride=1, split=split, settings=inference
+            )
         return out
 
     def report(self, name, predictions, labels="spans", split="test"):
@@ -160,6 +163,15 @@ def cone_ablations(runs):
         )
 
 
+def cone_schedules(runs):
+    """Whether CONE as the report describes it only needs more steps. Its score on train shows what it has learned."""
+    changes = [f"guided=false epochs={epochs} validate_every={epochs // 10}" for epochs in (70, 210, 840)]
+    for change in (*changes, ""):
+        for split in ("val", "train"):
+            folder = runs.train("cone", "spans", change)
+            runs.report(f"{change or 'guided'}, {split}", runs.predict(folder, split=split), split=split)
+
+
 def spotter(runs):
     for labels in ("spans", "points"):
         for folder in runs.seeds("spotter", labels):
@@ -171,6 +183,42 @@ def spotter_ablations(runs):
         folder = runs.train("spotter", labels, f"depths=[1] epochs=24 {changes}")
         runs.report(f"{labels} {changes}", runs.predict(folder, split="val"), split="val")
         runs.absence(folder, "val")
+
+
+def with_a_fifth(runs, draw):
+    """Names of two label files with spans for every fifth training video, which is about as many of each dish.
+
+    The first has nothing for the other training videos, and the second has their timestamps.
+    """
+    spans, points = read_lines(runs.labels("spans")), read_lines(runs.labels("points"))
+    videos = sorted({row["video"] for row in spans if row["split"] == "train"})
+    others = set(videos) - set(videos[draw::5])
+    fifth = [row for row in spans if row["video"] not in others]
+    write_lines(runs.work / f"fifth{draw}.jsonl", fifth)
+    write_lines(runs.work / f"mixed{draw}.jsonl", fifth + [row for row in points if row["video"] in others])
+    return f"fifth{draw}", f"mixed{draw}"
+
+
+def pretraining(runs, recipe="spotter", draws=3, longer=""):
+    """Each draw has its own fifth and its own seed. `longer` gives the fifth alone as many steps as all would get."""
+    found = defaultdict(list)
+    for draw in range(draws):
+        (fifth, mixed), seed = with_a_fifth(runs, draw), f"seed={draw}"
+        pretrained = runs.train(recipe, "points", seed)
+        models = {
+            "a fifth's spans alone": runs.train(recipe, fifth, f"{seed} {longer}"),
+            "all timestamps alone": pretrained,
+            "timestamps, then the fifth's spans": runs.train(recipe, fifth, seed, init=pretrained),
+            "both in one run": runs.train(recipe, mixed, seed),
+        }
+        for name, folder in models.items():
+            found[name].append(runs.report(f"{name}, draw {draw}", runs.predict(folder)))
+    for name, every in found.items():
+        print(f"{recipe}, {name}, mean:", *(f"{k} {np.mean([m[k] for m in every]):.1f} " for k in every[0]))
+
+
+def cone_pretraining(runs):
+    pretraining(runs, "cone", draws=1, longer="epochs=350 validate_every=35")
 
 
 def usual_places(labels, lists, absent):
@@ -227,7 +275,8 @@ def held_out(runs):
 
 
 if __name__ == "__main__":
-    every = climer, climer_ablations, cone, cone_ablations, spotter, spotter_ablations, steps, steps_on_val, held_out
+    every = [climer, climer_ablations, cone, cone_ablations, cone_schedules, cone_pretraining, pretraining]
+    every += [spotter, spotter_ablations, steps, steps_on_val, held_out]
     suites = {suite.__name__: suite for suite in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

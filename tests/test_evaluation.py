@@ -48,6 +48,12 @@ def test_the_ensemble_blends_first_answers_that_agree():
     assert combine([[(10, 20, 1.9)], [(11, 21, 1.6)], [(13, 21, 1.5)]]) == [(10.5, 20.5, 5.0)] * 5
 
 
+def test_two_unsure_models_that_agree_outvote_a_sure_one():
+    merged = combine([[(10, 20, 0.4), (70, 75, 0.3)], [(11, 21, 0.35)], [(50, 60, 0.9), (30, 35, 0.2)]])
+    assert [span[:2] for span in merged[:4]] == [(10, 20), (50, 60), (70, 75), (30, 35)]
+    assert [span[2] for span in merged[:4]] == [0.9, 0.9, 0.3, 0.2], "scores fall, for evaluators that sort by them"
+
+
 def test_the_ensemble_matches_by_id_not_by_line(tmp_path):
     rows = [{"id": "a", "video": "v", "moments": [[0, 4, 0.5]]}, {"id": "b", "video": "v", "moments": [[50, 60, 0.5]]}]
     first, second = write_lines(tmp_path / "1.jsonl", rows), write_lines(tmp_path / "2.jsonl", rows[::-1])
@@ -60,3 +66,11 @@ def test_conflicting_predictions_are_refused(tmp_path):
     write_lines(predictions, [{"id": 0, "moments": [[0, 1]]}, {"id": "0", "moments": [[0, 10]]}])
     with pytest.raises(TimespotError, match="two different predictions"):
         timespot.evaluate(predictions, labels)
+
+
+def test_mad_says_which_spans_it_uses_and_can_be_converted_to_the_others(tmp_path, cli):
+    entry = {"movie": "m", "movie_duration": 60, "sentence": "x", "timestamps": [3, 4], "ext_timestamps": [2, 5]}
+    labels, out = write_lines(tmp_path / "MAD_val.json", [{"7": entry}]), tmp_path / "out.jsonl"
+    assert "--mad-spans timestamps" in cli("convert", labels, "-o", out).err and read_lines(out)[0]["start"] == 2
+    assert "ext_" not in cli("convert", labels, "-o", out, "--mad-spans", "timestamps", "--force").err
+    assert read_lines(out)[0]["start"] == 3

@@ -1,11 +1,9 @@
 import json
-import os
-import subprocess
-import sys
 
 import pytest
 
 import timespot
+from support.launching import launch
 from support.steps import write_steps
 from timespot import TimespotError
 from timespot.training.recipe import load_recipe
@@ -88,22 +86,9 @@ def test_training_stops_early_and_keeps_the_best(steps, tmp_path):
 
 
 def test_two_processes_train_one_model(steps, tmp_path):
-    launch = [
-        sys.executable,
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--rdzv-backend=c10d",
-        "--rdzv-endpoint=127.0.0.1:0",
-        "--local-addr=127.0.0.1",
-    ]
     data = ["--annotations", steps.spans, "--features", steps.features, "--stride", "1", "--out", tmp_path / "m"]
     settings = [f"--set={key}={value}" for key, value in (steps.settings | QUICK["spotter"]).items()]
-    done = subprocess.run(
-        [*launch, "-m", "timespot", "train", "spotter", *data, *settings],
-        env=os.environ | {"OMP_NUM_THREADS": "1"}, capture_output=True, text=True, timeout=300,
-    )  # fmt: skip
-    assert done.returncode == 0, done.stderr
+    launch("-m", "timespot", "train", "spotter", *data, *settings, timeout=300)
     assert json.loads((tmp_path / "m" / "model.json").read_text())["training"]["processes"] == 2
     assert mean_iou(tmp_path / "m", steps, tmp_path) > 60
 

@@ -20,7 +20,8 @@ from timespot.timeline.spans import Evidence, Moment, Step
 from timespot.timeline.words import Utterance
 from timespot.workflows.find import find, steps, transcript
 from timespot.workflows.narrations import narrations
-from timespot.workflows.research import convert, predict, train
+from timespot.workflows.predict import predict
+from timespot.workflows.research import convert, train
 from timespot.workflows.teach import Lesson, teach
 
 __version__ = "0.1.0"

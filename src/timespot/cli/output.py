@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 import sys
 import time
@@ -11,11 +12,12 @@ from dataclasses import asdict
 from itertools import compress
 from typing import TYPE_CHECKING, NoReturn
 
-from timespot.common.progress import Progress, show_preparations
+from timespot.common.progress import Progress, show_preparations, silent
 from timespot.library import IndexedVideo
 from timespot.results import Results
 from timespot.timeline.clock import format_time
 from timespot.timeline.spans import Moment, Step
+from timespot.training.processes import is_launched
 
 if TYPE_CHECKING:
     import rich.progress
@@ -55,9 +57,23 @@ def show_log() -> None:
     show_preparations(_preparation_shown)
 
 
+def speak_from_one_process() -> None:
+    """The processes of `accelerate launch` share a terminal. All but the first show only their errors."""
+    if _is_second_voice():
+        logging.getLogger("timespot").setLevel(logging.ERROR)
+        show_preparations(None)
+
+
+def _is_second_voice() -> bool:
+    return is_launched() and os.environ["RANK"] != "0"
+
+
 @contextmanager
 def progress_shown(*, at_once: bool = True) -> Iterator[Progress]:
     """A bar on a terminal; elsewhere a line now and then. Unless `at_once`, the bar waits for the first report."""
+    if _is_second_voice():
+        yield silent
+        return
     if not sys.stderr.isatty():
         yield _Lines()
         return

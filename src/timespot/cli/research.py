@@ -1,15 +1,19 @@
 """Commands for training and scoring on benchmarks."""
 
+import logging
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output, reports
+from timespot.datasets.formats import MadSpans
 from timespot.evaluation.metrics import ProtocolName
 from timespot.evaluation.predictions import Format
+
+log = logging.getLogger(__name__)
 
 app = Typer()
 Form = Annotated[Format, Option("--format", help="ego4d and qvhighlights are challenge submissions.")]
@@ -51,10 +55,11 @@ def convert(
     out: options.Output,
     hold_out: Annotated[tuple[float, float] | None, Option(help="Shares of the videos for val and for test.")] = None,
     distinct: Annotated[bool, Option("--distinct", help="Drop val and test sentences said twice in a video.")] = False,
+    mad_spans: Annotated[MadSpans | None, Option(help="Which of MAD's spans to keep. CONE uses timestamps.")] = None,
     force: options.Force = False,
 ) -> None:
     """Rewrite annotations as timespot's JSON Lines."""
-    count = timespot.convert(annotations, out, hold_out=hold_out, distinct=distinct, force=force)
+    count = timespot.convert(annotations, out, hold_out=hold_out, distinct=distinct, mad_spans=mad_spans, force=force)
     output.tell(f"Wrote {count} queries to {out}.")
 
 
@@ -70,17 +75,33 @@ def train(
     stride: options.Stride = None,
     seed: Annotated[int, Option(help="The same seed gives the same model.")] = 0,
     overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's key.")] = None,
+    init: Annotated[Path | None, Option(metavar="MODEL", help="Start from this trained model.")] = None,
     force: options.Force = False,
 ) -> None:
     """Train a model. Repeat the command to resume."""
-    from timespot.training.recipe import parse_override
-
-    files, settings = annotations + (more or []), dict(map(parse_override, overrides or []))
+    output.speak_from_one_process()
     with output.progress_shown() as progress:
         timespot.train(
-            recipe, files, features, out, stride=stride, seed=seed, settings=settings, force=force, progress=progress
+            recipe,
+            annotations + (more or []),
+            features,
+            out,
+            stride=stride,
+            seed=seed,
+            settings=_settings(overrides),
+            init=init,
+            force=force,
+            progress=progress,
         )
-    output.tell(f"Wrote the model {out}.")
+    log.info("Wrote the model %s.", out)
+
+
+def _settings(overrides: list[str] | None) -> dict[str, Any]:
+    if not overrides:
+        return {}
+    from timespot.training.recipe import parse_override  # loads PyTorch
+
+    return dict(map(parse_override, overrides))
 
 
 @app.command()
@@ -94,9 +115,13 @@ def predict(
     videos: Annotated[Path | None, Option(help="A folder of raw videos, in place of features.")] = None,
     form: Form = "native",
     top: options.Top = 10,
+    overrides: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a key that needs no new training.")
+    ] = None,
     force: options.Force = False,
 ) -> None:
     """Answer every query of an annotation file."""
+    output.speak_from_one_process()
     with output.progress_shown() as progress:
         count = timespot.predict(
             model,
@@ -108,10 +133,12 @@ def predict(
             split=split,
             format=form,
             top=top,
+            settings=_settings(overrides),
+            distributed=True,
             force=force,
             progress=progress,
         )
-    output.tell(f"Wrote {count} predictions to {out}.")
+    log.info("Wrote %d predictions to %s.", count, out)
 
 
 @app.command()

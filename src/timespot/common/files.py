@@ -16,6 +16,7 @@ from timespot.common.errors import TimespotError, UsageError, check_version
 log = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
+Files = PathLike | Iterable[PathLike]
 
 MAX_TEXT_BYTES = 2 << 30
 """A data set's annotations may be one very large document, which is held in memory whole."""

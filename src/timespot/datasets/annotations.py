@@ -3,15 +3,14 @@
 import logging
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 from timespot.common.errors import TimespotError
-from timespot.common.files import PathLike, as_paths
+from timespot.common.files import Files, as_paths
 from timespot.common.sentences import MAX_SENTENCE, clean_sentence
-from timespot.datasets.formats import read_queries, with_ids
+from timespot.datasets.formats import MadSpans, read_queries, with_ids
 from timespot.datasets.query import Annotations, Query
 from timespot.timeline.spans import Span
 
@@ -27,12 +26,14 @@ _SPLIT_WORDS = {
 }
 
 
-def read_annotations(files: PathLike | Iterable[PathLike], split: str | None = None, clamp: bool = True) -> Annotations:
+def read_annotations(
+    files: Files, split: str | None = None, clamp: bool = True, mad_spans: MadSpans | None = None
+) -> Annotations:
     """Read files in any known format. Scoring passes `clamp=False`: the official evaluators take labels as they are."""
     paths = as_paths(files)
     result = Annotations()
     seen: dict[tuple[str, str], Query] = {}
-    every = [(path, query) for path in paths for query in _with_splits(read_queries(path), path)]
+    every = [(path, query) for path in paths for query in _with_splits(read_queries(path, mad_spans), path)]
     if split is not None:
         split = _SPLIT_WORDS.get(split.lower(), split)
         if not any(query.split == split for _, query in every):

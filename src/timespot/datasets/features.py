@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from timespot.common.errors import TimespotError, UsageError, check_version
 from timespot.common.files import read_json, write_bytes, write_json
 from timespot.datasets.arrays import ArrayStore
 from timespot.datasets.query import Query
-from timespot.timeline.rows import Features
+from timespot.timeline.rows import Features, RowReader
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +31,21 @@ _EGO4D_STRIDE = 16 / 30
 _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
 
 
+class _Location(NamedTuple):
+    """A video's rows, not yet read: those from `first` on in the array under `key`."""
+
+    key: str
+    array: Any
+    first: int
+    timeline: Features
+
+
 class FeatureStore:
     def __init__(self, path: Path, stride: float | None = None) -> None:
         if stride is not None and not 0 < stride < math.inf:
             raise UsageError(f"The stride must be a positive number of seconds, not {stride}.")
         self.path, self._arrays = path, ArrayStore(path)
+        self._latest: tuple[str | None, Any] = None, None
         manifest = read_manifest(path)
         self.encoder: str | None = manifest.get("encoder")
         self.stride: float | None = manifest.get("stride", stride)
@@ -48,17 +59,36 @@ class FeatureStore:
 
     def features(self, query: Query) -> Features:
         """The features of the query's video, cut out of its source video's if need be."""
+        key, array, first, timeline = self._located(query)
+        rows = self._arrays.read(key, array, slice(first, first + len(timeline)))
+        return _finite(replace(timeline, rows=rows), query.video)
+
+    def reader(self, query: Query) -> RowReader | None:
+        """Reads a part of the rows that `features` gives, unchecked. None if they can only be unpacked whole."""
+        key, _, first, _ = self._located(query)
+        if not self._arrays.is_seekable(key):
+            return None
+
+        def read(rows: slice) -> np.ndarray:
+            if self._latest[0] != key:  # an example takes several parts of one video
+                self._latest = key, self._array(key)
+            return np.array(self._arrays.read(key, self._latest[1], slice(first + rows.start, first + rows.stop)))
+
+        return read
+
+    def _located(self, query: Query) -> _Location:
         key = self._key(query.video)
         if key is None and query.source_video and query.duration and (source := self._key(query.source_video)):
-            return self._clip(self._read(source, None), query, query.duration)
+            return _clip(self._opened(source, None), query, query.duration)
         if key is None:
             raise TimespotError(f"{self.path} has no features for the video {query.video}.")
         record = self.path / f"{key}.json"
         duration = query.duration or (read_json(record).get("duration") if self.encoder and record.exists() else None)
-        features = self._read(key, duration)
+        whole = self._opened(key, duration)
         if (self.path / "feature_shapes.json").exists():  # VSLNet's clips start on a row of their source video
-            features = replace(features, offset=features.offset - max(query.source_start, 0) % features.stride)
-        return _finite(features, query.video)
+            early = max(query.source_start, 0) % whole.timeline.stride
+            return whole._replace(timeline=replace(whole.timeline, offset=whole.timeline.offset - early))
+        return whole
 
     def _key(self, video: str) -> str | None:
         stem = Path(video).stem
@@ -67,35 +97,42 @@ class FeatureStore:
         names = (video, f"{video}.avi", _unique_name(Path(os.path.realpath(video))), stem)
         return next((name for name in names if name in self._arrays.keys), None)
 
-    def _read(self, key: str, duration: float | None) -> Features:
-        entry = self._arrays[key]
-        rows = entry.get("features", next(iter(entry.values())) if len(entry) == 1 else None)
-        if rows is None or rows.ndim != 2 or not rows.size or rows.dtype.kind not in "fiu":
-            found = {name: array.shape for name, array in entry.items()}
+    def _array(self, key: str) -> Any:
+        entry = self._arrays.opened(key)
+        array = entry.get("features", next(iter(entry.values())) if len(entry) == 1 else None)
+        is_table = array is not None and len(array.shape) == 2 and 0 not in array.shape
+        if not is_table or self._arrays.read(key, array, slice(0)).dtype.kind not in "fiu":
+            found = {name: tuple(array.shape) for name, array in entry.items()}
             raise TimespotError(f"The features of {key} should be one array of rows × width, but are {found}.")
+        return array
+
+    def _opened(self, key: str, duration: float | None) -> _Location:
+        array = self._array(key)
+        return _Location(key, array, 0, self._timeline(key, array.shape[0], array.shape[1], duration))
+
+    def _timeline(self, key: str, rows: int, width: int, duration: float | None) -> Features:
         if self.stride is None:
             if duration is None:
                 raise UsageError(f"The annotations give no duration for {key}, so --stride is needed.")
-            return Features(rows, duration / len(rows), duration)
-        duration = duration or len(rows) * self.stride
-        if abs(len(rows) - duration / self.stride) > max(3, 1.5 / self.stride):
+            return Features(np.empty((rows, 0)), duration / rows, duration)
+        duration = duration or rows * self.stride
+        if abs(rows - duration / self.stride) > max(3, 1.5 / self.stride):
             raise TimespotError(
-                f"{key} has {len(rows)} rows for {duration:.1f} s, which suggests a stride of "
-                f"{duration / len(rows):.4g} s, not {self.stride:.4g} s."
+                f"{key} has {rows} rows for {duration:.1f} s, which suggests a stride of "
+                f"{duration / rows:.4g} s, not {self.stride:.4g} s."
             )
-        official = rows.shape[1] in _EGO4D_WIDTHS and math.isclose(self.stride, _EGO4D_STRIDE, rel_tol=1e-3)
+        official = width in _EGO4D_WIDTHS and math.isclose(self.stride, _EGO4D_STRIDE, rel_tol=1e-3)
         offset = self._offset if self._offset is not None else official * self.stride / 2
-        return Features(rows, self.stride, duration, offset)
+        return Features(np.empty((rows, 0)), self.stride, duration, offset)
 
-    def _clip(self, source: Features, query: Query, duration: float) -> Features:
-        start = query.source_start
-        if start + duration > source.duration + max(3 * source.stride, 1.5):
-            raise TimespotError(
-                f"The features of {query.source_video} end before its clip {query.video}. Wrong stride?"
-            )
-        first, stop = math.floor(source.edges(start)), math.ceil(source.edges(start + duration))
-        offset = source.offset + first * source.stride - start
-        return _finite(Features(np.array(source.rows[first:stop]), source.stride, duration, offset), query.video)
+
+def _clip(whole: _Location, query: Query, duration: float) -> _Location:
+    source, start = whole.timeline, query.source_start
+    if start + duration > source.duration + max(3 * source.stride, 1.5):
+        raise TimespotError(f"The features of {query.source_video} end before its clip {query.video}. Wrong stride?")
+    first, stop = math.floor(source.edges(start)), math.ceil(source.edges(start + duration))
+    offset = source.offset + first * source.stride - start
+    return whole._replace(first=first, timeline=Features(source.rows[first:stop], source.stride, duration, offset))
 
 
 def _finite(features: Features, video: str) -> Features:

@@ -1,11 +1,13 @@
 """Recognising and reading each annotation format. Times come out in seconds, as labelled and unchecked."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from timespot.common.errors import TimespotError
 from timespot.common.files import read_text
@@ -23,6 +25,10 @@ from timespot.datasets.records import (
 )
 from timespot.timeline.spans import Span
 
+log = logging.getLogger(__name__)
+
+MadSpans = Literal["ext_timestamps", "timestamps"]
+
 _TAG = re.compile(r"#\s?[A-Za-z]+")  # #C, #O, #unsure and their misspellings
 _EGO4D_FPS = 30
 
@@ -31,16 +37,16 @@ class UnknownFormat(TimespotError):
     pass
 
 
-def read_queries(path: Path) -> list[Query]:
-    return parse_queries(read_text(path), path)
+def read_queries(path: Path, mad_spans: MadSpans | None = None) -> list[Query]:
+    return parse_queries(read_text(path), path, mad_spans)
 
 
-def parse_queries(text: str, path: Path) -> list[Query]:
+def parse_queries(text: str, path: Path, mad_spans: MadSpans | None = None) -> list[Query]:
     """Of a file that has been read."""
     if not text.strip():
         raise TimespotError(f"{path} is empty.")
     if text.lstrip()[0] in "{[":
-        return json_queries(json_values(text, path), path)
+        return json_queries(json_values(text, path), path, mad_spans)
     if re.match(r"\s*+\S++\s++[-.\d]\S*+\s++[^\s#]++\s*+##", text):
         return _charades(text, path)
     rows = csv_rows(text, path, "video_id")
@@ -54,7 +60,7 @@ def parse_queries(text: str, path: Path) -> list[Query]:
     raise UnknownFormat(f"{path} is in no annotation format that timespot knows; see docs/formats.md.")
 
 
-def json_queries(values: list[tuple[int, Any]], path: Path) -> list[Query]:
+def json_queries(values: list[tuple[int, Any]], path: Path, mad_spans: MadSpans | None = None) -> list[Query]:
     first = values[0][1] if values else None
     if isinstance(first, dict) and first:
         for key, parse in (("text", _native), ("qid", _qvhighlights), ("query_id", _cone)):
@@ -64,7 +70,7 @@ def json_queries(values: list[tuple[int, Any]], path: Path) -> list[Query]:
             return _whole(_nlq, values, path)
         entry = next(iter(first.values()))
         readers = (("narration_pass_1", _narrations), ("narration_pass_2", _narrations), ("status", _narrations))
-        for key, reader in (*readers, ("sentences", _captions), ("movie", _mad)):
+        for key, reader in (*readers, ("sentences", _captions), ("movie", partial(_mad, spans=mad_spans))):
             if isinstance(entry, dict) and key in entry:
                 return _whole(reader, values, path)
     raise UnknownFormat(f'{path} is JSON in no format that timespot knows. Its own rows have "video" and "text".')
@@ -203,10 +209,16 @@ def _captions(document: Row) -> Iterator[Query]:
             yield Query("", video, sentence(text), (_span(bounds, fps),), duration=duration)
 
 
-def _mad(document: Row) -> Iterator[Query]:
-    """Scored against `ext_timestamps` where the file has them, as the official baselines are."""
+def _mad(document: Row, spans: MadSpans | None) -> Iterator[Query]:
+    """Unless told otherwise, with `ext_timestamps` where the file has them, as the official baselines are scored."""
+    if spans is None and "ext_timestamps" in next(iter(document.values())):
+        log.info(
+            "MAD's spans are read from ext_timestamps, as in its own baselines. CONE's scores are on timestamps: "
+            "for those, first run `timespot convert --mad-spans timestamps`."
+        )
     for key, entry in document.items():
-        text, span = sentence(entry["sentence"]), _span(entry.get("ext_timestamps") or entry["timestamps"])
+        bounds = entry[spans] if spans else entry.get("ext_timestamps") or entry["timestamps"]
+        text, span = sentence(entry["sentence"]), _span(bounds)
         yield Query(key, name(entry["movie"]), text, (span,), duration=seconds(entry["movie_duration"]))
 
 

@@ -201,6 +201,13 @@ class TextSource:
 
     sentences: str
     tokens: str | None = None
+    widths: tuple[int, int] | None = None
+    """Of a sentence vector and of a token, once a model has been trained on them."""
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether a query's vectors are looked up by its id."""
+        return any(name.startswith(STORED) for name in (self.sentences, self.tokens or ""))
 
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
         """Each distinct sentence is computed once. Stored features need the queries' `ids`."""
@@ -219,6 +226,8 @@ class TextSource:
             return []
         vectors = compute(self.sentences, "vectors")
         tokens = compute(self.tokens, "tokens") if self.tokens else [np.empty((0, 0))] * len(vectors)
+        if self.widths and (found := (len(vectors[0]), tokens[0].shape[1])) != self.widths:
+            raise TimespotError(f"The model needs sentence and token vectors of widths {self.widths}, not {found}.")
         return [Text(*parts) for parts in zip(sentences, vectors, tokens, strict=True)]
 
 

@@ -23,18 +23,32 @@ Ranked = Sequence[tuple[float, float, float]]
 
 
 def combine(models: Sequence[Ranked]) -> list[tuple[float, float, float]]:
-    """Five (start, end, score) spans from each model's ranked ones; the last is repeated if there are too few."""
-    firsts = np.array(sorted((spans[0] for spans in models if spans), key=lambda span: span[0] + span[1]))
-    if not len(firsts):
+    """Five (start, end, score) spans from each model's ranked ones; the last is repeated if there are too few.
+
+    Spans are ranked by their votes. A span's score is its members' sum, or the next span's score if that is higher.
+    """
+    voted = [_with_votes(spans[:_FROM_EACH]) for spans in models if spans]
+    if not voted:
         return []
-    blends = []
+    firsts, blends = np.array(sorted((spans[0] for spans in voted), key=lambda span: span[0] + span[1])), []
     for cluster in np.split(firsts, np.flatnonzero(np.diff(firsts[:, :2].mean(1)) >= _NEAR) + 1):
         middle = cluster[(len(cluster) - 1) // 2 : len(cluster) // 2 + 1]
-        start, end, _ = (cluster[cluster[:, 2].argmax()] + middle[middle[:, 2].argmax()]) / 2
-        blends.append((start, end, cluster[:, 2].sum()))
-    pool = np.array(blends + [span for spans in models for span in spans[:_FROM_EACH]])
-    kept = [(start, end, score) for start, end, score in pool[nms(pool[:, :2], pool[:, 2], _NMS, _KEPT)].tolist()]
+        bounds = (cluster[cluster[:, 3].argmax(), :2] + middle[middle[:, 3].argmax(), :2]) / 2
+        blends.append([*bounds, *cluster[:, 2:].sum(0)])
+    pool = np.concatenate([blends, *voted])
+    best = pool[nms(pool[:, :2], pool[:, 3], _NMS, _KEPT)]
+    best[:, 2] = np.maximum.accumulate(best[::-1, 2])[::-1]
+    kept = [(start, end, score) for start, end, score, _ in best.tolist()]
     return kept + kept[-1:] * (_KEPT - len(kept))
+
+
+def _with_votes(spans: Ranked) -> np.ndarray:
+    """(n, 4) start, end, score and vote. In CONE a first span scores 1 to 2, so that any two that agree beat any one.
+
+    Our own scores lie in [0, 1], and are moved up to that range.
+    """
+    table = np.array(spans, dtype=float)
+    return np.column_stack([table, table[:, 2] + (table[:, 2].max() <= 1)])
 
 
 @naming_wrong_types

@@ -2,25 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from timespot.datasets.query import Query
 from timespot.encoders.text import Text
+from timespot.grounders.training_videos import Storage, TrainingVideos, Transform
 from timespot.timeline.rows import Features
 from timespot.timeline.spans import Span
 
 BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
-_CACHE_BYTES = 4e9
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Example:
     query: Query
-    text: Text
+    texts: Sequence[Text] = field(repr=False)
+    """Those of the whole set, which may be on disk. Its own is at `number`."""
+    number: int
     video: int
     track: int
     position: int
@@ -30,26 +31,31 @@ class Example:
     between: Span
     """The times of its neighbours, or the video's ends."""
 
+    @property
+    def text(self) -> Text:
+        return self.texts[self.number]
+
 
 class TrainingSet:
-    """Labelled sentences grouped by video and by narration pass. Features are read when they are asked for."""
+    """Labelled sentences grouped by video and by narration pass. Rows are read when they are asked for."""
 
-    def __init__(self, queries: Sequence[Query], texts: Sequence[Text], load: Callable[[Query], Features]) -> None:
+    def __init__(
+        self,
+        queries: Sequence[Query],
+        texts: Sequence[Text],
+        load: Callable[[Query], Features],
+        storage: Storage | None = None,
+    ) -> None:
         grouped = defaultdict(list)
-        for query, text in zip(queries, texts, strict=True):
+        for index, query in enumerate(queries):
             time = query.spans[0].centre if query.timestamp is None else query.timestamp
-            grouped[query.video, query.track].append((time, query, text))
+            grouped[query.video, query.track].append((time, query, index))
         by_name = {query.video: query for query in queries}
-        self._load, self._videos = load, list(by_name.values())
         number = {name: index for index, name in enumerate(by_name)}
-        self.durations, self.strides, size = [], [], 0
-        for query in self._videos:  # also finds any bad feature file before training starts
-            features = load(query)
-            self.durations.append(features.duration)
-            self.strides.append(features.stride)
-            self.width, size = features.rows.shape[1], size + features.rows.size * 4
-        self._cached_videos = max(4, int(len(self._videos) * _CACHE_BYTES / size))
-        self.use(lambda features: features)
+        self._videos = TrainingVideos(list(by_name.values()), load, storage or Storage())
+        self.width = self._videos.width
+        self.durations = [timeline.duration for timeline in self._videos.timelines]
+        self.strides = [timeline.stride for timeline in self._videos.timelines]
         self.tracks: list[list[Example]] = []
         for (name, _), items in grouped.items():
             items.sort(key=lambda item: item[0])
@@ -57,17 +63,28 @@ class TrainingSet:
             times = np.array([0.0, *(item[0] for item in items), self.durations[video]])
             self.tracks.append(
                 [
-                    Example(query, text, video, len(self.tracks), position, time, _neighbours(times, time))
-                    for position, (time, query, text) in enumerate(items)
+                    Example(query, texts, index, video, len(self.tracks), position, time, _neighbours(times, time))
+                    for position, (time, query, index) in enumerate(items)
                 ]
             )
         self.examples = [example for track in self.tracks for example in track]
         self._gaps = [(track[-1].time - track[0].time) / max(1, len(track) - 1) or 1.0 for track in self.tracks]
         self._mean_gap = float(np.mean(self._gaps))
 
-    def use(self, transform: Callable[[Features], Features]) -> None:
-        """Have `features` return each video as `transform` leaves it."""
-        self.features = lru_cache(self._cached_videos)(lambda video: transform(self.raw_features(video)))
+    def use(self, transform: Transform, *, rowwise: bool = False) -> None:
+        """Have `timeline`, `rows` and `features` give each video as `transform` leaves it. See `TrainingVideos`."""
+        self._videos.use(transform, rowwise=rowwise)
+
+    def timeline(self, video: int) -> Features:
+        return self._videos.timelines[video]
+
+    def rows(self, video: int, first: int, stop: int) -> np.ndarray:
+        return self._videos.rows(video, first, stop)
+
+    def features(self, video: int) -> Features:
+        """All of a video. A method that needs only a part asks for `rows`."""
+        timeline = self.timeline(video)
+        return replace(timeline, rows=self.rows(video, 0, len(timeline)))
 
     def label(self, spans: Mapping[Example, Span]) -> None:
         """Give examples these spans, as if they had come with them."""
@@ -76,9 +93,6 @@ class TrainingSet:
             for track in self.tracks
         ]
         self.examples = [example for track in self.tracks for example in track]
-
-    def raw_features(self, video: int) -> Features:
-        return self._load(self._videos[video])
 
     def spans(
         self, example: Example, rng: np.random.Generator, rule: BoundRule = "random", length: float = 0.0

@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from timespot.timeline.rows import unit
 
 _SHRINKAGE = 1.0  # mean eigenvalues added to the rows' covariance
-_LOOK_RIDGE, _LENGTH_RIDGE = 0.5, 1.0  # in examples
+_LOOK_RIDGE, _LENGTH_RIDGE, _PRIOR_RIDGE = 0.5, 1.0, 4.0  # in examples
 _PAUSE = 0.05  # the cosine at which a row is as likely to belong to no sentence
 _SHARPNESS = 10.0  # of the competition between sentences for a row, for each unit of cosine
 
@@ -41,10 +42,15 @@ def whitening_for(videos: Iterable[np.ndarray]) -> np.ndarray:
 
 
 class Tally:
-    """The sums that ridge regressions from sentences need, kept by fold so that one can be left out."""
+    """The sums that ridge regressions from sentences need, kept by fold so that one can be left out.
 
-    def __init__(self, whitening: np.ndarray, sentence_width: int, folds: int = 1) -> None:
-        self._whitening = whitening
+    The looks are drawn towards `prior`, earlier `Looks.means` under the same whitening, or else towards zero.
+    """
+
+    def __init__(
+        self, whitening: np.ndarray, sentence_width: int, folds: int = 1, prior: np.ndarray | None = None
+    ) -> None:
+        self._whitening, self._prior = whitening, prior
         self._sentences = np.zeros((folds, sentence_width, sentence_width))
         self._targets = np.zeros((folds, sentence_width, len(whitening) + 1))
 
@@ -58,13 +64,16 @@ class Tally:
         self._targets[fold] += sentences.T @ np.column_stack([means, np.log(lengths / usual)])
 
     def looks(self, without: int | None = None) -> Looks:
-        return Looks(self._whitening, self._solved(slice(-1), _LOOK_RIDGE, without))
+        if self._prior is None:
+            return Looks(self._whitening, self._solved(slice(-1), _LOOK_RIDGE, without))
+        return Looks(self._whitening, self._solved(slice(-1), _PRIOR_RIDGE, without, self._prior))
 
     def length_slopes(self, without: int | None = None) -> np.ndarray:
         """(sentence width,) from a unit sentence to the logarithm of its length over the usual one."""
         return self._solved(-1, _LENGTH_RIDGE, without)
 
-    def _solved(self, columns: slice | int, ridge: float, without: int | None) -> np.ndarray:
+    def _solved(self, columns: slice | int, ridge: float, without: int | None, prior: ArrayLike = 0) -> np.ndarray:
         kept = np.arange(len(self._targets)) != without
         products = self._sentences[kept].sum(0) + ridge * np.eye(self._sentences.shape[1])
-        return np.linalg.solve(products, self._targets[..., columns][kept].sum(0)).astype(np.float32)
+        targets = self._targets[..., columns][kept].sum(0) + ridge * np.asarray(prior)
+        return np.linalg.solve(products, targets).astype(np.float32)

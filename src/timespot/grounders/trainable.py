@@ -43,6 +43,11 @@ class Shape(Strict):
 class Settings(Strict):
     """The [model] table of a recipe. Each method adds its own keys."""
 
+    bound_to_weights: ClassVar[tuple[str, ...]] = ("pool", "centre", "normalise")
+    """The keys that a model keeps when it is trained further."""
+    for_inference: ClassVar[tuple[str, ...]] = ()
+    """The keys that may be changed after training."""
+
     pool: PositiveInt | None = None
     """Feature rows averaged into one. Left out, it follows from `rows_per_moment`."""
     rows_per_moment: PositiveFloat | None = None
@@ -75,7 +80,7 @@ class Trainable(nn.Module, Grounder):
     def __init__(self, settings: Settings, shape: Shape) -> None:
         super().__init__()
         self.settings, self.shape = settings, shape
-        self.text = TextSource(shape.sentences, shape.tokens)
+        self.text = TextSource(shape.sentences, shape.tokens, (shape.sentence_width, shape.token_width))
         self.identity = ""
         self.chosen_on_val: dict[str, Sequence[Any]] = {}
         """Settings that affect only inference, with the values from which validation picks."""
@@ -90,6 +95,13 @@ class Trainable(nn.Module, Grounder):
         return cls(cls.complete(settings.model_copy(update={"pool": pool}), shape, data), shape)
 
     @classmethod
+    def continuing(cls, earlier: Self, settings: Any, shape: Shape, data: TrainingSet) -> Self:
+        """A model that starts with `earlier`'s weights. The settings `bound_to_weights` must be those of `earlier`."""
+        model = cls.create(settings, shape, data)
+        model.load_state_dict(earlier.state_dict())
+        return model
+
+    @classmethod
     def complete(cls, settings: Any, shape: Shape, data: TrainingSet) -> Settings:
         return settings
 
@@ -101,6 +113,11 @@ class Trainable(nn.Module, Grounder):
         rows = features.rows - settings.centre * features.rows.mean(0)
         features = replace(features, rows=unit(rows) if settings.normalise else rows)
         return features.excerpt(features.wanted) if features.wanted else features
+
+    @property
+    def reads_rowwise(self) -> bool:
+        """Whether `inputs` treats each row by itself, so that it may be given any part of a video."""
+        return not self.settings.centre and (self.settings.pool or 1) == 1
 
     def units(self, data: TrainingSet) -> Sequence[Any]:
         """What one epoch visits once each."""

@@ -20,6 +20,9 @@ _HIDDEN = -1e4
 
 
 class VSLNetSettings(Settings):
+    bound_to_weights = (*Settings.bound_to_weights, "bins", "width", "heads", "max_tokens")
+    for_inference = ("nms",)
+
     bins: PositiveInt = 128
     width: PositiveInt = 128
     heads: PositiveInt = 8
@@ -92,6 +95,10 @@ class VSLNet(Trainable):
                 nn.init.xavier_uniform_(module.weight)
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
+
+    @property
+    def reads_rowwise(self) -> bool:
+        return False
 
     def inputs(self, features: Features) -> Features:
         features = super().inputs(features).binned(self.settings.bins)

@@ -1,12 +1,16 @@
 """Feature rows and their times: the one place where either becomes the other."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from timespot.timeline.spans import Span
+
+RowReader = Callable[[slice], np.ndarray]
+"""Gives the rows of one video from a start to a stop, which must both lie inside it."""
 
 
 def row_count(duration: float, stride: float) -> int:
@@ -38,6 +42,11 @@ class Features:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def timeline(self) -> "Features":
+        """The same with rows of no width: enough to turn seconds into rows and back."""
+        return replace(self, rows=np.empty((len(self), 0)))
 
     def seconds(self, edges: ArrayLike) -> np.ndarray:
         """Times of row edges, which may be fractional, kept inside the video."""

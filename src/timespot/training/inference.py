@@ -9,14 +9,18 @@ from timespot.common.progress import Progress, silent
 from timespot.datasets.query import Query
 from timespot.encoders.text import Text
 from timespot.evaluation.predictions import Prediction
-from timespot.grounders.base import Grounder, assign
+from timespot.grounders.base import Answer, Grounder, assign
 from timespot.timeline.rows import Features
 
 _BATCH = 32
 
 
-def embed(grounder: Grounder, queries: Sequence[Query]) -> list[Text]:
-    return grounder.text.embed([query.text for query in queries], [query.id for query in queries])
+def by_video(queries: Sequence[Query]) -> list[list[int]]:
+    """The queries' indices, a list for each video."""
+    groups = defaultdict(list)
+    for index, query in enumerate(queries):
+        groups[query.video].append(index)
+    return list(groups.values())
 
 
 def answer_queries(
@@ -27,18 +31,24 @@ def answer_queries(
     top: int,
     progress: Progress = silent,
 ) -> list[Prediction]:
-    """One prediction per query, in their order."""
-    groups, assigned = defaultdict(list), [assign(grounder, text) for text in texts]
-    for index, query in enumerate(queries):
-        groups[query.video, assigned[index][0]].append(index)
+    """One prediction per query, in their order. Only one video, with its sentences, is in memory at a time."""
     found: dict[int, Prediction] = {}
-    for (_, answerer), indices in groups.items():
-        video = answerer.prepare(load(queries[indices[0]]))
-        for first in range(0, len(indices), _BATCH):
-            batch = indices[first : first + _BATCH]
-            for index, answer in zip(batch, answerer.answer(video, [assigned[i][1] for i in batch], top), strict=True):
-                scored = np.column_stack([answer.spans.round(3), answer.scores.astype(float).round(6)]).tolist()
-                windows = None if answer.windows is None else answer.windows.round(3).tolist()
-                found[index] = Prediction(queries[index].id, queries[index].video, [*map(tuple, scored)], windows)
-            progress("Predicting", len(found), len(queries))
+    for indices in by_video(queries):
+        assigned: dict[Grounder, list[tuple[int, Text]]] = defaultdict(list)
+        for index in indices:
+            answerer, text = assign(grounder, texts[index])
+            assigned[answerer].append((index, text))
+        for answerer, own in assigned.items():
+            video = answerer.prepare(load(queries[indices[0]]))
+            for first in range(0, len(own), _BATCH):
+                batch = dict(own[first : first + _BATCH])
+                for index, answer in zip(batch, answerer.answer(video, list(batch.values()), top), strict=True):
+                    found[index] = _prediction(queries[index], answer)
+                progress("Predicting", len(found), len(queries))
     return [found[index] for index in range(len(queries))]
+
+
+def _prediction(query: Query, answer: Answer) -> Prediction:
+    scored = np.column_stack([answer.spans.round(3), answer.scores.astype(float).round(6)]).tolist()
+    windows = None if answer.windows is None else answer.windows.round(3).tolist()
+    return Prediction(query.id, query.video, [*map(tuple, scored)], windows)

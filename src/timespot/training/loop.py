@@ -2,34 +2,29 @@
 
 import logging
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
-from accelerate.utils import broadcast_object_list, send_to_device
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
 from torch.utils.tensorboard import SummaryWriter
 
 from timespot.common.errors import TimespotError
 from timespot.common.progress import Progress
-from timespot.encoders.hub import device
 from timespot.grounders.examples import TrainingSet
-from timespot.grounders.trainable import Trainable, half_precision
+from timespot.grounders.trainable import Batch, Trainable, half_precision
 from timespot.training.checkpoint import CHECKPOINT, State, resume, save_checkpoint
+from timespot.training.prefetch import prefetched
 from timespot.training.recipe import Schedule
 
 log = logging.getLogger(__name__)
-
-
-def start_accelerator() -> Accelerator:
-    # A batch may leave a part idle, such as CONE's adapter before its first epoch.
-    return Accelerator(
-        cpu=device() == "cpu", kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)]
-    )
 
 
 def rate_at(schedule: Schedule, epoch: float) -> float:
@@ -53,10 +48,12 @@ class Run:
     out: Path
     digest: str
     validate: Callable[[], dict[str, float]]
-    """Metrics of the model as it stands; empty when there is nothing to validate on."""
+    """Metrics of the model as it stands; empty when there is nothing to validate on. Every process calls it."""
     keep: Callable[[dict[str, float]], None]
     """Saves the model as the best so far."""
     progress: Progress
+    is_pretrained: bool = False
+    """Whether the model is worth keeping as it starts, should training only make it worse."""
 
     def fit(self) -> None:
         schedule, main = self.schedule, self.accelerator.is_main_process
@@ -67,16 +64,14 @@ class Run:
         wrapped = self.accelerator.prepare_model(self.model)
         curves = SummaryWriter(str(self.out / "tensorboard"), purge_step=state.epoch + 1) if main else None
         try:
+            if self.is_pretrained and state.best is None:
+                self._record(state, self._judge(state), optimizer, curves)
             while state.epoch < schedule.epochs and not 0 < schedule.patience <= state.stale:
                 figures = self._epoch(wrapped, optimizer, state.epoch)
                 state.epoch += 1
-                if curves:
-                    if state.epoch % schedule.validate_every == 0 or state.epoch == schedule.epochs:
-                        figures |= self._judge(state)
-                    for name, value in figures.items():
-                        curves.add_scalar(name, value, state.epoch)
-                    save_checkpoint(self.out, state, self.model, optimizer)
-                state = broadcast_object_list([state])[0]
+                if state.epoch % schedule.validate_every == 0 or state.epoch == schedule.epochs:
+                    figures |= self._judge(state)
+                self._record(state, figures, optimizer, curves)
         finally:
             if curves:
                 curves.close()
@@ -100,28 +95,48 @@ class Run:
         rng = np.random.default_rng([self.seed, epoch, rank + 1])
         torch.manual_seed(int(rng.integers(2**62)))
         totals: dict[str, float] = defaultdict(float)
+
+        def draw(indices: np.ndarray) -> Batch:
+            return self.model.batch(self.data, [units[i] for i in indices], rng, epoch)
+
         wrapped.train()
-        for step, indices in enumerate(batches):
-            for group in optimizer.param_groups:
-                group["lr"] = group["factor"] * rate_at(schedule, epoch + step / len(batches))
-            batch = send_to_device(
-                self.model.batch(self.data, [units[i] for i in indices], rng, epoch), accelerator.device
-            )
-            with half_precision(accelerator.device, schedule.mixed_precision):
-                losses = wrapped(batch)
-            loss = torch.stack(list(losses.values())).sum()
-            if not loss.isfinite():
-                raise TimespotError(f"Training diverged in epoch {epoch + 1}. Lower train.rate.")
-            optimizer.zero_grad()
-            accelerator.backward(loss)
-            if schedule.clip:
-                torch.nn.utils.clip_grad_norm_(self.model.parameters(), schedule.clip)
-            optimizer.step()
-            for name, value in losses.items():
-                totals[f"loss/{name}"] += value.item() / len(batches)
-            if accelerator.is_main_process:
-                self.progress("Training", epoch + (step + 1) / len(batches), schedule.epochs)
+        with closing(prefetched(draw, batches)) as drawn:
+            for step in range(len(batches)):
+                began = time.perf_counter()
+                batch = next(drawn)
+                loaded = time.perf_counter()
+                losses = self._step(wrapped, optimizer, batch, epoch + step / len(batches))
+                seconds = {"seconds/waiting for rows": loaded - began, "seconds/step": time.perf_counter() - loaded}
+                for name, value in (losses | seconds).items():
+                    totals[name] += value / len(batches)
+                if accelerator.is_main_process:
+                    self.progress("Training", epoch + (step + 1) / len(batches), schedule.epochs)
         return totals
+
+    def _step(self, wrapped: Any, optimizer: torch.optim.Optimizer, batch: Batch, epoch: float) -> dict[str, float]:
+        accelerator, schedule = self.accelerator, self.schedule
+        for group in optimizer.param_groups:
+            group["lr"] = group["factor"] * rate_at(schedule, epoch)
+        with half_precision(accelerator.device, schedule.mixed_precision):
+            losses = wrapped(send_to_device(batch, accelerator.device))
+        loss = torch.stack(list(losses.values())).sum()
+        if not loss.isfinite():
+            raise TimespotError(f"Training diverged in epoch {int(epoch) + 1}. Lower train.rate.")
+        optimizer.zero_grad()
+        accelerator.backward(loss)
+        if schedule.clip:
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), schedule.clip)
+        optimizer.step()
+        return {f"loss/{name}": value.item() for name, value in losses.items()}
+
+    def _record(
+        self, state: State, figures: dict[str, float], optimizer: torch.optim.Optimizer, curves: SummaryWriter | None
+    ) -> None:
+        """Only the main process has `curves`, and writes."""
+        if curves:
+            for name, value in figures.items():
+                curves.add_scalar(name, value, state.epoch)
+            save_checkpoint(self.out, state, self.model, optimizer)
 
     def _judge(self, state: State) -> dict[str, float]:
         self.model.eval()
@@ -130,8 +145,9 @@ class Run:
         state.stale += 1
         if state.best is None or value > state.best:
             state.best, state.stale = value, 0
-            self.keep({"epoch": state.epoch} | metrics)
-        if metrics:
+            if self.accelerator.is_main_process:
+                self.keep({"epoch": state.epoch} | metrics)
+        if metrics and self.accelerator.is_main_process:
             log.info(
                 "Epoch %d: val %s %.1f (best %.1f).", state.epoch, "+".join(self.schedule.select), value, state.best
             )

@@ -52,7 +52,7 @@ class Inputs(Strict):
     """A model id or folder; "encoder" for the video encoder's tower; "stored:PATH"; or "auto"."""
     tokens: str = "same"
     """Likewise, or "same" as the sentences."""
-    aligned: bool | None = None
+    aligned: bool | Literal["if-same-width"] | None = None
     """Whether sentence vectors share the video's space. Left out, only the encoder's own tower is taken to."""
 
 
@@ -64,7 +64,7 @@ class Recipe(Strict):
 
     @property
     def settings(self) -> Settings:
-        return _validated(method_class(self.method).settings_type, self.model, "model.")
+        return validated(method_class(self.method).settings_type, self.model, "model.")
 
 
 def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) -> Recipe:
@@ -80,9 +80,9 @@ def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) ->
         if not isinstance(tables.get(table, {}), dict):
             raise UsageError(f"The recipe's {table} is wrong: it should be a table, headed [{table}].")
         tables[table] = tables.get(table, {}) | {name: value}
-    _validated(Schedule, tables.get("train", {}), "train.")
-    _validated(Inputs, tables.get("data", {}), "data.")
-    loaded = _validated(Recipe, tables, "")
+    validated(Schedule, tables.get("train", {}), "train.")
+    validated(Inputs, tables.get("data", {}), "data.")
+    loaded = validated(Recipe, tables, "")
     return loaded.model_copy(update={"model": loaded.settings.model_dump()})
 
 
@@ -116,7 +116,7 @@ def parse_override(text: str) -> tuple[str, Any]:
         return key.strip(), value.strip()
 
 
-def _validated(kind: type[Table], table: object, prefix: str) -> Table:
+def validated(kind: type[Table], table: object, prefix: str) -> Table:
     try:
         return kind.model_validate(table)
     except ValidationError as error:

@@ -54,11 +54,11 @@ class Merger:
 
     def _rows(self, example: Example) -> range:
         spans = self.data.spans(example, self.rng, self.settings.bounds, self.settings.fixed_length)
-        return self.data.features(example.video).rows_in(spans[self.rng.integers(len(spans))])
+        return self.data.timeline(example.video).rows_in(spans[self.rng.integers(len(spans))])
 
     def _clip(self, example: Example) -> np.ndarray:
         rows = self._rows(example)
-        return self.data.features(example.video).rows[rows.start : rows.stop]
+        return self.data.rows(example.video, rows.start, rows.stop)
 
     def segment(self, first: Example, second: Example, negative: Example) -> tuple[np.ndarray, np.ndarray]:
         """(M, width) rows, and for each whether it is BACKGROUND or from the FIRST or SECOND clip."""
@@ -84,8 +84,9 @@ class Merger:
 
     def _in_context(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
         """The "no merging" ablation: one clip between the real rows around it, at the same spacing."""
-        size, clip, video = self.settings.segment, self._rows(example), self.data.features(example.video).rows
+        size, clip, video = self.settings.segment, self._rows(example), self.data.timeline(example.video)
         count = min(len(clip), int(self.rng.integers(size // 4, 3 * size // 4 + 1)))
         slots = np.arange(size) - self.rng.integers(size - count + 1)
         rows = np.clip(clip.start + ((slots + 0.5) * len(clip) / count) // 1, 0, len(video) - 1).astype(int)
-        return video[rows], np.where((rows >= clip.start) & (rows < clip.stop), FIRST, BACKGROUND)
+        around = self.data.rows(example.video, rows[0], rows[-1] + 1)
+        return around[rows - rows[0]], np.where((rows >= clip.start) & (rows < clip.stop), FIRST, BACKGROUND)

@@ -9,6 +9,12 @@ from timespot.grounders.trainable import Settings
 
 
 class ClimerSettings(Settings):
+    bound_to_weights = (
+        *Settings.bound_to_weights,
+        *("conditioning", "attention", "blocks", "width", "heads", "head_width", "hidden"),
+    )
+    for_inference = ("threshold", "chunk", "smooth")
+
     normalise: bool = False
 
     conditioning: Literal["attention", "hadamard"] = "attention"

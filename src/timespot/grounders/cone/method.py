@@ -95,28 +95,28 @@ class Cone(Trainable):
         settings = self.settings
         positives, negatives, spans, owners, against, means = [], [], [], [], [], []
         for index, example in enumerate(units):
-            video, labelled = data.features(example.video), data.spans(example, rng)
+            video, labelled = data.timeline(example.video), data.spans(example, rng)
             true, pick = video.edges(labelled), rng.integers(len(labelled))
             inside = video.rows_in(Span(*labelled[pick]))
-            means.append(settings.disturbed(video.rows[inside.start : inside.stop], rng).mean(0))
+            means.append(settings.disturbed(data.rows(example.video, inside.start, inside.stop), rng).mean(0))
             where = len(video), self.length, true[pick], rng
             for window in scaled_windows(*where) if settings.multi_scale else [positive_window(*where)]:
                 visible = (overlaps(window[None], true)[0] > 0) | (np.arange(len(true)) == pick)
                 spans.append(np.clip(true[visible], *window) - window[0])
-                positives.append(video.rows[slice(*window)])
+                positives.append(data.rows(example.video, *window))
                 owners.append(index)
                 apart = negative_window(len(video), self.length, true, rng) if settings.contrast != "none" else None
                 if apart is not None:
-                    negatives.append(video.rows[slice(*apart)])
+                    negatives.append(data.rows(example.video, *apart))
                     against.append(len(positives) - 1)
-        names = [example.query.text for example in units]
+        names, texts = [example.query.text for example in units], [example.text for example in units]
         learning = not self.shape.aligned or (settings.adapter and epoch >= settings.adapter_from_epoch)
         return targets(spans, [len(rows) for rows in positives], rng) | {
             "video": padded([settings.disturbed(rows, rng) for rows in positives + negatives]),
             "owners": torch.tensor(owners + [owners[i] for i in against]),
             "against": torch.tensor(against, dtype=torch.long),
-            "tokens": padded_tokens([example.text for example in units], settings.max_tokens),
-            "sentences": torch.from_numpy(np.stack([example.text.vector for example in units])),
+            "tokens": padded_tokens(texts, settings.max_tokens),
+            "sentences": torch.from_numpy(np.stack([text.vector for text in texts])),
             "moments": torch.from_numpy(np.stack(means)),
             "twins": torch.from_numpy(np.equal.outer(names, names) & ~np.eye(len(names), dtype=bool)),
             "adapter_weight": torch.tensor(settings.adapter_weight * learning),

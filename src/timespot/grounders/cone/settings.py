@@ -8,6 +8,9 @@ from timespot.grounders.detr.network import DetrSettings
 
 
 class ConeSettings(DetrSettings):
+    bound_to_weights = (*DetrSettings.bound_to_weights, "adapter", "adapter_width", "guided")
+    for_inference = ("nms", "windows_kept", "fine_ranking")
+
     slots: PositiveInt = 5
     max_tokens: PositiveInt = 20
 

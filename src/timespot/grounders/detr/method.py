@@ -30,6 +30,10 @@ class MomentDetr(Trainable):
         super().__init__(settings, shape)
         self.detr = Detr(settings, shape.video_width + 2, shape.token_width)
 
+    @property
+    def reads_rowwise(self) -> bool:
+        return False
+
     def inputs(self, features: Features) -> Features:
         return super().inputs(features).binned(self.settings.bins)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import torch
 from pydantic import Field, PositiveInt
@@ -12,6 +13,12 @@ from timespot.grounders.trainable import Settings
 
 
 class DetrSettings(Settings):
+    bound_to_weights = (
+        *Settings.bound_to_weights,
+        *("width", "heads", "hidden", "encoder_layers", "decoder_layers", "slots"),
+    )
+    for_inference: ClassVar[tuple[str, ...]] = ("nms",)
+
     width: int = Field(256, ge=2, multiple_of=2)
     heads: PositiveInt = 8
     hidden: PositiveInt = 1024

@@ -57,13 +57,16 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
     return spans
 
 
-def tally_looks(data: TrainingSet, inputs: Callable[[Features], Features], folds: int = 1) -> Tally:
+def tally_looks(
+    data: TrainingSet, inputs: Callable[[Features], Features], folds: int = 1, prior: Looks | None = None
+) -> Tally:
     """From the examples' spans or, failing those, the stretches halfway to their neighbours.
 
-    A video's fold is its number modulo `folds`.
+    A video's fold is its number modulo `folds`. The examples correct a `prior` from earlier training.
     """
     data.use(inputs)
-    tally = Tally(_whitening(data.features, len(data.durations)), len(data.examples[0].text.vector), folds)
+    whitening = prior.whitening if prior else _whitening(data.features, len(data.durations))
+    tally = Tally(whitening, len(data.examples[0].text.vector), folds, prior.means if prior else None)
     rng = np.random.default_rng(0)
     for track in data.tracks:
         video, spans = track[0].video, {e: data.spans(e, rng, "halfway")[0] for e in track}

@@ -15,7 +15,7 @@ from timespot.grounders.base import Answer, Grounder, row_curve, sigmoid
 from timespot.grounders.decoding import safest_spans
 from timespot.grounders.examples import TrainingSet
 from timespot.grounders.looks import Looks
-from timespot.grounders.spotter import alignment, losses, order, sampling, steps, transitions
+from timespot.grounders.spotter import alignment, inheriting, losses, order, sampling, steps, transitions
 from timespot.grounders.spotter.network import IMPOSSIBLE, Network
 from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.spotter.vocabulary import WORDS, saying_the_same, word_codes
@@ -97,16 +97,31 @@ class Spotter(Trainable):
             model.fit_looks(data)
         if model.settings.order:
             model.fit_order(data)
-        texts = list({example.query.text: example.text for example in data.examples}.values())
-        model.mean = torch.from_numpy(np.sum([text.vector for text in texts], 0) / (len(texts) + 1))
-        for row, pick in enumerate(torch.randperm(len(texts))[: len(model.rivals)]):
-            model.rivals[row] = torch.from_numpy(texts[pick].vector)
-            model.rival_words[row] = torch.from_numpy(word_codes(texts[pick].sentence))
+        examples = list({example.query.text: example for example in data.examples}.values())
+        model.mean = torch.from_numpy(sum(example.text.vector for example in examples) / (len(examples) + 1))
+        for row, pick in enumerate(torch.randperm(len(examples))[: len(model.rivals)]):
+            model.rivals[row] = torch.from_numpy(examples[pick].text.vector)
+            model.rival_words[row] = torch.from_numpy(word_codes(examples[pick].query.text))
         return model
 
-    def fit_looks(self, data: TrainingSet) -> None:
+    @classmethod
+    def continuing(cls, earlier: Self, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
+        fresh = cls.create(settings.model_copy(update={"likeness": 0.0}), shape, data)
+        state = inheriting.merged(earlier.state_dict(), fresh.state_dict(), settings.rivals, data)
+        sizes = {
+            "rivals": len(state["rivals"]),
+            "order": len(state.get("recurring", ())),
+            "longest": max(earlier.settings.longest or 1, fresh.settings.longest or 1),
+        }
+        model = cls(settings.model_copy(update=sizes), shape)
+        model.load_state_dict(state)
+        if settings.looks:
+            model.fit_looks(data, earlier._closed_form())
+        return model
+
+    def fit_looks(self, data: TrainingSet, prior: Looks | None = None) -> None:
         folds = min(alignment.ALIGNING.folds, len(data.durations)) if self.settings.likeness else 1
-        tally = alignment.tally_looks(data, self.inputs, folds)
+        tally = alignment.tally_looks(data, self.inputs, folds, prior)
         looks = tally.looks()
         self.whitening, self.looks = torch.from_numpy(looks.whitening), torch.from_numpy(looks.means)
         if self.settings.likeness:

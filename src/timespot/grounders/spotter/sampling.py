@@ -53,12 +53,13 @@ def changes(rows: np.ndarray) -> np.ndarray:
 
 def draw_stretch(data: TrainingSet, number: int, settings: SpotterSettings, rng: np.random.Generator) -> Stretch:
     track = data.tracks[number]
-    video, speed = data.features(track[0].video), 1 + rng.uniform(-1, 1) * settings.stretch
+    video, speed = data.timeline(track[0].video), 1 + rng.uniform(-1, 1) * settings.stretch
     count = min(settings.crop, max(1, round(len(video) / speed)))
     anchor = float(video.edges(track[rng.integers(len(track))].time))
     first = np.clip(anchor - rng.uniform(0.1, 0.9) * count * speed, 0, max(0, len(video) - count * speed))
     picked = (first + (np.arange(count) + rng.uniform(0, 1, count)) * speed).astype(int).clip(0, len(video) - 1)
-    rows = settings.disturbed(video.rows[picked], rng)
+    undisturbed = data.rows(track[0].video, picked[0], picked[-1] + 1)[picked - picked[0]]
+    rows = settings.disturbed(undisturbed, rng)
 
     def edges(seconds: Sequence[float]) -> np.ndarray:
         return (video.edges(seconds) - first) / speed
@@ -73,7 +74,7 @@ def draw_stretch(data: TrainingSet, number: int, settings: SpotterSettings, rng:
     times = np.array([edges([e.between.start, e.time, e.between.end]) for e in examples])
     usual = settings.rows_per_moment or 10
     length = ((times[:, 2] - times[:, 0]) / 2).clip(1, 4 * usual)
-    undisturbed, times = video.rows[picked], np.column_stack([times, length])
+    times = np.column_stack([times, length])
     return Stretch(rows, undisturbed, places(video)[picked], changes(undisturbed), examples, spans, times)
 
 

@@ -8,6 +8,9 @@ from timespot.grounders.trainable import Settings
 
 
 class SpotterSettings(Settings):
+    bound_to_weights = (*Settings.bound_to_weights, "depths", "width", "position", "edges", "looks", "likeness")
+    for_inference = ("order_weight", "new_sentences")
+
     rows_per_moment: PositiveFloat | None = 10
     centre: float = Field(0.8, ge=0, le=1)
     shift: NonNegativeFloat = 0.8

@@ -29,10 +29,10 @@ SMOOTHING = Smoothing()
 
 def recurring_sentences(data: TrainingSet, most: int) -> dict[str, Text]:
     """Up to `most` sentences that occur in several videos, the commonest first. One alone has no order: then none."""
-    texts = {example.query.text: example.text for example in data.examples}
+    examples = {example.query.text: example for example in data.examples}
     videos = Counter(text for text, _ in sorted({(example.query.text, example.video) for example in data.examples}))
     recurring = [text for text, count in videos.most_common(most) if count > 1]
-    return {text: texts[text] for text in recurring} if len(recurring) > 1 else {}
+    return {text: examples[text].text for text in recurring} if len(recurring) > 1 else {}
 
 
 def transition_probabilities(data: TrainingSet, sentences: Sequence[str]) -> np.ndarray:
