@@ -176,6 +176,7 @@ def spotter(runs):
     for labels in ("spans", "points"):
         for folder in runs.seeds("spotter", labels):
             runs.absence(folder, "test")
+        runs.report(f"one network, {labels}", runs.predict(runs.train("spotter", labels, "depths=[1]")))
 
 
 def spotter_ablations(runs):

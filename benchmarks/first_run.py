@@ -1,7 +1,8 @@
 """The first run, a one-off search, and the towers' speed and agreement with fp32 transformers.
 
 With RELEASE set to the `src` of another release, that is measured too. Each starts from an empty cache in WORK, with
-the models already downloaded. The demo runs on its own clip unless VIDEO and QUERY name another.
+the models already downloaded. Only the demo's search of pictures is run, which
+every release has: on its own clip, unless VIDEO and QUERY name another.
 """
 
 import argparse
@@ -112,6 +113,7 @@ def measure(name, source, work):
     shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(work / "demo", folder / "demo")
     environment = os.environ | {"PYTHONPATH": str(source), "XDG_CACHE_HOME": str(folder / "cache"), "HF_HOME": HF_HOME}
+    environment.setdefault("QUERY", "a bicycle parked against a wall")
     search = command("search", "--library", "demo/library", "a cyclist in traffic")
     found = {"First run of the demo": run([sys.executable, ROOT / "examples" / "demo.py"], environment, folder)}
     found["One-off search"] = np.median([run(search, environment, folder) for _ in range(SEARCHES)], 0)

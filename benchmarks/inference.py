@@ -1,10 +1,9 @@
 """Time per query at the papers' sizes, on random weights and features.
 
-The plain baseline is the same network in fp32, one query at a time, redoing the video's side for each.
+Work that does not depend on the sentence is done once for each video, and is timed apart.
 """
 
 import argparse
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -35,42 +34,26 @@ def footage(hours, width):
     return Features(rng.standard_normal((round(hours * 3600 / STRIDE), width), "f"), STRIDE, hours * 3600)
 
 
-def plain(model, features, repeats):
-    with patch("timespot.grounders.trainable.cpu_has_bf16", lambda: False):
-        return seconds(lambda: model.answer(model.prepare(features), texts[:1], 5), repeats)
-
-
-def batched(model, features, repeats, count=QUERIES):
-    """Seconds to prepare the video, and then per query."""
+def timed(name, model, features, repeats, count=QUERIES):
+    """With `count` queries at once. CliMer's all cost the same, so fewer will do."""
     held = []
     preparing = seconds(lambda: held.append(model.prepare(features)), repeats)
-    return preparing, seconds(lambda: model.answer(held[-1], texts[:count], 5), repeats) / count
+    alone = seconds(lambda: model.answer(held[-1], texts[:1], 5), repeats)
+    together = seconds(lambda: model.answer(held[-1], texts[:count], 5), repeats) / count
+    print(f"{name}: the video {preparing:.3f} s; a query alone {alone:.3f} s, or {together:.3f} s among {count}")
 
 
 def climer():
-    """Every query costs the same, so two are timed and stand for the twenty."""
-    model, hour = build("climer-ego4d", 1536), footage(1, 1536)
-    base, (preparing, each) = plain(model, hour, 1), batched(model, hour, 1, 2)
-    ours = each + preparing / QUERIES
-    print(f"climer, 1 h: plain {base:.1f} s a query; ours {ours:.1f} s, preparing included ({base / ours:.2f}×)")
+    timed("climer, 1 h", build("climer-ego4d", 1536), footage(1, 1536), 1, 2)
 
 
 def cone():
-    model, hour = build("cone-ego4d", 256), footage(1, 256)
-    base, (preparing, each), (_, long) = (
-        plain(model, hour, 9),
-        batched(model, hour, 3),
-        batched(model, footage(10, 256), 3),
-    )
-    ours = each + preparing / QUERIES
-    print(f"cone, 1 h: plain {base * 1e3:.0f} ms; ours {ours * 1e3:.0f} ms, preparing included ({base / ours:.2f}×)")
-    print(f"cone, 10 h: {long * 1e3:.0f} ms a query ({long / each:.2f} of one hour's)")
-    for kept in (1, 2, 4, 8, 20, 1000):
-        print(
-            f"cone, 1 h, k = {kept}: {batched(build('cone-ego4d', 256, windows_kept=kept), hour, 1, 4)[1] * 1e3:.0f} ms"
-        )
-    _, each = batched(build("spotter", 256, pool=1, longest=100), hour, 9, 1)
-    print(f"spotter, 1 h unpooled, one query: {each * 1e3:.1f} ms ({each / base:.3f} of cone's plain baseline)")
+    hour = footage(1, 256)
+    timed("cone, 1 h", build("cone-ego4d", 256), hour, 3)
+    timed("cone, 10 h", build("cone-ego4d", 256), footage(10, 256), 3)
+    for kept in (4, 1000):
+        timed(f"cone, 1 h, {kept} windows kept", build("cone-ego4d", 256, windows_kept=kept), hour, 3, 4)
+    timed("spotter, 1 h unpooled", build("spotter", 256, pool=1, longest=100), hour, 9)
 
 
 if __name__ == "__main__":

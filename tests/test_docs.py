@@ -3,6 +3,7 @@
 import doctest
 import json
 import re
+import runpy
 import shlex
 import shutil
 import tomllib
@@ -10,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 
 import timespot
-from support import systems
+from support import layouts, systems
+from support.manual import ROOT, blocks
 from support.palette import COLOURS
 from support.slides import slide
-from support.steps import WORDS, read_lines, write_lines
+from support.steps import read_lines, write_lines
 from support.videos import scenes_video, write_video
 from support.voice import soundtrack
 from timespot.channels import CHANNELS
@@ -26,13 +27,8 @@ from timespot.datasets.notes import read_notes
 from timespot.evaluation.predictions import read_predictions
 from timespot.training.recipe import load_recipe
 
-ROOT = Path(__file__).parent.parent
 SURE = [700.0, 790.0, 9.0]
 """The answer of the second model in an ensemble."""
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
 @pytest.fixture
@@ -40,8 +36,9 @@ def follow(cli, tmp_path, monkeypatch, encoder):
     """Runs a page's commands in a new folder, and returns what the last one gave."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIMESPOT_LIBRARY", str(tmp_path / "library"))
-    small = [f"--set={s}" for s in (f"sentences={encoder}", "epochs=1", "model.width=16", "hidden=16", "heads=2")]
+    small = [f"--set={setting}" for setting in (f"sentences={encoder}", "epochs=1", "model.width=16")]
     swaps = {"index": ["--encoder", encoder], "train": small}
+    swaps |= {"cone-ego4d": ["--set=hidden=16"], "spotter": ["--set=depths=[0]", "--set=align=0", "--set=looks=false"]}
 
     def run(page):
         for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
@@ -49,7 +46,7 @@ def follow(cli, tmp_path, monkeypatch, encoder):
             if arguments[0] == "ensemble":
                 second = [row | {"moments": [SURE]} for row in read_lines(Path("first.jsonl"))]
                 write_lines(Path("second.jsonl"), second)
-            outcome = cli(*arguments, *swaps.get(arguments[0], []))
+            outcome = cli(*arguments, *(extra for word in arguments[:2] for extra in swaps.get(word, [])))
             assert outcome.status == 0, f"{line}\n{outcome.err}"
         return outcome
 
@@ -126,49 +123,9 @@ def test_speech_and_text_on_screen(follow, tmp_path):
     assert "door" in Path("talks/monday.srt").read_text(encoding="utf-8")
 
 
-def write_ego4d(folder, rng):
-    (folder / "annotations").mkdir(parents=True)
-    (folder / "omnivore_video_swinl").mkdir()
-    for split in ("train", "val", "test_unannotated"):
-        torch.save(
-            torch.from_numpy(rng.standard_normal((1800, 1536), "f")), folder / "omnivore_video_swinl" / f"{split}.pt"
-        )
-        labels = [
-            {"clip_start_sec": 120 * n, "clip_end_sec": 120 * n + 60, "template": "Objects"} for n in range(len(WORDS))
-        ]
-        asked = [
-            {"query": word} | ({} if "test" in split else label) for word, label in zip(WORDS, labels, strict=True)
-        ]
-        annotations = [
-            {"annotation_uid": split, "language_queries": [{"query": ""}, *asked]},
-            {"annotation_uid": "B", "language_queries": []},
-        ]
-        clip = {"clip_uid": f"clip-{split}", "video_start_sec": 100, "video_end_sec": 900, "annotations": annotations}
-        write_lines(folder / "annotations" / f"nlq_{split}.json", [{"videos": [{"video_uid": split, "clips": [clip]}]}])
-
-
-def write_epic(folder, rng):
-    (folder / "features").mkdir(parents=True)
-    splits = {"train": ["P01_01", "P01_02", "P01_03"], "val": ["P02_01"], "test": ["P03_01"]}
-    for split, videos in splits.items():
-        lines = [
-            "narration_id,video_id,narration_timestamp,start_timestamp,stop_timestamp,narration,verb_class,noun_class"
-        ]
-        for video in videos:
-            torch.save(torch.from_numpy(rng.standard_normal((120, 1024), "f")), folder / "features" / f"{video}.pt")
-            lines += [
-                f"{video}_{n},{video},00:00:{n}3.000,00:00:{n}1.00,00:00:{n}6.00,{word},{n},{n}"
-                for n, word in enumerate(WORDS)
-            ]
-        (folder / f"EPIC_{split}.csv").write_text("\n".join(lines))
-    (folder / "EPIC_metadata.csv").write_text(
-        "video_id,duration\n" + "".join(f"{v},64\n" for vs in splits.values() for v in vs)
-    )
-
-
 def test_from_official_files_to_a_submission(follow, tmp_path, rng):
-    write_ego4d(tmp_path / "ego4d" / "v2", rng)
-    write_epic(tmp_path / "epic", rng)
+    layouts.write_ego4d(tmp_path / "ego4d" / "v2", layouts.Size((3, 1, 1), seconds=800, lasting=60), rng)
+    layouts.write_climer_epic(tmp_path / "epic", layouts.Size(), rng)
     follow("benchmarks.md")
     for name in ("submission.json", "ensemble.json"):
         submission = json.loads(Path(name).read_text(encoding="utf-8"))
@@ -179,10 +136,13 @@ def test_from_official_files_to_a_submission(follow, tmp_path, rng):
     scores = timespot.evaluate("val.jsonl", "ego4d/v2/annotations/nlq_val.json")
     assert (scores.queries, scores.missing, scores.groups["Objects"]["queries"]) == (6, 0, 6)
     windows = [np.array(row["windows"]) for row in read_lines(Path("val.jsonl"))]
-    hits = np.array([(w[:, 0] < 120 * n + 60) & (w[:, 1] > 120 * n) for n, w in enumerate(windows)])
+    spans = [query.spans[0] for query in read_annotations("ego4d/v2/annotations/nlq_val.json").queries]
+    hits = np.array([(w[:, 0] < span.end) & (w[:, 1] > span.start) for span, w in zip(spans, windows, strict=True)])
     recalls = {count: 100 * hits[:, :count].any(1).mean() for count in (1, 5, 10, hits.shape[1])}
     assert {count: scores.metrics[f"window R{count}"] for count in recalls} == pytest.approx(recalls)
     assert recalls[1] < recalls[hits.shape[1]], "the windows must be many enough for their order to matter"
+    tuned, pretrained = (json.loads(Path(name, "model.json").read_text()) for name in ("tuned", "pretrained"))
+    assert tuned["training"]["init"] == pretrained["weights"]
     merged = [
         r["predicted_times"]
         for r in json.loads(Path("ensemble.json").read_text(encoding="utf-8"))["results"]
@@ -236,7 +196,21 @@ def test_the_install_page_has_every_extra_and_installs_what_make_does():
     assert re.search(r"-c constraints.txt -e .*", makefile)[0] in page
 
 
-def test_links_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    pages = sorted((ROOT / "docs").glob("*.md"))
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *pages):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {file}#{anchor}"
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert not [page.name for page in pages if f"](docs/{page.name})" not in readme]
+
+
+def test_the_reference_is_what_the_code_gives():
+    for name, text in runpy.run_path(str(ROOT / ".ci" / "reference.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "Run python .ci/reference.py"

@@ -59,9 +59,21 @@ def test_every_method_starts_from_the_earlier_weights_and_moves_on(steps, tmp_pa
 
 
 def test_a_start_that_training_only_spoils_is_kept(steps, pretrained, tmp_path):
-    train(steps, tmp_path / "m", init=pretrained, epochs=1, rate=0.3, warmup=0)
+    train(steps, tmp_path / "m", init=pretrained, epochs=1, rate=0.3, recognition_rate=1, warmup=0)
     assert described(tmp_path / "m")["training"]["best"]["epoch"] == 0
     assert mean_iou(tmp_path / "m", steps, tmp_path) > 60
+
+
+def test_recognition_is_relearned_only_as_far_as_the_sentences_are_new(steps, pretrained, tmp_path):
+    rows, moved = [row for row in read_lines(steps.spans) if row["video"] == "v0"], {}
+    renamed = [row | {"text": "red"} if row["text"] in WORDS[:3] else row for row in rows]
+    for name, labels, rate in (("known", rows, 0.03), ("new", renamed, 0.5)):
+        train(steps, tmp_path / name, labels=write_lines(tmp_path / "a.jsonl", labels), init=pretrained, epochs=1)
+        assert described(tmp_path / name)["settings"]["recognition_rate"] == rate
+    before, after = tensors(pretrained), tensors(tmp_path / "known")
+    for layer in ("rows", "fusion.0"):
+        moved[layer] = np.abs(after[f"networks.0.{layer}.weight"] - before[f"networks.0.{layer}.weight"]).mean()
+    assert 0 < 10 * moved["rows"] < moved["fusion.0"]
 
 
 def test_longer_moments_than_before_can_be_learned(encoder, pretrained, tmp_path):

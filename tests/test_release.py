@@ -22,7 +22,8 @@ from timespot.timeline.rows import Features
 from timespot.timeline.spans import Span
 from timespot.web.server import create_app
 
-RELEASED = Path(__file__).parent / "released" / "1"
+RELEASED = Path(__file__).parent / "released"
+"""The folder "1" is from version 0.1.0, and later ones are named after their version."""
 
 
 def public(names):
@@ -51,7 +52,9 @@ def interface(library):
         methods = (key for key in public(vars(thing)) if inspect.isfunction(getattr(thing, key)))
         surface |= {f"{name}.{key}": parameters(getattr(thing, key)) for key in methods}
     for name, command in typer.main.get_command(app).commands.items():
-        surface[f"timespot {name}"] = [flag for parameter in command.params for flag in parameter.opts]
+        parts = {f"{name} {key}": part for key, part in getattr(command, "commands", {}).items()}
+        for words, each in ({name: command} | parts).items():
+            surface[f"timespot {words}"] = [flag for p in each.params for flag in (*p.opts, *p.secondary_opts)]
     schema = create_app(library).openapi()
     for route, methods in schema["paths"].items():
         for verb, about in methods.items():
@@ -60,19 +63,24 @@ def interface(library):
     return surface | {f"json {name}": list(shape["properties"]) for name, shape in shapes if "Validation" not in name}
 
 
-def test_nothing_has_left_the_interface(tmp_path):
+@pytest.mark.parametrize("release", ["1", "0.2.0"])
+def test_nothing_has_left_the_interface(tmp_path, release):
     now = interface(timespot.Library(tmp_path))
-    for name, parts in json.loads((RELEASED / "interface.json").read_text()).items():
+    for name, parts in json.loads((RELEASED / release / "interface.json").read_text()).items():
         assert set(parts) <= set(now[name]), name
+
+
+def copy_of(release, folder, encoder):
+    """Pointed at this run's test encoder."""
+    copy = shutil.copytree(RELEASED / release, folder / "stored")
+    for file in copy.rglob("*.json"):
+        file.write_text(file.read_text().replace('"ENCODER"', json.dumps(encoder)))
+    return copy
 
 
 @pytest.fixture
 def stored(tmp_path, encoder):
-    """A copy, pointed at this run's test encoder."""
-    copy = shutil.copytree(RELEASED, tmp_path / "stored")
-    for file in copy.rglob("*.json"):
-        file.write_text(file.read_text().replace('"ENCODER"', json.dumps(encoder)))
-    return copy
+    return copy_of("1", tmp_path, encoder)
 
 
 def test_a_version_1_library_opens_whole(stored):

@@ -24,7 +24,7 @@ from timespot.workflows.predict import predict
 from timespot.workflows.research import convert, train
 from timespot.workflows.teach import Lesson, teach
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Evidence",
     "IndexedVideo",

@@ -27,6 +27,8 @@ class Size:
     seconds: int = 128
     sentences: int = 6
     """For each training video. The others have at most six."""
+    lasting: float = 4
+    """Seconds of a moment, where there is room."""
 
     def scaled(self, share):
         return replace(self, videos=(max(1, round(share * self.videos[0])), *self.videos[1:]))
@@ -45,7 +47,7 @@ def moments(size, rng):
             gap = size.seconds / sentences
             said = [" ".join(rng.choice(OTHER_WORDS, rng.integers(6, 15))) for _ in range(sentences)]
             starts = gap * (np.arange(sentences) + 0.1)
-            spans = np.column_stack([starts, starts + min(4, 0.8 * gap)]).round(2).tolist()
+            spans = np.column_stack([starts, starts + min(size.lasting, 0.8 * gap)]).round(2).tolist()
             yield split, f"{split}{number}", [(text, *span) for text, span in zip(said, spans, strict=True)]
 
 
@@ -76,11 +78,14 @@ def _write_nlq(folder, videos):
 def write_ego4d(folder, size, rng, around=100):
     """As Ego4D's own tool downloads it: features of whole videos, which go on for `around` seconds beside the clip."""
     (folder / "omnivore_video_swinl").mkdir(parents=True)
-    videos, rows = [], round((size.seconds + 2 * around) / OMNIVORE_STRIDE)
+    videos, narrations, rows = [], {}, round((size.seconds + 2 * around) / OMNIVORE_STRIDE)
     for split, name, items in moments(size, rng):
         torch.save(torch.from_numpy(noise(rng, rows, 1536)), folder / "omnivore_video_swinl" / f"{name}.pt")
         videos.append((split, _nlq_video(split, name, items, around, size.seconds)))
+        said = [{"timestamp_sec": around + start, "narration_text": f"#C C {text}"} for text, start, _ in items]
+        narrations[name] = {"narration_pass_1": {"narrations": said}}
     _write_nlq(folder / "annotations", videos)
+    write_lines(folder / "annotations" / "narration.json", [narrations])
 
 
 def write_cone(folder, size, rng, stride=OMNIVORE_STRIDE):

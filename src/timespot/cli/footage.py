@@ -87,7 +87,7 @@ def forget(
 
 
 @app.command()
-def probe(video: Path, as_json: options.AsJson = False) -> None:
+def probe(video: options.Video, as_json: options.AsJson = False) -> None:
     """Show a video's length, displayed size, recording time and timecode."""
     found = timespot.probe(video)
     if as_json:
@@ -103,9 +103,9 @@ def probe(video: Path, as_json: options.AsJson = False) -> None:
 
 @app.command()
 def cut(
-    video: Path,
+    video: options.Video,
     start: Annotated[str, Argument(help="Seconds, m:ss or h:mm:ss.")],
-    end: Annotated[str, Argument(help="Likewise.")],
+    end: Annotated[str, Argument(help="In the same form.")],
     out: options.Output,
     force: options.Force = False,
 ) -> None:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 from timespot.encoders import vision
 
 Sentence = Annotated[str, Argument(help="What to look for: a description or a question.")]
+Video = Annotated[Path, Argument(help="A video file.")]
 Videos = Annotated[list[Path], Argument(help="Videos, or folders to look through.")]
 LibraryPath = Annotated[
     Path | None, Option("--library", help="The library's folder. [default: TIMESPOT_LIBRARY, or your own]")
@@ -23,7 +24,7 @@ Tracks = Annotated[
     list[str] | None, Option("--channels", metavar="picture,speech,screen", help="What to take from the videos.")
 ]
 SpeechModel = Annotated[str | None, Option(help="A Whisper id or folder. [default: openai/whisper-base]")]
-Language = Annotated[str | None, Option(help="The speech's, as a code such as en or de. [default: judged by ear]")]
+Language = Annotated[str | None, Option(help="The language that is spoken, such as en or de. [default: detected]")]
 Words = Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")]
 Precision = Annotated[vision.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
 Top = Annotated[int, Option(help="How many moments to give.")]

@@ -143,7 +143,7 @@ def predict(
 
 @app.command()
 def evaluate(
-    predictions: Path,
+    predictions: Annotated[Path, Argument(help="What predict wrote, or a submission.")],
     annotations: options.Annotations,
     split: options.Split = None,
     protocol: Annotated[ProtocolName, Option(help="Whose metrics and IoU rule to use.")] = "ego4d",
@@ -167,7 +167,7 @@ def evaluate(
 
 @app.command()
 def ensemble(
-    predictions: list[Path],
+    predictions: Annotated[list[Path], Argument(help="Two or more files that predict wrote in the native format.")],
     out: options.Output,
     form: Form = "native",
     annotations: Annotated[Path | None, Option(help="The queries that a submission must list.")] = None,

@@ -20,7 +20,7 @@ app = Typer()
 
 @app.command()
 def find(
-    video: Path,
+    video: options.Video,
     sentence: options.Sentence,
     top: options.Top = 5,
     model: options.ModelName = ZERO_SHOT,

@@ -60,9 +60,14 @@ def ensemble(
     annotations: PathLike | None = None,
     force: bool = False,
 ) -> None:
-    """Merge prediction files, matched by query id, into one. A submission needs the `annotations` that it answers.
+    """Merge prediction files, matched by query id, into one, as CONE does. Where first answers agree, they lead.
 
-    `force` replaces `out` whatever it holds.
+    Args:
+        predictions: Two or more files with scores, such as `predict` writes in the native format.
+        out: The file to write.
+        format: "native"; or "ego4d" or "qvhighlights" for a challenge submission.
+        annotations: The queries that a submission must list.
+        force: Replace `out` whatever it holds.
     """
     if format not in get_args(Format) or (format != "native" and annotations is None):
         raise UsageError("The format is native or, together with --annotations, ego4d or qvhighlights.")

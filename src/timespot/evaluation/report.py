@@ -22,7 +22,15 @@ _LENGTHS = (("short (0-10 s)", -1, 10), ("middle (10-30 s)", 10, 30), ("long (ov
 
 @dataclass(frozen=True)
 class Scores:
-    """Metrics in percent. `groups` has each moment length's and each template's own `queries` and metrics."""
+    """What `evaluate` found.
+
+    Attributes:
+        protocol: The one that was used.
+        queries: How many were scored.
+        missing: How many of those had no prediction.
+        metrics: In percent, by names such as "R1@0.5" and "mIoU".
+        groups: For each range of moment lengths and each query template, its own `queries` and metrics.
+    """
 
     protocol: str
     queries: int
@@ -41,9 +49,15 @@ def evaluate(
     plot: PathLike | None = None,
     force: bool = False,
 ) -> Scores:
-    """Score predictions; a missing one is a miss. `plot` draws the best and worst queries to a picture.
+    """Score predictions; a missing one is a miss.
 
-    `force` replaces `plot` even if it is not a plot.
+    Args:
+        predictions: A file that `predict` wrote, an Ego4D or QVHighlights submission, or CONE's predictions for MAD.
+        annotations: One or more files, in any format that the manual lists.
+        split: Score only this one, such as "test".
+        protocol: Whose metrics and IoU rule to use: "ego4d", "climer", "qvhighlights" or "mad".
+        plot: A picture to draw, of the best and worst queries.
+        force: Replace `plot` even if it is not a plot.
     """
     if protocol not in PROTOCOLS:
         raise UsageError(f"There is no protocol {protocol!r}. The protocols are: {', '.join(PROTOCOLS)}.")

@@ -13,7 +13,7 @@ from scipy.special import logsumexp
 from timespot.timeline.rows import unit
 
 _SHRINKAGE = 1.0  # mean eigenvalues added to the rows' covariance
-_LOOK_RIDGE, _LENGTH_RIDGE, _PRIOR_RIDGE = 0.5, 1.0, 4.0  # in examples
+_LOOK_RIDGE, _LENGTH_RIDGE, _PRIOR_RIDGE = 0.5, 1.0, 8.0  # in examples
 _PAUSE = 0.05  # the cosine at which a row is as likely to belong to no sentence
 _SHARPNESS = 10.0  # of the competition between sentences for a row, for each unit of cosine
 

@@ -55,6 +55,7 @@ class Settings(Strict):
     centre: float = Field(0.0, ge=0, le=1)
     """The share of each video's mean row that is subtracted, to take away the room and leave the action."""
     normalise: bool = True
+    """Scale each row to length 1."""
     shift: NonNegativeFloat = 0.0
     """In training, add one random vector this long to all the rows of an example, as another room would."""
     gaps: float = Field(0.0, ge=0, lt=1)

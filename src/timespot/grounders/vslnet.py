@@ -24,14 +24,21 @@ class VSLNetSettings(Settings):
     for_inference = ("nms",)
 
     bins: PositiveInt = 128
+    """A longer video is averaged into this many rows."""
     width: PositiveInt = 128
+    """Of the network."""
     heads: PositiveInt = 8
+    """Of attention."""
     dropout: float = Field(0.2, ge=0, lt=1)
+    """Throughout."""
     max_tokens: PositiveInt = 32
+    """Tokens that are read of a sentence."""
     bounds: BoundRule = "random"
+    """How a timestamp becomes a span, as for CliMer."""
     fixed_length: float = Field(4.0, gt=0)
+    """Seconds, for the "fixed" bounds."""
     nms: float = Field(0.5, ge=0, le=1)
-    """1 keeps near-duplicates, as the original does."""
+    """A span is dropped if its IoU with a better one is above this. 1 keeps near-duplicates, as the original does."""
 
 
 def best_bins(features: Features, span: Span) -> tuple[int, int]:

@@ -22,22 +22,29 @@ Table = TypeVar("Table", bound=BaseModel)
 
 class Schedule(Strict):
     epochs: PositiveInt = 30
+    """Passes over the training set."""
     batch: PositiveInt = 32
-    """Per process."""
+    """Examples in a step, for each process."""
     rate: PositiveFloat = 1e-4
+    """AdamW's learning rate."""
     weight_decay: NonNegativeFloat = 0.0
+    """Not applied to biases and norms."""
     clip: NonNegativeFloat = 0.0
     """The largest gradient norm; 0 for no limit."""
     decay: Literal["none", "linear", "cosine", "step"] = "none"
+    """How the learning rate falls over the run."""
     step_epoch: NonNegativeInt = 0
     """The epoch at which "step" divides the rate by ten."""
     warmup: NonNegativeFloat = 0.0
-    """Epochs."""
+    """Epochs over which the learning rate first rises."""
     mixed_precision: bool = False
+    """Compute in bf16, where the hardware has it."""
     validate_every: PositiveInt = 1
+    """Epochs between validations."""
     patience: NonNegativeInt = 0
     """Stop after this many validations without a gain; 0 never stops early."""
     protocol: Literal["ego4d", "climer", "qvhighlights", "mad"] = "ego4d"
+    """Whose metrics validation computes."""
     select: tuple[str, ...] = ("mIoU",)
     """The best checkpoint has the highest mean of these metrics."""
 
@@ -47,13 +54,19 @@ class Schedule(Strict):
 
 class Inputs(Strict):
     supervision: Literal["any", "timestamps"] = "any"
-    """"timestamps" sets training spans aside, for data that has both."""
+    """Learn from spans where rows have them, or from "timestamps" alone even then."""
     sentences: str = "auto"
-    """A model id or folder; "encoder" for the video encoder's tower; "stored:PATH"; or "auto"."""
+    """The text model for sentence vectors: an id or folder; "encoder" for the video encoder's own; or "stored:PATH".
+
+    "auto" is "encoder" if the features record one, and otherwise all-MiniLM-L6-v2.
+    """
     tokens: str = "same"
-    """Likewise, or "same" as the sentences."""
+    """The text model for token vectors, named in the same way; or the "same" as for sentences."""
     aligned: bool | Literal["if-same-width"] | None = None
-    """Whether sentence vectors share the video's space. Left out, only the encoder's own tower is taken to."""
+    """Whether sentence vectors share the video's space: true, false or "if-same-width".
+
+    Left out, only those of the encoder's own text tower do.
+    """
 
 
 class Recipe(Strict):

@@ -51,9 +51,21 @@ def predict(
 ) -> int:
     """Answer every query from stored `features` or raw `videos`, write the answers, and return how many.
 
-    `settings` changes a trained model's keys that need no new training, as in {"model.threshold": 0.6}. That includes
-    where stored text features lie: {"data.sentences": "stored:PATH"}. With `distributed`, the processes of
-    `accelerate launch` share the videos, and all of them must make this call. `force` replaces `out` whatever it holds.
+    Args:
+        model: A folder that `train` or `teach` wrote, a loaded model, "zero-shot", "random" or "random-unsorted".
+        annotations: One or more files, in any format that the manual lists.
+        out: The file to write.
+        features: A folder, HDF5 file or LMDB of the videos' features.
+        stride: Seconds per row, for features that do not record it.
+        videos: A folder of video files, in place of `features`.
+        split: Answer only this one, such as "test".
+        format: "native"; or "ego4d" or "qvhighlights" for a challenge submission.
+        top: Moments for each query, at most.
+        settings: Changes to a trained model that need no new training, such as {"model.threshold": 0.6}, or
+            {"data.sentences": "stored:PATH"} for text features that have moved.
+        distributed: Share the videos among the processes of `accelerate launch`. All of them must make this call.
+        force: Replace `out` whatever it holds.
+        progress: Called with what is being done, how much is done, and the total.
     """
     if format not in get_args(Format) or top < 1:
         raise UsageError(f"The format is one of {', '.join(get_args(Format))}, and top is at least 1.")

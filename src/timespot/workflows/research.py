@@ -39,9 +39,13 @@ def convert(
 ) -> int:
     """Write annotations as native JSON Lines, and return how many.
 
-    `hold_out` gives those shares of the videos to val and test. `distinct` drops val and test sentences that have an
-    equivalent in their video, as the CliMer paper does. `mad_spans` chooses between MAD's two kinds of span:
-    "ext_timestamps", the default, or "timestamps", which CONE uses. `force` replaces `out` whatever it holds.
+    Args:
+        annotations: One or more files, in any format that the manual lists.
+        out: The .jsonl file.
+        hold_out: The shares of the videos that become val and test.
+        distinct: Drop val and test sentences that have an equivalent in their video, as the CliMer paper does.
+        mad_spans: Which of MAD's spans to keep: "ext_timestamps", the default, or "timestamps", which CONE uses.
+        force: Replace `out` whatever it holds.
     """
     if mad_spans not in (None, *get_args(MadSpans)):
         raise UsageError(f"MAD's spans are {' or '.join(get_args(MadSpans))}, not {mad_spans!r}.")
@@ -79,9 +83,21 @@ def train(
 ) -> Model:
     """Train on the train split, keep the checkpoint that is best on val, and resume if `out` holds an unfinished run.
 
-    `settings` overrides the recipe, as in {"train.epochs": 5}. A finished model in `out` is kept in a folder beside it,
-    unless `force` is given. `init` is a trained model of the same method to start from, such as one pre-trained on
-    narrations; its network's size and text model are kept.
+    Args:
+        recipe: A built-in one, such as "spotter" or "cone-ego4d", or a TOML file.
+        annotations: One or more files, in any format that the manual lists.
+        features: A folder, HDF5 file or LMDB of the videos' features.
+        out: The model folder to write. A finished model there is first copied to a folder beside it.
+        stride: Seconds per row, for features that do not record it.
+        seed: The same one gives the same model on the same machine.
+        settings: Changes to the recipe, such as {"train.epochs": 5}.
+        init: A trained model of the same method to start from, such as one pre-trained on narrations. The size of
+            its network and its text model are kept.
+        force: Replace whatever is in `out`, and keep no copy.
+        progress: Called with what is being done, the epochs done, and their total.
+
+    Returns:
+        The model that was best on val.
     """
     from timespot.training.fit import fit
     from timespot.training.recipe import load_recipe

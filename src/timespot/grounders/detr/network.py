@@ -20,15 +20,25 @@ class DetrSettings(Settings):
     for_inference: ClassVar[tuple[str, ...]] = ("nms",)
 
     width: int = Field(256, ge=2, multiple_of=2)
+    """Of the transformer."""
     heads: PositiveInt = 8
+    """Of attention."""
     hidden: PositiveInt = 1024
+    """The width of the feed-forward layers."""
     encoder_layers: PositiveInt = 2
+    """Over the video's rows and the tokens together."""
     decoder_layers: PositiveInt = 2
+    """Over the slots."""
     slots: PositiveInt = 10
+    """Spans proposed for each stretch of video."""
     dropout: float = Field(0.1, ge=0, lt=1)
+    """In the transformer."""
     input_dropout: float = Field(0.5, ge=0, lt=1)
+    """In the projections of rows and tokens."""
     max_tokens: PositiveInt = 32
+    """Tokens that are read of a sentence."""
     nms: float = Field(0.5, ge=0, le=1)
+    """A span is dropped if its IoU with a better one is above this."""
 
 
 @dataclass(frozen=True)

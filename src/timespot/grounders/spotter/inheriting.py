@@ -9,6 +9,7 @@ from timespot.grounders.examples import TrainingSet
 State = dict[str, Tensor]
 _SAME = 0.999  # the cosine between two vectors of one sentence
 _ORDER = ("recurring", "transitions", "typical_seconds")
+_LEAST_RATE = 0.03  # chosen on CaptainCook4D's validation videos
 
 
 def merged(earlier: State, fresh: State, most_rivals: int, data: TrainingSet) -> State:
@@ -16,8 +17,13 @@ def merged(earlier: State, fresh: State, most_rivals: int, data: TrainingSet) ->
     earlier = {name: tensor.cpu() for name, tensor in earlier.items()}
     state = {name: tensor for name, tensor in earlier.items() if name not in _ORDER}
     state |= _rivals(earlier, fresh, most_rivals) | _longer_spans(earlier, fresh)
-    wider = max(earlier, fresh, key=lambda candidate: _ordered_examples(candidate, data))
+    wider = max(earlier, fresh, key=lambda candidate: _share_among(candidate.get("recurring"), data))
     return state | {name: wider[name] for name in _ORDER if name in wider}
+
+
+def recognition_rate(earlier: State, data: TrainingSet) -> float:
+    """Known sentences are hardly learned again: a few videos would be learned by heart, and the many forgotten."""
+    return max(_LEAST_RATE, 1 - _share_among(earlier["rivals"], data))
 
 
 def _rivals(earlier: State, fresh: State, most: int) -> State:
@@ -36,9 +42,9 @@ def _longer_spans(earlier: State, fresh: State) -> State:
     return state
 
 
-def _ordered_examples(state: State, data: TrainingSet) -> int:
-    """How many of the examples' sentences have their order in this state."""
-    if "recurring" not in state:
-        return 0
-    recurring = state["recurring"].numpy()
-    return sum(bool(np.any(recurring @ example.text.vector > _SAME)) for example in data.examples)
+def _share_among(sentences: Tensor | None, data: TrainingSet) -> float:
+    """Of the examples, those whose sentence is one of these (n, width) vectors."""
+    if sentences is None:
+        return 0.0
+    known = sentences.cpu().numpy()
+    return float(np.mean([np.any(known @ example.text.vector > _SAME) for example in data.examples]))

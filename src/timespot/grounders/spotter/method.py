@@ -16,7 +16,7 @@ from timespot.grounders.decoding import safest_spans
 from timespot.grounders.examples import TrainingSet
 from timespot.grounders.looks import Looks
 from timespot.grounders.spotter import alignment, inheriting, losses, order, sampling, steps, transitions
-from timespot.grounders.spotter.network import IMPOSSIBLE, Network
+from timespot.grounders.spotter.network import BOUNDING_LAYERS, IMPOSSIBLE, Network
 from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.spotter.vocabulary import WORDS, saying_the_same, word_codes
 from timespot.grounders.steps import StepEvidence
@@ -108,12 +108,14 @@ class Spotter(Trainable):
     def continuing(cls, earlier: Self, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
         fresh = cls.create(settings.model_copy(update={"likeness": 0.0}), shape, data)
         state = inheriting.merged(earlier.state_dict(), fresh.state_dict(), settings.rivals, data)
-        sizes = {
+        chosen: dict[str, float] = {
             "rivals": len(state["rivals"]),
             "order": len(state.get("recurring", ())),
             "longest": max(earlier.settings.longest or 1, fresh.settings.longest or 1),
         }
-        model = cls(settings.model_copy(update=sizes), shape)
+        if settings.recognition_rate is None:
+            chosen["recognition_rate"] = inheriting.recognition_rate(earlier.state_dict(), data)
+        model = cls(settings.model_copy(update=chosen), shape)
         model.load_state_dict(state)
         if settings.looks:
             model.fit_looks(data, earlier._closed_form())
@@ -132,6 +134,10 @@ class Spotter(Trainable):
         self.recurring = torch.from_numpy(np.stack([text.vector for text in texts.values()]))
         self.transitions = torch.from_numpy(transitions.transition_probabilities(data, list(texts)))
         self.typical_seconds = torch.from_numpy(transitions.typical_seconds(data, list(texts)))
+
+    def rate_factor(self, parameter: str) -> float:
+        rate = self.settings.recognition_rate
+        return 1.0 if rate is None or parameter.split(".")[2] in BOUNDING_LAYERS else rate
 
     def _recalled(self, sentence: str) -> np.ndarray:
         return saying_the_same(sentence, self.rival_words.cpu().numpy())

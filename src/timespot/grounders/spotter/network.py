@@ -13,6 +13,8 @@ from timespot.grounders.spotter.settings import SpotterSettings
 from timespot.grounders.trainable import Shape
 
 IMPOSSIBLE = -1e4
+BOUNDING_LAYERS = ("cues", "fusion", "usual_length", "length_bias")
+"""Those of a `Network` that place a moment's bounds. The others recognise a sentence in a row."""
 _FUSED, _CUES, _WAVES = 16, 4, 4
 _SIMILARITY = 20.0
 

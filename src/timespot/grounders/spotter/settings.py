@@ -19,7 +19,9 @@ class SpotterSettings(Settings):
     depths: tuple[NonNegativeInt, ...] = Field((1, 1, 3), min_length=1)
     """One network for each, with that many convolutions that look ever twice as far. Their scores are averaged."""
     width: PositiveInt = 96
+    """Of each network."""
     dropout: float = Field(0.2, ge=0, lt=1)
+    """Throughout."""
     position: bool = True
     """Give each row its place in the video."""
     edges: bool = True
@@ -27,9 +29,9 @@ class SpotterSettings(Settings):
     longest: PositiveInt | None = None
     """The longest span. Left out, it is half as long again as the longest training moments."""
     rivals: PositiveInt = 256
-    """Training sentences kept as a yardstick: a row fits a sentence as far as it fits that better than these."""
+    """Training sentences that stay in the softmax at search time, so that a score says whether a sentence is there."""
     looks: bool = False
-    """Keep each sentence's mean row too, as a second opinion on a list of steps."""
+    """Also fit a ridge regression from a sentence to its mean row, which `likeness`, `order` and `steps` use."""
     likeness: NonNegativeFloat = 0.0
     """Logits that a row gains for each unit of cosine with the sentence's mean row. Needs `looks` and two videos."""
     order: NonNegativeInt = 0
@@ -40,6 +42,7 @@ class SpotterSettings(Settings):
     """Who answers a sentence unlike all those of training. On an encoder's own features, validation chooses."""
 
     crop: int = Field(384, ge=16)
+    """Rows in one training example."""
     stretch: float = Field(0.25, ge=0, lt=1)
     """Training videos are sped up or slowed down by up to this share."""
     absent: bool = True
@@ -49,3 +52,9 @@ class SpotterSettings(Settings):
     refine: NonNegativeFloat = 1.5
     """How far the model's own scores move the bounds around a timestamp."""
     refine_from_epoch: NonNegativeInt = 5
+    """The epoch at which that begins."""
+    recognition_rate: NonNegativeFloat | None = None
+    """The learning rate of the layers that recognise a sentence in a row, relative to those that place its bounds.
+
+    Left out, it is 1. When starting from another model, it is the share of sentences that are new to that one.
+    """
