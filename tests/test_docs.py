@@ -106,7 +106,6 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
     scenes = [scene for colour in order for scene in (("grey", 5), (colour, 7))]
     scenes_video(tmp_path / "narrated.mp4", scenes, sound=soundtrack(120, said, tmp_path))
     scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
-    Path("notes.csv").write_text("video,time,text\nnarrated,2,the bench\n")
     first = follow("teaching.md").json["moments"][0]
     assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
     assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match

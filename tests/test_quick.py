@@ -86,6 +86,7 @@ def test_a_budget_stops_the_filling_and_says_so(tmp_path, video, encoder, encode
     library = timespot.Library(tmp_path / "library")
     library.index(video, encoder=encoder, quick=True)
     assert "Time ran out" in library.search("red", budget=1e-6).understood.remarks[0] and sum(encoded) <= 50 + 16
+    assert "Time ran out" not in library.search("green", budget=0).understood.remarks[0]
 
 
 def test_coarse_videos_go_through_the_vector_index_and_take_examples(tmp_path, video, encoder, monkeypatch):

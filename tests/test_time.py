@@ -130,6 +130,15 @@ def test_videos_without_a_time_go_by_their_numbers_and_are_spoken_of(tmp_path, e
     assert not refused and "4 videos have no recording time" in refused.understood.remarks[0]
 
 
+def test_an_anchor_without_a_time_is_named_as_the_cause(tmp_path, encoder):
+    scenes_video(tmp_path / "dated.mp4", [("red", 4), ("grey", 5)], **tagged("2025-03-01T10:00:00Z"))
+    scenes_video(tmp_path / "undated.mp4", [("grey", 5), ("green", 4)])
+    library = timespot.Library(tmp_path / "library")
+    library.index(tmp_path, encoder=encoder)
+    (remark,) = library.search("red", before="undated@0:06").understood.remarks
+    assert "undated.mp4 has no recording time, so" in remark and remark.endswith("dated.mp4 has been left out.")
+
+
 def test_a_statement_whose_anchor_is_not_there_is_a_description_but_a_question_is_warned(days):
     described, asked = days.search("blue after a penguin"), days.search("where is blue after a penguin?")
     assert places(described) == [("c", 12, 18)] and described.understood.after is None

@@ -30,7 +30,9 @@ def test_the_readme_and_the_tutorial_show_what_happens(tmp_path, monkeypatch, ca
     printed = {part.split()[0]: part.partition("\n")[2] for part in capsys.readouterr().out.split("$ timespot ")[1:]}
     shown = re.search(r"```console\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)[1]
     parts = shown.split("$ timespot ")[1:]
-    assert [part.split()[0] for part in parts] == ["find", "steps", "search"] and "Chicago" in printed["search"]
+    assert [part.split()[0] for part in parts] == ["find", "steps", "index", "search"] and "Chicago" in printed[
+        "search"
+    ]
     for part in parts:
         assert_alike(printed[part.split()[0]].partition("Next:")[0], part.partition("\n")[2])
 

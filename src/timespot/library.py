@@ -206,7 +206,7 @@ class Library:
             (6.0, 11.0, True)
             >>> len(library.search("a green field", all=True))
             3
-            >>> library.search(like="two@0:00-0:04")[0].match
+            >>> library.search(like="two.mp4@0:00-0:04")[0].match
             True
             >>> last = library.search("when did I last see a green field?")
             >>> last[0].start, last.understood.order

@@ -90,6 +90,8 @@ class Allowance:
     """The time that is left for encoding what a quick pass left out. All the searches of one request draw on it."""
 
     seconds: float = 0.0
+    granted: bool = True
+    """False if the user asked for no encoding, so that there is no time to run out."""
     ran_out: bool = False
 
 

@@ -67,7 +67,7 @@ class Filler:
             if not (source := self._source(entry)):
                 break
             if allowance.seconds <= 0:
-                allowance.ran_out = True
+                allowance.ran_out = allowance.granted
                 break
             rows = missing[first : first + FILLING.batch]
             self._lens.load(source)

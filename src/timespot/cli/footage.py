@@ -25,7 +25,7 @@ def index(
     encoder: options.Encoder = None,
     precision: options.Precision = "auto",
     channels: options.Tracks = None,
-    narration: Annotated[bool | None, Option(help="Their speech says what is being done, and teaches.")] = None,
+    narration: Annotated[bool | None, Option(help="Learn from their speech, which says what is being done.")] = None,
     speech_model: options.SpeechModel = None,
     language: options.Language = None,
     words: options.Words = None,
@@ -58,7 +58,7 @@ def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any], 
 
 @app.command("list")
 def list_videos(library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
-    """List a library's fully indexed videos, and its recordings of sound."""
+    """List a library's videos and recordings of sound, and how far each is indexed."""
     opened = timespot.Library(library)
     kinds = {"videos": opened.videos(), "unfinished": opened.unfinished(), "sounds": opened.sounds()}
     kinds["displaced"] = opened.displaced()

@@ -13,7 +13,7 @@ Videos = Annotated[list[Path], Argument(help="Videos, or folders to look through
 LibraryPath = Annotated[
     Path | None, Option("--library", help="The library's folder. [default: TIMESPOT_LIBRARY, or your own]")
 ]
-ModelName = Annotated[str, Option("--model", help="A folder that train or teach wrote, zero-shot or random.")]
+ModelName = Annotated[str, Option("--model", help="zero-shot, random, or a model folder from train or teach.")]
 Channels = Annotated[
     list[str] | None, Option("--in", metavar="picture,speech,screen,notes", help="What to go by. [default: all]")
 ]
@@ -21,7 +21,12 @@ Encoder = Annotated[
     str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")
 ]
 Tracks = Annotated[
-    list[str] | None, Option("--channels", metavar="picture,speech,screen", help="What to take from the videos.")
+    list[str] | None,
+    Option(
+        "--channels",
+        metavar="picture,speech,screen",
+        help="What to take from the videos. A new library takes picture and speech; extract takes picture.",
+    ),
 ]
 SpeechModel = Annotated[str | None, Option(help="A Whisper id or folder. [default: openai/whisper-base]")]
 Language = Annotated[str | None, Option(help="The language that is spoken, such as en or de. [default: detected]")]

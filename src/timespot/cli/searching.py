@@ -61,7 +61,8 @@ def search(
     every: Annotated[bool, Option("--all", help="Each occurrence once, however many there are.")] = False,
     closer: Annotated[bool, Option("--closer", help="Look again in the videos, for small and brief things.")] = False,
     budget: Annotated[
-        float | None, Option(help="Seconds for --closer, or for videos that index --quick left. [default: 30, 10]")
+        float | None,
+        Option(help="Seconds to spend on --closer (30 by default), or on frames that a quick pass skipped (10)."),
     ] = None,
     order: Annotated[Literal["best", "first", "last"] | None, Option(help="Of the matches, by recording time.")] = None,
     after: Annotated[str | None, Option(metavar="EVENT", help="Only after this: a sentence, or VIDEO@TIME.")] = None,
@@ -103,7 +104,9 @@ def steps(
     video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
     steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not.")],
     model: options.ModelName = ZERO_SHOT,
-    channels: options.Channels = None,
+    channels: Annotated[
+        list[str] | None, Option("--in", metavar="picture,notes", help="picture leaves the notes out. [default: both]")
+    ] = None,
     plot: Annotated[Path | None, Option(help="Draw the steps on a timeline to this picture.")] = None,
     export: options.Export = None,
     pad: options.Pad = 0.0,
@@ -149,6 +152,8 @@ def transcript(
         output.print_table(("start", "end", "text"), [(format_time(u.start), format_time(u.end), u.text) for u in said])
     if not said:
         output.tell("No speech was heard.")
+    elif out:
+        output.tell(f"Wrote {out}.")
 
 
 def _check_export(out: Path | None, pad: float, force: bool, library: Path | None, *inputs: Path) -> None:

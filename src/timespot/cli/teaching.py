@@ -37,7 +37,7 @@ def add_note(
 def import_notes(
     files: Annotated[list[Path], Argument(help="Tables, timed lines, marker lists, subtitles or annotations.")],
     library: options.LibraryPath = None,
-    video: Annotated[Path | None, Option(help="The video of files that name none. By default their namesake.")] = None,
+    video: Annotated[Path | None, Option(help="For files that name no video. [default: the same name]")] = None,
     timecode_start: Annotated[
         str | None, Option(metavar="HH:MM:SS:FF", help="The timecode of the video's first frame, as the notes count.")
     ] = None,

@@ -5,7 +5,7 @@ from types import ModuleType
 
 
 class TimespotError(Exception):
-    """Bad input or a bad state of affairs. The message names the cause and, where there is one, the remedy."""
+    """Bad input, or a file or library that cannot be used. The message names the cause, and any remedy."""
 
 
 class UsageError(TimespotError):

@@ -80,9 +80,9 @@ def extract(
         encoder: A model id or folder. By default the one that `out` records, or else SigLIP 2.
         precision: "auto" is the fastest here; or "int8", "half" or "fp32".
         channels: Which of "picture", "speech" and "screen" to extract.
-        speech_model: This and the next two are as for `Library.index`.
-        language: Of the speech.
-        words: Unusual ones in it.
+        speech_model: A Whisper id or folder.
+        language: The language that is spoken, such as "en". By default it is detected.
+        words: Your own terms, with commas between, as they should be spelled.
         ray: A Ray cluster's address, or "local" to start one.
         progress: Called with what is being done, how much is done, and the total.
 

@@ -16,6 +16,7 @@ from timespot.search.parse import Request, check_request, in_scope
 from timespot.search.pipeline import as_moments
 from timespot.search.understanding import Understanding
 from timespot.search.wording import Wording
+from timespot.store.catalogue import Entry
 from timespot.store.folder import PICTURE, LibraryFolder
 from timespot.timeline.spans import Moment, Span, common
 
@@ -82,10 +83,10 @@ class Inquiry:
             if scope and isinstance(anchor, Reading) and (side not in places or places[side].log_odds < 0)
         ]
         if coarse := [video for video in scope if video.coarse]:
-            late = " Time ran out for a closer reading of the best moments." * request.filling.ran_out
-            self._finder.remarks.append(
-                f"{videos_have(coarse)} had only a quick pass; timespot index finishes it.{late}"
-            )
+            remark = f"{videos_have(coarse)} had only a quick pass; timespot index does the rest."
+            if request.filling.ran_out:
+                remark += " Time ran out for encoding the frames around the best moments."
+            self._finder.remarks.append(remark)
         moments = as_moments(self._folder, [*places.values(), *found])
         where = dict(zip(places, moments, strict=False))
         words = {side: anchor.sentence if isinstance(anchor, Reading) else "" for side, anchor in anchors.items()}
@@ -136,7 +137,7 @@ class Inquiry:
                 return {}, places
             places[side] = place
             if unplaced := [video for video in scope if self._chronology.offset(video, place.video) is None]:
-                self._finder.remarks.append(f"{videos_have(unplaced)} no recording time to compare with, so left out.")
+                self._finder.remarks.append(self._why_left_out(unplaced, place.video))
             if not (scope := self._chronology.beyond(scope, place, side)):
                 self._finder.remarks.append(
                     "Nothing lies between those, in that order."
@@ -144,6 +145,11 @@ class Inquiry:
                     else f"Nothing here was recorded {side} that."
                 )
         return scope, places
+
+    def _why_left_out(self, unplaced: list[Entry], origin: Entry) -> str:
+        if any(video.path in self._chronology.times for video in unplaced):
+            return f"{origin.path} has no recording time, so {videos_have(unplaced)} been left out."
+        return f"{videos_have(unplaced)} no recording time to compare with, so left out."
 
     def _whole(self, scope: Scope, reading: Reading) -> list[Candidate]:
         """With nothing to look for, all that the dates or anchors leave."""

@@ -41,7 +41,7 @@ def budgets(seconds: float | None, closer: bool) -> tuple[float, Allowance]:
         return CLOSER_BUDGET * closer, Allowance(FILLING_BUDGET)
     if not 0 <= seconds <= MAX_BUDGET or (closer and not seconds):
         raise UsageError(f"The budget is in seconds up to {MAX_BUDGET:.0f}, and above 0 with closer; not {seconds}.")
-    return seconds * closer, Allowance(seconds)
+    return seconds * closer, Allowance(seconds, granted=seconds > 0)
 
 
 @dataclass(frozen=True)

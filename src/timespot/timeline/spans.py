@@ -40,8 +40,8 @@ class Evidence(dict[str, str]):
 class Moment:
     """One answer to a sentence.
 
-    `score` lies in [0, 1] and is comparable across videos. `match` is false for a weak result: one that
-    a sentence might get by chance in as much footage as was searched. `evidence` says why it was found,
+    `score` lies in [0, 1] and is comparable across the videos of one search. `match` is false for a weak result: one
+    that a sentence might get by chance in as much footage as was searched. `evidence` says why it was found,
     strongest first. `recorded` is when its start was recorded, in ISO 8601, or None if that is not known.
     `missing` is true if the video's file is not there now.
     """

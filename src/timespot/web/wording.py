@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _REMEDIES = {
-    r"; timespot index finishes it\.": " so far.",
+    r"; timespot index does the rest\.": " so far.",
     r"only a quick pass": "only a first look",
     r"Finish it with: timespot index": "Try again when it is fully indexed.",
     r"Add some with: timespot index FOLDER": "Add a folder under Library.",

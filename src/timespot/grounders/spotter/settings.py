@@ -27,7 +27,7 @@ class SpotterSettings(Settings):
     edges: bool = True
     """Take a change in the picture as a sign of a start or an end."""
     longest: PositiveInt | None = None
-    """The longest span. Left out, it is half as long again as the longest training moments."""
+    """The longest span, in pooled rows. Left out, it is 1.5 times the longest training moments."""
     rivals: PositiveInt = 256
     """Training sentences that stay in the softmax at search time, so that a score says whether a sentence is there."""
     looks: bool = False
