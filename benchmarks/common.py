@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
+
+
+def other_release():
+    """The folder that RELEASE names, if it is set. A wrong one would measure the installed version against itself."""
+    folder = os.environ.get("RELEASE")
+    if folder and not Path(folder, "timespot", "__init__.py").is_file():
+        raise SystemExit(f"RELEASE should name the src folder of a release, but {folder} holds no timespot.")
+    return folder
 
 
 def read_lines(path):

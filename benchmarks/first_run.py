@@ -22,7 +22,7 @@ import numpy as np
 import psutil
 from huggingface_hub.constants import HF_HOME
 
-from common import command, peak_memory, read_lines
+from common import command, other_release, peak_memory, read_lines
 
 ROOT = Path(__file__).resolve().parent.parent
 SENTENCES_PER_SET = 50
@@ -139,7 +139,7 @@ if __name__ == "__main__":
     if not (options.work / "expected.npz").exists():
         subprocess.run([sys.executable, __file__, options.sets, options.work, "--only", "inputs"], check=True)
     ours = measure("this", ROOT / "src", options.work)
-    if release := os.environ.get("RELEASE"):
+    if release := other_release():
         for what, theirs in measure("release", Path(release).resolve(), options.work).items():
             print(
                 "{}: {:.2f} of the release's time, {:.2f} of its CPU, {:.2f} of its memory".format(

@@ -16,7 +16,7 @@ from unittest import mock
 import av
 
 import timespot
-from common import command, measured, seconds
+from common import command, measured, other_release, seconds
 from footage_sets import print_table
 from timespot.encoders.hub import cpu_has_bf16, model_folder
 from timespot.encoders.spec import DEFAULT_ENCODER
@@ -98,7 +98,7 @@ def measure(path, part):
         f"{memory:.2f} GB",
         f"{length / quick:.0f}",
     )
-    if release := os.environ.get("RELEASE"):
+    if release := other_release():
         theirs = indexed(path, PYTHONPATH=release)[0]
         row["Release"], row["Quick pass against it"] = f"{length / theirs:.1f}", f"{theirs / quick:.1f}×"
     for name, keyframes in {"Plain": False, "Plain, keyframes only": True}.items() if part else ():

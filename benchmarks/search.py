@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from common import other_release
 from footage_sets import FootageSet, print_table
 from simulated import Mixer
 from timespot.channels import Channels
@@ -77,7 +78,7 @@ def measure(path, sentences, *, exact):
     seconds, memory, _ = searched(path, sentences)
     picture, _, firsts = searched(path, sentences, channels="picture")
     row = {"All channels": f"{1000 * seconds:.0f} ms, {memory / 1e9:.2f} GB", "Picture": f"{1000 * picture:.0f} ms"}
-    if exact and (release := os.environ.get("RELEASE")):
+    if exact and (release := other_release()):
         searched(path, sentences[:1], release)  # builds its index
         theirs, their_memory, _ = searched(path, sentences[:RELEASE_QUERIES], release)
         row["Release"] = f"{1000 * theirs:.0f} ms, {their_memory / 1e9:.2f} GB"

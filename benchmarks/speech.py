@@ -20,7 +20,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 import timespot
-from common import seconds
+from common import other_release, seconds
 from footage_sets import open_sets, percent, print_table
 from notes import library_of
 from timespot.encoders.voice import RATE
@@ -121,7 +121,7 @@ def speed(talk):
     with tempfile.TemporaryDirectory() as work:
         for name, kind in (("Continuous speech", spoken), ("Hiss", hiss)):
             command = [sys.executable, "-c", NARRATE, write_recording(Path(work, "a.mp4"), kind), Path(work, "n.jsonl")]
-            for release in filter(None, ("this", os.environ.get("RELEASE"))):
+            for release in filter(None, ("this", other_release())):
                 where = os.environ | ({} if release == "this" else {"PYTHONPATH": release})
                 spent = seconds(lambda c=command, w=where: subprocess.run(c, env=w, check=True, capture_output=True))
                 print(f"{name}, {len(kind) / RATE:.0f} s, {release}: {spent:.1f} s", flush=True)
