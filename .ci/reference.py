@@ -13,9 +13,9 @@ import typer
 
 import timespot
 from timespot.cli import app
-from timespot.grounders.models import METHODS, method_class
-from timespot.grounders.trainable import Settings
-from timespot.training.recipe import Inputs, Schedule
+from timespot.research.methods.trainable import Settings
+from timespot.research.training.recipe import Inputs, Schedule
+from timespot.search.models import METHODS, method_class
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- Written by .ci/reference.py. Change the code, and run that. -->"

@@ -16,8 +16,8 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from common import command, seconds
-from timespot.encoders.spec import DEFAULT_ENCODER
-from timespot.media.identity import Stamp, VideoFile, fingerprint
+from timespot.media.discovery.identity import Stamp, VideoFile, fingerprint
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.store.folder import LibraryFolder
 
 SCROLL = """async (step) => {

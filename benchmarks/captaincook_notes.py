@@ -17,7 +17,7 @@ from captaincook import Runs
 from common import as_notes, read_lines
 from footage_sets import print_table
 from notes import noted
-from timespot.timeline.spans import iou
+from timespot.core.spans import iou
 
 DRAWS = 3
 

@@ -14,10 +14,10 @@ from PIL import Image, ImageEnhance
 
 from footage_sets import open_sets, percent, print_table
 from notes import library_of
-from timespot.channels import picture
-from timespot.media.probe import inspect
-from timespot.media.sample import pictures
-from timespot.timeline.spans import iou
+from timespot.core.spans import iou
+from timespot.media.decode.probe import inspect
+from timespot.media.decode.sample import pictures
+from timespot.search.picture import channel as picture
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel", "objects"]
 PER_SET = 40

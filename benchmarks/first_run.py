@@ -56,11 +56,11 @@ def run(arguments, environment, folder):
 
 def write_inputs(sets, work):
     """Real sentences and pictures, and their vectors from transformers in fp32."""
-    from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
-    from timespot.encoders.text import Tower
-    from timespot.encoders.video import row_pictures
-    from timespot.encoders.vision import TorchVision
-    from timespot.media.probe import inspect
+    from timespot.media.decode.probe import inspect
+    from timespot.models.encoder.rows import row_pictures
+    from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
+    from timespot.models.encoder.text import Tower
+    from timespot.models.encoder.vision import TorchVision
 
     spec, rng, labelled, pictures = encoder_spec(DEFAULT_ENCODER), np.random.default_rng(0), [], []
     for labels in sorted(sets.glob("*/labels.jsonl")):
@@ -79,9 +79,9 @@ def write_inputs(sets, work):
 
 def towers(work):
     """Runs in a process of its own, on whichever release is first on the path."""
-    from timespot.encoders.spec import DEFAULT_ENCODER, encoder_spec
-    from timespot.encoders.text import Tower
-    from timespot.encoders.vision import load_vision
+    from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
+    from timespot.models.encoder.text import Tower
+    from timespot.models.encoder.vision import load_vision
 
     expected, process = np.load(work / "expected.npz"), psutil.Process()
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from footage_sets import open_sets, print_table
-from timespot.grounders.zero_shot import bounds
-from timespot.grounders.zero_shot.method import ZeroShot, zero_shot
+from timespot.core.spans import iou
+from timespot.search.zero_shot import bounds
+from timespot.search.zero_shot.method import ZeroShot, zero_shot
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.spans import iou
 
 SHARES = {"kitchen": 1, "charades": 1, "activities": 1, "fixed": 0.4, "reel": 1, "objects": 0.3}
 TERMS = [field.name for field in fields(bounds.Weights)]

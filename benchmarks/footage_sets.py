@@ -13,9 +13,9 @@ import numpy as np
 
 import timespot
 from common import read_lines
-from timespot.encoders.text import Tower, tower
-from timespot.timeline.rows import unit
-from timespot.timeline.spans import iou
+from timespot.core.rows import unit
+from timespot.core.spans import iou
+from timespot.models.encoder.text import Tower, tower
 
 
 class FootageSet:

@@ -17,14 +17,14 @@ from PIL import Image
 
 import timespot
 from common import write_lines
-from timespot.datasets.steps import read_steps
-from timespot.datasets.subtitles import as_speech, read_cues
-from timespot.encoders.spec import DEFAULT_ENCODER
-from timespot.grounders.zero_shot.method import zero_shot
-from timespot.indexing.notes_import import placed_notes
-from timespot.media.photo import read_photo
+from timespot.core.rows import Features
+from timespot.media.decode.photo import read_photo
+from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.notes.attach import placed_notes
+from timespot.notes.step_lists import read_steps
+from timespot.notes.subtitles import as_speech, read_cues
+from timespot.search.zero_shot.method import zero_shot
 from timespot.store.catalogue import Entry
-from timespot.timeline.rows import Features
 
 NOTES_A_VIDEO = 20
 LEAST_SECONDS = 1.0

@@ -12,8 +12,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from timespot.media.probe import inspect
-from timespot.media.sample import thumbnail
+from timespot.media.decode.probe import inspect
+from timespot.media.decode.sample import thumbnail
 
 KINDS = {
     "SDR, 8-bit": ("yuv420p", "bt709", "bt709", "bt709"),

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from common import seconds
-from timespot.encoders.text import Text
-from timespot.grounders.models import method_class
-from timespot.grounders.trainable import Shape
-from timespot.timeline.rows import Features
-from timespot.training.recipe import load_recipe
+from timespot.core.rows import Features
+from timespot.models.encoder.text import Text
+from timespot.research.methods.trainable import Shape
+from timespot.research.training.recipe import load_recipe
+from timespot.search.models import method_class
 
 STRIDE, QUERIES = 16 / 30, 20
 rng = np.random.default_rng(0)

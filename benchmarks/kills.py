@@ -18,9 +18,10 @@ import numpy as np
 
 import timespot
 from footage_sets import print_table
-from timespot.datasets import features as extracted
-from timespot.store.folder import PICTURE, QUICK, SCREEN, SPEECH, LibraryFolder
-from timespot.timeline.rows import unit
+from timespot.core.channels import PICTURE, SCREEN, SPEECH
+from timespot.core.rows import unit
+from timespot.research.datasets import features as extracted
+from timespot.store.folder import QUICK, LibraryFolder
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support.killing import run

@@ -24,7 +24,7 @@ import psutil
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import timespot
-from timespot.training import loop
+from timespot.research.training import loop
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support import layouts

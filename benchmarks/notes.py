@@ -18,7 +18,8 @@ import step_lists
 import timespot
 from common import as_notes, seconds
 from footage_sets import open_sets, percent, print_table
-from timespot.store.folder import PICTURE, LibraryFolder
+from timespot.core.channels import PICTURE
+from timespot.store.folder import LibraryFolder
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel"]
 REWORDINGS = json.loads(Path(__file__).with_name("rewordings.json").read_text())

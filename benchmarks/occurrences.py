@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from footage_sets import open_sets, print_table
-from timespot.timeline.spans import iou
+from timespot.core.spans import iou
 
 SETS = ["kitchen", "charades", "activities", "fixed", "objects", "reel"]
 BROADER = {

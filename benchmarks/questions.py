@@ -14,7 +14,7 @@ import numpy as np
 
 import timespot
 from footage_sets import open_sets, percent, print_table
-from timespot.timeline.spans import iou
+from timespot.core.spans import iou
 
 OPEN = {
     "after": ["What did I do after {ing}?", "what happened right after I {past}", "After {ing}, what did I do next?"],

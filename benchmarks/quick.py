@@ -14,8 +14,8 @@ import numpy as np
 
 import timespot
 from footage_sets import open_sets, percent, print_table
-from timespot.channels import filling
-from timespot.channels.lens import Lens
+from timespot.search.picture import filling
+from timespot.search.picture.encoding import Lens
 from timespot.store.folder import QUICK, LibraryFolder
 
 TIMED = 4

@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from footage_sets import open_sets, percent, print_table
-from timespot.timeline.spans import runs
+from timespot.core.spans import runs
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"]
 GUIDED_TUNING = {"kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"}

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.channels.screen_reading import ScreenExtractor
-from timespot.encoders.hub import cores
-from timespot.encoders.spec import DEFAULT_ENCODER
-from timespot.media.identity import VideoFile
-from timespot.timeline.words import Utterance, utterances_in
+from timespot.core.words import Utterance, utterances_in
+from timespot.index.extractors.screen.extractor import ScreenExtractor
+from timespot.media.discovery.identity import VideoFile
+from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.models.hub import cores
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support.slides import MONO, SANS, slide

@@ -18,12 +18,12 @@ import numpy as np
 from common import other_release
 from footage_sets import FootageSet, print_table
 from simulated import Mixer
-from timespot.channels import Channels
-from timespot.common.progress import silent
-from timespot.grounders.base import logit
-from timespot.grounders.zero_shot.method import zero_shot
+from timespot.core.grounder import logit
+from timespot.core.progress import silent
+from timespot.core.spans import iou
+from timespot.search.channels import Channels
+from timespot.search.zero_shot.method import zero_shot
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.spans import iou
 
 SETS = ["kitchen", "charades", "activities", "fixed", "objects", "reel"]
 RELEASE_QUERIES = 20

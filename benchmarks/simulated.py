@@ -6,10 +6,11 @@ still has many near-equal answers, which is the hard case for an index.
 
 import numpy as np
 
-from timespot.media.identity import Stamp
-from timespot.store.folder import PICTURE, SPEECH, LibraryFolder
-from timespot.timeline.rows import unit
-from timespot.timeline.words import Word, as_rows
+from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.rows import unit
+from timespot.core.words import Word, as_rows
+from timespot.media.discovery.identity import Stamp
+from timespot.store.folder import LibraryFolder
 
 LINES_AN_HOUR = 200
 

@@ -23,12 +23,13 @@ import timespot
 from common import other_release, seconds
 from footage_sets import open_sets, percent, print_table
 from notes import library_of
-from timespot.encoders.voice import RATE
-from timespot.media.audio import samples
-from timespot.media.probe import inspect
-from timespot.store.folder import SPEECH, LibraryFolder
-from timespot.timeline.spans import iou
-from timespot.timeline.words import Word, as_rows
+from timespot.core.channels import SPEECH
+from timespot.core.spans import iou
+from timespot.core.words import Word, as_rows
+from timespot.media.audio.sound import samples
+from timespot.media.decode.probe import inspect
+from timespot.models.speech.voice import RATE
+from timespot.store.folder import LibraryFolder
 
 REWORDINGS = json.loads(Path(__file__).with_name("talk_rewordings.json").read_text())
 REPEATS = 6  # of the talk's utterances, end to end, for timing

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from timespot.timeline.spans import iou
+from timespot.core.spans import iou
 
 
 def lists_of(labels, least=3, nested=False):

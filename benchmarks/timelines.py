@@ -20,10 +20,10 @@ from urllib.parse import unquote, urlparse
 import numpy as np
 import opentimelineio as otio
 
+from timespot.core.spans import Moment
 from timespot.exporting.export import export
-from timespot.media.discover import find_videos
-from timespot.media.probe import inspect_any
-from timespot.timeline.spans import Moment
+from timespot.media.decode.probe import inspect_any
+from timespot.media.discovery.walk import find_videos
 
 CAMERAS = {
     "23.976": (Fraction(24000, 1001), "01:00:00:00"),

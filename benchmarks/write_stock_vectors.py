@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.encoders import stock
-from timespot.encoders.spec import DEFAULT_ENCODER
-from timespot.encoders.text import Tower
-from timespot.grounders import zero_shot
+from timespot.models.encoder import background_vectors as stock
+from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.models.encoder.text import Tower
+from timespot.search import zero_shot
 
 if __name__ == "__main__":
     folder = Path(zero_shot.__file__).parent

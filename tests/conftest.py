@@ -14,7 +14,7 @@ from support.palette import write_encoder
 from support.steps import write_steps
 from support.videos import scenes_video
 from timespot.cli import main
-from timespot.encoders.vision import TorchVision
+from timespot.models.encoder.vision import TorchVision
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--spawn", action="store_true", help="start processes as macOS and Windows do, without fork")
-    parser.addoption("--browser", choices=["chromium", "firefox"], default="chromium", help="for tests/viewer")
+    parser.addoption("--browser", choices=["chromium", "firefox"], default="chromium", help="for tests/web/page")
 
 
 def pytest_configure(config):

@@ -3,26 +3,26 @@
 The names below are the whole public interface; submodules may change in any release.
 """
 
-from timespot.common.errors import TimespotError
-from timespot.common.report import Report
-from timespot.evaluation.ensemble import ensemble
-from timespot.evaluation.report import Scores, evaluate
+from timespot.api.find import find, steps, transcript
+from timespot.api.library import IndexedVideo, Library
+from timespot.api.narrations import narrations
+from timespot.api.results import Results
+from timespot.api.teach import Lesson, teach
+from timespot.core.errors import TimespotError
+from timespot.core.report import Report
+from timespot.core.spans import Evidence, Moment, Step
+from timespot.core.words import Utterance
 from timespot.exporting.export import export
-from timespot.grounders.models import Model, load_model
-from timespot.indexing.to_folder import extract
-from timespot.library import IndexedVideo, Library
-from timespot.media.cut import cut
-from timespot.media.probe import VideoInfo, probe
-from timespot.results import Results
-from timespot.search.understanding import Understanding
+from timespot.index.feature_folders.extract import extract
+from timespot.media.decode.probe import VideoInfo, probe
+from timespot.media.encode.cut import cut
+from timespot.research.evaluation.ensemble import ensemble
+from timespot.research.evaluation.report import Scores, evaluate
+from timespot.research.predict import predict
+from timespot.research.train import convert, train
+from timespot.search.models import Model, load_model
+from timespot.search.time.understanding import Understanding
 from timespot.store.notes import Note
-from timespot.timeline.spans import Evidence, Moment, Step
-from timespot.timeline.words import Utterance
-from timespot.workflows.find import find, steps, transcript
-from timespot.workflows.narrations import narrations
-from timespot.workflows.predict import predict
-from timespot.workflows.research import convert, train
-from timespot.workflows.teach import Lesson, teach
 
 __version__ = "0.2.0"
 __all__ = [

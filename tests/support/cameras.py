@@ -3,7 +3,7 @@
 import numpy as np
 
 from support.videos import RATE, numbered, write_video
-from timespot.media.timecode import NTSC
+from timespot.media.metadata.timecode import NTSC
 
 FILM, NTSC_30, NTSC_60 = 24 * NTSC, 30 * NTSC, 60 * NTSC
 

@@ -16,8 +16,8 @@ from support import systems
 _WRITES = {"os.rename", "os.remove", "os.mkdir", "sqlite3.connect"}
 _PRELOADED = [
     "timespot.cli",
-    "timespot.training.fit",
-    "timespot.encoders.towers",
+    "timespot.research.training.fit",
+    "timespot.models.encoder.torch_towers",
     "transformers.models.clip.modeling_clip",
     "transformers.models.auto.tokenization_auto",
     "torch._dynamo",

@@ -23,7 +23,7 @@ def launch(*arguments, **options):
 
 if __name__ == "__main__":
     from timespot.cli import main
-    from timespot.training.processes import start_accelerator
+    from timespot.research.training.processes import start_accelerator
 
     accelerator = start_accelerator()
     for command in json.loads(Path(sys.argv[1]).read_text()):

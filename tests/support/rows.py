@@ -4,8 +4,8 @@ import numpy as np
 
 import timespot
 from support.palette import COLOURS, WIDTH
-from timespot.datasets import features as stored
-from timespot.timeline.rows import unit
+from timespot.core.rows import unit
+from timespot.research.datasets import features as stored
 
 
 def scene_rows(scenes, rng, noise=0.02):

@@ -9,8 +9,8 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output, reports
-from timespot.common.progress import Progress, silent
-from timespot.timeline.clock import format_time, parse_time
+from timespot.core.clock import format_time, parse_time
+from timespot.core.progress import Progress, silent
 
 app = Typer()
 

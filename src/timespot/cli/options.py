@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from timespot.encoders import vision
+from timespot.models.encoder import vision
 
 Sentence = Annotated[str, Argument(help="What to look for: a description or a question.")]
 Video = Annotated[Path, Argument(help="A video file.")]

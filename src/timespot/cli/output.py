@@ -12,12 +12,12 @@ from dataclasses import asdict
 from itertools import compress
 from typing import TYPE_CHECKING, NoReturn
 
-from timespot.common.progress import Progress, show_preparations, silent
-from timespot.library import IndexedVideo
-from timespot.results import Results
-from timespot.timeline.clock import format_time
-from timespot.timeline.spans import Moment, Step
-from timespot.training.processes import is_launched
+from timespot.api.library import IndexedVideo
+from timespot.api.results import Results
+from timespot.core.clock import format_time
+from timespot.core.progress import Progress, show_preparations, silent
+from timespot.core.spans import Moment, Step
+from timespot.research.training.processes import is_launched
 
 if TYPE_CHECKING:
     import rich.progress

@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from timespot.cli.output import print_json, tell
-from timespot.common.report import Report
-from timespot.media.kinds import HIDDEN, SIDECAR, UNKNOWN
+from timespot.core.report import Report
+from timespot.media.discovery.kinds import HIDDEN, SIDECAR, UNKNOWN
 
 _NAMED = 3  # files for each reason
 _ROUTINE = "hidden, a sidecar, or not named as a video is (--json lists them all)"

@@ -9,9 +9,9 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output, reports
-from timespot.datasets.formats import MadSpans
-from timespot.evaluation.metrics import ProtocolName
-from timespot.evaluation.predictions import Format
+from timespot.research.datasets.formats import MadSpans
+from timespot.research.evaluation.metrics import ProtocolName
+from timespot.research.evaluation.predictions import Format
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +99,7 @@ def train(
 def _settings(overrides: list[str] | None) -> dict[str, Any]:
     if not overrides:
         return {}
-    from timespot.training.recipe import parse_override  # loads PyTorch
+    from timespot.research.training.recipe import parse_override  # loads PyTorch
 
     return dict(map(parse_override, overrides))
 

@@ -8,12 +8,12 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output
-from timespot.common.errors import TimespotError, UsageError
+from timespot.core.clock import format_time
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.outputs import is_among
 from timespot.exporting.export import check_export
-from timespot.grounders.models import ZERO_SHOT
-from timespot.media.overwrite import is_among
+from timespot.search.models import ZERO_SHOT
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.clock import format_time
 
 app = Typer()
 

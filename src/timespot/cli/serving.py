@@ -7,8 +7,8 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options
-from timespot.common.errors import require
-from timespot.grounders.models import ZERO_SHOT
+from timespot.core.errors import require
+from timespot.search.models import ZERO_SHOT
 
 app = Typer()
 
@@ -33,6 +33,6 @@ def serve(
 def mcp(library: options.LibraryPath = None) -> None:
     """Let an assistant search, read transcripts and look at frames, by MCP over standard input and output."""
     require("mcp", "mcp")
-    from timespot.assistant import create_server
+    from timespot.mcp import create_server
 
     create_server(timespot.Library(library)).run()

@@ -9,8 +9,8 @@ from typer import Argument, Option, Typer
 
 import timespot
 from timespot.cli import options, output, reports
-from timespot.encoders.speech import DEFAULT_SPEECH
-from timespot.timeline.clock import format_time, split_times
+from timespot.core.clock import format_time, split_times
+from timespot.models.speech.transcribe import DEFAULT_SPEECH
 
 app = Typer()
 notes_app = Typer(no_args_is_help=True, help="Say what happens when. Searches use a note at once.")

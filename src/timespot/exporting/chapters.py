@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
-from timespot.common.errors import TimespotError
-from timespot.datasets.subtitles import is_named_for
+from timespot.core.clock import format_time
+from timespot.core.errors import TimespotError
+from timespot.core.outputs import is_among, written_by
+from timespot.core.spans import Span
+from timespot.core.words import Utterance
 from timespot.exporting.selections import Selection, nothing_to_export
 from timespot.exporting.text import one_line
 from timespot.exporting.transcripts import formatted
-from timespot.media.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from timespot.media.overwrite import is_among, written_by
-from timespot.timeline.clock import format_time
-from timespot.timeline.spans import Span
-from timespot.timeline.words import Utterance
+from timespot.media.discovery.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
+from timespot.notes.subtitles import is_named_for
 
 _WORD_JOINER = "\u2060"  # invisible
 _MARKUP = {"srt": re.compile(r"\\(?=\w)|<(?=[/a-zA-Z])|\{"), "vtt": re.compile(r"\\(?=\w)")}

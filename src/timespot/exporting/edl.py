@@ -14,7 +14,7 @@ from itertools import count
 from timespot.exporting.otio import timeline, timeline_item, write_with
 from timespot.exporting.sequence import Clip, EditSequence, Media
 from timespot.exporting.text import one_line
-from timespot.media.timecode import Timebase
+from timespot.media.metadata.timecode import Timebase
 
 log = logging.getLogger(__name__)
 

@@ -7,10 +7,12 @@ from functools import cache
 from numbers import Real
 from pathlib import Path
 
-from timespot.common.arguments import naming_wrong_types
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike, write_bytes
-from timespot.common.progress import Progress, silent
+from timespot.core.arguments import naming_wrong_types
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike, write_bytes
+from timespot.core.outputs import Output, has_content, is_among
+from timespot.core.progress import Progress, silent
+from timespot.core.spans import Moment, Step
 from timespot.exporting.chapters import as_chapters, check_not_transcript, transcribed_by
 from timespot.exporting.edl import as_edl
 from timespot.exporting.fcp_xml import as_fcp_xml
@@ -18,9 +20,7 @@ from timespot.exporting.otio import as_otio, load_otio
 from timespot.exporting.selections import Opener, Selection, as_selections, open_file, padded
 from timespot.exporting.sequence import as_sequence
 from timespot.exporting.tables import as_table
-from timespot.media.overwrite import Output, has_content, is_among
-from timespot.media.reel import Part, write_reel
-from timespot.timeline.spans import Moment, Step
+from timespot.media.encode.reel import Part, write_reel
 
 log = logging.getLogger(__name__)
 

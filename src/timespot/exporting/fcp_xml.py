@@ -13,8 +13,8 @@ from xml.etree.ElementTree import Element
 from timespot.exporting.otio import timeline, timeline_item, write_with
 from timespot.exporting.sequence import Clip, EditSequence, Media
 from timespot.exporting.text import file_name, file_url
-from timespot.media.mp4 import SOUND_RATE
-from timespot.media.timecode import Timebase
+from timespot.media.encode.mp4 import SOUND_RATE
+from timespot.media.metadata.timecode import Timebase
 
 MAX_CHANNELS = 8
 """The format gives each channel of sound a track of its own. A file's further channels are not placed."""

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from timespot.common.errors import TimespotError
-from timespot.media.sample import frame_at
-from timespot.timeline.clock import format_time
-from timespot.timeline.spans import Moment
+from timespot.core.clock import format_time
+from timespot.core.errors import TimespotError
+from timespot.core.spans import Moment
+from timespot.media.decode.sample import frame_at
 
 _ROWS, _PIXELS = 24, 200
 _HEADER = ("", "video", "start", "end", "recorded", "score", "match", "why")

@@ -5,7 +5,7 @@ from fractions import Fraction
 from types import ModuleType
 from typing import Any
 
-from timespot.common.errors import require
+from timespot.core.errors import require
 from timespot.exporting.sequence import Clip, EditSequence
 from timespot.exporting.text import file_name, file_url, one_line
 

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from timespot.common.figures import ACCENT, new_figure, save_figure
-from timespot.grounders.base import MATCH
-from timespot.media.probe import inspect
-from timespot.media.sample import thumbnail
-from timespot.timeline.clock import format_time
-from timespot.timeline.spans import Moment, Step
+from timespot.core.clock import format_time
+from timespot.core.grounder import MATCH
+from timespot.core.spans import Moment, Step
+from timespot.exporting.figures import ACCENT, new_figure, save_figure
+from timespot.media.decode.probe import inspect
+from timespot.media.decode.sample import thumbnail
 
 _SHOWN, _MATCHED, _WEAK = 5, "#f59e0b", "#9ca3af"
 

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike
-from timespot.common.report import reading
-from timespot.media.probe import Video, inspect_any, log_warnings
-from timespot.timeline.spans import Evidence, Moment, Span, Step
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike
+from timespot.core.report import reading
+from timespot.core.spans import Evidence, Moment, Span, Step
+from timespot.media.decode.probe import Video, inspect_any, log_warnings
 
 log = logging.getLogger(__name__)
 

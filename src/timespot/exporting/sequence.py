@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TypeVar
 
+from timespot.core.spans import Span
 from timespot.exporting.selections import Opener, Selection, with_files
-from timespot.media.probe import Video
-from timespot.media.sound_format import SoundFormat, sound_format
-from timespot.media.timecode import NTSC, Timebase, Timecode, timecode_of
-from timespot.timeline.spans import Span
+from timespot.media.audio.layout import SoundFormat, sound_format
+from timespot.media.decode.probe import Video
+from timespot.media.metadata.timecode import NTSC, Timebase, Timecode, timecode_of
 
 T = TypeVar("T", bound=Hashable)
 

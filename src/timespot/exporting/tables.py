@@ -4,8 +4,8 @@ import csv
 import io
 from collections.abc import Iterable, Sequence
 
-from timespot.datasets.tables import as_text_cell
 from timespot.exporting.selections import Selection
+from timespot.notes.tables import as_text_cell
 
 COLUMNS = "video", "start", "end", "score", "match", "query", "recorded", "evidence"
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pysubs2
 
-from timespot.common.errors import UsageError
-from timespot.common.files import write_bytes
-from timespot.media.overwrite import Output, has_content
-from timespot.timeline.words import Utterance
+from timespot.core.errors import UsageError
+from timespot.core.files import write_bytes
+from timespot.core.outputs import Output, has_content
+from timespot.core.words import Utterance
 
 log = logging.getLogger(__name__)
 

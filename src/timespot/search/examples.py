@@ -8,18 +8,18 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from timespot.channels.lens import Lens
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike
-from timespot.common.report import reading
-from timespot.grounders.by_example.brief import Shown
-from timespot.grounders.by_example.template import Reach, example_from, surroundings_of
-from timespot.media.names import UnclearName
-from timespot.media.probe import MAX_DURATION, inspect
+from timespot.core.clock import format_time, parse_times
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike
+from timespot.core.report import reading
+from timespot.core.rows import Features, unit
+from timespot.core.spans import Moment, Span
+from timespot.media.decode.probe import MAX_DURATION, inspect
+from timespot.media.discovery.names import UnclearName
+from timespot.search.by_example.brief import Shown
+from timespot.search.by_example.template import Reach, example_from, surroundings_of
+from timespot.search.picture.encoding import Lens
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.clock import format_time, parse_times
-from timespot.timeline.rows import Features, unit
-from timespot.timeline.spans import Moment, Span
 
 Pointer = PathLike | Moment | tuple[PathLike, float, float]
 """A picture file, "VIDEO@START-END", "VIDEO@TIME" for one frame, a moment that was found, or (video, start, end)."""
@@ -98,7 +98,7 @@ def shown(folder: LibraryFolder, lens: Lens, usual: np.ndarray, examples: Iterab
 
 
 def _photo(lens: Lens, path: Path) -> np.ndarray:
-    from timespot.media.photo import NotAPhoto, read_photo  # loads Pillow
+    from timespot.media.decode.photo import NotAPhoto, read_photo  # loads Pillow
 
     if not path.suffix and not path.exists():
         raise UsageError(f"There is no picture called {path}. For a video, add the times: {path.name}@1:05-1:10")

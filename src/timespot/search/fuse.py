@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from timespot.channels.base import Candidate, Channel, Question
+from timespot.core.spans import Span, covered
+from timespot.search.question import Candidate, Channel, Question
 from timespot.store.catalogue import Entry
-from timespot.timeline.spans import Span, covered
 
 _SAME_MOMENT = 0.4  # the share of a candidate that another channel's better one may cover; none, for every occurrence
 _FAR_LONGER, _LONG = 4.0, 30.0  # times, and seconds

@@ -3,23 +3,24 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from timespot.channels import Channels
-from timespot.channels.base import Allowance, Question
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import PathLike, as_paths
-from timespot.common.sentences import clean_sentence
-from timespot.grounders.base import Grounder
-from timespot.grounders.by_example.brief import Brief
-from timespot.grounders.by_example.method import ByExample, grounder_with_notes
-from timespot.grounders.by_example.notebook import Advice, Notebook
-from timespot.grounders.by_example.spans import WEIGHTS, Weights
-from timespot.grounders.by_example.taught import Taught
-from timespot.grounders.models import Model, grounder_for, load_model
-from timespot.grounders.zero_shot.method import ZeroShot, zero_shot_for
+from timespot.core.channels import NOTES, PICTURE
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike, as_paths
+from timespot.core.grounder import Grounder
+from timespot.core.sentences import clean_sentence
+from timespot.search.by_example.brief import Brief
+from timespot.search.by_example.method import ByExample, grounder_with_notes
+from timespot.search.by_example.notebook import Advice, Notebook
+from timespot.search.by_example.spans import WEIGHTS, Weights
+from timespot.search.by_example.taught import Taught
+from timespot.search.channels import Channels
 from timespot.search.english.dates import When
 from timespot.search.examples import Pointed, Pointer, shown
+from timespot.search.models import Model, grounder_for, load_model
+from timespot.search.question import Allowance, Question
+from timespot.search.zero_shot.method import ZeroShot, zero_shot_for
 from timespot.store.catalogue import Entry, at_hand, one_each
-from timespot.store.folder import NOTES, PICTURE, LibraryFolder
+from timespot.store.folder import LibraryFolder
 
 MAX_TOP = 1000
 CLOSER_BUDGET, FILLING_BUDGET, MAX_BUDGET = 30.0, 10.0, 3600.0

@@ -3,14 +3,14 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 
-from timespot.channels.base import Candidate, Channel, Question
-from timespot.grounders.base import MATCH, sigmoid
+from timespot.core.grounder import MATCH, sigmoid
+from timespot.core.spans import Moment
 from timespot.search.fuse import fuse
+from timespot.search.question import Candidate, Channel, Question
 from timespot.search.refine import refine
 from timespot.search.select import select
 from timespot.search.within import within
 from timespot.store.folder import LibraryFolder
-from timespot.timeline.spans import Moment
 
 log = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from timespot.channels.base import Candidate, Channel, Question
+from timespot.search.question import Candidate, Channel, Question
 
 
 def refine(question: Question, channels: Sequence[Channel], candidates: list[Candidate]) -> list[Candidate]:

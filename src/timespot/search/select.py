@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import islice, takewhile
 
-from timespot.channels.base import HOPELESS, Candidate, Channel, Question
-from timespot.common.errors import TimespotError
+from timespot.core.channels import PICTURE
+from timespot.core.errors import TimespotError
+from timespot.search.question import HOPELESS, Candidate, Channel, Question
 from timespot.store.catalogue import Entry
-from timespot.store.folder import PICTURE
 
 log = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from timespot.channels.base import Candidate, Channel, Question
-from timespot.timeline.spans import common
+from timespot.core.spans import common
+from timespot.search.question import Candidate, Channel, Question
 
 
 def within(question: Question, channels: Sequence[Channel], candidates: list[Candidate]) -> list[Candidate]:

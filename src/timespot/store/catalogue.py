@@ -14,10 +14,10 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal
 
-from timespot.common.report import BadVideo
-from timespot.media.discover import recording_order
-from timespot.media.drives import is_on_absent_drive
-from timespot.media.identity import Stamp, fingerprint
+from timespot.core.report import BadVideo
+from timespot.media.discovery.drives import is_on_absent_drive
+from timespot.media.discovery.identity import Stamp, fingerprint
+from timespot.media.discovery.walk import recording_order
 from timespot.store.database import Database
 
 _SCHEMA = """CREATE TABLE videos (

@@ -10,9 +10,9 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from timespot.common.errors import TimespotError, UsageError
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.spans import Evidence, Span
 from timespot.store.database import Database
-from timespot.timeline.spans import Evidence, Span
 
 MAX_MOMENTS = 1000
 """In one collection."""

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from timespot.common.errors import TimespotError, check_version
-from timespot.common.files import replacing
+from timespot.core.errors import TimespotError, check_version
+from timespot.core.files import replacing
 
 FORMAT_VERSION = 1
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")

@@ -13,28 +13,26 @@ import numpy as np
 import platformdirs
 from filelock import FileLock
 
-from timespot.common.errors import TimespotError
-from timespot.common.files import PathLike, as_path, read_versioned, write_json
-from timespot.common.terms import TERMS_VERSION
-from timespot.media.names import UnclearName, VideoNames
+from timespot.core.channels import PICTURE, SCREEN, SPEECH
+from timespot.core.errors import TimespotError
+from timespot.core.files import PathLike, as_path, read_versioned, write_json
+from timespot.core.rows import Features, row_count, unit
+from timespot.core.spans import Span
+from timespot.core.terms import TERMS_VERSION
+from timespot.core.words import Utterance, utterances_in
+from timespot.media.discovery.names import UnclearName, VideoNames
 from timespot.store.catalogue import Catalogue, Entry, at_hand, by_content
-from timespot.store.coarse import CoarseRows
 from timespot.store.collections import Collections
 from timespot.store.database import FORMAT_VERSION
 from timespot.store.notes import Notes
+from timespot.store.quick_rows import CoarseRows
 from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings, is_under
+from timespot.store.sparse_rows import filled
 from timespot.store.tracks import DamagedTrack, Tracks
 from timespot.store.vectors import remove_videos
 from timespot.store.words import WordIndex
-from timespot.timeline.rows import Features, row_count, unit
-from timespot.timeline.spans import Span
-from timespot.timeline.sparse import filled
-from timespot.timeline.words import Utterance, utterances_in
 
-PICTURE = "picture"
-"""The channel whose track makes a video `ready`."""
-SPEECH, SCREEN, NOTES = "speech", "screen", "notes"
 QUICK = "quick"
 """The track of a video's coarse picture rows, until it is ready."""
 _SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from timespot.common.errors import TimespotError
-from timespot.store.folder import QUICK, SCREEN, SPEECH, LibraryFolder
+from timespot.core.channels import SCREEN, SPEECH
+from timespot.core.errors import TimespotError
+from timespot.store.folder import QUICK, LibraryFolder
 
 _DAY = 24 * 3600
 _IDLE = 30 * _DAY

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.common.errors import TimespotError
-from timespot.common.files import write_bytes
-from timespot.encoders.meaning import Meanings, SentenceModel
+from timespot.core.errors import TimespotError
+from timespot.core.files import write_bytes
+from timespot.models.sentence.meaning import Meanings, SentenceModel
 
 
 class MeaningCache:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.sentences import clean_sentence
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.sentences import clean_sentence
 from timespot.store.catalogue import Catalogue, Entry, best_place, by_content
 from timespot.store.database import Database
 

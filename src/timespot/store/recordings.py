@@ -9,17 +9,17 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from timespot.common.errors import TimespotError
-from timespot.common.progress import Progress
-from timespot.media.gopro import is_chapter
-from timespot.media.identity import Stamp
-from timespot.media.probe import tagged_file
-from timespot.media.recording_time import recording_time
-from timespot.media.source import open_container
-from timespot.media.tags import TaggedFile, Tags, are_tags, read_tags
+from timespot.core.errors import TimespotError
+from timespot.core.progress import Progress
+from timespot.core.recorded import Recorded
+from timespot.media.decode.probe import tagged_file
+from timespot.media.decode.source import open_container
+from timespot.media.discovery.identity import Stamp
+from timespot.media.metadata.gopro import is_chapter
+from timespot.media.metadata.recording_time import recording_time
+from timespot.media.metadata.tags import TaggedFile, Tags, are_tags, read_tags
 from timespot.store.catalogue import Catalogue, Entry
 from timespot.store.database import Database
-from timespot.timeline.recorded import Recorded
 
 log = logging.getLogger(__name__)
 

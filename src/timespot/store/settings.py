@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from timespot.common.errors import TimespotError
-from timespot.common.files import PathLike, read_versioned, write_json
+from timespot.core.errors import TimespotError
+from timespot.core.files import PathLike, read_versioned, write_json
 
 FORMAT_VERSION = 1
 _REMEDY = "Delete it, and give timespot index the folders, --channels and --narration again."

@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock, Timeout
 
-from timespot.common.errors import TimespotError
-from timespot.common.files import read_json, replacing, write_json
+from timespot.core.errors import TimespotError
+from timespot.core.files import read_json, replacing, write_json
 
 log = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from timespot.store.scanning import scanner
+from timespot.store.vector_scan import scanner
 
 FILE_NAME = "vectors-1.sqlite"
 """With the version of its format. It is derived, so another version only makes another file."""

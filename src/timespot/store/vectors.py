@@ -19,11 +19,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from timespot.common.progress import Progress, silent
+from timespot.core.progress import Progress, silent
 from timespot.store.catalogue import Entry
-from timespot.store.scanning import Scanner, scanner
 from timespot.store.tracks import DamagedTrack
 from timespot.store.vector_file import FILE_NAME, KEY_BITS, Held, Keys, Snapshot, VectorFile
+from timespot.store.vector_scan import Scanner, scanner
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from rapidfuzz import fuzz, process
 
-from timespot.common.terms import COMMON, is_unspaced, stem, terms_of
-from timespot.timeline.words import Utterance
+from timespot.core.terms import COMMON, is_unspaced, stem, terms_of
+from timespot.core.words import Utterance
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS tracks (id INTEGER PRIMARY KEY, content TEXT UNIQUE, stamp TEXT, lines INTEGER);

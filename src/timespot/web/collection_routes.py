@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from timespot.common.errors import UsageError
+from timespot.core.errors import UsageError
+from timespot.core.spans import Span
 from timespot.store.collections import MAX_MOMENTS, Kept, Origin
-from timespot.timeline.spans import Span
 from timespot.web.context import Current, Key, Seconds, Sentence
 from timespot.web.guard import MAX_BODY
 

@@ -9,10 +9,10 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 from pydantic import Field
 
-from timespot.common.sentences import MAX_SENTENCE
-from timespot.indexing.job import Job
-from timespot.library import Library
-from timespot.media.probe import Video, inspect_any
+from timespot.api.job import Job
+from timespot.api.library import Library
+from timespot.core.sentences import MAX_SENTENCE
+from timespot.media.decode.probe import Video, inspect_any
 from timespot.store.catalogue import Catalogue, Entry, best_place
 from timespot.store.folder import LibraryFolder
 from timespot.web.guard import host_name, is_loopback

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from timespot import channels
-from timespot.channels.picture_rows import QuickExtractor
-from timespot.indexing.job_state import Activity
-from timespot.media.kinds import SOUND_SUFFIXES
+from timespot.api.job_state import Activity
+from timespot.core.channels import PICTURE, SPEECH
+from timespot.index.extractors import extractors_named
+from timespot.index.extractors.picture import QuickExtractor
+from timespot.media.discovery.kinds import SOUND_SUFFIXES
 from timespot.store.catalogue import Entry, State
-from timespot.store.folder import PICTURE, QUICK, SPEECH, LibraryFolder
+from timespot.store.folder import QUICK, LibraryFolder
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Pass:
 
 def passes(folder: LibraryFolder, videos: Mapping[Entry, State], activity: Activity) -> list[Pass]:
     """In the order of work. A video whose file is away counts only for the passes that it has had."""
-    extractors, heard = channels.extractors(folder.settings.channels), folder.tracks(SPEECH).stamps()
+    extractors, heard = extractors_named(folder.settings.channels), folder.tracks(SPEECH).stamps()
     found = []
     for name, extractor in (({QUICK: QuickExtractor} if PICTURE in extractors else {}) | extractors).items():
         done = _done(folder, name, list(videos))

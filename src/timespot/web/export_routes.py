@@ -7,13 +7,13 @@ from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot.common.errors import TimespotError
+from timespot.core.errors import TimespotError
+from timespot.core.spans import Evidence, Span
 from timespot.exporting.export import as_document
 from timespot.exporting.selections import Selection
-from timespot.media.probe import Video
+from timespot.media.decode.probe import Video
 from timespot.search.parse import MAX_TOP
 from timespot.store.catalogue import Entry
-from timespot.timeline.spans import Evidence, Span
 from timespot.web.context import Current, Id, Seconds, Sentence, Viewer
 from timespot.web.reels import Reel
 

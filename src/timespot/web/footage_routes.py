@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, HTTPException, Request
 from pydantic import BaseModel, Field
 
-from timespot.channels.base import Hearing
-from timespot.encoders.spec import DEFAULT_ENCODER
-from timespot.indexing.plan import checked_extractors
+from timespot.index.extractors.base import Hearing
+from timespot.index.plan import checked_extractors
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.web.context import Current, Id, Viewer
 from timespot.web.wording import for_page
 

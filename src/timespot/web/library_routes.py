@@ -7,11 +7,11 @@ from pathlib import Path
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from timespot import channels
-from timespot.indexing.job import State as JobState
-from timespot.media.discover import recording_order
+from timespot.api.job import State as JobState
+from timespot.core.channels import SPEECH
+from timespot.index.extractors import extractors_named
+from timespot.media.discovery.walk import recording_order
 from timespot.store.catalogue import Entry, State, one_each
-from timespot.store.folder import SPEECH
 from timespot.web.context import Current, Viewer
 from timespot.web.coverage import Pass, passes
 from timespot.web.models import Teaching
@@ -115,7 +115,7 @@ def library(viewer: Current) -> Contents:
         videos=[listed(entry) for entry in entries],
         displaced=[listed(entry, is_displaced=True) for entry in displaced],
         folders=_folders(viewer),
-        channels=list(channels.extractors(viewer.folder.settings.channels)),
+        channels=list(extractors_named(viewer.folder.settings.channels)),
         models=viewer.models.names(),
         model=viewer.models.default,
     )

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from itertools import groupby
 
-from timespot.common.terms import COMMON, is_unspaced, stem, terms_of
+from timespot.core.terms import COMMON, is_unspaced, stem, terms_of
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from PIL import Image
 from pydantic import BaseModel
 from starlette.background import BackgroundTask
 
-from timespot.common.errors import UsageError
-from timespot.media.audio import samples
-from timespot.media.cut import clip_end, write_clip
-from timespot.media.probe import Video
-from timespot.media.sample import thumbnail as picture_at
+from timespot.core.errors import UsageError
+from timespot.media.audio.sound import samples
+from timespot.media.decode.probe import Video
+from timespot.media.decode.sample import thumbnail as picture_at
+from timespot.media.encode.cut import clip_end, write_clip
 from timespot.web.context import Current, Id, Seconds, Viewer
 from timespot.web.previews import LONGEST
 

@@ -8,11 +8,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.grounders.models import CONFIG, ZERO_SHOT, Model, load_model
-from timespot.library import Library
+from timespot.api.library import Library
+from timespot.api.teach import teach
+from timespot.core.errors import TimespotError, UsageError
+from timespot.search.models import CONFIG, ZERO_SHOT, Model, load_model
 from timespot.web.wording import for_page
-from timespot.workflows.teach import teach
 
 log = logging.getLogger(__name__)
 

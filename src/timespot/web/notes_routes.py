@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.datasets.steps import MAX_STEPS
-from timespot.datasets.written import video_name
+from timespot.core.errors import TimespotError, UsageError
 from timespot.exporting.tables import as_csv
+from timespot.notes.step_lists import MAX_STEPS
+from timespot.notes.written import video_name
 from timespot.store.notes import Note
 from timespot.web.context import Current, Id, Seconds, Sentence, Upload
 from timespot.web.models import Teaching

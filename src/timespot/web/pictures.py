@@ -7,9 +7,9 @@ from pathlib import Path
 
 import platformdirs
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import write_bytes
-from timespot.media.photo import read_photo
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import write_bytes
+from timespot.media.decode.photo import read_photo
 from timespot.web.wording import for_page
 
 _KEPT = 64

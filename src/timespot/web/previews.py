@@ -8,8 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
-from timespot.media.cut import write_clip
-from timespot.media.probe import Video
+from timespot.media.decode.probe import Video
+from timespot.media.encode.cut import write_clip
 
 LONGEST = 120.0
 """Seconds."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from timespot.common.errors import TimespotError
+from timespot.core.errors import TimespotError
 from timespot.exporting.export import write_as_reel
 from timespot.exporting.selections import Opener, Selection
 from timespot.web.wording import collected_warnings

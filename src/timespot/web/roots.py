@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.common.files import as_path
-from timespot.media.kinds import why_not_folder
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import as_path
+from timespot.media.discovery.kinds import why_not_folder
 from timespot.store.settings import is_under
 
 

@@ -6,13 +6,13 @@ from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot.datasets.steps import pasted_steps
+from timespot.core.channels import PICTURE
+from timespot.core.spans import Evidence, Moment, Step
+from timespot.notes.step_lists import pasted_steps
 from timespot.search.examples import MAX_EXAMPLES, MAX_SECONDS, Pointer
-from timespot.search.understanding import Understanding
+from timespot.search.time.understanding import Understanding
 from timespot.store.catalogue import Entry
-from timespot.store.folder import PICTURE
 from timespot.store.settings import is_under
-from timespot.timeline.spans import Evidence, Moment, Step
 from timespot.web.context import Current, Id, Key, Seconds, Sentence, Upload, Viewer
 from timespot.web.marking import Piece, marked
 from timespot.web.wording import collected_warnings, for_page

@@ -14,11 +14,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from threadpoolctl import threadpool_limits
 
-from timespot.common.errors import TimespotError, UsageError
-from timespot.encoders.hub import canonical
-from timespot.grounders.models import ZERO_SHOT, grounder_for
-from timespot.indexing.job import Job
-from timespot.library import Library
+from timespot.api.job import Job
+from timespot.api.library import Library
+from timespot.core.errors import TimespotError, UsageError
+from timespot.models.hub import canonical
+from timespot.search.models import ZERO_SHOT, grounder_for
 from timespot.store.collections import NoSuchCollection
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import NoSuchNote

@@ -6,9 +6,9 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
+from timespot.core.channels import SPEECH
+from timespot.core.words import timed_lines
 from timespot.exporting.transcripts import formatted
-from timespot.store.folder import SPEECH
-from timespot.timeline.words import timed_lines
 from timespot.web.context import Current, Id
 
 router = APIRouter(prefix="/videos/{video}")

@@ -8,9 +8,9 @@ from datetime import date, datetime, time, timedelta
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from timespot.common.errors import UsageError
-from timespot.common.terms import terms_of
-from timespot.timeline.recorded import in_machine_zone
+from timespot.core.errors import UsageError
+from timespot.core.recorded import in_machine_zone
+from timespot.core.terms import terms_of
 
 When = str | date | datetime
 """ISO 8601, such as "2026-03-01" or "2026-03-01 14:30"; words, such as "yesterday"; or a date or a datetime."""

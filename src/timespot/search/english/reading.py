@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from timespot.common.errors import UsageError
+from timespot.core.errors import UsageError
 from timespot.search.english import anchors
 from timespot.search.english.dates import CLOCK_PHRASE, DATE_PHRASE, Period, may_hold_a_date, period_of
 from timespot.search.english.grammar import ASKING, AUXILIARY, DETERMINER, PREPOSITION, SUBJECT, is_personal

@@ -1,0 +1,1 @@
+"""The public calls and their result types. The command line, the viewer and MCP use nothing else."""

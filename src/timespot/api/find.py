@@ -1,0 +1,187 @@
+"""One question about one video, which is indexed first if need be."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from timespot.api.library import Library
+from timespot.api.results import Results
+from timespot.core.arguments import naming_wrong_types
+from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.errors import TimespotError
+from timespot.core.files import PathLike
+from timespot.core.outputs import Output
+from timespot.core.progress import Progress, silent
+from timespot.core.report import Report
+from timespot.core.spans import Step
+from timespot.core.words import Utterance
+from timespot.exporting.transcripts import transcript_output
+from timespot.index.extractors.base import Hearing
+from timespot.index.plan import checked_extractors
+from timespot.index.to_library import index_videos
+from timespot.media.decode.probe import inspect, inspect_any, log_warnings
+from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.models.hub import canonical
+from timespot.notes.step_lists import as_steps
+from timespot.research.evaluation.outputs import plot_output
+from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
+from timespot.search.parse import check_request
+from timespot.store.folder import LibraryFolder
+
+
+@naming_wrong_types
+def find(
+    video: PathLike,
+    sentence: str,
+    *,
+    top: int = 5,
+    model: PathLike | Model = ZERO_SHOT,
+    library: PathLike | Library | None = None,
+    encoder: str | None = None,
+    plot: PathLike | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Results:
+    """Find a sentence's moments in one video. It is indexed first, so a second question is quick.
+
+    Args:
+        video: The file.
+        sentence: A description or a question.
+        top: How many moments to give at most.
+        model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+        library: Where the video's features are kept. By default the user's own library.
+        encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
+        plot: A picture to draw: the score over time, and the first moments' thumbnails.
+        force: Replace `plot` even if it is not a plot.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Returns:
+        Moments, as `Library.search` gives them.
+
+    Example:
+        >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]
+    """
+    sentence, path = check_request(sentence, top), Path(os.path.realpath(Path(video)))
+    loaded, opened, picture = load_model(model), _library(library), _plot(plot, force, [path])
+    if picture:
+        inspect(path)  # a file of sound has no picture to plot
+    _index_one(opened, video, loaded, encoder, progress)
+    moments = opened.search(sentence, video=path, top=top, model=loaded)
+    if picture:
+        from timespot.exporting.plot import plot_moments
+
+        with picture.writing() as target:
+            plot_moments(path, sentence, opened.curve(sentence, path, model=loaded), moments, target)
+    return moments
+
+
+@naming_wrong_types
+def steps(
+    video: PathLike,
+    steps: PathLike | Sequence[str],
+    *,
+    model: PathLike | Model = ZERO_SHOT,
+    channels: str | Iterable[str] | None = None,
+    library: PathLike | Library | None = None,
+    encoder: str | None = None,
+    plot: PathLike | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> list[Step]:
+    """Find when each step of a recipe, checklist or procedure began and ended, as `Library.steps` does.
+
+    Args:
+        video: A file, which is indexed first; or the name of a video in the library, which need not be at hand.
+        steps: Sentences in their order, or a text file with one a line.
+        model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
+        channels: "picture" leaves the library's notes out.
+        library: Where the video's features are kept. By default the user's own library.
+        encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
+        plot: A picture to draw: each step as a bar on the video's timeline.
+        force: Replace `plot` even if it is not a plot.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Returns:
+        One `Step` for each, in the list's order.
+
+    Example:
+        >>> mug, door = timespot.steps("footage/day one.mp4", ["take the red mug", "open the blue door"])
+    """
+    video, sentences = Path(video), as_steps(steps)
+    loaded, opened, picture = load_model(model), _library(library), _plot(plot, force, [video])
+    if video.is_file() or not opened.encoder:
+        _index_one(opened, video, loaded, encoder, progress)
+        _index_channel(opened, Path(os.path.realpath(video)), PICTURE, progress)
+    found = opened.steps(video, sentences, model=loaded, channels=channels)
+    if picture:
+        from timespot.exporting.plot import plot_steps
+
+        indexed = opened.video(video)
+        with picture.writing() as target:
+            plot_steps(Path(indexed.path), indexed.duration, found, target)
+    return found
+
+
+@naming_wrong_types
+def transcript(
+    video: PathLike,
+    out: PathLike | None = None,
+    *,
+    library: PathLike | Library | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> list[Utterance]:
+    """What is said in a video, as `Library.transcript` gives it.
+
+    Args:
+        video: A file, whose speech is indexed first; or the name of a video in the library.
+        out: A file to write it to as well: .srt, .vtt or .txt.
+        library: Where the transcript is kept. By default the user's own library.
+        force: Replace `out` even if it is not an unchanged transcript.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Example:
+        >>> timespot.transcript("footage/day one.mp4")
+        []
+    """
+    video, opened = Path(video), _library(library)
+    if out is not None:
+        transcript_output(Path(out), force)  # refuse before the long wait
+    if video.is_file() or not opened.encoder:
+        _index_channel(opened, Path(os.path.realpath(video)), SPEECH, progress)
+    return opened.transcript(video, out, force=force)
+
+
+def _library(library: PathLike | Library | None) -> Library:
+    return library if isinstance(library, Library) else Library(library)
+
+
+def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output | None:
+    if plot is None:
+        return None
+    output = plot_output(Path(plot), force)
+    output.check(inputs)
+    return output
+
+
+def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:
+    path = Path(os.path.realpath(video))
+    if path.is_dir():
+        raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")
+    encoder = canonical(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
+    grounder_for(model, encoder, None, f"the library {library.path}")  # refuse before the long wait
+    found = inspect_any(path)  # a bad file is an error here, where `index` would only warn of it
+    report = library.index(path, encoder=encoder, progress=progress)
+    if report.failed:
+        raise TimespotError(report.failed[str(path)])
+    if not report.done:  # `index` has not opened the file, and so has said nothing of it
+        log_warnings(found)
+
+
+def _index_channel(library: Library, path: Path, channel: str, progress: Progress) -> None:
+    """Make one track, whatever channels the library remembers."""
+    inspect_any(path)
+    extractors, report = checked_extractors(channel, library.encoder or DEFAULT_ENCODER, "auto", Hearing()), Report()
+    index_videos(LibraryFolder(library.path), [path], extractors, report, progress)
+    if report.failed:
+        raise TimespotError(report.failed[str(path)])

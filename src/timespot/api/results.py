@@ -1,0 +1,34 @@
+"""What a search gives."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from timespot.core.spans import Moment
+from timespot.exporting.notebook import as_html
+from timespot.search.time.understanding import Understanding
+
+
+class Results(list[Moment]):
+    """A list of moments that knows its question. In a notebook it shows as a table of thumbnails.
+
+    Attributes:
+        query: The sentence as it was given.
+        understood: How it was read.
+    """
+
+    def __init__(self, query: str, moments: Iterable[Moment], understood: Understanding) -> None:
+        super().__init__(moments)
+        self.query, self.understood = query, understood
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Results(self.query, found, self.understood) if isinstance(index, slice) else found
+
+    def as_json(self) -> dict[str, Any]:
+        """What `timespot search --json` prints, as plain data."""
+        moments = [asdict(moment) | {"score": round(moment.score, 4)} for moment in self]
+        return {"query": self.query, "moments": moments, "understood": asdict(self.understood)}
+
+    def _repr_html_(self) -> str:
+        return as_html(self, [str(self.understood) or self.query, *self.understood.warnings()])

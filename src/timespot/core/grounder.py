@@ -1,0 +1,113 @@
+"""The seam between the methods and everything that uses them. NumPy only."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from timespot.core.rows import Features
+from timespot.core.spans import Evidence
+from timespot.models.encoder.text import Text, TextSource
+from timespot.search.steps.placing import StepEvidence, from_curves
+from timespot.search.zero_shot.searched import Searched
+
+MATCH = 0.5
+"""The score from which a moment counts as a match."""
+CURVE_SPANS = 20
+"""Spans from which a curve is drawn, for a method that scores no rows."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    spans: np.ndarray
+    """(n, 2) seconds, best first."""
+    scores: np.ndarray
+    """(n,) falling, in [0, 1]."""
+    curve: np.ndarray | None = None
+    """(m, 2) times and scores in [0, 1] across the video, from methods that score every row."""
+    windows: np.ndarray | None = None
+    """(k, 2) seconds: what the method's pre-filter let through, best first."""
+    searched: Searched | None = None
+    """From a method whose scores allow for how much footage it was shown."""
+    evidence: Sequence[tuple[Evidence, ...]] | None = None
+    """For each span, from a method that may have more to go by than the sentence."""
+
+    def curve_over(self, times: np.ndarray, stride: float) -> np.ndarray:
+        """`curve` or, from a method that scores only spans, each of `times` with its best span's score."""
+        if self.curve is not None:
+            return self.curve
+        inside = (times[:, None] + stride > self.spans[:, 0]) & (times[:, None] < self.spans[:, 1])
+        return np.column_stack([times, (inside * self.scores).max(1)])
+
+
+class Grounder(ABC):
+    text: TextSource
+    identity: str
+    """Changes whenever the answers could."""
+    threshold: float = MATCH
+    """The raw score that `answer` maps to MATCH."""
+    reach: float = 600.0
+    """Seconds of video to show it on each side of a candidate, when it is not shown the whole video."""
+    reads_whole_videos: bool = False
+    """Whether how it sees a part depends on all the rest. It is then given every row, and `Features.wanted`."""
+
+    @abstractmethod
+    def prepare(self, features: Features) -> Any:
+        """Do all the work that does not depend on the sentence."""
+
+    @abstractmethod
+    def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
+        """Between one and `top` spans for each sentence, with raw scores."""
+
+    def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
+        """Where the steps of a list may lie in a whole video. By default, judged by each one's own curve."""
+        video, times = self.prepare(features), features.seconds(np.arange(len(features)))
+        answers = (self.ground(video, [text], CURVE_SPANS)[0] for text in texts)
+        return from_curves(features, [answer.curve_over(times, features.stride) for answer in answers])
+
+    def stand_in(self, sentence: str) -> "Grounder | None":
+        """Another grounder that should answer this sentence in its place."""
+        return None
+
+    def answer(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
+        """`ground`, with the odds of each score rescaled so that `threshold` becomes MATCH."""
+        odds = self.threshold / (1 - self.threshold)
+        return [
+            replace(a, scores=a.scores / (a.scores + odds * (1 - a.scores))) for a in self.ground(video, texts, top)
+        ]
+
+
+def assign(grounder: Grounder, text: Text) -> tuple[Grounder, Text]:
+    """The grounder that answers a sentence, and the sentence as that one reads it."""
+    other = grounder.stand_in(text.sentence)
+    return (other, other.text.embed([text.sentence])[0]) if other else (grounder, text)
+
+
+@runtime_checkable
+class Searchable(Protocol):
+    """A grounder whose likely places can be found by inner product, and so kept in a vector index."""
+
+    identity: str
+    text: TextSource
+
+    def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Times (n,) and vectors (n, width) for a video."""
+
+    def query_vector(self, text: Text) -> np.ndarray:
+        """The (width,) vector to compare with the keys; or (n, width) for n different ways of looking."""
+
+
+def sigmoid(values: ArrayLike) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(np.asarray(values, dtype=np.float64) / 2)
+
+
+def logit(probabilities: np.ndarray) -> np.ndarray:
+    """The inverse of `sigmoid`. Certainty becomes a large finite number, so that log-odds can be added."""
+    return 2 * np.arctanh(np.clip(2 * probabilities.astype(np.float64) - 1, -1 + 1e-16, 1 - 1e-16))
+
+
+def row_curve(features: Features, scores: np.ndarray) -> np.ndarray:
+    return np.stack([features.seconds(np.arange(len(features)) + 0.5), scores], axis=1)

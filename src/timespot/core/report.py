@@ -1,0 +1,71 @@
+"""An account of each file in a long job, in which one bad file does not stop the others."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeVar
+
+from timespot.core.errors import TimespotError
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class BadVideo(TimespotError):
+    """A fault in one file, which need not stop the others."""
+
+
+@dataclass
+class Report:
+    """What became of each video, by path.
+
+    Attributes:
+        done: The videos that this run worked on and finished.
+        unchanged: Those that were already there, perhaps under another path.
+        failed: Those that could not be done, each with the reason.
+        skipped: The other files and folders that were met, each with the reason.
+        warnings: For videos of which not everything could be used, what and why.
+        missing: The library's videos from these places whose files are not there now. They are kept.
+    """
+
+    done: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+
+
+def remark(report: Report, path: Path, *warnings: str) -> None:
+    """Record warnings that have been logged."""
+    if warnings:
+        report.warnings[str(path)] = list(dict.fromkeys([*report.warnings.get(str(path), ()), *warnings]))
+
+
+@contextmanager
+def attempt(report: Report, path: Path) -> Iterator[None]:
+    """Record a fault in this file, and go on."""
+    try:
+        yield
+    except BadVideo as error:
+        report.failed[str(path)] = str(error)
+        log.warning("%s", error)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Blame the file for whatever goes wrong inside."""
+    try:
+        yield
+    except TimespotError as error:
+        raise BadVideo(str(error)) from error
+    except OSError as error:
+        raise BadVideo(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def blamed_on(path: Path, items: Iterator[T]) -> Iterator[T]:
+    """Blame the file for what goes wrong in making the items, but not in using them."""
+    with reading(path):
+        yield from items

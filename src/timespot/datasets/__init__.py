@@ -1,1 +1,0 @@
-"""Annotations, notes and stored features, in the field's own formats."""

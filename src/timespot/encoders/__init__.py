@@ -1,1 +1,0 @@
-"""Frames, text and speech to vectors or words."""

@@ -1,0 +1,1 @@
+"""Extracting the text on screen."""

@@ -1,0 +1,1 @@
+"""The folders of features that `extract` writes and `index` takes in."""

@@ -1,0 +1,123 @@
+"""Videos to a folder of features that record their encoder and stride."""
+
+import logging
+import shutil
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from timespot.core.arguments import naming_wrong_types
+from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.errors import TimespotError
+from timespot.core.files import PathLike, as_path, as_paths
+from timespot.core.progress import Progress, silent
+from timespot.core.report import Report, attempt
+from timespot.index.extractors.base import Hearing, Origin
+from timespot.index.feature_folders.cluster import cluster_tasks
+from timespot.index.feature_folders.tags import write_extracted_tags
+from timespot.index.feature_folders.tracks import ExtractedTracks
+from timespot.index.loop import Destination, extract_tracks
+from timespot.index.plan import checked_extractors, settle_report, usable_file
+from timespot.media.discovery.identity import VideoFile
+from timespot.media.discovery.walk import find_videos
+from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
+from timespot.models.encoder.vision import Precision
+from timespot.models.hub import canonical
+from timespot.research.datasets import features as stored
+
+log = logging.getLogger(__name__)
+
+_OURS = "", "tags/", "tracks/*/"
+
+
+class _FeatureFolder:
+    def __init__(self, folder: Path, precision: Precision) -> None:
+        self._folder, self.drafts = folder, folder / ".unfinished" / precision
+        self._finished = {video.name: video for video in stored.finished_videos(folder)}
+        self._owners = stored.strangers(folder) | {stored.folded(n): video for n, video in self._finished.items()}
+
+    def _record(self, file: VideoFile) -> stored.Extracted:
+        path = file.video.path
+        return stored.named(stored.Extracted(path.stem, str(path), file.fingerprint, file.video.duration), self._owners)
+
+    def has(self, file: VideoFile) -> bool:
+        found = self._finished.get(self._record(file).name)
+        return found is not None and found.fingerprint == file.fingerprint
+
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
+        record = self._record(file)
+        if old := self._finished.get(record.name):
+            kept = stored.set_aside(self._folder, old)
+            log.warning("%s held another video before. That one's features are now in %s.", record.path, kept)
+        stored.write_video(self._folder, record, rows, origin)
+
+    def settle(self, file: VideoFile, *, succeeded: bool) -> None:
+        """A folder has no catalogue to update."""
+
+
+@naming_wrong_types
+def extract(
+    paths: PathLike | Iterable[PathLike],
+    out: PathLike,
+    *,
+    encoder: str | None = None,
+    precision: Precision = "auto",
+    channels: str | Iterable[str] = PICTURE,
+    speech_model: str | None = None,
+    language: str | None = None,
+    words: str | None = None,
+    ray: str | None = None,
+    progress: Progress = silent,
+) -> Report:
+    """Encode the videos that a folder of features lacks. A stopped run resumes.
+
+    Args:
+        paths: Videos, or folders to look through.
+        out: The folder. `train`, `predict` and `Library.index` read it.
+        encoder: A model id or folder. By default the one that `out` records, or else SigLIP 2.
+        precision: "auto" is the fastest here; or "int8", "half" or "fp32".
+        channels: Which of "picture", "speech" and "screen" to extract.
+        speech_model: A Whisper id or folder.
+        language: The language that is spoken, such as "en". By default it is detected.
+        words: Your own terms, with commas between, as they should be spelled.
+        ray: A Ray cluster's address, or "local" to start one.
+        progress: Called with what is being done, how much is done, and the total.
+
+    Returns:
+        What became of each video. A bad one is reported there, not raised.
+
+    Example:
+        >>> report = timespot.extract("footage", "features")
+    """
+    folder, report = as_path(out), Report()
+    name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
+    extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
+    videos, files = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report), []
+    outcome = Report(failed=report.failed, warnings=report.warnings)
+    stored.start_folder(folder, name, encoder_spec(name).stride)
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            for path in videos:
+                with attempt(report, path):
+                    files.append(usable_file(path, extractors, report))
+                    write_extracted_tags(folder, files[-1])
+            for channel, extractor in extractors.items():
+                other = ExtractedTracks(folder / "tracks" / channel, extractor)
+                destination: Destination = _FeatureFolder(folder, precision) if channel == PICTURE else other
+                usable = (file for file in files if channel == SPEECH or not file.video.only_sound)
+                missing = [f for f in usable if not destination.has(f) and str(f.video.path) not in report.failed]
+                extractor.seconds = sum(file.video.duration for file in missing)
+                here = [(file, extractor.blocks) for file in missing]
+                tasks = here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing)
+                extract_tracks(tasks, extractor, destination, outcome, progress)
+            for leftover in [part for inside in _OURS for part in folder.glob(f"{inside}.*.part")]:  # of a killed run
+                leftover.unlink()
+            if not report.failed:
+                shutil.rmtree(folder / ".unfinished", ignore_errors=True)
+    except Timeout as error:
+        raise TimespotError(f"Another run is extracting into {folder}.") from error
+    settle_report(report, videos, outcome)
+    return report

@@ -1,0 +1,166 @@
+"""Bringing a library up to date with files, doing only what is missing."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.progress import Progress
+from timespot.core.report import Report, attempt
+from timespot.core.rows import row_count
+from timespot.index.extractors.base import Extractor, Origin
+from timespot.index.extractors.picture import PictureExtractor, QuickExtractor
+from timespot.index.loop import extract_tracks
+from timespot.index.plan import settle_report, usable_file
+from timespot.media.discovery.identity import VideoFile
+from timespot.media.discovery.kinds import SOUND_SUFFIXES
+from timespot.models.encoder.spec import encoder_spec
+from timespot.store.catalogue import by_content
+from timespot.store.folder import QUICK, LibraryFolder
+from timespot.store.leftovers import changing
+
+log = logging.getLogger(__name__)
+
+Places = Mapping[str, Sequence[Path]]
+"""By content, the paths of a run that hold it."""
+
+_ROWS_APART = 3  # by which two measurements of a length may differ
+_WORTH_A_QUICK_PASS = 120.0  # seconds of new video, below which the full pass is over as soon
+
+
+class _LibraryTracks:
+    """One channel's. Only the picture decides whether the catalogue lists a video."""
+
+    def __init__(self, folder: LibraryFolder, channel: str, extractor: Extractor, places: Places) -> None:
+        self._folder, self._channel, self._tracks = folder, channel, folder.tracks(channel)
+        self.extractor, self.drafts = extractor, self._tracks.drafts
+        self.places = {content: extractor.preferred_first(paths) for content, paths in places.items()}
+
+    def holds(self, content: str) -> bool:
+        if self._channel == QUICK and self._folder.tracks(PICTURE).has(content):
+            return True
+        track = self._tracks.mapped(content)
+        return track is not None and self.extractor.is_current(self.places[content][0], track)
+
+    def has(self, file: VideoFile) -> bool:
+        return self.holds(file.fingerprint) or (file.video.only_sound and self._channel != SPEECH)
+
+    def wanted(self) -> Iterator[Path]:
+        """Every place of each video that lacks its track: if one cannot be read, the next may."""
+        for paths in (paths for content, paths in self.places.items() if not self.holds(content)):
+            yield from (p for p in paths if self._channel == SPEECH or p.suffix.lower() not in SOUND_SUFFIXES)
+
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
+        self._tracks.write(file.fingerprint, rows)
+
+    def settle(self, file: VideoFile, *, succeeded: bool) -> None:
+        if self._channel == PICTURE and succeeded:
+            _record(self._folder, file)
+        elif self._channel in (PICTURE, QUICK) and not succeeded and file.video.path.exists():  # else it may come back
+            self._folder.catalogue.remove([(str(file.video.path), file.fingerprint)])
+            if file.fingerprint not in by_content(self._folder.catalogue.every_place()):
+                self._folder.tracks(QUICK).remove(file.fingerprint)
+                self._folder.recordings.remove([file.fingerprint])
+
+
+def index_videos(
+    folder: LibraryFolder,
+    paths: Sequence[Path],
+    extractors: dict[str, Extractor],
+    report: Report,
+    progress: Progress,
+    *,
+    quick: bool = False,
+) -> None:
+    """Give every video each of those channels' tracks, one channel after another; or only its quick pass."""
+    if isinstance(picture := extractors.get(PICTURE), PictureExtractor):
+        picture.known_rows = folder.coarse.of
+        extractors = {QUICK: QuickExtractor(picture)} | ({} if quick else extractors)
+    files = _Files(extractors, report)
+    places, new = _identify(folder, paths, files, progress)
+    if new:
+        encoder = next(iter(extractors.values())).encoder
+        folder.start(encoder, encoder_spec(encoder).stride)
+    with changing(folder) if folder.encoder else nullcontext():
+        _catalogue(folder, new)
+        folder.recordings.fill_in(progress)
+        outcome = Report(failed=report.failed, warnings=report.warnings)
+        for name, extractor in extractors.items():
+            destination = _LibraryTracks(folder, name, extractor, places)
+            missing = [file for file in files.opened(destination.wanted()) if not destination.has(file)]
+            extractor.seconds = sum({file.fingerprint: file.video.duration for file in missing}.values())
+            if name == QUICK and picture:
+                picture.seconds = extractor.seconds
+                if extractor.seconds < _WORTH_A_QUICK_PASS and not quick:
+                    continue
+            extract_tracks([(file, extractor.blocks) for file in missing], extractor, destination, outcome, progress)
+    settle_report(report, paths, outcome)
+
+
+class _Files:
+    """Opens each file of a run once, if at all. A bad one is reported and left out."""
+
+    def __init__(self, channels: Container[str], report: Report) -> None:
+        self.channels, self._report, self._opened = channels, report, dict[Path, VideoFile]()
+
+    def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
+        for path in paths:
+            if path not in self._opened and str(path) not in self._report.failed:
+                with attempt(self._report, path):
+                    self._opened[path] = usable_file(path, self.channels, self._report)
+            if str(path) not in self._report.failed:
+                yield self._opened[path]
+
+
+def _identify(
+    folder: LibraryFolder, paths: Sequence[Path], files: _Files, progress: Progress
+) -> tuple[Places, list[VideoFile]]:
+    """Where each video lies among the paths; and the files that the catalogue does not have as they are."""
+    known = {entry.path: entry for entry in folder.catalogue.recorded()}
+    places, new, finished = defaultdict[str, list[Path]](list), [], folder.picture_stamps()
+    heard = folder.tracks(SPEECH).stamps()  # a video that the first release indexed has none, and is measured anew
+    for number, path in enumerate(paths):
+        progress("Checking files", number, len(paths))
+        entry = known.get(str(path))
+        is_settled = entry and entry.ready == (entry.fingerprint in finished) and entry.is_untouched()
+        if entry and is_settled and (entry.fingerprint in heard or SPEECH not in files.channels):
+            places[entry.fingerprint].append(path)
+            continue
+        for file in files.opened([path]):
+            places[file.fingerprint].append(path)
+            new.append(file)
+    return places, new
+
+
+def _catalogue(folder: LibraryFolder, files: Sequence[VideoFile]) -> None:
+    """A recording that has grown keeps its notes. Any other video that a path held is kept, for when it returns."""
+    before = {entry.path: entry for entry in folder.catalogue.recorded()} if files else {}
+    for file in files:
+        if (old := before.get(str(file.video.path))) and old.has_grown():
+            has_copy = any(e.fingerprint == old.fingerprint and not e.has_grown() for e in before.values())
+            folder.notes.pass_on(old.fingerprint, file.fingerprint, keep=has_copy)
+            if not has_copy:
+                folder.collections.pass_on(old.fingerprint, file.fingerprint)
+            folder.forget([old])
+        if _is_of_another_length(folder, file):
+            log.info("%s is not as long as an earlier release measured, so it is indexed again.", file.video.path)
+            folder.drop_tracks([file.fingerprint])
+        _record(folder, file)
+    folder.recordings.save({file.fingerprint: file.video.tags for file in files})
+
+
+def _is_of_another_length(folder: LibraryFolder, file: VideoFile) -> bool:
+    """As for recordings joined into one file, of which the first release saw only a part."""
+    rows = folder.tracks(PICTURE).mapped(file.fingerprint)
+    return rows is not None and abs(len(rows) - row_count(file.video.duration, folder.stride)) > _ROWS_APART
+
+
+def _record(folder: LibraryFolder, file: VideoFile) -> None:
+    ready = folder.tracks(PICTURE).has(file.fingerprint)
+    folder.catalogue.record(str(file.video.path), file.fingerprint, file.video.duration, file.stamp, ready=ready)
+    if ready:
+        folder.tracks(QUICK).remove(file.fingerprint)

@@ -1,0 +1,83 @@
+"""One run of `index`: from what it was given, or else what the library remembers, to a library that is up to date."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.errors import UsageError
+from timespot.core.progress import Progress
+from timespot.core.report import Report
+from timespot.index import sources
+from timespot.index.extractors.base import Hearing
+from timespot.index.feature_folders.importing import import_features
+from timespot.index.plan import checked_extractors
+from timespot.index.restoring import restore_manifest
+from timespot.index.to_library import index_videos
+from timespot.media.discovery.walk import look_through
+from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.models.encoder.vision import Precision
+from timespot.models.hub import canonical
+from timespot.research.datasets.features import read_manifest
+from timespot.store.folder import LibraryFolder
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `Library.index`."""
+
+    encoder: str | None
+    precision: Precision
+    channels: str | Iterable[str] | None
+    narration: bool | None
+    hearing: Hearing
+    quick: bool
+
+
+def update(
+    folder: LibraryFolder,
+    paths: Sequence[Path] | None,
+    options: Options,
+    progress: Progress,
+    report: Report | None = None,
+) -> Report:
+    """`paths` is None for all that the library remembers. A given `report` is filled in as the work goes."""
+    report = report or Report()
+    if options.encoder:
+        options = replace(options, encoder=canonical(options.encoder))
+    if folder.has_lost_manifest:
+        restore_manifest(folder, options.encoder or DEFAULT_ENCODER)
+    if options.encoder:
+        folder.check_encoder(options.encoder)
+    for source in filter(read_manifest, paths or ()):
+        import_features(folder, source, report, progress)
+    footage = [path for path in paths or () if not read_manifest(path)]
+    if footage or paths is None:
+        _index_footage(folder, footage, options, report, progress)
+        report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
+    if paths is None and (unlisted := folder.unlisted()):
+        remedy = "Give their files to timespot index to have them back, or drop them with: timespot forget --missing"
+        log.warning("The catalogue does not list %d videos whose features are stored. %s", len(unlisted), remedy)
+    if (is_narration := options.narration) is not None:
+        folder.change_settings(lambda old: old.marked(footage or report.done + report.unchanged, is_narration))
+    return report
+
+
+def _index_footage(
+    folder: LibraryFolder, paths: Sequence[Path], options: Options, report: Report, progress: Progress
+) -> None:
+    wanted, encoder = options.channels or folder.settings.channels, options.encoder or folder.encoder or DEFAULT_ENCODER
+    extractors = checked_extractors(wanted, encoder, options.precision, options.hearing)
+    if options.quick and PICTURE not in extractors:
+        raise UsageError("A quick pass is of the picture. Add that to --channels.")
+    sounds = SPEECH in extractors and not options.quick
+    found = look_through(paths, sounds=sounds) if paths else sources.remembered_files(folder, sounds=sounds)
+    sources.remember_links(folder, found)
+    sources.remember(folder, paths)
+    if options.channels:
+        folder.change_settings(lambda old: replace(old, channels=list(extractors)))
+    report.skipped |= found.skipped
+    index_videos(folder, found.in_order(), extractors, report, progress, quick=options.quick)

@@ -1,0 +1,124 @@
+"""Keeping a library up to date while cards are copied into its folders."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from threading import Event
+from time import monotonic
+from typing import Any
+
+from timespot.core.channels import SPEECH
+from timespot.core.errors import TimespotError
+from timespot.core.report import BadVideo, Report
+from timespot.index import sources
+from timespot.index.extractors import extractors_named
+from timespot.media.discovery.identity import Stamp
+from timespot.media.discovery.walk import Found
+from timespot.notes.subtitles import SUFFIXES
+from timespot.research.datasets.features import read_manifest
+from timespot.store.folder import LibraryFolder
+from timespot.store.settings import Settings
+
+
+@dataclass(frozen=True)
+class Patience:
+    """In seconds."""
+
+    settle: float = 2.0
+    """A file that has not changed for this long is taken to be whole. If it then grows, it is indexed again."""
+    rescan: float = 30.0
+    """Between looks that nothing prompts. A network drive, or a card that is put in, may send no event."""
+
+
+PATIENCE = Patience()
+
+
+def watch(
+    folder: LibraryFolder,
+    paths: Sequence[Path],
+    index: Callable[..., Report],
+    options: dict[str, Any],
+    stop: Event,
+    roots: Collection[str] | None = None,
+) -> Iterator[Report]:
+    """`index` is called with each batch of files and the options. `roots` is as for `present_files`."""
+    for path in paths:
+        if not path.is_dir() or read_manifest(path):
+            raise TimespotError(f"{path} is not a folder of videos, so it cannot be watched.")
+    sounds = SPEECH in extractors_named(options.get("channels") or folder.settings.channels)
+    sources.remember(folder, paths)
+    sources.check_remembers(folder)
+    look = partial(sources.present_files, folder, sounds=sounds, roots=roots)
+    if paths and options.get("narration") is not None:
+        folder.change_settings(partial(Settings.marked, places=paths, is_narration=options.pop("narration")))
+    return _reports(folder, look, _settled_files(folder, look, stop), partial(index, **options))
+
+
+def _reports(
+    folder: LibraryFolder, look: Callable[[], Found], batches: Iterable[list[Path]], index: Callable[..., Report]
+) -> Iterator[Report]:
+    """Each also says what has been skipped, or has gone missing, since the one before."""
+    skipped, missing = set[str](), set[str]()
+    for batch in batches:
+        sources.remember_links(folder, found := look())
+        report = index(batch) if batch else Report()
+        gone = [places[0].path for places in sources.missing_videos(folder, None)]
+        report.skipped |= {path: reason for path, reason in found.skipped.items() if path not in skipped}
+        report.missing = [path for path in gone if path not in missing]
+        skipped, missing = set(found.skipped), set(gone)
+        yield report
+
+
+def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event) -> Iterator[list[Path]]:
+    """Batches of files that are new or changed, and have stopped changing. Only the first batch may be empty."""
+    given, is_first = dict[Path, Stamp](), True
+    earlier, looked = stamps_of(look()), monotonic()
+    for changed in _changes(folder, stop):
+        for subtitles in (path for path in changed if path.suffix.lower() in SUFFIXES):
+            given = {file: stamp for file, stamp in given.items() if not _is_beside(subtitles, file)}
+        is_waiting = is_first or bool(changed) or earlier != given
+        if not is_waiting and monotonic() - looked < PATIENCE.rescan:
+            continue
+        if stop.wait(max(0, looked + PATIENCE.settle - monotonic())):
+            return
+        stamps, looked = stamps_of(look()), monotonic()
+        batch = [file for file, stamp in stamps.items() if earlier.get(file) == stamp != given.get(file)]
+        given = {file: stamp for file, stamp in stamps.items() if given.get(file) == stamp}
+        given |= {file: stamps[file] for file in batch}
+        earlier = stamps
+        if batch or is_first:
+            yield batch
+        is_first = False
+
+
+def _changes(folder: LibraryFolder, stop: Event) -> Iterator[set[Path]]:
+    """The paths that have changed, at least once a second, in whichever of the library's folders are there."""
+    import watchfiles
+
+    def present() -> list[str]:
+        return [path for path in folder.settings.folders if Path(path).is_dir()]
+
+    while not stop.is_set():
+        if roots := present():
+            with suppress(OSError):  # a folder has gone, or the system will watch no more: rescans find the files
+                quietly = {"yield_on_timeout": True, "ignore_permission_denied": True}
+                for events in watchfiles.watch(*roots, stop_event=stop, rust_timeout=1000, **quietly):  # type: ignore[arg-type]
+                    yield {Path(path) for _, path in events if not Path(path).is_relative_to(folder.path)}
+                    if present() != roots:
+                        break
+        if not stop.wait(1):
+            yield set(map(Path, set(present()) - set(roots)))
+
+
+def stamps_of(found: Found) -> dict[Path, Stamp]:
+    stamps = {}
+    for file in found.in_order():
+        with suppress(BadVideo):  # it has gone since
+            stamps[file] = Stamp.of(file)
+    return stamps
+
+
+def _is_beside(subtitles: Path, video: Path) -> bool:
+    return subtitles.parent == video.parent and subtitles.name.casefold().startswith(f"{video.stem}.".casefold())

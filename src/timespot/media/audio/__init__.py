@@ -1,0 +1,1 @@
+"""A file's sound: choosing, decoding and mixing its tracks."""

@@ -1,0 +1,1 @@
+"""Opening a video, measuring it, and taking frames from it."""

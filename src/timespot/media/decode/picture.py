@@ -1,0 +1,84 @@
+"""A decoded frame as a player shows it: scaled, upright, in standard dynamic range."""
+
+import threading
+from fractions import Fraction
+from functools import lru_cache
+
+import av
+import av.filter
+from av.filter.context import FilterContext
+
+from timespot.media.decode.tone_map import HLG, PQ, hald_table
+from timespot.media.decode.video import Video
+
+_BT709, _UNSPECIFIED, _BT2020, _BT2020_CONSTANT_LUMINANCE = 1, 2, 9, 10  # code points of ITU-T H.273
+_KNOWN_MATRICES = frozenset({1, 4, 5, 6, 7, 9})  # those that swscale converts from
+_TICK = Fraction(1, 1000)
+
+
+def fit(video: Video, longest: int) -> tuple[int, int]:
+    """The displayed size, shrunk until neither side exceeds `longest`, in even numbers as H.264 needs."""
+    scale = min(1.0, longest / max(video.width, video.height))
+    return max(2, round(video.width * scale) // 2 * 2), max(2, round(video.height * scale) // 2 * 2)
+
+
+def render(
+    frame: av.VideoFrame, video: Video, size: tuple[int, int], pixel_format: str = "rgb24", method: str = "bicubic"
+) -> av.VideoFrame:
+    """The frame at the displayed `size` (width, height). YUV comes out as limited-range BT.709."""
+    width, height = size[::-1] if video.transposed else size
+    hdr = (frame.color_trc, frame.color_primaries != _BT709) if frame.color_trc in (PQ, HLG) else None
+    frame.colorspace = _matrix(frame)
+    filters = ["setparams=color_trc=unknown:color_primaries=unknown"]  # swscale refuses some, and needs neither
+    filters += ["field=top"] * frame.interlaced_frame
+    filters.append(f"scale={width}:{height}:flags={method}+accurate_rnd+full_chroma_int")
+    if hdr:  # after scaling, where there are fewer pixels to map; haldclut needs packed RGB, and rising times
+        filters += ["format=rgb48le", "setpts=N", "haldclut=clut=first", "scale=sws_dither=none"]
+    if pixel_format != "rgb24":
+        filters.append("scale=out_color_matrix=bt709:out_range=tv")
+    filters += [f"format={pixel_format}", *["transpose=cclock_flip"] * video.transposed, *video.flips, "setsar=1"]
+    graph, inlet = _graph(threading.get_ident(), _layout(frame), tuple(filters), hdr)
+    inlet.push(frame)
+    rendered = graph.vpull()
+    rendered.time_base = _TICK
+    return rendered
+
+
+def _matrix(frame: av.VideoFrame) -> int:
+    """Like a player, take a reserved or exotic one for none."""
+    if frame.colorspace in _KNOWN_MATRICES and not frame.format.is_rgb:
+        return frame.colorspace
+    is_wide = frame.colorspace == _BT2020_CONSTANT_LUMINANCE or frame.color_trc in (PQ, HLG)
+    return _BT2020 if is_wide and not frame.format.is_rgb else _UNSPECIFIED
+
+
+def _layout(frame: av.VideoFrame) -> str:
+    return (
+        f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base={_TICK}:pixel_aspect=1/1"
+        f":colorspace={int(frame.colorspace)}:range={int(frame.color_range)}"
+    )
+
+
+@lru_cache(maxsize=16)
+def _graph(
+    thread: int, layout: str, filters: tuple[str, ...], hdr: tuple[int, bool] | None
+) -> tuple[av.filter.Graph, FilterContext]:
+    """A graph and its input, for one thread and kind of frame. `hdr` holds the arguments of `hald_table`."""
+    graph = av.filter.Graph()
+    inlet = graph.add("buffer", layout)
+    nodes = [graph.add(name, options or None) for name, _, options in (text.partition("=") for text in filters)]
+    graph.link_nodes(inlet, *nodes, graph.add("buffersink"))
+    if hdr:
+        _add_table(graph, nodes[filters.index("haldclut=clut=first")], hdr)
+    graph.configure()
+    return graph, inlet
+
+
+def _add_table(graph: av.filter.Graph, lookup: FilterContext, hdr: tuple[int, bool]) -> None:
+    table = av.VideoFrame.from_ndarray(hald_table(*hdr), "rgb48le")
+    table.pts, table.time_base = 0, _TICK
+    inlet = graph.add("buffer", _layout(table))
+    inlet.link_to(lookup, 0, 1)
+    graph.configure()
+    inlet.push(table)
+    inlet.push(None)

@@ -1,0 +1,1 @@
+"""Finding footage on disk, and telling which video a file or a name is."""

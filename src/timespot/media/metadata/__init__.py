@@ -1,0 +1,1 @@
+"""What a file says of itself: when it was recorded, and its timecode."""

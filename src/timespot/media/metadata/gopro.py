@@ -1,0 +1,123 @@
+"""GoPro's clock and chapters.
+
+Up to HERO10 the camera writes its local time as if it were UTC. From HERO12 it writes UTC, and the timecode, which is
+the local time of day, gives the offset. A long recording is split into chapters, which may all have the first's time.
+"""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone
+from pathlib import Path
+
+from timespot.core.recorded import Recorded, in_machine_zone
+from timespot.media.metadata.tags import Tags, rate_in
+
+_CHAPTER = re.compile(r"(?:gopr|(?P<kind>g[phxs])(?P<chapter>\d\d))(?P<number>\d{4})", re.IGNORECASE | re.ASCII)
+_FIRMWARE = re.compile(r"H(?:D(?P<hero>[5-9])|(?P<year>[12]\d))\.", re.ASCII)
+"""HD5 to HD9 are HERO5 to HERO9, one a year. Other models have their year in the name, as HERO12 has in H23."""
+_YEAR_OF_HERO_ZERO = 2011
+_EARLIEST_LAUNCH = 3
+"""A month. Nearly every model comes out in autumn, and its clock starts on the 1 January before."""
+_LAST_LOCAL_YEAR, _FIRST_UTC_YEAR = 2021, 2023
+"""Of the model. HERO11, between them, goes by its timecode."""
+_TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])\d+")
+_DAY, _ZONE_STEP = 24 * 3600, 15 * 60
+_WESTMOST = -10.5 * 3600
+"""A time of day gives the offset only to within a day. This takes in both Hawaii and New Zealand's summer."""
+_AGREEMENT = 10
+"""Seconds by which the timecode and the creation time of one instant may differ."""
+_NTSC = 1.001
+"""How much longer a frame lasts at 29.97 a second than at 30."""
+_LONGEST_RECORDING = 12 * 3600
+"""Seconds. A timecode further than this after another is taken to be before it."""
+
+
+def is_gopro(tags: Tags) -> bool:
+    named = "gopro" in (tags.get("handler_name", "") + tags.get("encoder", "")).lower()
+    return named or _model_year(tags) is not None
+
+
+def gopro_time(stamp: datetime, tags: Tags) -> Recorded | None:
+    """From the creation time without its zone. None if that is before the model was made: its clock was not set."""
+    year = _model_year(tags)
+    if year and (stamp.year, stamp.month) < (year, _EARLIEST_LAUNCH):
+        return None
+    offset = None if year and year <= _LAST_LOCAL_YEAR else _offset_by_timecode(stamp, tags)
+    if offset:
+        return Recorded(stamp.replace(tzinfo=UTC).astimezone(timezone(offset)), "camera")
+    if year and year >= _FIRST_UTC_YEAR:
+        return Recorded(stamp.replace(tzinfo=UTC), "camera", is_local=offset is not None)
+    return Recorded(in_machine_zone(stamp), "camera")
+
+
+def is_chapter(path: Path) -> bool:
+    """Whether it has the name of one, the first included."""
+    return bool(_CHAPTER.fullmatch(path.stem))
+
+
+def earlier_chapters(path: Path) -> list[Path]:
+    """Where the chapters before this one would be, from the first. Empty for any other name."""
+    found = _CHAPTER.fullmatch(path.stem)
+    if not found or not found["kind"]:
+        return []
+    kind, number = found["kind"], found["number"]
+    stems = [f"{kind}{chapter:02}{number}" for chapter in range(1, int(found["chapter"]))]
+    if kind.lower() == "gp" and int(found["chapter"]):  # up to HERO5: GOPR0001, GP010001, GP020001
+        stems.insert(0, ("GOPR" if kind.isupper() else "gopr") + number)
+    return [path.with_stem(stem) for stem in stems]
+
+
+def seconds_between(earlier: Tags, later: Tags) -> float | None:
+    """From one chapter's start to another's, if their timecodes say."""
+    first, second = _time_of_day(earlier), _time_of_day(later)
+    if first is None or second is None:
+        return None
+    seconds = (second - first) % _DAY
+    return seconds if 0 < seconds < _LONGEST_RECORDING else None
+
+
+def timecode_lead(recorded: Recorded, tags: Tags) -> float:
+    """Seconds by which a later chapter's timecode is ahead of its creation time, when that is the first chapter's."""
+    leads = [_lead(reading, recorded.time) for reading in _readings(tags)] if recorded.is_local else []
+    if not leads or min(map(abs, leads)) <= _AGREEMENT:
+        return 0.0
+    return max(0.0, leads[0])
+
+
+def _model_year(tags: Tags) -> int | None:
+    found = _FIRMWARE.match(tags.get("firmware", ""))
+    if not found:
+        return None
+    return _YEAR_OF_HERO_ZERO + int(found["hero"]) if found["hero"] else 2000 + int(found["year"])
+
+
+def _offset_by_timecode(stamp: datetime, tags: Tags) -> timedelta | None:
+    for reading in _readings(tags):
+        lead = _lead(reading, stamp)
+        offset = round(lead / _ZONE_STEP) * _ZONE_STEP
+        if abs(lead - offset) <= _AGREEMENT:
+            return timedelta(seconds=(offset - _WESTMOST) % _DAY + _WESTMOST)
+    return None
+
+
+def _lead(time_of_day: float, time: datetime) -> float:
+    """Seconds from a time to the nearest passing of that time of day."""
+    lead = time_of_day - (time.hour * 3600 + time.minute * 60 + time.second)
+    return (lead + _DAY / 2) % _DAY - _DAY / 2
+
+
+def _readings(tags: Tags) -> list[float]:
+    """The seconds since midnight that the timecode may mean: the frames counted, or else its digits as they stand."""
+    counted = _time_of_day(tags)
+    return [] if counted is None else [counted, counted / _slowness(tags)]
+
+
+def _time_of_day(tags: Tags) -> float | None:
+    found = _TIMECODE.fullmatch(tags.get("timecode", ""))
+    return (int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3])) * _slowness(tags) if found else None
+
+
+def _slowness(tags: Tags) -> float:
+    """At 29.97 frames a second and its kin, a timecode that drops no frames loses 86 s a day."""
+    rate = rate_in(tags, "frame_rate") or 30
+    is_ntsc = abs(rate * _NTSC - round(rate)) < abs(rate - round(rate))
+    return _NTSC if is_ntsc and tags.get("timecode", "").count(":") == 3 else 1.0

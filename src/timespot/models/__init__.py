@@ -1,0 +1,1 @@
+"""Downloading and running pretrained models."""

@@ -1,0 +1,1 @@
+"""The video-text encoder: pictures and sentences to vectors."""

@@ -1,0 +1,1 @@
+"""An encoder's towers as ONNX graphs."""

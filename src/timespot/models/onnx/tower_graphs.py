@@ -1,0 +1,230 @@
+"""The towers as ONNX graphs, built from their weights with no tracing.
+
+A state is (frames × tokens, width). The layers are in int8 if there is a calibration, and the rest is fp32.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from onnx import TensorProto
+
+from timespot.models.encoder.spec import EncoderSpec
+from timespot.models.onnx.architecture import TOKEN_TABLE, Architecture, architecture, frame_mixer
+from timespot.models.onnx.graph import Graph, Value
+from timespot.models.onnx.quantise import Calibration, rounded, smoothing
+from timespot.models.weights import Weights
+
+_CENTRED_ZERO = 128
+_RECTIFIED_ZERO = 32  # the level that stands for 0 after an activation, whose outputs are seldom far below it
+
+
+class Linear(NamedTuple):
+    weight: np.ndarray
+    """(outputs, inputs)."""
+    bias: np.ndarray
+
+
+class Levels(NamedTuple):
+    """A state in uint8: token n is `(values[n] - zero) * steps[n]`."""
+
+    values: Value
+    steps: Value
+    zero: int
+
+
+def write_text_graph(
+    folder: Path, spec: EncoderSpec, weights: Weights, calibration: Calibration | None, on_layer: Callable[[], None]
+) -> None:
+    """From the (tokens, width) rows of the token table to the (1, width) vector at the last position."""
+    tower = architecture(spec, "text")
+    with (folder / "model.data").open("wb") as file:
+        node = Graph(file)
+        parts = _Parts(node, weights, tower, calibration, on_layer)
+        positions = weights["text_model.embeddings.position_embedding.weight"]
+        state = node("Add", "row", node("Slice", positions, [0], node("Shape", "row", end=1)))
+        last = parts.norm("text_model.final_layer_norm", parts.layers(state, read=-1))
+        vector = parts.exact("text_projection" if tower.causal else "text_model.head", last)
+        length = "tokens" if tower.causal else len(positions)
+        node.save(folder / "model.onnx", np.float32, [length, weights.stored[TOKEN_TABLE].shape[1]], vector)
+
+
+def write_vision_graph(
+    folder: Path, spec: EncoderSpec, weights: Weights, calibration: Calibration | None, on_layer: Callable[[], None]
+) -> None:
+    """From (frames, side, side, 3) uint8 pictures to their (1, width) vector."""
+    with (folder / "model.data").open("wb") as file:
+        node = Graph(file)
+        parts = _Parts(node, weights, architecture(spec, "vision"), calibration, on_layer, spec.frames)
+        state = _patch_tokens(node, spec, weights)
+        if spec.family.startswith("siglip"):
+            vector = parts.probed(parts.norm("vision_model.post_layernorm", parts.layers(state)))
+        else:
+            norm = "vision_model.pre_layernorm" if spec.family == "xclip" else "vision_model.pre_layrnorm"
+            firsts = parts.layers(parts.norm(norm, state), read=0)
+            vector = parts.exact("visual_projection", parts.norm("vision_model.post_layernorm", firsts))
+        if spec.family == "xclip":
+            mixer = _Parts(node, weights, frame_mixer(spec), calibration, on_layer)
+            mixed = mixer.layers(node("Add", vector, weights["mit.position_embedding"][0]))
+            vector = node("ReduceMean", node("Add", mixed, vector), [0])
+        node.save(folder / "model.onnx", np.uint8, [spec.frames, spec.side, spec.side, 3], vector)
+
+
+def _patch_tokens(node: Graph, spec: EncoderSpec, weights: Weights) -> Value:
+    """The pictures' normalisation is folded into the patches' weights."""
+    part = "vision_model.embeddings"
+    kernel, bias = weights.linear(f"{part}.patch_embedding")
+    width, size = len(kernel), round((kernel[0].size / 3) ** 0.5)
+    kernel = kernel.reshape(width, size, size, 3) if kernel.ndim == 2 else kernel.transpose(0, 2, 3, 1)
+    kernel = kernel / (255 * np.array(spec.std))
+    bias = bias + (kernel * (128 - 255 * np.array(spec.mean))).sum((1, 2, 3))
+    across = spec.side // size
+    covered = node("Slice", "row", [0, 0], [across * size] * 2, [1, 2])
+    grid = node("Transpose", node("Reshape", covered, [-1, size, across, size * 3]), perm=[0, 2, 1, 3])
+    pixels = node("Cast", node("Reshape", grid, [spec.frames, across**2, -1]), to=TensorProto.FLOAT)
+    tokens = node("MatMul", node("Sub", pixels, np.array(128.0)), kernel.reshape(width, -1).T)
+    offsets = weights[f"{part}.position_embedding.weight"]
+    offsets[-(across**2) :] += bias
+    if not spec.family.startswith("siglip"):
+        tokens = node("Pad", tokens, [0, 1, 0, 0, 0, 0])
+        offsets[0] += weights[f"{part}.class_embedding"]
+    return node("Reshape", node("Add", tokens, offsets), [-1, width])
+
+
+class _Parts:
+    """Adds a transformer's parts to a graph, each named as its weights are."""
+
+    def __init__(
+        self,
+        node: Graph,
+        weights: Weights,
+        tower: Architecture,
+        calibration: Calibration | None,
+        on_layer: Callable[[], None],
+        frames: int = 1,
+    ) -> None:
+        self._node, self._weights, self._tower, self._calibration = node, weights, tower, calibration
+        self._on_layer, self._frames = on_layer, frames
+        self._width = weights.stored[f"{tower.layer(0)}.layer_norm1.weight"].shape[0]
+
+    def layers(self, state: Value, read: int | None = None) -> Value:
+        """If only the token at `read` is wanted of each frame, the last layer computes no other."""
+        node = self._node
+        for number in range(self._tower.layers):
+            name, only = self._tower.layer(number), read if number == self._tower.layers - 1 else None
+            has_message = f"{name}.message_fc.weight" in self._weights
+            seen = self._with_message(name, state) if has_message else state
+            change = self._attention(f"{name}.self_attn", f"{name}.layer_norm1", seen, self._frames, only)
+            if only is not None:
+                state = self._token(state, only)
+            elif has_message:
+                change = self._flat(node("Slice", self._by_frame(change, self._frames), [0], [-1], [1]))
+            state = node("Add", state, change)
+            state = node("Add", state, self._mlp(f"{name}.mlp", f"{name}.layer_norm2", state))
+            self._on_layer()
+        return state
+
+    def probed(self, state: Value) -> Value:
+        """SigLIP's head. Its one query is constant, so no patch needs a key or a value of its own."""
+        node, head, heads = self._node, "vision_model.head", self._tower.heads
+        to_query, to_key, to_value = self._weights[f"{head}.attention.in_proj_weight"].reshape(
+            3, heads, -1, self._width
+        )
+        query_bias, _, value_bias = self._weights[f"{head}.attention.in_proj_bias"].reshape(3, heads, -1)
+        query = to_query @ self._weights[f"{head}.probe"].ravel() + query_bias
+        to_scores = np.einsum("hd,hdw->hw", query, to_key) * query.shape[1] ** -0.5
+        shares = node("Softmax", node("Gemm", to_scores, state, transB=1))
+        values = node("MatMul", node("Unsqueeze", node("MatMul", shares, state), [1]), to_value.swapaxes(1, 2))
+        pooled = self.exact(f"{head}.attention.out_proj", node("Add", self._flat(values), value_bias.ravel()))
+        inner = self._activated(self.exact(f"{head}.mlp.fc1", self.norm(f"{head}.layernorm", pooled)))
+        return node("Add", pooled, self.exact(f"{head}.mlp.fc2", inner))
+
+    def norm(self, name: str, state: Value) -> Value:
+        return self._node("LayerNormalization", state, *self._weights.linear(name), epsilon=self._tower.epsilon)
+
+    def exact(self, name: str, state: Value) -> Value:
+        """A linear layer in fp32."""
+        return self._node("Gemm", state, *self._weights.linear(name), transB=1)
+
+    def _with_message(self, name: str, state: Value) -> Value:
+        """X-CLIP gives each frame one more token, which has attended to those of the other frames."""
+        node = self._node
+        message = self.exact(f"{name}.message_fc", self._token(state, 0))
+        message = node("Add", message, self._attention(f"{name}.message_attn", f"{name}.message_ln", message, 1, None))
+        return self._flat(node("Concat", *(self._by_frame(each, self._frames) for each in (state, message)), axis=1))
+
+    def _attention(self, name: str, norm: str, state: Value, frames: int, only: int | None) -> Value:
+        query, key, value, out = (Linear(*self._weights.linear(f"{name}.{p}_proj")) for p in ("q", "k", "v", "out"))
+        out, shift, divisor = self._smoothed(f"{name}.out_proj", out)
+        value = Linear(value.weight / divisor[:, None], (value.bias - shift) / divisor)  # attention only averages them
+        joined = Linear(*(np.concatenate(each) for each in zip(query, key, value, strict=True)))
+        normed, joined = self._normed_for(f"{name}.q_proj", joined, norm, state)
+        query, key, value = map(Linear, np.split(joined.weight, 3), np.split(joined.bias, 3))
+        tokens = self._quantised(normed, _CENTRED_ZERO)
+        asking = tokens if only is None else self._quantised(self._token(normed, only), _CENTRED_ZERO)
+        inputs = self._product(asking, query), self._product(tokens, key), self._product(tokens, value)
+        attended = self._node(
+            "com.microsoft.MultiHeadAttention",
+            *(self._by_frame(each, frames) for each in inputs),
+            num_heads=self._tower.heads,
+            unidirectional=int(self._tower.causal and only is None),
+        )
+        return self._product(self._quantised(self._flat(attended), _CENTRED_ZERO), out)
+
+    def _mlp(self, name: str, norm: str, state: Value) -> Value:
+        normed, first = self._normed_for(f"{name}.fc1", Linear(*self._weights.linear(f"{name}.fc1")), norm, state)
+        inner = self._activated(self._product(self._quantised(normed, _CENTRED_ZERO), first))
+        usual = self._calibration[f"{name}.fc2"].mean if self._calibration else None
+        second = Linear(*self._weights.linear(f"{name}.fc2"))
+        return self._product(self._quantised(inner, _RECTIFIED_ZERO), second, usual)
+
+    def _activated(self, state: Value) -> Value:
+        if self._tower.activation == "quick_gelu":
+            return self._node("com.microsoft.QuickGelu", state, alpha=1.702)
+        return self._node("Gelu", state, approximate="none" if self._tower.activation == "gelu" else "tanh")
+
+    def _smoothed(self, name: str, linear: Linear) -> tuple[Linear, np.ndarray, np.ndarray]:
+        """The same layer for `(inputs - shift) / divisor`, which lose less in int8; and that shift and divisor."""
+        if self._calibration is None:
+            return linear, np.zeros(self._width, np.float32), np.ones(self._width, np.float32)
+        inputs = self._calibration[name]
+        divisor = smoothing(linear.weight, inputs)
+        return Linear(linear.weight * divisor, linear.bias + linear.weight @ inputs.mean), inputs.mean, divisor
+
+    def _normed_for(self, name: str, linear: Linear, norm: str, state: Value) -> tuple[Value, Linear]:
+        """A layer norm that smooths its output too, and the layer that then follows it."""
+        linear, shift, divisor = self._smoothed(name, linear)
+        gain, bias = self._weights.linear(norm)
+        parameters = gain / divisor, (bias - shift) / divisor
+        return self._node("LayerNormalization", state, *parameters, epsilon=self._tower.epsilon), linear
+
+    def _quantised(self, state: Value, zero: int) -> Levels | Value:
+        if self._calibration is None:
+            return state
+        node = self._node
+        above = node("Mul", node("ReduceMax", state, [1]), np.array(1 / (255 - zero)))
+        below = node("Mul", node("ReduceMin", state, [1]), np.array(-1 / zero))
+        steps = node("Max", above, below, np.array(1e-12))
+        zeros = node("Expand", np.array([zero], np.uint8), node("Shape", state, end=1))
+        return Levels(node("QuantizeLinear", state, node("Reshape", steps, [-1]), zeros, axis=0), steps, zero)
+
+    def _product(self, tokens: Levels | Value, linear: Linear, usual: np.ndarray | None = None) -> Value:
+        """The bias makes up for what rounding the weights does to the `usual` input."""
+        node = self._node
+        if not isinstance(tokens, Levels):
+            return node("Gemm", tokens, *linear, transB=1)
+        whole, scale = rounded(linear.weight)
+        bias = linear.bias if usual is None else linear.bias + linear.weight @ usual - scale * (whole @ usual)
+        operands = tokens.values, whole.astype(np.int8).T, np.array(1.0), scale, np.array(tokens.zero, np.uint8)
+        return node("Add", node("Mul", node("com.microsoft.MatMulIntegerToFloat", *operands), tokens.steps), bias)
+
+    def _token(self, state: Value, position: int) -> Value:
+        """That one of each frame."""
+        return self._node("Gather", self._by_frame(state, self._frames), np.array(position, np.int64), axis=1)
+
+    def _by_frame(self, state: Value, frames: int) -> Value:
+        return self._node("Reshape", state, [frames, -1, self._width])
+
+    def _flat(self, state: Value) -> Value:
+        return self._node("Reshape", state, [-1, self._width])

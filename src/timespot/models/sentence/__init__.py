@@ -1,0 +1,1 @@
+"""The sentence model, which compares sentences with each other."""

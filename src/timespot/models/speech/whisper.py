@@ -1,0 +1,133 @@
+"""Whisper in CTranslate2, in eight bits on the CPU: half a minute of sound to timed words."""
+
+import hashlib
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import platformdirs
+from filelock import FileLock
+
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.sentences import clean_sentence
+from timespot.core.words import Word
+from timespot.models.encoder.spec import family_of
+from timespot.models.hub import canonical, cores, model_folder
+from timespot.models.preparation import preparing
+
+_FRAMES, _HOP = 3000, 160  # of a window's spectrogram, and the samples in each
+_MOST_TOKENS, _LONGEST_PROMPT = 224, 150
+_LEAST_LIKELY = -1.3  # mean log-probability of a window's tokens
+_SILENT = 0.6, -0.8  # its own probability of no speech, above which the second is the least instead
+_SURE_OF_LANGUAGE = 0.8
+
+
+class NoWhisper(TimespotError):
+    """The model cannot be had."""
+
+
+class Heard(NamedTuple):
+    words: list[Word]
+    """Timed from the window's start. There are none if Whisper is not sure of them."""
+    overran: bool
+    """It ran out of tokens or repeated itself, so shorter windows would do better."""
+    doubted: bool = False
+    """It wrote words, which are left out as too unlikely. Real speech in a rarer language can pass for silence."""
+
+
+class Whisper:
+    """`workers` threads may call it at once."""
+
+    def __init__(self, name: str, language: str | None, words: str | None) -> None:
+        from faster_whisper import WhisperModel
+
+        threads = max(1, cores() // 4)
+        self.workers = cores() // threads
+        try:
+            folder = str(_converted(name))
+            self._model = WhisperModel(
+                folder, "cpu", compute_type="int8", cpu_threads=threads, num_workers=self.workers
+            )
+        except (TimespotError, RuntimeError, OSError) as error:
+            raise NoWhisper(str(error)) from error
+        if language and (language not in self._model.supported_languages or not self._token(f"<|{language}|>")):
+            raise UsageError(f"{name} does not know the language {language!r}. Give a code such as en or de.")
+        self._language = language if self._model.model.is_multilingual else "en"
+        self._prompt = self._tokenizer("en").encode(" " + clean_sentence(words)) if words else []
+        if len(self._prompt) > _LONGEST_PROMPT:
+            raise UsageError(f"The words come to {len(self._prompt)} tokens; Whisper has room for {_LONGEST_PROMPT}.")
+
+    def _token(self, text: str) -> int | None:
+        return self._model.hf_tokenizer.token_to_id(text)
+
+    def _tokenizer(self, language: str) -> Any:
+        from faster_whisper.tokenizer import Tokenizer
+
+        return Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
+
+    def __call__(self, windows: Sequence[np.ndarray]) -> list[Heard]:
+        """Each has up to 30 s of 16 kHz sound."""
+        padded = (np.pad(sound, (0, _FRAMES * _HOP - len(sound))) for sound in windows)
+        encoded = self._model.encode(np.stack([self._model.feature_extractor(sound)[:, :_FRAMES] for sound in padded]))
+        tokenizers = [self._tokenizer(language) for language in self._languages(encoded, len(windows))]
+        prompts = [self._model.get_prompt(each, self._prompt, without_timestamps=True) for each in tokenizers]
+        results = self._model.model.generate(
+            encoded,
+            prompts,
+            beam_size=1,
+            return_scores=True,
+            return_no_speech_prob=True,
+            suppress_tokens=[-1, *tokenizers[0].non_speech_tokens],
+        )
+        states = np.asarray(encoded)
+        return [self._heard(*each) for each in zip(results, tokenizers, states, windows, strict=True)]
+
+    def _languages(self, encoded: Any, count: int) -> list[str]:
+        """A few words are little to judge by, so a doubtful window goes with the others."""
+        if self._language:
+            return [self._language] * count
+        guesses = [dict(guess) for guess in self._model.model.detect_language(encoded)]
+        usual = max(guesses[0], key=lambda token: sum(guess[token] for guess in guesses))
+        own = (max(guess.items(), key=lambda pair: pair[1]) for guess in guesses)
+        return [(token if chance >= _SURE_OF_LANGUAGE else usual)[2:-2] for token, chance in own]
+
+    def _heard(self, result: Any, tokenizer: Any, state: np.ndarray, sound: np.ndarray) -> Heard:
+        from ctranslate2 import StorageView
+
+        tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]
+        runs = list(zip(*(tokens[first:] for first in range(8)), strict=False))
+        repeats = len(runs) > 20 and len(set(runs)) < len(runs) / 2
+        overran = repeats or len(tokens) >= _MOST_TOKENS - 1
+        least = _SILENT[1] if result.no_speech_prob > _SILENT[0] else _LEAST_LIKELY
+        if repeats or not tokens or result.scores[0] < least:
+            return Heard([], overran, doubted=bool(tokens))
+        frames = max(2, len(sound) // _HOP)
+        (words,) = self._model.find_alignment(tokenizer, [tokens], StorageView.from_array(state[None]), [frames])
+        return Heard([Word(float(word["start"]), float(word["end"]), word["word"]) for word in words], overran)
+
+
+def _converted(name: str) -> Path:
+    """Made once, in a process of its own, since only that needs PyTorch."""
+    digest = hashlib.sha256(canonical(name).encode()).hexdigest()[:8]
+    target = platformdirs.user_cache_path("timespot") / "encoders" / f"{Path(name).name}-{digest}-ctranslate2"
+    if target.exists():
+        return target
+    if family_of(name) != "whisper":
+        raise TimespotError(f"{name} is not a Whisper model.")
+    source = model_folder(name)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as draft:
+        if not target.exists():
+            command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--model", str(source)]
+            command += ["--output_dir", f"{draft}/model", "--quantization", "int8"]
+            command += ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
+            with preparing(f"Preparing a faster form of {name}"):
+                done = subprocess.run(command, capture_output=True, encoding="locale", errors="replace")
+            if done.returncode:
+                raise TimespotError(f"{name} cannot be converted: {done.stderr.strip().splitlines()[-1:]}")
+            Path(draft, "model").rename(target)
+    return target

@@ -1,0 +1,1 @@
+"""Reading files of notes, steps and subtitles, and attaching notes to footage."""

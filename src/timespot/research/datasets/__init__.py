@@ -1,0 +1,1 @@
+"""The field's annotations and stored features."""

@@ -1,0 +1,99 @@
+"""Annotation files to checked queries, with an account of every row dropped or clamped."""
+
+import logging
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from timespot.core.errors import TimespotError
+from timespot.core.files import Files, as_paths
+from timespot.core.sentences import MAX_SENTENCE, clean_sentence
+from timespot.core.spans import Span
+from timespot.research.datasets.formats import MadSpans, read_queries, with_ids
+from timespot.research.datasets.query import Annotations, Query
+
+log = logging.getLogger(__name__)
+
+_SPLIT_WORDS = {
+    "train": "train",
+    "training": "train",
+    "val": "val",
+    "valid": "val",
+    "validation": "val",
+    "test": "test",
+}
+
+
+def read_annotations(
+    files: Files, split: str | None = None, clamp: bool = True, mad_spans: MadSpans | None = None
+) -> Annotations:
+    """Read files in any known format. Scoring passes `clamp=False`: the official evaluators take labels as they are."""
+    paths = as_paths(files)
+    result = Annotations()
+    seen: dict[tuple[str, str], Query] = {}
+    every = [(path, query) for path in paths for query in _with_splits(read_queries(path, mad_spans), path)]
+    if split is not None:
+        split = _SPLIT_WORDS.get(split.lower(), split)
+        if not any(query.split == split for _, query in every):
+            known = ", ".join(sorted({query.split or "(none)" for _, query in every}))
+            raise TimespotError(f"No query is in the split {split!r}. The splits are: {known}.")
+    for path, query in sorted(every, key=lambda item: item[1].split == "test"):  # CliMer's test file repeats its val
+        earlier = seen.setdefault((query.video, query.id), query)
+        if earlier is not query and replace(earlier, split=query.split) != query:
+            raise TimespotError(f"{path}: two different queries have the id {query.id!r}.")
+        if split is not None and query.split != split:
+            continue
+        if earlier is not query:
+            result.changes["dropped: listed twice"] += 1
+        elif not query.text.strip():
+            result.blank.append(query)
+            result.changes["dropped: no text"] += 1
+        elif checked := _checked(query, result.changes, clamp):
+            result.queries.append(checked)
+    for reason, count in result.changes.items():
+        log.warning("%s: %d of %d rows %s.", ", ".join(path.name for path in paths), count, len(every), reason)
+    _warn_of_shared_videos(result.queries)
+    return result
+
+
+def _with_splits(queries: list[Query], path: Path) -> list[Query]:
+    """A row without a split takes the one in its file's name. ActivityNet's val_2 is by custom the test set."""
+    words = re.findall(r"[a-z]+", path.stem.lower())
+    named = "test" if path.stem == "val_2" else next((_SPLIT_WORDS[w] for w in words if w in _SPLIT_WORDS), None)
+    splits = (_SPLIT_WORDS.get(query.split.lower(), query.split) if query.split else named for query in queries)
+    return with_ids([replace(query, split=split) for query, split in zip(queries, splits, strict=True)])
+
+
+def _checked(query: Query, changes: Counter[str], clamp: bool) -> Query | None:
+    limit = query.duration if clamp and query.duration is not None else float("inf")
+    problems = {
+        "the sentence is too long": len(query.text) > MAX_SENTENCE,
+        "the span ends before it starts": any(span.end < span.start for span in query.spans),
+        "the span lies outside its video": clamp and any(s.start >= limit or s.end < 0 for s in query.spans),
+    }
+    for problem, present in problems.items():
+        if present:
+            changes[f"dropped: {problem}"] += 1
+            return None
+    query = replace(query, text=clean_sentence(query.text))
+    if not clamp:
+        return query
+    spans = tuple(Span(max(span.start, 0.0), min(span.end, limit)) for span in query.spans)
+    timestamp = None if query.timestamp is None else min(max(query.timestamp, 0.0), limit)
+    if spans != query.spans:
+        changes["clamped: the span overruns its video"] += 1
+    if timestamp != query.timestamp:
+        changes["clamped: the timestamp lies outside its video"] += 1
+    return replace(query, spans=spans, timestamp=timestamp)
+
+
+def _warn_of_shared_videos(queries: list[Query]) -> None:
+    videos = defaultdict(set)
+    for query in queries:
+        if query.split:
+            videos[query.split].add(query.source_video or query.video)
+    for first, second in combinations(videos, 2):
+        if shared := videos[first] & videos[second]:
+            log.warning("The %s and %s splits share %d videos, such as %s.", first, second, len(shared), min(shared))

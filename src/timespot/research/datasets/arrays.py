@@ -1,0 +1,114 @@
+"""Named arrays in whichever container they were saved in. Nothing is ever unpickled."""
+
+import io
+import zipfile
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from timespot.core.errors import TimespotError, require
+
+Entry = dict[str, np.ndarray]
+_HDF5 = (".h5", ".hdf5")
+_FILES = (".npy", ".npz", ".pt", ".pth", ".safetensors", *_HDF5)
+
+
+class ArrayStore:
+    """A folder with a file per key, an LMDB folder, or one file with many keys. Entries are read when asked for."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_hdf5 = path.suffix in _HDF5
+        self.files: dict[str, Path] = {}
+        self._open: Callable[[str], Any]
+        if not path.exists():
+            raise TimespotError(f"{path} does not exist.")
+        if (path / "data.mdb").exists():
+            with _lmdb(path.resolve()).begin() as records:
+                self.keys = {key.decode() for key in records.cursor().iternext(values=False)}
+            self._open = self._read_lmdb
+        elif path.is_dir():
+            self.files = {f.stem: f for f in sorted(path.iterdir()) if f.suffix in _FILES and f.name[0] != "."}
+            self.keys, self._open = set(self.files), lambda key: _open(self.files[key])
+        else:
+            whole = _guarded(path, lambda: _open(path))
+            whole = whole if isinstance(whole, Mapping) else {path.stem: whole}
+            self.keys, self._open = set(whole), whole.__getitem__
+        if not self.keys:
+            raise TimespotError(f"{path} holds no features (.npy, .npz, .pt, .safetensors, HDF5 or LMDB).")
+
+    def __getitem__(self, key: str) -> Entry:
+        """The arrays under a key; a bare array is called "features"."""
+        return {name: self.read(key, array, ()) for name, array in self.opened(key).items()}
+
+    def opened(self, key: str) -> dict[str, Any]:
+        """The same for `read`, each with a `shape`. Where the container `is_seekable`, no number is read yet."""
+        return _guarded(self._named(key), lambda: _entry(self._open(key)))
+
+    def read(self, key: str, array: Any, part: slice | tuple[()]) -> np.ndarray:
+        return _guarded(self._named(key), lambda: _array(array[part]))
+
+    def is_seekable(self, key: str) -> bool:
+        """Whether some rows of an array can be read without unpacking all of it."""
+        file = self.files.get(key, self.path)
+        return file.suffix in (".npy", ".safetensors", *_HDF5) or _is_mappable_torch(file)
+
+    def _named(self, key: str) -> object:
+        return self.files.get(key, f"{key} in {self.path}")
+
+    def _read_lmdb(self, key: str) -> Mapping[str, np.ndarray]:
+        with _lmdb(self.path.resolve()).begin() as records:
+            value = io.BytesIO(records.get(key.encode()))
+        if not zipfile.is_zipfile(value):
+            raise TimespotError(f"{self.path} holds pickles, which can run code and are never read.")
+        value.seek(0)
+        return np.load(value)
+
+
+@cache  # LMDB allows a process to open an environment only once
+def _lmdb(path: Path) -> Any:
+    lmdb = require("lmdb", "research")
+    return _guarded(path, lambda: lmdb.open(str(path), readonly=True, lock=False, readahead=False))
+
+
+def _guarded(what: object, read: Callable[[], Any]) -> Any:
+    try:
+        return read()
+    except TimespotError:
+        raise
+    except Exception as error:  # each container library has errors of its own
+        raise TimespotError(f"{what} is damaged or holds more than plain arrays ({type(error).__name__}).") from error
+
+
+def _open(path: Path) -> Any:
+    if path.suffix in (".npy", ".npz"):
+        return np.load(path, mmap_mode="r")
+    if path.suffix in _HDF5:
+        return require("h5py", "research").File(path, "r")
+    if path.suffix == ".safetensors":
+        from safetensors.torch import load_file
+
+        return load_file(path)
+    if path.suffix not in _FILES:
+        raise TimespotError(f"{path} is not a feature file (.npy, .npz, .pt, .safetensors or HDF5).")
+    import torch
+
+    return torch.load(path, map_location="cpu", weights_only=True, mmap=_is_mappable_torch(path))
+
+
+def _is_mappable_torch(path: Path) -> bool:
+    """Files from before PyTorch 1.6 are no zip archives, and can only be read whole."""
+    return path.suffix in (".pt", ".pth") and zipfile.is_zipfile(path)
+
+
+def _entry(value: Any) -> dict[str, Any]:
+    named = value if isinstance(value, Mapping) else {"features": value}
+    arrays = {key: named[key] for key in named if key != "allow_pickle"}
+    return {key: array if hasattr(array, "shape") else np.asanyarray(array) for key, array in arrays.items()}
+
+
+def _array(value: Any) -> np.ndarray:
+    return value.detach().float().numpy() if hasattr(value, "detach") else np.asanyarray(value)

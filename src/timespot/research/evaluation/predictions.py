@@ -1,0 +1,89 @@
+"""Prediction files: our own, and the Ego4D and QVHighlights submissions."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from timespot.core.errors import TimespotError
+from timespot.core.files import read_text, write_bytes, write_jsonl
+from timespot.notes.records import Row, json_values, name, parse_rows
+from timespot.research.datasets.query import Query
+
+Format = Literal["native", "ego4d", "qvhighlights"]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str
+    video: str
+    moments: list[tuple[float, float, float]]
+    """(start, end, score), best first."""
+    windows: list[tuple[float, float]] | None = None
+    """What the method's pre-filter kept, best first."""
+
+
+def read_predictions(path: Path) -> dict[str, Prediction]:
+    """By query id. Reads our own lines, QVHighlights' and CONE's, and Ego4D submissions."""
+    rows = json_values(read_text(path), path)
+    if len(rows) == 1 and isinstance(rows[0][1], dict) and isinstance(rows[0][1].get("results"), list):
+        rows = list(enumerate(rows[0][1]["results"], start=1))
+    predictions: dict[str, Prediction] = {}
+    for prediction in parse_rows(rows, _parse, path):
+        if predictions.setdefault(prediction.id, prediction) != prediction:
+            raise TimespotError(f"{path} has two different predictions for the query {prediction.id!r}.")
+    if not predictions:
+        raise TimespotError(f"{path} holds no predictions.")
+    return predictions
+
+
+def _parse(row: Row) -> Prediction:
+    if "annotation_uid" in row:
+        key, video, spans = f"{row['annotation_uid']}_{row['query_idx']}", row["clip_uid"], row["predicted_times"]
+    elif "qid" in row:
+        key, video, spans = row["qid"], row.get("vid"), row["pred_relevant_windows"]
+    elif "query_id" in row:
+        key, video, spans = row["query_id"], None, row["predicted_times"]
+    else:
+        key, video, spans = row["id"], row.get("video"), row["moments"]
+    return Prediction(name(key), "" if video in (None, "") else name(video), [*map(_moment, spans)], row.get("windows"))
+
+
+def _moment(span: Any) -> tuple[float, float, float]:
+    if not isinstance(span, list) or len(span) < 2 or not all(math.isfinite(float(number)) for number in span):
+        raise ValueError(f"{span!r} is not [start, end] or [start, end, score].")
+    return float(span[0]), float(span[1]), float(span[-1]) if len(span) > 2 else 0.0
+
+
+def write_predictions(path: Path, predictions: Iterable[Prediction], queries: Sequence[Query], form: Format) -> None:
+    """A submission lists every query; one without a prediction gets its whole video."""
+    by_id = {prediction.id: prediction for prediction in predictions}
+    if form == "native":
+        write_jsonl(path, ({k: v for k, v in vars(p).items() if v is not None} for p in by_id.values()))
+        return
+    moments = [by_id[q.id].moments if q.id in by_id else [(0.0, q.duration or 1.0, 0.0)] for q in queries]
+    if form == "qvhighlights":
+        write_jsonl(path, map(_qvhighlights_row, queries, moments))
+        return
+    results = list(map(_ego4d_row, queries, moments))
+    write_bytes(path, json.dumps({"version": "1.0", "challenge": "ego4d_nlq_challenge", "results": results}).encode())
+
+
+def ego4d_key(query: Query) -> tuple[str, int]:
+    annotation, _, position = query.id.rpartition("_")
+    if not annotation or not position.isdecimal():
+        raise TimespotError(f"An Ego4D submission needs NLQ annotations; the id {query.id!r} is not ANNOTATION_INDEX.")
+    return annotation, int(position)
+
+
+def _ego4d_row(query: Query, moments: list[tuple[float, float, float]]) -> Row:
+    annotation, position = ego4d_key(query)
+    times = [moment[:2] for moment in moments]
+    return {"clip_uid": query.video, "annotation_uid": annotation, "query_idx": position, "predicted_times": times}
+
+
+def _qvhighlights_row(query: Query, moments: list[tuple[float, float, float]]) -> Row:
+    qid = int(query.id) if query.id.isdecimal() and str(int(query.id)) == query.id else query.id
+    return {"qid": qid, "query": query.text, "vid": query.video, "pred_relevant_windows": moments}

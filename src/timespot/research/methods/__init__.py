@@ -1,0 +1,1 @@
+"""CliMer, CONE, their baselines, and Spotter."""

@@ -1,0 +1,107 @@
+"""Before training: spans for the timestamps, and what each sentence's spans look like.
+
+Each round places a video's timestamps by what the *other* videos show of their sentences, so that a guess cannot
+confirm itself.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from timespot.core.rows import Features, unit
+from timespot.core.spans import Span
+from timespot.research.methods.examples import Example, TrainingSet
+from timespot.research.methods.spotter.class_means import Looks, Tally, whitening_for
+from timespot.research.methods.spotter.sampling import changes
+from timespot.search.by_example.narrator import spans_around
+
+
+@dataclass(frozen=True)
+class Aligning:
+    """Chosen on CaptainCook4D's training videos."""
+
+    rows: float = 15.0
+    """Rows are pooled until about this many lie between one timestamp and the next."""
+    centre: float = 0.8
+    """The share of each video's mean row that is subtracted."""
+    looks: float = 3.0
+    """Log-odds of a row for each unit of `Looks.evidence`."""
+    change: float = 0.6
+    """Log-odds of a bound for each standard deviation of change in the picture."""
+    folds: int = 16
+
+
+ALIGNING = Aligning()
+
+
+def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
+    """For the examples that have only a timestamp. One that is crowded out by its neighbours gets none."""
+    if all(example.query.spans for example in data.examples):
+        return {}
+    seconds, stride = float(np.median(data.lengths())), float(np.median(data.strides))
+    pool, folds = max(1, round(seconds / stride / ALIGNING.rows)), min(ALIGNING.folds, len(data.durations))
+    usual, width = max(1, seconds / stride / pool), len(data.examples[0].text.vector)
+    data.use(lambda features: _centred(features, pool))
+    whitening = _whitening(data.features, len(data.durations))
+    tally, spans = Tally(whitening, width, folds), dict[Example, Span]()
+    for _ in range(1 + rounds):  # the first has nothing to go by but the timestamps and the changes
+        last, tally, spans = tally, Tally(whitening, width, folds), {}
+        for fold in range(folds):
+            looks, slopes = last.looks(without=fold), last.length_slopes(without=fold)
+            for track in (track for track in data.tracks if track[0].video % folds == fold):
+                video = data.features(track[0].video)
+                spans |= _placed(video, [example for example in track if not example.query.spans], looks, slopes, usual)
+                known = {e: e.query.spans[0] if e.query.spans else spans.get(e) for e in track}
+                _count(tally, video, known, usual, fold)
+    return spans
+
+
+def tally_looks(
+    data: TrainingSet, inputs: Callable[[Features], Features], folds: int = 1, prior: Looks | None = None
+) -> Tally:
+    """From the examples' spans or, failing those, the stretches halfway to their neighbours.
+
+    A video's fold is its number modulo `folds`. The examples correct a `prior` from earlier training.
+    """
+    data.use(inputs)
+    whitening = prior.whitening if prior else _whitening(data.features, len(data.durations))
+    tally = Tally(whitening, len(data.examples[0].text.vector), folds, prior.means if prior else None)
+    rng = np.random.default_rng(0)
+    for track in data.tracks:
+        video, spans = track[0].video, {e: data.spans(e, rng, "halfway")[0] for e in track}
+        _count(tally, data.features(video), spans, fold=video % folds)
+    return tally
+
+
+def _centred(features: Features, pool: int) -> Features:
+    pooled = replace(features, rows=unit(features.rows)).pooled(pool)
+    return replace(pooled, rows=unit(pooled.rows - ALIGNING.centre * pooled.rows.mean(0)))
+
+
+def _whitening(features: Callable[[int], Features], videos: int) -> np.ndarray:
+    return whitening_for(features(video).rows for video in range(videos))
+
+
+def _placed(
+    video: Features, examples: Sequence[Example], looks: Looks, slopes: np.ndarray, usual: float
+) -> dict[Example, Span]:
+    if not examples:
+        return {}
+    sentences = unit(np.stack([example.text.vector for example in examples]))
+    edges = spans_around(
+        times=video.edges([example.time for example in examples]),
+        inside=ALIGNING.looks * looks.evidence(video.rows, sentences),
+        bounds=ALIGNING.change * changes(video.rows)[:, :2].mean(1),
+        typical=usual * np.exp(sentences @ slopes),
+    )
+    spans = (Span(*span) for span in video.seconds(edges).tolist())
+    return {example: span for example, span in zip(examples, spans, strict=True) if span.length > video.stride / 2}
+
+
+def _count(
+    tally: Tally, video: Features, spans: Mapping[Example, Span | None], usual: float = 1, fold: int = 0
+) -> None:
+    if known := {example: span for example, span in spans.items() if span}:
+        sentences = np.stack([example.text.vector for example in known])
+        tally.add(video.rows, sentences, video.edges(list(known.values())), usual, fold)

@@ -1,0 +1,300 @@
+"""Spotter: what it keeps of its training sentences, and how it answers."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from timespot.core.grounder import Answer, Grounder, row_curve, sigmoid
+from timespot.core.rows import Features
+from timespot.models.encoder.text import Text
+from timespot.research.methods.examples import TrainingSet
+from timespot.research.methods.spotter import alignment, inheriting, losses, order, sampling, steps, transitions
+from timespot.research.methods.spotter.class_means import Looks
+from timespot.research.methods.spotter.network import BOUNDING_LAYERS, IMPOSSIBLE, Network
+from timespot.research.methods.spotter.settings import SpotterSettings
+from timespot.research.methods.spotter.vocabulary import WORDS, saying_the_same, word_codes
+from timespot.research.methods.trainable import Batch, Shape, Trainable, padded
+from timespot.search.decoding import safest_spans
+from timespot.search.steps.placing import StepEvidence
+from timespot.search.zero_shot.method import zero_shot
+
+_STARTS = 512  # rows that the pre-filter lets through as starts of spans
+_FUSED_ROWS = 100_000  # sentences × rows that are fused at once, which bounds the memory
+_TWINS = 0.999
+_LENIENCE = math.log(5)  # before validation has a say, a fifth of the probability is a match
+
+
+@dataclass(frozen=True)
+class Prepared:
+    features: Features
+    keys: Tensor
+    """(networks, rows, width + 1). The last column takes away the logit that the rivals and idleness reach."""
+    cues: list[Tensor]
+    whitened: Tensor | None
+    """(rows, video width) unit rows to compare with a sentence's look, in a model with `likeness`."""
+    ordered: order.SpanOdds | None = None
+    """Where the recurring sentences lie, in a model with `order`."""
+
+
+class Spotter(Trainable):
+    settings_type = SpotterSettings
+    settings: SpotterSettings
+    reads_tokens = False
+    rivals: Tensor
+    rival_words: Tensor
+    mean: Tensor
+    whitening: Tensor
+    looks: Tensor
+    recurring: Tensor
+    transitions: Tensor
+    typical_seconds: Tensor
+
+    def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
+        super().__init__(settings, shape)
+        self._networks = [Network(settings, shape, depth) for depth in settings.depths]
+        self.networks = nn.ModuleList(self._networks)
+        self.register_buffer("rivals", torch.zeros(settings.rivals, shape.sentence_width))
+        self.register_buffer("rival_words", torch.zeros(settings.rivals, WORDS, dtype=torch.long))
+        self.register_buffer("mean", torch.zeros(shape.sentence_width))
+        if settings.looks:
+            self.register_buffer("whitening", torch.zeros(shape.video_width, shape.video_width))
+            self.register_buffer("looks", torch.zeros(shape.sentence_width, shape.video_width))
+        if count := settings.order:
+            self.register_buffer("recurring", torch.zeros(count, shape.sentence_width))
+            self.register_buffer("transitions", torch.full((count + 1, count + 1), 1 / (count + 1)))
+            self.register_buffer("typical_seconds", torch.ones(count))
+        self._held_out_looks: list[np.ndarray] = []  # for training: `looks` without each fold of the videos
+        self.reach = math.inf  # centring and positions need the whole video
+        if shape.encoder == shape.sentences:
+            self.chosen_on_val = {"new_sentences": ("zero-shot", "network")}
+        if settings.order and settings.order_weight:
+            self.chosen_on_val["order_weight"] = (settings.order_weight, 0.0)
+
+    @classmethod
+    def complete(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> SpotterSettings:
+        longest = 1.5 * np.quantile(data.lengths(), 0.99) / (shape.stride * (settings.pool or 1))
+        rivals = min(settings.rivals, len({example.query.text for example in data.examples}))
+        chosen = {
+            "longest": settings.longest or max(8, int(longest)),
+            "rivals": rivals,
+            "likeness": settings.likeness if settings.looks and len(data.durations) > 1 else 0.0,
+            "order": len(transitions.recurring_sentences(data, settings.order)) if settings.looks else 0,
+        }
+        return settings.model_copy(update=chosen)
+
+    @classmethod
+    def create(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
+        if settings.align:
+            data.label(alignment.estimate_spans(data, settings.align))
+        model = super().create(settings, shape, data)
+        if settings.looks:
+            model.fit_looks(data)
+        if model.settings.order:
+            model.fit_order(data)
+        examples = list({example.query.text: example for example in data.examples}.values())
+        model.mean = torch.from_numpy(sum(example.text.vector for example in examples) / (len(examples) + 1))
+        for row, pick in enumerate(torch.randperm(len(examples))[: len(model.rivals)]):
+            model.rivals[row] = torch.from_numpy(examples[pick].text.vector)
+            model.rival_words[row] = torch.from_numpy(word_codes(examples[pick].query.text))
+        return model
+
+    @classmethod
+    def continuing(cls, earlier: Self, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
+        fresh = cls.create(settings.model_copy(update={"likeness": 0.0}), shape, data)
+        state = inheriting.merged(earlier.state_dict(), fresh.state_dict(), settings.rivals, data)
+        chosen: dict[str, float] = {
+            "rivals": len(state["rivals"]),
+            "order": len(state.get("recurring", ())),
+            "longest": max(earlier.settings.longest or 1, fresh.settings.longest or 1),
+        }
+        if settings.recognition_rate is None:
+            chosen["recognition_rate"] = inheriting.recognition_rate(earlier.state_dict(), data)
+        model = cls(settings.model_copy(update=chosen), shape)
+        model.load_state_dict(state)
+        if settings.looks:
+            model.fit_looks(data, earlier._closed_form())
+        return model
+
+    def fit_looks(self, data: TrainingSet, prior: Looks | None = None) -> None:
+        folds = min(alignment.ALIGNING.folds, len(data.durations)) if self.settings.likeness else 1
+        tally = alignment.tally_looks(data, self.inputs, folds, prior)
+        looks = tally.looks()
+        self.whitening, self.looks = torch.from_numpy(looks.whitening), torch.from_numpy(looks.means)
+        if self.settings.likeness:
+            self._held_out_looks = [tally.looks(without=fold).means for fold in range(folds)]
+
+    def fit_order(self, data: TrainingSet) -> None:
+        texts = transitions.recurring_sentences(data, self.settings.order)
+        self.recurring = torch.from_numpy(np.stack([text.vector for text in texts.values()]))
+        self.transitions = torch.from_numpy(transitions.transition_probabilities(data, list(texts)))
+        self.typical_seconds = torch.from_numpy(transitions.typical_seconds(data, list(texts)))
+
+    def rate_factor(self, parameter: str) -> float:
+        rate = self.settings.recognition_rate
+        return 1.0 if rate is None or parameter.split(".")[2] in BOUNDING_LAYERS else rate
+
+    def _recalled(self, sentence: str) -> np.ndarray:
+        return saying_the_same(sentence, self.rival_words.cpu().numpy())
+
+    def stand_in(self, sentence: str) -> Grounder | None:
+        unknown = self.settings.new_sentences == "zero-shot" and not len(self._recalled(sentence))
+        return zero_shot(self.shape.sentences) if unknown else None
+
+    def _standard(self, sentences: Tensor) -> Tensor:
+        return F.normalize(sentences - self.mean, dim=-1)
+
+    def _heard(self, texts: Sequence[Text]) -> Tensor:
+        """A network that is not trusted with new sentences hears the training sentences that say the same."""
+        if self.settings.new_sentences == "zero-shot":
+            return torch.stack([self.rivals[self._recalled(text.sentence)].mean(0) for text in texts])
+        return self.tensor(np.stack([text.vector for text in texts]))
+
+    def _whitened(self, rows: Tensor) -> Tensor:
+        return F.normalize(rows @ self.whitening, dim=-1)
+
+    def _weighted_looks(self, sentences: Tensor, looks: Tensor) -> Tensor:
+        """(..., sentences, video width), whose product with `_whitened` rows is the logits of likeness."""
+        return self.settings.likeness * F.normalize(sentences @ looks, dim=-1)
+
+    def _likeness(self, sentences: Tensor, whitened: Tensor | None) -> Tensor | float:
+        """(sentences, rows) logits."""
+        return 0.0 if whitened is None else self._weighted_looks(sentences, self.looks) @ whitened.T
+
+    def _closed_form(self) -> Looks:
+        return Looks(self.whitening.cpu().numpy(), self.looks.cpu().numpy())
+
+    def units(self, data: TrainingSet) -> Sequence[int]:
+        return sampling.tracks_to_visit(data, self.settings, self.shape.stride * (self.settings.pool or 1))
+
+    def batch(self, data: TrainingSet, units: Sequence[int], rng: np.random.Generator, epoch: int) -> Batch:
+        stretches = [sampling.draw_stretch(data, unit, self.settings, rng) for unit in units]
+        batch = sampling.collate(stretches)
+        if held_out := self._held_out_looks:  # a look that had seen the video would be trusted too much
+            batch["looks"] = torch.from_numpy(
+                np.stack([held_out[s.examples[0].video % len(held_out)] for s in stretches])
+            )
+            batch["undisturbed"], _ = padded([stretch.undisturbed for stretch in stretches])
+        return batch | {"refine": torch.tensor(self.settings.refine * (epoch >= self.settings.refine_from_epoch))}
+
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        others = self.rivals[~(self.rivals @ batch["sentences"].T > _TWINS).any(1)]
+        sentences = torch.cat([batch["sentences"], others])
+        likeness: Tensor | float = 0.0
+        if self.settings.likeness:
+            likeness = self._weighted_looks(sentences, batch["looks"]) @ self._whitened(batch["undisturbed"]).mT
+        standard, absent = self._standard(sentences), self.settings.absent
+        scored = [losses.score(network, batch, standard, likeness, absent=absent) for network in self._networks]
+        return losses.losses(scored, batch, self._networks[0].lengths, self.settings)
+
+    def prepare(self, features: Features) -> Prepared:
+        video = self._encode(features)
+        return (
+            replace(video, ordered=self._in_order(video))
+            if self.settings.order and self.settings.order_weight
+            else video
+        )
+
+    @torch.no_grad()
+    def _encode(self, features: Features) -> Prepared:
+        features, rivals = self.inputs(features), self._standard(self.rivals)
+        mask = torch.ones(1, len(features), dtype=torch.bool, device=self.device)
+        inputs = features.rows, sampling.places(features), sampling.changes(features.rows)
+        rows, places, changes = (self.tensor(array[None]) for array in inputs)
+        whitened = self._whitened(rows[0]) if self.settings.likeness else None
+        keys, cues, likeness = [], [], self._likeness(self.rivals, whitened)
+        for network in self._networks:
+            encoded = network.encode(rows, places, changes, mask)
+            bar = torch.cat([network.probes(rivals) @ encoded.keys[0].T + likeness, encoded.idle]).logsumexp(0)
+            keys.append(torch.column_stack([encoded.keys[0], -bar]))
+            cues.append(encoded.cues)
+        return Prepared(features, torch.stack(keys), cues, whitened)
+
+    @torch.no_grad()
+    def _in_order(self, video: Prepared) -> order.SpanOdds:
+        features, lengths = video.features, self._networks[0].lengths.cpu().numpy()
+        groups = self.recurring.split(max(1, _FUSED_ROWS // len(features)))
+        bounds = torch.cat([self._fused(video, self._evidence(video, group)).mean(0)[:, 1:] for group in groups])
+        looks = self._closed_form().evidence(features.rows, self.recurring.cpu().numpy())
+        typical = self.typical_seconds.cpu().numpy() / features.stride
+        alone = order.span_odds(looks, bounds.cpu().numpy(), typical, lengths)
+        return order.in_context(alone, self.transitions.cpu().numpy())
+
+    @torch.no_grad()
+    def _probes(self, sentences: Tensor) -> Tensor:
+        """(networks, sentences, width + 1), to be multiplied by a prepared video's keys."""
+        standard = self._standard(sentences)
+        return F.pad(torch.stack([network.probes(standard) for network in self._networks]), (0, 1), value=1)
+
+    def _evidence(self, video: Prepared, sentences: Tensor) -> Tensor:
+        """(networks, sentences, rows) log-probabilities that a row belongs to the sentence."""
+        return self._probes(sentences) @ video.keys.mT + self._likeness(sentences, video.whitened)
+
+    def _fused(self, video: Prepared, evidence: Tensor) -> Tensor:
+        """(networks, sentences, 3, rows), as `Network.fuse` gives them."""
+        every, members = (
+            torch.ones_like(evidence[0], dtype=torch.bool),
+            zip(self._networks, evidence, video.cues, strict=True),
+        )
+        return torch.stack([network.fuse(own, cues.expand(len(own), -1, -1), every) for network, own, cues in members])
+
+    def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Means over a few rows, since a moment is scored by its mean."""
+        video = self._encode(features)
+        columns = [*video.keys] if video.whitened is None else [*video.keys, video.whitened]
+        pooled = replace(video.features, rows=torch.column_stack(columns).cpu().numpy()).pooled(4)
+        return pooled.seconds(np.arange(len(pooled)) + 0.5), pooled.rows
+
+    def query_vector(self, text: Text) -> np.ndarray:
+        sentence = self._heard([text])
+        parts = [self._probes(sentence).flatten()]
+        if self.settings.likeness:  # the product sums over the networks, which share these columns
+            parts.append(len(self._networks) * self._weighted_looks(sentence, self.looks)[0])
+        return torch.cat(parts).cpu().numpy()
+
+    @torch.no_grad()
+    def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
+        features, sentences = video.features, self._heard(texts)
+        each = self._evidence(video, sentences)
+        evidence, counts = each.mean(0), torch.full((len(texts),), len(features), device=self.device)
+        ahead = F.max_pool1d(F.pad(evidence, (0, 15), value=IMPOSSIBLE), 16, 1)
+        starts = ahead.topk(min(len(features), max(_STARTS, 32 * top))).indices
+        members = zip(self._networks, self._fused(video, each), self._probes(sentences), strict=True)
+        tables = torch.stack([network.table(fused, probes, starts, counts) for network, fused, probes in members]).mean(
+            0
+        )
+        tables = tables.masked_fill(tables < IMPOSSIBLE / 2, -torch.inf)
+        answers, lengths = [], self._networks[0].lengths.cpu().numpy()
+        arrays = (tensor.cpu().numpy() for tensor in (tables, starts, evidence + _LENIENCE))
+        for sentence, table, firsts, row in zip(sentences, *arrays, strict=True):
+            spans = safest_spans(self._with_order(video, sentence, table, firsts), firsts, lengths, top)
+            strengths = np.minimum.accumulate([row[first:stop].mean() for first, stop in spans])
+            answers.append(Answer(features.seconds(spans), sigmoid(strengths), row_curve(features, sigmoid(row))))
+        return answers
+
+    def _with_order(self, video: Prepared, sentence: Tensor, table: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """The (starts, lengths) logits of a sentence's spans. Order has a say only if it is a recurring one."""
+        if video.ordered is None:
+            return table
+        cosine, nearest = (self._standard(self.recurring) @ self._standard(sentence)).max(0)
+        if cosine < order.WEIGHTS.same_sentence:
+            return table
+        return order.blend(table, video.ordered.table(int(nearest), starts), self.settings.order_weight)
+
+    @torch.no_grad()
+    def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
+        video, sentences = self._encode(features), self._heard(texts)
+        naming, probes = self._evidence(video, sentences), self._probes(sentences)
+        fused = torch.cat([self._fused(video, step).mean(0) for step in naming.split(1, dim=1)])
+        priors = torch.stack([network.length_prior(own) for network, own in zip(self._networks, probes, strict=True)])
+        tables = naming.mean(0), fused, priors.mean(0), self._networks[0].lengths
+        evidence = steps.step_evidence(video.features, *(table.cpu().numpy() for table in tables))
+        if not self.settings.looks:
+            return evidence
+        looks = self._closed_form().evidence(video.features.rows, np.stack([text.vector for text in texts]))
+        return steps.with_looks(evidence, looks)

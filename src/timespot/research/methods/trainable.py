@@ -1,0 +1,180 @@
+"""What a method supplies so that the shared trainer can train it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import product
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from timespot.core.grounder import Grounder
+from timespot.core.rows import Features, unit
+from timespot.models.encoder.text import Text, TextSource
+from timespot.models.hub import cpu_has_bf16
+from timespot.research.methods.examples import TrainingSet
+
+Batch = dict[str, Any]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Shape(Strict):
+    """The inputs that a model was trained on."""
+
+    encoder: str | None
+    """None for features that do not record one."""
+    stride: float
+    video_width: int
+    sentences: str
+    sentence_width: int
+    tokens: str | None
+    token_width: int
+    aligned: bool
+    """Whether the sentence vectors share a space with the video's."""
+
+
+class Settings(Strict):
+    """The [model] table of a recipe. Each method adds its own keys."""
+
+    bound_to_weights: ClassVar[tuple[str, ...]] = ("pool", "centre", "normalise")
+    """The keys that a model keeps when it is trained further."""
+    for_inference: ClassVar[tuple[str, ...]] = ()
+    """The keys that may be changed after training."""
+
+    pool: PositiveInt | None = None
+    """Feature rows averaged into one. Left out, it follows from `rows_per_moment`."""
+    rows_per_moment: PositiveFloat | None = None
+    """Pool until the median training moment has about this many rows. Left out, nothing is pooled."""
+    centre: float = Field(0.0, ge=0, le=1)
+    """The share of each video's mean row that is subtracted, to take away the room and leave the action."""
+    normalise: bool = True
+    """Scale each row to length 1."""
+    shift: NonNegativeFloat = 0.0
+    """In training, add one random vector this long to all the rows of an example, as another room would."""
+    gaps: float = Field(0.0, ge=0, lt=1)
+    """In training, blank this share of the rows."""
+
+    def disturbed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Training rows with `shift` and `gaps` applied. Small data sets are learned by heart without."""
+        if self.shift:
+            offset = rng.standard_normal(rows.shape[1], np.float32) * np.sqrt(np.square(rows).mean(0))
+            rows = (rows + self.shift * offset) / (1 + self.shift**2) ** 0.5
+        if self.gaps:
+            rows = rows * np.repeat(rng.random(len(rows) // 2 + 1) >= self.gaps, 2)[: len(rows), None]
+        return rows
+
+
+class Trainable(nn.Module, Grounder):
+    """A grounder that also supplies its batches and its losses."""
+
+    settings_type: ClassVar[type[Settings]]
+    reads_tokens: ClassVar[bool] = True
+    reads_whole_videos = True
+
+    def __init__(self, settings: Settings, shape: Shape) -> None:
+        super().__init__()
+        self.settings, self.shape = settings, shape
+        self.text = TextSource(shape.sentences, shape.tokens, (shape.sentence_width, shape.token_width))
+        self.identity = ""
+        self.chosen_on_val: dict[str, Sequence[Any]] = {}
+        """Settings that affect only inference, with the values from which validation picks."""
+
+    @classmethod
+    def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
+        """A new model. Settings that were left out are chosen from the training data."""
+        wanted = settings.rows_per_moment
+        pool = settings.pool or (
+            max(1, round(float(np.median(data.lengths())) / shape.stride / wanted)) if wanted else 1
+        )
+        return cls(cls.complete(settings.model_copy(update={"pool": pool}), shape, data), shape)
+
+    @classmethod
+    def continuing(cls, earlier: Self, settings: Any, shape: Shape, data: TrainingSet) -> Self:
+        """A model that starts with `earlier`'s weights. The settings `bound_to_weights` must be those of `earlier`."""
+        model = cls.create(settings, shape, data)
+        model.load_state_dict(earlier.state_dict())
+        return model
+
+    @classmethod
+    def complete(cls, settings: Any, shape: Shape, data: TrainingSet) -> Settings:
+        return settings
+
+    def inputs(self, features: Features) -> Features:
+        """A video as the network reads it, in training and afterwards."""
+        settings = self.settings
+        rows = unit(features.rows) if settings.normalise else np.array(features.rows, dtype=np.float32)
+        features = replace(features, rows=rows).pooled(settings.pool or 1)
+        rows = features.rows - settings.centre * features.rows.mean(0)
+        features = replace(features, rows=unit(rows) if settings.normalise else rows)
+        return features.excerpt(features.wanted) if features.wanted else features
+
+    @property
+    def reads_rowwise(self) -> bool:
+        """Whether `inputs` treats each row by itself, so that it may be given any part of a video."""
+        return not self.settings.centre and (self.settings.pool or 1) == 1
+
+    def units(self, data: TrainingSet) -> Sequence[Any]:
+        """What one epoch visits once each."""
+        return data.examples
+
+    @abstractmethod
+    def batch(self, data: TrainingSet, units: Sequence[Any], rng: np.random.Generator, epoch: int) -> Batch:
+        """Draw the tensors for one step."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """The weighted losses by name. The trainer minimises their sum."""
+
+    def alternatives(self) -> list[Settings]:
+        """Every choice among the settings in `chosen_on_val`, the safest first."""
+        choices = (
+            dict(zip(self.chosen_on_val, values, strict=True)) for values in product(*self.chosen_on_val.values())
+        )
+        return [self.settings.model_copy(update=choice) for choice in choices]
+
+    def rate_factor(self, parameter: str) -> float:
+        """What the learning rate is multiplied by for the named parameter."""
+        return 1.0
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    @contextmanager
+    def inference(self) -> Iterator[None]:
+        with torch.no_grad(), half_precision(self.device):
+            yield
+
+
+def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
+    """bf16 arithmetic where the hardware has it."""
+    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else device.type == "cpu" and cpu_has_bf16()
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
+
+
+def padded(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+    """Stack (n, width) arrays into (batch, longest, width), with a mask that is true on the real rows."""
+    lengths = np.array([len(array) for array in arrays])
+    stacked = np.zeros((len(arrays), lengths.max(), arrays[0].shape[1]), np.float32)
+    for row, array in zip(stacked, arrays, strict=True):
+        row[: len(array)] = array
+    return torch.from_numpy(stacked), torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])
+
+
+def padded_tokens(texts: Sequence[Text], limit: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:
+    tokens, mask = padded([text.tokens[:limit] for text in texts])
+    return tokens.to(device), mask.to(device)
+
+
+def masked_mean(values: Tensor, mask: Tensor, dim: int = -1) -> Tensor:
+    return (values * mask).sum(dim) / mask.sum(dim).clamp(min=1)

@@ -1,0 +1,56 @@
+"""Sharing work among the processes that `accelerate launch` or `torchrun` started."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TYPE_CHECKING, TypeVar
+
+from timespot.models.hub import device
+from timespot.research.datasets.query import Query
+from timespot.research.training.inference import by_video
+
+if TYPE_CHECKING:
+    from accelerate import Accelerator
+
+Item = TypeVar("Item")
+_LONGEST_WAIT = timedelta(hours=12)  # for a process with longer videos. NCCL's own limit is ten minutes.
+
+
+def is_launched() -> bool:
+    """Whether this is one of several processes."""
+    return os.environ.get("WORLD_SIZE", "1") != "1" and "RANK" in os.environ
+
+
+def start_accelerator() -> "Accelerator":
+    from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
+
+    # A batch may leave a part idle, such as CONE's adapter before its first epoch.
+    parallel = DistributedDataParallelKwargs(find_unused_parameters=True)
+    group = InitProcessGroupKwargs(backend=None, timeout=_LONGEST_WAIT)
+    return Accelerator(cpu=device() == "cpu", kwargs_handlers=[parallel, group] if is_launched() else [parallel])
+
+
+@dataclass(frozen=True)
+class Processes:
+    """By default, this one alone."""
+
+    rank: int = 0
+    count: int = 1
+
+    @classmethod
+    def of(cls, accelerator: "Accelerator") -> "Processes":
+        return cls(accelerator.process_index, accelerator.num_processes)
+
+    def share(self, queries: Sequence[Query]) -> list[Query]:
+        """This process's queries, in their order. Videos are dealt out whole, those with the most queries first."""
+        videos = sorted(by_video(queries), key=len, reverse=True)[self.rank :: self.count]
+        return [queries[index] for index in sorted(index for indices in videos for index in indices)]
+
+    def gathered(self, items: list[Item]) -> list[Item]:
+        """The items of all processes. Each must call this."""
+        if self.count == 1:
+            return items
+        from accelerate.utils import gather_object
+
+        return gather_object(items)

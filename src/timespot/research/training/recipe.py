@@ -1,0 +1,145 @@
+"""Recipes: which method to train, with which settings and on which schedule."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike, read_text
+from timespot.research.methods.trainable import Settings, Strict
+from timespot.search.models import method_class
+
+BUILT_IN = Path(__file__).parent / "recipes"
+MAX_BYTES = 1 << 20
+"""Of a recipe's file. The built-in ones take under a thousandth of this."""
+Table = TypeVar("Table", bound=BaseModel)
+
+
+class Schedule(Strict):
+    epochs: PositiveInt = 30
+    """Passes over the training set."""
+    batch: PositiveInt = 32
+    """Examples in a step, for each process."""
+    rate: PositiveFloat = 1e-4
+    """AdamW's learning rate."""
+    weight_decay: NonNegativeFloat = 0.0
+    """Not applied to biases and norms."""
+    clip: NonNegativeFloat = 0.0
+    """The largest gradient norm; 0 for no limit."""
+    decay: Literal["none", "linear", "cosine", "step"] = "none"
+    """How the learning rate falls over the run."""
+    step_epoch: NonNegativeInt = 0
+    """The epoch at which "step" divides the rate by ten."""
+    warmup: NonNegativeFloat = 0.0
+    """Epochs over which the learning rate first rises."""
+    mixed_precision: bool = False
+    """Compute in bf16, where the hardware has it."""
+    validate_every: PositiveInt = 1
+    """Epochs between validations."""
+    patience: NonNegativeInt = 0
+    """Stop after this many validations without a gain; 0 never stops early."""
+    protocol: Literal["ego4d", "climer", "qvhighlights", "mad"] = "ego4d"
+    """Whose metrics validation computes."""
+    select: tuple[str, ...] = ("mIoU",)
+    """The best checkpoint has the highest mean of these metrics."""
+
+    def merit(self, metrics: Mapping[str, float]) -> float:
+        return sum(metrics[name] for name in self.select) / len(self.select)
+
+
+class Inputs(Strict):
+    supervision: Literal["any", "timestamps"] = "any"
+    """Learn from spans where rows have them, or from "timestamps" alone even then."""
+    sentences: str = "auto"
+    """The text model for sentence vectors: an id or folder; "encoder" for the video encoder's own; or "stored:PATH".
+
+    "auto" is "encoder" if the features record one, and otherwise all-MiniLM-L6-v2.
+    """
+    tokens: str = "same"
+    """The text model for token vectors, named in the same way; or the "same" as for sentences."""
+    aligned: bool | Literal["if-same-width"] | None = None
+    """Whether sentence vectors share the video's space: true, false or "if-same-width".
+
+    Left out, only those of the encoder's own text tower do.
+    """
+
+
+class Recipe(Strict):
+    method: str
+    data: Inputs = Inputs()
+    train: Schedule = Schedule()
+    model: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        return validated(method_class(self.method).settings_type, self.model, "model.")
+
+
+def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) -> Recipe:
+    """A built-in recipe or a TOML file, with dotted keys such as "train.epochs" overridden."""
+    tables = _read(recipe, ())
+    method = method_class(str(tables.get("method")))
+    owners: dict[str, type[BaseModel]] = {"train": Schedule, "data": Inputs, "model": method.settings_type}
+    for key, value in (overrides or {}).items():
+        table, _, name = key.rpartition(".")
+        table = table or next((t for t, owner in owners.items() if name in owner.model_fields), "")
+        if table not in owners:
+            raise UsageError(_unknown(key, [f"{t}.{n}" for t, owner in owners.items() for n in owner.model_fields]))
+        if not isinstance(tables.get(table, {}), dict):
+            raise UsageError(f"The recipe's {table} is wrong: it should be a table, headed [{table}].")
+        tables[table] = tables.get(table, {}) | {name: value}
+    validated(Schedule, tables.get("train", {}), "train.")
+    validated(Inputs, tables.get("data", {}), "data.")
+    loaded = validated(Recipe, tables, "")
+    return loaded.model_copy(update={"model": loaded.settings.model_dump()})
+
+
+def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
+    names = sorted(path.stem for path in BUILT_IN.glob("*.toml"))
+    path = BUILT_IN / f"{recipe}.toml" if recipe in names else Path(recipe)
+    if not os.path.isfile(path):
+        raise UsageError(f"{recipe} is neither a TOML file nor a built-in recipe ({', '.join(names)}).")
+    if path.resolve() in children:
+        raise TimespotError(f"{path} extends itself.")
+    try:
+        tables = tomllib.loads(read_text(path, MAX_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise TimespotError(f"{path} is not valid TOML: {error}.") from error
+    if "extends" not in tables:
+        return tables
+    parent = str(tables.pop("extends"))
+    base = _read(parent if parent in names else path.parent / parent, (*children, path.resolve()))
+    merged = {key: base[key] | value for key, value in tables.items() if {type(value), type(base.get(key))} == {dict}}
+    return base | tables | merged
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is TOML or else plain text."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"--set takes KEY=VALUE, not {text!r}.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key.strip(), value.strip()
+
+
+def validated(kind: type[Table], table: object, prefix: str) -> Table:
+    try:
+        return kind.model_validate(table)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        key = prefix + ".".join(map(str, problem["loc"]))
+        if problem["type"] == "extra_forbidden":
+            raise UsageError(_unknown(key, [prefix + name for name in kind.model_fields])) from error
+        raise UsageError(f"The recipe's {key} is wrong: {problem['msg'].lower()}.") from error
+
+
+def _unknown(key: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(key, known, 1, 0.5)
+    return f"Unknown recipe key {key}. " + (f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}.")

@@ -1,0 +1,181 @@
+"""Where a template's moment lies in a video: a log-linear model over every span."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from timespot.core.rows import Features, unit
+from timespot.core.spans import Span, iou
+from timespot.search.by_example.template import Parts, Reach, Template
+from timespot.search.decoding import span_lengths
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Log-odds per unit of each of `SpanTerms`, between what `benchmarks/fit_examples.py` and CaptainCook4D give."""
+
+    inside: float = 2.0
+    """The mean likeness to the examples."""
+    long_inside: float = 1.5
+    """The same, times the root of the length over the examples'."""
+    flanks: float = -0.64
+    """The same likeness just outside the span, where it should have stopped."""
+    trend: float = 1.27
+    near: float = 0.95
+    """This and the next two are likenesses of what comes before and after to what did in the examples."""
+    far: float = 0.8
+    lasting: float = 0.57
+    change: float = 1.0
+    """Standard deviations of change in the picture, at the start plus at the end."""
+    length: float = -0.25
+    """The logarithm of the length over the examples'."""
+    unusual_length: float = -1.0
+    """Its square."""
+    sentence: float = 2.6
+    """The mean log-odds from the sentence itself, over their median."""
+    sentence_step: float = 0.0
+    """The same just after, less just before, times `Action.opening`. What is picked up stays in view."""
+    untaught: float = 0.0
+    """The IoU with the moment that zero-shot puts first."""
+    out_of_place: float = 0.0
+    """The distance from the examples' place in their videos. It is for `teach` to find whether that matters."""
+
+    def vector(self) -> np.ndarray:
+        return np.array(list(asdict(self).values()), np.float32)
+
+    def towards(self, other: "Weights", share: float) -> "Weights":
+        return Weights(*(self.vector() + share * (other.vector() - self.vector())).tolist())
+
+
+WEIGHTS = Weights()
+"""For examples of the very thing that is sought."""
+RELATED = Weights(
+    inside=0.72,
+    long_inside=0.3,
+    flanks=-0.35,
+    trend=0.47,
+    near=0.3,
+    far=0.0,
+    lasting=-0.5,
+    change=1.07,
+    length=0.0,
+    unusual_length=-0.85,
+    sentence=3.1,
+    sentence_step=1.5,
+    untaught=3.5,
+)
+"""For notes about the same action on another thing, or another action on the same thing."""
+_CELLS = 8  # to a moment as long as the examples; but none is shorter than half a row
+_LONGEST = 5  # times the examples' length
+_LEAST_SPREAD = 0.02  # of a video's cosines to a template; differences far below it are noise, and are not magnified
+_FURTHEST_PLACE = 0.4  # of a video; further off is no worse
+
+
+class Hints(NamedTuple):
+    """What zero-shot makes of the sentence in a video."""
+
+    fits: np.ndarray
+    """(rows,) log-odds."""
+    opening: float = 0.0
+    first: Span | None = None
+
+
+class SpanTerms:
+    """Time is counted in cells of equal length. A span is a first cell and one of `lengths`."""
+
+    def __init__(self, features: Features, rows: np.ndarray, template: Template) -> None:
+        """`rows` are the centred ones."""
+        self.features, self._template = features, template
+        self.cell = min(max(0.5, round(template.seconds / features.stride / _CELLS)), len(rows))
+        """In rows."""
+        self.count = round(len(rows) / self.cell)
+        self.typical = template.seconds / features.stride / self.cell
+        lengths = span_lengths(_LONGEST * self.typical)
+        self.lengths = lengths[lengths <= self.count]
+        cosines = template.directions @ rows.T
+        self.cosines = cosines[0]
+        self.likeness = Parts(*(cosines / np.sqrt(np.square(cosines).mean() + _LEAST_SPREAD**2)))
+        """(rows,) for each part, in about standard deviations."""
+        self._change = change_in(rows, template.seconds / features.stride)
+
+    def seconds(self, cells: np.ndarray) -> np.ndarray:
+        return self.features.seconds(np.where(cells < self.count, cells * self.cell, len(self.features)))
+
+    @cached_property
+    def all_seconds(self) -> np.ndarray:
+        """(cells, lengths, 2)."""
+        firsts = np.arange(self.count)[:, None]
+        return self.seconds(np.stack(np.broadcast_arrays(firsts, firsts + self.lengths), axis=-1))
+
+    def at_bounds(self, edges: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """The terms that depend on one bound alone: their values for a start at these row edges, and for an end."""
+        near, far, lasting = np.array(Reach.of(self._template.seconds)) / self.features.stride
+        like, change = self.likeness, np.interp(edges, np.arange(len(self._change)), self._change)
+
+        def mean(values: np.ndarray, first: float, last: float) -> np.ndarray:
+            return (_sums(values, edges + last) - _sums(values, edges + first)) / (last - first)
+
+        return {
+            "near": (mean(like.just_before, -near, 0), mean(like.just_after, 0, near)),
+            "far": (mean(like.well_before, -far, -near), mean(like.well_after, near, far)),
+            "lasting": (-mean(like.lasting, -lasting, 0), mean(like.lasting, 0, lasting)),
+            "change": (change, change),
+        }
+
+    def trend_at_bounds(self, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The term for the trend, split between the start and the end of a span of typical length."""
+        half = self.typical * self.cell / 2
+        before, here, after = (_sums(self.likeness.trend, edges + by) / half for by in (-half, 0, half))
+        return here - after, here - before
+
+    def terms(self, hints: Hints) -> dict[str, np.ndarray]:
+        """Arrays that broadcast to (cells, lengths)."""
+        first, lengths = np.arange(self.count)[:, None], self.lengths
+        stop, margin = first + lengths, 2 * lengths[-1] + round(4 / self.features.stride / self.cell) + 2
+        flank = np.maximum(max(1, round(Reach.of(0).near / self.features.stride / self.cell)), lengths // 2)
+        edges = np.arange(-margin, self.count + margin + 1) * self.cell
+
+        def mean(values: np.ndarray, low: np.ndarray, cells: np.ndarray) -> np.ndarray:
+            sums = _sums(values, edges)
+            return (sums[margin + low + cells] - sums[margin + low]) / (cells * self.cell).astype(np.float32)
+
+        like, half, log_length = self.likeness, (lengths + 1) // 2, np.log(lengths / self.typical, dtype=np.float32)
+        inside, places = mean(like.inside, first, lengths), self.seconds(first) / self.features.duration
+        at_bounds, fits = self.at_bounds(edges[margin:]), hints.fits - np.median(hints.fits)
+        before, after = mean(fits, first - 2 * flank, 2 * flank), mean(fits, stop, 2 * flank)
+        return {name: begins[first] + ends[stop] for name, (begins, ends) in at_bounds.items()} | {
+            "inside": inside,
+            "long_inside": inside * np.exp(log_length / 2),
+            "flanks": mean(like.inside, first - flank, flank) + mean(like.inside, stop, flank),
+            "trend": mean(like.trend, stop - half, half) - mean(like.trend, first, half),
+            "length": log_length,
+            "unusual_length": log_length**2,
+            "sentence": mean(fits, first, lengths),
+            "sentence_step": hints.opening * (after - before),
+            "untaught": iou(self.all_seconds, hints.first) if hints.first else np.zeros(1),
+            "out_of_place": np.minimum(np.abs(places - self._template.place), _FURTHEST_PLACE),
+        }
+
+    def table(self, hints: Hints, weights: Weights) -> np.ndarray:
+        """(cells, lengths) log-odds; minus infinity for a span that runs past the end."""
+        terms, table = self.terms(hints), np.zeros((self.count, len(self.lengths)), np.float32)
+        for name, weight in asdict(weights).items():
+            table += weight * terms[name]
+        table[np.arange(self.count)[:, None] + self.lengths > self.count] = -np.inf
+        return table
+
+
+def change_in(rows: np.ndarray, length: float) -> np.ndarray:
+    """(rows + 1,) standard deviations of change at each edge, over a window that suits moments of `length` rows."""
+    sums, count = np.pad(rows.cumsum(0), ((1, 0), (0, 0))), max(1, round(length / 6))
+    edges = np.arange(1, len(rows))
+    before, after = sums[edges] - sums[(edges - count).clip(0)], sums[(edges + count).clip(0, len(rows))] - sums[edges]
+    alike = np.einsum("nd,nd->n", unit(before), unit(after))
+    return np.pad((alike.mean() - alike) / (alike.std() + 0.02), 1) if len(alike) else np.zeros(2)
+
+
+def _sums(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Of the values before each fractional edge. Past the ends there is nothing."""
+    return np.interp(edges, np.arange(len(values) + 1), np.append(0, values.cumsum(dtype=float))).astype(np.float32)

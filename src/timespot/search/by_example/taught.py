@@ -1,0 +1,78 @@
+"""A taught model: notes with the rows of their videos, and weights for the span model that suit them.
+
+It answers as a library with those notes would, so it can be carried to any library of the same encoder.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from timespot.core.grounder import Answer, Grounder
+from timespot.core.rows import Features
+from timespot.core.spans import Span
+from timespot.models.encoder.text import NoText, Text
+from timespot.models.sentence.meaning import sentence_model
+from timespot.search.by_example.method import grounder_with_notes
+from timespot.search.by_example.notebook import Notebook, Noted
+from timespot.search.by_example.relevance import Wordings
+from timespot.search.by_example.spans import Weights
+
+METHOD = "notes"
+"""Its name in model.json."""
+
+
+class Taught(Grounder):
+    text = NoText("")
+
+    def __init__(
+        self, encoder: str, notes: Sequence[Noted], videos: dict[str, Features], usual: np.ndarray, weights: Weights
+    ) -> None:
+        """`videos` holds the whole features of each noted video, by fingerprint."""
+        self.encoder, self.notes, self.weights, self._videos, self._usual = encoder, notes, weights, videos, usual
+        self.identity = hashlib.sha256(repr((encoder, notes, weights)).encode()).hexdigest()
+        self.stride = next(iter(videos.values())).stride
+
+    def with_weights(self, weights: Weights) -> "Taught":
+        return Taught(self.encoder, self.notes, self._videos, self._usual, weights)
+
+    def footage(self, content: str, stretch: Span) -> Features:
+        return self._videos[content].excerpt(stretch)
+
+    @cached_property
+    def notebook(self) -> Notebook:
+        sentences, model = list(dict.fromkeys(note.text for note in self.notes)), sentence_model()
+        wordings = Wordings(sentences, (model, model.meanings(sentences)) if model else None)
+        return Notebook(self.notes, wordings, self.footage, self._usual, self.encoder)
+
+    def stand_in(self, sentence: str) -> Grounder:
+        return grounder_with_notes(self.encoder, self.notebook, sentence, self.weights)
+
+    def prepare(self, features: Features) -> Features:
+        return features
+
+    def ground(self, video: Features, texts: Sequence[Text], top: int) -> list[Answer]:
+        grounders = ((self.stand_in(text.sentence), text.sentence) for text in texts)
+        return [each.answer(each.prepare(video), each.text.embed([asked]), top)[0] for each, asked in grounders]
+
+    def stored(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """The arrays for its weights file, and what model.json says of it."""
+        arrays = {f"rows.{content}": video.rows for content, video in self._videos.items()}
+        durations = {content: video.duration for content, video in self._videos.items()}
+        listed = json.dumps({"notes": self.notes, "durations": durations}).encode()
+        arrays |= {"usual": self._usual, "notes": np.frombuffer(listed, np.uint8)}
+        return arrays, {"shape": {"encoder": self.encoder, "stride": self.stride}, "settings": asdict(self.weights)}
+
+    @classmethod
+    def from_stored(cls, arrays: dict[str, np.ndarray], config: dict[str, Any]) -> "Taught":
+        listed, shape = json.loads(arrays["notes"].tobytes()), config["shape"]
+        videos = {
+            content: Features(arrays[f"rows.{content}"], float(shape["stride"]), duration, content=content)
+            for content, duration in listed["durations"].items()
+        }
+        weights = replace(Weights(), **{name: float(value) for name, value in config["settings"].items()})
+        return cls(shape["encoder"], [Noted(*note) for note in listed["notes"]], videos, arrays["usual"], weights)

@@ -1,0 +1,1 @@
+"""Placing a list of steps on a video."""

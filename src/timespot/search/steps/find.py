@@ -1,0 +1,74 @@
+"""A list of steps placed on one video."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from timespot.core.channels import PICTURE
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike
+from timespot.core.grounder import MATCH, Grounder
+from timespot.core.rows import Features
+from timespot.core.spans import Step
+from timespot.search.by_example.brief import Brief
+from timespot.search.by_example.method import BLENDING
+from timespot.search.by_example.notebook import Advice, Notebook
+from timespot.search.channels import Channels
+from timespot.search.models import Model
+from timespot.search.parse import sources
+from timespot.search.steps.placing import StepEvidence, place_steps
+from timespot.search.steps.taught import blank_evidence, with_notes
+from timespot.search.zero_shot.method import zero_shot_for
+from timespot.store.folder import LibraryFolder
+
+
+def find_steps(
+    folder: LibraryFolder,
+    channels: Channels,
+    video: PathLike,
+    sentences: Sequence[str],
+    model: PathLike | Model,
+    names: str | Iterable[str] | None,
+) -> list[Step]:
+    entry = folder.video(video)
+    if entry.coarse:
+        raise TimespotError(f"{entry.path} has had only a quick pass. Finish it with: timespot index")
+    if not entry.ready and entry in folder.searchable():
+        raise TimespotError(f"Steps are placed by the picture, and only the words of {entry.path} are indexed.")
+    if not entry.ready or entry.state() == "changed" or folder.encoder is None:
+        raise TimespotError(f"{entry.path} has no up-to-date features. Index it again.")
+    given, features = sources(folder, channels, model, names), folder.features(entry)
+    if PICTURE not in given.channels:
+        raise UsageError("Steps are placed by the picture, so that channel cannot be left out.")
+    if given.learns and given.notebook:
+        spans, chances = place_steps(_taught_evidence(folder.encoder, given.notebook, features, sentences))
+    else:
+        spans, chances = place_steps(_evidence(given.grounder, features, sentences))
+    return [
+        Step(text, None, None, score, False) if np.isnan(start) else Step(text, start, end, score, score >= MATCH)
+        for text, (start, end), score in zip(sentences, spans.round(2).tolist(), chances.tolist(), strict=True)
+    ]
+
+
+def _taught_evidence(encoder: str, notebook: Notebook, features: Features, sentences: Sequence[str]) -> StepEvidence:
+    zero_shot = zero_shot_for(encoder, len(notebook.usual))
+    briefs = {
+        sentence: Brief(zero_shot, sentence, notebook.usual, notebook.advice(sentence) if known else Advice())
+        for sentence in dict.fromkeys(sentences)
+        for known in [notebook.support(sentence) >= BLENDING.least_say]
+    }
+    texts = [text for sentence in sentences if (text := briefs[sentence].text)]
+    untaught = zero_shot.step_evidence(features, texts) if zero_shot else blank_evidence(features, len(sentences))
+    return with_notes(untaught, [briefs[sentence] for sentence in sentences])
+
+
+def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) -> StepEvidence:
+    """A trained model speaks for the steps that it knows, and its stand-in for the others."""
+    stand_ins = [grounder.stand_in(sentence) for sentence in sentences]
+    general = next(filter(None, stand_ins), grounder)
+    evidence = general.step_evidence(features, general.text.embed(sentences))
+    known = [number for number, stand_in in enumerate(stand_ins) if stand_in is None]
+    if general is grounder or not known:
+        return evidence
+    taught = grounder.step_evidence(features, grounder.text.embed([sentences[number] for number in known]))
+    return evidence.overruled(known, taught)

@@ -1,0 +1,1 @@
+"""Answering with regard to time: dates, order, and other events."""

@@ -1,0 +1,74 @@
+"""How a question was understood."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from pathlib import Path
+
+from timespot.core.clock import format_time
+from timespot.core.spans import Moment
+
+
+@dataclass(frozen=True)
+class Understanding:
+    """What a search took from its sentence and its arguments. `str` gives it in a line, empty for a plain search.
+
+    Attributes:
+        sentence: What was looked for, without the words about time. Empty for "what did I do after…".
+        order: "best", "first" or "last".
+        all: Whether every occurrence was wanted.
+        count: If so, how many are matches.
+        after: The words for the event that the moments come after.
+        after_moment: Where that event was found.
+        before: As `after`.
+        before_moment: As `after_moment`.
+        since: The start of the period searched, in ISO 8601. Without a zone, it is the time where each video was made.
+        until: Its end, which is not included.
+        not_understood: Words such as "without", which were searched for like any others.
+        remarks: What else the asker should know, such as that some videos have no recording time.
+    """
+
+    sentence: str
+    order: str = "best"
+    all: bool = False
+    count: int | None = None
+    after: str | None = None
+    after_moment: Moment | None = None
+    before: str | None = None
+    before_moment: Moment | None = None
+    since: str | None = None
+    until: str | None = None
+    not_understood: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        subject = f"“{self.sentence}”" if self.sentence else "what happened"
+        anchors = _anchor("after", self.after, self.after_moment), _anchor("before", self.before, self.before_moment)
+        when = " and ".join(filter(None, anchors))
+        order = {"first": "earliest first", "last": "latest first"}.get(self.order)
+        rest = [part for part in (_period(self.since, self.until), "every occurrence" * self.all, order) if part]
+        return ", ".join([f"{subject} {when}".strip(), *rest]) if when or rest else ""
+
+    def warnings(self) -> list[str]:
+        """The remarks, and a sentence on what was not understood."""
+        words = ", ".join(f"“{each}”" for each in self.not_understood)
+        return [*self.remarks, *[f"Not understood, and taken as mere words to look for: {words}."] * bool(words)]
+
+
+def _anchor(side: str, words: str | None, moment: Moment | None) -> str:
+    if words is None:
+        return ""
+    where = f"({Path(moment.video).name} {format_time(moment.start)}–{format_time(moment.end)})" if moment else ""
+    return " ".join(filter(None, [side, words and f"“{words}”", where]))
+
+
+def _period(since: str | None, until: str | None) -> str:
+    start, end = (datetime.fromisoformat(bound) if bound else None for bound in (since, until))
+    if start and end and start.time() == time() and start + timedelta(1) == end:
+        return f"recorded on {start:%A} {start.date()}"
+    are_days = all(bound.time() == time() and not bound.tzinfo for bound in (start, end) if bound)
+    parts = []
+    if start:
+        parts.append(f"from {start.date() if are_days else start.isoformat(' ', 'minutes')}")
+    if end:
+        parts.append(f"up to {end.date() - timedelta(1) if are_days else end.isoformat(' ', 'minutes')}")
+    return " ".join(["recorded", *parts]) if parts else ""

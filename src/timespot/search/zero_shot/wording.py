@@ -1,0 +1,34 @@
+"""Questions turned into the descriptions that encoders were trained on."""
+
+import re
+from collections.abc import Sequence
+
+from timespot.models.encoder.text import Text, TextSource
+
+_VERB = r"(?:did|do|does|is|are|was|were|has|have|had|can|could)"
+_OPENINGS = re.compile(
+    r"^(?:(?:please |can you |could you )*(?:show me|find me|find|search for|look for|take me to)"
+    r"(?: the (?:moment|part|time|scene|clip))?(?: (?:when|where))?"
+    rf"|(?:in |at |on )?(?:what|which) (?:location|place|time|point|moment) {_VERB}"
+    rf"|what colou?r {_VERB}"
+    rf"|(?:where|when|why|how|what|who|whom)(?:['’]s| {_VERB}))"
+    r"(?: there| i (?:last )?see)? ",
+    re.IGNORECASE,
+)
+_YES_OR_NO = re.compile(rf"^{_VERB}(?: there)? ", re.IGNORECASE)
+_ABOUT_A_THING = re.compile(rf"^(?:what|which|how many|how much) (.+?) {_VERB} (.+)", re.IGNORECASE)
+
+
+def as_description(sentence: str) -> str:
+    """ "Where did I put the scissors?" becomes "I put the scissors". Anything that is no English question stays."""
+    bare = sentence.rstrip("?. ")
+    if opening := _OPENINGS.match(bare) or (sentence.endswith("?") and _YES_OR_NO.match(bare)):
+        return bare[opening.end() :]
+    if parts := _ABOUT_A_THING.match(bare):
+        return f"{parts[2]}, {parts[1]}"
+    return sentence.rstrip("?") or sentence
+
+
+class Descriptions(TextSource):
+    def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
+        return super().embed([as_description(sentence) for sentence in sentences], ids)

@@ -1,1 +1,0 @@
-"""Time: spans, moments, feature rows and clock readings. NumPy only."""

@@ -1,0 +1,215 @@
+"""The manual's examples, run as written on small generated files. Only the models are swapped for tiny ones."""
+
+import doctest
+import json
+import re
+import runpy
+import shlex
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import timespot
+from support import layouts, systems
+from support.manual import ROOT, blocks
+from support.palette import COLOURS
+from support.slides import slide
+from support.steps import read_lines, write_lines
+from support.videos import scenes_video, write_video
+from support.voice import soundtrack
+from timespot.notes.files import read_notes
+from timespot.research.datasets.annotations import read_annotations
+from timespot.research.evaluation.predictions import read_predictions
+from timespot.research.training.recipe import load_recipe
+from timespot.search.channels import CHANNELS
+
+SURE = [700.0, 790.0, 9.0]
+"""The answer of the second model in an ensemble."""
+
+
+@pytest.fixture
+def follow(cli, tmp_path, monkeypatch, encoder):
+    """Runs a page's commands in a new folder, and returns what the last one gave."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TIMESPOT_LIBRARY", str(tmp_path / "library"))
+    small = [f"--set={setting}" for setting in (f"sentences={encoder}", "epochs=1", "model.width=16")]
+    swaps = {"index": ["--encoder", encoder], "train": small}
+    swaps |= {"cone-ego4d": ["--set=hidden=16"], "spotter": ["--set=depths=[0]", "--set=align=0", "--set=looks=false"]}
+
+    def run(page):
+        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+            _, *arguments = shlex.split(line, comments=True)
+            if arguments[0] == "ensemble":
+                second = [row | {"moments": [SURE]} for row in read_lines(Path("first.jsonl"))]
+                write_lines(Path("second.jsonl"), second)
+            outcome = cli(*arguments, *(extra for word in arguments[:2] for extra in swaps.get(word, [])))
+            assert outcome.status == 0, f"{line}\n{outcome.err}"
+        return outcome
+
+    return run
+
+
+def test_your_own_footage(follow, footage):
+    shutil.copytree(footage, "footage")
+    Image.new("RGB", (40, 30), COLOURS["red"]).save("mug.jpg")
+    assert re.search(r"0:06.0 +0:11.0 .* yes", follow("footage.md").out)
+    Path("mug.mp4").unlink()
+    exec(*blocks("programs.md", "python"), {})
+    assert (timespot.probe("mug.mp4").duration, timespot.probe("both.mp4").duration) == (5, 17)
+
+
+def test_the_library(follow, footage):
+    shutil.copytree(footage, "footage")
+    assert follow("library.md").out == "0 forgotten.\n" and len(timespot.Library().videos()) == 2
+
+
+def test_asking_about_time(follow, footage):
+    shutil.copytree(footage, "footage")
+    assert follow("time.md").out.startswith(*blocks("time.md", "console"))
+
+
+def test_export(follow, footage):
+    systems.opentimelineio()
+    shutil.copytree(footage, "footage")
+    Path("steps.txt").write_text(*blocks("steps.md", "text"), encoding="utf-8")
+    follow("export.md")
+    assert "day one" in Path("mug.edl").read_text(encoding="utf-8")
+
+
+def test_steps(follow, footage):
+    shutil.copytree(footage, "footage")
+    Path("steps.txt").write_text(*blocks("steps.md", "text"), encoding="utf-8")
+    assert [follow("steps.md").out] == blocks("steps.md", "console")
+
+
+def test_the_examples_in_docstrings(follow, footage, encoder):
+    systems.opentimelineio()
+    shutil.copytree(footage, "footage")
+    library, runner = timespot.Library(), doctest.DocTestRunner()
+    library.index("footage", encoder=encoder)
+    timespot.extract("footage", "features", encoder=encoder)
+    for name in timespot.__all__:
+        for example in doctest.DocTestFinder().find(getattr(timespot, name), globs={"timespot": timespot}):
+            example.globs["library"] = library
+            library.index("footage")
+            runner.run(example)
+    assert runner.failures == 0 and runner.tries > 10
+
+
+def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, tmp_path):
+    names, order = {"yellow": "penguin", "blue": "hammer"}, ["yellow", "blue"] * 5
+    said = [(12 * n + 7, f"this is the {names[colour]}") for n, colour in enumerate(order)]
+    scenes = [scene for colour in order for scene in (("grey", 5), (colour, 7))]
+    scenes_video(tmp_path / "narrated.mp4", scenes, sound=soundtrack(120, said, tmp_path))
+    scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
+    first = follow("teaching.md").json["moments"][0]
+    assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
+    assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match
+
+
+def test_speech_and_text_on_screen(follow, tmp_path):
+    slides, sound = [(6, ["Welcome"]), (6, ["Next steps"])], soundtrack(12, [(1, "I open the door")], tmp_path)
+    pictures = [slide(lines) for seconds, lines in slides for _ in range(seconds)]
+    write_video(tmp_path / "talks" / "monday.mp4", pictures, fps=1, sound=sound)
+    first = follow("speech.md").json["moments"][0]
+    assert first["evidence"] == [{"channel": "screen", "text": "Next steps"}] and first["start"] == pytest.approx(
+        6, abs=1
+    )
+    assert "door" in Path("talks/monday.srt").read_text(encoding="utf-8")
+
+
+def test_from_official_files_to_a_submission(follow, tmp_path, rng):
+    layouts.write_ego4d(tmp_path / "ego4d" / "v2", layouts.Size((3, 1, 1), seconds=800, lasting=60), rng)
+    layouts.write_climer_epic(tmp_path / "epic", layouts.Size(), rng)
+    follow("benchmarks.md")
+    for name in ("submission.json", "ensemble.json"):
+        submission = json.loads(Path(name).read_text(encoding="utf-8"))
+        assert (submission["version"], submission["challenge"]) == ("1.0", "ego4d_nlq_challenge")
+        assert sorted(result["query_idx"] for result in submission["results"]) == list(range(7))
+        times = np.concatenate([result["predicted_times"] for result in submission["results"]])
+        assert times.min() >= 0 and times.max() <= 800
+    scores = timespot.evaluate("val.jsonl", "ego4d/v2/annotations/nlq_val.json")
+    assert (scores.queries, scores.missing, scores.groups["Objects"]["queries"]) == (6, 0, 6)
+    windows = [np.array(row["windows"]) for row in read_lines(Path("val.jsonl"))]
+    spans = [query.spans[0] for query in read_annotations("ego4d/v2/annotations/nlq_val.json").queries]
+    hits = np.array([(w[:, 0] < span.end) & (w[:, 1] > span.start) for span, w in zip(spans, windows, strict=True)])
+    recalls = {count: 100 * hits[:, :count].any(1).mean() for count in (1, 5, 10, hits.shape[1])}
+    assert {count: scores.metrics[f"window R{count}"] for count in recalls} == pytest.approx(recalls)
+    assert recalls[1] < recalls[hits.shape[1]], "the windows must be many enough for their order to matter"
+    tuned, pretrained = (json.loads(Path(name, "model.json").read_text()) for name in ("tuned", "pretrained"))
+    assert tuned["training"]["init"] == pretrained["weights"]
+    merged = [
+        r["predicted_times"]
+        for r in json.loads(Path("ensemble.json").read_text(encoding="utf-8"))["results"]
+        if r["query_idx"]
+    ]
+    for times, own in zip(merged, read_lines(Path("first.jsonl")), strict=True):
+        assert times[:2] == [SURE[:2], own["moments"][0][:2]]
+
+
+def test_the_sample_channel_is_indexed_searched_fused_and_forgotten(tmp_path, encoder, monkeypatch):
+    page = {}
+    exec(*blocks("architecture.md", "python"), page)
+    video = scenes_video(tmp_path / "a.mp4", [("red", 6), ("black", 40), ("grey", 6)])
+    timespot.Library(tmp_path / "l").index(video, encoder=encoder)
+    alone = timespot.Library(tmp_path / "l").search("red")
+    monkeypatch.setattr("timespot.search.channels.CHANNELS", [*CHANNELS, page["DarknessChannel"]])
+    library = timespot.Library(tmp_path / "l")
+    assert library.index(video).done == library.index(video).unchanged == [str(video)]
+    assert library.search("red") == alone, "a channel with no opinion changes nothing"
+    first, second = library.search("darkness", top=2)
+    assert (first.start, first.end, first.match) == (6, 46, True) and not second.match
+    library.forget(video)
+    assert not list(library.path.rglob("*.npy"))
+
+
+def test_a_qvhighlights_submission_keeps_its_ids(tmp_path):
+    labels = write_lines(tmp_path / "a.jsonl", [{"qid": 7, "query": "x", "vid": "v_0_9", "duration": 9}])
+    timespot.predict("random", labels, tmp_path / "s.jsonl", format="qvhighlights", top=2)
+    row = json.loads((tmp_path / "s.jsonl").read_text(encoding="utf-8"))
+    assert (row["qid"], row["vid"], np.shape(row["pred_relevant_windows"])) == (7, "v_0_9", (2, 3))
+
+
+def test_the_sample_files_read_as_described(tmp_path):
+    def saved(name, text):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    annotation, prediction = blocks("formats.md", "json")
+    assert read_annotations(saved("a.jsonl", annotation)).queries[0].spans == ((1, 4),)
+    assert read_predictions(saved("p.jsonl", prediction))["q1"].moments == [(1, 4.5, 0.9)]
+    assert [note.timestamp for note in read_notes(saved("n.csv", *blocks("teaching.md", "csv")))] == [65, 130.5]
+    assert load_recipe(saved("r.toml", *blocks("benchmarks.md", "toml"))).settings.window == 60
+
+
+def test_the_install_page_has_every_extra_and_installs_what_make_does():
+    page, project, makefile = (
+        (ROOT / name).read_text(encoding="utf-8") for name in ("docs/install.md", "pyproject.toml", "Makefile")
+    )
+    extras = tomllib.loads(project)["project"]["optional-dependencies"]
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == set(extras)
+    assert re.search(r"-c constraints.txt -e .*", makefile)[0] in page
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_somewhere_and_the_readme_lists_every_page():
+    pages = sorted((ROOT / "docs").glob("*.md"))
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *pages):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {file}#{anchor}"
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert not [page.name for page in pages if f"](docs/{page.name})" not in readme]
+
+
+def test_the_reference_is_what_the_code_gives():
+    for name, text in runpy.run_path(str(ROOT / ".ci" / "reference.py"))["pages"]().items():
+        assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "Run python .ci/reference.py"

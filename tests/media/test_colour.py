@@ -1,0 +1,62 @@
+"""HDR, and colour tags that FFmpeg's scaler refuses."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import av
+import numpy as np
+import pytest
+
+import timespot
+from support.videos import flat, frames_of, write_video
+from timespot.media.decode.probe import inspect
+from timespot.media.decode.sample import pictures, thumbnail
+
+PQ, HLG, BT2020 = 16, 18, 9
+
+
+def hdr_video(path, transfer, signals):
+    """A frame of 10-bit BT.2020 for each (red, green, blue) signal from 0 to 1."""
+    with av.open(str(path), "w") as out:
+        stream = out.add_stream("ffv1", rate=1, width=16, height=16, pix_fmt="yuv444p10le")
+        codec = stream.codec_context
+        codec.color_trc, codec.color_primaries, codec.colorspace, codec.color_range = transfer, BT2020, BT2020, 1
+        for red, green, blue in signals:
+            luma, frame = 0.2627 * red + 0.678 * green + 0.0593 * blue, av.VideoFrame(16, 16, "yuv444p10le")
+            codes = 64 + 876 * luma, 512 + 896 * (blue - luma) / 1.8814, 512 + 896 * (red - luma) / 1.4746
+            for plane, code in zip(frame.planes, codes, strict=True):
+                plane.update(np.full(plane.buffer_size // 2, round(code), "<u2").tobytes())
+            out.mux(stream.encode(frame))
+        out.mux(stream.encode(None))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("transfer", "greys", "red"),
+    [(HLG, (0, 0.38, 0.75, 1), (0.709, 0.267, 0.130)), (PQ, (0, 0.38, 0.58, 0.752), (0.533, 0.327, 0.220))],
+)
+def test_hdr_is_shown_in_standard_range(tmp_path, transfer, greys, red):
+    """Black, BT.2408's grey card and white card, 1,000 nits; and the red of BT.709 as BT.2111's bars hold it."""
+    video = inspect(hdr_video(tmp_path / "a.mkv", transfer, [*((grey,) * 3 for grey in greys), red]))
+    with ThreadPoolExecutor(3) as pool:
+        shown = np.array([each[8, 8] for each in pool.map(lambda time: thumbnail(video, time), [4, 0, 1, 2, 3])], int)
+    assert shown[1:] == pytest.approx(np.outer([0, 89, 179, 255], [1, 1, 1]), abs=3)
+    assert shown[0, 0] > 160 and shown[0, 1:].max() < 30
+    clip = frames_of(timespot.cut(video.path, 1, 3, tmp_path / "clip.mp4"))
+    assert np.array([frame[8, 8] for frame in clip], int) == pytest.approx(shown[2:4], abs=3)
+
+
+@pytest.mark.parametrize(
+    ("tag", "value"),
+    [
+        *(("color_trc", value) for value in (3, 10, 200)),
+        *(("color_primaries", value) for value in (3, 200)),
+        *(("colorspace", value) for value in (3, 8, 14)),
+    ],
+)
+def test_unusual_colour_tags_are_shown_as_if_there_were_none(tmp_path, tag, value):
+    path = write_video(
+        tmp_path / "a.mp4", [flat((200, 90, 40))] * 2, tweak=lambda _, s: setattr(s.codec_context, tag, value)
+    )
+    (picture,) = pictures(inspect(path), [0], (8, 8))
+    assert picture[4, 4].tolist() == pytest.approx((200, 90, 40), abs=4)
+    assert timespot.probe(timespot.cut(path, 0, 0.4, tmp_path / "clip.mp4")).duration == 0.4

@@ -1,0 +1,52 @@
+"""Which notes are taken to say what a sentence says, with the sentence model that users get."""
+
+import pytest
+
+from timespot.models.sentence.meaning import sentence_model
+from timespot.search.by_example.notebook import CONSULTING
+from timespot.search.by_example.relevance import Wordings
+
+NOTED = [
+    "I open the ketchup",
+    "I close the mustard",
+    "I open the jar",
+    "I close the jar",
+    "I tighten the bolt",
+    "I loosen the bolt",
+    "I chop the onion",
+    "the dog catches the frisbee",
+    "sealing batch 4471",
+]
+
+
+@pytest.fixture(scope="module")
+def related():
+    model = sentence_model()
+    wordings = Wordings(NOTED, (model, model.meanings(NOTED)))
+    return lambda sentence: wordings.related(sentence, among=NOTED)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "noted"),
+    [
+        ("shut the jar", "I close the jar"),
+        ("when did she take the lid off the jar?", "I open the jar"),
+        ("he undoes a bolt", "I loosen the bolt"),
+        ("dicing onions", "I chop the onion"),
+        ("a puppy grabs a frisbee", "the dog catches the frisbee"),
+        ("BATCH 4471", "sealing batch 4471"),
+    ],
+)
+def test_a_rewording_names_its_note_and_no_other(related, sentence, noted):
+    first, second, *_ = related(sentence)
+    assert first.sentence == noted and first.likeness >= CONSULTING.names[1] > second.likeness
+
+
+@pytest.mark.parametrize("sentence", ["I wash the jar", "I chop the carrot", "sealing batch 4472", "a boat on a lake"])
+def test_another_action_thing_or_number_names_no_note(related, sentence):
+    assert related(sentence)[0].likeness < CONSULTING.names[0]
+
+
+def test_the_same_action_on_other_things_is_useful_and_an_unrelated_note_is_not(related):
+    useful = {each.sentence: each.usefulness for each in related("close the ketchup")}
+    assert useful["I close the mustard"] > CONSULTING.support[0] > useful["the dog catches the frisbee"]

@@ -1,0 +1,128 @@
+"""What a release promises: its interface goes on working, and what it stored goes on opening.
+
+Never regenerate `tests/released`. A new release may add a folder beside the old ones.
+"""
+
+import inspect
+import json
+import shutil
+from copy import deepcopy
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+
+import timespot
+from support.rows import library_of, scene_rows
+from timespot.cli import app
+from timespot.core.rows import Features
+from timespot.core.spans import Span
+from timespot.search.picture import channel as picture
+from timespot.web.server import create_app
+
+RELEASED = Path(__file__).parents[1] / "released"
+"""The folder "1" is from version 0.1.0, and later ones are named after their version."""
+
+
+def public(names):
+    return [name for name in names if not name.startswith("_")]
+
+
+def parameters(function):
+    """Positional ones carry their place, so that reordering them shows."""
+    described = []
+    for place, p in enumerate(inspect.signature(function).parameters.values()):
+        if p.kind != p.KEYWORD_ONLY:
+            described.append(f"{place}:{p.name}")
+        else:
+            described.append(f"{p.name}={p.default!r}" if isinstance(p.default, str | int) else p.name)
+    return described
+
+
+def interface(library):
+    surface = {}
+    for name in timespot.__all__:
+        thing = getattr(timespot, name)
+        if inspect.isfunction(thing):
+            surface[name] = parameters(thing)
+            continue
+        surface[name] = public([*vars(thing), *getattr(thing, "__dataclass_fields__", ())])
+        methods = (key for key in public(vars(thing)) if inspect.isfunction(getattr(thing, key)))
+        surface |= {f"{name}.{key}": parameters(getattr(thing, key)) for key in methods}
+    for name, command in typer.main.get_command(app).commands.items():
+        parts = {f"{name} {key}": part for key, part in getattr(command, "commands", {}).items()}
+        for words, each in ({name: command} | parts).items():
+            surface[f"timespot {words}"] = [flag for p in each.params for flag in (*p.opts, *p.secondary_opts)]
+    schema = create_app(library).openapi()
+    for route, methods in schema["paths"].items():
+        for verb, about in methods.items():
+            surface[f"{verb} {route}"] = [p["name"] for p in about.get("parameters", [])]
+    shapes = schema["components"]["schemas"].items()
+    return surface | {f"json {name}": list(shape["properties"]) for name, shape in shapes if "Validation" not in name}
+
+
+@pytest.mark.parametrize("release", ["1", "0.2.0"])
+def test_nothing_has_left_the_interface(tmp_path, release):
+    now = interface(timespot.Library(tmp_path))
+    for name, parts in json.loads((RELEASED / release / "interface.json").read_text()).items():
+        assert set(parts) <= set(now[name]), name
+
+
+def copy_of(release, folder, encoder):
+    """Pointed at this run's test encoder."""
+    copy = shutil.copytree(RELEASED / release, folder / "stored")
+    for file in copy.rglob("*.json"):
+        file.write_text(file.read_text().replace('"ENCODER"', json.dumps(encoder)))
+    return copy
+
+
+@pytest.fixture
+def stored(tmp_path, encoder):
+    return copy_of("1", tmp_path, encoder)
+
+
+def test_a_version_1_library_opens_whole(stored):
+    library = timespot.Library(stored / "library")
+    assert library.videos() == [timespot.IndexedVideo("/footage/day one.mp4", 32)]
+    assert [(m.start, m.end) for m in library.search("blue") if m.match] == [(20, 28)]
+    assert [(note.text, note.start, note.end) for note in library.notes()] == [("a café", 6, 11)]
+
+
+def test_a_moment_is_still_plain_data(stored):
+    moment = timespot.Library(stored / "library").search("blue")[0]
+    assert json.dumps(vars(moment)) == json.dumps(asdict(moment)) and moment.evidence[0].text == "blue"
+    assert {moment} == {deepcopy(moment)} and timespot.Moment(moment.video, 1, 2, 0.5, True).evidence == ()
+
+
+def test_version_1_features_open_whole(stored):
+    library = timespot.Library(stored / "new")
+    library.index(stored / "features")
+    assert library.search("red") == timespot.Library(stored / "library").search("red")
+
+
+@pytest.mark.parametrize("method", ["spotter", "climer", "cone", "moment-detr", "vslnet"])
+def test_a_version_1_model_answers_as_it_did(stored, method, monkeypatch):
+    monkeypatch.setattr("timespot.research.methods.trainable.cpu_has_bf16", lambda: False)
+    first = timespot.Library(stored / "library").search("red", model=stored / method)[0]
+    expected = json.loads((stored / "answers.json").read_text())[method]
+    assert [first.start, first.end, first.score] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["climer", "cone", "vslnet"])
+def test_a_trained_model_answers_alike_in_a_large_library(stored, method, monkeypatch, encoder, rng):
+    """Each video's two halves are so unlike that no part has the mean of the whole."""
+    scenes = {name: [(name, 900), ("red", 6), ("grey", 1500)] for name in ("green", "blue")}
+    library = library_of(stored, encoder, {name: scene_rows(each, rng) for name, each in scenes.items()})
+    expected = library.search("red", model=stored / method)
+    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
+    assert timespot.Library(library.path).search("red", model=stored / method) == expected
+
+
+def test_a_trained_model_sees_a_part_of_a_video_as_it_sees_the_whole(stored, rng):
+    grounder = timespot.load_model(stored / "cone").grounder
+    video, part = Features(scene_rows([("green", 50), ("red", 50)], rng), 1, 100), Span(61, 80)
+    whole, wanted = grounder.inputs(video), grounder.inputs(replace(video, wanted=part))
+    assert np.array_equal(wanted.rows, whole.excerpt(part).rows) and wanted.offset == whole.excerpt(part).offset
+    assert not np.allclose(grounder.inputs(video.excerpt(part)).rows[0], wanted.rows[0], atol=0.1)
