@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike
 from timespot.core.rows import Features
 from timespot.core.spans import Evidence
 from timespot.models.encoder.text import Text, TextSource
-from timespot.search.steps.placing import StepEvidence, from_curves
-from timespot.search.zero_shot.searched import Searched
 
 MATCH = 0.5
 """The score from which a moment counts as a match."""
@@ -30,7 +28,7 @@ class Answer:
     """(m, 2) times and scores in [0, 1] across the video, from methods that score every row."""
     windows: np.ndarray | None = None
     """(k, 2) seconds: what the method's pre-filter let through, best first."""
-    searched: Searched | None = None
+    searched: Any = None
     """From a method whose scores allow for how much footage it was shown."""
     evidence: Sequence[tuple[Evidence, ...]] | None = None
     """For each span, from a method that may have more to go by than the sentence."""
@@ -41,6 +39,30 @@ class Answer:
             return self.curve
         inside = (times[:, None] + stride > self.spans[:, 0]) & (times[:, None] < self.spans[:, 1])
         return np.column_stack([times, (inside * self.scores).max(1)])
+
+
+@dataclass(frozen=True)
+class StepEvidence:
+    """A method's log-odds for a list of steps in one video."""
+
+    features: Features
+    """Gives the rows' times."""
+    inside: np.ndarray
+    """(steps, rows) that a row belongs to the step, against a pause."""
+    begins: np.ndarray
+    """(steps, rows + 1) that the step begins at an edge, against an ordinary edge."""
+    ends: np.ndarray
+    """(steps, rows + 1) likewise."""
+    typical: np.ndarray
+    """(steps,) the median of each step's length, in rows."""
+    spread: float
+    """The standard deviation of its logarithm."""
+    skipped: np.ndarray
+    """(steps,) that the step did not take place, before any row is seen."""
+    pause: float
+    """That a pause of up to a typical step's length comes before a step, against none."""
+    plausible: float = 1.0
+    """The probability that the list is about this video at all."""
 
 
 class Grounder(ABC):
@@ -66,7 +88,7 @@ class Grounder(ABC):
         """Where the steps of a list may lie in a whole video. By default, judged by each one's own curve."""
         video, times = self.prepare(features), features.seconds(np.arange(len(features)))
         answers = (self.ground(video, [text], CURVE_SPANS)[0] for text in texts)
-        return from_curves(features, [answer.curve_over(times, features.stride) for answer in answers])
+        return _from_curves(features, [answer.curve_over(times, features.stride) for answer in answers])
 
     def stand_in(self, sentence: str) -> "Grounder | None":
         """Another grounder that should answer this sentence in its place."""
@@ -111,3 +133,21 @@ def logit(probabilities: np.ndarray) -> np.ndarray:
 
 def row_curve(features: Features, scores: np.ndarray) -> np.ndarray:
     return np.stack([features.seconds(np.arange(len(features)) + 0.5), scores], axis=1)
+
+
+def _from_curves(features: Features, curves: Sequence[np.ndarray]) -> StepEvidence:
+    """For a method that says nothing about bounds: from each step's (n, 2) times and scores."""
+    times = features.seconds(np.arange(len(features)) + 0.5)
+    scores = np.stack([np.interp(times, *curve.T) for curve in curves])
+    shares = np.log(scores / scores.max(1, keepdims=True).clip(1e-9) + 0.02)
+    typical, no_cues = len(features) / len(curves), np.zeros((len(curves), len(features) + 1))
+    return StepEvidence(
+        features,
+        inside=(shares - shares.mean(1, keepdims=True)) * 3 / typical,
+        begins=no_cues,
+        ends=no_cues,
+        typical=np.full(len(curves), typical),
+        spread=0.6,
+        skipped=np.full(len(curves), -8.0),
+        pause=0.0,
+    )

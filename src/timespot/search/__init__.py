@@ -1,1 +1,23 @@
-"""A typed question, and the stages that turn it into moments."""
+"""A question through its stages: read it, retrieve, bound, and decide. Steps and teaching too."""
+
+from timespot.search.english.dates import When
+from timespot.search.examples import MAX_EXAMPLES, MAX_SECONDS, Pointer
+from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
+from timespot.search.parse import MAX_TOP, check_request
+from timespot.search.searcher import Searcher
+from timespot.search.time.understanding import Understanding
+
+__all__ = [
+    "MAX_EXAMPLES",
+    "MAX_SECONDS",
+    "MAX_TOP",
+    "ZERO_SHOT",
+    "Model",
+    "Pointer",
+    "Searcher",
+    "Understanding",
+    "When",
+    "check_request",
+    "grounder_for",
+    "load_model",
+]

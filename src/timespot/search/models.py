@@ -14,7 +14,6 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import PathLike, read_json, write_bytes, write_json
 from timespot.core.grounder import Grounder
-from timespot.research.methods.chance import Chance
 from timespot.search.by_example import taught
 from timespot.search.zero_shot.method import zero_shot
 
@@ -66,6 +65,8 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
     if model == ZERO_SHOT:
         return Model(ZERO_SHOT)
     if model in ("random", "random-unsorted"):
+        from timespot.research.methods.chance import Chance
+
         return LoadedModel(str(model), grounder=Chance(sort=model == "random", seed=seed))
     if _config(Path(model)).get("method") == taught.METHOD:
         notes = _read_taught(Path(model))

@@ -16,7 +16,7 @@ from timespot.search.by_example.notebook import Advice, Notebook
 from timespot.search.channels import Channels
 from timespot.search.models import Model
 from timespot.search.parse import sources
-from timespot.search.steps.placing import StepEvidence, place_steps
+from timespot.search.steps.placing import StepEvidence, overruled, place_steps
 from timespot.search.steps.taught import blank_evidence, with_notes
 from timespot.search.zero_shot.method import zero_shot_for
 from timespot.store.folder import LibraryFolder
@@ -71,4 +71,4 @@ def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) 
     if general is grounder or not known:
         return evidence
     taught = grounder.step_evidence(features, grounder.text.embed([sentences[number] for number in known]))
-    return evidence.overruled(known, taught)
+    return overruled(evidence, known, taught)
