@@ -17,8 +17,8 @@ import numpy as np
 import step_lists
 import timespot
 from common import read_lines, write_lines
+from timespot.cli.research import parse_override
 from timespot.research.datasets import features as stored
-from timespot.research.training.recipe import parse_override
 
 CLIMER_ABLATIONS = {
     "as the recipe": "",

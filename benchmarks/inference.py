@@ -11,9 +11,8 @@ import torch
 from common import seconds
 from timespot.core.rows import Features
 from timespot.models.encoder.text import Text
-from timespot.research.methods.trainable import Shape
+from timespot.research.methods.trainable import Shape, method_class
 from timespot.research.training.recipe import load_recipe
-from timespot.search.models import method_class
 
 STRIDE, QUERIES = 16 / 30, 20
 rng = np.random.default_rng(0)

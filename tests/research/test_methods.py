@@ -17,9 +17,8 @@ from timespot.research.methods.detr.losses import match
 from timespot.research.methods.detr.network import Attention, DetrSettings
 from timespot.research.methods.examples import TrainingSet
 from timespot.research.methods.spotter.targets import coverage
-from timespot.research.methods.trainable import Shape
+from timespot.research.methods.trainable import Shape, method_class
 from timespot.research.training.recipe import load_recipe
-from timespot.search.models import method_class
 
 
 def text(rng, words=5, width=8):

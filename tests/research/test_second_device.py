@@ -2,6 +2,7 @@
 
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
+from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
@@ -14,7 +15,6 @@ from support.steps import WORDS, write_steps
 from timespot.core.rows import Features
 from timespot.models.encoder.spec import FAMILIES, encoder_spec
 from timespot.models.encoder.vision import TorchVision
-from timespot.search.models import METHODS
 
 SMALL = {"epochs": 2, "batch": 48, "model.width": 16, "clip": 1.0, "validate_every": 2}
 DETR = {"hidden": 16, "encoder_layers": 1, "decoder_layers": 1}
@@ -80,7 +80,7 @@ def test_a_model_trains_resumes_and_answers_as_on_the_cpu(on_device, few_steps, 
 
 
 def test_every_method_is_tried():
-    assert {recipe for recipe, *_ in CASES} >= METHODS.keys()
+    assert {recipe for recipe, *_ in CASES} >= entry_points(group="timespot.methods").names
 
 
 def picture_vectors(folder, device, half):

@@ -1,21 +1,22 @@
 """Commands for training and scoring on benchmarks."""
 
 import logging
+import tomllib
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, BadParameter, Option, Typer
 
 import timespot
 from timespot.cli import options, output, reports
-from timespot.research.datasets.formats import MadSpans
-from timespot.research.evaluation.metrics import ProtocolName
-from timespot.research.evaluation.predictions import Format
 
 log = logging.getLogger(__name__)
 
 app = Typer()
+Format = Literal["native", "ego4d", "qvhighlights"]
+MadSpans = Literal["ext_timestamps", "timestamps"]
+ProtocolName = Literal["ego4d", "climer", "qvhighlights", "mad"]
 Form = Annotated[Format, Option("--format", help="ego4d and qvhighlights are challenge submissions.")]
 
 
@@ -88,7 +89,7 @@ def train(
             out,
             stride=stride,
             seed=seed,
-            settings=_settings(overrides),
+            settings=dict(map(parse_override, overrides or ())),
             init=init,
             force=force,
             progress=progress,
@@ -96,12 +97,15 @@ def train(
     log.info("Wrote the model %s.", out)
 
 
-def _settings(overrides: list[str] | None) -> dict[str, Any]:
-    if not overrides:
-        return {}
-    from timespot.research.training.recipe import parse_override  # loads PyTorch
-
-    return dict(map(parse_override, overrides))
+def parse_override(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is TOML or else plain text."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise BadParameter(f"--set takes KEY=VALUE, not {text!r}.")
+    try:
+        return key.strip(), tomllib.loads(f"value = {value}")["value"]
+    except (ValueError, RecursionError):
+        return key.strip(), value.strip()
 
 
 @app.command()
@@ -133,7 +137,7 @@ def predict(
             split=split,
             format=form,
             top=top,
-            settings=_settings(overrides),
+            settings=dict(map(parse_override, overrides or ())),
             distributed=True,
             force=force,
             progress=progress,

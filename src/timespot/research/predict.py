@@ -13,6 +13,7 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import Files, PathLike, as_paths
 from timespot.core.grounder import Grounder
+from timespot.core.outputs import Output
 from timespot.core.progress import Progress, silent
 from timespot.core.rows import Features
 from timespot.index.feature_folders.extract import extract
@@ -22,7 +23,6 @@ from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.evaluation.outputs import predictions_output
 from timespot.research.evaluation.predictions import Format, ego4d_key, write_predictions
 from timespot.research.evaluation.report import check_ids
 from timespot.research.methods.chance import Chance
@@ -69,7 +69,7 @@ def predict(
     """
     if format not in get_args(Format) or top < 1:
         raise UsageError(f"The format is one of {', '.join(get_args(Format))}, and top is at least 1.")
-    output, annotations = predictions_output(Path(out), "predict", force), as_paths(annotations)
+    output, annotations = Output(Path(out), "predict", force), as_paths(annotations)
     output.check([*annotations, features])
     processes = _sharing(Path(out)) if distributed and is_launched() else Processes()  # also picks this one's GPU
     loaded, read = _loaded(model, settings), read_annotations(annotations, split, clamp=False)

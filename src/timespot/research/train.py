@@ -5,19 +5,18 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from timespot.api.outputs import annotations_output
 from timespot.core.arguments import naming_wrong_types
-from timespot.core.errors import TimespotError, UsageError
+from timespot.core.errors import TimespotError, UsageError, require
 from timespot.core.files import Files, PathLike, as_paths, write_jsonl
-from timespot.core.outputs import has_content
+from timespot.core.model_folder import check_destination
+from timespot.core.outputs import Output, has_content
 from timespot.core.progress import Progress, silent
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.formats import MadSpans
 from timespot.research.datasets.splits import distinct_only, split_by_video
 from timespot.research.methods.training_videos import Storage
-from timespot.research.training.destination import check_model_folder
-from timespot.search.models import LoadedModel, Model, grounder_for, load_model, method_class
+from timespot.search.models import LoadedModel, Model, grounder_for, load_model
 
 if TYPE_CHECKING:
     from timespot.research.methods.trainable import Trainable
@@ -49,7 +48,7 @@ def convert(
     """
     if mad_spans not in (None, *get_args(MadSpans)):
         raise UsageError(f"MAD's spans are {' or '.join(get_args(MadSpans))}, not {mad_spans!r}.")
-    output, annotations = annotations_output(Path(out), force), as_paths(annotations)
+    output, annotations = Output(Path(out), "convert", force), as_paths(annotations)
     output.check(annotations)
     read = read_annotations(annotations, mad_spans=mad_spans)
     queries = read.queries + read.blank  # a submission made from the result must still list the blank ones
@@ -103,7 +102,8 @@ def train(
     from timespot.research.training.recipe import load_recipe
     from timespot.research.training.starting import Corpus
 
-    check_model_folder(Path(out), "train", force)
+    require("torch", "train")
+    check_destination(Path(out))
     chosen, store = load_recipe(recipe, settings), FeatureStore(Path(features), stride)
     start = None if init is None else _starting_point(load_model(init), chosen.method, store, Path(out))
     queries = [query for query in read_annotations(annotations).queries if query.split in ("train", "val", None)]
@@ -112,11 +112,13 @@ def train(
         queries = split_by_video(queries, _VAL_SHARE, 0)
     training, val = [q for q in queries if q.split != "val"], [q for q in queries if q.split == "val"]
     corpus = Corpus(training, val, store.features, store.encoder, Storage(store.reader, Path(out)))
-    fit(chosen, corpus, Path(out), seed, progress, init=start, keep_earlier=not force)
+    fit(chosen, corpus, Path(out), seed, progress, init=start, force=force)
     return load_model(Path(out))
 
 
 def _starting_point(model: Model, method: str, store: FeatureStore, out: Path) -> "Trainable":
+    from timespot.research.methods.trainable import method_class
+
     if not isinstance(model, LoadedModel) or not isinstance(model.grounder, method_class(method)):
         raise UsageError(f"The recipe can only start from a {method} model that train wrote, and {model.name} is none.")
     if Path(model.name).resolve() == out.resolve():

@@ -10,10 +10,10 @@ import numpy as np
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
+from timespot.core.outputs import Output
 from timespot.core.spans import nms
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.query import Annotations
-from timespot.research.evaluation.outputs import predictions_output
 from timespot.research.evaluation.predictions import Format, Prediction, read_predictions, write_predictions
 
 log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ def ensemble(
         raise UsageError("The format is native or, together with --annotations, ego4d or qvhighlights.")
     if len(predictions) < 2:
         raise UsageError("An ensemble needs at least two prediction files.")
-    output = predictions_output(Path(out), "ensemble", force)
+    output = Output(Path(out), "ensemble", force)
     output.check([annotations])
     files = [read_predictions(Path(path)) for path in predictions]
     ids = list(dict.fromkeys(key for file in files for key in file))

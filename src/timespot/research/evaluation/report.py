@@ -9,10 +9,10 @@ from pathlib import Path
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
+from timespot.core.outputs import Output
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.query import Query
 from timespot.research.evaluation.metrics import PROTOCOLS, ProtocolName, prefilter_recall, score
-from timespot.research.evaluation.outputs import plot_output
 from timespot.research.evaluation.predictions import Prediction, read_predictions
 
 log = logging.getLogger(__name__)
@@ -57,12 +57,15 @@ def evaluate(
         split: Score only this one, such as "test".
         protocol: Whose metrics and IoU rule to use: "ego4d", "climer", "qvhighlights" or "mad".
         plot: A picture to draw, of the best and worst queries.
-        force: Replace `plot` even if it is not a plot.
+        force: Replace `plot` whatever it holds.
     """
     if protocol not in PROTOCOLS:
         raise UsageError(f"There is no protocol {protocol!r}. The protocols are: {', '.join(PROTOCOLS)}.")
-    picture = None if plot is None else plot_output(Path(plot), force)
+    picture = None if plot is None else Output(Path(plot), "--plot", force)
     if picture:
+        from timespot.exporting.figures import check_figure_name  # loads Matplotlib
+
+        check_figure_name(picture.path)
         picture.check()
     read = read_annotations(annotations, split, clamp=False)
     queries, found = [query for query in read.queries if query.spans], read_predictions(Path(predictions))

@@ -4,18 +4,23 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib.metadata import entry_points
 from itertools import product
+from pathlib import Path
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
+from timespot.core import model_folder
+from timespot.core.errors import UsageError
 from timespot.core.grounder import Grounder
 from timespot.core.rows import Features, unit
 from timespot.models.encoder.text import Text, TextSource
-from timespot.models.hub import cpu_has_bf16
+from timespot.models.hub import cpu_has_bf16, search_device
 from timespot.research.methods.examples import TrainingSet
 
 Batch = dict[str, Any]
@@ -87,6 +92,23 @@ class Trainable(nn.Module, Grounder):
         """Settings that affect only inference, with the values from which validation picks."""
 
     @classmethod
+    def from_folder(cls, folder: Path) -> Self:
+        """The model that `save` wrote, ready to answer."""
+        config = model_folder.read_config(folder)
+        with model_folder.damage_explained(folder):
+            model = cls(cls.settings_type.model_validate(config["settings"]), Shape.model_validate(config["shape"]))
+            model.load_state_dict(load(model_folder.read_weights(folder, config)))
+            model.threshold, model.identity = float(config["threshold"]), config["weights"]
+        return model.to(search_device()).eval()
+
+    def save(self, folder: Path, method: str, record: dict[str, Any], *, force: bool) -> None:
+        """`method` is its entry point's name, and `record` says how it was trained."""
+        weights = save({name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()})
+        config = {"method": method, "threshold": self.threshold, "shape": self.shape.model_dump()}
+        config |= {"settings": self.settings.model_dump(), "training": record}
+        model_folder.write_model(folder, weights, config, force=force)
+
+    @classmethod
     def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
         """A new model. Settings that were left out are chosen from the training data."""
         wanted = settings.rows_per_moment
@@ -154,6 +176,14 @@ class Trainable(nn.Module, Grounder):
     def inference(self) -> Iterator[None]:
         with torch.no_grad(), half_precision(self.device):
             yield
+
+
+def method_class(name: str) -> type[Trainable]:
+    """Any installed package may add a method, as an entry point."""
+    methods = entry_points(group="timespot.methods")
+    if name not in methods.names:
+        raise UsageError(f"There is no method {name!r}. The methods are: {', '.join(sorted(methods.names))}.")
+    return methods[name].load()
 
 
 def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast:

@@ -12,8 +12,8 @@ from safetensors.torch import save
 
 from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import write_bytes
-from timespot.research.training.destination import CHECKPOINT
 
+CHECKPOINT = "checkpoint.safetensors"
 FORMAT_VERSION = 1
 
 

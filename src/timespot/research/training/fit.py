@@ -12,13 +12,11 @@ from timespot.core.spans import Span
 from timespot.research.datasets.query import Query
 from timespot.research.evaluation.metrics import PROTOCOLS, score
 from timespot.research.methods.trainable import Trainable
-from timespot.research.training.destination import keeping_earlier_model
 from timespot.research.training.loop import Run
 from timespot.research.training.processes import Processes, start_accelerator
 from timespot.research.training.recipe import Recipe
 from timespot.research.training.starting import Corpus, build
 from timespot.research.training.validation import Validation
-from timespot.search.models import check_destination, write_trained
 
 
 def fit(
@@ -29,16 +27,15 @@ def fit(
     progress: Progress = silent,
     *,
     init: Trainable | None = None,
-    keep_earlier: bool = True,
+    force: bool = False,
 ) -> None:
-    """`init` is a model to start from. With `keep_earlier`, a finished model in `out` is copied aside first."""
+    """`init` is a model to start from. Without `force`, a finished model in `out` is copied aside first."""
     if seed < 0:
         raise UsageError(f"The seed must not be negative, but is {seed}.")
     probe = Query("", "", "", (Span(0, 1),))
     if unknown := set(recipe.train.select) - score([probe], {}, PROTOCOLS[recipe.train.protocol]).keys():
         raise UsageError(f"train.select names {min(unknown)}, which the {recipe.train.protocol} protocol lacks.")
     accelerator = start_accelerator()
-    check_destination(out)
     out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(out / ".lock", timeout=0) if accelerator.is_main_process else nullcontext():
@@ -48,13 +45,12 @@ def fit(
             record |= {"processes": accelerator.num_processes} | ({"init": init.identity} if init else {})
             described = recipe, seed, accelerator.num_processes, corpus.train, corpus.val, model.shape
 
-            def keep(metrics: dict[str, float]) -> None:
+            def keep(metrics: dict[str, float], is_first: bool) -> None:
                 model.threshold = validation.threshold
-                write_trained(out, recipe.method, model, record | {"best": metrics})
+                model.save(out, recipe.method, record | {"best": metrics}, force=force or not is_first)
 
             digest = hashlib.sha256((repr(described) + (init.identity if init else "")).encode()).hexdigest()
             run = Run(accelerator, model, data, recipe.train, seed, out, digest, validation, keep, progress, bool(init))
-            with keeping_earlier_model(out) if keep_earlier and accelerator.is_main_process else nullcontext():
-                run.fit()
+            run.fit()
     except Timeout as error:
         raise TimespotError(f"Another run is training into {out}.") from error

@@ -49,7 +49,7 @@ class Run:
     digest: str
     validate: Callable[[], dict[str, float]]
     """Metrics of the model as it stands; empty when there is nothing to validate on. Every process calls it."""
-    keep: Callable[[dict[str, float]], None]
+    keep: Callable[[dict[str, float], bool], None]
     """Saves the model as the best so far."""
     progress: Progress
     is_pretrained: bool = False
@@ -144,9 +144,9 @@ class Run:
         value = self.schedule.merit(metrics) if metrics else state.epoch
         state.stale += 1
         if state.best is None or value > state.best:
-            state.best, state.stale = value, 0
             if self.accelerator.is_main_process:
-                self.keep({"epoch": state.epoch} | metrics)
+                self.keep({"epoch": state.epoch} | metrics, state.best is None)
+            state.best, state.stale = value, 0
         if metrics and self.accelerator.is_main_process:
             log.info(
                 "Epoch %d: val %s %.1f (best %.1f).", state.epoch, "+".join(self.schedule.select), value, state.best

@@ -11,8 +11,7 @@ from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, Positiv
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, read_text
-from timespot.research.methods.trainable import Settings, Strict
-from timespot.search.models import method_class
+from timespot.research.methods.trainable import Settings, Strict, method_class
 
 BUILT_IN = Path(__file__).parent / "recipes"
 MAX_BYTES = 1 << 20

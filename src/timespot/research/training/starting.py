@@ -14,11 +14,10 @@ from timespot.models.encoder.text import STORED, Text, TextSource
 from timespot.models.hub import canonical
 from timespot.research.datasets.query import Query
 from timespot.research.methods.examples import TrainingSet
-from timespot.research.methods.trainable import Settings, Shape, Trainable
+from timespot.research.methods.trainable import Settings, Shape, Trainable, method_class
 from timespot.research.methods.training_videos import Storage
 from timespot.research.training.recipe import Inputs, Recipe
 from timespot.research.training.texts import QueryTexts
-from timespot.search.models import method_class
 
 log = logging.getLogger(__name__)
 

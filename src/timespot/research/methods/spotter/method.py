@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from timespot.core.grounder import Answer, Grounder, row_curve, sigmoid
+from timespot.core.grounder import Answer, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features
 from timespot.models.encoder.text import Text
 from timespot.research.methods.examples import TrainingSet
@@ -21,7 +21,6 @@ from timespot.research.methods.spotter.settings import SpotterSettings
 from timespot.research.methods.spotter.vocabulary import WORDS, saying_the_same, word_codes
 from timespot.research.methods.trainable import Batch, Shape, Trainable, padded
 from timespot.search.decoding import safest_spans
-from timespot.search.steps.placing import StepEvidence
 from timespot.search.zero_shot.method import zero_shot
 
 _STARTS = 512  # rows that the pre-filter lets through as starts of spans

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from timespot.core.grounder import StepEvidence
 from timespot.core.rows import Features
-from timespot.search.steps.placing import StepEvidence
 
 
 @dataclass(frozen=True)
