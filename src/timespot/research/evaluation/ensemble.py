@@ -74,7 +74,7 @@ def ensemble(
     if len(predictions) < 2:
         raise UsageError("An ensemble needs at least two prediction files.")
     output = Output(Path(out), "ensemble", force)
-    output.check([annotations])
+    output.check([annotations, *predictions])
     files = [read_predictions(Path(path)) for path in predictions]
     ids = list(dict.fromkeys(key for file in files for key in file))
     for path, file in zip(predictions, files, strict=True):
