@@ -20,7 +20,7 @@ import timespot
 from footage_sets import print_table
 from timespot.core.channels import PICTURE, SCREEN, SPEECH
 from timespot.core.rows import unit
-from timespot.research.datasets import features as extracted
+from timespot.store import feature_folder as extracted
 from timespot.store.folder import QUICK, LibraryFolder
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))

@@ -19,7 +19,7 @@ from timespot.media.discovery.walk import look_through
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.encoder.vision import Precision
 from timespot.models.hub import canonical
-from timespot.research.datasets.features import read_manifest
+from timespot.store.feature_folder import read_manifest
 from timespot.store.folder import LibraryFolder
 
 log = logging.getLogger(__name__)

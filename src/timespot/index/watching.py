@@ -17,7 +17,7 @@ from timespot.index.extractors import extractors_named
 from timespot.media.discovery.identity import Stamp
 from timespot.media.discovery.walk import Found
 from timespot.notes.subtitles import SUFFIXES
-from timespot.research.datasets.features import read_manifest
+from timespot.store.feature_folder import read_manifest
 from timespot.store.folder import LibraryFolder
 from timespot.store.settings import Settings
 

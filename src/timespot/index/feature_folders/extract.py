@@ -26,7 +26,7 @@ from timespot.media.discovery.walk import find_videos
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.encoder.vision import Precision
 from timespot.models.hub import canonical
-from timespot.research.datasets import features as stored
+from timespot.store import feature_folder as stored
 
 log = logging.getLogger(__name__)
 

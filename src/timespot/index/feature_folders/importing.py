@@ -10,7 +10,7 @@ from timespot.core.report import Report
 from timespot.index.feature_folders.tags import read_extracted_tags
 from timespot.index.feature_folders.tracks import ExtractedTracks
 from timespot.media.discovery.identity import Stamp
-from timespot.research.datasets import features as extracted
+from timespot.store import feature_folder as extracted
 from timespot.store.folder import QUICK, LibraryFolder
 from timespot.store.leftovers import changing
 

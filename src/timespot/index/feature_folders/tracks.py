@@ -10,7 +10,7 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import read_json, write_json
 from timespot.index.extractors.base import Extractor, Origin
 from timespot.media.discovery.identity import VideoFile
-from timespot.research.datasets.features import Extracted
+from timespot.store.feature_folder import Extracted
 from timespot.store.tracks import Tracks
 
 log = logging.getLogger(__name__)

@@ -1,0 +1,129 @@
+"""The folder of features that `extract` writes, and that `index`, `train` and `predict` read.
+
+timespot-features.json              the encoder and stride
+NAME.npy, NAME.json                 a video's picture rows, and which video it is
+tags/FINGERPRINT.json               its container's tags
+tracks/CHANNEL/FINGERPRINT.npy      its other tracks, each with a .json
+"""
+
+import hashlib
+import io
+import logging
+import os
+import shutil
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from timespot.core.errors import TimespotError, check_version
+from timespot.core.files import read_json, write_bytes, write_json
+
+log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1
+MANIFEST = "timespot-features.json"
+_LARGEST_RECORD = 1 << 16  # bytes
+
+
+def unique_name(video: Path) -> str:
+    return f"{video.stem}~{hashlib.sha256(os.fsencode(video)).hexdigest()[:8]}"
+
+
+def read_manifest(folder: Path) -> dict:
+    if not (folder / MANIFEST).is_file():
+        return {}
+    manifest = read_json(folder / MANIFEST)
+    check_version(manifest.get("format_version"), FORMAT_VERSION, folder / MANIFEST)
+    return manifest
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """One video in a folder that `extract` wrote: NAME.npy, and NAME.json, which is written last."""
+
+    name: str
+    path: str
+    fingerprint: str
+    duration: float
+
+
+def start_folder(folder: Path, encoder: str, stride: float) -> None:
+    manifest = read_manifest(folder)
+    if manifest and manifest.get("encoder") != encoder:
+        raise TimespotError(f"{folder} holds features of {manifest.get('encoder')}, not {encoder}. Use another folder.")
+    if not manifest and any(folder.glob("*.npy")):
+        raise TimespotError(f"{folder} already holds features from elsewhere. Use another folder.")
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride})
+
+
+def finished_videos(folder: Path) -> list[Extracted]:
+    """The videos whose rows and record are both whole."""
+    finished = []
+    for rows in sorted(folder.glob("*.npy")):
+        try:
+            record = read_json(rows.with_suffix(".json"))
+            np.load(rows, mmap_mode="r")
+            finished.append(Extracted(rows.stem, record["path"], record["fingerprint"], record["duration"]))
+        except (TimespotError, KeyError, ValueError, EOFError):
+            log.warning("%s is unfinished or damaged.", rows)
+    return finished
+
+
+def folded(name: str) -> str:
+    """The same for any two names that macOS or Windows takes for one file."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def named(video: Extracted, owners: dict[str, Extracted]) -> Extracted:
+    """With its stem for a name, unless another video has that. Records the choice in `owners`, by folded name."""
+    owner, unique = owners.get(folded(video.name), video), unique_name(Path(video.path))
+    has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
+    if folded(unique) in owners or not (owner.path == video.path or has_moved):
+        video = replace(video, name=unique)
+    elif has_moved:
+        video = replace(video, name=owner.name)
+    owners[folded(video.name)] = video
+    return video
+
+
+def strangers(folder: Path) -> dict[str, Extracted]:
+    """As `owners` for `named`: the names of a folder's JSON files that are someone else's."""
+    names = (path.stem for path in folder.glob("*.json") if not _is_record(path))
+    return {folded(name): Extracted(name, "", "", 0) for name in names}
+
+
+def _is_record(path: Path) -> bool:
+    with suppress(TimespotError):
+        return path.stat().st_size < _LARGEST_RECORD and "fingerprint" in read_json(path)
+    return False
+
+
+def set_aside(folder: Path, video: Extracted) -> Path:
+    """Copy a video's files into a folder of features inside this one, which is returned."""
+    aside = folder / "replaced"
+    write_json(aside / MANIFEST, read_manifest(folder))
+    for suffix in (".json", ".npy"):
+        shutil.copyfile(folder / f"{video.name}{suffix}", aside / f"{video.name}~{video.fingerprint[:8]}{suffix}")
+    return aside
+
+
+def write_video(folder: Path, video: Extracted, rows: np.ndarray, origin: Mapping[str, object] | None = None) -> None:
+    """`origin` says how the rows were made."""
+    record = folder / f"{video.name}.json"
+    record.unlink(missing_ok=True)
+    content = io.BytesIO()
+    np.save(content, rows)  # given a real file, NumPy can miss that the disk is full
+    write_bytes(folder / f"{video.name}.npy", content.getvalue())
+    about = {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration}
+    write_json(record, {**about, **(origin or {})})
+
+
+def rows_of(folder: Path, video: Extracted) -> np.ndarray:
+    rows = np.load(folder / f"{video.name}.npy", mmap_mode="r")
+    if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
+        raise TimespotError(f"The features of {video.name} hold NaN or infinity, first in row {bad[0]}.")
+    return rows
