@@ -1,6 +1,8 @@
 import inspect
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import timespot
@@ -44,7 +46,19 @@ def test_the_message_says_what_would_do_and_a_fault_of_ours_is_not_hidden():
     def divide(names: list[Path], top: int | None = None) -> object:
         return names[0] / top
 
-    with pytest.raises(TimespotError, match=r"`top` should be a whole number or None, not 2\.5"):
+    with pytest.raises(TimespotError, match=r"`top` should be a valid integer, not 2\.5"):
         divide([Path()], 2.5)
     with pytest.raises(TypeError):
-        divide([Path()], 2)
+        divide([Path()], np.int64(2))
+
+
+def test_arguments_arrive_as_they_were_given_and_a_wrong_item_is_named():
+    @naming_wrong_types
+    def first(words: Iterable[str]) -> object:
+        return words, next(iter(words)).upper()
+
+    words = iter(["a", "b"])
+    assert first(words) == (words, "A")
+    assert list(words) == ["b"]
+    with pytest.raises(TimespotError, match="`words` should be a valid string, not 7"):
+        first([7])
