@@ -3,9 +3,11 @@
 The names below are the whole public interface; submodules may change in any release.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from timespot.api.find import find, steps, transcript
 from timespot.api.library import IndexedVideo, Library
-from timespot.api.narrations import narrations
 from timespot.api.results import Results
 from timespot.api.teach import Lesson, teach
 from timespot.core.errors import TimespotError
@@ -16,13 +18,35 @@ from timespot.exporting.export import export
 from timespot.index.feature_folders.extract import extract
 from timespot.media.decode.probe import VideoInfo, probe
 from timespot.media.encode.cut import cut
-from timespot.research.evaluation.ensemble import ensemble
-from timespot.research.evaluation.report import Scores, evaluate
-from timespot.research.predict import predict
-from timespot.research.train import convert, train
-from timespot.search.models import Model, load_model
-from timespot.search.time.understanding import Understanding
+from timespot.search import Model, Understanding, load_model
 from timespot.store.notes import Note
+
+_RESEARCH = {
+    "Scores": "evaluation.report",
+    "convert": "convert",
+    "ensemble": "evaluation.ensemble",
+    "evaluate": "evaluation.report",
+    "predict": "predict",
+    "train": "train",
+}
+"""The module of `timespot.research` that has each name. It is loaded when the name is first used."""
+
+if TYPE_CHECKING:
+    from timespot.research.convert import convert
+    from timespot.research.evaluation.ensemble import ensemble
+    from timespot.research.evaluation.report import Scores, evaluate
+    from timespot.research.predict import predict
+    from timespot.research.train import train
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _RESEARCH:
+            raise AttributeError(f"module 'timespot' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"timespot.research.{_RESEARCH[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_RESEARCH]
+
 
 __version__ = "0.2.0"
 __all__ = [
@@ -49,7 +73,6 @@ __all__ = [
     "extract",
     "find",
     "load_model",
-    "narrations",
     "predict",
     "probe",
     "steps",

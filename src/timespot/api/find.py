@@ -23,9 +23,7 @@ from timespot.media.decode.probe import inspect, inspect_any, log_warnings
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.hub import canonical
 from timespot.notes.step_lists import as_steps
-from timespot.research.evaluation.outputs import plot_output
-from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
-from timespot.search.parse import check_request
+from timespot.search import ZERO_SHOT, Model, check_request, grounder_for, load_model
 from timespot.store.folder import LibraryFolder
 
 
@@ -159,7 +157,10 @@ def _library(library: PathLike | Library | None) -> Library:
 def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output | None:
     if plot is None:
         return None
-    output = plot_output(Path(plot), force)
+    from timespot.exporting.figures import check_figure_name
+
+    check_figure_name(Path(plot))
+    output = Output(Path(plot), "--plot", force)
     output.check(inputs)
     return output
 

@@ -17,7 +17,6 @@ from timespot.api.results import Results
 from timespot.core.clock import format_time
 from timespot.core.progress import Progress, show_preparations, silent
 from timespot.core.spans import Moment, Step
-from timespot.research.training.processes import is_launched
 
 if TYPE_CHECKING:
     import rich.progress
@@ -65,7 +64,7 @@ def speak_from_one_process() -> None:
 
 
 def _is_second_voice() -> bool:
-    return is_launched() and os.environ["RANK"] != "0"
+    return os.environ.get("WORLD_SIZE", "1") != "1" and os.environ.get("RANK", "0") != "0"
 
 
 @contextmanager

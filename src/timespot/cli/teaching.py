@@ -1,4 +1,4 @@
-"""Commands for notes, and for teaching by narration."""
+"""Commands for notes, and for teaching from them."""
 
 from dataclasses import asdict
 from itertools import groupby
@@ -8,9 +8,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.cli import options, output, reports
+from timespot.cli import options, output
 from timespot.core.clock import format_time, split_times
-from timespot.models.speech.transcribe import DEFAULT_SPEECH
 
 app = Typer()
 notes_app = Typer(no_args_is_help=True, help="Say what happens when. Searches use a note at once.")
@@ -69,23 +68,6 @@ def remove_notes(
     """Delete notes. If one of them is not there, none is deleted."""
     timespot.Library(library).remove_note(*ids)
     print(f"{len(set(ids))} removed.")
-
-
-@app.command()
-def narrations(
-    videos: options.Videos,
-    out: options.Output,
-    model: Annotated[str, Option(help="A Whisper id or folder.")] = DEFAULT_SPEECH,
-    language: options.Language = None,
-    words: options.Words = None,
-    force: options.Force = False,
-) -> None:
-    """Transcribe what is said in videos into notes."""
-    with output.progress_shown() as progress:
-        report = timespot.narrations(
-            videos, out, model=model, language=language, words=words, force=force, progress=progress
-        )
-    reports.finish(report, "transcribed")
 
 
 @app.command()

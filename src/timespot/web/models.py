@@ -23,7 +23,6 @@ class Teaching:
     progress: float = 0.0
     message: str = ""
     model: str | None = None
-    helped: bool | None = None
 
 
 class Models:
@@ -62,7 +61,7 @@ class Models:
         name = f"taught-{datetime.datetime.now():%Y-%m-%d-%H%M%S}"
         try:
             lesson = teach([], self._folder / name, library=self._library, progress=advance)
-            self.teaching = Teaching("done", 1.0, lesson.summary, name, lesson.helped)
+            self.teaching = Teaching("done", 1.0, lesson.summary, name)
         except Exception as error:  # the page must not wait for ever
             log.warning("Teaching failed: %s", error)
             self.teaching = Teaching(
