@@ -10,7 +10,7 @@ import step_lists
 import timespot
 from common import command, measured
 from footage_sets import open_sets, percent, print_table
-from timespot.research.datasets import features as stored
+from timespot.store import feature_folder as stored
 from timespot.store.folder import LibraryFolder
 
 SETS = ["kitchen", "activities", "fixed"]

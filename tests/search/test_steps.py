@@ -14,8 +14,8 @@ from support.rows import library_of, scene_rows
 from support.steps import read_lines
 from support.videos import scenes_video
 from timespot.notes.step_lists import MAX_STEPS, read_steps
-from timespot.research.datasets import features as stored
 from timespot.search.steps import placing
+from timespot.store import feature_folder as stored
 
 RECIPE = ["Boil the water", "2 spoons of tea, heaped", "1.5 cups of milk", "Stir"]
 

@@ -5,7 +5,7 @@ import numpy as np
 import timespot
 from support.palette import COLOURS, WIDTH
 from timespot.core.rows import unit
-from timespot.research.datasets import features as stored
+from timespot.store import feature_folder as stored
 
 
 def scene_rows(scenes, rng, noise=0.02):

@@ -1,7 +1,6 @@
 """Making a model of some notes, and judging it on footage whose notes it has not seen."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,13 +10,13 @@ from timespot.api.library import Library
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
+from timespot.core.model_folder import check_destination
 from timespot.core.progress import Progress, silent
 from timespot.notes.attach import NoteSource, placed_notes
-from timespot.research.training.destination import check_model_folder, holds_trained_model, keeping_earlier_model
 from timespot.search.by_example.notebook import Noted
 from timespot.search.by_example.spans import WEIGHTS
 from timespot.search.by_example.taught import Taught
-from timespot.search.models import Model, load_model, write_taught
+from timespot.search.models import Model, load_model
 from timespot.search.notes_channel import NotesChannel
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import KnownNotes
@@ -104,7 +103,7 @@ def teach(
         notes: As for `Library.import_notes`. They are not stored in the library.
         out: The model folder to write.
         library: The one that holds the notes' videos. By default the user's own.
-        force: Replace whatever model is in `out`. Otherwise one from `train` is kept beside it.
+        force: Replace whatever model is in `out`. Otherwise it is kept beside the new one.
         progress: Called with what is being done, how much is done, and the total.
 
     Example:
@@ -112,7 +111,7 @@ def teach(
         >>> timespot.teach(notes, "my-model").notes
         10
     """
-    check_model_folder(Path(out), "teach", force)
+    check_destination(Path(out))
     folder = LibraryFolder(library.path if isinstance(library, Library) else library)
     entries = folder.catalogue.ready_contents()
     if not entries or folder.encoder is None:
@@ -133,8 +132,7 @@ def teach(
     overlaps = {"taught": found.taught, "zero_shot": found.zero_shot, "notes_alone": found.notes_alone}
     record = {name: round(100 * float(np.mean(values)), 1) if len(values) else 0.0 for name, values in overlaps.items()}
     about = {"notes": len(every), "held_back": len(found.taught)} | record
-    with keeping_earlier_model(Path(out)) if holds_trained_model(Path(out)) and not force else nullcontext():
-        write_taught(Path(out), model.with_weights(found.weights), about)
+    model.with_weights(found.weights).write(Path(out), about, force=force)
     return Lesson(
         load_model(Path(out)),
         len(every),

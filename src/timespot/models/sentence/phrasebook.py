@@ -8,10 +8,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from timespot.research.datasets.splits import stems
+from timespot.core.terms import stem
 
 FILE = Path(__file__).with_name("paraphrases.toml")
 _BEFORE_A_NOUN = frozenset("a an the my your his her our their this that".split())
+FILLERS = frozenset("a an the c person he she they i we his her their my our its it some is are was were then".split())
 _PAST = {"took": "take", "got": "get", "laid": "lay", "threw": "throw", "shook": "shake", "brought": "bring"}
 
 
@@ -22,7 +23,7 @@ def lists() -> dict[str, Any]:
 
 def _stem(word: str) -> str:
     """Empty for an article or a pronoun."""
-    return next(iter(stems(_PAST.get(word, word))), "")
+    return "" if word in FILLERS else stem(_PAST.get(word, word))
 
 
 def _words(text: str) -> list[str]:

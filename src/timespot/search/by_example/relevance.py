@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from timespot.core.terms import stem
 from timespot.models.sentence import phrasebook
 from timespot.models.sentence.meaning import Meanings, SentenceModel
-from timespot.research.datasets.splits import stems
 from timespot.search.zero_shot.wording import as_description
 
 
@@ -81,7 +81,7 @@ def words_of(sentence: str) -> tuple[Word, ...]:
     """In order, without case, accents, articles and pronouns."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", sentence.casefold()) if not unicodedata.combining(c))
     typed = _WORD.findall(plain)
-    return tuple(Word(stem, word) for word in typed for stem in stems(word)) or tuple(Word(w, w) for w in typed)
+    return tuple(Word(stem(w), w) for w in typed if w not in phrasebook.FILLERS) or tuple(Word(w, w) for w in typed)
 
 
 class Wordings:
@@ -90,15 +90,15 @@ class Wordings:
     def __init__(self, sentences: Sequence[str], meanings: tuple[SentenceModel, Meanings] | None) -> None:
         self._sentences, self._meanings, self._holders = sentences, meanings, defaultdict(list)
         for number, sentence in enumerate(sentences):
-            for stem in {word.stem for word in words_of(sentence)}:
-                self._holders[stem].append(number)
+            for root in {word.stem for word in words_of(sentence)}:
+                self._holders[root].append(number)
 
     def related(self, query: str, among: Container[str], count: int = 0) -> list[Related]:
         """The nearest of those sentences, at least `count` if there are so many, nearest first."""
         description = as_description(query)
         words, shared = words_of(description), np.zeros(len(self._sentences))
-        for stem in {word.stem for word in words}:
-            holders = self._holders.get(stem, [])
+        for root in {word.stem for word in words}:
+            holders = self._holders.get(root, [])
             shared[holders] += np.log1p(len(shared) / max(1, len(holders)))
         topics, agreements, same_actions = self._compared(description)
         shortlist = set[int]()

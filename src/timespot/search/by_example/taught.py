@@ -8,11 +8,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from timespot.core.grounder import Answer, Grounder
+from timespot.core.model_folder import damage_explained, read_config, read_weights, write_model
 from timespot.core.rows import Features
 from timespot.core.spans import Span
 from timespot.models.encoder.text import NoText, Text
@@ -59,20 +62,24 @@ class Taught(Grounder):
         grounders = ((self.stand_in(text.sentence), text.sentence) for text in texts)
         return [each.answer(each.prepare(video), each.text.embed([asked]), top)[0] for each, asked in grounders]
 
-    def stored(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        """The arrays for its weights file, and what model.json says of it."""
+    def write(self, folder: Path, record: dict[str, Any], *, force: bool) -> None:
         arrays = {f"rows.{content}": video.rows for content, video in self._videos.items()}
         durations = {content: video.duration for content, video in self._videos.items()}
         listed = json.dumps({"notes": self.notes, "durations": durations}).encode()
         arrays |= {"usual": self._usual, "notes": np.frombuffer(listed, np.uint8)}
-        return arrays, {"shape": {"encoder": self.encoder, "stride": self.stride}, "settings": asdict(self.weights)}
+        shape = {"encoder": self.encoder, "stride": self.stride}
+        config = {"method": METHOD, "shape": shape, "settings": asdict(self.weights), "training": record}
+        write_model(folder, save(arrays), config, force=force)
 
     @classmethod
-    def from_stored(cls, arrays: dict[str, np.ndarray], config: dict[str, Any]) -> "Taught":
-        listed, shape = json.loads(arrays["notes"].tobytes()), config["shape"]
-        videos = {
-            content: Features(arrays[f"rows.{content}"], float(shape["stride"]), duration, content=content)
-            for content, duration in listed["durations"].items()
-        }
-        weights = replace(Weights(), **{name: float(value) for name, value in config["settings"].items()})
-        return cls(shape["encoder"], [Noted(*note) for note in listed["notes"]], videos, arrays["usual"], weights)
+    def from_folder(cls, folder: Path) -> "Taught":
+        config = read_config(folder)
+        with damage_explained(folder):
+            arrays, shape = load(read_weights(folder, config)), config["shape"]
+            listed = json.loads(arrays["notes"].tobytes())
+            videos = {
+                content: Features(arrays[f"rows.{content}"], float(shape["stride"]), duration, content=content)
+                for content, duration in listed["durations"].items()
+            }
+            weights = replace(Weights(), **{name: float(value) for name, value in config["settings"].items()})
+            return cls(shape["encoder"], [Noted(*note) for note in listed["notes"]], videos, arrays["usual"], weights)
