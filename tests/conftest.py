@@ -14,7 +14,7 @@ from support.palette import write_encoder
 from support.steps import write_steps
 from support.videos import scenes_video
 from timespot.cli import main
-from timespot.models.encoder.vision import TorchVision
+from timespot.models.encoder.vision import OnnxVision
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -77,8 +77,8 @@ def steps(tmp_path_factory, encoder):
 @pytest.fixture
 def encoded(monkeypatch):
     """The sizes of the batches that reach the vision tower."""
-    sizes, original = [], TorchVision.__call__
-    monkeypatch.setattr(TorchVision, "__call__", lambda self, rows: sizes.append(len(rows)) or original(self, rows))
+    sizes, original = [], OnnxVision.__call__
+    monkeypatch.setattr(OnnxVision, "__call__", lambda self, rows: sizes.append(len(rows)) or original(self, rows))
     return sizes
 
 

@@ -3,6 +3,8 @@
 import importlib
 from types import ModuleType
 
+from timespot.core.extras import install_command
+
 
 class TimespotError(Exception):
     """Bad input, or a file or library that cannot be used. `str` gives the cause, and then any remedy.
@@ -28,9 +30,8 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise TimespotError(
-            f'This needs the package {module}. In the timespot checkout, run: pip install ".[{extra}]"'
-        ) from error
+        cause, remedy = f"This needs the package {module}.", f"To install it, run: {install_command(extra)}"
+        raise TimespotError(cause, remedy, kind="missing-extra", package=module, extra=extra) from error
 
 
 def check_version(found: object, supported: int, what: object) -> None:

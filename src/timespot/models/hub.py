@@ -1,21 +1,19 @@
-"""Pretrained models by id or folder."""
+"""Pretrained models by id or folder. One that is on this machine costs no request."""
 
-import ctypes
-import os
-import sys
-import threading
-from contextlib import AbstractContextManager, nullcontext, suppress
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from timespot.core.errors import TimespotError
+from timespot.core.errors import TimespotError, require
 from timespot.core.progress import Progress, preparing, silent
+from timespot.models.devices import cores, cpu_has_bf16, device, device_lock, search_device  # noqa: F401
 
 _SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
-_WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # transformers reads the second with weights_only=True
-_MPS_LOCK = threading.RLock()
+_WEIGHTS = [r"model()\.safetensors", r"model-\d+-of-(\d+)\.safetensors", r"pytorch_model(?:-\d+-of-(\d+))?\.bin"]
+"""In order of preference. The group is the number of shards."""
 
 
 def canonical(name: str) -> str:
@@ -23,46 +21,60 @@ def canonical(name: str) -> str:
     return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
+def weight_files(files: Sequence[str]) -> list[str]:
+    """The one whole copy of the weights that transformers would load, if these names hold one."""
+    for pattern in _WEIGHTS:
+        found = [match for file in sorted(files) if (match := re.fullmatch(pattern, file))]
+        if found and len(found) == int(found[0][1] or 1):
+            return [match.string for match in found]
+    return []
+
+
 @cache
 def model_folder(name: str) -> Path:
-    """The model's files. A cached model costs no request."""
+    """The model's files. A download that stopped is taken up again."""
     if Path(name).is_dir():
         return Path(name)
     if Path(name).is_absolute() or name.startswith("."):
-        raise TimespotError(f"The model folder {name} does not exist.")
-    if (config := _cached(name, "config.json")) and _complete(config.parent):
+        raise TimespotError(f"The model folder {name} does not exist.", kind="no-model", model=name)
+    if (config := _cached(name, "config.json")) and weight_files([file.name for file in config.parent.iterdir()]):
         return config.parent
     import huggingface_hub as hub
 
-    try:
-        with preparing(label := f"Downloading {name} from huggingface.co") as progress:
-            small: dict[str, Any] = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*"}
-            folder = Path(str(hub.snapshot_download(name, **small, tqdm_class=_hub_bar(progress, None))))
-            for weights in _WEIGHTS:  # last, so they mark completion; and from the same commit
-                bar = _hub_bar(progress, label)
-                hub.snapshot_download(name, revision=folder.name, allow_patterns=weights, tqdm_class=bar)
-                if _complete(folder):
-                    return folder
-    except Exception as error:  # the hub's errors share no base with its HTTP client's
-        raise _not_downloaded(name, error) from error
-    raise TimespotError(f"{name} holds no PyTorch or safetensors weights.")
+    with _downloading(name):
+        weights = weight_files(hub.list_repo_files(name))
+    if not weights:
+        raise TimespotError(f"{name} holds no PyTorch or safetensors weights.", kind="no-model", model=name)
+    with _downloading(name), preparing(label := f"Downloading {name} from huggingface.co") as progress:
+        small: dict[str, Any] = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*"}
+        folder = Path(str(hub.snapshot_download(name, **small, tqdm_class=_hub_bar(progress, None))))
+        # The weights come last, so that they mark completion, and from the same commit.
+        hub.snapshot_download(name, revision=folder.name, allow_patterns=weights, tqdm_class=_hub_bar(progress, label))
+    return folder
 
 
 def model_file(name: str, file: str) -> Path:
-    """One file of a model. A cached one costs no request."""
+    """One file of a model."""
     if Path(name).is_absolute() or Path(name).is_dir():
         if not Path(name, file).is_file():
-            raise TimespotError(f"The model folder {name} has no {file}.")
+            raise TimespotError(f"The model folder {name} has no {file}.", kind="no-model", model=name)
         return Path(name, file)
     if cached := _cached(name, file):
         return cached
     import huggingface_hub as hub
 
+    with _downloading(name), preparing(label := f"Downloading {file} of {name} from huggingface.co") as progress:
+        return Path(hub.hf_hub_download(name, file, tqdm_class=_hub_bar(progress, label)))
+
+
+@contextmanager
+def _downloading(name: str) -> Iterator[None]:
     try:
-        with preparing(label := f"Downloading {file} of {name} from huggingface.co") as progress:
-            return Path(hub.hf_hub_download(name, file, tqdm_class=_hub_bar(progress, label)))
-    except Exception as error:  # as above
-        raise _not_downloaded(name, error) from error
+        yield
+    except Exception as error:  # the hub's errors share no base with its HTTP client's
+        cause = f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__})."
+        remedy = f"Check the name; with a network, run: hf download {name}"
+        raise TimespotError(cause, remedy, kind="model-not-downloaded", model=name) from error
 
 
 def _cached(name: str, file: str) -> Path | None:
@@ -101,21 +113,9 @@ def _hub_bar(progress: Progress, label: str | None) -> Any:
     return Bar
 
 
-def _not_downloaded(name: str, error: Exception) -> TimespotError:
-    return TimespotError(
-        f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__}). "
-        f"Check the name; with a network, run: hf download {name}"
-    )
-
-
-def _complete(folder: Path) -> bool:
-    return any(next(folder.glob(pattern), None) for pattern in _WEIGHTS)
-
-
 def load(kind: str, name: str, **options: Any) -> Any:
     """`transformers.<kind>.from_pretrained`, from local files and without its chatter."""
-    import transformers
-
+    transformers = require("transformers", "train")
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
@@ -124,53 +124,3 @@ def load(kind: str, name: str, **options: Any) -> Any:
         raise
     except Exception as error:  # a damaged model fails in any of several libraries
         raise TimespotError(f"The model {name} cannot be loaded: {str(error).splitlines()[0]}") from error
-
-
-def device() -> str:
-    """TIMESPOT_DEVICE if set, or else the fastest device present."""
-    if chosen := os.environ.get("TIMESPOT_DEVICE"):
-        return chosen
-    if not _may_have_gpu():  # spares the seconds that importing torch takes
-        return "cpu"
-    import torch
-
-    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-
-
-def search_device() -> str:
-    """For the small models that answer searches: `device()`, but Apple's GPU only if TIMESPOT_DEVICE asks for it.
-
-    Searches run in several threads at once, and two threads on that GPU abort the process (pytorch#197805).
-    """
-    return os.environ.get("TIMESPOT_DEVICE") or ("cpu" if (found := device()) == "mps" else found)
-
-
-def device_lock(name: str) -> AbstractContextManager[object]:
-    """To be held while computing on the device. Only Apple's GPU needs one: see `search_device`."""
-    return _MPS_LOCK if name.startswith("mps") else nullcontext()
-
-
-def _may_have_gpu() -> bool:
-    """False if this build of PyTorch uses none, or if it is one for CUDA and NVIDIA's driver is not installed."""
-    build = version("torch").partition("+")[2]
-    if build == "cpu":
-        return False
-    if sys.platform == "darwin" or (build and not build.startswith("cu")):
-        return True
-    try:
-        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True
-
-
-def cpu_has_bf16() -> bool:
-    import torch
-
-    return any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-
-
-def cores() -> int:
-    """The cores that this process should use."""
-    available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(available, int(os.environ.get("OMP_NUM_THREADS") or available))

@@ -1,90 +1,78 @@
 """Work that is done once and cached, with its progress shown. A kill at any moment leaves no broken folder."""
 
+import hashlib
 import os
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import platformdirs
 from filelock import FileLock
 
 from timespot.core.errors import TimespotError
-from timespot.core.files import read_json
+from timespot.core.files import read_json, write_json
+from timespot.core.processes import Child
 from timespot.core.progress import preparing
+from timespot.models.hub import model_folder
 
-REPORT_FILE = "report.json"
-"""What the process found. A folder without one is made again."""
+Report = dict[str, Any]
+"""What making a folder found out. It is kept there, and a folder without one is made again."""
 
-_PROGRESS_MARK = "progress "
-_ONE_BLAS_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
-"""The process gives each core rows of its own."""
-
-
-class Unavailable(TimespotError):
-    """The converted model cannot be used here; the message says why."""
+_REPORT_FILE = "report.json"
 
 
-def report_in(folder: Path) -> dict[str, Any]:
+def cache_folder(model: str) -> Path:
+    """For what is derived from these very weights."""
+    files = sorted(path for path in model_folder(model).iterdir() if path.is_file())
+    stamp = repr([model, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)])
+    return platformdirs.user_cache_path("timespot") / "encoders" / hashlib.sha256(stamp.encode()).hexdigest()[:16]
+
+
+def report_in(folder: Path) -> Report | None:
     try:
-        return read_json(folder / REPORT_FILE)
+        return read_json(folder / _REPORT_FILE)
     except TimespotError:
-        return {}
+        return None
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Waits until no other process is making it."""
+def prepare(folder: Path, make: Callable[[Path], Report | None], *, again: bool = False) -> Report:
+    """Has `make` fill a draft that then takes the folder's place, unless this or another process has done so."""
+    if not again and (report := report_in(folder)) is not None:
+        return report
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            yield
+            report = None if again else report_in(folder)
+            return _make(folder, make) if report is None else report
     except OSError as error:
-        raise Unavailable(f"{folder} cannot be written: {error.strerror}") from error
+        cause = f"The cache {folder.parent} cannot be written: {error.strerror}."
+        raise TimespotError(cause, kind="cache-not-writable", path=str(folder.parent)) from error
 
 
-@contextmanager
-def drafting(folder: Path) -> Iterator[Path]:
-    """An empty folder that takes this name if the block ends well. Call it `locked`: it removes earlier drafts."""
-    _remove_drafts(folder)
-    draft = folder.with_name(f"{folder.name}.{os.urandom(4).hex()}.part")
+def _make(folder: Path, make: Callable[[Path], Report | None]) -> Report:
+    draft = folder.with_name(f"{folder.name}.part")
+    shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
     try:
-        yield draft
+        write_json(draft / _REPORT_FILE, report := make(draft) or {})
         for file in draft.iterdir():
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        (folder / REPORT_FILE).unlink(missing_ok=True)
+        (folder / _REPORT_FILE).unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
+        return report
     finally:
-        _remove_drafts(folder)  # the child of a killed run may have written to its own since
-
-
-def _remove_drafts(folder: Path) -> None:
-    for draft in folder.parent.glob(f"{folder.name}.*.part"):
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def run_module(module: str, *arguments: str | Path, label: str, announced: bool = True) -> None:
-    """Runs it in a new interpreter, and shows what it gives to `tell_progress` under this label."""
-    command, last_words = [sys.executable, "-P", "-m", module, *map(str, arguments)], ""
-    streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    environment = os.environ | _ONE_BLAS_THREAD | {"PYTHONIOENCODING": "utf-8"}
-    with (
-        preparing(label, announced=announced) as progress,
-        subprocess.Popen(command, env=environment, encoding="utf-8", errors="replace", **streams) as process,
-    ):
-        for line in process.stdout or ():
-            if line.startswith(_PROGRESS_MARK):
-                progress(label, *map(float, line.removeprefix(_PROGRESS_MARK).split()))
-            else:
-                last_words = line.strip() or last_words
-    if process.returncode:
-        raise Unavailable(f"converting failed ({last_words or process.returncode})")
+def in_child(label: str, function: Callable[..., Report | None], *arguments: object) -> Report | None:
+    """Calls it in another process, so that its memory is given back. It may `tell` how much of how much is done."""
+    with preparing(label) as progress, Child(quiet=True) as child:
+        return child.call(function, *arguments, listen=partial(progress, label))
 
 
 def in_parts(
@@ -97,8 +85,3 @@ def in_parts(
             progress(label, first, len(sentences))
             parts.append(embed(sentences[first : first + size]))
     return np.concatenate(parts)
-
-
-def tell_progress(done: int, total: int) -> None:
-    """For a module that `run_module` runs. It raises once the parent is dead, which ends an orphan."""
-    print(f"{_PROGRESS_MARK}{done} {total}", flush=True)

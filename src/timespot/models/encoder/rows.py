@@ -10,14 +10,13 @@ from itertools import islice
 
 import numpy as np
 
+from timespot.core.encoder import Encoder, EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.core.rows import row_count
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import pictures
+from timespot.models.devices import cores
 from timespot.models.encoder.shortcuts import encode_block
-from timespot.models.encoder.spec import EncoderSpec
-from timespot.models.encoder.vision import Vision
-from timespot.models.hub import cores
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +52,7 @@ def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
 
 
 def encode_rows(
-    video: Video, vision: Vision, rows: Sequence[int], known: Mapping[int, np.ndarray] | None = None
+    video: Video, vision: Encoder, rows: Sequence[int], known: Mapping[int, np.ndarray] | None = None
 ) -> Iterator[np.ndarray]:
     """Blocks of float16 unit vectors for some rising rows. `known` ones are not encoded again."""
     vectors_known = ((known or {}).get(row) for row in rows)
@@ -65,7 +64,8 @@ def encode_rows(
         while block := list(islice(decoded, BLOCK)):
             vectors = encode_block(np.stack(block), vision, list(islice(vectors_known, len(block))))
             if not np.isfinite(vectors).all():
-                raise TimespotError(f"{vision.spec.name} gave invalid numbers for {video.path}. Try --precision fp32.")
+                cause = f"{vision.spec.name} gave invalid numbers for {video.path}."
+                raise TimespotError(cause, "Try --precision fp32.", kind="invalid-vectors", path=str(video.path))
             yield vectors.astype(np.float16)
 
 

@@ -1,12 +1,8 @@
-"""What a video-text encoder expects, read from its own configuration files. No torch."""
+"""What a video-text encoder expects, read from its own configuration files."""
 
-import hashlib
-from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
-import platformdirs
-
+from timespot.core.encoder import EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json
 from timespot.models.hub import model_folder
@@ -15,40 +11,9 @@ DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 FAMILIES = ("siglip", "siglip2", "clip", "metaclip_2", "xclip")
 
 
-@dataclass(frozen=True)
-class EncoderSpec:
-    name: str
-    family: str
-    side: int
-    """The pictures are squares of this many pixels."""
-    shortest_edge: int | None
-    """Scale to this and crop the centre; None squeezes the whole frame into the square."""
-    method: str
-    mean: tuple[float, ...]
-    std: tuple[float, ...]
-    frames: int
-    """Pictures per row."""
-    stride: float
-    """Seconds per row."""
-
-    def scaled_size(self, width: int, height: int) -> tuple[int, int]:
-        """The (width, height) to which the decoder scales a frame, before any crop."""
-        if self.shortest_edge is None:
-            return self.side, self.side
-        short = min(width, height)
-        return self.shortest_edge * width // short, self.shortest_edge * height // short
-
-    @property
-    def cache(self) -> Path:
-        """A folder for what is derived from these very weights."""
-        files = sorted(path for path in model_folder(self.name).iterdir() if path.is_file())
-        stamp = repr([self.name, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)])
-        return platformdirs.user_cache_path("timespot") / "encoders" / hashlib.sha256(stamp.encode()).hexdigest()[:16]
-
-    @property
-    def large(self) -> bool:
-        """Whether converting it to a faster form can pay off."""
-        return sum(path.stat().st_size for path in model_folder(self.name).iterdir() if path.is_file()) > 100e6
+def is_large(name: str) -> bool:
+    """Whether converting it to int8 can pay off."""
+    return sum(path.stat().st_size for path in model_folder(name).iterdir() if path.is_file()) > 100e6
 
 
 def family_of(name: str) -> str:

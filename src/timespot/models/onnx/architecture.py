@@ -1,20 +1,19 @@
-"""What a tower's weights do not say about it, read from the model's configuration. No torch."""
+"""What a tower's weights do not say about it, read from the model's configuration."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from timespot.core.encoder import EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json
-from timespot.models.encoder.spec import EncoderSpec
 from timespot.models.hub import model_folder
 
+Half = Literal["text", "vision"]
+
 TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
+TOKEN_POSITIONS = "text_model.embeddings.position_embedding.weight"
 ACTIVATIONS = ("gelu", "gelu_pytorch_tanh", "quick_gelu")
 _LEGACY_END_TOKEN = 2  # early CLIP configurations give this wrong id; their true one is the highest
-
-
-class Unsupported(TimespotError):
-    """The model has something that cannot be converted; the message says what."""
 
 
 @dataclass(frozen=True)
@@ -36,12 +35,12 @@ class Architecture:
         return f"{self.prefix}.encoder.layers.{number}"
 
 
-def architecture(spec: EncoderSpec, half: Literal["text", "vision"]) -> Architecture:
+def architecture(spec: EncoderSpec, half: Half) -> Architecture:
     """A configuration file omits the values that are transformers' defaults, so those are repeated here."""
     settings, siglip = _settings(spec, half), spec.family.startswith("siglip")
     activation = settings.get("hidden_act", "gelu_pytorch_tanh" if siglip else "quick_gelu")
     if activation not in ACTIVATIONS:
-        raise Unsupported(f"its activation, {activation}, is not one of {', '.join(ACTIVATIONS)}")
+        raise TimespotError(f"{spec.name} has the activation {activation}, and not one of {', '.join(ACTIVATIONS)}.")
     causal = half == "text" and not siglip
     end_token = settings.get("eos_token_id", _LEGACY_END_TOKEN if spec.family == "xclip" else 49407)
     return Architecture(

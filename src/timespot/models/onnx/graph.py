@@ -16,24 +16,27 @@ Value = str
 
 
 class Graph:
-    """Has one input, `row`, and one output."""
+    """Has one input, `row`. Its first output is the vector; if it is `watching`, those given to `watch` follow."""
 
-    def __init__(self, tensors: BinaryIO) -> None:
-        self._file, self._numbers = tensors, count()
+    def __init__(self, tensors: BinaryIO, watching: bool) -> None:
+        self._file, self._watching, self._numbers = tensors, watching, count()
+        self._watched: list[Value] = []
         self._nodes: list[onnx.NodeProto] = []
         self._tensors: list[TensorProto] = []
 
     def __call__(self, operator: str, *inputs: Value | np.ndarray | list[int], **attributes: Any) -> Value:
         """Add a node. Inputs that are not values become constants. `domain.Name` is another domain's operator."""
-        return self.several(1, operator, *inputs, **attributes)[0]
-
-    def several(self, outputs: int, operator: str, *inputs: Any, **attributes: Any) -> list[Value]:
-        """Add a node that has this many outputs."""
         domain, _, name = operator.rpartition(".")
         given = [each if isinstance(each, str) else self._constant(each) for each in inputs]
-        results = [f"{name}_{next(self._numbers)}" for _ in range(outputs)]
-        self._nodes.append(helper.make_node(name, given, results, domain=domain, **attributes))
-        return results
+        result = f"{name}_{next(self._numbers)}"
+        self._nodes.append(helper.make_node(name, given, [result], domain=domain, **attributes))
+        return result
+
+    def watch(self, name: str, value: Value) -> Value:
+        if self._watching:
+            self._nodes.append(helper.make_node("Identity", [value], [name]))
+            self._watched.append(name)
+        return value
 
     def _constant(self, values: Any) -> Value:
         array, name = np.asarray(values, np.int64 if isinstance(values, list) else None), f"c{next(self._numbers)}"
@@ -55,7 +58,7 @@ class Graph:
     def save(self, path: Path, dtype: type, shape: list[int | str], output: Value) -> None:
         """`dtype` and `shape` are the input's."""
         row = helper.make_tensor_value_info("row", helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
-        vector = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, path.stem, [row], [vector], self._tensors)
+        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (output, *self._watched)]
+        graph = helper.make_graph(self._nodes, path.stem, [row], outputs, self._tensors)
         domains = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         path.write_bytes(helper.make_model(graph, opset_imports=domains, ir_version=9).SerializeToString())

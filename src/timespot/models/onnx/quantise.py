@@ -3,7 +3,7 @@
 A transformer has a few tokens a hundred times larger than the rest, so each token is scaled on its own.
 """
 
-from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -36,18 +36,11 @@ class Channels(NamedTuple):
     spread: np.ndarray
 
 
-class Calibration:
-    """Gathers `Channels` by the layer's name. The order in which threads report does not change them."""
-
-    def __init__(self) -> None:
-        self._moments: dict[str, dict[int, np.ndarray]] = defaultdict(dict)
-
-    def watch(self, name: str, row: int, tokens: np.ndarray) -> None:
-        self._moments[name][row] = np.stack([tokens.mean(0), np.square(tokens).mean(0)])
-
-    def __getitem__(self, name: str) -> Channels:
-        mean, square = np.mean([moments for _, moments in sorted(self._moments[name].items())], 0)
-        return Channels(mean, np.sqrt((square - np.square(mean)).clip(1e-12)))
+def calibrated(rows: Iterable[Mapping[str, np.ndarray]]) -> dict[str, Channels]:
+    """From the (tokens, width) inputs of each linear layer, by its name, for each of some rows."""
+    moments = [{name: (x.mean(0), np.square(x).mean(0)) for name, x in row.items()} for row in rows]
+    means = {name: np.mean([row[name] for row in moments], 0) for name in moments[0]}
+    return {name: Channels(mean, np.sqrt((square - mean**2).clip(1e-12))) for name, (mean, square) in means.items()}
 
 
 def smoothing(weight: np.ndarray, inputs: Channels) -> np.ndarray:

@@ -4,16 +4,24 @@ A state is (frames × tokens, width). The layers are in int8 if there is a calib
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from onnx import TensorProto
 
-from timespot.models.encoder.spec import EncoderSpec
-from timespot.models.onnx.architecture import TOKEN_TABLE, Architecture, architecture, frame_mixer
+from timespot.core.encoder import EncoderSpec
+from timespot.models.onnx.architecture import (
+    TOKEN_POSITIONS,
+    TOKEN_TABLE,
+    Architecture,
+    Half,
+    architecture,
+    frame_mixer,
+)
 from timespot.models.onnx.graph import Graph, Value
-from timespot.models.onnx.quantise import Calibration, rounded, smoothing
+from timespot.models.onnx.quantise import Channels, rounded, smoothing
 from timespot.models.weights import Weights
 
 _CENTRED_ZERO = 128
@@ -34,41 +42,52 @@ class Levels(NamedTuple):
     zero: int
 
 
-def write_text_graph(
-    folder: Path, spec: EncoderSpec, weights: Weights, calibration: Calibration | None, on_layer: Callable[[], None]
+def write_graph(
+    folder: Path,
+    spec: EncoderSpec,
+    half: Half,
+    *,
+    calibration: dict[str, Channels] | None = None,
+    watching: bool = False,
+    on_layer: Callable[[], None] = lambda: None,
 ) -> None:
-    """From the (tokens, width) rows of the token table to the (1, width) vector at the last position."""
-    tower = architecture(spec, "text")
-    with (folder / "model.data").open("wb") as file:
-        node = Graph(file)
-        parts = _Parts(node, weights, tower, calibration, on_layer)
-        positions = weights["text_model.embeddings.position_embedding.weight"]
-        state = node("Add", "row", node("Slice", positions, [0], node("Shape", "row", end=1)))
-        last = parts.norm("text_model.final_layer_norm", parts.layers(state, read=-1))
-        vector = parts.exact("text_projection" if tower.causal else "text_model.head", last)
-        length = "tokens" if tower.causal else len(positions)
-        node.save(folder / "model.onnx", np.float32, [length, weights.stored[TOKEN_TABLE].shape[1]], vector)
+    """Writes `model.onnx`. If `watching`, it also gives the inputs of the linear layers, for calibrating on.
 
-
-def write_vision_graph(
-    folder: Path, spec: EncoderSpec, weights: Weights, calibration: Calibration | None, on_layer: Callable[[], None]
-) -> None:
-    """From (frames, side, side, 3) uint8 pictures to their (1, width) vector."""
+    It maps a sentence's (tokens, width) rows of the token table, or (frames, side, side, 3) uint8 pictures, to their
+    (1, width) vector.
+    """
+    weights = Weights(spec.name)
     with (folder / "model.data").open("wb") as file:
-        node = Graph(file)
-        parts = _Parts(node, weights, architecture(spec, "vision"), calibration, on_layer, spec.frames)
-        state = _patch_tokens(node, spec, weights)
-        if spec.family.startswith("siglip"):
-            vector = parts.probed(parts.norm("vision_model.post_layernorm", parts.layers(state)))
+        node = Graph(file, watching)
+        parts = partial(_Parts, node, weights, calibration, on_layer)
+        if half == "text":
+            vector = _text_vector(node, architecture(spec, "text"), weights, parts)
+            node.save(folder / "model.onnx", np.float32, ["tokens", weights.rows(TOKEN_TABLE, [0]).shape[1]], vector)
         else:
-            norm = "vision_model.pre_layernorm" if spec.family == "xclip" else "vision_model.pre_layrnorm"
-            firsts = parts.layers(parts.norm(norm, state), read=0)
-            vector = parts.exact("visual_projection", parts.norm("vision_model.post_layernorm", firsts))
-        if spec.family == "xclip":
-            mixer = _Parts(node, weights, frame_mixer(spec), calibration, on_layer)
-            mixed = mixer.layers(node("Add", vector, weights["mit.position_embedding"][0]))
-            vector = node("ReduceMean", node("Add", mixed, vector), [0])
-        node.save(folder / "model.onnx", np.uint8, [spec.frames, spec.side, spec.side, 3], vector)
+            vector = _picture_vector(node, spec, weights, parts)
+            node.save(folder / "model.onnx", np.uint8, [spec.frames, spec.side, spec.side, 3], vector)
+    weights.refuse_unread(("text_model.",) if half == "text" else ("vision_model.", "mit."))
+
+
+def _text_vector(node: Graph, tower: Architecture, weights: Weights, parts_of: Callable[..., "_Parts"]) -> Value:
+    """It is read at the last position."""
+    parts = parts_of(tower)
+    state = node("Add", "row", node("Slice", weights[TOKEN_POSITIONS], [0], node("Shape", "row", end=1)))
+    last = parts.norm("text_model.final_layer_norm", parts.layers(state, read=-1))
+    return parts.exact("text_projection" if tower.causal else "text_model.head", last)
+
+
+def _picture_vector(node: Graph, spec: EncoderSpec, weights: Weights, parts_of: Callable[..., "_Parts"]) -> Value:
+    parts, state = parts_of(architecture(spec, "vision"), spec.frames), _patch_tokens(node, spec, weights)
+    if spec.family.startswith("siglip"):
+        return parts.probed(parts.norm("vision_model.post_layernorm", parts.layers(state)))
+    norm = "vision_model.pre_layernorm" if spec.family == "xclip" else "vision_model.pre_layrnorm"
+    firsts = parts.layers(parts.norm(norm, state), read=0)
+    frames = parts.exact("visual_projection", parts.norm("vision_model.post_layernorm", firsts))
+    if spec.family != "xclip":
+        return frames
+    mixed = parts_of(frame_mixer(spec)).layers(node("Add", frames, weights["mit.position_embedding"][0]))
+    return node("ReduceMean", node("Add", mixed, frames), [0])
 
 
 def _patch_tokens(node: Graph, spec: EncoderSpec, weights: Weights) -> Value:
@@ -99,20 +118,20 @@ class _Parts:
         self,
         node: Graph,
         weights: Weights,
-        tower: Architecture,
-        calibration: Calibration | None,
+        calibration: dict[str, Channels] | None,
         on_layer: Callable[[], None],
+        tower: Architecture,
         frames: int = 1,
     ) -> None:
         self._node, self._weights, self._tower, self._calibration = node, weights, tower, calibration
         self._on_layer, self._frames = on_layer, frames
-        self._width = weights.stored[f"{tower.layer(0)}.layer_norm1.weight"].shape[0]
+        self._width = len(weights[f"{tower.layer(0)}.layer_norm1.weight"])
 
     def layers(self, state: Value, read: int | None = None) -> Value:
-        """If only the token at `read` is wanted of each frame, the last layer computes no other."""
-        node = self._node
+        """Given `read`, only that token of each frame. The last layer then computes no other, except to calibrate."""
+        node, skips = self._node, read is not None and self._calibration is not None
         for number in range(self._tower.layers):
-            name, only = self._tower.layer(number), read if number == self._tower.layers - 1 else None
+            name, only = self._tower.layer(number), read if skips and number == self._tower.layers - 1 else None
             has_message = f"{name}.message_fc.weight" in self._weights
             seen = self._with_message(name, state) if has_message else state
             change = self._attention(f"{name}.self_attn", f"{name}.layer_norm1", seen, self._frames, only)
@@ -123,7 +142,7 @@ class _Parts:
             state = node("Add", state, change)
             state = node("Add", state, self._mlp(f"{name}.mlp", f"{name}.layer_norm2", state))
             self._on_layer()
-        return state
+        return state if read is None or skips else self._token(state, read)
 
     def probed(self, state: Value) -> Value:
         """SigLIP's head. Its one query is constant, so no patch needs a key or a value of its own."""
@@ -170,14 +189,15 @@ class _Parts:
             num_heads=self._tower.heads,
             unidirectional=int(self._tower.causal and only is None),
         )
-        return self._product(self._quantised(self._flat(attended), _CENTRED_ZERO), out)
+        attended = self._node.watch(f"{name}.out_proj", self._flat(attended))
+        return self._product(self._quantised(attended, _CENTRED_ZERO), out)
 
     def _mlp(self, name: str, norm: str, state: Value) -> Value:
         normed, first = self._normed_for(f"{name}.fc1", Linear(*self._weights.linear(f"{name}.fc1")), norm, state)
         inner = self._activated(self._product(self._quantised(normed, _CENTRED_ZERO), first))
         usual = self._calibration[f"{name}.fc2"].mean if self._calibration else None
         second = Linear(*self._weights.linear(f"{name}.fc2"))
-        return self._product(self._quantised(inner, _RECTIFIED_ZERO), second, usual)
+        return self._product(self._quantised(self._node.watch(f"{name}.fc2", inner), _RECTIFIED_ZERO), second, usual)
 
     def _activated(self, state: Value) -> Value:
         if self._tower.activation == "quick_gelu":
@@ -197,7 +217,8 @@ class _Parts:
         linear, shift, divisor = self._smoothed(name, linear)
         gain, bias = self._weights.linear(norm)
         parameters = gain / divisor, (bias - shift) / divisor
-        return self._node("LayerNormalization", state, *parameters, epsilon=self._tower.epsilon), linear
+        normed = self._node("LayerNormalization", state, *parameters, epsilon=self._tower.epsilon)
+        return self._node.watch(name, normed), linear
 
     def _quantised(self, state: Value, zero: int) -> Levels | Value:
         if self._calibration is None:

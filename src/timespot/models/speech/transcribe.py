@@ -59,7 +59,7 @@ def _report(lost: Sequence[Window], source: object) -> None:
     places = ", ".join(f"{format_time(start)}-{format_time(end)}" for start, end in spans[:_LISTED])
     log.warning(
         "%s has a voice that could not be made out, and is left out of the transcript: %s%s. "
-        "--language, or a larger Whisper, may help.",
+        "Naming the language, or a larger Whisper, may help.",
         source,
         places,
         f" and {len(spans) - _LISTED} more" * (len(spans) > _LISTED),

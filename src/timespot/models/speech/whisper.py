@@ -1,23 +1,19 @@
 """Whisper in CTranslate2, in eight bits on the CPU: half a minute of sound to timed words."""
 
-import hashlib
-import subprocess
-import sys
-import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import platformdirs
-from filelock import FileLock
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.sentences import clean_sentence
 from timespot.core.words import Word
+from timespot.models.devices import cores
 from timespot.models.encoder.spec import family_of
-from timespot.models.hub import canonical, cores, model_folder
-from timespot.models.preparation import preparing
+from timespot.models.preparation import cache_folder, in_child, prepare
+from timespot.models.speech.convert import convert_whisper
 
 _FRAMES, _HOP = 3000, 160  # of a window's spectrogram, and the samples in each
 _MOST_TOKENS, _LONGEST_PROMPT = 224, 150
@@ -52,7 +48,9 @@ class Whisper:
             self._model = WhisperModel(
                 folder, "cpu", compute_type="int8", cpu_threads=threads, num_workers=self.workers
             )
-        except (TimespotError, RuntimeError, OSError) as error:
+        except TimespotError as error:
+            raise NoWhisper(error.cause, error.remedy, kind=error.kind, **error.fields) from error
+        except (RuntimeError, OSError) as error:
             raise NoWhisper(str(error)) from error
         if language and (language not in self._model.supported_languages or not self._token(f"<|{language}|>")):
             raise UsageError(f"{name} does not know the language {language!r}. Give a code such as en or de.")
@@ -111,23 +109,8 @@ class Whisper:
 
 
 def _converted(name: str) -> Path:
-    """Made once, in a process of its own, since only that needs PyTorch."""
-    digest = hashlib.sha256(canonical(name).encode()).hexdigest()[:8]
-    target = platformdirs.user_cache_path("timespot") / "encoders" / f"{Path(name).name}-{digest}-ctranslate2"
-    if target.exists():
-        return target
     if family_of(name) != "whisper":
         raise TimespotError(f"{name} is not a Whisper model.")
-    source = model_folder(name)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as draft:
-        if not target.exists():
-            command = [sys.executable, "-P", "-m", "ctranslate2.converters.transformers", "--model", str(source)]
-            command += ["--output_dir", f"{draft}/model", "--quantization", "int8"]
-            command += ["--copy_files", "tokenizer.json", "preprocessor_config.json"]
-            with preparing(f"Preparing a faster form of {name}"):
-                done = subprocess.run(command, capture_output=True, encoding="locale", errors="replace")
-            if done.returncode:
-                raise TimespotError(f"{name} cannot be converted: {done.stderr.strip().splitlines()[-1:]}")
-            Path(draft, "model").rename(target)
-    return target
+    folder = cache_folder(name) / "ctranslate2"
+    prepare(folder, partial(in_child, f"Preparing {name}", convert_whisper, name))
+    return folder
