@@ -2,22 +2,19 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
 
 import timespot
 from support.videos import RATE, scenes_video
 from timespot import TimespotError
+from timespot.core.outputs import Output
 from timespot.core.words import Word
 from timespot.models.speech.voice import Voiced
 
-RELEASED = Path(__file__).parents[1] / "released" / "1"
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nHello\n"
-TINY = {"model.depths": [1], "model.width": 16, "train.epochs": 1}
 
 
 def lines(path, *rows):
@@ -39,6 +36,7 @@ def here(tmp_path, monkeypatch, encoder):
     for name, colour in (("a", "red"), ("b", "blue"), ("silent", "grey")):
         scenes_video(Path(f"{name}.mp4"), [(colour, 3)], sound=np.zeros(RATE))
     Path("a.srt").write_text(SRT)
+    Path("steps.txt").write_text("red\n")
     timespot.Library().index("a.mp4", encoder=encoder)
     for name, end in (("labels", 2), ("more", 3)):
         lines(f"{name}.jsonl", {"video": "a", "text": "red", "start": 1, "end": end, "duration": 30 * end, "id": "q"})
@@ -54,35 +52,40 @@ COMMANDS = {
     "e.jsonl": ("ensemble labels.pred more.pred -o", "ensemble more.pred more.pred -o"),
     "e.jpg": tuple(f"evaluate {name}.pred --annotations labels.jsonl --plot" for name in ("labels", "more")),
     "f.svg": ("find a.mp4 red --plot", "find a.mp4 blue --plot"),
+    "s.png": ("steps a.mp4 a.srt --plot", "steps a.mp4 steps.txt --plot"),
+    "r.csv": ("search red --export", "search blue --export"),
+    "s.edl": ("steps a.mp4 a.srt --export", "steps a.mp4 steps.txt --export"),
+    "t.txt": ("transcript a.mp4 -o", "transcript a.mp4 -o"),
 }
-"""Those of the first release, each in two forms that write different files."""
+"""Each command that writes a file, in two forms."""
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_replaces_its_own_output_keeps_one_like_it_and_refuses_any_other(here, cli, name):
-    (first, second), out, kept = (command.split() for command in COMMANDS[name]), Path(name), Path(f"{name}.bak")
-    if out.suffix == ".jpg":
-        Image.new("RGB", (8, 8)).save(out)
-    else:
-        shutil.copy("b.mp4" if out.suffix == ".mp4" else lines("mine", {"video": "a", "text": "mine", "start": 1}), out)
-    precious, refused = out.read_bytes(), cli(*first, out)
-    assert refused.status == 1 and "--force" in refused.err and out.read_bytes() == precious
-    assert cli(*first, out, "--force").status == cli(*second, out).status == 0 and not kept.exists()
-    os.utime(out, (1, 1))  # now there is no record of it, as after a correction or from the first release
-    earlier, outcome = out.read_bytes(), cli(*first, out)
-    assert outcome.status == 0 and f"is kept as {kept}" in outcome.err
-    assert kept.read_bytes() == earlier != out.read_bytes()
+def test_a_command_replaces_only_what_it_wrote_and_nobody_changed(here, cli, name):
+    (first, second), out = (command.split() for command in COMMANDS[name]), Path(name)
+
+    def is_refused():
+        precious, outcome = out.read_bytes(), cli(*first, out)
+        return outcome.status == 1 and "--force" in outcome.err and out.read_bytes() == precious
+
+    out.write_text("mine")
+    assert is_refused()
+    assert cli(*first, out, "--force").status == 0 and out.read_bytes() != b"mine"
+    written = out.stat()
+    assert cli(*second, out).status == 0 and out.stat().st_ino != written.st_ino
+    written = out.stat()
+    out.write_bytes(out.read_bytes()[:-1] + b"\xfe")  # a correction that leaves the size and the time
+    os.utime(out, ns=(written.st_atime_ns, written.st_mtime_ns))
+    assert is_refused() and not list(here.glob("*.bak"))
 
 
-def test_each_correction_is_kept_even_one_that_leaves_the_size_and_the_time(here):
-    out = Path("n.jsonl")
-    for letter in "xy":
-        timespot.narrations("a.mp4", out)
-        status = out.stat()
-        out.write_text(out.read_text().replace('"a"', f'"{letter}"'))
-        os.utime(out, ns=(status.st_atime_ns, status.st_mtime_ns))
-    timespot.narrations("a.mp4", out)
-    assert [json.loads(Path(name).read_text())["text"] for name in ("n.jsonl.bak", "n.jsonl.2.bak", out)] == [*"xya"]
+def test_a_correction_made_during_the_work_is_not_replaced(tmp_path):
+    output = Output(tmp_path / "out.txt", "test")
+    output.check()
+    output.path.write_text("mine")
+    with pytest.raises(TimespotError, match="--force"), output.writing():
+        output.path.write_text("ours")
+    assert output.path.read_text() == "mine"
 
 
 def test_one_commands_output_is_not_anothers_to_replace(here, cli):
@@ -126,38 +129,13 @@ def test_a_corrected_transcript_needs_force_and_is_refused_before_any_work(here,
         ("convert labels.jsonl -o link.csv", "labels.jsonl"),
         ("predict random --annotations labels.jsonl -o link.csv", "labels.jsonl"),
         ("steps a.mp4 a.srt --export link.csv", "a.srt"),
+        ("ensemble labels.pred more.pred -o link.csv", "more.pred"),
+        ("cut a.mp4 0 1 -o link.mp4", "a.mp4"),
+        ("search red --export link.mp4", "a.mp4"),
     ],
 )
 def test_an_input_is_never_replaced_even_under_another_name(here, cli, command, given):
-    Path("link.csv").hardlink_to(given)
+    link = Path(command.split()[-1])
+    link.hardlink_to(given)
     outcome = cli(*command.split(), "--force")
-    assert outcome.status == 2 and "link.csv is an input" in outcome.err and Path("link.csv").samefile(given)
-
-
-def test_an_ensemble_in_place_keeps_the_predictions_that_it_replaces(here, cli):
-    before = Path("more.pred").read_bytes()
-    assert cli("ensemble", "labels.pred", "more.pred", "-o", "more.pred").status == 0
-    assert Path("more.pred.bak").read_bytes() == before != Path("more.pred").read_bytes()
-
-
-def test_teach_keeps_a_model_of_the_first_release_and_refuses_a_strangers(tmp_path, library):
-    notes = [{"video": "two", "text": "the lawn", "start": second} for second in range(13, 23)]
-    out = shutil.copytree(RELEASED / "spotter", tmp_path / "model")
-    for _ in range(2):
-        timespot.teach(notes, out, library=library)
-    assert [path.name for path in tmp_path.glob("model.*")] == ["model.bak"]
-    assert (tmp_path / "model.bak" / "model.json").read_bytes() == (RELEASED / "spotter" / "model.json").read_bytes()
-    for name, words in (("checkpoint", "unfinished run"), ("weights-best", "timespot did not write")):
-        (out / f"{name}.safetensors").write_text("?")
-        with pytest.raises(TimespotError, match=f"{words}.*--force"):
-            timespot.teach(notes, out, library=library)
-
-
-def test_train_keeps_the_model_that_it_replaces(tmp_path, steps):
-    out = shutil.copytree(RELEASED / "spotter", tmp_path / "model")
-    before = {path.name: path.read_bytes() for path in out.iterdir() if path.name != ".lock"}
-    for _ in range(2):  # the second run makes the same model, so there is nothing more to keep
-        timespot.train("spotter", steps.spans, steps.features, out, stride=1, settings=TINY)
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["model", "model.bak"]
-    assert {path.name: path.read_bytes() for path in (tmp_path / "model.bak").iterdir()} == before
-    assert (out / "model.json").read_bytes() != before["model.json"]
+    assert outcome.status == 2 and f"{link} is an input" in outcome.err and link.samefile(given)

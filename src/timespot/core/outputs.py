@@ -1,19 +1,13 @@
-"""What a command may do to a file that is in the way of its output.
+"""A command replaces a file only if it wrote that file and nobody has changed it since; anything else needs --force.
 
-Its own output it replaces, for as long as nobody has changed it. A file of the same kind it keeps beside the new one,
-since that may be an output that was corrected or moved, or one of the first release, which left no record. Anything
-else needs `force`.
-
-The record is kept in the user's cache. A mark inside the file would not do: SRT and CSV have no place for one, and it
-would survive a user's corrections.
+Who wrote what is recorded in the user's cache: SRT and CSV have no place for a mark, and one would survive corrections.
 """
 
-import filecmp
 import hashlib
 import logging
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -23,7 +17,7 @@ import platformdirs
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, replacing
-from timespot.media.discovery.identity import fingerprint
+from timespot.core.fingerprint import fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -33,116 +27,76 @@ MAX_RECORDS = 2000
 
 @dataclass(frozen=True)
 class Output:
-    """A file that a command is to write.
-
-    Attributes:
-        command: Who writes it. One command's output is not another's to replace.
-        force: Replace whatever is there, and keep nothing.
-        is_same_kind: Whether a file looks like this command's work. It may raise a TimespotError for no.
-    """
+    """A file that `command` is to write."""
 
     path: Path
     command: str
     force: bool = False
-    is_same_kind: Callable[[Path], bool] = lambda _: False
+    is_same_kind: object = None
 
     def check(self, inputs: Iterable[PathLike | None] = ()) -> None:
         """Call it before the work. One of the `inputs` is never replaced, even by force."""
-        if is_among(self.path, inputs):
-            raise UsageError(f"{self.path} is an input. Choose another name for the output.")
-        _check_writable(self.path)
-        if self._is_precious() and not self._is_recognised():
-            writer = written_by(self.path)
+        path = self.path
+        if is_among(path, inputs):
+            raise UsageError(f"{path} is an input. Choose another name for the output.")
+        _check_writable(path)
+        if not self.force and has_content(path) and (writer := written_by(path)) != self.command:
             why = f"`{writer}` wrote it" if writer else "may hold corrections or footage that cannot be made again"
-            raise TimespotError(
-                f"{self.path} already exists, and {why}. Choose another name, or replace it with --force."
-            )
+            remedy = "Choose another name, or replace it with --force."
+            raise TimespotError(f"{path} already exists, and {why}.", remedy, kind="output-exists", path=path)
 
     @contextmanager
     def writing(self, *, is_partial: bool = False) -> Iterator[Path]:
         """Yield the path, which the block must replace in one step, as `replacing` does.
 
-        An output that `is_partial`, because some of the work failed, takes the place of none without keeping it.
+        If the output `is_partial`, because some of the work failed, the one before it is kept beside it.
         """
-        is_kept = self._is_precious() or (is_partial and not self.force and has_content(self.path))
-        kept = _keep(self.path) if is_kept else None
-        try:
-            yield self.path
-        finally:
-            if kept and filecmp.cmp(kept, self.path, shallow=False):  # the writing failed, or changed nothing
-                kept.unlink()
-            elif kept:
-                log.warning("The earlier %s is kept as %s.", self.path, kept.name)
-        _remember(self.path, self.command)
-
-    def _is_precious(self) -> bool:
-        return not self.force and has_content(self.path) and written_by(self.path) != self.command
-
-    def _is_recognised(self) -> bool:
-        with suppress(TimespotError, OSError):
-            return self.is_same_kind(self.path)
-        return False
+        self.check()  # the file may have been corrected while the work went on
+        if is_partial and not self.force and has_content(self.path):
+            with replacing(kept := backup_name(self.path)) as draft:
+                shutil.copy2(self.path, draft)
+            log.warning("The earlier %s is kept as %s.", self.path, kept.name)
+        yield self.path
+        with suppress(OSError):  # without a cache, the next run needs force
+            record = _record(self.path)
+            record.parent.mkdir(parents=True, exist_ok=True)
+            record.write_text(self.command, encoding="utf-8")
+            for old in sorted(record.parent.iterdir(), key=os.path.getmtime)[:-MAX_RECORDS]:
+                old.unlink()
 
 
 def has_content(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size > 0
+    return os.path.isfile(path) and path.stat().st_size > 0
 
 
 def is_among(path: Path, others: Iterable[PathLike | None]) -> bool:
-    """Whether one of them is the same file: also through a link, or by another case where the disk ignores case."""
-    for other in filter(None, others):
-        if os.path.realpath(other) == os.path.realpath(path):
-            return True
-        with suppress(OSError):  # either may be absent
-            if path.samefile(other):
-                return True
-    return False
+    """Whether one of them is this existing file: also through a link, or by another case where the disk ignores it."""
+    return os.path.exists(path) and any(other and os.path.exists(other) and path.samefile(other) for other in others)
 
 
 def written_by(path: Path) -> str | None:
     """The command that left the file just as it is now, if one did."""
-    try:
+    with suppress(OSError):
         return _record(path).read_text(encoding="utf-8")
-    except OSError:
-        return None
+    return None
 
 
 def backup_name(path: Path) -> Path:
     """One that is free. Its suffix keeps it out of `index`, and of a script's `*.jsonl`."""
-    names = (f"{path.name}{f'.{number}' * (number > 1)}.bak" for number in count(1))
+    names = (f"{path.name}.{number}.bak" if number > 1 else f"{path.name}.bak" for number in count(1))
     return next(each for each in map(path.with_name, names) if not os.path.lexists(each))
 
 
 def _check_writable(path: Path) -> None:
     try:
-        if path.is_dir():
-            raise TimespotError(f"{path} is a folder; name a file to write.")
         if path.exists() and not path.is_file():
-            raise TimespotError(f"{path} is a device or a pipe; name a file to write.")
+            kind = "a folder" if path.is_dir() else "a device or a pipe"
+            raise TimespotError(f"{path} is {kind}; name a file to write.")
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise TimespotError(f"Cannot write {path}: {folder} is not a folder that you can write in.")
     except OSError as error:
         raise TimespotError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def _keep(path: Path) -> Path:
-    kept = backup_name(path)
-    try:
-        kept.hardlink_to(path.resolve())
-    except OSError:  # a camera's card has no links
-        with replacing(kept) as draft:
-            shutil.copy2(path, draft)
-    return kept
-
-
-def _remember(path: Path, command: str) -> None:
-    with suppress(OSError):  # without a cache, the next run takes it for someone else's
-        record = _record(path)
-        record.parent.mkdir(parents=True, exist_ok=True)
-        record.write_text(command, encoding="utf-8")
-        for old in sorted(record.parent.iterdir(), key=os.path.getmtime)[:-MAX_RECORDS]:
-            old.unlink()
 
 
 def _record(path: Path) -> Path:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from timespot.core.errors import UsageError
 from timespot.core.files import replacing
+from timespot.core.outputs import Output
 
 ACCENT = "#2563eb"
 
@@ -21,6 +22,12 @@ def check_figure_name(path: Path) -> str:
     if kind not in ("png", "jpg", "jpeg", "svg", "pdf"):
         raise UsageError(f"Name the plot {path.stem}.png, .jpg, .svg or .pdf.")
     return kind
+
+
+def plot_output(path: Path, force: bool) -> Output:
+    """Its suffix is checked at once."""
+    check_figure_name(path)
+    return Output(path, "--plot", force)
 
 
 def save_figure(figure: Figure, path: Path) -> None:

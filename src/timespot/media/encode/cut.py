@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Generator, Iterator
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -13,7 +12,7 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.clock import parse_time
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, replacing
-from timespot.core.outputs import Output, is_among
+from timespot.core.outputs import Output
 from timespot.media.audio.sound import samples
 from timespot.media.decode.picture import fit, render
 from timespot.media.decode.probe import inspect_any, log_warnings
@@ -30,7 +29,6 @@ PREVIEW_SIDE = 960
 """Pixels."""
 
 _TICKS, _EPSILON = 90_000, 1e-3
-_X264_SETTINGS = b" bframes=0 ", b" crf=18.0 ", b" subme=2 "  # as x264 writes FULL_QUALITY into the first frame
 
 
 @naming_wrong_types
@@ -44,7 +42,7 @@ def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *,
         start: Seconds from the first visible frame, or a time such as "1:05".
         end: Likewise. The clip ends sooner if the video does.
         out: An .mp4, .m4v or .mov file, or .m4a for sound alone.
-        force: Replace `out` even if it is not a clip, and keep no copy. The video itself is never replaced.
+        force: Replace `out` even if it is not an unchanged clip. The video itself is never replaced.
 
     Returns:
         The path of the clip.
@@ -56,12 +54,10 @@ def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *,
     start, end, target = _seconds(start), _seconds(end), Path(out)
     _check_order(start, end)
     source = inspect_any(Path(video))
-    if is_among(target, [source.path]):
-        raise TimespotError(f"{target} is the source video. Choose another name for the clip.")
     if target.suffix.lower() not in (".mp4", ".m4v", ".mov", *[".m4a"] * source.only_sound):
         raise UsageError(f"Clips are MP4 files; name the output {target.stem}.mp4.")
-    output = Output(target, "cut", force, _is_clip)
-    output.check()
+    output = Output(target, "cut", force)
+    output.check([source.path])
     log_warnings(source)
     end = clip_end(source, start, end)
     with output.writing():
@@ -86,13 +82,6 @@ def _seconds(time: float | str) -> float:
 def _check_order(start: float, end: float) -> None:
     if not (0 <= start < end and math.isfinite(end)):
         raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
-
-
-def _is_clip(path: Path) -> bool:
-    """Whether it was encoded just as `cut` encodes, in this release or the first."""
-    with open_video(path) as source:
-        first = b"".join(bytes(packet) for packet in islice(source.packets(), 1))
-        return source.stream.time_base == Fraction(1, _TICKS) and all(each in first for each in _X264_SETTINGS)
 
 
 def write_clip(video: Video, start: float, end: float, target: Path, *, preview: bool = False) -> None:
