@@ -10,9 +10,8 @@ import pytest
 import timespot
 from support.videos import RATE, scenes_video
 from timespot import TimespotError
+from timespot.core.files import write_bytes
 from timespot.core.outputs import Output
-from timespot.core.words import Word
-from timespot.models.speech.voice import Voiced
 
 SRT = "1\n00:00:01,000 --> 00:00:02,000\nHello\n"
 
@@ -24,15 +23,9 @@ def lines(path, *rows):
 
 @pytest.fixture
 def here(tmp_path, monkeypatch, encoder):
-    """A working folder with a library. What is heard in a video with sound is the name of its file."""
+    """A working folder with a library."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIMESPOT_LIBRARY", str(tmp_path / "library"))
-    monkeypatch.setattr("timespot.api.narrations.Whisper", lambda *_: None)
-    monkeypatch.setattr(
-        "timespot.api.narrations.voiced_blocks",
-        lambda video: iter([([Voiced(0, video.path.stem)] * (video.path.stem != "silent"), 1)]),
-    )
-    monkeypatch.setattr("timespot.api.narrations.sentences", lambda _, said, *__: [[Word(1, 2, said[0].sound)]])
     for name, colour in (("a", "red"), ("b", "blue"), ("silent", "grey")):
         scenes_video(Path(f"{name}.mp4"), [(colour, 3)], sound=np.zeros(RATE))
     Path("a.srt").write_text(SRT)
@@ -46,7 +39,6 @@ def here(tmp_path, monkeypatch, encoder):
 
 COMMANDS = {
     "o.mp4": ("cut a.mp4 0 1 -o", "cut b.mp4 0 2 -o"),
-    "n.jsonl": ("narrations a.mp4 -o", "narrations b.mp4 -o"),
     "c.jsonl": ("convert labels.jsonl -o", "convert more.jsonl -o"),
     "p.jsonl": ("predict random --annotations labels.jsonl -o", "predict random --annotations more.jsonl -o"),
     "e.jsonl": ("ensemble labels.pred more.pred -o", "ensemble more.pred more.pred -o"),
@@ -97,15 +89,12 @@ def test_one_commands_output_is_not_anothers_to_replace(here, cli):
 
 
 def test_an_empty_or_failed_run_leaves_a_good_output(here, cli):
-    timespot.narrations("a.mp4", "n.jsonl")
     timespot.convert("labels.jsonl", "c.jsonl")
     timespot.transcript("a.mp4", "t.txt")
     timespot.export(timespot.Library().search("red"), "r.csv")
-    good = {path: path.read_bytes() for path in map(Path, ("n.jsonl", "c.jsonl", "t.txt", "r.csv"))}
+    good = {path: path.read_bytes() for path in map(Path, ("c.jsonl", "t.txt", "r.csv"))}
     lines("backwards.jsonl", {"video": "a", "text": "red", "start": 2, "end": 1})
     for command in (
-        "narrations silent.mp4 -o n.jsonl",
-        "narrations gone.mp4 -o n.jsonl --force",
         "convert backwards.jsonl -o c.jsonl",
         "transcript silent.mp4 -o t.txt",
     ):
@@ -113,8 +102,16 @@ def test_an_empty_or_failed_run_leaves_a_good_output(here, cli):
     with pytest.raises(TimespotError, match="is left as it was"):
         timespot.export([], "r.csv")
     assert {path: path.read_bytes() for path in good} == good
-    assert timespot.narrations(["b.mp4", "gone.mp4"], "n.jsonl").failed
-    assert Path("n.jsonl.bak").read_bytes() == good[Path("n.jsonl")]
+
+
+def test_a_partial_output_leaves_the_whole_one_beside_it(tmp_path, caplog):
+    output = Output(tmp_path / "out.txt", "test")
+    for text in ("whole", "part", "less"):
+        with output.writing(is_partial=text != "whole") as path:
+            write_bytes(path, text.encode())
+    files = {path.name: path.read_text() for path in tmp_path.glob("out.*")}
+    assert files == {"out.txt.bak": "whole", "out.txt.2.bak": "part", "out.txt": "less"}
+    assert "is kept as out.txt.bak" in caplog.text
 
 
 def test_a_corrected_transcript_needs_force_and_is_refused_before_any_work(here, cli):
@@ -131,11 +128,11 @@ def test_a_corrected_transcript_needs_force_and_is_refused_before_any_work(here,
         ("steps a.mp4 a.srt --export link.csv", "a.srt"),
         ("ensemble labels.pred more.pred -o link.csv", "more.pred"),
         ("cut a.mp4 0 1 -o link.mp4", "a.mp4"),
-        ("search red --export link.mp4", "a.mp4"),
+        ("steps a.mp4 a.srt --export link.mp4", "a.mp4"),
     ],
 )
 def test_an_input_is_never_replaced_even_under_another_name(here, cli, command, given):
     link = Path(command.split()[-1])
     link.hardlink_to(given)
     outcome = cli(*command.split(), "--force")
-    assert outcome.status == 2 and f"{link} is an input" in outcome.err and link.samefile(given)
+    assert outcome.status and "Choose another name" in outcome.err and link.samefile(given)

@@ -18,8 +18,7 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Evidence, Moment, Span, Step
 from timespot.exporting.export import check_export, export
 from timespot.exporting.selections import Selection, open_file, padded
-from timespot.exporting.sequence import Clip, Media
-from timespot.exporting.text import file_url
+from timespot.exporting.sequence import Clip, Media, file_url
 from timespot.media.audio.sound import samples
 from timespot.media.decode.probe import Video, inspect
 from timespot.media.metadata.timecode import Timebase, nominal_rate, read_timecode
@@ -327,7 +326,7 @@ def test_a_source_is_never_replaced(tmp_path, plain):
     source = export([moment(plain, 0, 2)], tmp_path / "reel.mp4")
     (tmp_path / "link.mp4").hardlink_to(source)
     for out in (source, tmp_path / "link.mp4"):
-        with pytest.raises(TimespotError, match="is a source video"):
+        with pytest.raises(TimespotError, match="is an input"):
             export([moment(source, 0, 1)], out, force=True)
 
 
@@ -349,11 +348,12 @@ def test_bad_arguments_are_refused_before_a_search(tmp_path, name, pad, message)
         check_export(tmp_path / name, pad)
 
 
-def test_only_timelines_need_opentimelineio(tmp_path, plain, monkeypatch):
+def test_only_its_own_format_needs_opentimelineio(tmp_path, plain, monkeypatch):
     monkeypatch.setitem(sys.modules, "opentimelineio", None)
     with pytest.raises(TimespotError, match=r"\[editors\]"):
-        check_export(tmp_path / "o.edl", 0)
-    assert timespot.probe(export([moment(plain, 0, 1)], tmp_path / "o.mp4")).duration == 1
+        check_export(tmp_path / "o.otio", 0)
+    for kind in ("edl", "xml"):
+        assert "plain.mp4" in export([moment(plain, 0, 1)], tmp_path / f"o.{kind}").read_text()
 
 
 def test_cut_moves_the_timecode_and_the_creation_time(tmp_path):

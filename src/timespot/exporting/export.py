@@ -8,26 +8,24 @@ from numbers import Real
 from pathlib import Path
 
 from timespot.core.arguments import naming_wrong_types
-from timespot.core.errors import TimespotError, UsageError
+from timespot.core.errors import TimespotError, UsageError, require
 from timespot.core.files import PathLike, write_bytes
-from timespot.core.outputs import Output, has_content, is_among
+from timespot.core.outputs import Output, has_content, written_by
 from timespot.core.progress import Progress, silent
 from timespot.core.spans import Moment, Step
-from timespot.exporting.chapters import as_chapters, check_not_transcript, transcribed_by
 from timespot.exporting.edl import as_edl
 from timespot.exporting.fcp_xml import as_fcp_xml
-from timespot.exporting.otio import as_otio, load_otio
+from timespot.exporting.otio import as_otio
 from timespot.exporting.selections import Opener, Selection, as_selections, open_file, padded
 from timespot.exporting.sequence import as_sequence
+from timespot.exporting.subtitles import as_chapters, mistaken_for_transcript, transcribed_by
 from timespot.exporting.tables import as_table
 from timespot.media.encode.reel import Part, write_reel
 
 log = logging.getLogger(__name__)
 
 FORMATS = "csv", "otio", "edl", "xml", "srt", "vtt", "mp4"
-
-_TIMELINES = {"otio": ("otio_json", as_otio), "edl": ("cmx_3600", as_edl), "xml": ("fcp_xml", as_fcp_xml)}
-"""The adapter that each needs, and its writer."""
+_TIMELINES = {"otio": as_otio, "edl": as_edl, "xml": as_fcp_xml}
 
 
 @naming_wrong_types
@@ -69,61 +67,61 @@ def export(
         >>> timespot.probe(timespot.export(moments, "reel.mp4")).duration
         5.0
     """
-    target = Path(out)
-    _check_arguments(target, pad)
     title = title or getattr(results, "query", "") or ""
     selections = as_selections(results, video, title)
-    if is_among(target, {selection.video for selection in selections}):
-        raise TimespotError(f"{target} is a source video. Choose another name for the export.")
-    check_export(target, pad, force)
-    if not selections and not force and has_content(target) and target.read_bytes() != as_table([]):
-        raise TimespotError(f"There is nothing to export: no results. {target} is left as it was.")
-    output, opener = Output(target, "--export", force), cache(open_file)
-    are_chapters = _format(target) in ("srt", "vtt") and len({selection.video for selection in selections}) == 1
-    selections = padded(selections, pad, opener, apart=are_chapters)
-    if _format(target) == "mp4":
-        with output.writing():
-            write_as_reel(selections, title, opener, target, progress)
-        return target
-    content = as_document(selections, _format(target), title, opener)
+    return write_selections(selections, Path(out), title=title, pad=pad, force=force, progress=progress)
+
+
+def write_selections(
+    selections: Sequence[Selection],
+    out: Path,
+    *,
+    title: str,
+    pad: float = 0.0,
+    force: bool = False,
+    progress: Progress = silent,
+    opener: Opener = open_file,
+) -> Path:
+    """As `export`, for a caller that labels each clip, or decides which files may be opened."""
+    kind, videos, opener = out.suffix.lower()[1:], {selection.video for selection in selections}, cache(opener)
+    output = check_export(out, pad, force, videos)
+    if not selections and not force and has_content(out) and out.read_bytes() != as_table([]):
+        raise TimespotError(f"There is nothing to export: no results. {out} is left as it was.")
+    selections = padded(selections, pad, opener, apart=kind in ("srt", "vtt") and len(videos) == 1)
     with output.writing():
-        write_bytes(target, content)
-    if beside := transcribed_by(target):
-        log.warning("If %s is indexed, %s will be taken for its transcript.", beside, target.name)
-    return target
+        if kind == "mp4":
+            sequence = as_sequence(selections, title, opener)
+            parts = [Part(clip.media.video, clip.span, clip.media.base.rate) for clip in sequence.clips]
+            write_reel(parts, sequence.size, sequence.base.rate, out, progress)
+        elif kind in _TIMELINES:
+            write_bytes(out, _TIMELINES[kind](as_sequence(selections, title, opener)).encode())
+        else:
+            write_bytes(out, as_table(selections) if kind == "csv" else as_chapters(selections, kind).encode())
+    if beside := transcribed_by(out):
+        log.warning("If %s is indexed, %s will be taken for its transcript.", beside, out.name)
+    return out
 
 
-def check_export(out: Path, pad: float, force: bool = False, inputs: Iterable[PathLike] = ()) -> None:
+def check_export(out: Path, pad: float, force: bool = False, inputs: Iterable[PathLike] = ()) -> Output:
     """Raise at once what `export` would about the suffix, the pad or the target, so that no search is wasted."""
-    _check_arguments(out, pad)
-    Output(out, "--export", force).check(inputs)
-    check_not_transcript(out, force)
-    if _format(out) in _TIMELINES:
-        load_otio(_TIMELINES[_format(out)][0])
-
-
-def as_document(selections: Sequence[Selection], kind: str, title: str, opener: Opener) -> bytes:
-    """The content of a file in any of FORMATS but "mp4"."""
-    if kind == "csv":
-        return as_table(selections)
-    if kind in _TIMELINES:
-        _, writer = _TIMELINES[kind]
-        return writer(as_sequence(selections, title, opener)).encode()
-    return as_chapters(selections, kind).encode()
-
-
-def write_as_reel(selections: Sequence[Selection], title: str, opener: Opener, out: Path, progress: Progress) -> None:
-    sequence = as_sequence(selections, title, opener)
-    parts = [Part(c.media.video, c.span, c.media.base.rate, bool(c.media.video.tracks)) for c in sequence.clips]
-    write_reel(parts, sequence.size, sequence.base.rate, out, progress)
-
-
-def _format(out: Path) -> str:
-    return out.suffix.lower()[1:]
-
-
-def _check_arguments(out: Path, pad: float) -> None:
-    if _format(out) not in FORMATS:
+    if out.suffix.lower()[1:] not in FORMATS:
         raise UsageError(f"Cannot export to {out.name}. End its name with one of .{', .'.join(FORMATS)}.")
     if not isinstance(pad, Real) or not 0 <= pad < math.inf:
         raise UsageError(f"The pad is a number of seconds, 0 or more, not {pad!r}.")
+    output = Output(out, "--export", force)
+    output.check(inputs)
+    if (video := transcribed_by(out)) and not force and not written_by(video):
+        raise mistaken_for_transcript(out, video, f"Name it {video.stem}.chapters{out.suffix}")
+    if out.suffix.lower() == ".otio":
+        require("opentimelineio", "editors")
+    return output
+
+
+def as_document(selections: Sequence[Selection], kind: str, title: str, opener: Opener) -> bytes:
+    if kind in _TIMELINES:
+        return _TIMELINES[kind](as_sequence(selections, title, opener)).encode()
+    return as_table(selections) if kind == "csv" else as_chapters(selections, kind).encode()
+
+
+def write_as_reel(selections: Sequence[Selection], title: str, opener: Opener, out: Path, progress: Progress) -> None:
+    write_selections(selections, out, title=title, opener=opener, progress=progress)

@@ -1,7 +1,8 @@
 """What is to be exported, in one form for moments and steps, and the files that it comes from."""
 
-import logging
+import math
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,9 +13,10 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
 from timespot.core.report import reading
 from timespot.core.spans import Evidence, Moment, Span, Step
-from timespot.media.decode.probe import Video, inspect_any, log_warnings
+from timespot.media.decode.probe import Video, inspect_any
 
-log = logging.getLogger(__name__)
+UNFIT = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
+"""Characters that end a line, or that XML or UTF-8 cannot hold."""
 
 Opener = Callable[[str], Video]
 """Gives the video at a path, or raises a TimespotError that says why not."""
@@ -46,24 +48,21 @@ def open_file(path: str) -> Video:
 
 
 def as_selections(results: Iterable[Moment] | Iterable[Step], video: PathLike | None, title: str) -> list[Selection]:
-    selections = []
-    for result in results if isinstance(results, Iterable) else [results]:
-        if isinstance(result, Moment):
-            span = Span(result.start, result.end)
-            selection = Selection(
-                result.video, span, title, result.score, result.match, result.recorded, result.evidence
-            )
-        elif isinstance(result, Step):
-            done = None if result.start is None or result.end is None else Span(result.start, result.end)
-            selection = Selection(os.fspath(video or ""), done, result.text, result.score, result.match)
-        else:
-            raise UsageError(f"Export takes what `search` or `steps` gives, not a {type(result).__name__}.")
-        if selection.span and not 0 <= selection.span.start <= selection.span.end < float("inf"):
-            raise UsageError(
-                f"A clip needs 0 <= start <= end, not {selection.span.start:g} and {selection.span.end:g}."
-            )
-        selections.append(selection)
-    return selections
+    """A lone result counts as a list of one."""
+    listed = results if isinstance(results, Iterable) else [results]
+    return [_selection(result, os.fspath(video or ""), title) for result in listed]
+
+
+def _selection(result: object, video: str, title: str) -> Selection:
+    if not isinstance(result, Moment | Step):
+        raise UsageError(f"Export takes what `search` or `steps` gives, not a {type(result).__name__}.")
+    span = None if result.start is None or result.end is None else Span(result.start, result.end)
+    if span and not 0 <= span.start <= span.end < math.inf:
+        raise UsageError(f"A clip needs 0 <= start <= end, not {span.start:g} and {span.end:g}.")
+    score = None if result.score is None else float(result.score)
+    if isinstance(result, Step):
+        return Selection(video, span, result.text, score, result.match)
+    return Selection(result.video, span, title, score, result.match, result.recorded, result.evidence)
 
 
 def padded(selections: Sequence[Selection], pad: float, opener: Opener, *, apart: bool = False) -> list[Selection]:
@@ -71,57 +70,30 @@ def padded(selections: Sequence[Selection], pad: float, opener: Opener, *, apart
 
     If they are to stay `apart`, two neighbours share what lies between them.
     """
-    if not pad:
-        return list(selections)
-    durations = {}
-    for path in {selection.video for selection in selections}:
-        with suppress(TimespotError):
-            durations[path] = opener(path).duration
-    spans = [selection.span for selection in selections if selection.span] if apart else []
-    return [_padded(selection, pad, durations.get(selection.video, float("inf")), spans) for selection in selections]
+    others = [selection.span for selection in selections if selection.span and apart]
+    return [_padded(selection, pad, opener, others) if pad else selection for selection in selections]
 
 
-def _padded(selection: Selection, pad: float, duration: float, others: Sequence[Span]) -> Selection:
+def _padded(selection: Selection, pad: float, opener: Opener, others: Sequence[Span]) -> Selection:
+    duration = math.inf
+    with suppress(TimespotError):
+        duration = opener(selection.video).duration
     if selection.span is None or selection.span.start >= duration:
         return selection
     start, end = selection.span
-    before = min([pad, *(max(0, start - other.end) / 2 for other in others if other.start < start)])
+    before = min([pad, start, *(max(0, start - other.end) / 2 for other in others if other.start < start)])
     after = min([pad, *(max(0, other.start - end) / 2 for other in others if other.end > end)])
-    span = Span(max(0.0, start - before), min(duration, end + after))
-    recorded = selection.recorded
-    if recorded:
-        recorded = (datetime.fromisoformat(recorded) - timedelta(seconds=selection.span.start - span.start)).isoformat()
-    return replace(selection, span=span, recorded=recorded)
+    if recorded := selection.recorded:
+        recorded = (datetime.fromisoformat(recorded) - timedelta(seconds=before)).isoformat()
+    return replace(selection, span=Span(start - before, min(duration, end + after)), recorded=recorded)
 
 
-def with_files(selections: Sequence[Selection], opener: Opener) -> list[tuple[Selection, Span, Video]]:
-    """Those that can be played, each with its span cut to its video. There is a warning for each file left out."""
-    timed = [(selection, selection.span) for selection in selections if selection.span]
-    if not timed:
-        raise nothing_to_export(selections)
-    if not all(selection.video for selection, _ in timed):
-        raise UsageError("Steps do not say which file they are in. Name it with video=.")
-    videos, faults = {}, {}
-    for path in dict.fromkeys(selection.video for selection, _ in timed):
-        try:
-            videos[path] = opener(path)
-            log_warnings(videos[path])
-        except TimespotError as error:
-            faults[path] = str(error)
-    playable = []
-    for selection, span in timed:
-        video = videos.get(selection.video)
-        if video and span.start < video.duration:
-            playable.append((selection, Span(span.start, min(span.end, video.duration)), video))
-        elif video:
-            faults[f"{video.path} {span.start}"] = f"{video.path} ends before the clip at {span.start:g} s."
-    if not playable:
-        raise TimespotError(f"There is nothing to export. {next(iter(faults.values()))}")
-    for path, fault in faults.items():
-        count = sum(selection.video == path for selection, _ in timed)
-        log.warning("%s %s left out.", fault, f"Its {count} clips are" if count > 1 else "Its clip is")
-    return playable
+def timed(selections: Sequence[Selection]) -> list[tuple[Selection, Span]]:
+    """Those that have a span, with it. It is an error if none has."""
+    if found := [(selection, selection.span) for selection in selections if selection.span]:
+        return found
+    raise TimespotError(f"There is nothing to export: {'every step was skipped' if selections else 'no results'}.")
 
 
-def nothing_to_export(selections: Sequence[Selection]) -> TimespotError:
-    return TimespotError(f"There is nothing to export: {'every step was skipped' if selections else 'no results'}.")
+def one_line(text: str) -> str:
+    return " ".join(re.sub(UNFIT, " ", text).split())

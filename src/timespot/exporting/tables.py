@@ -24,6 +24,6 @@ def as_table(selections: Iterable[Selection]) -> bytes:
 
 def _row(selection: Selection) -> Sequence[object]:
     start, end = (round(float(time), 3) for time in selection.span) if selection.span else (None, None)
-    score = None if selection.score is None else round(float(selection.score), 4)
+    score = None if selection.score is None else round(selection.score, 4)
     evidence = " | ".join(f"{reason.channel}: {reason.text}" for reason in selection.evidence)
     return selection.video, start, end, score, selection.match, selection.text, selection.recorded, evidence

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,10 +11,18 @@ from timespot.media.audio.choice import choose_sound
 from timespot.media.audio.decoding import Track, TrackReader
 from timespot.media.audio.downmix import CENTRE, SURROUND, as_mono, correlations, one_channel
 from timespot.media.audio.mixing import mixed
+from timespot.media.decode.source import open_container
 from timespot.media.decode.video import Video
 
 _ALIKE = 0.3  # correlation from which channels hear the same scene, so that their mean loses no voice
 _MOST_APART = 8  # channels of one track that are searched one by one; each holds 19 MB while it is
+
+
+class SoundFormat(NamedTuple):
+    """The channels of all sound streams together, and the first one's samples a second. Zeros for no sound."""
+
+    channels: int
+    rate: int
 
 
 def samples(
@@ -42,6 +50,13 @@ def check_decodable(video: Video) -> None:
     """Refuse to take sound that cannot be decoded for silence."""
     if video.has_audio and not video.tracks:
         raise TimespotError(choose_sound(video.path, video.segments).warnings[0])
+
+
+def sound_format(video: Video) -> SoundFormat:
+    """Streams that cannot be decoded do not count."""
+    with open_container(video.path) as container:
+        streams = [stream for stream in container.streams.audio if stream.codec_context]
+        return SoundFormat(sum(stream.channels for stream in streams), streams[0].rate if streams else 0)
 
 
 def _signals(video: Video) -> list[tuple[Track, int | None]]:

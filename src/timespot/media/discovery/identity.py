@@ -1,5 +1,7 @@
-"""Telling whether two files hold the same video, and whether a file has changed."""
+"""Telling which video a file holds, and whether it has changed or gone."""
 
+import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -7,6 +9,9 @@ from typing import NamedTuple, Self
 from timespot.core.fingerprint import fingerprint
 from timespot.core.report import BadVideo, reading
 from timespot.media.decode.probe import Video, inspect_any, log_warnings
+
+_MOUNT_POINT = re.compile(r"(/Volumes|/mnt|(/run)?/media(/[^/]+)?)/[^/]+")
+"""Where macOS and Linux put cards, drives and shares."""
 
 
 class Stamp(NamedTuple):
@@ -39,3 +44,11 @@ class VideoFile:
             video = inspect_any(path)
             log_warnings(video)
             return cls(video, stamp, fingerprint(path))
+
+
+def is_on_absent_drive(path: Path) -> bool:
+    """Whether the file is gone only because its drive is unplugged."""
+    if not os.path.exists(path.anchor):  # on Windows, a letter or a share
+        return True
+    points = [folder for folder in path.parents if _MOUNT_POINT.fullmatch(folder.as_posix())]
+    return bool(points) and not any(map(os.path.ismount, points))

@@ -12,12 +12,12 @@ SOUND_SUFFIXES = frozenset(".aac .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3 
 SUBTITLE_SUFFIXES = frozenset({".srt", ".vtt"})
 
 SIDECAR, HIDDEN = "a camera's proxy or thumbnail", "hidden"
-UNKNOWN = "not named as a video is; if it is one, give its path"
+UNKNOWN = "not named as a video is"
 _SIDECARS = ".lrv .lrf .thm"
 _OTHER_FILES = {
     SIDECAR: _SIDECARS,
     "a photo": ".arw .avif .bmp .cr2 .cr3 .dng .gif .gpr .heic .heif .insp .jpeg .jpg .nef .png .raf .tif .tiff .webp",
-    "sound alone, which needs the channel speech and more than a quick pass": " ".join(SOUND_SUFFIXES),
+    "sound alone, which is indexed only with speech and in a full pass": " ".join(SOUND_SUFFIXES),
     "subtitles of no video here; beside a link to one, they do not count": " ".join(SUBTITLE_SUFFIXES),
     "camera raw, which cannot be decoded; export it as MP4 or MOV": ".ari .braw .crm .nev .r3d",
     "video without a container; put it in one, such as MP4": ".264 .265 .h264 .h265 .hevc .m2v .mjpeg .mjpg",

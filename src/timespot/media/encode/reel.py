@@ -38,7 +38,6 @@ class Part:
     video: Video
     span: Span
     rate: Fraction
-    has_sound: bool
 
 
 def write_reel(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, target: Path, progress: Progress) -> None:
@@ -50,7 +49,7 @@ def write_reel(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, tar
     total, elapsed, written = sum(part.span.length for part in parts), 0.0, 0
     with replacing(target) as draft, open_mp4(draft, {}) as out:
         picture = PictureWriter(out, size, rate, 1 / rate, FULL_QUALITY)
-        sound = SoundWriter(out) if any(part.has_sound for part in parts) else None
+        sound = SoundWriter(out) if any(part.video.tracks for part in parts) else None
         for part in parts:
             count = max(1, round((elapsed + part.span.length) * rate) - written)
             grid = max(rate, part.rate)
@@ -120,7 +119,7 @@ def _sound(part: Part, start: float, count: int) -> Iterator[np.ndarray]:
     done, fade = 0, FADE * SOUND_RATE
     end = start + count / SOUND_RATE
     try:
-        for heard in samples(part.video, start, end, rate=SOUND_RATE, layout="stereo") if part.has_sound else ():
+        for heard in samples(part.video, start, end, rate=SOUND_RATE, layout="stereo"):
             block = heard[:, : count - done]
             if block.size:
                 places = np.arange(done, done + block.shape[1], dtype=np.float64)
