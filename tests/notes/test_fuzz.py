@@ -1,6 +1,6 @@
 """Whatever is typed, each of our parsers gives a result or a `TimespotError`.
 
-The runs are seeded and brief. For a long one: TIMESPOT_FUZZ_EXAMPLES=20000 pytest tests/test_fuzz.py
+The runs are seeded and brief. For a long one: TIMESPOT_FUZZ_EXAMPLES=20000 pytest tests/notes/test_fuzz.py
 """
 
 import io
@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 from support.videos import flat, write_video
 from timespot import TimespotError
+from timespot.cli.research import parse_override
 from timespot.core.clock import format_time, parse_time, parse_times
 from timespot.media.discovery.identity import Stamp, fingerprint
 from timespot.media.metadata.date_text import parse_date, parse_offset
@@ -25,7 +26,7 @@ from timespot.notes.attach import placed_notes
 from timespot.notes.step_lists import read_steps
 from timespot.notes.subtitles import as_speech, read_cues
 from timespot.research.datasets.annotations import read_annotations
-from timespot.research.training.recipe import load_recipe, parse_override
+from timespot.research.training.recipe import load_recipe
 from timespot.search.english.dates import period_between
 from timespot.search.english.reading import read
 from timespot.search.examples import pointed_at
@@ -102,6 +103,7 @@ def tables(draw):
 MARKS = ["\tV1\tred\t", "001 A V C 01:00:05:02 01:00:05:02 01:00:05:02 01:00:05:02\n", " |C:R |M:a |D:5", "1.000000\t"]
 timed_lines = lines(pieces(TIME_PARTS, NAMES, MARKS, [*"[]()*#\t ", "FCM: DROP", " text"]))
 STAMPS = ["00:00:01,000 --> 00:00:02,000\n", "00:01.000 --> 99:99.000\n", "-1:00:00 --> 0:00:00\n", "1 --> 2\n"]
+STAMPS += ["\n[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,a,,0,0,0,,"]
 cues = pieces(STAMPS * 4, "\n|\n\n|1|WEBVTT|NOTE|<v a>|<|>|{\\p1}|{|}|\\N|&#|&amp;|;|words|<rt>".split("|"), most=14)
 
 scalars = st.one_of(

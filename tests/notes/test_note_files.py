@@ -1,23 +1,21 @@
 """Files of notes as people, spreadsheets, editors and transcribers write them."""
 
-import codecs
 import datetime
 import json
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
 from PIL import Image
 
 from timespot import TimespotError
-from timespot.core.files import read_json, read_text
 from timespot.media.decode import photo
 from timespot.notes import files as notes
 from timespot.notes import subtitles, workbooks, written
 from timespot.notes.files import read_notes
-from timespot.notes.subtitles import as_speech, read_cues, subtitles_beside
+from timespot.notes.subtitles import read_cues
 from timespot.notes.written import Frames
-from timespot.research.training.recipe import load_recipe
 
 
 def saved(folder, name, text, encoding="utf-8"):
@@ -28,36 +26,68 @@ def saved(folder, name, text, encoding="utf-8"):
 def read(folder, name, text, encoding="utf-8"):
     """Each note's times and text."""
     found = read_notes(saved(folder, name, text, encoding))
-    return [(*(n.in_frames or (n.spans[0] if n.spans else [n.timestamp])), n.text) for n in found]
+    return [(n.start, n.text) if n.end is None else (n.start, n.end, n.text) for n in found]
 
 
-WESTERN = ["crème brûlée", "cœur", "Tür öffnen", "Straße", "¿añadir azúcar?", "don’t", "the “jig” – 5 €", "½ cup, 180°"]
+TYPED = {
+    "plain.csv": 'video,time,text\nwalk,5,"stir, then wait"\nwalk,65.5,café\n',
+    "european.csv": "\ufeffMy notes;;\r\n\r\nFile Name;Time (s);Description\r\nwalk;0:05;stir, then wait\r\n;;\r\nwalk;00:01:05,5;café\r\n",
+    "tabs.txt": "What happens\tWhen\tClip\nstir, then wait\t5s\twalk\ncafé\t1:05.5\t\n",
+    "bare.csv": "walk;5;stir, then wait\nwalk;65,5;café",
+    "extra.csv": 'id,videoName,notes,Text,timestamp\n1,walk,,"stir, then wait",5\n2,walk,later,café,65.5\n',
+    "walk.csv": "time;text\n5;stir, then wait\n65.5;café\n",
+    "walk.srt": "1\r\n00:00:04,000 --> 00:00:06,000\r\n<i>stir,</i>\r\nthen wait\r\n\r\n2\r\n00:01:05,000 --> 00:01:06,000\r\ncafé\r\n",
+    "walk.vtt": "WEBVTT\n\nfirst\n00:04.000 --> 00:06.000 align:start\n<v Me>stir, then wait\n\nNOTE no\n\n01:05.000 --> 01:06.000\ncaf&eacute;\n",
+    "notes.jsonl": '{"video": "walk", "text": "stir, then wait", "timestamp": 5}\n{"video": "walk", "text": "café", "timestamp": 65.5}',
+}  # fmt: skip
+EXPECTED = [("walk", 5, "stir, then wait"), ("walk", 65.5, "café")]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
-def test_a_short_file_keeps_its_letters_in_every_encoding(tmp_path, encoding):
-    for text in WESTERN + ["मुझे पानी चाहिए", "醤油を入れる", "+AGE- ~{x~} 🔥"] * (encoding != "cp1252"):
-        assert read(tmp_path, "n.csv", f"sep=;\r\nvideo;time;text\r\nw;5;{text}\r\n", encoding) == [(5, text)]
+def with_videos(path):
+    return [(Path(note.video).stem, note.start, " ".join(note.text.split())) for note in read_notes(path)]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
-def test_one_accent_at_the_end_of_a_long_file_counts(tmp_path, encoding, caplog):
-    assert read_text(saved(tmp_path, "a.txt", "stir\n" * 100_000 + "café\n", encoding)).endswith("café\n")
-    assert ("read as Windows-1252" in caplog.text) == (encoding == "cp1252")
+@pytest.mark.parametrize("name", TYPED)
+def test_notes_as_people_save_them(tmp_path, name):
+    (tmp_path / name).write_bytes(TYPED[name].encode())
+    assert with_videos(tmp_path / name) == EXPECTED
+
+
+def test_a_spreadsheet_is_read_as_it_is_shown(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Kitchen"], [], ["Video", "Time", "Note"], ["walk", datetime.time(0, 5), "stir, then wait"]):
+        book.active.append(row)
+    book.active.append(["walk", datetime.time(0, 1, 5, 500_000), "café"])
+    book.active["B4"].number_format, book.active["B5"].number_format = "h:mm", "mm:ss.0"
+    book.save(tmp_path / "n.xlsx")
+    assert with_videos(tmp_path / "n.xlsx") == EXPECTED
+
+
+def test_a_table_may_give_spans(tmp_path):
+    (tmp_path / "n.csv").write_text("video,start time,end time,text\nw,1,3,a\nw,0:04 - 0:06,,b\nw,8,,'=c\n")
+    notes = [(note.start, note.end, note.text) for note in read_notes(tmp_path / "n.csv")]
+    assert notes == [(1, 3, "a"), (4, 6, "b"), (8, None, "=c")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("n.csv", "video,time,text\nw,1,a\nw,soon,b\n", "line 3: 'soon' is not a time"),
+        ("n.csv", "video,time,text\nw,65,5,stir\n", "line 2: 4 cells"),
+        ("n.csv", "apples,pears\nmany,few\n", "video, time, text"),
+        ("n.csv", "video,start,end\nw,1,3\n", "video, time, text"),
+        ("n.srt", "1\n0:04 --> 0:06\nstir\n", "line 2: the times"),
+        ("n.xlsx", "not a workbook", "not a readable"),
+    ],
+)
+def test_a_doubtful_file_is_not_guessed_at(tmp_path, name, content, message):
+    (tmp_path / name).write_text(content)
+    with pytest.raises(TimespotError, match=message):
+        read_notes(tmp_path / name)
 
 
 def test_a_terminals_colours_and_the_end_of_a_dos_file_are_no_part_of_a_note(tmp_path):
     assert read(tmp_path, "w.txt", "\x1b[32m0:05 a\x1b[0m\r\n0:06 b\x1a") == [(5, "a"), (6, "b")]
-
-
-def test_a_recipe_may_be_utf16_but_a_stored_file_may_not(tmp_path):
-    recipe = saved(tmp_path, "r.toml", 'extends = "vslnet"\r\n[train]\r\nepochs = 3 # é\r\n', "utf-16")
-    assert load_recipe(recipe).train.epochs == 3
-    with pytest.raises(TimespotError, match=r"library\.json is damaged"):
-        read_json(saved(tmp_path, "library.json", '{"a": "é"}', "cp1252"))
-    (tmp_path / "cut.txt").write_bytes(codecs.BOM_UTF8 + "café".encode()[:-1])
-    with pytest.raises(TimespotError, match=r"cut\.txt is damaged"):
-        read_text(tmp_path / "cut.txt")
 
 
 @pytest.mark.parametrize(
@@ -83,13 +113,11 @@ def test_a_time_is_converted_from_its_unit(tmp_path, headings, cells, times):
     assert read(tmp_path, "n.csv", f"video;{headings};text\nw;{cells};a\n") == [(*times, "a")]
 
 
-def test_a_unit_counts_wherever_it_is_written(tmp_path, caplog):
-    assert read(tmp_path, "n.csv", "video,time,text\n,(min),\nw,2,a\n") == [(120, "a")]
+def test_a_unit_counts_wherever_it_is_written(tmp_path):
     assert read(tmp_path, "n.csv", "Aufnahme,Stelle in Minuten,Inhalt\nw,2,a\n") == [(120, "a")]
     assert read(tmp_path, "n.jsonl", '{"video": "w", "text": "a", "start_ms": 500, "end_ms": 900}') == [(0.5, 0.9, "a")]
-    assert not caplog.text
-    assert read(tmp_path, "n.csv", "Aufnahme,Stelle,Inhalt\nw,2,a\n") == [(2, "a")]
-    assert "under 'Stelle' are taken for seconds" in caplog.text
+    assert read(tmp_path, "n.csv", "video,time,unit,text\nw,2,min,a\nw,2,Alpha 3,b\n") == [(120, "a"), (2, "b")]
+    assert read(tmp_path, "n.csv", "视频,时间,内容\nw,0:02,a\n") == [(2, "a")]
 
 
 def test_a_spreadsheets_time_cell_is_not_scaled_by_its_heading(tmp_path, caplog):
@@ -105,7 +133,7 @@ def test_a_spreadsheets_time_cell_is_not_scaled_by_its_heading(tmp_path, caplog)
         book.active.cell(row, 2).number_format = form
     book.create_sheet("Totals").append(["many"])
     book.save(tmp_path / "n.xlsx")
-    assert [note.timestamp for note in read_notes(tmp_path / "n.xlsx")] == [65, 3605, 1530, 90]
+    assert [note.start for note in read_notes(tmp_path / "n.xlsx")] == [65, 3605, 1530, 90]
     assert "the sheet 'Totals' has no notes" in caplog.text
 
 
@@ -113,6 +141,10 @@ def test_a_spreadsheets_time_cell_is_not_scaled_by_its_heading(tmp_path, caplog)
     ("content", "message"),
     [
         ("video,start (samples),text\nw,48000,a\n", r"line 2: 'start \(samples\)' is in no unit"),
+        ("Aufnahme,Stelle,Inhalt\nw,2,a\n", "line 2: .*Stelle.* is in no unit"),
+        ("Take,Offset,Title\nw,5,a\n", "line 1: is 'Take' the video"),
+        ("video,time,text\n,(min),\nw,2,a\n", r"line 2: '\(min\)' is not a time"),
+        ("w,0:O5,a\nw,0:06,b\n", "line 1: '0:O5' is not a time"),
         ("video,time (jiffies),text\nw,5,a\n", "jiffies"),
         ("video,time %,text\nw,5,a\n", "'time %' is in no unit"),
         ("video,time (mm.ss),text\nw,1.05,a\n", "two ways"),
@@ -158,13 +190,12 @@ def test_timed_lines_with_spans_commas_and_headings(tmp_path, caplog):
     text += "0:20 - 10 eggs\n00:00:05;02 d\n00:00:07,500 e\n"
     expected = [(5, 9, "take 1, 2, go and on"), (10, 12, "b"), (90, "c"), (20, "10 eggs")]
     assert read(tmp_path, "walk.txt", text) == [*expected, (Frames(0, "00:00:05;02"), "d"), (7.5, "e")]
-    assert [note.video for note in read_notes(tmp_path / "walk.txt")][:2] == ["walk", "day two.mp4"]
+    assert [note.video for note in read_notes(tmp_path / "walk.txt")][:2] == [tmp_path / "walk.txt", "day two.mp4"]
     assert "line 1: there is no time" in caplog.text
 
 
 def test_other_columns_beside_a_video_are_passed_over(tmp_path):
     assert read(tmp_path, "n.csv", "Video(s),start,duration,marker,text\nw,5,600,red,a\n") == [(5, "a")]
-    assert [note.video for note in read_notes(saved(tmp_path, "n.csv", "Take,Offset,Title\nw,5,a\n"))] == ["w"]
 
 
 def test_tables_without_headings_may_give_spans(tmp_path):
@@ -172,44 +203,21 @@ def test_tables_without_headings_may_give_spans(tmp_path):
     assert [note.video for note in read_notes(saved(tmp_path, "n.csv", "0001,5,a\n"))] == ["0001"]
 
 
+def test_a_markdown_table(tmp_path):
+    assert read(tmp_path, "n.md", "# Notes\n| video | time | text |\n|---|:-:|---|\n| w | 5 | a |\n") == [(5, "a")]
+
+
+def test_annotations_give_a_note_for_each_span(tmp_path):
+    row = {"qid": 1, "query": "a", "vid": "w", "duration": 9, "relevant_windows": [[1, 2], [4, 6]]}
+    assert read(tmp_path, "n.jsonl", json.dumps(row)) == [(1, 2, "a"), (4, 6, "a")]
+    assert read(tmp_path, "n.txt", "w 1.5 3##a\n") == [(1.5, 3, "a")]
+
+
 def test_json_that_whisper_and_notes_list_write(tmp_path):
     segments = {"text": " a", "segments": [{"id": 0, "seek": 0, "start": 1.0, "end": 2.5, "text": " a", "tokens": [1]}]}
     listed = {"notes": [{"id": 1, "video": "/v/w.mp4", "text": "b", "start": 3.0, "end": None, "indexed": True}]}
     assert read(tmp_path, "w.json", json.dumps(segments)) == [(1, 2.5, "a")]
     assert read(tmp_path, "n.json", json.dumps(listed, indent=2)) == [(3, "b")]
-
-
-CUES = {
-    "blank first line": "WEBVTT\n\n00:01.000 --> 00:03.000\n \none<00:00:01.500><c> two</c>\n\n00:05.000 --> 00:07.000\n\n3 & 4\n",
-    "tags": "WEBVTT\n\n00:01.000 --> 00:03.000 line:0\n<v.loud Ann Lee><c.red>one</c></v><v Bo>two\n\n00:05.000 --> 00:07.000\n{\\an8}3&nbsp;&amp; <ruby>4<rt>four</rt></ruby>\n",
-    "blocks": "WEBVTT\n\nSTYLE\n::cue { color: red }\n\nintro\n00:01.000 --> 00:03.000\none two\n\nNOTE a\nb\n\n2\n00:05.000 --> 00:07.000\n3 & 4\n\nNOTE end\n",
-    "rolling": "WEBVTT\n\n00:01.000 --> 00:03.000\n \none<00:00:02.000><c> two</c>\n\n00:03.000 --> 00:03.010\none two\n \n\n00:03.010 --> 00:05.000\none two\n3 & 4\n",
-    "no gaps": "1\n00:00:01,000 --> 00:00:03,000\none<br>two\n2\n00:00:05.000-->00:00:07.000\n3 & 4",
-    "double spaced": "1\r\r\n00:00:01,000 --> 00:00:03,000\r\r\none\r\r\ntwo\r\r\n\r\r\n2\r\r\n00:00:05 --> 00:00:07\r\r\n3 & 4\r\r\n",
-    "joined": "\ufeff1\n00:00:01,000 --> 00:00:03,000\none two\n\n\ufeff1\n00:00:05,000 --> 00:00:07,000\n3 & 4\n",
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("quirk", CUES)
-def test_a_cue_gives_its_words_once(tmp_path, quirk):
-    path = saved(tmp_path, "w.vtt" if "VTT" in CUES[quirk] else "w.srt", CUES[quirk])
-    said = as_speech([cue for _, cue in read_cues(path)])
-    assert [each.text for each in said] == [note.text for note in read_notes(path)] == ["one two", "3 & 4"]
-    assert (said[0].start, said[0].end) == (1, 3)
-
-
-def test_words_that_look_like_a_cues_number_or_times_are_kept(tmp_path):
-    text = "1\n00:00:01,000 --> 00:00:03,000\ncount to\n42\n\n2\n00:00:05,000 --> 00:00:07,000\n2 eggs --> bowl\n"
-    assert read(tmp_path, "w.txt", text) == [(2, "count to 42"), (6, "2 eggs --> bowl")]
-
-
-@pytest.mark.parametrize(
-    ("other", "name"), [("a.mov", "a.mov.srt"), ("a.cam.mp4", "a.cam.srt"), ("a.de.MP4", "a.de.srt")]
-)
-def test_a_namesakes_subtitles_are_not_this_videos(tmp_path, other, name):
-    video, cues = saved(tmp_path, "a.mp4", ""), saved(tmp_path, name, "")
-    assert subtitles_beside(video) == cues
-    assert subtitles_beside(saved(tmp_path, other, "")) == cues and subtitles_beside(video) is None
 
 
 @pytest.mark.parametrize(

@@ -211,3 +211,13 @@ def test_exported_notes_are_not_taught_twice(library, tmp_path):
     assert [note.text for note in placed_notes(tmp_path / "notes.csv", library._folder.catalogue.ready())] == texts
     assert library.import_notes(tmp_path / "notes.csv") == []
     assert timespot.teach(tmp_path / "notes.csv", tmp_path / "model", library=library).notes == len(texts)
+
+
+def test_misplaced_notes_are_reported_with_their_lines(tmp_path, library, footage, caplog):
+    (tmp_path / "n.csv").write_text("video,time,text\nDAY ONE,3,a\nnowhere,3,b\nD:\\x\\two.mp4,9,c\ntwo,1:00,d\n")
+    (tmp_path / "two.en.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\ne\n")
+    placed = library.import_notes([tmp_path / "n.csv", tmp_path / "two.en.srt"])
+    two = str(footage / "später" / "two.mp4")
+    assert [(note.video, note.text) for note in placed] == [(str(footage / "day one.mp4"), "a"), (two, "c"), (two, "e")]
+    assert "line 3: The video 'nowhere' is not in the library" in caplog.text
+    assert "line 5: 60 s is past the end of two" in caplog.text

@@ -2,7 +2,6 @@
 
 import io
 import json
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,15 +12,11 @@ import numpy as np
 
 from timespot.core.errors import TimespotError, UsageError, check_version
 
-log = logging.getLogger(__name__)
-
 PathLike = str | os.PathLike[str]
 Files = PathLike | Iterable[PathLike]
 
 MAX_TEXT_BYTES = 2 << 30
 """A data set's annotations may be one very large document, which is held in memory whole."""
-_ENCODINGS = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"
-"""With any other code page to choose from, a short Western file is often taken for that one."""
 
 
 @contextmanager
@@ -68,64 +63,44 @@ def remembered(path: Path, compute: Callable[[], np.ndarray]) -> np.ndarray:
     return array
 
 
-def check_size(path: Path, limit: int) -> None:
-    """Refuse a file of more than `limit` bytes, without reading it."""
-    with _naming(path):
-        if path.stat().st_size > limit:
-            raise TimespotError(f"{path} is over {limit >> 20:,} MiB, which is the limit. Is it the right file?")
+def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """Past `limit` bytes, a file is refused unread, and a pipe as soon as it has given that many."""
+    try:
+        with path.open("rb") as file, io.BytesIO() as content:
+            while max(content.tell(), os.fstat(file.fileno()).st_size) <= limit:
+                if not content.write(file.read(1 << 20)):
+                    return content.getvalue()
+    except OSError as error:
+        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
+    raise TimespotError(f"{path} is over {limit >> 20:,} MiB, which is the limit. Is it the right file?")
 
 
 def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     """A file that a person or another program saved, with "\\n" for each line's end."""
     import chardet
 
-    check_size(path, limit)
-    with _naming(path):
-        content = path.read_bytes()
-    encoding = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)["encoding"]
-    not_text = TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8 text.")
-    try:  # ASCII with a control character in it has no name in chardet
-        text = io.TextIOWrapper(io.BytesIO(content), encoding or "utf-8").read()
-    except UnicodeError as error:
-        raise not_text from error
-    if "\0" in text:
-        raise not_text
-    if encoding == "Windows-1252" and not text.isascii():
-        log.warning("%s is read as Windows-1252. If its letters come out wrong, save it as UTF-8.", path)
-    return text.replace("\ufeff", "")  # files joined end to end each bring a byte-order mark
+    content = read_bytes(path, limit)
+    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) + 1)
+    with suppress(UnicodeError):  # chardet has no name for ASCII with a control character in it
+        text = io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8").read()
+        if "\0" not in text:
+            return text.replace("\ufeff", "")  # files joined end to end each bring a byte-order mark
+    raise TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8 text.")
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """Read a file that must hold one JSON object, in UTF-8."""
-    try:
-        with _naming(path):
-            value = json.loads(path.read_text(encoding="utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise TimespotError(f"{path} is damaged: {error}.") from error
-    if not isinstance(value, dict):
-        raise TimespotError(f"{path} is damaged: it should hold a JSON object.")
-    return value
+def read_json(path: Path, remedy: str = "") -> dict[str, Any]:
+    """Read a file that must hold one JSON object. `remedy` says what to do if it is damaged."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(read_bytes(path)), dict):
+            return value
+    raise TimespotError(f"{path} is damaged.", remedy, kind="damaged-file", path=path)
 
 
 def read_versioned(path: Path, supported: int, remedy: str) -> dict[str, Any]:
-    """Read one of our own JSON files. `remedy` says what to do if it is damaged."""
-    try:
-        value = json.loads(path.read_bytes())
-    except OSError as error:
-        raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError:
-        value = None
-    version = value.get("format_version") if isinstance(value, dict) else None
-    if not isinstance(version, int) or version < 1:
-        raise TimespotError(f"{path} is damaged. {remedy}")
+    """As `read_json`, for one of our own files, which has a format version."""
+    value = read_json(path, remedy)
+    if not isinstance(version := value.get("format_version"), int) or version < 1:
+        raise TimespotError(f"{path} is damaged.", remedy, kind="damaged-file", path=path)
     check_version(version, supported, path)
     return value
 
@@ -136,5 +111,5 @@ def as_path(path: PathLike) -> Path:
     return Path(path)
 
 
-def as_paths(paths: PathLike | Iterable[PathLike]) -> list[Path]:
+def as_paths(paths: Files) -> list[Path]:
     return [as_path(paths)] if isinstance(paths, str | os.PathLike) else list(map(as_path, paths))

@@ -14,7 +14,8 @@ from typing import Any, TypeVar
 
 from timespot.core.clock import parse_time
 from timespot.core.errors import TimespotError
-from timespot.research.datasets.query import Query
+from timespot.core.files import read_text
+from timespot.core.sentences import without_debris
 
 Row = dict[str, Any]
 Cells = list[tuple[int, list[str]]]
@@ -24,6 +25,7 @@ Parsed = TypeVar("Parsed")
 HEAD_ROWS = 20
 """A table's headings are looked for in this many rows, since a title and remarks may stand above them."""
 _HEAD_CHARACTERS = 1 << 18
+_NOT_SPACE = re.compile(r"\S")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(?:\1\d{3})*([.,]\d+)?")
 
 
@@ -32,22 +34,26 @@ class UnclosedQuote(TimespotError):
         super().__init__(f'{path}, line {line}: a quotation mark (") is opened and not closed. Close it, or remove it.')
 
 
+def typed_text(path: Path, limit: int) -> str:
+    """A file that was typed or pasted together."""
+    text = without_debris(read_text(path, limit))
+    if text.startswith("{\\rtf"):
+        raise TimespotError(f"{path} is rich text. Save it again as plain text.")
+    return text
+
+
 def json_values(text: str, path: Path) -> list[tuple[int, Any]]:
     """The values of a JSON or JSON Lines file. A file that is one array counts as its elements."""
-    decoder, values, position, line = json.JSONDecoder(), [], 0, 1
-    while True:
-        start = json.decoder.WHITESPACE.match(text, position).end()  # type: ignore[attr-defined]
-        if start == len(text):
-            break
-        line += text.count("\n", position, start)
+    decoder, values, start, end, line = json.JSONDecoder(), [], 0, 0, 1
+    while following := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, following.start())
         try:
-            value, position = decoder.raw_decode(text, start)
+            value, end = decoder.raw_decode(text, start := following.start())
         except json.JSONDecodeError as error:
             raise TimespotError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}).") from error
         except (ValueError, RecursionError) as error:
             raise TimespotError(f"{path}, line {line}: a number is too long, or a value nested too deeply.") from error
         values.append((line, value))
-        line += text.count("\n", start, position)
     if len(values) == 1 and isinstance(values[0][1], list):
         return list(enumerate(values[0][1], start=1))
     return values
@@ -113,27 +119,23 @@ def _has_time(cells: list[str]) -> bool:
 def csv_rows(text: str, path: Path, key: str) -> list[tuple[int, Row]]:
     """The rows under the header that has the column `key`; none if there is no such header."""
     for delimiter in ",;\t":
-        for position, (_, cells) in enumerate(first_rows(text, delimiter)):
+        for position, (line, cells) in enumerate(first_rows(text, delimiter)):
             header = [cell.lower().replace(" ", "_") for cell in cells]
-            if key in header:
-                rows = csv_cells(text, path, delimiter)[position + 1 :]
-                return [(line, named_cells(header, row, f"{path}, line {line}")) for line, row in rows if row != cells]
+            if key not in header:
+                continue
+            if twice := [heading for heading, count in Counter(filter(None, header)).items() if count > 1]:
+                raise TimespotError(f"{path}, line {line}: two columns are both called {twice[0]!r}. Remove one.")
+            rows = [row for row in csv_cells(text, path, delimiter)[position + 1 :] if row[1] != cells]
+            return [(n, dict(zip(header, row, strict=True))) for n, row in padded(rows, len(header), path)]
     return []
 
 
-def padded(cells: list[str], width: int, where: str) -> list[str]:
-    """One cell for each of `width` headings."""
-    if any(cells[width:]):
-        raise TimespotError(f"{where}: {len(cells)} cells under {width} headings. Put the text in quotes.")
-    return cells[:width] + [""] * (width - len(cells))
-
-
-def named_cells(header: list[str], cells: list[str], where: str) -> Row:
-    if len(set(header)) < len(header):
-        for heading, count in Counter(filter(None, header)).items():
-            if count > 1:
-                raise TimespotError(f"{where}: two columns are both called {heading!r}. Remove one.")
-    return dict(zip(header, padded(cells, len(header), where), strict=True))
+def padded(rows: Cells, width: int, path: Path) -> Cells:
+    """With one cell for each of `width` headings."""
+    for line, cells in rows:
+        if any(cells[width:]):
+            raise TimespotError(f"{path}, line {line}: {len(cells)} cells under {width} headings. Quote the text.")
+    return [(line, cells[:width] + [""] * (width - len(cells))) for line, cells in rows]
 
 
 def parse_rows(rows: Iterable[tuple[int, Any]], parse: Callable[[Any], Parsed], path: Path) -> list[Parsed]:
@@ -148,7 +150,7 @@ def parse_rows(rows: Iterable[tuple[int, Any]], parse: Callable[[Any], Parsed], 
     return parsed
 
 
-def with_lines(rows: Iterable[tuple[int, Any]], queries: list[Query]) -> list[Query]:
+def with_lines(rows: Iterable[tuple[int, Any]], queries: list[Any]) -> list[Any]:
     return [replace(query, line=line) for (line, _), query in zip(rows, queries, strict=True)]
 
 

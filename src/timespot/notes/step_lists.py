@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike, check_size, read_text
+from timespot.core.files import PathLike
 from timespot.core.sentences import clean_sentence, without_debris
 from timespot.notes import workbooks
-from timespot.notes.records import Cells, csv_cells, first_rows
+from timespot.notes.records import Cells, csv_cells, first_rows, typed_text
 
 log = logging.getLogger(__name__)
 
@@ -54,9 +54,8 @@ def _steps_in(typed: Sequence[str], source: str) -> list[str]:
     filled = [line for line in typed if any(map(str.isalnum, line))]
     if len(filled) > _MOST_LINES:
         raise TimespotError(f"{source} has {len(filled):,} lines, so more than {MAX_STEPS} steps, which is the limit.")
-    lines = [_parse(line) for line in filled]
     try:
-        return _checked(_steps(_with_bare_numbers(lines), source))
+        return _checked(_steps(_with_bare_numbers([_parse(line) for line in filled]), source))
     except UsageError as error:
         raise TimespotError(f"{source}: {error}") from error
 
@@ -64,15 +63,9 @@ def _steps_in(typed: Sequence[str], source: str) -> list[str]:
 def _lines(path: Path) -> list[str]:
     """Of a table, the cells of the column that holds the steps."""
     if path.suffix.lower() in workbooks.SUFFIXES:
-        check_size(path, MAX_BYTES)
-        return _column(next(filter(None, workbooks.read_sheets(path).values()), []))
-    text = without_debris(read_text(path, MAX_BYTES))
-    if text.startswith("{\\rtf"):
-        raise TimespotError(f"{path} is rich text. Save it again as plain text.")
-    if path.suffix.lower() not in (".csv", ".tsv"):
-        return text.splitlines()
-    text = re.sub(r"\Asep=.\n", "\n", text)
-    for delimiter in "\t;,":
+        return _column(next(iter(workbooks.read_sheets(path, MAX_BYTES).values()), []))
+    text = re.sub(r"\Asep=.\n", "\n", typed_text(path, MAX_BYTES))
+    for delimiter in "\t;," if path.suffix.lower() in (".csv", ".tsv") else "":
         if _is_table(first_rows(text, delimiter)):
             return _column(csv_cells(text, path, delimiter))
     return text.splitlines()
@@ -91,7 +84,8 @@ def _column(rows: Cells) -> list[str]:
     """The one with the most letters, of those with a heading such as "Step" if any has words under it."""
     columns = [list(filter(None, column)) for column in zip_longest(*(cells for _, cells in rows))]
     headed = [column[n + 1 :] for column in columns for n, cell in enumerate(column[:3]) if _TITLE.fullmatch(cell)]
-    return [" ".join(cell.split()) for cell in max([*filter(_letters, headed)] or columns, key=_letters, default=[])]
+    worded = [*filter(_letters, headed)] or [column for column in columns if _letters(column[1:] or column)]
+    return [" ".join(cell.split()) for cell in max(worded, key=_letters, default=[])]
 
 
 def _letters(cells: Sequence[str]) -> int:

@@ -2,19 +2,21 @@
 
 import glob
 import html
+import io
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 
-import pysubs2
+from pysubs2 import SSAEvent, SSAFile
+from pysubs2.formats.subrip import SubripFormat
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_text
 from timespot.core.words import Utterance
-from timespot.notes.records import seconds
+from timespot.notes.records import parse_rows, seconds
+from timespot.notes.written import WrittenNote, check_count
 
-SUFFIXES = ".srt", ".vtt"
+SUFFIXES = ".srt", ".vtt", ".ass", ".ssa"
 MAX_BYTES = 32 << 20
 """A film's subtitles take 0.1 MiB, and an hour of a drone's log of every frame about this."""
 VIDEO_SUFFIX = r"\.(?:mp4|m4v|mov|mkv|avi|webm|wmv|mts|m2ts|ts|mpe?g|mxf|flv|3gp|ogv)"
@@ -22,83 +24,94 @@ VIDEO_SUFFIX = r"\.(?:mp4|m4v|mov|mkv|avi|webm|wmv|mts|m2ts|ts|mpe?g|mxf|flv|3gp
 
 _LANGUAGE = re.compile(r"(?!old|bak|new|tmp)([a-z]{2,3}([-_]\w{2,8})?|english)(\.(sdh|cc|hi))?", re.IGNORECASE)
 _TELEMETRY = re.compile(r"\b(iso|shutter|fnum|gps|latitude|framecnt|srtcnt)\b\W{0,3}[\d-]", re.IGNORECASE)
-_ARROW = re.compile(r"\s*+-?\d[\d:.,\s]*+(?:--?>|[–—]>)|\s*+\d++:\S*+\s*+-->")
-"""A line that is meant to give a cue's times, rightly or not."""
-_STAMP = r"(-?\d{1,4}:\d\d?:\d\d?(?:[.,]\d{1,9})?|\d\d?:\d\d[.,]\d{1,9})"
-_TIMING = re.compile(rf"\s*{_STAMP}\s*(?:--?>|[–—]>)\s*{_STAMP}(?![\d:])")
-_SBV_TIMING = re.compile(r"^(\d:\d\d:\d\d\.\d{3}),(\d:\d\d:\d\d\.\d{3}) *$", re.MULTILINE)
-_BLOCK = re.compile(r"(?:NOTE|STYLE|REGION|WEBVTT)(?:\s|$)")
-_TAG = re.compile(
-    r"<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>"
-)  # such as <i>, <v Ann>, <c.loud> and one word's time
+_TO = r"(?:--?>|[–—]>)"
+_STAMP = r"(?:-?\d{1,4}:\d\d?:\d\d?(?:[.,]\d{1,9})?|\d\d?:\d\d[.,]\d{1,9})(?![\d:])"
+_SBV = re.compile(r"^(\d:\d\d:\d\d\.\d{3}),(\d:\d\d:\d\d\.\d{3})$", re.MULTILINE)
+_TIMES = rf"(?:-?\d[\d:., \t]*+{_TO}|\d++:\S*+[ \t]*+-->|\S++ ?--> ?{_STAMP}|{_STAMP}[^\w\n]{{1,9}}{_STAMP}(?!.))"
+"""The start of a line that is meant to give a cue's times, rightly or not."""
+_COMMENT = re.compile(rf"\n\n(?:NOTE|STYLE|REGION|WEBVTT)(?!\S).*(?:\n(?!{_TIMES}).*)*+")
+_TAG = re.compile(r"<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>")  # <i>, <v Ann>, <c.loud>, one word's time
 _LONGEST_CUE = 20_000  # characters with its markup; a dozen lines with a time for each word take a tenth
 _ROLL_GAP = 0.05
 """Seconds. YouTube shows the old line alone for 0.01 s between two rolling cues."""
 
 
-def read_cues(path: Path) -> Iterator[tuple[int, Utterance]]:
-    """Each cue of an SRT or WebVTT file, with its line number."""
-    return parse_cues(read_text(path, MAX_BYTES), path)
+class _Cues(SubripFormat):
+    """SRT and WebVTT alike, with times as they are written in practice, and only at the start of a line."""
+
+    TIMESTAMP = re.compile(rf"^{_STAMP}(?=\s*{_TO}\s*{_STAMP})|(?<=[-–—]>)\s*{_STAMP}")
+
+    @staticmethod
+    def timestamp_to_ms(groups: Sequence[str]) -> int:
+        return round(1000 * seconds("".join(groups).strip()))
 
 
-def from_sbv(text: str) -> str:
-    """YouTube's .sbv, which has a comma for the arrow, as SRT. Any other text is left as it is."""
-    return _SBV_TIMING.sub(r"\1 --> \2", text) if _SBV_TIMING.match(text.lstrip()) else text
+def read_cues(path: Path) -> list[tuple[int, Utterance]]:
+    """Each cue of a file of subtitles, with its line number."""
+    return _parse(read_text(path, MAX_BYTES), path)
 
 
 def are_cues(text: str) -> bool:
     """Whether a file with another suffix holds subtitles: a line of two times, and nothing else, near its top."""
-    return any(_TIMING.fullmatch(line.rstrip()) for line in text[:1000].split("\n")[:6])
+    lines = [line.strip() for line in text[:1000].split("\n")[:6]]
+    return any(_SBV.match(line) or re.fullmatch(rf"{_STAMP}\s*{_TO}\s*{_STAMP}", line) for line in lines)
 
 
-def parse_cues(text: str, path: Path) -> Iterator[tuple[int, Utterance]]:
-    lines = text.split("\n")
-    timings = [number for number, line in enumerate(lines) if _ARROW.match(line)]
-    if not timings:
+def cue_notes(text: str, path: Path) -> list[WrittenNote]:
+    """A cue says when something was said, not how long it lasted, so its middle is a timestamp."""
+    check_count(max(text.count("-->"), text.count("\nDialogue:")), path)
+    numbered = _parse(text, path)
+    if is_telemetry(cues := [cue for _, cue in numbered]):
+        raise TimespotError(f"{path} is a camera's log of its settings, and holds no notes.")
+    said = ((line, cue, new) for (line, cue), new in zip(numbered, new_words(cues), strict=True))
+    return [WrittenNote(path, new, (cue.start + cue.end) / 2, line=n) for n, cue, new in said if new or not cue.text]
+
+
+def _parse(text: str, path: Path) -> list[tuple[int, Utterance]]:
+    lines = [_SBV.sub(r"\1 --> \2", line.strip()) for line in text.split("\n")]
+    events = _substation(lines, path) if "[Events]" in lines else _subrip(lines, path)
+    if not events:
         raise TimespotError(f"{path} holds no subtitles.")
-    is_numbered = "".join(lines[: timings[0]]).rstrip()[-1:].isdigit() and not text.lstrip().startswith("WEBVTT")
-    for first, following in zip(timings, [*timings[1:], None], strict=True):
-        body = lines[first + 1 : following]
-        words = _paragraphs(body if following is None else _without_next_name(body, is_numbered))
-        if len(words) > _LONGEST_CUE:
-            raise TimespotError(f"{path}, line {first + 1}: a cue has over {_LONGEST_CUE:,} characters.")
-        yield first + 1, Utterance(*_times(lines[first], f"{path}, line {first + 1}"), _plain(words))
+    cues = zip((line for line, _ in events), parse_rows(events, _spoken, path), strict=True)
+    return [(line, cue) for cue, line in {cue: line for line, cue in cues if cue}.items()]  # layers repeat a line
 
 
-def _times(line: str, where: str) -> tuple[float, float]:
-    with suppress(TimespotError):
-        if timing := _TIMING.match(line):
-            return round(seconds(timing[1]), 3), round(seconds(timing[2]), 3)
-    raise TimespotError(f"{where}: the times should look like 00:01:05,000 --> 00:01:08,000.")
+def _subrip(lines: list[str], path: Path) -> list[tuple[int, SSAEvent]]:
+    """pysubs2 takes mistyped times, comments and a cue's name for words, and drops a last line of digits.
+
+    So the times are checked first, and each cue's words are followed by a number and nothing else.
+    """
+    timings = [(number, line) for number, line in enumerate(lines, start=1) if re.match(_TIMES, line)]
+    parse_rows(timings, _check_times, path)
+    text = re.sub(r"\n{3,}", "\n\n", "\n".join(["", *lines]))
+    if re.match(r"\s*\d+\n", text):
+        text = re.sub(rf"\n\d++\n+(?={_TIMES})", "\n\n0\n", text)
+    else:
+        text = re.sub(rf"\n(?:\n(?!{_TIMES}).++\n|\d++\n)?(?={_TIMES})", "\n\n0\n", _COMMENT.sub("\n", text))
+    _Cues.from_file(events := SSAFile(), io.StringIO(text + "\n\n0"), "srt", keep_html_tags=True)
+    return [(number, event) for (number, _), event in zip(timings, events, strict=True)]
 
 
-def _without_next_name(body: list[str], is_numbered: bool) -> list[str]:
-    """The next cue's number or name stands just above its times, usually after an empty line."""
-    filled = [number for number, line in enumerate(body) if line.strip()]
-    if not filled:
-        return []
-    last = body[filled[-1]].strip()
-    is_just_above, is_apart = filled[-1] == len(body) - 1, filled[-1] > 0 and filled[-1] - 1 not in filled[-2:]
-    is_number = last.isdecimal() and (is_numbered or is_just_above)
-    return body[: filled[-1]] if is_number or (is_just_above and is_apart) else body
+def _check_times(line: str) -> None:
+    if len([_Cues.timestamp_to_ms(stamp) for stamp in _Cues.TIMESTAMP.findall(line)]) != 2:
+        raise ValueError("the times should look like 00:01:05,000 --> 00:01:08,000.")
 
 
-def _paragraphs(body: list[str]) -> str:
-    """The cue's lines, although empty ones may lie among them, up to a comment or a style sheet."""
-    kept, is_apart = [], False
-    for line in body:
-        if is_apart and _BLOCK.match(line):
-            break
-        is_apart = not line.strip()
-        kept += [] if is_apart else [line]
-    return "\n".join(kept)
+def _substation(lines: list[str], path: Path) -> list[tuple[int, SSAEvent]]:
+    """Line by line, so that an error has its line."""
+    rows = [(number, line) for number, line in enumerate(lines, start=1) if line.startswith("Dialogue:")]
+    events = parse_rows(rows, lambda line: SSAFile.from_string(line, "ssa" if "Marked=" in line else "ass")[0], path)
+    return [(number, event) for (number, _), event in zip(rows, events, strict=True)]
 
 
-def _plain(marked_up: str) -> str:
-    spaced = re.sub(r"(?i)<br ?/?>|(?<=[^\s])(?=<v[ .])", "\n", marked_up)
-    untagged = _TAG.sub("", re.sub(r"<rt>[^<]*", "", spaced))  # ruby text spells the same word again
-    shown = pysubs2.SSAEvent(text=untagged).plaintext
-    return html.unescape(re.sub(r"&#\d{8,}", "", shown)).strip()  # no character has so long a number
+def _spoken(event: SSAEvent) -> Utterance | None:
+    """Without markup. None for a drawing."""
+    if len(event.text) > _LONGEST_CUE:
+        raise ValueError(f"a cue has over {_LONGEST_CUE:,} characters.")
+    spaced = re.sub(r"(?i)<br ?/?>|(?<=\S)(?=<v[ .])", "\n", event.plaintext)
+    untagged = _TAG.sub("", re.sub(r"<rt>[^<]*|&#\d{8,}", "", spaced))  # ruby text repeats a word; no such character
+    text = re.sub(r"\n+", "\n", html.unescape(untagged).strip())
+    return None if "\\p" in event.text and event.is_drawing else Utterance(event.start / 1000, event.end / 1000, text)
 
 
 def subtitles_beside(video: Path) -> Path | None:

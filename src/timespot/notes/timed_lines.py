@@ -2,12 +2,11 @@
 
 import logging
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from timespot.notes.records import parse_rows
 from timespot.notes.subtitles import VIDEO_SUFFIX
-from timespot.notes.written import WrittenNote, typed_time, written
+from timespot.notes.written import WrittenNote, parse_notes, typed_time
 
 log = logging.getLogger(__name__)
 
@@ -31,9 +30,7 @@ _DELIMITED = re.compile(r"[^ ,;|\t]*+(?:,\d{3}(?= )|(?:;\d\d)++(?= ))?+ ?[,;|\t]
 _LISTED = 5  # lines that a warning names
 
 
-@dataclass
-class _Timed:
-    line: int
+class _Timed(NamedTuple):
     video: str | Path
     times: list[str]
     parts: list[str]
@@ -52,25 +49,25 @@ def timed_notes(text: str, path: Path) -> list[WrittenNote]:
     found, untimed = _timed(lines, path)
     if not found:
         found, untimed = _timed([(number, _time_first(line)) for number, line in lines], path)
-    notes = parse_rows(((each.line, each) for each in found), _note, path)
+    notes = parse_notes(found, _note, path)
     if notes and untimed:
         where = ", ".join(f"line {number}" for number in untimed[:_LISTED])
         log.warning("%s, %s: there is no time. Skipped: %d.", path, where, len(untimed))
     return notes
 
 
-def _timed(lines: list[tuple[int, str]], path: Path) -> tuple[list[_Timed], list[int]]:
+def _timed(lines: list[tuple[int, str]], path: Path) -> tuple[list[tuple[int, _Timed]], list[int]]:
     """An indented line continues its note, and a time that stands alone takes the line below it."""
-    found, untimed, is_open = list[_Timed](), [], False
+    found, untimed, is_open = list[tuple[int, _Timed]](), [], False
     video: str | Path = path
     for number, raw in lines:
         line = " ".join(raw.split())
         if timed := _LEADING.fullmatch(line):
             times = [time for time in timed.groups()[1:-1] if time]
-            found.append(_Timed(number, timed["video"] or video, times, [timed["text"]]))
+            found.append((number, _Timed(timed["video"] or video, times, [timed["text"]])))
             is_open = True
-        elif is_open and (raw[0].isspace() or not found[-1].parts[-1]):
-            found[-1].parts.append(line)
+        elif is_open and (raw[0].isspace() or not found[-1][1].parts[-1]):
+            found[-1][1].parts.append(line)
         elif heading := _VIDEO_HEADING.fullmatch(line):
             video, is_open = heading[1], False
         else:
@@ -82,12 +79,11 @@ def _timed(lines: list[tuple[int, str]], path: Path) -> tuple[list[_Timed], list
 def _time_first(raw: str) -> str:
     """`Intro - 0:00` as `0:00 Intro`."""
     line = " ".join(raw.split())
-    found = _TRAILING.search(line)
-    if not found:
+    if not (found := _TRAILING.search(line)):
         return line
     return f"{'-'.join(filter(None, found.groups()))} {re.sub(f'^{_BULLET}', '', line[: found.start()])}"
 
 
 def _note(timed: _Timed) -> WrittenNote:
     start, *end = map(typed_time, timed.times)
-    return written(timed.video, " ".join(filter(None, timed.parts)), start, end[0] if end else None, timed.line)
+    return WrittenNote(timed.video, " ".join(filter(None, timed.parts)), start, end[0] if end else None)

@@ -1,4 +1,4 @@
-"""The unit that a column's heading names, and its cells as times."""
+"""A table's column: the unit that its heading names, and its cells as times."""
 
 import re
 import unicodedata
@@ -34,27 +34,25 @@ def is_number(cell: str) -> bool:
     return bool(_PLAIN_NUMBER.fullmatch(cell))
 
 
-class Unit(NamedTuple):
-    heading: str
-    names: tuple[str, ...]
+def units_in(heading: str) -> tuple[str, ...]:
     """None; one; or, as in "mm:ss", those of a clock's places."""
+    units = tuple(dict.fromkeys(UNIT_WORDS[word] for word in words_of(heading) if word in UNIT_WORDS))
+    return units[1:] if len(units) > 1 and units[0] == "frames" else units  # the time of a frame is not its number
 
-    @classmethod
-    def of(cls, heading: str) -> "Unit":
-        words = words_of(heading)
-        names = tuple(dict.fromkeys(UNIT_WORDS[word] for word in words if word in UNIT_WORDS))
-        if names[:1] == ("frames",):  # the time of a frame is not its number
-            names = names[1:] or names
-        return cls(heading, names)
 
-    def time(self, cell: str) -> Time:
+class Column(NamedTuple):
+    place: int
+    heading: str
+    units: tuple[str, ...]
+
+    def time(self, cell: str) -> Time | None:
         """A cell that has a unit of its own, such as `90s`, keeps it."""
-        return self._number(cell) if self.names and is_number(cell) else self._clock(cell)
+        return self._number(cell) if self.units and is_number(cell) else self._clock(cell)
 
     def _number(self, cell: str) -> Time:
-        unit = self.names[0]
-        if len(self.names) > 1:
-            if "seconds" not in self.names or re.fullmatch(r"\d+[.,][0-5]\d", cell):
+        unit = self.units[0]
+        if len(self.units) > 1:
+            if "seconds" not in self.units or re.fullmatch(r"\d+[.,][0-5]\d", cell):
                 raise ValueError(f"{cell!r} under {self.heading!r} could be read in two ways. Write it as h:mm:ss.")
             return seconds(cell)
         if unit == "other":
@@ -66,13 +64,13 @@ class Unit(NamedTuple):
         count = seconds(re.sub(r"^([1-9]\d{0,2}),(\d{3})$", r"\1\2", cell))  # these units are counted whole
         return Frames(count) if unit == "frames" else count / _IN_A_SECOND[unit]
 
-    def _clock(self, cell: str) -> Time:
+    def _clock(self, cell: str) -> Time | None:
         places = cell.split(":")
-        if len(places) == 2 and self.names in (("hours",), ("hours", "minutes")):
+        if len(places) == 2 and self.units in (("hours",), ("hours", "minutes")):
             return seconds(cell) * 60
-        if len(places) == len(self.names) > 1 and all(map(str.isdecimal, places)):
-            if self.names[-1] == "frames":
+        if len(places) == len(self.units) > 1 and all(map(str.isdecimal, places)):
+            if self.units[-1] == "frames":
                 return typed_time(":".join(place.zfill(2) for place in ["0", "0", *places][-4:]))
-            if self.names[-1] == "milliseconds":
+            if self.units[-1] == "milliseconds":
                 return seconds(":".join(places[:-1])) + seconds(places[-1]) / 1000
         return typed_time(cell)

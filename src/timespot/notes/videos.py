@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,14 +20,15 @@ _ADDED = re.compile(
 
 
 class NoteVideos:
-    """A video is its content, so a note on any copy of it is a note on it."""
+    """A video is its content, so a note on any copy of it is a note on it. `default` is for files that name none."""
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], default: PathLike | None = None) -> None:
         self._by_path = {entry.path: entry for entry in entries}
         self._names = VideoNames(self._by_path, _WHERE)
         self._by_content = defaultdict(list)
         for entry in entries:
             self._by_content[entry.fingerprint].append(entry)
+        self._default = None if default is None else self.named(os.fspath(default), None)
 
     def places(self, video: Entry) -> list[Entry]:
         return self._by_content[video.fingerprint]
@@ -35,7 +36,7 @@ class NoteVideos:
     def named(self, name: str, beside: Path | None) -> Entry:
         """By a name that was typed, or that a file in the folder `beside` gives."""
         try:
-            if beside is None and _is_other_file(name, self._by_path):
+            if beside is None and os.path.isfile(name) and os.path.realpath(name) not in self._by_path:
                 raise OtherFile(f"The video {name!r} is not in {_WHERE}.", [name])
             found = [self._by_path[path] for path in self._names.matches(name, beside=beside)]
         except OtherFile as other:
@@ -48,26 +49,18 @@ class NoteVideos:
             raise UnclearName(f"{video.path} has changed since it was indexed. Index it again first.")
         return video
 
-    def implied(self, stem: str, beside: Path) -> Entry:
+    def implied(self, file: Path) -> Entry:
         """By the name of a file of notes, less what that adds to a video's."""
-        for name in _shorter(stem):
-            try:
-                return self.named(name, beside)
-            except NoSuchVideo:
-                continue
+        if self._default:
+            return self._default
+        name = file.stem
+        while name:
+            with suppress(NoSuchVideo):
+                return self.named(name, file.parent.resolve())
+            name = name[: added.start()] if (added := _ADDED.search(name)) else ""
         raise UnclearName(
-            f"The video {stem!r} is not in {_WHERE}; or, since the file names no video, name one with --video."
+            f"The video {file.stem!r} is not in {_WHERE}; or, since the file names no video, name one with --video."
         )
-
-
-def _is_other_file(name: PathLike, known: Container[str]) -> bool:
-    return os.path.isfile(name) and os.path.realpath(name) not in known
-
-
-def _shorter(stem: str) -> Iterator[str]:
-    while stem:
-        yield stem
-        stem = stem[: added.start()] if (added := _ADDED.search(stem)) else ""
 
 
 def _content(file: PathLike) -> str:

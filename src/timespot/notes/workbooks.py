@@ -1,15 +1,17 @@
 """The cells of an .xlsx workbook, as a spreadsheet shows them."""
 
 import datetime
+import io
 import re
 import warnings
-import zipfile
 import zlib
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from timespot.core.errors import TimespotError
+from timespot.core.files import read_bytes
 from timespot.notes.headings import MOST_COLUMNS
 from timespot.notes.records import HEAD_ROWS, Cells
 from timespot.notes.written import check_count
@@ -18,31 +20,24 @@ SUFFIXES = ".xlsx", ".xlsm"
 MAX_UNPACKED_BYTES = 64 << 20
 """Of its XML, pictures aside. The most notes that a file may hold take about a third of this."""
 _MOST_ROWS = 1 << 20  # Excel's last
-_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, ValueError, TypeError, SyntaxError, RuntimeError
+_DAMAGE = BadZipFile, zlib.error, OSError, EOFError, LookupError, ValueError, TypeError, SyntaxError, RuntimeError
 
 
-def read_sheets(path: Path) -> dict[str, Cells]:
-    """The rows that hold anything, by the name of their sheet."""
+def read_sheets(path: Path, limit: int) -> dict[str, Cells]:
+    """The rows that hold anything, by the name of their sheet, from a file of at most `limit` bytes."""
     import openpyxl
 
+    file = io.BytesIO(read_bytes(path, limit))
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            _check_unpacked(file, path)
+        parts = ZipFile(file).infolist()  # no more is ever unpacked than the sizes that these give
+        if sum(part.file_size for part in parts if not part.filename.startswith("xl/media/")) > MAX_UNPACKED_BYTES:
+            most = f"{MAX_UNPACKED_BYTES >> 20} MiB, which is the limit"
+            raise TimespotError(f"{path} unpacks to over {most}. Save the sheet of notes alone, or as CSV.")
+        with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            return {sheet.title: _rows(sheet, path) for sheet in book.worksheets}
-    except OSError as error:
-        raise TimespotError(f"Cannot read {path}: {error.strerror or error}.") from error
+            return {sheet.title: rows for sheet in book.worksheets if (rows := _rows(sheet, path))}
     except _DAMAGE as error:
         raise TimespotError(f"{path} is not a readable .xlsx workbook. If it has a password, remove that.") from error
-
-
-def _check_unpacked(file: IO[bytes], path: Path) -> None:
-    """`zipfile` unpacks no more than the size that the archive's directory gives."""
-    with zipfile.ZipFile(file) as archive:
-        size = sum(part.file_size for part in archive.infolist() if not part.filename.startswith("xl/media/"))
-    if size > MAX_UNPACKED_BYTES:
-        limit = f"{MAX_UNPACKED_BYTES >> 20} MiB, which is the limit"
-        raise TimespotError(f"{path} unpacks to over {limit}. Save the sheet of notes alone, or as CSV.")
 
 
 def _rows(sheet: Any, path: Path) -> Cells:

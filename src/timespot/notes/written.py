@@ -1,15 +1,13 @@
 """A note as a file has it. Some of its times cannot be turned into seconds until its video is known."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from timespot.core.clock import is_timecode
-from timespot.core.errors import TimespotError
-from timespot.core.spans import Span
-from timespot.notes.records import seconds
-from timespot.research.datasets.query import Query
+from timespot.core.errors import TimespotError, UsageError
+from timespot.notes.records import name, parse_rows, seconds
 
 MAX_NOTES = 100_000
 """In one file or list: a note every five seconds for 140 hours."""
@@ -25,38 +23,42 @@ class Frames(NamedTuple):
 Time = float | Frames
 
 
-@dataclass(frozen=True)
-class WrittenNote(Query):
-    in_frames: tuple[Time, ...] = ()
-    """Its start and perhaps its end, in place of `spans` and `timestamp`, if either counts frames."""
-    unit_doubt: Literal["milliseconds", "unknown"] | None = None
-    """What its times are if they are too large for seconds. Set only where a table names no unit."""
-    is_implied: bool = False
-    """The file names no video, so `video` is only the file's own name."""
+class WrittenNote(NamedTuple):
+    video: str | Path
+    """Its name; or the path of the file of notes, if that names no video."""
+    text: str
+    start: Time | None
+    end: Time | None = None
+    line: int = 0
+    is_unitless: bool = False
+    """Its table has only whole numbers and names no unit, so they may not be seconds."""
 
 
-def written(video: str | Path, text: str, start: Time, end: Time | None = None, line: int = 0) -> WrittenNote:
-    """`video` is a name, or else the path of a file that names none."""
-    name, is_implied = (video.stem, True) if isinstance(video, Path) else (video, False)
-    if isinstance(start, Frames) or isinstance(end, Frames):
-        times = (start,) if end is None else (start, end)
-        return WrittenNote("", name, text, line=line, is_implied=is_implied, in_frames=times)
-    if end is None:
-        return WrittenNote("", name, text, timestamp=start, line=line, is_implied=is_implied)
-    return WrittenNote("", name, text, (Span(start, end),), line=line, is_implied=is_implied)
+def parse_notes(rows: Sequence[tuple[int, Any]], parse: Callable[[Any], WrittenNote], path: Path) -> list[WrittenNote]:
+    """A note for each row, with the row's line."""
+    return [note._replace(line=line) for (line, _), note in zip(rows, parse_rows(rows, parse, path), strict=True)]
+
+
+def mapped_note(fields: Mapping[str, Any]) -> WrittenNote:
+    """From video, text, and start and end or a timestamp."""
+    start, end, timestamp = (typed_time(fields.get(key)) for key in ("start", "end", "timestamp"))
+    times = (timestamp, None) if start is None else (start, end)
+    return WrittenNote(video_name(fields), str(fields["text"] or ""), *times)
 
 
 def video_name(note: Mapping[str, Any]) -> str:
     """For a listed note whose video is displaced, a name that cannot be taken for the video now at its path."""
-    return f"{note['video']} (an earlier video there)" if note.get("displaced") is True else str(note["video"])
+    video = name(str(note["video"]) if isinstance(note["video"], Path) else note["video"])
+    return f"{video} (an earlier video there)" if note.get("displaced") is True else video
 
 
-def as_written(query: Query) -> WrittenNote:
-    return WrittenNote("", query.video, query.text, query.spans, query.timestamp, line=query.line)
-
-
-def typed_time(text: str) -> Time:
-    return Frames(0, text) if is_timecode(text) else seconds(text)
+def typed_time(time: object) -> Time | None:
+    """From seconds, a clock's time or timecode. None for an empty cell, which a data frame gives as NaN."""
+    if isinstance(time, str):
+        return Frames(0, text) if is_timecode(text := time.strip()) else seconds(text) if text else None
+    if time is not None and not isinstance(time, Real):
+        raise UsageError(f"{time!r:.60} is not a time. Give seconds, or text such as 1:05.")
+    return None if time is None or time != time else float(time)
 
 
 def check_count(count: int, source: object) -> None:

@@ -1,0 +1,78 @@
+"""Files of subtitles, as speech and as notes."""
+
+# ruff: noqa: E501  (one sample file to a line)
+
+import pytest
+
+from timespot import TimespotError
+from timespot.notes.files import read_notes
+from timespot.notes.subtitles import as_speech, read_cues, subtitles_beside
+
+
+def saved(folder, name, text, encoding="utf-8"):
+    (folder / name).write_bytes(text.encode(encoding))
+    return folder / name
+
+
+ASS = """[Script Info]
+ScriptType: v4.00+
+
+[Events]
+Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text
+Comment: 0,0:00:00.00,0:00:03.00,Default,,0,0,0,,check this
+Dialogue: 0,0:00:01.00,0:00:03.00,Default,Ann,0,0,0,,{\\blur3}one\\Ntwo
+Dialogue: 1,0:00:01.00,0:00:03.00,Default,Ann,0,0,0,,{\\i1}one\\Ntwo
+Dialogue: 0,0:00:02.00,0:00:04.00,Sign,,0,0,0,,{\\p1}m 0 0 l 100 0 100 100{\\p0}
+Dialogue: 0,0:00:05.00,0:00:07.00,Default,,0,0,0,,3 & 4
+"""
+CUES = {
+    "ass": ASS,
+    "ssa": ASS.replace("v4.00+", "v4.00").replace(": 0,", ": Marked=0,"),
+    "sbv": "0:00:01.000,0:00:03.000\none two\n\n0:00:05.000,0:00:07.000\n3 & 4\n",
+    "blank first line": "WEBVTT\n\n00:01.000 --> 00:03.000\n \none<00:00:01.500><c> two</c>\n\n00:05.000 --> 00:07.000\n\n3 & 4\n",
+    "tags": "WEBVTT\n\n00:01.000 --> 00:03.000 line:0\n<v.loud Ann Lee><c.red>one</c></v><v Bo>two\n\n00:05.000 --> 00:07.000\n{\\an8}3&nbsp;&amp; <ruby>4<rt>four</rt></ruby>\n",
+    "blocks": "WEBVTT\n\nSTYLE\n::cue { color: red }\n\nintro\n00:01.000 --> 00:03.000\none two\n\nNOTE a\nb\n\n2\n00:05.000 --> 00:07.000\n3 & 4\n\nNOTE end\n",
+    "rolling": "WEBVTT\n\n00:01.000 --> 00:03.000\n \none<00:00:02.000><c> two</c>\n\n00:03.000 --> 00:03.010\none two\n \n\n00:03.010 --> 00:05.000\none two\n3 & 4\n",
+    "no gaps": "1\n00:00:01,000 --> 00:00:03,000\none<br>two\n2\n00:00:05.000-->00:00:07.000\n3 & 4",
+    "double spaced": "1\r\r\n00:00:01,000 --> 00:00:03,000\r\r\none\r\r\ntwo\r\r\n\r\r\n2\r\r\n00:00:05 --> 00:00:07\r\r\n3 & 4\r\r\n",
+    "joined": "\ufeff1\n00:00:01,000 --> 00:00:03,000\none two\n\n\ufeff1\n00:00:05,000 --> 00:00:07,000\n3 & 4\n",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("quirk", CUES)
+def test_a_cue_gives_its_words_once(tmp_path, quirk):
+    path = saved(tmp_path, "w.vtt" if "VTT" in CUES[quirk] else "w.ass" if quirk == "ass" else "w.srt", CUES[quirk])
+    said = as_speech([cue for _, cue in read_cues(path)])
+    assert [each.text for each in said] == [note.text for note in read_notes(path)] == ["one two", "3 & 4"]
+    assert (said[0].start, said[0].end) == (1, 3)
+
+
+def test_words_that_look_like_a_cues_number_or_times_are_kept(tmp_path):
+    text = "1\n00:00:01,000 --> 00:00:03,000\ncount to\n42\n\n2\n00:00:05,000 --> 00:00:07,000\n2 eggs --> bowl\n"
+    text += "\n3\n00:00:08,000 --> 00:00:10,000\nfrom 0:00:01.0 to 0:00:02.0, room\n101\n"
+    notes = [(note.line, note.start, note.text) for note in read_notes(saved(tmp_path, "w.txt", text))]
+    assert notes == [(2, 2, "count to 42"), (7, 6, "2 eggs --> bowl"), (11, 9, "from 0:00:01.0 to 0:00:02.0, room 101")]
+
+
+@pytest.mark.parametrize(
+    "times",
+    ["00:00:O5,000 --> 00:00:07,000", "00:00:05,000 --> 00:07", "00:00:65,000 --> 00:01:07,000",
+     "00:00:05,000 -- 00:00:07,000", "00:00:05,000 --> 00:00:O7,000", "O0:00:05,000 --> 00:00:07,000"],
+)  # fmt: skip
+def test_a_mistyped_time_is_named_and_not_taken_for_words(tmp_path, times):
+    with pytest.raises(TimespotError, match=r"w\.srt, line 6: "):
+        read_cues(saved(tmp_path, "w.srt", f"1\n00:00:01,000 --> 00:00:03,000\na\n\n2\n{times}\nb\n"))
+
+
+def test_a_mistyped_time_in_substation_is_named(tmp_path):
+    with pytest.raises(TimespotError, match=r"w\.ass, line 7: .*0:0O"):
+        read_cues(saved(tmp_path, "w.ass", ASS.replace("0:00:01", "0:0O:01")))
+
+
+@pytest.mark.parametrize(
+    ("other", "name"), [("a.mov", "a.mov.srt"), ("a.cam.mp4", "a.cam.srt"), ("a.de.MP4", "a.de.srt")]
+)
+def test_a_namesakes_subtitles_are_not_this_videos(tmp_path, other, name):
+    video, cues = saved(tmp_path, "a.mp4", ""), saved(tmp_path, name, "")
+    assert subtitles_beside(video) == cues
+    assert subtitles_beside(saved(tmp_path, other, "")) == cues and subtitles_beside(video) is None
