@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 export VIDEO QUERY
 
-.PHONY: demo test lint
+.PHONY: demo test lint light
 
-demo: .venv/installed
+demo: .venv/installed-light
 	@$(BIN)/python examples/demo.py
 
 test: .venv/installed $(if $(shell command -v npm),node_modules/installed)
@@ -18,9 +18,19 @@ lint: .venv/installed node_modules/installed
 	node_modules/.bin/biome ci --error-on-warnings
 	node_modules/.bin/tsc
 
-.venv/installed: pyproject.toml constraints.txt
+# Installs the wheel as a user would, away from the checkout, and runs the main job there.
+light:
+	$(PYTHON) .ci/light.py
+
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,mcp,research,ray,screen]"
+
+.venv/installed-light: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet -c constraints.txt -e .
+	touch $@
+
+.venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev,mcp,ray,research,screen,train]"
 	touch $@
 
 # Only the checks of the viewer's page need these.

@@ -40,11 +40,11 @@ def conflict(platform: str, python: str, macos: str, options: list[str]) -> str 
 
 
 def conflicts(platform: str, python: str, macos: str, options: list[str]) -> dict[str, str]:
-    """The reasons, by the name of the extra that fails, or under "core"."""
+    """The reasons, by the name of the extra that fails, or under "default"."""
     if not conflict(platform, python, macos, [*options, "--all-extras"]):
         return {}
     if reason := conflict(platform, python, macos, options):
-        return {"core": reason}
+        return {"default": reason}
     reasons = {extra: conflict(platform, python, macos, [*options, f"--extra={extra}"]) for extra in extras()}
     return {extra: reason for extra, reason in reasons.items() if reason}
 
@@ -59,7 +59,7 @@ def main() -> int:
         for python in PYTHONS:
             found = [conflicts(platform, python, arguments.macos, pins) for pins in ([], ["-c", "constraints.txt"])]
             print(f"| {system} | {python} | {' | '.join(', '.join(each) or 'none' for each in found)} |", flush=True)
-            failed |= any("core" in each for each in found)
+            failed |= any(set(each) - {"editors"} for each in found)  # that extra exists for where there is no wheel
             if arguments.why:
                 for name, reason in (pair for each in found for pair in each.items()):
                     print(f"{name}: {reason}", file=sys.stderr)

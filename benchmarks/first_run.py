@@ -1,4 +1,4 @@
-"""The first run, a one-off search, and the towers' speed and agreement with fp32 transformers.
+"""The first run, a one-off search, and the towers' speed and agreement with fp32.
 
 With RELEASE set to the `src` of another release, that is measured too. Each starts from an empty cache in WORK, with
 the models already downloaded. Only the demo's search of pictures is run, which
@@ -55,12 +55,12 @@ def run(arguments, environment, folder):
 
 
 def write_inputs(sets, work):
-    """Real sentences and pictures, and their vectors from transformers in fp32."""
+    """Real sentences and pictures, and their vectors in fp32."""
     from timespot.media.decode.probe import inspect
     from timespot.models.encoder.rows import row_pictures
     from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
     from timespot.models.encoder.text import Tower
-    from timespot.models.encoder.vision import TorchVision
+    from timespot.models.encoder.torch_vision import TorchVision
 
     spec, rng, labelled, pictures = encoder_spec(DEFAULT_ENCODER), np.random.default_rng(0), [], []
     for labels in sorted(sets.glob("*/labels.jsonl")):
@@ -71,8 +71,8 @@ def write_inputs(sets, work):
             pictures += row_pictures(video, spec, range(row, row + 1))
     kinds = {"Labelled sentences": labelled, "Single words": WORDS, "Other languages": OTHER_LANGUAGES}
     (work / "sentences.json").write_text(json.dumps(kinds))
-    tower = Tower(DEFAULT_ENCODER)
-    expected = {kind: tower.exact_vectors(sentences) for kind, sentences in kinds.items()}
+    tower = Tower(DEFAULT_ENCODER, exact=True)
+    expected = {kind: tower.vectors(sentences) for kind, sentences in kinds.items()}
     expected["Pictures"] = TorchVision(spec, "cpu", half=False)(np.stack(pictures))
     np.savez(work / "expected.npz", pictures=np.stack(pictures), **expected)
 

@@ -18,8 +18,9 @@ import av
 import timespot
 from common import command, measured, other_release, seconds
 from footage_sets import print_table
+from timespot.models.devices import cpu_has_bf16
 from timespot.models.encoder.spec import DEFAULT_ENCODER
-from timespot.models.hub import cpu_has_bf16, model_folder
+from timespot.models.hub import model_folder
 
 MOVING = "crop=iw*0.8:ih*0.8:iw*0.1*(1+sin(t)):ih*0.1*(1+cos(1.7*t)),"
 H264 = ["-c:v", "libx264", "-preset", "superfast", "-b:v", "10M", "-sc_threshold", "0"]

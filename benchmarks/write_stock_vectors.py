@@ -17,5 +17,5 @@ if __name__ == "__main__":
     folder = Path(zero_shot.__file__).parent
     sentences = (folder / "background.txt").read_text().splitlines()
     sentences += [each for kind in tomllib.loads((folder / "actions.toml").read_text()).values() for each in kind]
-    vectors = Tower(DEFAULT_ENCODER).exact_vectors(sentences)
+    vectors = Tower(DEFAULT_ENCODER, exact=True).vectors(sentences)
     np.savez_compressed(stock.FILE, sentences=sentences, vectors=vectors.astype(np.float16))

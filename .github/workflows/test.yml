@@ -30,6 +30,20 @@ jobs:
       - run: python -m pip install uv
       - run: python .ci/resolve.py --why
 
+  light:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-15, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - run: python .ci/light.py
+
   test:
     strategy:
       fail-fast: false
@@ -58,7 +72,7 @@ jobs:
         if: runner.os == 'macOS'
         run: brew install espeak-ng
 
-      - run: python -m pip install --no-cache-dir -c constraints.txt -e ".[dev,mcp,research,ray,screen]"
+      - run: python -m pip install --no-cache-dir -c constraints.txt -e ".[dev,mcp,ray,research,screen,train]"
       - name: Install a browser
         run: python -m playwright install --with-deps chromium
       - run: npm install
