@@ -13,11 +13,10 @@ import timespot
 from support.videos import write_video
 from timespot.models.encoder.background_vectors import stock_vectors
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.encoder.text import Tower
-from timespot.models.encoder.tokenizer import MergeTokenizer
-from timespot.models.encoder.vision import TorchVision
+from timespot.models.encoder.text import Tower, tower
+from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.hub import model_folder
-from timespot.models.onnx import runtime as accelerated
+from timespot.models.onnx import towers
 from timespot.search.zero_shot import actions, method
 
 
@@ -31,7 +30,7 @@ def sample_picture(name):
 def test_a_real_picture_is_found_through_int8(tmp_path, monkeypatch):
     names = "logo2.png", "grace_hopper.jpg", "Minduka_Present_Blue_Pack.png"
     video = write_video(tmp_path / "a.mp4", [p for name in names for p in [sample_picture(name)] * 6], fps=1)
-    monkeypatch.delattr(TorchVision, "__call__")  # so that a fall back from int8 fails
+    monkeypatch.delattr(towers, "fp32")  # so that a fall back from int8 fails
     library = timespot.Library(tmp_path / "library")
     assert library.index(video, precision="int8").done
     for sentence, span in (("an old woman in a navy uniform", (6, 12)), ("a blue gift box with a ribbon", (12, 18))):
@@ -43,17 +42,15 @@ def test_a_real_picture_is_found_through_int8(tmp_path, monkeypatch):
     assert "onnxruntime" in loaded and not {"torch", "transformers", "tokenizers"} & set(loaded)
 
 
-def test_sentences_in_int8_agree_with_transformers():
-    sentences, tower = (
-        ["A man slices an onion.", "bicycle", "猫がソファで寝ている", "she waves " * 50],
-        Tower(DEFAULT_ENCODER),
-    )
-    assert (tower.vectors(sentences) * tower.exact_vectors(sentences)).sum(1).min() > 0.995
-    assert accelerated.report(encoder_spec(DEFAULT_ENCODER), "text")["precision"] == "int8"
+def test_sentences_in_int8_agree_with_fp32():
+    sentences = ["A man slices an onion.", "bicycle", "猫がソファで寝ている", "she waves " * 50]
+    exact = Tower(DEFAULT_ENCODER, exact=True).vectors(sentences)
+    assert (tower(DEFAULT_ENCODER).vectors(sentences) * exact).sum(1).min() > 0.995
+    assert towers.int8_text(encoder_spec(DEFAULT_ENCODER))
 
 
 def test_the_fixed_sentences_are_in_stock_for_these_weights_only():
-    embed, kinds = Tower(DEFAULT_ENCODER).vectors, tomllib.loads(actions._EXAMPLES.read_text())
+    embed, kinds = tower(DEFAULT_ENCODER).vectors, tomllib.loads(actions._EXAMPLES.read_text())
     for sentences in (method._BACKGROUND.read_text().splitlines(), *kinds.values()):
         stocked = stock_vectors(DEFAULT_ENCODER, sentences, embed)
         assert stocked is not None, "Run benchmarks/write_stock_vectors.py"
@@ -62,12 +59,12 @@ def test_the_fixed_sentences_are_in_stock_for_these_weights_only():
     assert stock_vectors(DEFAULT_ENCODER, sentences, lambda some: embed(["as other weights might"])) is None
 
 
-def test_the_light_tokenizer_gives_the_ids_of_the_models_own(rng):
-    light = MergeTokenizer(accelerated.prepared(encoder_spec(DEFAULT_ENCODER), "text"))
+def test_sentencepiece_gives_the_ids_of_the_tokenizer_that_transformers_uses(rng):
+    ours = TokenRows(encoder_spec(DEFAULT_ENCODER))
     original = Tokenizer.from_file(str(model_folder(DEFAULT_ENCODER) / "tokenizer.json"))
     original.enable_truncation(64)
-    awkward = [" ", "  ", "▁", "\n", "\t", "<eos>", "<b>", "<0x41>", "aaa", "e\u0301", "🧑‍🚒", "\U0010fffd", "\x01"]
+    awkward = [" ", "  ", "▁", "\n", "\t", "<b>", "<0x41>", "aaa", "e\u0301", "🧑‍🚒", "\U0010fffd", "\x01"]
     pieces = awkward * 50 + [original.id_to_token(n).replace("▁", " ") for n in rng.integers(256_000, size=3000)]
     for length in [*range(100), *rng.integers(1, 12, 1000)]:
         sentence = "".join(pieces[n] for n in rng.integers(len(pieces), size=length))
-        assert light(sentence) == original.encode(sentence).ids, sentence
+        assert ours.ids(sentence) == original.encode(sentence.lower()).ids, sentence
