@@ -1,0 +1,114 @@
+"""Installs the wheel with no extras, in a new environment outside the checkout, and does the main job there.
+
+It starts from an empty timespot cache, with the default models and the demo's samples. Only downloads are shared.
+"""
+
+import csv
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+import venv
+from contextlib import chdir
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+HEAVY = {"torch", "transformers", "accelerate", "tensorboard"}
+MOST_BYTES = 800e6
+SCRIPTS = Path("environment", "Scripts" if sys.platform == "win32" else "bin")
+
+
+def run(program: str, *arguments: object) -> str:
+    command = [str(SCRIPTS.resolve() / program), *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
+
+
+def expect(what: str, holds: object, found: object) -> None:
+    if not holds:
+        sys.exit(f"The light install fails to {what}: {found}")
+
+
+def install() -> None:
+    venv.create(SCRIPTS.parent, with_pip=True, symlinks=sys.platform != "win32")
+    run("pip", "wheel", "--quiet", "--no-deps", ROOT)
+    run("pip", "install", "--quiet", "--compile", "-c", ROOT / "constraints.txt", *Path().glob("*.whl"))
+    packages = {package["name"].lower() for package in json.loads(run("pip", "list", "--format=json"))}
+    expect("leave out the heavy packages", not packages & HEAVY, packages & HEAVY)
+    size = sum(Path(folder, name).lstat().st_size for folder, _, names in os.walk(SCRIPTS.parent) for name in names)
+    expect("stay small", size < MOST_BYTES, f"{size / 1e6:.0f} MB")
+    print(f"The light install has {len(packages)} packages in {size / 1e6:.0f} MB.", flush=True)
+
+
+def search(sentence: str, *options: str) -> tuple[str, float]:
+    """The best moment's file name and middle."""
+    best = json.loads(run("timespot", "search", sentence, "--json", *options))["moments"][0]
+    return Path(best["video"]).name, (best["start"] + best["end"]) / 2
+
+
+def main_job() -> None:
+    run("python", ROOT / "examples" / "demo.py")  # it leaves its samples in demo/
+    run("timespot", "index", "demo/bikes.mp4", "demo/call.wav", "--precision", "int8")
+    name, middle = found = search("a bicycle parked against a wall")
+    expect("find a picture", name == "bikes.mp4" and middle > 6, found)
+    name, middle = found = search("someone lives in New Jersey")
+    expect("find speech", name == "call.wav" and 12 < middle < 22, found)
+    steps = json.loads(run("timespot", "steps", "demo/bikes.mp4", "demo/steps.txt", "--json"))["steps"]
+    expect("place steps", steps[0]["start"] < 3 and steps[-1]["end"] > 7, steps)
+    run("timespot", "notes", "add", "bikes", "3-4.5", "the Gazelle")
+    name, middle = found = search("where is the Gazelle?", "--top", "1", "--export", "found.csv")
+    expect("find a note", name == "bikes.mp4" and 3 < middle < 4.5, found)
+    rows = list(csv.reader(Path("found.csv").read_text("utf-8").splitlines()))
+    expect("export a table", len(rows) == 2 and "bikes.mp4" in str(rows[1]), rows)
+    search("where is the Gazelle?", "--top", "1", "--export", "found.mp4")
+    reel = json.loads(run("timespot", "probe", "found.mp4", "--json"))
+    expect("export a reel", 1 < reel["duration"] < 10, reel)
+    page, moments = served("a bicycle parked against a wall")
+    expect("serve", "<title>" in page and Path(moments[0]["video"]).name == "bikes.mp4", moments)
+    (Path("demo") / "spans.jsonl").write_text('{"video": "bikes", "text": "a bicycle", "start": 1, "end": 2}')
+    train = [SCRIPTS.resolve() / "timespot", "train", "spotter", "demo/spans.jsonl", "--features=demo", "--out=model"]
+    refusal = subprocess.run(train, capture_output=True, encoding="utf-8").stderr
+    expect("name the extra that training needs", "timespot[train] @ file:" in refusal, refusal)
+
+
+def served(sentence: str) -> tuple[str, list[dict]]:
+    """The viewer's page, and the moments that its server finds."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    address, fetch = f"http://127.0.0.1:{port}", urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    with subprocess.Popen([SCRIPTS.resolve() / "timespot", "serve", f"--port={port}"]) as server:
+        try:
+            while not is_listening(port):
+                expect("start serving", server.poll() is None, server.returncode)
+                time.sleep(0.2)
+            body, headers = json.dumps({"q": sentence}).encode(), {"Content-Type": "application/json"}
+            answer = fetch(urllib.request.Request(f"{address}/api/search", body, headers))
+            return fetch(address).read().decode(), json.load(answer)["moments"]
+        finally:
+            server.terminate()
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def use_own_folders() -> None:
+    """For the cache, only Linux has a variable."""
+    for name in [name for name in os.environ if name.startswith(("PYTHON", "TIMESPOT_")) or name in ("VIDEO", "QUERY")]:
+        del os.environ[name]
+    os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
+    os.environ["TIMESPOT_LIBRARY"] = os.fspath(Path("library").resolve())
+    os.environ["XDG_CACHE_HOME"] = os.environ["XDG_DATA_HOME"] = os.fspath(Path("home").resolve())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        os.environ.pop("PYTHONPATH", None)
+        install()
+        use_own_folders()
+        main_job()
+    print("The light install indexes, searches, places steps, learns from a note, exports and serves.")
