@@ -6,13 +6,15 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
+from timespot.index.leftovers import changing, prune_derived
 from timespot.index.sources import missing_videos
 from timespot.media.discovery.names import UnclearName, VideoNames
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.folder import LibraryFolder
-from timespot.store.leftovers import changing
+from timespot.store.migration import drop_old_catalogue
 from timespot.store.settings import Settings, is_under
 
 log = logging.getLogger(__name__)
@@ -29,7 +31,7 @@ def forget(folder: LibraryFolder, names: Sequence[Path]) -> list[str]:
             copies = [place for place in places if place not in going and (place in current or place.is_there())]
             staying += copies[:1]
             going.update(() if copies else places)
-    _drop(folder, going)
+    drop_places(folder, going)
     if staying:
         log.info("Copies of %d stay in the library, such as %s.", len(staying), staying[0].path)
     return [place.path for place in named]
@@ -42,11 +44,35 @@ def forget_missing(folder: LibraryFolder, names: Sequence[Path] | None) -> list[
         gone = [place for places in missing for place in places]
         named = {place for name in names for place in _among_missing(folder, name, gone)}
         missing = [places for places in missing if not named.isdisjoint(places)]
-    _drop(folder, [place for places in missing for place in places])
-    if names is None and (unlisted := folder.unlisted()):
-        folder.drop_tracks(unlisted)
+    drop_places(folder, [place for places in missing for place in places])
+    if names is None and (unlisted := unlisted_contents(folder)):
+        drop_tracks(folder, unlisted)
         log.info("Also dropped what was stored of %d videos that the catalogue does not list.", len(unlisted))
     return [places[0].path for places in missing]
+
+
+def unlisted_contents(folder: LibraryFolder) -> list[str]:
+    """Those that have tracks but no place, as after the catalogue was deleted and only partly made again."""
+    listed = {entry.fingerprint for entry in folder.catalogue.every_place()}
+    return sorted(folder.contents() - listed) if listed else []
+
+
+def drop_places(folder: LibraryFolder, places: Collection[Entry]) -> None:
+    """And all that is stored of the videos that have no other, but for their notes."""
+    if going := {(place.path, place.fingerprint) for place in places}:
+        staying = {e.fingerprint for e in folder.catalogue.every_place() if (e.path, e.fingerprint) not in going}
+        with changing(folder):  # a kill may have left a part of a transcript
+            drop_tracks(folder, sorted({place.fingerprint for place in places} - staying))
+            drop_old_catalogue(folder.path)
+            folder.catalogue.remove(going)  # last, so that a kill leaves no transcript that it does not know of
+
+
+def drop_tracks(folder: LibraryFolder, contents: Sequence[str]) -> None:
+    """And all that was derived from them."""
+    for tracks, content in product(folder.every_tracks(), contents):
+        tracks.remove(content)
+    prune_derived(folder)
+    folder.recordings.remove(contents)
 
 
 def _among_missing(folder: LibraryFolder, name: Path, gone: Sequence[Entry]) -> list[Entry]:
@@ -61,12 +87,6 @@ def _among_missing(folder: LibraryFolder, name: Path, gone: Sequence[Entry]) -> 
     return []
 
 
-def _drop(folder: LibraryFolder, places: Collection[Entry]) -> None:
-    if places:
-        with changing(folder):  # a kill may have left a part of a transcript
-            folder.forget(places)
-
-
 def _meant(folder: LibraryFolder, name: Path, entries: Sequence[Entry], every: Sequence[Entry]) -> list[Entry]:
     """A folder means every video that has been in it. A file means only the one that was there last."""
     if own := [entry for entry in entries if entry.path == os.path.realpath(name)]:
@@ -76,7 +96,7 @@ def _meant(folder: LibraryFolder, name: Path, entries: Sequence[Entry], every: S
     under = [place for place in every if is_under(place.path, reached)]
     if under or os.path.realpath(name) in settings.folders:  # a folder may have no videos yet
         return under
-    return folder.scope(name, entries)
+    return folder.videos.scope(name, entries)
 
 
 def _passing_over(names: Sequence[Path], places: Sequence[Entry], old: Settings) -> Settings:

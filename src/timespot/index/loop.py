@@ -32,6 +32,7 @@ class Destination(Protocol):
 
     def settle(self, file: VideoFile, *, succeeded: bool) -> None:
         """Called once the track is there or has failed."""
+        return
 
 
 def extract_tracks(

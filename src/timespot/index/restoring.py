@@ -7,9 +7,10 @@ import numpy as np
 
 from timespot.core.channels import PICTURE
 from timespot.core.errors import TimespotError
+from timespot.index.extractors.picture import PictureExtractor
 from timespot.media.decode.probe import inspect
+from timespot.models.encoder.rows import encode_rows
 from timespot.models.encoder.spec import encoder_spec
-from timespot.search.picture.encoding import Lens
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 
@@ -25,7 +26,8 @@ def restore_manifest(folder: LibraryFolder, encoder: str) -> None:
     if agreement is None:
         log.warning("No indexed video is at hand to check that %s is this library's encoder.", encoder)
     elif agreement < _SAME_ENCODER:
-        raise TimespotError(f"The features in {folder.path} are not those of {encoder}. Name theirs with --encoder.")
+        cause = f"The features in {folder.path} are not those of {encoder}."
+        raise TimespotError(cause, "Name theirs with --encoder.", kind="other-encoder")
     folder.start(encoder, encoder_spec(encoder).stride)
 
 
@@ -33,5 +35,6 @@ def _agreement(folder: LibraryFolder, entry: Entry, encoder: str) -> float | Non
     """The cosine of a video's stored first row with a fresh one; None if the stored one is damaged."""
     if (rows := folder.tracks(PICTURE).mapped(entry.fingerprint)) is None:
         return None
-    stored, (fresh,) = np.array(rows[0], np.float32), Lens(encoder).rows(inspect(Path(entry.path)), [0])
+    stored, video = np.array(rows[0], np.float32), inspect(Path(entry.path))
+    ((fresh,),) = encode_rows(video, PictureExtractor(encoder, "auto", 0).vision(video), [0])
     return float(stored @ fresh) if stored.shape == fresh.shape else 0.0

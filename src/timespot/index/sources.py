@@ -46,9 +46,10 @@ def remembered_files(folder: LibraryFolder, *, sounds: bool) -> Found:
 def check_remembers(folder: LibraryFolder) -> None:
     folders = folder.settings.folders
     if not folders and not folder.catalogue.entries():
-        raise UsageError(f"The library {folder.path} has no folders yet. Name one: timespot index FOLDER")
+        cause = f"The library {folder.path} has no folders yet."
+        raise UsageError(cause, "Name one: timespot index FOLDER", kind="no-folders")
     if not folders:
-        log.warning("This library knows only single files. To have new ones found, run: timespot index FOLDER")
+        log.warning("This library knows only single files. To have new ones found, index their folder.")
 
 
 def present_files(folder: LibraryFolder, *, sounds: bool, roots: Collection[str] | None = None) -> Found:
@@ -67,7 +68,7 @@ def present_files(folder: LibraryFolder, *, sounds: bool, roots: Collection[str]
     found.footage -= unwanted
     known -= {Path(path) for path, why in found.skipped.items() if why.endswith(LEADS_OUT)}
     found.skipped |= dict.fromkeys(sorted(absent), "a folder that is not there now")
-    found.skipped |= dict.fromkeys(sorted(map(str, unwanted)), "forgotten; give its path to have it back")
+    found.skipped |= dict.fromkeys(sorted(map(str, unwanted)), "forgotten; add it or its folder again to have it back")
     return found.add(file for file in known - found.footage if sounds or file.suffix.lower() not in SOUND_SUFFIXES)
 
 

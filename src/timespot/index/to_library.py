@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from timespot.core.report import Report, attempt
 from timespot.core.rows import row_count
 from timespot.index.extractors.base import Extractor, Origin
 from timespot.index.extractors.picture import PictureExtractor, QuickExtractor
+from timespot.index.forgetting import drop_places, drop_tracks
+from timespot.index.leftovers import changing
 from timespot.index.loop import extract_tracks
 from timespot.index.plan import settle_report, usable_file
 from timespot.media.discovery.identity import VideoFile
@@ -21,7 +23,6 @@ from timespot.media.discovery.kinds import SOUND_SUFFIXES
 from timespot.models.encoder.spec import encoder_spec
 from timespot.store.catalogue import by_content
 from timespot.store.folder import QUICK, LibraryFolder
-from timespot.store.leftovers import changing
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,7 @@ def index_videos(
 ) -> None:
     """Give every video each of those channels' tracks, one channel after another; or only its quick pass."""
     if isinstance(picture := extractors.get(PICTURE), PictureExtractor):
-        picture.known_rows = folder.coarse.of
+        picture.known_rows = folder.pictures.coarse
         extractors = {QUICK: QuickExtractor(picture)} | ({} if quick else extractors)
     files = _Files(extractors, report)
     places, new = _identify(folder, paths, files, progress)
@@ -88,7 +89,6 @@ def index_videos(
     with changing(folder) if folder.encoder else nullcontext():
         _catalogue(folder, new)
         folder.recordings.fill_in(progress)
-        outcome = Report(failed=report.failed, warnings=report.warnings)
         for name, extractor in extractors.items():
             destination = _LibraryTracks(folder, name, extractor, places)
             missing = [file for file in files.opened(destination.wanted()) if not destination.has(file)]
@@ -97,14 +97,14 @@ def index_videos(
                 picture.seconds = extractor.seconds
                 if extractor.seconds < _WORTH_A_QUICK_PASS and not quick:
                     continue
-            extract_tracks([(file, extractor.blocks) for file in missing], extractor, destination, outcome, progress)
-    settle_report(report, paths, outcome)
+            extract_tracks([(file, extractor.blocks) for file in missing], extractor, destination, report, progress)
+    settle_report(report, map(str, paths))
 
 
 class _Files:
     """Opens each file of a run once, if at all. A bad one is reported and left out."""
 
-    def __init__(self, channels: Container[str], report: Report) -> None:
+    def __init__(self, channels: Collection[str], report: Report) -> None:
         self.channels, self._report, self._opened = channels, report, dict[Path, VideoFile]()
 
     def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
@@ -119,15 +119,15 @@ class _Files:
 def _identify(
     folder: LibraryFolder, paths: Sequence[Path], files: _Files, progress: Progress
 ) -> tuple[Places, list[VideoFile]]:
-    """Where each video lies among the paths; and the files that the catalogue does not have as they are."""
+    """Where each video lies among the paths; and the files that are new, changed, or lack a track, opened anew."""
     known = {entry.path: entry for entry in folder.catalogue.recorded()}
-    places, new, finished = defaultdict[str, list[Path]](list), [], folder.picture_stamps()
-    heard = folder.tracks(SPEECH).stamps()  # a video that the first release indexed has none, and is measured anew
+    places, new, finished = defaultdict[str, list[Path]](list), [], folder.pictures.stamps()
+    others = [folder.tracks(channel).stamps() for channel in files.channels if channel not in (QUICK, PICTURE)]
     for number, path in enumerate(paths):
         progress("Checking files", number, len(paths))
         entry = known.get(str(path))
         is_settled = entry and entry.ready == (entry.fingerprint in finished) and entry.is_untouched()
-        if entry and is_settled and (entry.fingerprint in heard or SPEECH not in files.channels):
+        if entry and is_settled and all(entry.fingerprint in tracks for tracks in others):
             places[entry.fingerprint].append(path)
             continue
         for file in files.opened([path]):
@@ -145,16 +145,15 @@ def _catalogue(folder: LibraryFolder, files: Sequence[VideoFile]) -> None:
             folder.notes.pass_on(old.fingerprint, file.fingerprint, keep=has_copy)
             if not has_copy:
                 folder.collections.pass_on(old.fingerprint, file.fingerprint)
-            folder.forget([old])
-        if _is_of_another_length(folder, file):
-            log.info("%s is not as long as an earlier release measured, so it is indexed again.", file.video.path)
-            folder.drop_tracks([file.fingerprint])
+            drop_places(folder, [old])
+        if _misfits(folder, file):
+            log.info("The features of %s do not fit its length, so it is indexed again.", file.video.path)
+            drop_tracks(folder, [file.fingerprint])
         _record(folder, file)
     folder.recordings.save({file.fingerprint: file.video.tags for file in files})
 
 
-def _is_of_another_length(folder: LibraryFolder, file: VideoFile) -> bool:
-    """As for recordings joined into one file, of which the first release saw only a part."""
+def _misfits(folder: LibraryFolder, file: VideoFile) -> bool:
     rows = folder.tracks(PICTURE).mapped(file.fingerprint)
     return rows is not None and abs(len(rows) - row_count(file.video.duration, folder.stride)) > _ROWS_APART
 

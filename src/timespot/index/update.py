@@ -1,8 +1,8 @@
-"""One run of `index`: from what it was given, or else what the library remembers, to a library that is up to date."""
+"""The one way to index: from some paths, or those that a library remembers, to a library that is up to date."""
 
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from timespot.core.channels import PICTURE, SPEECH
@@ -12,6 +12,7 @@ from timespot.core.report import Report
 from timespot.index import sources
 from timespot.index.extractors.base import Hearing
 from timespot.index.feature_folders.importing import import_features
+from timespot.index.forgetting import unlisted_contents
 from timespot.index.plan import checked_extractors
 from timespot.index.restoring import restore_manifest
 from timespot.index.to_library import index_videos
@@ -29,12 +30,14 @@ log = logging.getLogger(__name__)
 class Options:
     """The arguments of `Library.index`."""
 
-    encoder: str | None
-    precision: Precision
-    channels: str | Iterable[str] | None
-    narration: bool | None
-    hearing: Hearing
-    quick: bool
+    encoder: str | None = None
+    precision: Precision = "auto"
+    channels: str | Iterable[str] | None = None
+    narration: bool | None = None
+    hearing: Hearing = field(default_factory=Hearing)
+    quick: bool = False
+    remember: bool = True
+    """Whether the library's settings take on these folders and channels. If not, they are for this run only."""
 
 
 def update(
@@ -58,7 +61,7 @@ def update(
     if footage or paths is None:
         _index_footage(folder, footage, options, report, progress)
         report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
-    if paths is None and (unlisted := folder.unlisted()):
+    if paths is None and (unlisted := unlisted_contents(folder)):
         remedy = "Give their files to timespot index to have them back, or drop them with: timespot forget --missing"
         log.warning("The catalogue does not list %d videos whose features are stored. %s", len(unlisted), remedy)
     if (is_narration := options.narration) is not None:
@@ -72,12 +75,15 @@ def _index_footage(
     wanted, encoder = options.channels or folder.settings.channels, options.encoder or folder.encoder or DEFAULT_ENCODER
     extractors = checked_extractors(wanted, encoder, options.precision, options.hearing)
     if options.quick and PICTURE not in extractors:
-        raise UsageError("A quick pass is of the picture. Add that to --channels.")
+        raise UsageError(
+            "A quick pass is of the picture.", "Add that to --channels.", kind="channel-needed", channel=PICTURE
+        )
     sounds = SPEECH in extractors and not options.quick
     found = look_through(paths, sounds=sounds) if paths else sources.remembered_files(folder, sounds=sounds)
-    sources.remember_links(folder, found)
-    sources.remember(folder, paths)
-    if options.channels:
+    if options.remember:
+        sources.remember_links(folder, found)
+        sources.remember(folder, paths)
+    if options.remember and options.channels:
         folder.change_settings(lambda old: replace(old, channels=list(extractors)))
     report.skipped |= found.skipped
     index_videos(folder, found.in_order(), extractors, report, progress, quick=options.quick)

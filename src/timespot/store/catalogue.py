@@ -19,16 +19,13 @@ from timespot.media.discovery.drives import is_on_absent_drive
 from timespot.media.discovery.identity import Stamp, fingerprint
 from timespot.media.discovery.walk import recording_order
 from timespot.store.database import Database
+from timespot.store.migration import adapt_catalogue
 
-_SCHEMA = """CREATE TABLE videos (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL,
-    duration REAL NOT NULL, size INTEGER NOT NULL, modified INTEGER NOT NULL, ready INTEGER NOT NULL
-); CREATE INDEX by_content ON videos (fingerprint)"""
-_FORMER = """CREATE TABLE IF NOT EXISTS former (
-    id INTEGER NOT NULL, path TEXT NOT NULL, fingerprint TEXT NOT NULL,
-    duration REAL NOT NULL, size INTEGER NOT NULL, modified INTEGER NOT NULL, ready INTEGER NOT NULL,
-    PRIMARY KEY (fingerprint, path)
-)"""
+_COLUMNS = """fingerprint TEXT NOT NULL,
+    duration REAL NOT NULL, size INTEGER NOT NULL, modified INTEGER NOT NULL, ready INTEGER NOT NULL"""
+_SCHEMA = f"""CREATE TABLE videos (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, {_COLUMNS});
+CREATE TABLE former (id INTEGER NOT NULL, path TEXT NOT NULL, {_COLUMNS}, PRIMARY KEY (fingerprint, path));
+CREATE INDEX by_content ON videos (fingerprint)"""
 _TABLES = "videos", "former"
 
 State = Literal["ready", "indexing", "missing", "changed"]
@@ -46,7 +43,7 @@ class Entry:
     modified: int
     ready: bool
     coarse: bool = field(default=False, compare=False)
-    """It is not ready, but has had its quick pass. No column holds this: `LibraryFolder` sets it."""
+    """It is not ready, but has had its quick pass. No column holds this: `Videos` sets it."""
 
     @property
     def has_picture(self) -> bool:
@@ -121,7 +118,7 @@ def at_hand(named: Iterable[Entry], entries: Iterable[Entry]) -> list[Entry]:
 class Catalogue:
     def __init__(self, folder: Path) -> None:
         remedy = "Delete it and give timespot index the same paths again; their features and notes will be reused."
-        self._database = Database(folder / "catalogue.sqlite", _SCHEMA, remedy)
+        self._database = Database(folder / "catalogue.sqlite", _SCHEMA, remedy, version=2, adapt=adapt_catalogue)
 
     def entries(self) -> list[Entry]:
         """One for each path, the oldest first. A former place is looked at only if its video is at no other."""
@@ -139,7 +136,7 @@ class Catalogue:
 
     def every_place(self) -> list[Entry]:
         """The former ones too, so that a path may occur more than once."""
-        return [entry for table in self._tables() for entry in table]
+        return self._where("TRUE")
 
     def displaced(self) -> list[Entry]:
         """The videos whose every place has been taken by another, such as those of a card that was swapped."""
@@ -173,7 +170,6 @@ class Catalogue:
         """Enter a file. What its path held before, and the places that its content has left, become former ones."""
         with self._database.transaction() as connection:
             run = connection.execute
-            run(_FORMER)
             _retire(connection, "path = ? AND fingerprint != ?", path, content)
             if not run("UPDATE videos SET size = ?, modified = ? WHERE path = ?", (*stamp, path)).rowcount:
                 for number, old in run("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
@@ -189,18 +185,16 @@ class Catalogue:
         """By path and content."""
         places = list(places)
         with self._database.transaction() as connection:
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute(_FORMER)
             for table in _TABLES:
                 connection.executemany(f"DELETE FROM {table} WHERE path = ? AND fingerprint = ?", places)
 
-    def _tables(self) -> list[list[Entry]]:
-        tables = self._database.read_tables(_TABLES, "ORDER BY id")
-        return [[Entry(*row) for row in rows] for rows in tables]
+    def _tables(self, condition: str = "TRUE", *values: object) -> list[list[Entry]]:
+        with self._database.reading() as connection:
+            tables = (connection.execute(f"SELECT * FROM {t} WHERE {condition} ORDER BY id", values) for t in _TABLES)
+            return [[Entry(*row) for row in rows] for rows in tables]
 
-    def _where(self, condition: str, value: object) -> list[Entry]:
-        tables = self._database.read_tables(_TABLES, f"WHERE {condition} ORDER BY id", value)
-        return [Entry(*row) for rows in tables for row in rows]
+    def _where(self, condition: str, *values: object) -> list[Entry]:
+        return [entry for table in self._tables(condition, *values) for entry in table]
 
 
 def _retire(connection: Connection, condition: str, *values: object) -> None:

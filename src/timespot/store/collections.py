@@ -4,11 +4,9 @@ The caller picks every id, so a change that is sent twice is made once.
 """
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Evidence, Span
@@ -35,10 +33,6 @@ class Origin:
     score: float | None = None
     evidence: list[Evidence] = field(default_factory=list)
 
-    @classmethod
-    def of(cls, fields: dict[str, Any]) -> "Origin":
-        return replace(cls(**fields), evidence=[Evidence(**reason) for reason in fields["evidence"]])
-
 
 @dataclass(frozen=True)
 class Kept:
@@ -60,7 +54,7 @@ class Collection:
 
 
 class NoSuchCollection(TimespotError):
-    pass
+    """It has been deleted."""
 
 
 class Collections:
@@ -69,9 +63,11 @@ class Collections:
 
     def all(self) -> list[Collection]:
         """The oldest first."""
-        names, moments = self._database.read_tables(["collections", "moments"], "ORDER BY rowid")
+        with self._database.reading() as connection:
+            names = connection.execute("SELECT * FROM collections ORDER BY rowid").fetchall()
+            moments = connection.execute("SELECT * FROM moments ORDER BY position, id").fetchall()
         found = {key: Collection(key, name, []) for key, name in names}
-        for collection, _, key, content, path, start, end, text, origin in sorted(moments):
+        for collection, _, key, content, path, start, end, text, origin in moments:
             found[collection].moments.append(Kept(key, content, path, Span(start, end), text, _origin(origin)))
         return list(found.values())
 
@@ -104,7 +100,8 @@ class Collections:
             origin = json.dumps(moment.origin and asdict(moment.origin))
             row = collection, position, moment.id, moment.content, moment.path, *moment.span, moment.text, origin
             connection.execute("INSERT OR REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-            _renumber(connection, collection, order)
+            places = [(place, collection, key) for place, key in enumerate(order)]
+            connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", places)
 
     def remove(self, collection: str, moment: str) -> None:
         with self._database.transaction() as connection:
@@ -119,15 +116,13 @@ class Collections:
 
 def _order(connection: Connection, collection: str) -> list[str]:
     if not connection.execute("SELECT 1 FROM collections WHERE id = ?", (collection,)).fetchone():
-        raise NoSuchCollection("That collection has been deleted, perhaps in another window.")
+        raise NoSuchCollection(
+            "That collection has been deleted, perhaps in another window.", kind="no-such-collection"
+        )
     rows = connection.execute("SELECT id FROM moments WHERE collection = ? ORDER BY position", (collection,))
     return [key for (key,) in rows]
 
 
-def _renumber(connection: Connection, collection: str, order: Sequence[str]) -> None:
-    rows = [(position, collection, key) for position, key in enumerate(order)]
-    connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", rows)
-
-
 def _origin(stored: str) -> Origin | None:
-    return Origin.of(fields) if (fields := json.loads(stored)) else None
+    fields = json.loads(stored)
+    return Origin(**fields | {"evidence": [Evidence(**reason) for reason in fields["evidence"]]}) if fields else None

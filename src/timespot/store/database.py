@@ -1,17 +1,18 @@
 """SQLite files that are created whole, carry a version, and fail with a message."""
 
+import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from filelock import FileLock
 
 from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import replacing
 
-FORMAT_VERSION = 1
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
 
@@ -21,13 +22,46 @@ class Database:
 
     path: Path
     schema: str
-    remedy: str
+    remedy: str = ""
+    """For a damaged file."""
+    version: int = 1
+    adapt: Callable[[sqlite3.Connection], None] | None = None
+    """Makes a file of an older version read as this one, without changing it."""
 
     def read(self, statement: str, *values: object) -> list[tuple]:
-        if not self.path.exists():
-            return []
-        with self._connected() as connection:
+        with self.reading() as connection:
             return connection.execute(statement, values).fetchall()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """The tables as they are at one instant; empty ones if there is no file."""
+        if not self.path.exists():
+            with closing(self.in_memory()) as connection:
+                yield connection
+            return
+        with self._connected() as (connection, version):
+            if version < self.version and self.adapt:
+                self.adapt(connection)
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """What it deletes is overwritten. Readers go on until it commits, however much it changes."""
+        if not self.path.exists():
+            self._create()
+        with self._connected() as (connection, version), connection:
+            if version < self.version:
+                cause = f"{self.path} is of an older format, and was read-only or busy when it was opened."
+                raise TimespotError(cause, "Make it writable, and try again.", kind="cannot-write", path=self.path)
+            connection.executescript("PRAGMA secure_delete = ON; PRAGMA cache_spill = OFF; BEGIN IMMEDIATE")
+            yield connection
+
+    def in_memory(self) -> sqlite3.Connection:
+        """Empty tables, for one thread at a time."""
+        connection = sqlite3.connect(":memory:", check_same_thread=False)
+        connection.executescript(self.schema)
+        return connection
 
     def revision(self) -> str:
         """Changes with every write. The file is not opened: closing it would drop other threads' locks."""
@@ -35,44 +69,40 @@ class Database:
             return str(self.path.stat().st_mtime_ns)
         return ""
 
-    def read_tables(self, tables: Sequence[str], clause: str, *values: object) -> list[list[tuple]]:
-        """Rows of each, as they were at one instant. A file from an earlier release may lack all but the first."""
-        if not self.path.exists():
-            return [[] for _ in tables]
-        with self._connected() as connection:
-            run = connection.execute
-            run("BEGIN")
-            held = {tables[0], *(name for (name,) in run("SELECT name FROM sqlite_master"))}
-            return [run(f"SELECT * FROM {name} {clause}", values).fetchall() if name in held else [] for name in tables]
-
-    @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        if not self.path.exists():
-            self._create()
-        with self._connected() as connection, connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
-
     def _create(self) -> None:
         with self._explained(), FileLock(self.path.with_name(".lock")):
             if not self.path.exists():
                 with replacing(self.path) as draft, closing(sqlite3.connect(draft)) as connection:
-                    connection.executescript(f"{self.schema}; PRAGMA user_version = {FORMAT_VERSION}")
+                    connection.executescript(f"{self.schema}; PRAGMA user_version = {self.version}")
 
     @contextmanager
-    def _connected(self) -> Iterator[sqlite3.Connection]:
-        with self._explained(), closing(sqlite3.connect(self.path, timeout=60)) as connection:
+    def _connected(self) -> Iterator[tuple[sqlite3.Connection, int]]:
+        with self._explained(), closing(connect(self.path)) as connection:
             (version,) = connection.execute("PRAGMA user_version").fetchone()
             if version < 1:
-                raise TimespotError(f"{self.path} is damaged (it is empty). {self.remedy}")
-            check_version(version, FORMAT_VERSION, self.path)
-            yield connection
+                raise sqlite3.DatabaseError("it is empty")
+            check_version(version, self.version, self.path)
+            yield connection, version
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, OSError) as error:
-            if isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "SQLITE_ERROR") in _DAMAGE:
-                raise TimespotError(f"{self.path} is damaged ({error}). {self.remedy}") from error
+            if isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(
+                _DAMAGE
+            ):
+                cause = f"{self.path} is damaged ({error})."
+                raise TimespotError(cause, self.remedy, kind="damaged-library", path=self.path) from error
             raise TimespotError(f"Cannot use {self.path}: {getattr(error, 'strerror', error)}.") from error
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    """To a file that exists. It is never created empty, and is opened read-only if it must be."""
+    return sqlite3.connect(f"{_uri(path)}?mode=rw", timeout=60, uri=True)
+
+
+def _uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so a Windows share's goes into the path: file:////nas/share."""
+    quoted = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{quoted}" if quoted.startswith("/") else f"file:///{quoted}"

@@ -12,15 +12,17 @@ import logging
 import os
 import shutil
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from timespot.core.errors import TimespotError, check_version
-from timespot.core.files import read_json, write_bytes, write_json
+from timespot.core.errors import TimespotError
+from timespot.core.files import read_json, read_versioned, write_bytes, write_json
+from timespot.media.metadata.tags import Tags, are_tags
+from timespot.store.tracks import Tracks
 
 log = logging.getLogger(__name__)
 
@@ -34,11 +36,9 @@ def unique_name(video: Path) -> str:
 
 
 def read_manifest(folder: Path) -> dict:
-    if not (folder / MANIFEST).is_file():
-        return {}
-    manifest = read_json(folder / MANIFEST)
-    check_version(manifest.get("format_version"), FORMAT_VERSION, folder / MANIFEST)
-    return manifest
+    """Empty if it is no such folder."""
+    file = folder / MANIFEST
+    return read_versioned(file, FORMAT_VERSION, "Extract the features again.") if file.is_file() else {}
 
 
 @dataclass(frozen=True)
@@ -127,3 +127,46 @@ def rows_of(folder: Path, video: Extracted) -> np.ndarray:
     if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
         raise TimespotError(f"The features of {video.name} hold NaN or infinity, first in row {bad[0]}.")
     return rows
+
+
+def tracks_in(folder: Path, channel: str) -> Tracks:
+    return Tracks(folder / "tracks" / channel, folder / "tracks" / channel / "unfinished")
+
+
+def write_track(tracks: Tracks, video: Extracted, rows: np.ndarray) -> None:
+    write_json(tracks.folder / f"{video.fingerprint}.json", {"path": video.path, "duration": video.duration})
+    tracks.write(video.fingerprint, rows)
+
+
+def finished_tracks(folder: Path) -> Iterator[tuple[str, Extracted, np.ndarray]]:
+    """Each of the other tracks, with its channel and video."""
+    for file in sorted(folder.glob("tracks/*/[!.]*.npy")):
+        channel, content, video = file.parent.name, file.stem, None
+        with suppress(TimespotError, KeyError):
+            record = read_json(file.with_suffix(".json"))
+            video = Extracted(content, record["path"], content, record["duration"])
+        if video and (rows := tracks_in(folder, channel).mapped(content)) is not None:
+            yield channel, video, rows
+        else:
+            log.warning("%s is damaged.", file)
+
+
+def write_tags(folder: Path, content: str, tags: Tags) -> None:
+    file, record = folder / "tags" / f"{content}.json", {"format_version": FORMAT_VERSION, "tags": tags}
+    with suppress(TimespotError):
+        if read_json(file) == record:
+            return
+    write_json(file, record)
+
+
+def read_tags(folder: Path, contents: Iterable[str]) -> dict[str, Tags]:
+    """Of those videos that have any."""
+    found = {}
+    for file in filter(Path.exists, (folder / "tags" / f"{content}.json" for content in contents)):
+        try:
+            if not are_tags(tags := read_versioned(file, FORMAT_VERSION, "").get("tags")):
+                raise TimespotError(f"{file} is damaged: it should hold tags.")
+            found[file.stem] = tags
+        except TimespotError as error:
+            log.warning("%s Its recording time is left out.", error)
+    return found

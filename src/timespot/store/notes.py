@@ -44,7 +44,7 @@ class Note:
 
 
 class NoSuchNote(TimespotError):
-    pass
+    """No note has that id."""
 
 
 class Notes:
@@ -55,20 +55,15 @@ class Notes:
     def all(self) -> list[Note]:
         """Each with its video's best place, so that one video's notes stand together."""
         rows = self._database.read("SELECT * FROM notes ORDER BY start, id")
-        places = by_content(self._catalogue.entries() if rows else ())
-
-        paths = {content: best_place(places[content]).path for content in {row[1] for row in rows} & places.keys()}
+        places, noted = by_content(self._catalogue.entries() if rows else ()), {row[1] for row in rows}
+        paths = {content: best_place(places[content]).path for content in noted & places.keys()}
         taken = {place.path for each in places.values() for place in each}
-        former = self._catalogue.every_place() if any(row[1] not in paths for row in rows) else ()
+        former = self._catalogue.every_place() if noted - paths.keys() else ()
         ousted = {place.fingerprint: place.path for place in former if place.path in taken}
-        notes = (
-            Note(number, paths[content], text, start, end)
-            if content in paths
-            else Note(
-                number, last := ousted.get(content, path), text, start, end, indexed=False, displaced=last in taken
-            )
-            for number, content, path, text, start, end in rows
-        )
+        notes = []
+        for number, content, path, text, start, end in rows:
+            place, indexed = paths.get(content) or ousted.get(content, path), content in paths
+            notes.append(Note(number, place, text, start, end, indexed, displaced=not indexed and place in taken))
         return sorted(notes, key=lambda note: (note.video, not note.indexed))
 
     def revision(self) -> str:
@@ -142,11 +137,10 @@ def _checked(video: Entry, text: str, start: float, end: float | None) -> tuple[
 
 def _insert(connection: Connection, number: int | None, video: Entry, values: tuple[str, float, float | None]) -> Note:
     row = number, video.fingerprint, video.path, *values
-    return Note(
-        connection.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", row).lastrowid or 0, video.path, *values
-    )
+    inserted = connection.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", row)
+    return Note(inserted.lastrowid or 0, video.path, *values)
 
 
 def _delete(connection: Connection, number: int) -> None:
     if not 0 <= number < 2**63 or not connection.execute("DELETE FROM notes WHERE id = ?", (number,)).rowcount:
-        raise NoSuchNote(f"There is no note {number}. It may have been deleted.")
+        raise NoSuchNote(f"There is no note {number}. It may have been deleted.", kind="no-such-note")

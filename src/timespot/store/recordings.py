@@ -2,10 +2,9 @@
 
 import json
 import logging
-import stat
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -24,14 +23,13 @@ from timespot.store.database import Database
 log = logging.getLogger(__name__)
 
 _SCHEMA = "CREATE TABLE tags (fingerprint TEXT PRIMARY KEY, tags TEXT NOT NULL) WITHOUT ROWID"
-_BATCH = 500
-"""Contents to a statement, which is within every SQLite's limit on parameters."""
+_AMONG = "fingerprint IN (SELECT value FROM json_each(?))"
 _FILES_A_WRITE = 50
 """How many files' tags a stopped `index` may have to read again."""
 
 
 class Recordings:
-    """Tags that are not stored yet are read from the files that are there, and stored if the library is writable."""
+    """Tags that are not stored are read from the files that are there. A fault of the database is only reported."""
 
     def __init__(self, folder: Path, catalogue: Catalogue) -> None:
         remedy = "Delete it; recording times are then read from the videos again."
@@ -39,12 +37,12 @@ class Recordings:
         self._unsaved: dict[str, Tags] = {}
         self._settled: dict[tuple[str, str], Recorded] = {}
         """By path and content, the times that depend on nothing else but this machine's zone."""
-        self._zone = _machine_zone()
+        self._zone: object = None
         self._warn_once = cache(log.warning)
 
     def times(self, entries: Sequence[Entry]) -> dict[str, Recorded]:
         """By path, for those that have one."""
-        if self._zone != (zone := _machine_zone()):
+        if self._zone != (zone := (time.tzname, time.timezone, time.altzone)):
             self._zone, self._settled = zone, {}
         times = {e.path: known for e in entries if (known := self._settled.get((e.path, e.fingerprint)))}
         others = [entry for entry in entries if entry.path not in times]
@@ -70,84 +68,54 @@ class Recordings:
         return {entry.path: code for entry in entries if (code := tags.get(entry.fingerprint, {}).get("timecode"))}
 
     def save(self, tags: Mapping[str, Tags]) -> None:
-        """Store tags by content. A failure is only reported: the videos can be searched without them."""
+        """By content."""
         stored = self._stored(list(tags))
-        try:
-            self._write({content: each for content, each in tags.items() if stored.get(content) != each})
-        except TimespotError as error:
-            self._warn_once("%s", str(error))
+        if rows := [(content, json.dumps(each)) for content, each in tags.items() if stored.get(content) != each]:
+            with self._reported(), self._database.transaction() as connection:
+                connection.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?)", rows)
 
     def fill_in(self, progress: Progress) -> None:
-        """Store the tags of the videos that were indexed without them."""
+        """Store the tags that are missing."""
         entries = self._catalogue.entries()
         stored = self._stored([entry.fingerprint for entry in entries])
         lacking = [entry for entry in entries if entry.fingerprint not in stored]
         for first in range(0, len(lacking), _FILES_A_WRITE):
             progress("Reading recording times", first, len(lacking))
-            self._tags(lacking[first : first + _FILES_A_WRITE])
+            self.save(self._tags(lacking[first : first + _FILES_A_WRITE]))
 
     def remove(self, contents: Sequence[str]) -> None:
-        for content in contents:
-            self._unsaved.pop(content, None)
-        if not contents or not self._database.path.exists():
-            return
-        try:
-            with self._database.transaction() as connection:
-                connection.execute("PRAGMA secure_delete = ON")
-                connection.executemany("DELETE FROM tags WHERE fingerprint = ?", [(each,) for each in contents])
-        except TimespotError as error:
-            self._warn_once("%s", str(error))
+        if self._database.path.exists():
+            with self._reported(), self._database.transaction() as connection:
+                connection.execute(f"DELETE FROM tags WHERE {_AMONG}", [json.dumps(contents)])
 
     def _tagged(self, entries: Sequence[Entry]) -> dict[str, TaggedFile]:
         tags = self._tags(entries)
         return {e.path: TaggedFile(Path(e.path), e.duration, tags.get(e.fingerprint, {})) for e in entries}
 
     def _tags(self, entries: Sequence[Entry]) -> dict[str, Tags]:
-        known, new = self._stored([entry.fingerprint for entry in entries]), {}
+        known = self._stored([entry.fingerprint for entry in entries])
         for entry in entries:
             content = entry.fingerprint
             if content not in known and (tags := self._unsaved.get(content) or _read_from_file(entry)):
-                known[content] = new[content] = tags
-        self._unsaved.update(new)
-        with suppress(TimespotError, OSError):  # a read-only library is searched all the same
-            if new and self._database.path.parent.stat().st_mode & stat.S_IWUSR:  # root could write regardless
-                self._write(new)
+                known[content] = self._unsaved[content] = tags
         return known
 
     def _stored(self, contents: Sequence[str]) -> dict[str, Tags]:
-        rows = []
+        """A damaged row is left out, and so is read from its file again."""
+        stored = {}
+        with self._reported():
+            for content, text in self._database.read(f"SELECT * FROM tags WHERE {_AMONG}", json.dumps(contents)):
+                with suppress(ValueError):
+                    if are_tags(tags := json.loads(text)):
+                        stored[content] = tags
+        return stored
+
+    @contextmanager
+    def _reported(self) -> Iterator[None]:
         try:
-            for first in range(0, len(contents), _BATCH):
-                batch = contents[first : first + _BATCH]
-                marks = ",".join("?" * len(batch))
-                rows += self._database.read(
-                    f"SELECT fingerprint, tags FROM tags WHERE fingerprint IN ({marks})", *batch
-                )
+            yield
         except TimespotError as error:
             self._warn_once("%s", str(error))
-        return _parsed(rows)
-
-    def _write(self, tags: Mapping[str, Tags]) -> None:
-        if tags:
-            with self._database.transaction() as connection:
-                rows = [(content, json.dumps(each)) for content, each in tags.items()]
-                connection.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?)", rows)
-        for content in tags:
-            self._unsaved.pop(content, None)
-
-
-def _machine_zone() -> tuple[object, ...]:
-    return time.tzname, time.timezone, time.altzone
-
-
-def _parsed(rows: Iterable[tuple]) -> dict[str, Tags]:
-    """A damaged row is left out, and so is read from its file again."""
-    parsed = {}
-    for content, text in rows:
-        with suppress(ValueError):
-            if are_tags(tags := json.loads(text)):
-                parsed[content] = tags
-    return parsed
 
 
 def _read_from_file(entry: Entry) -> Tags | None:
@@ -155,7 +123,7 @@ def _read_from_file(entry: Entry) -> Tags | None:
     path = Path(entry.path)
     with suppress(TimespotError, OSError):
         stamp = Stamp.of(path)
-        if entry.state() in ("ready", "indexing"):
+        if entry.is_there():
             with open_container(path) as container:
                 tags = read_tags(container)
             return tags if Stamp.of(path) == stamp else None

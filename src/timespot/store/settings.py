@@ -62,7 +62,7 @@ class Settings:
         are_paths = all(isinstance(each, list) and all(isinstance(path, str) for path in each) for each in places)
         are_tables = isinstance(narration, dict) and isinstance(links := stored.get("links", {}), dict)
         if not isinstance(channels, list | None) or not are_tables or not are_paths:
-            raise TimespotError(f"{path} is damaged. {_REMEDY}")
+            raise TimespotError(f"{path} is damaged.", _REMEDY, kind="damaged-library", path=path)
         return cls(channels, narration, *places, links)
 
     def write(self, path: Path) -> None:

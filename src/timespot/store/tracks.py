@@ -30,7 +30,20 @@ class DamagedTrack(TimespotError):
     """One video's track is unusable."""
 
 
-def _write_rows(path: Path, rows: np.ndarray) -> None:
+def is_writable(path: Path) -> bool:
+    """Whether it, or the nearest folder above it that exists, may be changed. Its mode counts even for root."""
+    nearest = next(place for place in (path, *path.parents) if place.exists())
+    return bool(nearest.stat().st_mode & 0o222) and os.access(nearest, os.W_OK)
+
+
+def discard(derived: Path) -> None:
+    """Delete a damaged file that can be made again, if that is allowed."""
+    if is_writable(derived.parent):
+        with suppress(OSError):
+            derived.unlink()
+
+
+def write_rows(path: Path, rows: np.ndarray) -> None:
     rows = np.ascontiguousarray(rows)
     with replacing(path) as draft, draft.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(rows))
@@ -38,7 +51,7 @@ def _write_rows(path: Path, rows: np.ndarray) -> None:
         file.write(zlib.crc32(rows.data).to_bytes(4, "little"))
 
 
-def _mapped_rows(path: Path, verified: bool = True) -> np.ndarray | None:
+def mapped_rows(path: Path, *, verified: bool = True) -> np.ndarray | None:
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
@@ -91,7 +104,7 @@ class Tracks:
 
     def mapped(self, content: str, *, verified: bool = True) -> np.ndarray | None:
         """The rows, or None if they are missing or damaged. The file is open while they live: keep only copies."""
-        return _mapped_rows(self.folder / f"{content}.npy", verified)
+        return mapped_rows(self.folder / f"{content}.npy", verified=verified)
 
     def stamps(self) -> dict[str, str]:
         """For each track, its size and checksum. The dictionary is shared, and stays until a track changes."""
@@ -103,7 +116,7 @@ class Tracks:
         return list_them(self.folder, status.st_ino, status.st_mtime_ns)
 
     def write(self, content: str, rows: np.ndarray) -> None:
-        _write_rows(self.folder / f"{content}.npy", rows)
+        write_rows(self.folder / f"{content}.npy", rows)
 
     def remove(self, content: str) -> None:
         (self.folder / f"{content}.npy").unlink(missing_ok=True)
@@ -127,7 +140,7 @@ class Draft:
         self.origin: dict[str, str | None] = {}
         with suppress(TimespotError):
             self.origin = read_json(folder / "origin.json")
-        while (block := _mapped_rows(folder / f"{self._rows}.npy")) is not None and len(block):
+        while (block := mapped_rows(folder / f"{self._rows}.npy")) is not None and len(block):
             self.blocks.append(np.array(block))
             self._rows += len(block)
 
@@ -137,7 +150,7 @@ class Draft:
         if merged != self.origin:
             write_json(self._folder / "origin.json", merged)
             self.origin = merged
-        _write_rows(self._folder / f"{self._rows}.npy", block)
+        write_rows(self._folder / f"{self._rows}.npy", block)
         self.blocks.append(block)
         self._rows += len(block)
 

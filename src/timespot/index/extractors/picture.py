@@ -15,7 +15,7 @@ from timespot.media.discovery.identity import VideoFile
 from timespot.models.encoder.rows import BLOCK, encode_rows, sample_rows
 from timespot.models.encoder.spec import encoder_spec
 from timespot.models.encoder.vision import Vision, load_vision
-from timespot.store.sparse_rows import sparse_rows
+from timespot.store.pictures import sparse_rows
 
 
 class PictureExtractor(Extractor):

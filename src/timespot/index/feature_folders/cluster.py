@@ -1,9 +1,8 @@
 """Extracting on a Ray cluster. Workers read the videos and send back rows; only the driver writes."""
 
-import io
-import json
 import logging
 import os
+import pickle
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,7 +17,6 @@ from timespot.index.loop import Task
 from timespot.media.discovery.identity import VideoFile
 
 _RETRIES = 3
-_LEFT_OUT = "left out: "  # begins the error of a worker that lacks a model
 
 
 class _Worker:
@@ -28,20 +26,20 @@ class _Worker:
         self._extractor, self._files = extractor, files
 
     def __call__(self, row: dict[str, Any]) -> dict[str, Any]:
-        track = io.BytesIO()
+        outcome: Block | TimespotError
         try:
             blocks = list(self._extractor.blocks(self._files[row["id"]], ()))
-            np.save(track, np.concatenate([block.rows for block in blocks]))
+            last = blocks[-1]
+            outcome = Block(np.concatenate([block.rows for block in blocks]), last.until, dict(last.origin))
         except TimespotError as error:
-            problem = _LEFT_OUT * isinstance(error, LeftOut) + str(error)
-            return {"id": row["id"], "track": b"", "origin": "", "error": problem}
-        return {"id": row["id"], "track": track.getvalue(), "origin": json.dumps(dict(blocks[-1].origin)), "error": ""}
+            outcome = error if isinstance(error, LeftOut) else BadVideo(str(error))
+        return {"id": row["id"], "outcome": pickle.dumps(outcome)}
 
 
-def _received(track: bytes, origin: str, error: str, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
-    if error:
-        raise LeftOut(error.removeprefix(_LEFT_OUT)) if error.startswith(_LEFT_OUT) else BadVideo(error)
-    yield Block(np.load(io.BytesIO(track))[sum(map(len, done)) :], file.video.duration, json.loads(origin))
+def _received(outcome: Block | TimespotError, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
+    if isinstance(outcome, TimespotError):
+        raise outcome
+    yield outcome._replace(rows=outcome.rows[sum(map(len, done)) :])
 
 
 def cluster_tasks(address: str, extractor: Extractor, files: list[VideoFile]) -> Iterator[Task]:
@@ -60,15 +58,15 @@ def cluster_tasks(address: str, extractor: Extractor, files: list[VideoFile]) ->
     waiting = dict(enumerate(files))
     try:
         for batch in _results(ray, data, extractor, files).iter_batches(batch_size=None, prefetch_batches=0):
-            for number, *result in zip(*(batch[key] for key in ("id", "track", "origin", "error")), strict=True):
-                yield waiting.pop(int(number)), partial(_received, *result)
+            for number, outcome in zip(batch["id"], batch["outcome"], strict=True):
+                yield waiting.pop(int(number)), partial(_received, pickle.loads(outcome))
     except ray.exceptions.RayError as error:
         raise TimespotError(f"The Ray cluster failed; rerun to go on. {str(error).splitlines()[-1]}") from error
     finally:
         ray.shutdown()
     for file in waiting.values():
         problem = f"{file.video.path} was not encoded: its worker died {_RETRIES + 1} times."
-        yield file, partial(_received, b"", "", problem)
+        yield file, partial(_received, BadVideo(problem))
 
 
 def _results(ray: Any, data: Any, extractor: Extractor, files: list[VideoFile]) -> Any:

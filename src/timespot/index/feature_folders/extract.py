@@ -15,10 +15,8 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, as_paths
 from timespot.core.progress import Progress, silent
 from timespot.core.report import Report, attempt
-from timespot.index.extractors.base import Hearing, Origin
+from timespot.index.extractors.base import Extractor, Hearing, Origin
 from timespot.index.feature_folders.cluster import cluster_tasks
-from timespot.index.feature_folders.tags import write_extracted_tags
-from timespot.index.feature_folders.tracks import ExtractedTracks
 from timespot.index.loop import Destination, extract_tracks
 from timespot.index.plan import checked_extractors, settle_report, usable_file
 from timespot.media.discovery.identity import VideoFile
@@ -33,29 +31,39 @@ log = logging.getLogger(__name__)
 _OURS = "", "tags/", "tracks/*/"
 
 
-class _FeatureFolder:
+class _Pictures(Destination):
     def __init__(self, folder: Path, precision: Precision) -> None:
         self._folder, self.drafts = folder, folder / ".unfinished" / precision
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
         self._owners = stored.strangers(folder) | {stored.folded(n): video for n, video in self._finished.items()}
 
-    def _record(self, file: VideoFile) -> stored.Extracted:
-        path = file.video.path
-        return stored.named(stored.Extracted(path.stem, str(path), file.fingerprint, file.video.duration), self._owners)
-
     def has(self, file: VideoFile) -> bool:
-        found = self._finished.get(self._record(file).name)
+        found = self._finished.get(stored.named(_described(file), self._owners).name)
         return found is not None and found.fingerprint == file.fingerprint
 
     def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
-        record = self._record(file)
+        record = stored.named(_described(file), self._owners)
         if old := self._finished.get(record.name):
             kept = stored.set_aside(self._folder, old)
             log.warning("%s held another video before. That one's features are now in %s.", record.path, kept)
         stored.write_video(self._folder, record, rows, origin)
 
-    def settle(self, file: VideoFile, *, succeeded: bool) -> None:
-        """A folder has no catalogue to update."""
+
+class _OtherTracks(Destination):
+    def __init__(self, folder: Path, channel: str, extractor: Extractor) -> None:
+        self._tracks, self._extractor = stored.tracks_in(folder, channel), extractor
+        self.drafts = self._tracks.drafts
+
+    def has(self, file: VideoFile) -> bool:
+        track = self._tracks.mapped(file.fingerprint)
+        return track is not None and self._extractor.is_current(file.video.path, track)
+
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
+        stored.write_track(self._tracks, _described(file), rows)
+
+
+def _described(file: VideoFile) -> stored.Extracted:
+    return stored.Extracted(file.video.path.stem, str(file.video.path), file.fingerprint, file.video.duration)
 
 
 @naming_wrong_types
@@ -96,28 +104,26 @@ def extract(
     name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
     extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
     videos, files = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report), []
-    outcome = Report(failed=report.failed, warnings=report.warnings)
     stored.start_folder(folder, name, encoder_spec(name).stride)
     try:
         with FileLock(folder / ".lock", timeout=0):
             for path in videos:
                 with attempt(report, path):
                     files.append(usable_file(path, extractors, report))
-                    write_extracted_tags(folder, files[-1])
+                    stored.write_tags(folder, files[-1].fingerprint, files[-1].video.tags)
             for channel, extractor in extractors.items():
-                other = ExtractedTracks(folder / "tracks" / channel, extractor)
-                destination: Destination = _FeatureFolder(folder, precision) if channel == PICTURE else other
+                to = _Pictures(folder, precision) if channel == PICTURE else _OtherTracks(folder, channel, extractor)
                 usable = (file for file in files if channel == SPEECH or not file.video.only_sound)
-                missing = [f for f in usable if not destination.has(f) and str(f.video.path) not in report.failed]
+                missing = [f for f in usable if not to.has(f) and str(f.video.path) not in report.failed]
                 extractor.seconds = sum(file.video.duration for file in missing)
                 here = [(file, extractor.blocks) for file in missing]
                 tasks = here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing)
-                extract_tracks(tasks, extractor, destination, outcome, progress)
+                extract_tracks(tasks, extractor, to, report, progress)
             for leftover in [part for inside in _OURS for part in folder.glob(f"{inside}.*.part")]:  # of a killed run
                 leftover.unlink()
             if not report.failed:
                 shutil.rmtree(folder / ".unfinished", ignore_errors=True)
     except Timeout as error:
         raise TimespotError(f"Another run is extracting into {folder}.") from error
-    settle_report(report, videos, outcome)
+    settle_report(report, map(str, videos))
     return report

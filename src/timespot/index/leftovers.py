@@ -11,14 +11,16 @@ from filelock import FileLock, Timeout
 
 from timespot.core.channels import SCREEN, SPEECH
 from timespot.core.errors import TimespotError
-from timespot.store.folder import QUICK, LibraryFolder
+from timespot.store.derived.vectors import drop_forgotten
+from timespot.store.derived.words import WordIndex
+from timespot.store.folder import QUICK, VECTOR_INDEXES, LibraryFolder
 
 _DAY = 24 * 3600
 _IDLE = 30 * _DAY
 """Seconds by which a vector index's last use may lag behind that of the others."""
 _MOST_INDEXES = 6
 """Those of the picture, speech and screen, and of a few trained models."""
-_RUN, _INDEX = ".run-*", "[0-9a-f]" * 16
+_RUN = ".run-*"
 
 
 @contextmanager
@@ -54,6 +56,20 @@ def _sweep(folder: LibraryFolder) -> None:
         else:
             with suppress(OSError):  # on Windows, a search may have it open
                 leftover.unlink()
+    prune_derived(folder)
+
+
+def prune_derived(folder: LibraryFolder) -> None:
+    """Remove from `search` every trace of the tracks that are gone."""
+    folder.pictures.drop_spent()
+    for index in folder.derived.glob(VECTOR_INDEXES):
+        drop_forgotten(index, folder.contents)
+    in_use = {folder.word_index_file(channel): channel for channel in (SPEECH, SCREEN)}
+    for file in folder.derived.glob("*-words-*.sqlite"):
+        if file in in_use:
+            WordIndex(file).prune(folder.tracks(in_use[file]).stamps())
+        else:
+            file.unlink(missing_ok=True)
 
 
 def _half_written(folder: LibraryFolder) -> Iterator[Path]:
@@ -64,7 +80,7 @@ def _half_written(folder: LibraryFolder) -> Iterator[Path]:
 
 
 def _spent_work(folder: LibraryFolder) -> Iterator[Path]:
-    quick, finished = folder.tracks(QUICK), folder.picture_stamps()
+    quick, finished = folder.tracks(QUICK), folder.pictures.stamps()
     for tracks in folder.every_tracks():
         yield from tracks.drafts.glob("*.lock")
         yield from tracks.spent_drafts()
@@ -72,10 +88,7 @@ def _spent_work(folder: LibraryFolder) -> Iterator[Path]:
 
 
 def _unused_indexes(folder: LibraryFolder) -> Iterator[Path]:
-    last_used = {file.parent: file.parent.stat().st_mtime for file in folder.derived.glob(f"{_INDEX}/*.sqlite")}
+    last_used = {index: index.stat().st_mtime for index in folder.derived.glob(VECTOR_INDEXES)}
     recent = sorted(last_used, key=last_used.__getitem__, reverse=True)
     yield from recent[_MOST_INDEXES:]
     yield from (index for index in recent if last_used[index] < last_used[recent[0]] - _IDLE)
-    for file in folder.derived.glob(f"{_INDEX}/*.npz"):  # the first release kept one for each video
-        yield file if file.parent in last_used else file.parent
-    yield from set(folder.derived.glob("*-words-*.sqlite")) - set(map(folder.word_index_file, (SPEECH, SCREEN)))
