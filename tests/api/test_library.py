@@ -15,7 +15,7 @@ from support.videos import scenes_video
 from timespot import Library, TimespotError
 from timespot.search.picture import channel as picture
 from timespot.search.zero_shot.wording import as_description
-from timespot.store.vector_file import VectorFile
+from timespot.store.derived.segments import Segment
 
 
 def bounds(moments):
@@ -247,10 +247,10 @@ def test_a_damaged_catalogue_is_rebuilt_without_encoding(library, footage, encod
 
 def test_a_newer_format_is_refused(library):
     with closing(sqlite3.connect(library.path / "catalogue.sqlite")) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     with pytest.raises(TimespotError, match="Upgrade"):
         library.videos()
-    (library.path / "library.json").write_text(json.dumps({"format_version": 2}))
+    (library.path / "library.json").write_text(json.dumps({"format_version": 3}))
     with pytest.raises(TimespotError, match="Upgrade"):
         Library(library.path)
 
@@ -259,7 +259,8 @@ def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path
     expected = library.search("blue", top=1)
     monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
     assert library.search("blue", top=1) == expected
-    (file,) = library.path.glob("search/*/vectors-*.sqlite")
+    library.index()
+    (file,) = library.path.glob("search/*/*.segment")
     file.write_bytes(file.read_bytes()[:5000])
     assert Library(library.path).search("blue", top=1) == expected
     path = scenes_video(tmp_path / "far.mp4", [("grey", 500), ("yellow", 7), ("grey", 300)], fps=1)
@@ -267,8 +268,7 @@ def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path
     assert bounds(library.search("yellow")) == [(500, 507)]
     library.forget(path)
     assert not bounds(library.search("yellow"))
-    with VectorFile(file).reading() as snapshot:
-        assert len(snapshot.videos()) == 2
+    assert sum(len(Segment(each).versions) for each in file.parent.glob("*.segment")) == 2
 
 
 def test_extracted_features_are_taken_in_without_encoding(tmp_path, footage, encoder, library, encoded):

@@ -279,13 +279,13 @@ def test_extract_leaves_a_users_json_of_the_same_name(tmp_path, encoder):
     assert (tmp_path / "a.json").read_text() == '{"camera": "left"}'
 
 
-def test_a_video_that_the_first_release_measured_too_short_is_done_again(tmp_path, empty):
+def test_a_video_that_was_measured_too_short_is_done_again(tmp_path, empty):
     empty.index(path := clip(tmp_path / "joined.mp4", "red", before=20))
     empty.add_note(path, "a mug", 1)
     folder = LibraryFolder(empty.path)
-    (entry,) = folder.entries()
+    (entry,) = folder.videos.entries()
     folder.tracks("speech").remove(entry.fingerprint)
-    folder.tracks("picture").write(entry.fingerprint, folder.features(entry).rows[:10])
+    folder.tracks("picture").write(entry.fingerprint, folder.pictures.features(entry).rows[:10])
     folder.catalogue.record(path, entry.fingerprint, 10, entry.stamp, ready=True)
     assert (again := Library(empty.path)).index().done == [path]
     assert hits(again, "red") == [(path, 20, False)] and again.videos()[0].duration == 26 and again.notes()[0].indexed

@@ -4,12 +4,12 @@ The caller picks every id, so a change that is sent twice is made once.
 """
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
 from sqlite3 import Connection
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.spans import Evidence, Span
+from timespot.core.spans import Evidence
 from timespot.store.database import Database
 
 MAX_MOMENTS = 1000
@@ -25,7 +25,12 @@ CREATE TABLE moments (
 
 @dataclass(frozen=True)
 class Origin:
-    """The result that a moment was kept from: what was searched for, and what the search gave."""
+    """The result that a moment was kept from.
+
+    Attributes:
+        query: What was searched for.
+        start: This and the rest are as the search gave them.
+    """
 
     query: str
     start: float
@@ -36,18 +41,36 @@ class Origin:
 
 @dataclass(frozen=True)
 class Kept:
-    """`content` is the video's fingerprint. `path` is only for showing where it was, should it leave the library."""
+    """A moment in a collection.
+
+    Attributes:
+        id: Any text that no other moment of the collection has.
+        content: The video's fingerprint.
+        video: Its path, which is only for showing where it was, should it leave the library.
+        start: Seconds.
+        end: Seconds.
+        text: What it is called.
+        origin: The result that it was kept from, if any.
+    """
 
     id: str
     content: str
-    path: str
-    span: Span
-    text: str
+    video: str
+    start: float
+    end: float
+    text: str = ""
     origin: Origin | None = None
 
 
 @dataclass(frozen=True)
 class Collection:
+    """A named list of moments.
+
+    Attributes:
+        id: Any text that no other collection has.
+        moments: In the order that they were put in.
+    """
+
     id: str
     name: str
     moments: list[Kept]
@@ -67,8 +90,8 @@ class Collections:
             names = connection.execute("SELECT * FROM collections ORDER BY rowid").fetchall()
             moments = connection.execute("SELECT * FROM moments ORDER BY position, id").fetchall()
         found = {key: Collection(key, name, []) for key, name in names}
-        for collection, _, key, content, path, start, end, text, origin in moments:
-            found[collection].moments.append(Kept(key, content, path, Span(start, end), text, _origin(origin)))
+        for collection, _, *kept, origin in moments:
+            found[collection].moments.append(replace(Kept(*kept), origin=_origin(origin)))
         return list(found.values())
 
     def revision(self) -> str:
@@ -98,7 +121,7 @@ class Collections:
             if len(order) > MAX_MOMENTS:
                 raise UsageError(f"A collection holds up to {MAX_MOMENTS:,} moments. Start another.")
             origin = json.dumps(moment.origin and asdict(moment.origin))
-            row = collection, position, moment.id, moment.content, moment.path, *moment.span, moment.text, origin
+            row = collection, position, *astuple(moment)[:-1], origin
             connection.execute("INSERT OR REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             places = [(place, collection, key) for place, key in enumerate(order)]
             connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", places)

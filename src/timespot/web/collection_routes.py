@@ -6,7 +6,6 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from timespot.core.errors import UsageError
-from timespot.core.spans import Span
 from timespot.store.collections import MAX_MOMENTS, Kept, Origin
 from timespot.web.context import Current, Key, Seconds, Sentence
 from timespot.web.guard import MAX_BODY
@@ -63,10 +62,10 @@ def collections(viewer: Current) -> list[NamedCollection]:
 
 
 def _shown(kept: Kept) -> KeptMoment:
-    start, end = kept.span
+    start, end = kept.start, kept.end
     origin = Result.model_validate(kept.origin, from_attributes=True) if kept.origin else None
     return KeptMoment(
-        id=kept.id, content=kept.content, video=kept.path, start=start, end=end, text=kept.text, origin=origin
+        id=kept.id, content=kept.content, video=kept.video, start=start, end=end, text=kept.text, origin=origin
     )
 
 
@@ -93,7 +92,7 @@ def keep(
     if choice.end <= choice.start:
         raise UsageError("A moment must end after it starts.")
     origin = Origin.of(choice.origin.model_dump()) if choice.origin else None
-    kept = Kept(moment, choice.content, choice.video, Span(choice.start, choice.end), choice.text, origin)
+    kept = Kept(moment, choice.content, choice.video, choice.start, choice.end, choice.text, origin)
     viewer.folder.collections.put(collection, kept, position)
 
 

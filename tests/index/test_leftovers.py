@@ -6,8 +6,8 @@ import pytest
 from support import systems
 from support.videos import scenes_video
 from timespot import Library
+from timespot.index.leftovers import changing
 from timespot.store.folder import LibraryFolder
-from timespot.store.leftovers import changing
 
 
 def files_of(library):
@@ -22,9 +22,9 @@ def make(library, *names):
 
 def test_what_kills_leave_is_swept_but_nothing_of_the_users(library):
     clean, theirs = files_of(library), {".clip.mp4.0a0a0a0a.part", "search/mine/a.npz", "models/a/.w.0a0a0a0a.part"}
-    assert not [name for name in clean if name.endswith(".lock") and name != ".lock"]
+    assert not [name for name in clean if name.endswith(".lock") and not name.endswith("/.lock") and name != ".lock"]
     make(library, ".settings.json.0a0a0a0a.part", "features/.x.npy.0a0a0a0a.part", "unfinished/x.lock", ".run-dead")
-    make(library, "tracks/speech/unfinished/x/.0.npy.0a0a0a0a.part", f"search/{'a' * 16}/x.npz", *theirs)
+    make(library, "tracks/speech/unfinished/x/.0.npy.0a0a0a0a.part", "search/speech-words-0.sqlite", *theirs)
     library.index()
     assert files_of(library) == clean | theirs
 
@@ -56,7 +56,7 @@ def test_the_work_on_an_unplugged_card_is_kept(library, tmp_path, encoded):
 def test_the_indexes_of_models_long_unused_are_swept(library):
     days = {"a" * 16: 100, "b" * 16: 110, "c" * 16: 140}
     for name, age in days.items():
-        make(library, f"search/{name}/vectors-1.sqlite")
+        make(library, f"search/{name}/notes.txt")
         os.utime(library.path / "search" / name, (time.time() - age * 86400,) * 2)
     library.index()
     assert {path.name for path in library.path.glob("search/*/")} == {"a" * 16, "b" * 16}
