@@ -24,7 +24,9 @@ class Examples:
 
     def __init__(self, footage):
         folder, grounder = LibraryFolder(footage.library.path), zero_shot(footage.library.encoder)
-        videos = {name: grounder.prepare(folder.features(folder.video(name))) for name in footage.durations}
+        videos = {
+            name: grounder.prepare(folder.pictures.features(folder.videos.named(name))) for name in footage.durations
+        }
         self.footage, self.videos, tables, rng = footage, videos, [], np.random.default_rng(0)
         for row in footage.labels:
             video, (text,) = videos[row["video"]], grounder.text.embed([row["text"]])

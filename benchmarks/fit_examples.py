@@ -30,7 +30,7 @@ class Asked(NamedTuple):
 def questions(footage, folder, usual):
     whole = NotesChannel(folder).notebook()
     for row in footage.labels:
-        entry = folder.video(row["video"])
+        entry = folder.videos.named(row["video"])
         notes = [note for note in whole.notes if note.content != entry.fingerprint]
         if usual is RELATED:
             notes = [note for note in notes if note.text != row["text"]]
@@ -38,7 +38,7 @@ def questions(footage, folder, usual):
             continue
         grounder = grounder_with_notes(folder.encoder, whole.of(notes), row["text"], WEIGHTS)
         if isinstance(grounder, ByExample):
-            video, truths = grounder.prepare(folder.features(entry)), footage.truths[row["video"], row["text"]]
+            video, truths = grounder.prepare(folder.pictures.features(entry)), footage.truths[row["video"], row["text"]]
             yield Asked(row, grounder, video, Trial.of(*grounder.span_terms(video), truths, usual))
 
 

@@ -62,7 +62,7 @@ def exact_firsts(folder, sentences):
     grounder, best, spent = zero_shot(folder.encoder), [(-np.inf, None, None)] * len(sentences), 0
     texts = grounder.text.embed(sentences)
     for entry in folder.catalogue.ready():
-        video, start = grounder.prepare(folder.features(entry)), time.perf_counter()
+        video, start = grounder.prepare(folder.pictures.features(entry)), time.perf_counter()
         for number, text in enumerate(texts):
             if grounder.fits(video, text).max() > best[number][0]:  # no moment fits better than its peak
                 (answer,) = grounder.answer(video, [text], 1)

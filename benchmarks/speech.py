@@ -90,7 +90,7 @@ def reel_with_speech(talk, reel):
         time += each.end - each.start + 0.5
     with library_of(reel) as library:
         folder, cells = LibraryFolder(library.path), {}
-        folder.tracks(SPEECH).write(folder.video("reel").fingerprint, as_rows(lines, time))
+        folder.tracks(SPEECH).write(folder.videos.named("reel").fingerprint, as_rows(lines, time))
         for name, channels in (("Picture alone", "picture"), ("With unrelated speech", None)):
             firsts = [library.search(row["text"], top=1, channels=channels)[0] for row in reel.labels]
             cells[name] = percent([reel.iou(r, (m.start, m.end)) for r, m in zip(reel.labels, firsts, strict=True)])

@@ -57,7 +57,7 @@ def scored(footage, others):
 def long_list(footage, work):
     """The command's seconds and gigabytes. The set's rows are stretched and repeated, and its steps with them."""
     folder, lists = LibraryFolder(footage.library.path), step_lists.lists_of(footage.labels)
-    rows = np.concatenate([folder.features(folder.video(video)).rows for video in lists])
+    rows = np.concatenate([folder.pictures.features(folder.videos.named(video)).rows for video in lists])
     texts = [row["text"] for video in lists for row in lists[video]]
     picked = np.linspace(0, len(rows) * LONG_STEPS / len(texts), LONG_SECONDS).astype(int) % len(rows)
     stored.start_folder(work / "features", folder.encoder, 1.0)

@@ -281,7 +281,7 @@ def test_probe_and_the_library_agree_on_chapters(tmp_path, encoder):
     library.index(tmp_path / "card")
     shutil.rmtree(tmp_path / "card")
     folder = LibraryFolder(library.path)
-    assert folder.recordings.times([folder.video(second.stem)])[str(second)].at(0) == "2026-03-01T10:20:33-05:00"
+    assert folder.recordings.times([folder.videos.named(second.stem)])[str(second)].at(0) == "2026-03-01T10:20:33-05:00"
 
 
 @pytest.fixture

@@ -206,7 +206,7 @@ def test_notes_work_through_the_vector_index(library, monkeypatch):
 
 def test_a_note_on_a_forgotten_or_damaged_video_does_not_stop_a_search(library, caplog):
     library.add_note("day one", "the red wuggle", 6, 11)
-    library._folder.tracks("picture").remove(library._folder.video("day one").fingerprint)
+    library._folder.tracks("picture").remove(library._folder.videos.named("day one").fingerprint)
     assert bounds(timespot.Library(library.path).search("the red wuggle", video="day two")[0]) == (17, 22)
     assert "day one.mp4" in caplog.text
     library.forget("day one")

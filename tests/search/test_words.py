@@ -163,7 +163,7 @@ def test_forget_leaves_no_trace_of_the_words(library, tmp_path):
         return {file.suffix for file in library.path.rglob("*") if file.is_file() and b"wordfish" in file.read_bytes()}
 
     assert library.search("swordfish")[0].match and traces() == {".npy", ".sqlite"}
-    content = library._folder.video(video).fingerprint
+    content = library._folder.videos.named(video).fingerprint
     library.forget(video)
     assert not traces() and not list(library.path.rglob(f"{content}.np*"))
     assert not library.search("swordfish")[0].match and library.search("ordinary remark")[0].match

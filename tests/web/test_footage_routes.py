@@ -158,7 +158,7 @@ def test_progress_is_told_for_each_pass(tmp_path, footage, encoder):
     library.index(footage / "day one.mp4")
     folder = LibraryFolder(tmp_path)
     quick, picture, speech = passes(
-        folder, {e: e.state() for e in folder.entries()}, Activity("Indexing two.mp4", 20, 35)
+        folder, {e: e.state() for e in folder.videos.entries()}, Activity("Indexing two.mp4", 20, 35)
     )
     assert [(each.videos_done, each.videos, each.running) for each in (quick, picture, speech)] == [
         (2, 2, False),

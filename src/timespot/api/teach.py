@@ -126,8 +126,10 @@ def teach(
         )
     from timespot.search.by_example.held_back import judge  # loads SciPy
 
-    videos = {content: folder.features(entries[content]) for content in dict.fromkeys(note.content for note in every)}
-    model = Taught(folder.encoder, every, videos, folder.usual_row(list(entries.values())), WEIGHTS)
+    videos = {
+        content: folder.pictures.features(entries[content]) for content in dict.fromkeys(note.content for note in every)
+    }
+    model = Taught(folder.encoder, every, videos, folder.pictures.usual_row(list(entries.values())), WEIGHTS)
     found = judge(model, progress)
     overlaps = {"taught": found.taught, "zero_shot": found.zero_shot, "notes_alone": found.notes_alone}
     record = {name: round(100 * float(np.mean(values)), 1) if len(values) else 0.0 for name, values in overlaps.items()}

@@ -111,14 +111,14 @@ def _photo(lens: Lens, path: Path) -> np.ndarray:
 def _footage(folder: LibraryFolder, lens: Lens, name: str, span: Span) -> Features:
     """From the library; or, of a video that is not in it as it now is, encoded for this search."""
     try:
-        entry = folder.video(name)
+        entry = folder.videos.named(name)
     except UnclearName:
         if not Path(name).is_file():
             raise
     else:
         if entry.ready and entry.state() != "changed":
             _check_inside(name, span, entry.duration)
-            return folder.features(entry, surroundings_of(span))
+            return folder.pictures.features(entry, surroundings_of(span))
         name = entry.path
     with reading(Path(name)):
         video, context = inspect(Path(name)), min(_MOST_CONTEXT, Reach.of(span.length).far) if span.length else 0

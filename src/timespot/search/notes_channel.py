@@ -17,8 +17,8 @@ from timespot.search.by_example.relevance import Wordings
 from timespot.search.by_example.taught import Taught
 from timespot.search.question import Candidate, Channel, Question
 from timespot.store.catalogue import Entry, by_content
+from timespot.store.derived.meanings import MeaningCache
 from timespot.store.folder import LibraryFolder
-from timespot.store.meanings import MeaningCache
 from timespot.store.tracks import DamagedTrack
 
 _LEAST = 0.5  # the likeness to the sentence below which a noted moment is not proposed beside other channels' moments
@@ -69,18 +69,22 @@ class NotesChannel(Channel):
                 self._kept = (stored, videos, taught), self._notebook(list(dict.fromkeys(notes)), videos, taught)
             return self._kept[1]
 
+    def keep_meanings(self) -> None:
+        if (notebook := self.notebook()) and (model := sentence_model()):
+            self._caches[model].build([note.text for note in notebook.notes])
+
     def _notebook(self, notes: list[Noted], videos: dict[str, Entry], taught: Taught | None) -> Notebook:
         def footage(content: str, stretch: Span) -> Features:
             if taught and content not in videos:
                 return taught.footage(content, stretch)
-            return self.folder.features(videos[content], stretch)
+            return self.folder.pictures.features(videos[content], stretch)
 
         sentences, meanings = list(dict.fromkeys(note.text for note in notes)), None
         if model := sentence_model():
             if model not in self._caches:
                 self._caches[model] = MeaningCache(self.folder.derived, model)
             meanings = model, self._caches[model].of(sentences)
-        usual = self.folder.usual_row(list(videos.values()))
+        usual = self.folder.pictures.usual_row(list(videos.values()))
         return Notebook(notes, Wordings(sentences, meanings), footage, usual, str(self.folder.encoder))
 
     def propose(self, question: Question) -> Iterator[Candidate]:

@@ -102,9 +102,9 @@ def sources(
 
 def in_scope(folder: LibraryFolder, names: PathLike | Iterable[PathLike] | None) -> list[Entry]:
     """The videos and recordings of sound that the names mean, each once; by default all. There is at least one."""
-    recordings = folder.searchable()
+    recordings = folder.videos.searchable()
     if names is not None:
-        if not (named := {entry for name in as_paths(names) for entry in folder.scope(name, recordings)}):
+        if not (named := {entry for name in as_paths(names) for entry in folder.videos.scope(name, recordings)}):
             raise UsageError("The list of videos to search is empty.")
         recordings = at_hand([entry for entry in recordings if entry in named], recordings)
     if not recordings or folder.encoder is None:
@@ -137,9 +137,9 @@ def parse(folder: LibraryFolder, channels: Channels, request: Request, recording
 def _with_examples(folder: LibraryFolder, channels: Channels, request: Request, given: Sources) -> Grounder:
     if not given.learns or PICTURE not in given.channels:
         raise UsageError("Examples need the picture channel, and zero-shot or a model from teach.")
-    if not (pictured := folder.pictured()):
+    if not (pictured := folder.videos.pictured()):
         raise TimespotError(f"Examples are compared with pictures, and the library {folder.path} has none.")
-    usual, sentence = folder.usual_row(pictured), request.sentence
+    usual, sentence = folder.pictures.usual_row(pictured), request.sentence
     like, unlike = (shown(folder, channels.picture.lens, usual, each) for each in (request.like, request.unlike))
     zero_shot = zero_shot_for(str(folder.encoder), len(usual))
     if like.photos and not zero_shot:

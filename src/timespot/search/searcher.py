@@ -33,7 +33,7 @@ class Searcher:
 
     def prepare_notes(self) -> None:
         """Keep the meanings of new notes, which each search would otherwise work out."""
-        self._channels.notes.notebook()
+        self._channels.notes.keep_meanings()
 
     def search(
         self,
@@ -66,7 +66,7 @@ class Searcher:
         return find_steps(self._folder, self._channels, video, sentences, model, channels)
 
     def curve(self, sentence: str, video: PathLike, model: PathLike | Model) -> np.ndarray:
-        entry = self._folder.video(video)
+        entry = self._folder.videos.named(video)
         inquiry = Inquiry(self._folder, self._channels, request := Request(sentence, entry.path, 1, model))
         question = parse(self._folder, self._channels, replace(request, sentence=inquiry.subject), [entry])
         flat = np.array([[0, 0], [entry.duration, 0]])

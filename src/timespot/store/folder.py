@@ -144,21 +144,9 @@ class LibraryFolder:
         """That of the model with this identity."""
         return VectorIndex(self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16], keys_of, self.contents)
 
-    # To be deleted from here on.
-
-    def __getattr__(self, name):
-        from types import SimpleNamespace
-
+    def __getattr__(self, name: str):  # until the API and the viewer call `videos` themselves
         from timespot.index.forgetting import drop_places
 
-        videos, pictures = self.__dict__["videos"], self.__dict__["pictures"]
-        moved = {
-            key: getattr(videos, key) for key in ("entries", "pictured", "searchable", "check_takes_notes", "scope")
-        }
-        moved |= {"video": videos.named, "features": pictures.features, "usual_row": pictures.usual_row}
-        moved |= {"picture_stamps": pictures.stamps, "forget": lambda places: drop_places(self, places)}
-        moved["coarse"] = SimpleNamespace(of=pictures.coarse, add=pictures.add_coarse)
-        moved["vector_index_folder"] = lambda key: self.derived / hashlib.sha256(key.encode()).hexdigest()[:16]
-        if name not in moved:
-            raise AttributeError(name)
-        return moved[name]
+        if name == "forget":
+            return lambda places: drop_places(self, places)
+        return getattr(self.__dict__["videos"], "named" if name == "video" else name)

@@ -28,9 +28,9 @@ from timespot.search.question import HOPELESS, Candidate, Channel, Question, agr
 from timespot.search.zero_shot.method import ZeroShot, zero_shot
 from timespot.search.zero_shot.searched import Searched, whole
 from timespot.store.catalogue import Entry, one_each
+from timespot.store.derived.vectors import VectorIndex
 from timespot.store.folder import LibraryFolder
 from timespot.store.tracks import DamagedTrack
-from timespot.store.vectors import VectorIndex
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -81,13 +81,13 @@ class PictureChannel(Channel):
         self._indexes: LRUCache[str, VectorIndex] = LRUCache(2)
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
-        videos = one_each(self.folder.pictured())
+        videos = one_each(self.folder.videos.pictured())
         if from_videos and videos:
             progress("Preparing to search", 0, 1)
             self._zero_shot.warm_up()
         if _too_long_to_scan(videos):
             try:
-                self._index(self._zero_shot).build(videos, self.folder.picture_stamps(), progress)
+                self._index(self._zero_shot).build(videos, self.folder.pictures.stamps(), progress)
             except TimespotError as error:  # features from elsewhere may have no text tower, and need none to be kept
                 log.warning("Indexed, but not ready for zero-shot search: %s", error)
 
@@ -128,7 +128,7 @@ class PictureChannel(Channel):
         try:
             if isinstance(grounder, ZeroShot):
                 best = grounder.best_fit(
-                    self.folder.features(*own.widened(_GLANCE)), *grounder.text.embed([question.sentence])
+                    self.folder.pictures.features(*own.widened(_GLANCE)), *grounder.text.embed([question.sentence])
                 )
                 if not agreement(best - question.found[self.name], candidate.log_odds):
                     return 0.0
@@ -142,7 +142,7 @@ class PictureChannel(Channel):
     def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
         if not anchor.video.has_picture:
             return None
-        features = self.folder.features(anchor.video, near_part(anchor.span, room))
+        features = self.folder.pictures.features(anchor.video, near_part(anchor.span, room))
         return replace(anchor, span=next_event(features, anchor.span, room))
 
     def curve(self, question: Question, video: Entry) -> np.ndarray:
@@ -227,7 +227,7 @@ class PictureChannel(Channel):
 
     def _prepare(self, grounder: Grounder, stretch: Stretch) -> Any:
         video, cache = stretch.video, self._prepared[stretch.is_whole]
-        coarse = self.folder.coarse.of(video.fingerprint) if video.coarse else None
+        coarse = self.folder.pictures.coarse(video.fingerprint) if video.coarse else None
         key = grounder.identity, video.fingerprint, stretch.span, None if coarse is None else len(coarse)
         with self._lock:
             kept = cache.get(key)
@@ -239,8 +239,8 @@ class PictureChannel(Channel):
 
     def _features(self, grounder: Grounder, stretch: Stretch) -> Features:
         if grounder.reads_whole_videos and not stretch.is_whole:
-            return replace(self.folder.features(stretch.video), wanted=stretch.span)
-        return self.folder.features(*stretch)
+            return replace(self.folder.pictures.features(stretch.video), wanted=stretch.span)
+        return self.folder.pictures.features(*stretch)
 
     def _stretches(self, question: Question) -> dict[Stretch, int]:
         """What the grounder gets to see, and how many moments are wanted of each.
@@ -254,7 +254,7 @@ class PictureChannel(Channel):
         if not entire:
             return wanted
         guide = grounder if isinstance(grounder, Searchable) else self._zero_shot
-        ways, stamps = guide.query_vector(*guide.text.embed([question.sentence])), self.folder.picture_stamps()
+        ways, stamps = guide.query_vector(*guide.text.embed([question.sentence])), self.folder.pictures.stamps()
         places = self._index(guide).nearest(entire, stamps, ways, BUDGET.places + BUDGET.places_per_moment * top)
         if grounder.reads_whole_videos:
             return wanted | dict.fromkeys(whole_videos(places, BUDGET.trained_seconds, BUDGET.trained_videos), top)
@@ -266,8 +266,9 @@ class PictureChannel(Channel):
     def _index(self, grounder: Searchable) -> VectorIndex:
         with self._lock:
             if grounder.identity not in self._indexes:
-                folder = self.folder.vector_index_folder(grounder.identity)
-                self._indexes[grounder.identity] = VectorIndex(folder, lambda v: grounder.keys(self.folder.features(v)))
+                self._indexes[grounder.identity] = self.folder.vector_index(
+                    grounder.identity, lambda v: grounder.keys(self.folder.pictures.features(v))
+                )
             return self._indexes[grounder.identity]
 
 

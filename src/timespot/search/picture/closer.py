@@ -82,7 +82,9 @@ class CloserLook:
 
         if len(self._question.sentence.split()) <= LOOKING.thing_words:
             return list(candidates)
-        means = unit(np.stack([self._folder.features(c.video, c.span).rows.mean(0, np.float32) for c in candidates]))
+        means = unit(
+            np.stack([self._folder.pictures.features(c.video, c.span).rows.mean(0, np.float32) for c in candidates])
+        )
         _, settings = connected_components(means @ means.T > LOOKING.same_setting)
         return [candidates[settings.tolist().index(setting)] for setting in settings]
 
@@ -123,7 +125,7 @@ class CloserLook:
 
     def _best_row(self, video: Entry, span: Span) -> tuple[float, float]:
         """The time and fit of the best stored row in a span."""
-        features = self._folder.features(video, span)
+        features = self._folder.pictures.features(video, span)
         fits = self._fits(features.rows)
         return float(features.seconds([fits.argmax(), fits.argmax() + 1]).mean()), float(fits.max())
 

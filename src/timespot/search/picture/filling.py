@@ -16,7 +16,7 @@ from timespot.search.picture.encoding import Lens
 from timespot.search.question import Candidate, Question
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
-from timespot.store.sparse_rows import sparse_rows
+from timespot.store.pictures import sparse_rows
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,9 @@ class Filler:
             self._lens.load(source)
             began = monotonic()
             try:
-                self._folder.coarse.add(entry.fingerprint, sparse_rows(rows, self._lens.rows(source, rows.tolist())))
+                self._folder.pictures.add_coarse(
+                    entry.fingerprint, sparse_rows(rows, self._lens.rows(source, rows.tolist()))
+                )
                 added = True
             except TimespotError as error:
                 log.warning("%s", error)
@@ -84,7 +86,7 @@ class Filler:
     def _missing(self, candidate: Candidate, halfway: bool) -> np.ndarray:
         """The rows around a moment that are not known; or only those `halfway` between known ones."""
         (start, end), stride = candidate.span, self._folder.stride
-        if (coarse := self._folder.coarse.of(candidate.video.fingerprint)) is None:
+        if (coarse := self._folder.pictures.coarse(candidate.video.fingerprint)) is None:
             return np.empty(0, int)
         known = np.array(coarse["row"])
         rows = (

@@ -7,7 +7,7 @@ import numpy as np
 
 from timespot.core.spans import Span, gap
 from timespot.store.catalogue import Entry
-from timespot.store.vectors import Place
+from timespot.store.derived.vectors import Place
 
 _APART = 8.0  # seconds between two keys, from which they may be of different moments
 _FALL = 0.4  # log-odds; at least so far, and halfway to its floor, the curve falls beyond the end of a moment

@@ -30,14 +30,14 @@ def find_steps(
     model: PathLike | Model,
     names: str | Iterable[str] | None,
 ) -> list[Step]:
-    entry = folder.video(video)
+    entry = folder.videos.named(video)
     if entry.coarse:
         raise TimespotError(f"{entry.path} has had only a quick pass. Finish it with: timespot index")
-    if not entry.ready and entry in folder.searchable():
+    if not entry.ready and entry in folder.videos.searchable():
         raise TimespotError(f"Steps are placed by the picture, and only the words of {entry.path} are indexed.")
     if not entry.ready or entry.state() == "changed" or folder.encoder is None:
         raise TimespotError(f"{entry.path} has no up-to-date features. Index it again.")
-    given, features = sources(folder, channels, model, names), folder.features(entry)
+    given, features = sources(folder, channels, model, names), folder.pictures.features(entry)
     if PICTURE not in given.channels:
         raise UsageError("Steps are placed by the picture, so that channel cannot be left out.")
     if given.learns and given.notebook:

@@ -34,7 +34,7 @@ def anchor_from(folder: LibraryFolder, given: Pointer, now: datetime, *, literal
     place, *others = pointed_at(given, longest=None)
     if others or place.start is None:
         raise UsageError("Give one event to go by: a sentence, VIDEO@TIME, VIDEO@START-END or a Moment.")
-    video = folder.video(place.file)
+    video = folder.videos.named(place.file)
     if place.start > video.duration:
         raise TimespotError(f"{video.path} ends at {format_time(video.duration)}, before {format_time(place.start)}.")
     return Candidate(video, Span(place.start, min(place.end or place.start, video.duration)), CERTAIN, PICTURE)

@@ -19,9 +19,9 @@ from timespot.search.question import HOPELESS, Candidate, Channel, Question, agr
 from timespot.search.words import matching, passages
 from timespot.search.words.asking import Asked, asked_by
 from timespot.store.catalogue import Entry
+from timespot.store.derived.vectors import VectorIndex
+from timespot.store.derived.words import WordIndex
 from timespot.store.folder import LibraryFolder
-from timespot.store.vectors import VectorIndex
-from timespot.store.words import WordIndex
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,7 @@ class WordChannel(Channel):
         self._vectors: tuple[object, VectorIndex] | None = None
 
     def after_indexing(self, progress: Progress, *, from_videos: bool) -> None:
+        self._words.build(self.folder.tracks(self.name).stamps(), self._texts)
         stamps = self._updated()
         worded = [entry for entry in self.folder.catalogue.entries() if self._words.lines(entry.fingerprint)]
         if from_videos and worded and (model := sentence_model()):
@@ -172,17 +173,16 @@ class WordChannel(Channel):
             log_odds = min(WEIGHING.most_by_meaning, WEIGHING.cosine * (cosine - WEIGHING.same_meaning) - luck)
             yield video.fingerprint, range(first, first + more + 1), log_odds
 
+    def _texts(self, content: str) -> tuple[list[Utterance], list[str]]:
+        lines = self.folder.utterances(self.name, content)
+        return lines, [
+            passages.text_of(lines, passages.passage_at(lines, first, self.pause)) for first in range(len(lines))
+        ]
+
     def _updated(self) -> dict[str, str]:
         """Brings the word index up to date with the tracks, and gives their stamps."""
-
-        def texts(content: str) -> tuple[list[Utterance], list[str]]:
-            lines = self.folder.utterances(self.name, content)
-            return lines, [
-                passages.text_of(lines, passages.passage_at(lines, first, self.pause)) for first in range(len(lines))
-            ]
-
         stamps = self.folder.tracks(self.name).stamps()
-        self._words.update(stamps, texts)
+        self._words.update(stamps, self._texts)
         return stamps
 
     def _meanings(self, model: SentenceModel) -> VectorIndex:
@@ -196,8 +196,7 @@ class WordChannel(Channel):
 
         with self._lock:
             if self._vectors is None or self._vectors[0] != model:
-                folder = self.folder.vector_index_folder(f"{self.name} {model.name}")
-                self._vectors = model, VectorIndex(folder, keys)
+                self._vectors = model, self.folder.vector_index(f"{self.name} {model.name}", keys)
             return self._vectors[1]
 
 

@@ -34,7 +34,7 @@ class MeaningCache:
 
     def build(self, sentences: Sequence[str]) -> None:
         """Have the file hold just these, and none of their words."""
-        digests = list(map(_digest, sentences))
+        digests = list(map(_digest, sentences := list(dict.fromkeys(sentences))))
         if set(digests) != self._saved:
             topics, actions = (part.astype(np.float16) for part in self.of(sentences)) if sentences else ((), ())
             keys, content = np.array([list(digest) for digest in digests], np.uint8), io.BytesIO()

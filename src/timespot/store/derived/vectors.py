@@ -2,8 +2,6 @@
 
 A search scans every key's one-bit code, and then takes the close products of the best few hundred.
 
-TRIAL
-
 No lock is ever taken. Segments only appear and disappear whole, and it does no harm if two hold the same video.
 """
 

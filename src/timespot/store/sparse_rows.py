@@ -1,3 +1,0 @@
-"""To be deleted."""
-
-from timespot.store.pictures import sparse_rows  # noqa: F401

@@ -1,3 +1,0 @@
-"""To be deleted."""
-
-from timespot.store.derived.words import WordIndex  # noqa: F401
