@@ -1,14 +1,14 @@
 """Sixteen clients search through the viewer for a minute, while VIDEO is being indexed into the same library."""
 
 import argparse
+import json
 import shutil
 import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlencode
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import numpy as np
 
@@ -25,7 +25,8 @@ def client(address, sentences, until):
         if (start := time.monotonic()) > until:
             break
         try:
-            urlopen(f"{address}api/search?{urlencode({'q': sentence})}", timeout=120).read()
+            body = json.dumps({"q": sentence}).encode()
+            urlopen(Request(f"{address}api/search", body, {"Content-Type": "application/json"}), timeout=120).read()
             times.append(time.monotonic() - start)
         except OSError:
             errors += 1

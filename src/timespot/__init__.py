@@ -6,10 +6,16 @@ The names below are the whole public interface; submodules may change in any rel
 import importlib
 from typing import TYPE_CHECKING
 
+from timespot.api.collections import Collections
+from timespot.api.coverage import Pass
+from timespot.api.exports import Clip
 from timespot.api.find import find, steps, transcript
-from timespot.api.library import IndexedVideo, Library
+from timespot.api.indexing import Indexing, IndexingStatus
+from timespot.api.library import Library
+from timespot.api.media import Media
 from timespot.api.results import Results
 from timespot.api.teach import Lesson, teach
+from timespot.api.videos import IndexedVideo, Place
 from timespot.core.errors import TimespotError
 from timespot.core.report import Report
 from timespot.core.spans import Evidence, Moment, Step
@@ -19,6 +25,7 @@ from timespot.index.feature_folders.extract import extract
 from timespot.media.decode.probe import VideoInfo, probe
 from timespot.media.encode.cut import cut
 from timespot.search import Model, Understanding, load_model
+from timespot.store.collections import Collection, Kept, Origin
 from timespot.store.notes import Note
 
 _RESEARCH = {
@@ -50,13 +57,23 @@ else:
 
 __version__ = "0.2.0"
 __all__ = [
+    "Clip",
+    "Collection",
+    "Collections",
     "Evidence",
     "IndexedVideo",
+    "Indexing",
+    "IndexingStatus",
+    "Kept",
     "Lesson",
     "Library",
+    "Media",
     "Model",
     "Moment",
     "Note",
+    "Origin",
+    "Pass",
+    "Place",
     "Report",
     "Results",
     "Scores",

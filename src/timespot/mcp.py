@@ -11,9 +11,8 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from timespot.api.library import Library
-from timespot.core.clock import format_time
-from timespot.core.errors import TimespotError
+from timespot import Library, TimespotError
+from timespot.api import format_time
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -61,7 +60,7 @@ class _Tools:
 
     def list_videos(self, offset: Annotated[int, Field(ge=0)] = 0) -> dict[str, Any]:
         """List the videos and sound recordings, with their lengths and recording times, 200 at a time."""
-        files = [*self._library.videos(), *self._library.unfinished(), *self._library.sounds()]
+        files = [video for video in self._library.videos("all") if video.state in ("ready", "unfinished", "words")]
         return {"total": len(files), "videos": [asdict(file) for file in files[offset : offset + _MOST_VIDEOS]]}
 
     def search(

@@ -27,7 +27,6 @@ def test_no_argument_of_the_wrong_type_gives_a_bare_exception(library, footage, 
         timespot.cut: video | {"start": 0, "end": "0:00.4", "out": "b.mp4"},
         timespot.probe: video,
         timespot.find: video | {"sentence": "red"},
-        timespot.narrations: {"videos": video["video"], "out": "n.jsonl"},
         timespot.export: {"results": library.search("red"), "out": "a.csv"},
     }
     named = set()

@@ -116,7 +116,7 @@ def test_a_partial_output_leaves_the_whole_one_beside_it(tmp_path, caplog):
 
 def test_a_corrected_transcript_needs_force_and_is_refused_before_any_work(here, cli):
     Path("t.txt").write_text("corrected")
-    assert "--force" in cli("transcript", "b.mp4", "-o", "t.txt").err and not timespot.Library().sounds()
+    assert "--force" in cli("transcript", "b.mp4", "-o", "t.txt").err and not timespot.Library().videos("words")
     assert cli("transcript", "a.mp4", "-o", "t.txt", "--force").status == 0 and Path("t.txt").read_text() == "Hello\n"
 
 

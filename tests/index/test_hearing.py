@@ -98,7 +98,7 @@ def test_a_recording_of_sound_is_indexed_searched_and_cut(library, tmp_path, sou
     (tmp_path / "new").mkdir()
     path = write_sounds(tmp_path / "new" / name, sound, codec=codec)
     assert library.index(tmp_path / "new").done == library.index(tmp_path / "new").unchanged == [str(path)]
-    assert [each.path for each in library.sounds()] == [str(path)] and len(library.videos()) == 1
+    assert [each.path for each in library.videos("words")] == [str(path)] and len(library.videos()) == 1
     first = library.search("close the window", video=name)[0]
     assert first.match and first.start == pytest.approx(16, abs=0.5)
     with av.open(str(timespot.cut(first.video, 16, 18, tmp_path / "clip.m4a"))) as clip:

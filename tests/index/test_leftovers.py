@@ -47,7 +47,7 @@ def test_the_work_on_an_unplugged_card_is_kept(library, tmp_path, encoded):
 
     assert list(library.index(path, progress=unplug).failed) == [str(path)]
     library.index()
-    assert [video.missing for video in library.unfinished()] == [True]
+    assert [video.missing for video in library.videos("unfinished")] == [True]
     (tmp_path / "away").rename(path.parent)
     encoded.clear()
     assert library.index().done == [str(path)] and not encoded

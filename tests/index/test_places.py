@@ -69,7 +69,7 @@ def test_a_wiped_and_refilled_card_leaves_one_hit_on_the_copy(copied, tmp_path):
     assert hits(library, "red") == [(copy, 2, False)], "even before index has seen the change"
     library.index()
     assert hits(library, "red") == [(copy, 2, False)] and hits(library, "blue") == [(card, 2, False)]
-    assert [note.video for note in library.notes()] == [copy] and not library.displaced()
+    assert [note.video for note in library.notes()] == [copy] and not library.videos("displaced")
 
 
 def test_forgetting_one_copy_keeps_the_other_and_a_name_means_both(copied, tmp_path, encoded):
@@ -103,7 +103,7 @@ def test_a_moved_video_leaves_nothing_when_it_is_forgotten(tmp_path, empty):
     empty.index(clip(tmp_path / "a.mp4", "red"))
     empty.index((tmp_path / "a.mp4").rename(tmp_path / "b.mp4"))
     empty.forget("b.mp4")
-    assert not empty.videos() and not empty.displaced() and not list(empty.path.glob("*/**/*.npy"))
+    assert not empty.videos() and not empty.videos("displaced") and not list(empty.path.glob("*/**/*.npy"))
     assert b"a.mp4" not in (empty.path / "catalogue.sqlite").read_bytes()
 
 
@@ -125,7 +125,7 @@ def test_cards_in_turn_at_one_place_keep_their_work_and_notes(tmp_path, empty, e
             assert empty.index().missing == [path]
         assert hits(empty, colour) == [(path, before, False)] and not hits(empty, other, channels="picture")
         assert [note.text for note in empty.notes() if note.indexed] == [f"the {colour} wuggle"]
-        assert [(v.duration, v.missing) for v in (*empty.videos(), *empty.displaced())] == [
+        assert [(v.duration, v.missing) for v in (*empty.videos(), *empty.videos("displaced"))] == [
             (before + 6, False),
             (12 - before, True),
         ]
@@ -139,7 +139,7 @@ def test_a_recording_that_grows_keeps_its_notes_and_leaves_no_twin(tmp_path, emp
     empty.index(path)
     empty.add_note(path, "the wuggle", 1, 3)
     path.write_bytes(whole)
-    assert empty.index(path).missing == [] == empty.displaced()
+    assert empty.index(path).missing == [] == empty.videos("displaced")
     assert [note.indexed for note in empty.notes()] == [True] and len(list(empty.path.glob("features/*"))) == 1
     empty.index(backup := shutil.copy(path, tmp_path / "backup.ts"))
     path.write_bytes(whole + whole[-188:])
@@ -318,7 +318,7 @@ def test_a_displaced_videos_notes_never_land_on_its_successor(swapped, tmp_path,
     library, _ = swapped
     client, draft = TestClient(create_app(library), base_url="http://localhost"), {"text": "a", "start": 1}
     assert client.post("/api/notes", json=draft | {"video_id": 1}).status_code == 409
-    assert client.get("/api/search?q=red&video=1").status_code == 409
+    assert client.post("/api/search", json={"q": "red", "video": 1}).status_code == 409
     (tmp_path / "n.csv").write_bytes(client.get("/api/notes.csv").content)
     (tmp_path / "n.json").write_text(cli("notes", "list", "--json", "--library", library.path).out)
     assert library.import_notes([tmp_path / "n.csv", tmp_path / "n.json", *library.notes()]) == []

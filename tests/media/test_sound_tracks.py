@@ -11,7 +11,6 @@ from support.voice import soundtrack
 from timespot import TimespotError
 from timespot.media.decode.probe import inspect, inspect_any
 from timespot.models.speech.voice import voiced_blocks
-from timespot.web.previews import Previews
 
 VOICE, OTHER = 440, 1500
 PCM = {"codec": "pcm_s16le"}
@@ -81,7 +80,8 @@ def test_a_broadcast_cameras_four_tracks(tmp_path):
 def test_reels_and_previews_have_the_voice_and_the_browser_does_not_play_the_file_itself(tmp_path):
     video = inspect(write_tracks(tmp_path / "a.mp4", TONES["second.mp4"], seconds=2, picture="libx264"))
     reel = timespot.export([timespot.Moment(str(video.path), 1, 2, 1, True)], tmp_path / "reel.mp4")
-    for path in (reel, Previews().file(video, tmp_path.name, 1, 2)):
+    preview = timespot.Media(str(video.path), tmp_path.name, 2, video.width, video.height, False).preview(1, 2)
+    for path in (reel, preview):
         assert tone_level(path, VOICE) == pytest.approx(0.2, abs=0.02)
     assert not video.plays_in_browser and inspect(reel).plays_in_browser
 

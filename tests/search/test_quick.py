@@ -42,7 +42,7 @@ def first(library, sentence, **options):
 def test_no_picture_is_encoded_twice_from_the_quick_pass_through_searches_to_the_end(tmp_path, video, encoder, encoded):
     library = timespot.Library(tmp_path / "library")
     assert library.index(video, encoder=encoder, quick=True).done == [str(video)] and sum(encoded) == 50
-    assert (library.videos(), library.sounds(), len(library.unfinished())) == ([], [], 1)
+    assert (library.videos(), library.videos("words"), len(library.videos("unfinished"))) == ([], [], 1)
     assert library.index(quick=True).unchanged and not list(library.path.glob("features/*"))
     assert first(library, "red", budget=0) != (41, 50) and sum(encoded) == 50
     assert first(library, "red") == (41, 50) and 50 < sum(encoded) < 200

@@ -159,7 +159,7 @@ def test_every_trained_method_works_in_find_search_and_serve(tmp_path, library, 
             assert {Path(m.video).name for m in library.search(colour, model=model)} == {name}
     monkeypatch.undo()
     client = TestClient(create_app(library, str(tmp_path / "m")), base_url="http://localhost")
-    assert client.get("/api/search?q=red").json()["moments"][0]["start"] == exact[0].start
+    assert client.post("/api/search", json={"q": "red"}).json()["moments"][0]["start"] == exact[0].start
     assert np.max(client.get("/api/videos/1/curve?q=red").json()["scores"]) <= 1
     timespot.predict(model, tmp_path / "a.jsonl", tmp_path / "p.jsonl", videos=footage)
     assert read_lines(tmp_path / "p.jsonl")[0]["moments"][0][:2] == [found[0].start, found[0].end]

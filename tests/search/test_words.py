@@ -189,7 +189,7 @@ def test_the_viewer_lists_finds_and_shows_a_recording_of_sound(library, tmp_path
     library.index(subtitle(tmp_path / "memo.wav", [(1, 3, "Buy more swordfish.")]))
     client = TestClient(create_app(library), base_url="http://localhost")
     assert {video["state"] for video in client.get("/api/library").json()["videos"]} == {"ready"}
-    first = client.get("/api/search?q=swordfish").json()["moments"][0]
+    first = client.post("/api/search", json={"q": "swordfish"}).json()["moments"][0]
     assert Path(first["video"]).name == "memo.wav" and first["evidence"][0]["channel"] == "speech"
     for route in ("", "/thumbnail?time=2", "/curve?q=a", "/media", "/preview?start=0&end=5", "/clip?start=1&end=3"):
         assert client.get(f"/api/videos/{first['video_id']}{route}").status_code == 200, route

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from test_release import copy_of
 
 import timespot
-from timespot.api.job_state import Orders
+from timespot.api.orders import Orders
 from timespot.store.folder import LibraryFolder
 from timespot.web.server import create_app
 

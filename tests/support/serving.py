@@ -5,8 +5,18 @@ import threading
 import time
 
 import uvicorn
+from fastapi.testclient import TestClient
 
 from timespot.web.server import create_app
+
+
+def client_of(library, **options):
+    """With no socket. The library is indexed in the background only inside a `with` block."""
+    return TestClient(create_app(library, **options), base_url="http://localhost")
+
+
+def search(client, q, **options):
+    return client.post("/api/search", json={"q": q} | options)
 
 
 class Server:

@@ -1,22 +1,12 @@
-"""Collections, reels, transcripts, marks and uploads, through the API."""
+"""Collections, reels, transcripts and uploads, through the API."""
 
 import pytest
-from fastapi.testclient import TestClient
-from hypothesis import given
-from hypothesis import strategies as st
 
 import timespot
-from support.serving import eventually
+from support.serving import client_of, eventually, search
 from support.videos import scenes_video
 from timespot.core.words import Word, as_rows, timed_lines
 from timespot.store import collections
-from timespot.web.marking import marked
-from timespot.web.server import create_app
-
-
-@pytest.fixture
-def client(library):
-    return TestClient(create_app(library), base_url="http://localhost")
 
 
 def keep(client, key, position=None, **changes):
@@ -49,6 +39,9 @@ def test_changes_to_a_collection_may_be_repeated_and_it_outlives_its_videos(clie
     assert client.get("/api/collections").json()[0]["moments"][1]["origin"]["evidence"][0]["text"] == "x"
 
     assert keep(client, "a", origin={"query": "q", "start": "nan", "end": 2}).status_code == 422
+    unsendable = r'{"content": "a", "start": 1, "end": 2, "origin": {"query": "\ud800", "start": 1, "end": 2}}'
+    as_json = {"Content-Type": "application/json"}
+    assert client.put("/api/collections/c/moments/a", content=unsendable, headers=as_json).status_code == 422
     monkeypatch.setattr(collections, "MAX_MOMENTS", 3)
     refused = keep(client, "d"), keep(client, "a", end=1), client.put("/api/collections/c", json={"name": " "})
     assert [answer.status_code for answer in refused] == [422] * 3
@@ -62,7 +55,7 @@ def test_a_recording_that_grows_keeps_its_moments(tmp_path, encoder):
     (growing := tmp_path / "live.ts").write_bytes(whole[: len(whole) // 376 * 188])
     library = timespot.Library(tmp_path / "library")
     library.index(growing, encoder=encoder)
-    client = TestClient(create_app(library), base_url="http://localhost")
+    client = client_of(library)
     client.put("/api/collections/c", json={"name": "Live"})
     keep(client, "a")
     growing.write_bytes(whole)
@@ -78,7 +71,7 @@ def test_a_reel_is_made_in_the_background_and_says_what_it_left_out(client, libr
     assert client.get("/api/reel").status_code == 409
     client.post("/api/reel", json={"query": "a\nreel", "moments": moments})
     eventually(lambda: client.get("/api/status").json()["reel"]["state"] == "done")
-    assert "gone.mp4 is missing" in client.get("/api/status").json()["reel"]["messages"][0]
+    assert "gone.mp4 is missing" in client.get("/api/status").json()["reel"]["message"]
     (tmp_path / "reel.mp4").write_bytes(client.get("/api/reel").content)
     assert timespot.probe(tmp_path / "reel.mp4").duration == pytest.approx(4, abs=0.1)
     client.delete("/api/reel")
@@ -98,14 +91,15 @@ def test_no_answer_is_cached_or_accepted_for_another_library(client):
 def test_no_message_sends_the_user_to_a_terminal(client, footage, tmp_path, encoder):
     coarse = timespot.Library(tmp_path / "coarse")
     coarse.index(footage, encoder=encoder, quick=True)
-    empty, early = (
-        TestClient(create_app(each), "http://localhost") for each in (timespot.Library(tmp_path / "none"), coarse)
-    )
-    answers = [client.get(f"/api/search?q=red&in={channel}") for channel in ("screen", "notes")]
-    answers += [early.get("/api/search?q=red&in=speech"), early.post("/api/videos/1/steps", json={"text": "red"})]
-    answers += [empty.get("/api/search?q=red")]
+    empty, early = client_of(timespot.Library(tmp_path / "none")), client_of(coarse)
+    answers = [search(client, "red", **{"in": channel}) for channel in ("screen", "notes")]
+    answers += [search(early, "red", **{"in": "speech"}), early.post("/api/videos/1/steps", json={"text": "red"})]
+    answers += [search(empty, "red")]
     for answer in answers:
         assert answer.status_code == 409 and "timespot " not in answer.json()["detail"]
+    client.post("/api/teach")
+    assert "timespot " not in eventually(lambda: client.get("/api/status").json()["teaching"]["message"])
+    assert "--like" not in search(client, "").json()["detail"]
 
 
 def test_an_uploaded_file_of_notes_is_named_in_its_errors(client, library):
@@ -131,22 +125,3 @@ def test_a_transcript_is_given_word_by_word(client, library, tmp_path):
 def test_words_keep_their_own_times_and_long_ones_stay_whole():
     line = [Word(1, 2, " Donaudampfschifffahrtsgesellschaftskapitän"), Word(2.5, 3, " grüßt")]
     assert timed_lines(as_rows([line], 9)) == [line]
-
-
-@pytest.mark.parametrize(
-    ("text", "sentence", "expected"),
-    [
-        ("Keep the Warranties, and the box.", "the warranty", ["the Warranties,"]),
-        ("It is at the CAFÉ by gate twelve", "cafe 12", ["CAFÉ", "twelve"]),
-        ("To be or not to be", "not to be", ["To be", "not to be"]),
-        ("我把钥匙放在桌上", "钥匙", ["钥匙"]),
-        ("It is guaranteed for a year", "the warranty", []),
-    ],
-)
-def test_the_words_that_were_searched_for_are_marked(text, sentence, expected):
-    assert [piece.text for piece in marked(text, sentence) if piece.marked] == expected
-
-
-@given(st.text(), st.text())
-def test_marking_loses_no_text(text, sentence):
-    assert "".join(piece.text for piece in marked(text, f"{sentence} {text[:5]}")) == text

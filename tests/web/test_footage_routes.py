@@ -9,17 +9,15 @@ from urllib.request import urlopen
 
 import psutil
 import pytest
-from fastapi.testclient import TestClient
 
 import timespot
 from support import systems
-from support.serving import eventually
+from support.serving import client_of, eventually, search
 from support.videos import scenes_video
-from timespot.api.job_state import Activity
+from timespot.api.coverage import passes
+from timespot.api.worker import Activity
 from timespot.index import sources
 from timespot.store.folder import LibraryFolder
-from timespot.web.coverage import passes
-from timespot.web.server import create_app
 
 
 @pytest.fixture
@@ -32,10 +30,6 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def outside(tmp_path):
     return scenes_video(tmp_path / "home of another" / "private" / "secret.mp4", [("yellow", 3)]).parent
-
-
-def client_of(library, **options):
-    return TestClient(create_app(library, **options), base_url="http://localhost")
 
 
 def indexing(client):
@@ -156,17 +150,14 @@ def test_progress_is_told_for_each_pass(tmp_path, footage, encoder):
     library = timespot.Library(tmp_path)
     library.index(footage, encoder=encoder, quick=True)
     library.index(footage / "day one.mp4")
-    folder = LibraryFolder(tmp_path)
-    quick, picture, speech = passes(
-        folder, {e: e.state() for e in folder.videos.entries()}, Activity("Indexing two.mp4", 20, 35)
-    )
+    quick, picture, speech = passes(LibraryFolder(tmp_path), Activity("Indexing two.mp4", 20, 35))
     assert [(each.videos_done, each.videos, each.running) for each in (quick, picture, speech)] == [
         (2, 2, False),
         (1, 2, True),
         (1, 2, False),
     ]
     assert (picture.progress, speech.progress) == pytest.approx((52 / 67, 32 / 67))
-    warnings = client_of(library).get("/api/search?q=green").json()["warnings"]
+    warnings = search(client_of(library), "green").json()["warnings"]
     assert warnings and "timespot" not in " ".join(warnings)
 
 

@@ -6,24 +6,19 @@ from fastapi.testclient import TestClient
 
 import timespot
 from support import systems
+from support.serving import search
 from support.videos import scenes_video
 from timespot.media.decode.probe import inspect
 from timespot.notes.files import read_notes
-from timespot.web.previews import Previews
 from timespot.web.server import create_app
 
 TOKEN = "a-long-enough-token"
 
 
-@pytest.fixture
-def client(library):
-    return TestClient(create_app(library), base_url="http://localhost")
-
-
 def test_search_and_its_curve(client):
-    first = client.get("/api/search", params={"q": "blue"}).json()["moments"][0]
+    first = search(client, "blue").json()["moments"][0]
     assert (first["video_id"], first["start"], first["end"], first["match"]) == (1, 20, 28, True)
-    assert {m["video_id"] for m in client.get("/api/search?q=blue&video=2").json()["moments"]} == {2}
+    assert {m["video_id"] for m in search(client, "blue", video=2).json()["moments"]} == {2}
     curve = client.get("/api/videos/1/curve?q=blue").json()
     assert [time for time, score in zip(*curve.values(), strict=True) if score > 0.5] == [
         t + 0.5 for t in range(20, 28)
@@ -52,15 +47,12 @@ def test_new_missing_and_changed_videos_show_without_a_restart(client, library, 
     assert seen() == ("missing", 404)
 
 
-def test_previews_are_playable_and_their_cache_is_bounded(client, library, tmp_path, monkeypatch):
+def test_previews_are_playable(client, library, tmp_path):
     path = scenes_video(tmp_path / "old.avi", [("yellow", 9)], codec="mpeg4")
     library.index(path)
     assert client.get("/api/videos/3").json()["playable"] is False
     (tmp_path / "p.mp4").write_bytes(client.get("/api/videos/3/preview?start=2&end=22").content)
     assert inspect(tmp_path / "p.mp4").plays_in_browser and timespot.probe(tmp_path / "p.mp4").duration == 7
-    systems.move_cache(monkeypatch, tmp_path)
-    files = [Previews(limit=1).file(inspect(path), "x", start, start + 1) for start in range(3)]
-    assert [file.exists() for file in files] == [False, False, True]
 
 
 def test_notes_are_kept_edited_exported_and_deleted(client, library, footage, tmp_path):
@@ -72,12 +64,12 @@ def test_notes_are_kept_edited_exported_and_deleted(client, library, footage, tm
     assert client.get("/api/notes").json()[0]["video_id"] == 3
     (tmp_path / "n.csv").write_bytes(client.get("/api/notes.csv").content)
     assert "'=HYPERLINK" in (tmp_path / "n.csv").read_text()
-    assert [(n.text, n.spans) for n in read_notes(tmp_path / "n.csv")] == [('=HYPERLINK("x")', ((2, 4),))]
+    assert [(n.text, n.start, n.end) for n in read_notes(tmp_path / "n.csv")] == [('=HYPERLINK("x")', 2, 4)]
     assert [client.delete(f"/api/notes/{note['id']}").status_code for _ in range(2)] == [204, 404]
 
 
 def test_results_export_as_a_table_and_a_timeline(client, footage):
-    body = {"query": "+blue", "moments": client.get("/api/search?q=blue&top=1").json()["moments"]}
+    body = {"query": "+blue", "moments": search(client, "blue", top=1).json()["moments"]}
     table = client.post("/api/export", json=body | {"format": "csv"}).content.decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(table)))[1] == [
         str(footage / "day one.mp4"),
@@ -119,7 +111,7 @@ def test_an_export_leaves_out_a_missing_file_unless_it_is_the_only_one(client, l
     assert [clip.name for clip in otio.adapters.read_from_string(answer.text).find_clips()] == ["day one.mp4"]
     assert answer.headers["x-files-left-out"] == "1"
     answer = client.post("/api/export", json={"query": "x", "moments": moments[:1], "format": "otio"})
-    assert answer.status_code == 404 and "gone.mp4 is missing" in answer.json()["detail"]
+    assert answer.status_code == 409 and "gone.mp4 is missing" in answer.json()["detail"]
 
 
 @systems.needs_any_file_name
@@ -145,13 +137,9 @@ def test_other_sites_are_refused(client, headers):
 
 
 def test_bad_and_over_long_input_is_refused(client):
-    for route in (
-        "search?q=" + "x" * 2001,
-        "search?q=red&model=/etc",
-        "search?q=red&top=0",
-        "videos/1/clip?start=nan&end=1",
-    ):
-        assert client.get(f"/api/{route}").status_code == 422
+    answers = [search(client, "x" * 2001), search(client, "red", model="/etc"), search(client, "red", top=0)]
+    answers += [client.get("/api/videos/1/clip?start=nan&end=1"), client.get("/api/videos/1/preview?start=5&end=1")]
+    assert [answer.status_code for answer in answers] == [422] * 5
     assert client.post("/api/notes", json={"video_id": 1, "text": "x", "start": 99}).status_code == 422
     assert client.post("/api/notes", content=bytes(2 << 20)).status_code == 413
 
@@ -166,6 +154,38 @@ def test_another_address_needs_a_token(library, cli):
 
 
 def test_a_question_about_time_says_how_it_was_understood(client):
-    found = client.get("/api/search", params={"q": "when did I last see green", "before": "two@0:28"}).json()
+    found = search(client, "when did I last see green", before="two@0:28").json()
     assert [m["start"] for m in found["moments"]] == [12, 0] and found["understood"]["before_moment"]["start"] == 28
-    assert "latest first" in found["messages"][0]
+    assert found["understood"]["order"] == "last"
+
+
+def test_every_refusal_says_its_kind(client):
+    answers = {
+        "no-such-video": client.get("/api/videos/9"),
+        "no-such-note": client.delete("/api/notes/9"),
+        "invalid": client.get("/api/videos/nine"),
+        "other-site": client.get("/api/library", headers={"Origin": "null"}),
+        "other-library": client.get("/api/library", headers={"X-Timespot-Library": "another"}),
+    }
+    assert [answer.json()["kind"] for answer in answers.values()] == list(answers)
+    assert [answer.status_code for answer in answers.values()] == [404, 404, 422, 403, 409]
+
+
+def test_a_file_that_has_been_replaced_is_no_example_and_is_not_exported(client, library, tmp_path):
+    library.index(path := scenes_video(tmp_path / "new.mp4", [("yellow", 3)]))
+    scenes_video(path, [("red", 4)])
+    stretch = {"video_id": 3, "start": 0, "end": 2}
+    for _ in ("changed", "displaced"):
+        assert search(client, "", like=[stretch]).json()["kind"] == "changed-video"
+        assert client.get("/api/videos/3/clip?start=0&end=1").json()["kind"] == "changed-video"
+        answer = client.post("/api/export", json={"query": "x", "moments": [stretch], "format": "edl"})
+        assert answer.status_code == 409 and "has changed" in answer.json()["detail"]
+        library.index(path)
+
+
+def test_a_download_leaves_no_file_behind(client, tmp_path, monkeypatch):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(scratch))
+    (tmp_path / "clip.mp4").write_bytes(client.get("/api/videos/1/clip?start=0&end=1").content)
+    assert client.get("/api/videos/1/clip?start=99&end=100").status_code == 409
+    assert timespot.probe(tmp_path / "clip.mp4").duration == 1 and not list(scratch.iterdir())

@@ -15,7 +15,7 @@ from timespot.core.progress import Progress, silent
 from timespot.core.report import Report
 from timespot.core.spans import Step
 from timespot.core.words import Utterance
-from timespot.exporting.transcripts import transcript_output
+from timespot.exporting.subtitles import transcript_output
 from timespot.index.extractors.base import Hearing
 from timespot.index.plan import checked_extractors
 from timespot.index.to_library import index_videos
@@ -50,7 +50,7 @@ def find(
         library: Where the video's features are kept. By default the user's own library.
         encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
         plot: A picture to draw: the score over time, and the first moments' thumbnails.
-        force: Replace `plot` even if it is not a plot.
+        force: Replace `plot` even if it is not an earlier plot, unchanged.
         progress: Called with what is being done, how much is done, and the total.
 
     Returns:
@@ -96,7 +96,7 @@ def steps(
         library: Where the video's features are kept. By default the user's own library.
         encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
         plot: A picture to draw: each step as a bar on the video's timeline.
-        force: Replace `plot` even if it is not a plot.
+        force: Replace `plot` even if it is not an earlier plot, unchanged.
         progress: Called with what is being done, how much is done, and the total.
 
     Returns:
@@ -135,7 +135,7 @@ def transcript(
         video: A file, whose speech is indexed first; or the name of a video in the library.
         out: A file to write it to as well: .srt, .vtt or .txt.
         library: Where the transcript is kept. By default the user's own library.
-        force: Replace `out` even if it is not an unchanged transcript.
+        force: Replace `out` even if this call did not write it, or it has changed since.
         progress: Called with what is being done, how much is done, and the total.
 
     Example:
@@ -157,10 +157,9 @@ def _library(library: PathLike | Library | None) -> Library:
 def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output | None:
     if plot is None:
         return None
-    from timespot.exporting.figures import check_figure_name
+    from timespot.exporting.figures import plot_output  # loads Matplotlib
 
-    check_figure_name(Path(plot))
-    output = Output(Path(plot), "--plot", force)
+    output = plot_output(Path(plot), force)
     output.check(inputs)
     return output
 
@@ -168,7 +167,7 @@ def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output 
 def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:
     path = Path(os.path.realpath(video))
     if path.is_dir():
-        raise TimespotError(f"{video} is a folder. Run timespot index on it, then timespot search.")
+        raise TimespotError(f"{video} is a folder.", "Run timespot index on it, then timespot search.", kind="folder")
     encoder = canonical(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
     grounder_for(model, encoder, None, f"the library {library.path}")  # refuse before the long wait
     found = inspect_any(path)  # a bad file is an error here, where `index` would only warn of it

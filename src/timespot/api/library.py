@@ -1,63 +1,56 @@
 """The library as programs see it. It only delegates."""
 
+import hashlib
+import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from PIL import Image
 
+from timespot.api.collections import Collections
+from timespot.api.exports import Clip, write_clips, write_notes
+from timespot.api.indexing import Indexing
+from timespot.api.media import Media, indexed_file
 from timespot.api.results import Results
+from timespot.api.videos import (
+    IndexedVideo,
+    Place,
+    State,
+    VideoName,
+    check_unchanged,
+    described,
+    entry_of,
+    every_video,
+    forget_content,
+    path_of,
+)
 from timespot.core.arguments import public_class
 from timespot.core.channels import SPEECH
+from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, as_paths
+from timespot.core.model_folder import CONFIG
 from timespot.core.progress import Progress, silent
-from timespot.core.recorded import Recorded
 from timespot.core.report import Report
 from timespot.core.spans import Step
-from timespot.core.words import Utterance
-from timespot.exporting.chapters import check_own_transcript
-from timespot.exporting.transcripts import write_transcript
+from timespot.core.words import Utterance, timed_lines
+from timespot.exporting.subtitles import write_transcript
 from timespot.index.extractors.base import Hearing
 from timespot.index.forgetting import forget, forget_missing
 from timespot.index.update import Options, update
 from timespot.index.watching import watch
 from timespot.media.audio.sound import check_decodable
-from timespot.media.decode.probe import inspect_any
 from timespot.media.decode.sample import frame_at
-from timespot.models.encoder.vision import Precision
 from timespot.notes.attach import NoteSource, placed_notes, typed_bounds
 from timespot.notes.step_lists import as_steps
-from timespot.search.english.dates import When
-from timespot.search.examples import Pointer
-from timespot.search.models import ZERO_SHOT, Model, load_model
-from timespot.search.parse import check_request
-from timespot.search.searcher import Searcher
-from timespot.store.catalogue import Entry, by_content, one_each
+from timespot.search import ZERO_SHOT, Model, Pointer, Searcher, When, check_request, grounder_for, load_model
+from timespot.store.catalogue import by_content
+from timespot.store.collections import Kept
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import Note
-
-
-@dataclass(frozen=True)
-class IndexedVideo:
-    """A video's absolute path, and its length in seconds.
-
-    Attributes:
-        recorded: This and the next two are as in `VideoInfo`.
-        missing: Whether it is not there now, nor at any other place that the library knows.
-        copies: The other paths at which it is.
-    """
-
-    path: str
-    duration: float
-    recorded: str | None = field(default=None, compare=False)
-    recorded_from: str | None = field(default=None, compare=False)
-    timecode: str | None = field(default=None, compare=False)
-    missing: bool = field(default=False, compare=False)
-    copies: tuple[str, ...] = field(default=(), compare=False)
 
 
 @public_class
@@ -65,11 +58,15 @@ class Library:
     """A folder of indexed videos.
 
     Keep one open to search repeatedly: it holds what it has loaded, and sees what other processes add.
-    A video may be named by its path or by the end of it, with or without the suffix. Whatever a user
+    A video may be named by its path or by the end of it, with or without the suffix, or by its `id`. Whatever a user
     can put right is raised as `TimespotError`.
 
     Args:
         path: The folder. By default the one that TIMESPOT_LIBRARY names, or else the user's own.
+
+    Attributes:
+        collections: Its `Collections` of chosen moments.
+        indexing: What it indexes, and `Indexing` in the background.
 
     Example:
         >>> library = timespot.Library()
@@ -79,6 +76,7 @@ class Library:
     def __init__(self, path: PathLike | None = None) -> None:
         self._folder = LibraryFolder(path)
         self._searcher = Searcher(self._folder)
+        self.collections, self.indexing = Collections(self._folder), Indexing(self._folder)
 
     @property
     def path(self) -> Path:
@@ -161,7 +159,7 @@ class Library:
         like: Pointer | Iterable[Pointer] = (),
         unlike: Pointer | Iterable[Pointer] = (),
         channels: str | Iterable[str] | None = None,
-        video: PathLike | Iterable[PathLike] | None = None,
+        video: VideoName | Iterable[VideoName] | None = None,
         top: int = 5,
         model: PathLike | Model = ZERO_SHOT,
         all: bool = False,
@@ -214,6 +212,9 @@ class Library:
             >>> last[0].start, last.understood.order
             (30.0, 'last')
         """
+        if video is not None:
+            names = [video] if isinstance(video, str | os.PathLike | int) else video
+            video = [path_of(self._folder, name) for name in names]
         options: dict[str, Any] = {"like": like, "unlike": unlike, "channels": channels, "video": video, "top": top}
         options |= {"model": model, "all": all, "closer": closer, "budget": budget, "order": order, "after": after}
         options |= {"before": before, "since": since, "until": until, "literal": literal}
@@ -240,7 +241,7 @@ class Library:
 
     def steps(
         self,
-        video: PathLike,
+        video: VideoName,
         steps: PathLike | Sequence[str],
         *,
         model: PathLike | Model = ZERO_SHOT,
@@ -262,9 +263,9 @@ class Library:
             >>> round(door.end - door.start)
             8
         """
-        return self._searcher.steps(video, as_steps(steps), model, channels)
+        return self._searcher.steps(path_of(self._folder, video), as_steps(steps), model, channels)
 
-    def curve(self, sentence: str, video: PathLike, *, model: PathLike | Model = ZERO_SHOT) -> np.ndarray:
+    def curve(self, sentence: str, video: VideoName, *, model: PathLike | Model = ZERO_SHOT) -> np.ndarray:
         """Score the picture against a sentence all along one video. The arguments are as for `search`.
 
         Returns:
@@ -273,9 +274,9 @@ class Library:
         Example:
             >>> times, scores = library.curve("a red mug", "day one").T
         """
-        return self._searcher.curve(sentence, video, model)
+        return self._searcher.curve(sentence, path_of(self._folder, video), model)
 
-    def thumbnail(self, video: PathLike, time: float, *, size: int = 320) -> Image.Image:
+    def thumbnail(self, video: VideoName, time: float, *, size: int = 320) -> Image.Image:
         """The frame on show at a time, upright and in standard dynamic range.
 
         Args:
@@ -286,71 +287,72 @@ class Library:
         Example:
             >>> library.thumbnail("day one", 8).save("mug.jpg")
         """
-        entry = self._folder.video(video)
-        if entry.state() == "changed":
-            raise TimespotError(f"{entry.path} has changed since it was indexed. Index it again.")
+        check_unchanged(entry := entry_of(self._folder, video))
         return frame_at(Path(entry.path), time, size)
 
-    def transcript(self, video: PathLike, out: PathLike | None = None, *, force: bool = False) -> list[Utterance]:
+    def media(self, video: VideoName) -> Media:
+        """A video's file, with posters and previews for a player. It must be there, and hold what was indexed.
+
+        Example:
+            >>> timespot.probe(library.media("day one").preview(6, 11)).duration
+            5.0
+        """
+        file = indexed_file(entry := entry_of(self._folder, video))
+        return Media(entry.path, entry.fingerprint, file.duration, file.width, file.height, file.plays_in_browser)
+
+    def transcript(self, video: VideoName, out: PathLike | None = None, *, force: bool = False) -> list[Utterance]:
         """What is said in a video, sentence by sentence, or its subtitles.
 
         Args:
             video: One that has been indexed with the channel "speech".
             out: A file to write it to as well: .srt, .vtt or .txt.
-            force: Replace `out` even if it is not an unchanged transcript.
+            force: Replace `out` even if this call did not write it, or it has changed since.
 
         Example:
             >>> library.transcript("day one")
             []
         """
-        entry = self._folder.video(video)
+        entry = entry_of(self._folder, video)
         if entry.state() == "changed" or not self._folder.tracks(SPEECH).has(entry.fingerprint):
             raise TimespotError(f"{entry.path} has no up-to-date transcript. Index it with the channel speech.")
         utterances = self._folder.utterances(SPEECH, entry.fingerprint)
         if not utterances and entry.state() != "missing":
-            check_decodable(inspect_any(Path(entry.path)))
+            check_decodable(indexed_file(entry))
         if out is not None:
             places = by_content(self._folder.catalogue.entries())[entry.fingerprint]
-            check_own_transcript(Path(out), force, (place.path for place in places))
-            write_transcript(utterances, Path(out), force)
+            write_transcript(utterances, Path(out), force, (place.path for place in places))
         return utterances
 
-    def video(self, name: PathLike) -> IndexedVideo:
-        """The one video that a path, or the end of one, means."""
-        return self._listed([self._folder.video(name)])[0]
+    def words(self, video: VideoName) -> list[list[tuple[float, float, str]]] | None:
+        """The transcript's lines, each a list of its words' start, end and text. None until the video is heard."""
+        rows = self._folder.tracks(SPEECH).mapped(entry_of(self._folder, video).fingerprint)
+        return None if rows is None else [list(line) for line in timed_lines(rows)]
 
-    def videos(self) -> list[IndexedVideo]:
-        """The fully indexed videos, each once, by folder and in the order in which a camera numbers them."""
-        return self._listed([entry for entry in self._folder.catalogue.in_order() if entry.ready])
+    def video(self, name: VideoName) -> IndexedVideo:
+        """The one video that a path, the end of one, or an id means."""
+        return described(self._folder, [entry_of(self._folder, name)])[0]
 
-    def sounds(self) -> list[IndexedVideo]:
-        """The files of which only the words are indexed, such as recordings of sound."""
-        return self._listed(one_each(entry for entry in self._folder.searchable() if not entry.has_picture))
+    def videos(self, state: State | Literal["all"] = "ready") -> list[IndexedVideo]:
+        """The videos, each once, by folder and in the order in which a camera numbers them.
 
-    def unfinished(self) -> list[IndexedVideo]:
-        """The videos that have had only their quick pass. They can be searched, and `index` finishes them."""
-        return self._listed(one_each(entry for entry in self._folder.pictured() if entry.coarse))
+        Args:
+            state: One that `IndexedVideo` lists, or "all". By default, the fully indexed ones.
 
-    def displaced(self) -> list[IndexedVideo]:
-        """The videos whose path now holds another, as after a change of card. They are searched again on return."""
-        return self._listed(self._folder.catalogue.displaced())
+        Example:
+            >>> [video.state for video in library.videos("all")]
+            ['ready', 'ready']
+        """
+        if state not in ("all", *get_args(State)):
+            raise UsageError(f"Choose among the states all, {', '.join(get_args(State))}; not {state!r}.")
+        return [video for video in every_video(self._folder) if state in ("all", video.state)]
+
+    def places(self) -> dict[str, Place]:
+        """The video at each path that a moment or a note may name, copies included. It is quicker than `videos`."""
+        return {entry.path: Place(entry.id, entry.fingerprint) for entry in self._folder.catalogue.entries()}
 
     def folders(self) -> list[str]:
         """The folders that `index` and `watch` look through."""
         return list(self._folder.settings.folders)
-
-    def _listed(self, entries: Sequence[Entry]) -> list[IndexedVideo]:
-        recordings, places = self._folder.recordings, by_content(self._folder.catalogue.entries())
-
-        def listed(entry: Entry, time: Recorded | None, timecode: str | None) -> IndexedVideo:
-            others = (other for other in places.get(entry.fingerprint, ()) if other.path != entry.path)
-            copies = tuple(other.path for other in others if other.is_there())
-            video = IndexedVideo(entry.path, round(entry.duration, 3), missing=not entry.is_there(), copies=copies)
-            video = replace(video, recorded=time.at(0), recorded_from=time.source) if time else video
-            return replace(video, timecode=timecode)
-
-        times, timecodes = recordings.times(entries), recordings.timecodes(entries)
-        return [listed(entry, times.get(entry.path), timecodes.get(entry.path)) for entry in entries]
 
     def notes(self) -> list[Note]:
         """Every stored note, by video and time."""
@@ -358,7 +360,7 @@ class Library:
 
     def add_note(
         self,
-        video: PathLike,
+        video: VideoName,
         text: str,
         start: float | str,
         end: float | str | None = None,
@@ -378,14 +380,25 @@ class Library:
             >>> note = library.add_note("day one", "I put down the mug", 6, 11)
             >>> library.remove_note(note.id)
         """
-        self._folder.check_takes_notes(entry := self._folder.video(video))
-        return self._folder.notes.save(entry, text, *typed_bounds(entry, start, end), replace)
+        self._folder.videos.check_takes_notes(entry := self._folder.videos.named(path_of(self._folder, video)))
+        note = self._folder.notes.save(entry, text, *typed_bounds(entry, start, end), replace)
+        self._searcher.prepare_notes()
+        return note
+
+    def add_notes(self, notes: Iterable[tuple[VideoName, str, float, float | None]]) -> list[Note]:
+        """Store each (video, text, start, end) that is not there yet, and give those. If one is bad, none is stored."""
+        placed = [(entry_of(self._folder, video), text, start, end) for video, text, start, end in notes]
+        for entry in {note[0] for note in placed}:
+            self._folder.videos.check_takes_notes(entry)
+        new = self._folder.notes.save_new(placed)
+        self._searcher.prepare_notes()
+        return new
 
     def import_notes(
         self,
         notes: NoteSource | Iterable[NoteSource],
         *,
-        video: PathLike | None = None,
+        video: VideoName | None = None,
         timecode_start: str | None = None,
     ) -> list[Note]:
         """Store many notes at once. One that is already there is passed over, and one that fits no video is reported.
@@ -404,8 +417,9 @@ class Library:
             >>> new = library.import_notes([{"video": "day one", "text": "I paint the door", "start": "0:24"}])
             >>> library.remove_note(*(note.id for note in new))
         """
-        sounds = {entry.path for entry in self._folder.searchable() if not entry.has_picture}
+        sounds = {entry.path for entry in self._folder.videos.searchable() if not entry.has_picture}
         entries = [entry for entry in self._folder.catalogue.entries() if entry.path not in sounds]
+        video = None if video is None else path_of(self._folder, video)
         placed = placed_notes(notes, entries, video=video, timecode_start=timecode_start)
         new = self._folder.notes.save_new(placed) if placed else []
         self._searcher.prepare_notes()
@@ -414,12 +428,59 @@ class Library:
     def remove_note(self, note: int, *more: int) -> None:
         """Delete the notes with these ids: all of them or, if one is not there, none."""
         self._folder.notes.remove([note, *more])
+        self._searcher.prepare_notes()
 
-    def forget(self, paths: PathLike | Iterable[PathLike] | None = None, *, missing: bool = False) -> list[str]:
+    def export_notes(self, out: PathLike, *, force: bool = False) -> None:
+        """Write every note to a .csv file, which `import_notes` and `teach` read. `force` is as for `export`."""
+        write_notes(self.notes(), Path(out), force)
+
+    def export(
+        self,
+        clips: Iterable[Clip | Kept],
+        out: PathLike,
+        *,
+        title: str = "",
+        force: bool = False,
+        progress: Progress = silent,
+    ) -> list[str]:
+        """As `timespot.export`, for a collection's moments or other clips of the library's videos.
+
+        Returns:
+            The files that a timeline or a reel left out, because they are missing or have changed.
+
+        Example:
+            >>> library.export([timespot.Clip("day one", 6, 11, "the mug")], "chosen.srt")
+            []
+        """
+        return write_clips(self._folder, clips, Path(out), title, force, progress)
+
+    def models(self) -> dict[str, Path]:
+        """The folders in the library's own `models`, by name. The viewer offers those, and teaches to there."""
+        return {path.parent.name: path.parent for path in sorted(self._folder.models.glob(f"*/{CONFIG}"))}
+
+    def load_model(self, model: PathLike | Model) -> Model:
+        """As `timespot.load_model`, but one that does not suit the library's features is refused at once."""
+        loaded = load_model(model)
+        if self.encoder:
+            grounder_for(loaded, self.encoder, self._folder.stride, f"the library {self.path}")
+        return loaded
+
+    def revisions(self) -> dict[str, str]:
+        """Marks that change when the "library" (its videos, settings and models), "notes" or "collections" do."""
+        folder = self._folder
+        videos = [(entry, entry.coarse, entry.state()) for entry in folder.videos.entries()]
+        present = [path for path in self.folders() if Path(path).is_dir()]
+        about = videos, len(folder.tracks(SPEECH).stamps()), folder.settings, present, self.models()
+        mark = hashlib.sha256(ascii(about).encode()).hexdigest()[:16]
+        notes, collections = folder.notes.revision(), folder.collections.revision()
+        return {"library": mark, "notes": f"{mark}-{notes}", "collections": collections}
+
+    def forget(self, paths: VideoName | Iterable[PathLike] | None = None, *, missing: bool = False) -> list[str]:
         """Drop videos and all their tracks. Files and notes stay, and so does a video that has a copy elsewhere.
 
         Args:
-            paths: Videos, or folders of them. Only `index` with a path adds them again.
+            paths: Videos, or folders of them; or one video's id, which means its copies too. Only `index` with a path
+                adds them again.
             missing: Drop only those whose files are not there now; without `paths`, all such. If one comes back, any
                 `index` adds it again.
 
@@ -429,8 +490,11 @@ class Library:
         Example:
             >>> dropped = library.forget("day one")
         """
-        if missing:
-            return forget_missing(self._folder, None if paths is None else as_paths(paths))
-        if paths is None:
+        if paths is None and not missing:
             raise UsageError("Name the videos or folders to forget, or give --missing.")
-        return forget(self._folder, as_paths(paths))
+        with self.indexing.interrupted():
+            if isinstance(paths, int):
+                return forget_content(self._folder, entry_of(self._folder, paths).fingerprint, missing=missing)
+            if missing:
+                return forget_missing(self._folder, None if paths is None else as_paths(paths))
+            return forget(self._folder, as_paths(paths or ()))

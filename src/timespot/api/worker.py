@@ -1,93 +1,101 @@
-"""The process in which a `Job` watches and indexes a library. It reports in lines of JSON on standard output."""
+"""The process that watches and indexes a library in the background.
 
-import json
-import logging
+It is simply killed to stop it: indexing survives that at any point, and resumes inside a video.
+"""
+
 import os
-import signal
-import sys
 import threading
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
-from timespot.api.job_state import STARTING, Activity, Orders
-from timespot.core.errors import TimespotError
+from timespot.api.orders import Orders
+from timespot.core.processes import Child, tell
 from timespot.core.progress import Progress, show_preparations
 from timespot.core.report import Report
 from timespot.index.extractors.base import Hearing
 from timespot.index.update import Options, update
 from timespot.index.watching import watch
-from timespot.search.searcher import Searcher
+from timespot.search import Searcher
 from timespot.store.folder import LibraryFolder
 
-_HEARTBEAT = 0.3  # seconds
 _NICENESS = 10  # so that searches come first
 
 
-class _Reporter:
-    def __init__(self) -> None:
-        self._out, self._lock = os.fdopen(os.dup(1), "w", encoding="ascii"), threading.Lock()
-        os.dup2(2, 1)  # what a library prints must not land among the reports
-        self.activity, self.report = STARTING, Report()
-        """`report` is of the batch in hand, which may take hours."""
+class Activity(NamedTuple):
+    """The latest call of `Progress`. Without a label, there is nothing to do."""
 
-    def send(self, **message: object) -> None:
-        """If nobody listens, the job's process has been killed, and this one follows it."""
+    label: str = ""
+    done: float = 0.0
+    total: float = 0.0
+
+
+class Worker:
+    """One process, and what it has reported. `report` has the problems that still stand."""
+
+    def __init__(self, library: Path, encoder: str | None, roots: Sequence[str] | None, report: Report) -> None:
+        self.activity, self.report, self.error = Activity("Looking for videos"), report, ""
+        self._child = Child()
+        self.kill = self._child.kill
+        threading.Thread(target=self._run, args=(library, encoder, roots), daemon=True).start()
+
+    def _run(self, *arguments: object) -> None:
         try:
-            with self._lock:
-                print(json.dumps(message), file=self._out, flush=True)
-        except OSError:
-            os._exit(0)
+            with self._child:
+                self._child.call(_work, *arguments, listen=self._hear)
+        except Exception as error:  # whoever follows the work must not wait for ever
+            self.activity, self.error = Activity(), str(error) or repr(error)
 
-    def beat(self) -> None:
-        told = Report()
-        while True:
-            self.send(activity=asdict(self.activity))
-            if told != (so_far := Report(failed=dict(self.report.failed), warnings=dict(self.report.warnings))):
-                self.send(report=asdict(told := so_far))
-            time.sleep(_HEARTBEAT)
-
-    def progress(self, label: str, done: float, total: float) -> None:
-        self.activity = Activity(label, float(done), float(total))
-
-    @contextmanager
-    def preparing(self, label: str) -> Iterator[Progress]:
-        before, self.activity = self.activity, Activity(label)
-        yield self.progress
-        self.activity = before
+    def _hear(self, news: Activity | Report) -> None:
+        if isinstance(news, Report):
+            self.report = _merged(self.report, news)
+        else:
+            self.activity = news
 
 
-def _work(folder: LibraryFolder, encoder: str | None, roots: Sequence[str], reporter: _Reporter) -> None:
+def _work(library: Path, encoder: str | None, roots: Sequence[str] | None) -> None:
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
+    folder = LibraryFolder(library)
     searcher, orders = Searcher(folder), Orders.read(folder) or Orders()
     options = Options(encoder, "auto", channels=None, narration=None, hearing=Hearing(), quick=False)
+    show_preparations(_preparation_told)
 
     def index(batch: Sequence[Path]) -> Report:
-        wanted = [file for file in batch if not orders.passes_over(file)]
-        reporter.report = report = Report()
-        if wanted and (update(folder, wanted, options, reporter.progress, report).done or report.unchanged):
-            searcher.prepare(reporter.progress)
+        wanted, report, told = [file for file in batch if not orders.passes_over(file)], Report(), 0
+
+        def progress(label: str, done: float, total: float) -> None:
+            nonlocal told
+            tell(Activity(label, float(done), float(total)))
+            if told != (problems := len(report.failed) + len(report.warnings)):  # a batch may take hours
+                tell(report)
+                told = problems
+
+        if wanted and (update(folder, wanted, options, progress, report).done or report.unchanged):
+            searcher.prepare(progress)
         return report
 
     for report in watch(folder, [], index, {}, threading.Event(), roots):
-        reporter.send(report=asdict(report))
-        reporter.activity = Activity()
+        tell(report)
+        tell(Activity())
 
 
-def main(library: str, encoder: str, *roots: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both processes, and the job ends this one
-    logging.basicConfig(format="warning: %(message)s", level=logging.WARNING)
-    if hasattr(os, "nice"):
-        os.nice(_NICENESS)
-    reporter = _Reporter()
-    show_preparations(reporter.preparing)
-    threading.Thread(target=reporter.beat, daemon=True).start()
-    try:
-        _work(LibraryFolder(library), encoder or None, roots, reporter)
-    except (TimespotError, OSError) as error:
-        reporter.send(error=str(error))
+@contextmanager
+def _preparation_told(label: str) -> Iterator[Progress]:
+    tell(Activity(label))
+    yield lambda _, done, total: tell(Activity(label, done, total))
 
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def _merged(earlier: Report, later: Report) -> Report:
+    """What is still wrong after both. A file that has been done since, or has gone, is not."""
+    settled, unchanged = {*later.done, *later.failed}, set(later.unchanged)
+
+    def standing(old: dict, new: dict) -> dict:
+        return {path: why for path, why in old.items() if path not in settled and Path(path).exists()} | new
+
+    return Report(
+        failed=standing({path: why for path, why in earlier.failed.items() if path not in unchanged}, later.failed),
+        skipped=standing(earlier.skipped, later.skipped),
+        warnings=standing(earlier.warnings, later.warnings),
+    )

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 import timespot
+from timespot.api import UsageError
 from timespot.cli import footage, research, searching, serving, teaching, wildcards
 from timespot.cli.output import fail, show_log
-from timespot.core.errors import TimespotError, UsageError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (searching, footage, serving, teaching, research):
@@ -44,7 +44,7 @@ def main(arguments: list[str] | None = None) -> None:
     show_log()
     try:
         app(arguments, prog_name="timespot")
-    except TimespotError as error:
+    except timespot.TimespotError as error:
         fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
         fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)

@@ -8,11 +8,19 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.cli import options, output, reports
-from timespot.core.clock import format_time, parse_time
-from timespot.core.progress import Progress, silent
+from timespot.api import Progress, format_time, silent
+from timespot.cli import options, output, reports, results
 
 app = Typer()
+
+_LISTS = {
+    "ready": ("videos", "video"),
+    "unfinished": ("unfinished", "quick pass only"),
+    "words": ("sounds", "words only"),
+    "displaced": ("displaced", "displaced by another video"),
+}
+"""For each state that is listed, its key in JSON and its heading."""
+_KEYS = "path", "duration", "recorded", "recorded_from", "timecode", "missing", "copies"
 
 
 @app.command()
@@ -51,7 +59,7 @@ def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any], 
     output.tell(f"Watching {', '.join(library.folders()) or 'the files of the library'}. Press Ctrl+C to stop.")
     with suppress(KeyboardInterrupt):
         while True:
-            with output.progress_shown(at_once=False) as progress:
+            with output.progress_shown(first_label="") as progress:
                 report = next(batches)
             reports.show(report, "indexed", as_json)
 
@@ -60,20 +68,17 @@ def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any], 
 def list_videos(library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
     """List a library's videos and recordings of sound, and how far each is indexed."""
     opened = timespot.Library(library)
-    kinds = {"videos": opened.videos(), "unfinished": opened.unfinished(), "sounds": opened.sounds()}
-    kinds["displaced"] = opened.displaced()
+    videos, lists = [video for video in opened.videos("all") if video.state in _LISTS], {"videos": list[dict]()}
+    for state, (key, heading) in _LISTS.items():
+        if files := [video for video in videos if video.state == state]:
+            lists[key] = [{key: getattr(file, key) for key in _KEYS} for file in files]
+            if not as_json:
+                results.print_files(files, heading)
     if as_json:
-        output.print_json(
-            {kind: list(map(asdict, files)) for kind, files in kinds.items() if files or kind == "videos"}
-        )
-    elif any(kinds.values()):
-        headings = "video", "quick pass only", "words only", "displaced by another video"
-        for heading, files in zip(headings, kinds.values(), strict=True):
-            if files:
-                output.print_files(files, heading)
-    else:
+        output.print_json(lists)
+    elif not videos:
         output.tell(f"The library {opened.path} has no videos yet. Add some with: timespot index FOLDER")
-    reports.tell_missing([file.path for files in kinds.values() for file in files if file.missing])
+    reports.tell_missing([video.path for video in videos if video.missing])
 
 
 @app.command()
@@ -93,10 +98,9 @@ def probe(video: options.Video, as_json: options.AsJson = False) -> None:
     if as_json:
         output.print_json(asdict(found))
     else:
-        print(
-            f"{format_time(found.duration)}, {found.width}×{found.height}, {'with' if found.has_audio else 'no'} sound"
-        )
-        print(f"Recorded: {output.recorded(found.recorded, found.recorded_from) or 'unknown'}")
+        sound = "with sound" if found.has_audio else "no sound"
+        print(f"{format_time(found.duration)}, {found.width}×{found.height}, {sound}")
+        print(f"Recorded: {results.recorded(found.recorded, found.recorded_from) or 'unknown'}")
         if found.timecode:
             print(f"Timecode: {found.timecode}")
 
@@ -110,4 +114,4 @@ def cut(
     force: options.Force = False,
 ) -> None:
     """Export a moment as an MP4 clip."""
-    output.tell(f"Wrote {timespot.cut(video, parse_time(start), parse_time(end), out, force=force)}.")
+    output.tell(f"Wrote {timespot.cut(video, start, end, out, force=force)}.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from timespot.models.encoder import vision
+from timespot import api
 
 Sentence = Annotated[str, Argument(help="What to look for: a description or a question.")]
 Video = Annotated[Path, Argument(help="A video file.")]
@@ -31,7 +31,7 @@ Tracks = Annotated[
 SpeechModel = Annotated[str | None, Option(help="A Whisper id or folder. [default: openai/whisper-base]")]
 Language = Annotated[str | None, Option(help="The language that is spoken, such as en or de. [default: detected]")]
 Words = Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")]
-Precision = Annotated[vision.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
+Precision = Annotated[api.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
 Top = Annotated[int, Option(help="How many moments to give.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
@@ -40,7 +40,7 @@ Export = Annotated[
     Option(metavar="FILE", help="Write the results as .csv, .otio, .edl, .xml, .srt, .vtt or an .mp4 reel."),
 ]
 Pad = Annotated[float, Option(metavar="SECONDS", help="Add this much before and after each exported result.")]
-Force = Annotated[bool, Option("--force", help="Replace a file that timespot did not write, or that has been edited.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that this command did not write, or that has changed.")]
 ModelOut = Annotated[Path, Option("--out", help="The model folder to write.")]
 Annotations = Annotated[
     list[Path], Option("--annotations", help="Annotations in any known format; repeat for more files.")

@@ -8,24 +8,15 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict
-from itertools import compress
 from typing import TYPE_CHECKING, NoReturn
 
-from timespot.api.library import IndexedVideo
-from timespot.api.results import Results
-from timespot.core.clock import format_time
-from timespot.core.progress import Progress, show_preparations, silent
-from timespot.core.spans import Moment, Step
+from timespot.api import Progress, format_time, show_preparations, silent
 
 if TYPE_CHECKING:
     import rich.progress
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY = 15.0
-_LONGEST_NOTE = 60  # characters of evidence in a table of moments
-_CITING = {"speech": "said", "screen": "shown", "notes": "note"}
-_LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
 
 _live_bars: list["rich.progress.Progress"] = []
 
@@ -53,14 +44,13 @@ def show_log() -> None:
     log = logging.getLogger("timespot")
     log.handlers, log.propagate = [_Log()], False
     log.setLevel(logging.INFO)
-    show_preparations(_preparation_shown)
+    show_preparations(progress_shown)
 
 
 def speak_from_one_process() -> None:
     """The processes of `accelerate launch` share a terminal. All but the first show only their errors."""
     if _is_second_voice():
         logging.getLogger("timespot").setLevel(logging.ERROR)
-        show_preparations(None)
 
 
 def _is_second_voice() -> bool:
@@ -68,34 +58,25 @@ def _is_second_voice() -> bool:
 
 
 @contextmanager
-def progress_shown(*, at_once: bool = True) -> Iterator[Progress]:
-    """A bar on a terminal; elsewhere a line now and then. Unless `at_once`, the bar waits for the first report."""
-    if _is_second_voice():
-        yield silent
-        return
-    if not sys.stderr.isatty():
-        yield _Lines()
-        return
-    with _live_bar() as bar:
-        task = bar.add_task("Starting", total=None, visible=at_once)
-        yield lambda label, done, total: bar.update(
-            task, description=_plain(label), completed=done, total=total, visible=True
-        )
+def progress_shown(first_label: str = "Starting") -> Iterator[Progress]:
+    """A bar on a terminal, in the place of any that waits for it; elsewhere a line now and then.
 
-
-@contextmanager
-def _preparation_shown(label: str) -> Iterator[Progress]:
-    """As `progress_shown`. The bar takes the place of the job that waits for it."""
-    if not sys.stderr.isatty():
-        yield _Lines()
+    Without a first label, the bar appears at the first report.
+    """
+    if _is_second_voice() or not sys.stderr.isatty():
+        yield silent if _is_second_voice() else _Lines()
         return
     with nullcontext(_live_bars[-1]) if _live_bars else _live_bar() as bar:
         waiting = [task for task in bar.tasks if task.visible]
         for other in waiting:
             other.visible = False
-        task = bar.add_task(_plain(label), total=None)
+        task = bar.add_task(_plain(first_label), total=None, visible=bool(first_label))
+
+        def advance(label: str, done: float, total: float) -> None:
+            bar.update(task, description=_plain(label), completed=done, total=total, visible=True)
+
         try:
-            yield lambda _, done, total: bar.update(task, completed=done, total=total)
+            yield advance
         finally:
             bar.remove_task(task)
             for other in waiting:
@@ -145,72 +126,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     widths = [max(len(line[column]) for line in lines) for column in range(len(header) - 1)]
     for line in lines:
         print_line("  ".join([*map(str.rjust, line, widths), line[-1]]))
-
-
-def recorded(time: str | None, source: str | None) -> str:
-    return f"{time.replace('T', ' ')} ({source})" if time else ""
-
-
-def print_files(files: Sequence[IndexedVideo], heading: str) -> None:
-    rows = []
-    for file in files:
-        when = recorded(file.recorded, file.recorded_from)
-        rows.append((format_time(file.duration), when, file.timecode or "", "missing" * file.missing, file.path))
-        rows += [("", "", "", "copy", copy) for copy in file.copies]
-    _print_filled_columns(("length", "recorded (from)", "timecode", "", heading), rows)
-
-
-def _print_filled_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    filled = [any(cell.strip() for cell in column) for column in zip(*rows, strict=True)]
-    print_table(list(compress(header, filled)), [list(compress(row, filled)) for row in rows])
-
-
-def print_moments(moments: Results, as_json: bool) -> None:
-    understood = moments.understood
-    if as_json:
-        print_json(moments.as_json())
-    elif str(understood):
-        print_line(f"Understood as: {understood}")
-    if moments and not as_json:
-        _print_moment_table(moments)
-    if understood.count is not None and not as_json:
-        print_line(f"{understood.count} {'match' if understood.count == 1 else 'matches'}.")
-    for warning in understood.warnings():
-        tell(warning)
-    if not moments and not as_json and not understood.remarks:
-        tell("Nothing like those words is there.")
-    elif moments and not as_json and not any(moment.match for moment in moments):
-        tell("Only weak matches. The first may still be right, so have a look.")
-
-
-def _print_moment_table(moments: Sequence[Moment]) -> None:
-    width, rows = max(len(_cited(moment)) for moment in moments), []
-    for moment in moments:
-        times, verdict = map(format_time, (moment.start, moment.end)), "yes" if moment.match else "weak"
-        when = (moment.recorded or "").replace("T", " ")
-        why, state = _cited(moment).ljust(width), "missing" * moment.missing
-        rows.append((*times, f"{moment.score:.2f}", verdict, when, why, state, moment.video))
-    _print_filled_columns(("start", "end", "score", "match", "recorded", "why".ljust(width), "", "video"), rows)
-
-
-def _cited(moment: Moment) -> str:
-    cited = (f"{_CITING[each.channel]}: {each.text}" for each in moment.evidence if each.channel in _CITING)
-    text = next(cited, "")
-    return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
-
-
-def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
-    if as_json:
-        print_json({"video": video, "steps": [asdict(step) | {"score": round(step.score, 4)} for step in steps]})
-        return
-    rows, ended = list[Sequence[str]](), None
-    for number, step in enumerate(steps, start=1):
-        if step.start is None or step.end is None:
-            rows.append((str(number), "", "", "", "", "skipped", step.text))
-            continue
-        start, end = round(step.start * 10) / 10, round(step.end * 10) / 10  # so that the row adds up as shown
-        times = map(format_time, (start, end, end - start))
-        pause = format_time(start - ended) if ended is not None and start - ended >= _LEAST_PAUSE else ""
-        rows.append((str(number), pause, *times, "yes" if step.match else "weak", step.text))
-        ended = end
-    print_table(("", "pause", "start", "end", "length", "match", "step"), rows)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from timespot import Report
+from timespot.api import HIDDEN, SIDECAR, UNKNOWN
 from timespot.cli.output import print_json, tell
-from timespot.core.report import Report
-from timespot.media.discovery.kinds import HIDDEN, SIDECAR, UNKNOWN
 
 _NAMED = 3  # files for each reason
 _ROUTINE = "hidden, a sidecar, or not named as a video is (--json lists them all)"

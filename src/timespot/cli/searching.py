@@ -7,13 +7,9 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 import timespot
+from timespot.api import ZERO_SHOT, UsageError, check_export, format_time, is_among
 from timespot.cli import options, output
-from timespot.core.clock import format_time
-from timespot.core.errors import TimespotError, UsageError
-from timespot.core.outputs import is_among
-from timespot.exporting.export import check_export
-from timespot.search.models import ZERO_SHOT
-from timespot.store.folder import LibraryFolder
+from timespot.cli.results import print_moments, print_steps
 
 app = Typer()
 
@@ -43,7 +39,7 @@ def find(
             force=force,
             progress=progress,
         )
-    output.print_moments(moments, as_json)
+    print_moments(moments, as_json)
 
 
 @app.command()
@@ -95,7 +91,7 @@ def search(
         until=until,
         literal=literal,
     )
-    output.print_moments(moments, as_json)
+    print_moments(moments, as_json)
     _export(moments, export, pad, force)
 
 
@@ -130,7 +126,7 @@ def steps(
             force=force,
             progress=progress,
         )
-    output.print_steps(path := opened.video(video).path, found, as_json)
+    print_steps(path := opened.video(video).path, found, as_json)
     _export(found, export, pad, force, video=path, title=steps.stem)
 
 
@@ -158,8 +154,8 @@ def transcript(
 
 def _check_export(out: Path | None, pad: float, force: bool, library: Path | None, *inputs: Path) -> None:
     if out is not None:
-        if out.exists() and is_among(out, (entry.path for entry in LibraryFolder(library).catalogue.entries())):
-            raise TimespotError(f"{out} is a video of the library. Choose another name for the export.")
+        if out.exists() and is_among(out, timespot.Library(library).places()):
+            raise timespot.TimespotError(f"{out} is a video of the library. Choose another name for the export.")
         check_export(out, pad, force, inputs)
     elif pad:
         raise UsageError("--pad is for exported results. Add --export FILE.")

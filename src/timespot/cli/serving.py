@@ -6,9 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
+from timespot.api import ZERO_SHOT, require
 from timespot.cli import options
-from timespot.core.errors import require
-from timespot.search.models import ZERO_SHOT
 
 app = Typer()
 

@@ -1,96 +1,70 @@
 """What every route works with."""
 
 import hashlib
-from dataclasses import dataclass, field
+import tempfile
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
-from pydantic import Field
+from fastapi import Depends, Request
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, ConfigDict, Field
 
-from timespot.api.job import Job
-from timespot.api.library import Library
-from timespot.core.sentences import MAX_SENTENCE
-from timespot.media.decode.probe import Video, inspect_any
-from timespot.store.catalogue import Catalogue, Entry, best_place
-from timespot.store.folder import LibraryFolder
-from timespot.web.guard import host_name, is_loopback
-from timespot.web.models import Models
-from timespot.web.pictures import Pictures
-from timespot.web.previews import Previews
-from timespot.web.reels import Reels
+from timespot import Library, Model, TimespotError
+from timespot.api import MAX_SENTENCE, ZERO_SHOT, UsageError
+from timespot.web.guard import MAX_BODY, host_name, is_loopback
 from timespot.web.roots import Roots
+from timespot.web.tasks import Background
 
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Sentence = Annotated[str, Field(max_length=MAX_SENTENCE)]
 Key = Annotated[str, Field(pattern=r"^[0-9A-Za-z-]{1,128}$")]
+TypedPath = Annotated[str, Field(max_length=4096)]
 
 
-@dataclass(frozen=True)
+class Body(BaseModel):
+    """Of a request. At any depth, it holds nothing that could not be sent back as JSON."""
+
+    model_config = ConfigDict(allow_inf_nan=False, str_max_length=MAX_BODY)
+
+
 class Viewer:
-    library: Library
-    folder: LibraryFolder
-    models: Models
-    roots: Roots
-    job: Job
-    on_loopback: bool
-    previews: Previews = field(default_factory=Previews)
-    pictures: Pictures = field(default_factory=Pictures)
-    reels: Reels = field(default_factory=Reels)
+    """Requests name videos by id and models by name, so that none can name a file."""
 
-    @property
-    def catalogue(self) -> Catalogue:
-        """For the ids by which routes name videos, so that no request names a file."""
-        return self.folder.catalogue
+    def __init__(self, library: Library, model: str, roots: Roots, on_loopback: bool) -> None:
+        self.library, self.roots, self._on_loopback = library, roots, on_loopback
+        self.identity = hashlib.sha256(bytes(library.path)).hexdigest()[:16]
+        self.teaching, self.reel = Background(), Background()
+        self.default_model = Path(model).resolve().name if Path(model).is_dir() else model
+        self._given_model, self._load = model, lru_cache(4)(library.load_model)
+        self.model(None)  # refuse a bad one now, and not at the first search
 
-    @property
-    def identity(self) -> str:
-        return hashlib.sha256(bytes(self.folder.path)).hexdigest()[:16]
+    def models(self) -> dict[str, str | Path]:
+        return {ZERO_SHOT: ZERO_SHOT, **self.library.models(), self.default_model: self._given_model}
+
+    def model(self, name: str | None) -> Model:
+        path = self.models().get(name or self.default_model)
+        if path is None:
+            raise UsageError(f"This viewer has no model called {name!r}.")
+        return self._load(path)
 
     def is_local(self, request: Request) -> bool:
         """Whether it comes from this machine, and not through a proxy on it."""
         is_forwarded = "forwarded" in request.headers or "x-forwarded-for" in request.headers
-        return self.on_loopback and is_loopback(host_name(request)) and not is_forwarded
-
-    def entry(self, video: int) -> Entry:
-        entry = self.catalogue.by_id(video)
-        if entry is None:
-            raise HTTPException(404, "That video is no longer in the library.")
-        return entry
-
-    def path(self, video: int) -> str:
-        """One by which the library knows that very video, and no other that has since taken its place."""
-        entry = self.entry(video)
-        places = [place for place in self.catalogue.entries() if place.fingerprint == entry.fingerprint]
-        if not places:
-            raise HTTPException(409, f"{entry.path} now holds another video. Put this one back first.")
-        return best_place(sorted(places, key=lambda place: place.path != entry.path)).path
-
-    def ids(self) -> dict[str, int]:
-        return {entry.path: entry.id for entry in self.catalogue.entries()}
-
-    def file(self, entry: Entry) -> Video:
-        """The video, provided that its path still holds what was indexed."""
-        state = entry.state()
-        if state == "missing":
-            raise HTTPException(404, f"{entry.path} is missing. Connect its drive, or add the folder where it is now.")
-        if state == "changed":
-            raise HTTPException(409, f"{entry.path} has changed since it was indexed. Index it again.")
-        return _inspected(entry.path, entry.fingerprint)
+        return self._on_loopback and is_loopback(host_name(request)) and not is_forwarded
 
 
-@lru_cache(maxsize=256)
-def _inspected(path: str, content: str) -> Video:
-    return inspect_any(Path(path))
+def download(file: Path, name: str = "", headers: dict[str, str] | None = None) -> FileResponse:
+    return FileResponse(file, headers=headers, filename=name or file.name)
 
 
 def _viewer(request: Request) -> Viewer:
     """Ids repeat between libraries, so the page says which it means."""
     viewer: Viewer = request.app.state.viewer
     if request.headers.get("x-timespot-library", viewer.identity) != viewer.identity:
-        raise HTTPException(409, "Another library is now served at this address. Reload the page.")
+        raise TimespotError("Another library is now served at this address. Reload the page.", kind="other-library")
     return viewer
 
 
@@ -98,5 +72,12 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
+def _scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="timespot-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
 Current = Annotated[Viewer, Depends(_viewer)]
 Upload = Annotated[bytes, Depends(_body)]
+Scratch = Annotated[Path, Depends(_scratch)]
+"""A folder that lasts until the response has been sent."""

@@ -5,7 +5,9 @@ import secrets
 from collections.abc import Awaitable, Callable
 
 from fastapi import Request, Response
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
+
+from timespot.web.wording import refusal
 
 MAX_BODY = 1 << 20
 _UPLOADS = {"/api/pictures": 64 << 20, "/api/notes/import": 16 << 20}
@@ -45,28 +47,26 @@ class Guard:
     def _intercept(self, request: Request) -> Response | None:
         headers, host = request.headers, request.headers.get("host", "")
         if self._token is None and not is_loopback(host_name(request)):
-            return _refusal(403, "This viewer answers only to localhost.")
+            return refusal(403, "other-host", "This viewer answers only to localhost.")
         foreign = headers.get("origin", f"http://{host}") not in (f"http://{host}", f"https://{host}")
         if foreign or (headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.scope["path"] != "/"):
-            return _refusal(403, "Requests from other sites are refused.")
+            return refusal(403, "other-site", "Requests from other sites are refused.")
         limit = _UPLOADS.get(request.scope["path"], MAX_BODY)
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
-            return _refusal(413, f"That is too large. A request must state its length, of up to {limit >> 20} MiB.")
+            detail = f"That is too large. A request must state its length, of up to {limit >> 20} MiB."
+            return refusal(413, "too-large", detail)
         if self._token is None:
             return None
         if request.scope["path"] == "/" and self._accepts(request.query_params.get("token")):
             welcome = RedirectResponse("/")
             welcome.set_cookie(_COOKIE, self._token, httponly=True, samesite="lax")
             return welcome
-        if self._accepts(request.cookies.get(_COOKIE)) or self._accepts(
-            headers.get("authorization", "").removeprefix("Bearer ")
-        ):
+        bearer = headers.get("authorization", "").removeprefix("Bearer ")
+        if self._accepts(request.cookies.get(_COOKIE)) or self._accepts(bearer):
             return None
-        return _refusal(401, "This viewer needs its token. Open /?token=TOKEN, or send it as a bearer token.")
+        return refusal(
+            401, "no-token", "This viewer needs its token. Open /?token=TOKEN, or send it as a bearer token."
+        )
 
     def _accepts(self, offered: str | None) -> bool:
         return bool(offered and self._token and secrets.compare_digest(offered.encode(), self._token.encode()))
-
-
-def _refusal(status: int, reason: str) -> Response:
-    return JSONResponse({"detail": reason}, status)

@@ -1,25 +1,23 @@
 """Routes for notes, and for teaching from them."""
 
-import tempfile
-from pathlib import Path, PureWindowsPath
+import datetime
+from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot.core.errors import TimespotError, UsageError
-from timespot.exporting.tables import as_csv
-from timespot.notes.step_lists import MAX_STEPS
-from timespot.notes.written import video_name
-from timespot.store.notes import Note
-from timespot.web.context import Current, Id, Seconds, Sentence, Upload
-from timespot.web.models import Teaching
-from timespot.web.wording import collected_warnings
+from timespot import Note, teach
+from timespot.api import MAX_STEPS, Progress
+from timespot.web.context import Body, Current, Id, Scratch, Seconds, Sentence, Upload, Viewer, download
+from timespot.web.tasks import Task
+from timespot.web.uploads import uploaded
 
 router = APIRouter()
 
 
-class Draft(BaseModel):
+class Draft(Body):
     """Without an end, the start is a rough timestamp."""
 
     video_id: Id
@@ -37,7 +35,7 @@ class Saved(BaseModel):
     text: str
     start: float
     end: float | None
-    displaced: bool = False
+    displaced: bool
 
 
 class Imported(BaseModel):
@@ -45,8 +43,8 @@ class Imported(BaseModel):
     warnings: list[str]
 
 
-def _saved(viewer: Current, notes: list[Note]) -> list[Saved]:
-    ids = viewer.ids()
+def _saved(viewer: Viewer, notes: list[Note]) -> list[Saved]:
+    ids = {path: place.id for path, place in viewer.library.places().items()}
     return [Saved(video_id=ids.get(note.video) if note.indexed else None, **vars(note)) for note in notes]
 
 
@@ -57,27 +55,22 @@ def notes(viewer: Current) -> list[Saved]:
 
 
 @router.get("/notes.csv")
-def notes_csv(viewer: Current) -> Response:
+def notes_csv(viewer: Current, scratch: Scratch) -> FileResponse:
     """Every note, in a table that `timespot teach` reads."""
-    rows = [(video_name(vars(n)), f"{n.start:.3f}", n.end and f"{n.end:.3f}", n.text) for n in notes(viewer)]
-    content = as_csv(("video", "start", "end", "text"), rows)
-    return Response(content, media_type="text/csv", headers={"Content-Disposition": "attachment; filename=notes.csv"})
+    viewer.library.export_notes(file := scratch / "notes.csv")
+    return download(file)
 
 
 @router.post("/notes", status_code=201)
 def add_note(viewer: Current, draft: Draft) -> Saved:
     """The note is on disk before this answers."""
-    note = viewer.library.add_note(viewer.path(draft.video_id), draft.text, draft.start, draft.end)
-    return _saved(viewer, [note])[0]
+    return _saved(viewer, [viewer.library.add_note(draft.video_id, draft.text, draft.start, draft.end)])[0]
 
 
 @router.post("/notes/new")
 def add_new_notes(viewer: Current, drafts: Annotated[list[Draft], Field(max_length=MAX_STEPS)]) -> list[Saved]:
     """Store those that are not there yet, and give them. So this may safely be sent again."""
-    videos = {video: viewer.entry(video) for video in {draft.video_id for draft in drafts}}
-    for video in videos.values():
-        viewer.folder.check_takes_notes(video)
-    return _saved(viewer, viewer.folder.notes.save_new([(videos[d.video_id], d.text, d.start, d.end) for d in drafts]))
+    return _saved(viewer, viewer.library.add_notes((d.video_id, d.text, d.start, d.end) for d in drafts))
 
 
 @router.post("/notes/import")
@@ -85,21 +78,15 @@ def import_notes(
     viewer: Current, content: Upload, name: Annotated[str, Field(max_length=200)], video: Id | None = None
 ) -> Imported:
     """The body is a file called `name`, as for `timespot notes import`. `video` is for one that names no video."""
-    if not (plain := PureWindowsPath(name.replace("\0", "")).name.replace(":", "").strip(". ")):
-        raise UsageError("The file needs a name.")
-    with tempfile.TemporaryDirectory() as scratch, collected_warnings() as warnings:
-        (file := Path(scratch, plain)).write_bytes(content)
-        try:
-            new = viewer.library.import_notes(file, video=None if video is None else viewer.path(video))
-        except TimespotError as error:
-            raise UsageError(str(error).replace(str(file), plain)) from error
-    return Imported(notes=_saved(viewer, new), warnings=[each.replace(str(file), plain) for each in warnings])
+    with uploaded(content, name) as (file, warnings):
+        new = viewer.library.import_notes(file, video=video)
+    return Imported(notes=_saved(viewer, new), warnings=warnings)
 
 
 @router.put("/notes/{note}")
 def change_note(viewer: Current, note: Id, draft: Draft) -> Saved:
-    video = viewer.path(draft.video_id)
-    return _saved(viewer, [viewer.library.add_note(video, draft.text, draft.start, draft.end, replace=note)])[0]
+    changed = viewer.library.add_note(draft.video_id, draft.text, draft.start, draft.end, replace=note)
+    return _saved(viewer, [changed])[0]
 
 
 @router.delete("/notes/{note}", status_code=204)
@@ -108,12 +95,11 @@ def delete_note(viewer: Current, note: Id) -> None:
 
 
 @router.post("/teach", status_code=202)
-def start_teaching(viewer: Current) -> Teaching:
-    """Teach from the notes in the background, unless that is already under way."""
-    return viewer.models.start_teaching()
+def start_teaching(viewer: Current) -> Task:
+    """Teach from the notes in the background, unless that is already under way. `/status` follows it."""
 
+    def work(_: Path, progress: Progress) -> dict[str, str]:
+        out = viewer.library.path / "models" / f"taught-{datetime.datetime.now():%Y-%m-%d-%H%M%S}"
+        return {"message": teach([], out, library=viewer.library, progress=progress).summary, "model": out.name}
 
-@router.get("/teach")
-def teaching(viewer: Current) -> Teaching:
-    """How the latest teaching is going, or went."""
-    return viewer.models.teaching
+    return viewer.teaching.start(work) or viewer.teaching.latest

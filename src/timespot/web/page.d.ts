@@ -1,138 +1,36 @@
 // The page's types, for the checker only. Times are seconds. Inside the page a video is named by its `content`.
 
-// What the API gives.
+// What the server sends. `make lint` generates these from its OpenAPI schema.
+
+type Schemas = import("../../../build/api").components["schemas"];
+type ListedVideo = Schemas["ListedVideo"];
+type Folder = Schemas["ListedFolder"];
+type Contents = Schemas["Contents"];
+type Pass = Schemas["Pass"];
+type Indexing = Schemas["IndexingStatus"];
+type Status = Schemas["Status"];
+type Reason = Schemas["Reason"];
+type Found = Schemas["Found"];
+type Understanding = Schemas["Understanding"];
+type Results = Schemas["Results"];
+type Note = Schemas["Saved"];
+type Kept = Schemas["Kept"];
+type Collection = Schemas["Collection"];
+type Word = Schemas["Transcript"]["lines"][number][number];
+type Listing = Schemas["Listing"];
+type FileProblem = Schemas["Problem"];
+type Search = Required<Schemas["Search"]>;
+type Example = Search["like"][number];
+
+// What the page holds.
 
 interface Span {
   start: number;
   end: number;
 }
 
-interface Evidence {
-  channel: string;
-  text: string;
-}
-
-interface ListedVideo {
-  id: number;
-  path: string;
-  name: string;
-  duration: number;
-  state: "ready" | "indexing" | "missing" | "changed";
-  content: string;
-  searchable: boolean;
-  only_words: boolean;
-  recorded: string | null;
-}
-
-interface Folder {
-  path: string;
-  missing: boolean;
-  narration: boolean;
-}
-
-interface Contents {
-  path: string;
-  videos: ListedVideo[];
-  displaced: ListedVideo[];
-  folders: Folder[];
-  channels: string[];
-  models: string[];
-  model: string;
-}
-
-interface Pass {
-  name: string;
-  videos_done: number;
-  videos: number;
-  progress: number;
-  running: boolean;
-}
-
-interface Indexing {
-  state: "off" | "working" | "watching" | "paused" | "failed";
-  activity: string;
-  progress: number | null;
-  error: string;
-  cancelled: boolean;
-  passes: Pass[];
-  problems: number;
-  skipped: number;
-}
-
-type Progressing = "idle" | "running" | "done" | "failed";
-
-interface Status {
-  library: string;
-  local: boolean;
-  revisions: { library: string; notes: string; collections: string };
-  indexing: Indexing;
-  teaching: { state: Progressing; progress: number; message: string; model: string | null };
-  reel: { state: Progressing; id: string; title: string; progress: number; messages: string[] };
-}
-
-interface Reason {
-  channel: string;
-  pieces: { text: string; marked: boolean }[];
-}
-
-interface Found extends Span {
-  content: string;
-  video: string;
-  score: number;
-  match: boolean;
-  evidence: Evidence[];
-  reasons: Reason[];
-  recorded: string | null;
-}
-
-interface Understanding {
-  sentence: string;
-  order: string;
-  all: boolean;
-  count: number | null;
-  after: string | null;
-  after_moment: (Span & { video: string }) | null;
-  before: string | null;
-  before_moment: (Span & { video: string }) | null;
-  since: string | null;
-  until: string | null;
-}
-
-interface Results {
-  query: string;
-  moments: Found[];
-  understood: Understanding;
-  warnings: string[];
-}
-
-interface Note {
-  id: number;
-  video_id: number | null;
-  video: string;
-  text: string;
-  start: number;
-  end: number | null;
-  displaced: boolean;
-}
-
 /** Something to watch. It has an `id` if it is from a collection, and an `origin` if a search gave it. */
-interface Moment extends Span {
-  content: string;
-  video: string;
-  text: string;
-  id?: string;
-  origin?: (Span & { query: string; score: number | null; evidence: Evidence[] }) | null;
-}
-
-interface Kept extends Moment {
-  id: string;
-}
-
-interface Collection {
-  id: string;
-  name: string;
-  moments: Kept[];
-}
+type Moment = Omit<Kept, "id"> & { id?: string };
 
 /** A skipped step has no `span`. */
 interface Step {
@@ -140,23 +38,6 @@ interface Step {
   span: Span | null;
   sure: boolean;
 }
-
-type Word = [start: number, end: number, text: string];
-
-interface Listing {
-  path: string;
-  parent: string | null;
-  folders: string[];
-  roots: string[];
-}
-
-interface FileProblem {
-  path: string;
-  kind: "failed" | "warning" | "skipped";
-  reason: string;
-}
-
-// What the page holds.
 
 /** `label` is as much of the path's end as tells it from every other. */
 interface Video extends ListedVideo {
@@ -169,28 +50,6 @@ interface Library extends Omit<Contents, "videos" | "displaced"> {
   videos: Video[];
   byId: Map<number, Video>;
   byContent: Map<string, Video>;
-}
-
-type Example = { picture: string } | (Span & { video_id: number });
-
-/** The body of `POST /search`. */
-interface Search {
-  q: string;
-  like: Example[];
-  unlike: Example[];
-  top: number;
-  video: number | null;
-  folder: string | null;
-  model: string | null;
-  in: string | null;
-  order: string | null;
-  after: string | null;
-  before: string | null;
-  since: string | null;
-  until: string | null;
-  all: boolean;
-  closer: boolean;
-  literal: boolean;
 }
 
 /** A search's answer, with how much had been indexed when it was asked. */
@@ -267,8 +126,8 @@ interface State {
   /** The selection's bounds while a handle is held. */
   dragged: Span | null;
   playback: { time: number; playing: boolean; muted: boolean; message: string; through: boolean };
-  curve: { about: string; times: number[]; scores: number[] } | null;
-  transcript: { content: string; heard: boolean; lines: Word[][] } | null;
+  curve: (Schemas["Curve"] & { about: string }) | null;
+  transcript: (Schemas["Transcript"] & { content: string }) | null;
   side: "transcript" | "steps";
   steps: Record<string, StepList>;
   drafts: Record<string, NoteDraft>;

@@ -5,14 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import as_path
-from timespot.media.discovery.kinds import why_not_folder
-from timespot.store.settings import is_under
-
-
-class OutsideRoots(TimespotError):
-    pass
+from timespot import TimespotError
+from timespot.api import UsageError, as_path, why_not_folder
 
 
 class Roots:
@@ -22,16 +16,20 @@ class Roots:
         self.paths = list(dict.fromkeys(os.path.realpath(path) for path in (Path.home(), *given)))
 
     def holds(self, path: Path) -> bool:
-        return is_under(os.path.realpath(path), self.paths)
+        return self._has_inside(os.path.realpath(path))
+
+    def _has_inside(self, path: str) -> bool:
+        return any(map(Path(path).is_relative_to, self.paths))
 
     def folder(self, typed: str) -> Path:
         """The real path of a folder, as typed or pasted. Of a path outside, not even its existence is told."""
         path = Path(self.paths[0], os.path.expanduser(as_path(typed.strip().strip("\"'"))))  # noqa: PTH111
         is_share = path.drive.startswith("\\\\")  # on Windows, merely resolving one contacts its host
-        if (is_share and not is_under(os.path.normpath(path), self.paths)) or not self.holds(path):
-            raise OutsideRoots(
-                "That is outside your home folder and the folders that the viewer was started with. "
-                "To allow it, start the viewer with that folder."
+        if (is_share and not self._has_inside(os.path.normpath(path))) or not self.holds(path):
+            raise TimespotError(
+                "That is outside your home folder and the folders that the viewer was started with.",
+                "To allow it, start the viewer with that folder.",
+                kind="outside-roots",
             )
         if not os.path.isdir(path):
             raise UsageError(f"There is no folder {path}.")

@@ -1,34 +1,36 @@
-"""Messages as the page shows them, and the warnings that a request gives rise to."""
+"""Errors as the page shows them, and the warnings that a request gives rise to."""
 
 import logging
-import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_REMEDIES = {
-    r"; timespot index does the rest\.": " so far.",
-    r"only a quick pass": "only a first look",
-    r"Finish it with: timespot index": "Try again when it is fully indexed.",
-    r"Add some with: timespot index FOLDER": "Add a folder under Library.",
-    r"If there is some, run: timespot index FOLDER": "If there is some, it has not been transcribed yet.",
-    r"To read it, run: timespot index FOLDER --channels \S+": "Turn that on under Library.",
-    r"Add one with: timespot notes add VIDEO TIME TEXT": "Add one while you watch a video.",
-    r", once it is stored with: timespot notes add, or timespot notes import": ".",
-    r"give a sentence, or an example with --like": "type a sentence, or choose “More like this”",
-    r"forgotten; give its path to have it back": "removed from the library; add its folder again to have it back",
-    r"; if it is one, give its path": "",
-    r" See what is with: timespot list": "",
-    r" For a video, add the times: .*": "",
-}
-"""For each piece of advice that names a command, what to do in the page; and the page's own words for things."""
+from fastapi.responses import JSONResponse
+
+from timespot import TimespotError
+from timespot.api import UsageError
+
+_REMEDIES = {}
+"""By an error's kind, what to do in the page, where its own remedy is for a terminal."""
+
+_FORBIDDEN = "not-local", "outside-roots"
+_NOT_FOUND = "missing-video", "no-such-collection", "no-such-folder", "no-such-note", "no-such-video"
 
 
-def for_page(message: object) -> str:
-    text = str(message)
-    for command, remedy in _REMEDIES.items():
-        text = re.sub(command, remedy, text)
-    return text
+def for_page(error: TimespotError | OSError) -> str:
+    if isinstance(error, OSError):
+        return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
+    return f"{error.cause} {_REMEDIES.get(error.kind, error.remedy)}".strip()
+
+
+def explained(error: TimespotError) -> JSONResponse:
+    status = 422 if isinstance(error, UsageError) else 409
+    status = 403 if error.kind in _FORBIDDEN else 404 if error.kind in _NOT_FOUND else status
+    return refusal(status, error.kind, for_page(error))
+
+
+def refusal(status: int, kind: str, detail: str) -> JSONResponse:
+    return JSONResponse({"detail": detail, "kind": kind}, status)
 
 
 @contextmanager
@@ -38,8 +40,8 @@ def collected_warnings() -> Iterator[list[str]]:
 
     class Collector(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
-            if record.thread == thread:
-                warnings.append(for_page(record.getMessage()))
+            if threading.get_ident() == thread:
+                warnings.append(record.getMessage())
 
     log.addHandler(handler := Collector(logging.WARNING))
     try:

@@ -133,7 +133,7 @@ export function deleteNote(note) {
 /** A file that names no video is about the one of its own name, or else the open one. @param {File} file */
 export function importNotes(file) {
   return attempt("notes", async () => {
-    /** @type {(video?: number) => Promise<{ notes: Note[], warnings: string[] }>} */
+    /** @type {(video?: number) => Promise<Schemas["Imported"]>} */
     const send = (video) => api("POST", address("notes/import", { name: file.name, video }), file);
     const { notes, warnings } = await send().catch((error) => {
       if (!watchedVideo()) throw error;

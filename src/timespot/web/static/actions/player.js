@@ -22,7 +22,7 @@ const playsDirectly = new Map();
 /** @param {Video} video */
 export async function isPlayable({ id, content }) {
   if (!playsDirectly.has(content)) {
-    /** @type {{ playable: boolean }} */
+    /** @type {Schemas["Media"]} */
     const details = await api("GET", address(`videos/${id}`));
     playsDirectly.set(content, details.playable);
   }

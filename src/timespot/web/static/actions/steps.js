@@ -21,7 +21,7 @@ export function placeSteps() {
   if (!video) return;
   return attempt("steps", async () => {
     const { text, placed: before } = stepList(video.content);
-    /** @type {{ steps: { text: string, start: number | null, end: number, match: boolean }[], warnings: string[] }} */
+    /** @type {Schemas["PlacedSteps"]} */
     const { steps, warnings } = await api("POST", address(`videos/${video.id}/steps`), {
       text,
       model: state.search.model,

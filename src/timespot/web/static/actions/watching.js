@@ -157,7 +157,7 @@ async function fetchCurve(signal) {
   if (state.curve?.about !== about) update({ curve: null });
   if (!q || !video?.searchable || !video.there || state.offline) return;
   const url = address(`videos/${video.id}/curve`, { q, model: state.search.model });
-  /** @type {{ times: number[], scores: number[] }} */
+  /** @type {Schemas["Curve"]} */
   const curve = await api("GET", url, undefined, signal);
   update({ curve: { ...curve, about } });
 }
@@ -166,7 +166,7 @@ async function fetchCurve(signal) {
 async function fetchTranscript(signal) {
   const video = watchedVideo();
   if (!video || (state.transcript?.content === video.content && state.transcript.heard)) return;
-  /** @type {{ heard: boolean, lines: Word[][] }} */
+  /** @type {Schemas["Transcript"]} */
   const transcript = await api("GET", address(`videos/${video.id}/transcript`), undefined, signal);
   update({ transcript: { ...transcript, content: video.content } });
 }

@@ -7,7 +7,7 @@ import { state, update } from "../core/store.js";
 import { bar, button, problem, shownInPlace, signButton } from "./parts.js";
 
 function reel() {
-  const { state: stage = "idle", title, progress = 0, messages = [] } = state.status?.reel ?? {};
+  const { state: stage = "idle", title, progress = 0, message = "" } = state.status?.reel ?? {};
   if (stage === "idle") return null;
   const words = {
     running: `Making the reel “${title}”…`,
@@ -17,7 +17,7 @@ function reel() {
   return h(
     "div",
     { id: "reel", class: stage === "failed" ? "problem" : "notice" },
-    h("p", { role: "status" }, [words[stage], ...messages].join(" ")),
+    h("p", { role: "status" }, `${words[stage]} ${message}`.trim()),
     stage === "running" && [bar(progress, "Making the reel"), button("Cancel", dropReel)],
     stage === "done" && button("Download", downloadReel),
     stage !== "running" && signButton("×", "Dismiss", dropReel),

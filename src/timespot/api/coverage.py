@@ -4,18 +4,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from timespot.api.job_state import Activity
+from timespot.api.worker import Activity
 from timespot.core.channels import PICTURE, SPEECH
 from timespot.index.extractors import extractors_named
 from timespot.index.extractors.picture import QuickExtractor
 from timespot.media.discovery.kinds import SOUND_SUFFIXES
-from timespot.store.catalogue import Entry, State
+from timespot.store.catalogue import Entry, one_each
 from timespot.store.folder import QUICK, LibraryFolder
 
 
 @dataclass(frozen=True)
 class Pass:
-    """`name` is "quick", after which a video can be searched, or a channel. `progress` goes by length, from 0 to 1."""
+    """How far one pass of indexing has got through a library.
+
+    Attributes:
+        name: "quick", after which a video can be searched; or a channel.
+        progress: From 0 to 1, by the videos' lengths.
+    """
 
     name: str
     videos_done: int
@@ -24,10 +29,10 @@ class Pass:
     running: bool
 
 
-def passes(folder: LibraryFolder, videos: Mapping[Entry, State], activity: Activity) -> list[Pass]:
+def passes(folder: LibraryFolder, activity: Activity) -> list[Pass]:
     """In the order of work. A video whose file is away counts only for the passes that it has had."""
     extractors, heard = extractors_named(folder.settings.channels), folder.tracks(SPEECH).stamps()
-    found = []
+    videos, found = {entry: entry.state() for entry in one_each(folder.videos.entries())}, []
     for name, extractor in (({QUICK: QuickExtractor} if PICTURE in extractors else {}) | extractors).items():
         done = _done(folder, name, list(videos))
         waiting = [

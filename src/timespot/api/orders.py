@@ -1,11 +1,10 @@
-"""What a background job keeps on disk, and what its worker tells it."""
+"""What a library remembers of how its background indexing was last steered."""
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_versioned, write_json
-from timespot.core.report import Report
 from timespot.media.discovery.identity import Stamp
 from timespot.store.folder import LibraryFolder
 
@@ -38,29 +37,3 @@ class Orders:
 
     def passes_over(self, file: Path) -> bool:
         return str(file) in self.cancelled and file.exists() and Stamp.of(file) == self.cancelled[str(file)]
-
-
-@dataclass(frozen=True)
-class Activity:
-    """The latest call of `Progress`. Without a label, there is nothing to do."""
-
-    label: str = ""
-    done: float = 0.0
-    total: float = 0.0
-
-
-STARTING = Activity("Looking for videos")
-
-
-def merged(earlier: Report, later: Report) -> Report:
-    """What is still wrong after both. A file that has been done since, or has gone, is not."""
-    settled, unchanged = {*later.done, *later.failed}, set(later.unchanged)
-
-    def standing(old: dict, new: dict) -> dict:
-        return {path: why for path, why in old.items() if path not in settled and Path(path).exists()} | new
-
-    return Report(
-        failed=standing({p: why for p, why in earlier.failed.items() if p not in unchanged}, later.failed),
-        skipped=standing(earlier.skipped, later.skipped),
-        warnings=standing(earlier.warnings, later.warnings),
-    )

@@ -1,0 +1,59 @@
+"""Named lists of moments that someone has chosen."""
+
+import math
+import uuid
+
+from timespot.api.videos import entry_of
+from timespot.core.arguments import public_class
+from timespot.core.errors import UsageError
+from timespot.core.spans import Moment
+from timespot.store.collections import Collection, Kept
+from timespot.store.folder import LibraryFolder
+
+
+@public_class
+class Collections:
+    """A library's collections, as `Library.collections`. They outlive `forget`, and the viewer shows them.
+
+    Each holds up to 1,000 moments. A caller that picks its own ids may safely make any change twice.
+
+    Example:
+        >>> trip = library.collections.save("Trip")
+        >>> kept = library.collections.keep(trip, library.search("a red mug")[0])
+        >>> library.export(library.collections.all()[-1].moments, "trip.csv")
+        []
+        >>> library.collections.delete(trip)
+    """
+
+    def __init__(self, folder: LibraryFolder) -> None:
+        self._folder = folder
+
+    def all(self) -> list[Collection]:
+        """Every collection, the oldest first."""
+        return self._folder.collections.all()
+
+    def save(self, name: str, collection: str | None = None) -> str:
+        """Make a collection, or rename the one with that id. Returns its id."""
+        self._folder.collections.name(collection := collection or uuid.uuid4().hex, name)
+        return collection
+
+    def delete(self, collection: str) -> None:
+        """Delete the collection with that id, and its moments."""
+        self._folder.collections.delete(collection)
+
+    def keep(self, collection: str, moment: Moment | Kept, position: int | None = None) -> Kept:
+        """Add a search's moment to a collection; or add, change or move the kept one with that id.
+
+        Without a `position`, counted from 0, a new one goes last and an old one stays where it is.
+        """
+        if not 0 <= moment.start < moment.end < math.inf:
+            raise UsageError("A moment must end after it starts.")
+        if isinstance(moment, Moment):
+            video = entry_of(self._folder, moment.video)
+            moment = Kept(uuid.uuid4().hex, video.fingerprint, video.path, moment.start, moment.end)
+        self._folder.collections.put(collection, moment, position)
+        return moment
+
+    def discard(self, collection: str, moment: str) -> None:
+        """Take the moment with that id out of a collection."""
+        self._folder.collections.remove(collection, moment)

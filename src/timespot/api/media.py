@@ -1,0 +1,106 @@
+"""A library video's file, for a player."""
+
+import io
+import os
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+from PIL import Image
+
+from timespot.api.videos import check_unchanged
+from timespot.core.arguments import public_class
+from timespot.core.errors import TimespotError, UsageError
+from timespot.media.audio.sound import samples
+from timespot.media.decode.probe import Video, inspect_any
+from timespot.media.decode.sample import thumbnail
+from timespot.media.encode.cut import write_clip
+from timespot.store.catalogue import Entry
+
+CACHE_BYTES = 1 << 30
+_LONGEST_PREVIEW = 120  # seconds
+_PREVIEW_VERSION = 2  # raise it when a conversion changes, so that those in the cache are not played
+_converting = threading.Lock()  # one conversion at a time leaves the processor free enough to search
+
+
+@public_class
+@dataclass(frozen=True)
+class Media:
+    """A file that holds what was indexed, from `Library.media`. Its `path` can be given to `cut`.
+
+    Attributes:
+        content: As in `IndexedVideo`.
+        duration: Seconds.
+        width: This and `height` are in pixels as displayed, and 0 for a recording of sound.
+        playable: Whether browsers play the file itself. If not, play a `preview`.
+    """
+
+    path: str
+    content: str
+    duration: float
+    width: int
+    height: int
+    playable: bool
+
+    def poster(self, time: float) -> bytes:
+        """A small JPEG of the picture within half a second of a time; for a recording of sound, of its waveform."""
+        return _poster(_inspected(self.path, self.content), min(time, self.duration))
+
+    def preview(self, start: float, end: float) -> Path:
+        """Up to two minutes as a small MP4 that any browser plays. It lies in a cache of at most 1 GiB."""
+        end = min(end, self.duration)
+        if not 0 <= start < end <= start + _LONGEST_PREVIEW:
+            raise UsageError(f"A preview lies within its video and lasts up to {_LONGEST_PREVIEW} s.")
+        name = f"{self.content}-{start:.3f}-{end:.3f}-v{_PREVIEW_VERSION}.mp4"
+        path = platformdirs.user_cache_path("timespot") / "previews" / name
+        if not path.exists():
+            with _converting:
+                if not path.exists():
+                    write_clip(_inspected(self.path, self.content), start, end, path, preview=True)
+                    _trim_cache(path)
+        os.utime(path, (time.time(), path.stat().st_mtime))  # a new modification time would change its ETag
+        return path
+
+
+def indexed_file(entry: Entry) -> Video:
+    """Whatever else has come to lie at its path is never opened."""
+    check_unchanged(entry)
+    if not entry.is_there():
+        cause = f"{entry.path} is missing. Connect its drive, or add the folder where it is now."
+        raise TimespotError(cause, kind="missing-video")
+    return _inspected(entry.path, entry.fingerprint)
+
+
+@lru_cache(maxsize=256)
+def _inspected(path: str, content: str) -> Video:
+    return inspect_any(Path(path))
+
+
+@lru_cache(maxsize=512)
+def _poster(video: Video, time: float) -> bytes:
+    pixels = _waveform(video, time) if video.only_sound else thumbnail(video, time, 400)
+    Image.fromarray(pixels).save(jpeg := io.BytesIO(), "JPEG", quality=82)
+    return jpeg.getvalue()
+
+
+def _waveform(video: Video, time: float) -> np.ndarray:
+    """A grey picture of the loudness in the four seconds around a time."""
+    blocks = samples(video, max(0, time - 2), time + 2, rate=8000, layout="mono")
+    sound = np.concatenate([*(block[0] for block in blocks), np.zeros(32_000)])[:32_000]
+    peaks = np.abs(sound).reshape(400, -1).max(1)
+    return np.where(np.abs(np.linspace(-1.2, 1.2, 225))[:, None] * peaks.max() < peaks, 200, 45).astype(np.uint8)
+
+
+def _trim_cache(newest: Path) -> None:
+    """Delete the least recently played."""
+    total = newest.stat().st_size
+    for path in sorted(set(newest.parent.glob("*.mp4")) - {newest}, key=lambda path: -path.stat().st_atime):
+        total += path.stat().st_size
+        if total > CACHE_BYTES:
+            with suppress(PermissionError):  # Windows keeps a file that is being played; a later trim takes it
+                path.unlink(missing_ok=True)

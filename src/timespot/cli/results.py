@@ -1,0 +1,83 @@
+"""Videos, moments and steps, as tables or as JSON."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from itertools import compress
+
+from timespot import IndexedVideo, Moment, Results, Step
+from timespot.api import format_time
+from timespot.cli.output import print_json, print_line, print_table, tell
+
+_LONGEST_NOTE = 60  # characters of evidence in a table of moments
+_CITING = {"speech": "said", "screen": "shown", "notes": "note"}
+_LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
+
+
+def recorded(time: str | None, source: str | None) -> str:
+    return f"{time.replace('T', ' ')} ({source})" if time else ""
+
+
+def print_files(files: Sequence[IndexedVideo], heading: str) -> None:
+    rows = []
+    for file in files:
+        when = recorded(file.recorded, file.recorded_from)
+        rows.append((format_time(file.duration), when, file.timecode or "", "missing" * file.missing, file.path))
+        rows += [("", "", "", "copy", copy) for copy in file.copies]
+    _print_filled_columns(("length", "recorded (from)", "timecode", "", heading), rows)
+
+
+def _print_filled_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    filled = [any(cell.strip() for cell in column) for column in zip(*rows, strict=True)]
+    print_table(list(compress(header, filled)), [list(compress(row, filled)) for row in rows])
+
+
+def print_moments(moments: Results, as_json: bool) -> None:
+    understood = moments.understood
+    if as_json:
+        print_json(moments.as_json())
+    else:
+        if str(understood):
+            print_line(f"Understood as: {understood}")
+        if moments:
+            _print_moment_table(moments)
+        if understood.count is not None:
+            print_line(f"{understood.count} {'match' if understood.count == 1 else 'matches'}.")
+    for warning in understood.warnings():
+        tell(warning)
+    if not as_json and not moments and not understood.remarks:
+        tell("Nothing like those words is there.")
+    elif not as_json and moments and not any(moment.match for moment in moments):
+        tell("Only weak matches. The first may still be right, so have a look.")
+
+
+def _print_moment_table(moments: Sequence[Moment]) -> None:
+    width, rows = max(len(_cited(moment)) for moment in moments), []
+    for moment in moments:
+        times, verdict = map(format_time, (moment.start, moment.end)), "yes" if moment.match else "weak"
+        when = (moment.recorded or "").replace("T", " ")
+        why, state = _cited(moment).ljust(width), "missing" * moment.missing
+        rows.append((*times, f"{moment.score:.2f}", verdict, when, why, state, moment.video))
+    _print_filled_columns(("start", "end", "score", "match", "recorded", "why".ljust(width), "", "video"), rows)
+
+
+def _cited(moment: Moment) -> str:
+    cited = (f"{_CITING[each.channel]}: {each.text}" for each in moment.evidence if each.channel in _CITING)
+    text = next(cited, "")
+    return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
+
+
+def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
+    if as_json:
+        print_json({"video": video, "steps": [asdict(step) | {"score": round(step.score, 4)} for step in steps]})
+        return
+    rows, ended = list[Sequence[str]](), None
+    for number, step in enumerate(steps, start=1):
+        if step.start is None or step.end is None:
+            rows.append((str(number), "", "", "", "", "skipped", step.text))
+            continue
+        start, end = round(step.start * 10) / 10, round(step.end * 10) / 10  # so that the row adds up as shown
+        times = map(format_time, (start, end, end - start))
+        pause = format_time(start - ended) if ended is not None and start - ended >= _LEAST_PAUSE else ""
+        rows.append((str(number), pause, *times, "yes" if step.match else "weak", step.text))
+        ended = end
+    print_table(("", "pause", "start", "end", "length", "match", "step"), rows)

@@ -1,0 +1,51 @@
+"""Files that the page sends. The latest few pictures are cached, so that a reload finds them."""
+
+import hashlib
+import io
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+
+import platformdirs
+
+from timespot import TimespotError
+from timespot.api import UsageError, read_photo, write_bytes
+from timespot.web.wording import collected_warnings
+
+_PICTURES_KEPT = 64
+
+
+@contextmanager
+def uploaded(content: bytes, name: str) -> Iterator[tuple[Path, list[str]]]:
+    """A file to read, and the warnings about it. Those and any error give its name without the temporary folder."""
+    if not (plain := PureWindowsPath(name.replace("\0", "")).name.replace(":", "").strip(". ")):
+        raise UsageError("The file needs a name.")
+    with tempfile.TemporaryDirectory() as scratch, collected_warnings() as warnings:
+        (file := Path(scratch, plain)).write_bytes(content)
+        try:
+            yield file, warnings
+        except TimespotError as error:
+            raise UsageError(error.cause.replace(scratch + os.sep, ""), error.remedy, kind=error.kind) from error
+        warnings[:] = [warning.replace(scratch + os.sep, "") for warning in warnings]
+
+
+def keep_picture(content: bytes) -> str:
+    """Its key. What is kept is upright, of modest size, and without the original's tags."""
+    with uploaded(content, "That file") as (file, _):
+        read_photo(file).save(plain := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+    write_bytes(path := _path(hashlib.sha256(content).hexdigest()[:16]), plain.getvalue())
+    for old in sorted(path.parent.glob("*.jpg"), key=os.path.getmtime)[:-_PICTURES_KEPT]:
+        old.unlink(missing_ok=True)
+    return path.stem
+
+
+def kept_picture(key: str) -> Path:
+    if not _path(key).is_file():
+        raise TimespotError("That picture is no longer kept. Remove it from the search, and add it again.")
+    return _path(key)
+
+
+def _path(key: str) -> Path:
+    return platformdirs.user_cache_path("timespot") / "pictures" / f"{key}.jpg"
