@@ -18,7 +18,7 @@ import step_lists
 import timespot
 from common import read_lines, write_lines
 from timespot.cli.research import parse_override
-from timespot.research.datasets import features as stored
+from timespot.store import feature_folder as stored
 
 CLIMER_ABLATIONS = {
     "as the recipe": "",

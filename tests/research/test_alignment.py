@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.training import training_set
 from timespot.core.rows import Features
 from timespot.core.spans import Span, iou
 from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query
-from timespot.research.methods.examples import TrainingSet
 from timespot.research.methods.spotter.alignment import estimate_spans, tally_looks
 from timespot.search.by_example import narrator as timestamps
 from timespot.search.steps.ordering import medians
@@ -46,7 +46,7 @@ def test_spans_stay_in_order_however_crowded(seed, count, rows, scale):
 
 def cooking(rng, labelled=()):
     """Twelve videos of six steps and as many pauses, so noisy that their changes say little."""
-    looks, queries, texts, truths, videos = rng.normal(size=(7, 48)), [], [], {}, {}
+    looks, queries, texts, truths, videos = rng.normal(size=(7, 48)), [], {}, {}, {}
     for video in map(str, range(12)):
         order, lengths = rng.permutation(6), rng.integers(6, 20, 12)
         rows = looks[np.column_stack([order, [6] * 6]).ravel().repeat(lengths)]
@@ -55,8 +55,8 @@ def cooking(rng, labelled=()):
             truths[name := f"{video}/{step}"] = span = Span(end - length, end)
             label = {"spans": (span,)} if video in labelled else {"timestamp": rng.uniform(*span)}
             queries.append(Query(name, video, f"step {step}", **label))
-            texts.append(Text("", np.eye(6, dtype=np.float32)[step], np.zeros((0, 6))))
-    return TrainingSet(queries, texts, lambda query: videos[query.video]), truths
+            texts[f"step {step}"] = Text("", np.eye(6, dtype=np.float32)[step], np.zeros((0, 6)))
+    return training_set(queries, videos, texts), truths
 
 
 def test_the_other_videos_show_where_a_step_begins_and_ends(rng):

@@ -66,7 +66,7 @@ def test_each_dropped_or_clamped_row_is_counted(tmp_path, caplog):
     rows = [{"video": "v", "text": "x", "start": a, "end": b, "split": split, "duration": 10} for a, b, split in spans]
     read = read_annotations(write_lines(tmp_path / "a.jsonl", rows))
     assert [query.spans for query in read.queries] == [((1, 2),), ((8, 10),)]
-    assert sorted(read.changes.values()) == [1, 1, 1]
+    assert (caplog.text.count("1 of 4 rows dropped"), caplog.text.count("1 of 4 rows clamped")) == (2, 1)
     assert "share 1 videos" in caplog.text and "ends before it starts" in caplog.text
 
 

@@ -1,27 +1,17 @@
 """Training that starts from another model, and settings that change after training."""
 
-import json
 import shutil
 
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
-from test_training import QUICK, TINY, mean_iou, weights
 
 import timespot
 from support.steps import WORDS, read_lines, write_lines, write_steps
+from support.training import QUICK, TINY, described, mean_iou, stop_in_second_epoch, train, weights
 from timespot import TimespotError
 
 SMALL = {"epochs": 1, "model.width": 16}
-
-
-def train(steps, out, recipe="spotter", labels=None, init=None, progress=lambda *_: None, **settings):
-    files, text = (labels or steps.spans, steps.features, out), {} if init else steps.settings
-    return timespot.train(recipe, *files, stride=1, settings=text | settings, init=init, progress=progress)
-
-
-def described(folder):
-    return json.loads((folder / "model.json").read_text())
 
 
 def tensors(folder):
@@ -53,7 +43,7 @@ def test_what_timestamps_taught_survives_training_on_other_sentences(steps, pret
 def test_every_method_starts_from_the_earlier_weights_and_moves_on(steps, tmp_path, recipe):
     one_video = write_lines(tmp_path / "v0.jsonl", [row for row in read_lines(steps.spans) if row["video"] == "v0"])
     train(steps, tmp_path / "first", recipe, steps.points, **SMALL)
-    train(steps, tmp_path / "second", recipe, one_video, tmp_path / "first", epochs=1, rate=1e-4, warmup=0)
+    train(steps, tmp_path / "second", recipe, one_video, init=tmp_path / "first", epochs=1, rate=1e-4, warmup=0)
     first, second = tensors(tmp_path / "first"), tensors(tmp_path / "second")
     assert 0 < max(np.abs(first[name] - second[name]).max() for name in first) < 1e-3
 
@@ -83,14 +73,10 @@ def test_longer_moments_than_before_can_be_learned(encoder, pretrained, tmp_path
 
 
 def test_a_stopped_run_resumes_only_from_the_same_start(steps, pretrained, tmp_path):
-    def interrupt(label, done, total):
-        if done > 1.5:
-            raise KeyboardInterrupt
-
     one_video = write_lines(tmp_path / "v0.jsonl", [row for row in read_lines(steps.spans) if row["video"] == "v0"])
     settings = {"labels": one_video, "epochs": 2, "validate_every": 1}
     with pytest.raises(KeyboardInterrupt):
-        train(steps, tmp_path / "broken", init=pretrained, progress=interrupt, **settings)
+        train(steps, tmp_path / "broken", init=pretrained, progress=stop_in_second_epoch, **settings)
     train(steps, tmp_path / "other", labels=steps.points, **QUICK["spotter"] | {"epochs": 1})
     with pytest.raises(TimespotError, match="other settings"):
         train(steps, tmp_path / "broken", init=tmp_path / "other", **settings)

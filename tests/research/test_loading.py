@@ -13,15 +13,14 @@ from safetensors.numpy import save_file
 import timespot
 from support import layouts
 from timespot import TimespotError
+from timespot.research.datasets import spool
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.arrays import ArrayStore
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.methods.training_videos import Storage
-from timespot.research.training import spool
-from timespot.research.training.prefetch import prefetched
+from timespot.research.training.fit import prefetched
 from timespot.research.training.recipe import load_recipe
-from timespot.research.training.starting import Corpus, build
+from timespot.research.training.starting import build
 
 ROWS = np.arange(400, dtype=np.float32).reshape(200, 2)
 
@@ -59,9 +58,10 @@ def built(folder, recipe, seek=True, **settings):
     store = FeatureStore(folder / layouts.MAD_VIDEO, 0.2)
     queries = read_annotations(folder / "MAD_train.json").queries
     queries = [Query(q.id, q.video, q.text, q.spans, q.spans[0].centre, duration=q.duration) for q in queries]
-    storage = Storage(store.reader, folder) if seek else Storage(folder=folder)
+    if not seek:
+        store.reader = lambda _: None
     settings |= {"sentences": f"stored:{folder / layouts.MAD_TEXT}", "model.width": 16}
-    return build(load_recipe(recipe, settings), Corpus(queries, [], store.features, None, storage), seed=0)
+    return build(load_recipe(recipe, settings), queries, store, folder, seed=0)
 
 
 def first_batch(model, data):

@@ -6,6 +6,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.training import training_set
 from timespot.core.rows import Features
 from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query
@@ -15,7 +16,6 @@ from timespot.research.methods.climer.settings import ClimerSettings
 from timespot.research.methods.cone.sampling import negative_window, overlaps, scaled_windows
 from timespot.research.methods.detr.losses import match
 from timespot.research.methods.detr.network import Attention, DetrSettings
-from timespot.research.methods.examples import TrainingSet
 from timespot.research.methods.spotter.targets import coverage
 from timespot.research.methods.trainable import Shape, method_class
 from timespot.research.training.recipe import load_recipe
@@ -30,7 +30,7 @@ def narrated(times, rng, width=8, text_width=8):
     rows = rng.normal(size=(200, width)).astype(np.float32)
     rows[:, 0] = np.arange(200)
     queries = [Query(str(n), "v", f"step {n}", timestamp=time) for n, time in enumerate(times)]
-    return TrainingSet(queries, [text(rng, width=text_width) for _ in times], lambda _: Features(rows, 1, 200))
+    return training_set(queries, {"v": Features(rows, 1, 200)}, {q.text: text(rng, width=text_width) for q in queries})
 
 
 def built(recipe, data, **overrides):
@@ -38,9 +38,7 @@ def built(recipe, data, **overrides):
     widths = {"video_width": data.width, "sentence_width": words, "token_width": words}
     shape = Shape(encoder=None, stride=1, sentences="", tokens="", aligned=False, **widths)
     torch.manual_seed(0)
-    model = method_class(chosen.method).create(chosen.settings, shape, data)
-    data.use(model.inputs)
-    return model
+    return method_class(chosen.method).create(chosen.settings, shape, data)
 
 
 @pytest.mark.parametrize(

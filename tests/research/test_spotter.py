@@ -6,12 +6,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.training import training_set
 from timespot.core.grounder import logit
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
 from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query
-from timespot.research.methods.examples import TrainingSet
 from timespot.research.methods.spotter import order, transitions
 from timespot.research.methods.spotter.method import Spotter
 from timespot.research.methods.trainable import Shape
@@ -31,13 +31,13 @@ def footage(names, rng):
 
 def labelled(videos, rng):
     """Each video is a list of names, which last ROWS seconds each."""
-    features = [footage(names, rng) for names in videos]
+    features = {str(video): footage(names, rng) for video, names in enumerate(videos)}
     queries = [
         Query(f"{video}/{n}", str(video), name, (Span(ROWS * n, ROWS * (n + 1)),))
         for video, names in enumerate(videos)
         for n, name in enumerate(names)
     ]
-    return TrainingSet(queries, [TEXTS[query.text] for query in queries], lambda query: features[int(query.video)])
+    return training_set(queries, features, TEXTS)
 
 
 def untrained(data, *, aligned=False, **overrides):
@@ -45,7 +45,6 @@ def untrained(data, *, aligned=False, **overrides):
     shape = Shape(encoder=None, stride=1, sentences="", tokens=None, aligned=aligned, **widths)
     torch.manual_seed(0)
     model = Spotter.create(load_recipe("spotter", {"depths": [0, 1]} | overrides).settings, shape, data)
-    data.use(model.inputs)
     return model.eval()
 
 

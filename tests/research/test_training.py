@@ -1,39 +1,13 @@
-import json
-
 import pytest
 
 import timespot
 from support.launching import launch
 from support.steps import write_steps
+from support.training import QUICK, TINY, described, mean_iou, stop_in_second_epoch, train, weights
 from timespot import TimespotError
 from timespot.research.training.recipe import load_recipe
 
-SMALL_DETR = {"batch": 20, "model.width": 32, "hidden": 32, "rate": 4e-3, "encoder_layers": 1, "decoder_layers": 1}
-QUICK = {
-    "climer": {"epochs": 12, "batch": 16, "model.width": 32, "smooth": 0, "threshold": 0.5},
-    "cone": SMALL_DETR | {"epochs": 10},
-    "moment-detr": SMALL_DETR
-    | {"epochs": 20, "rate": 2e-3, "encoder_layers": 2, "bins": 20, "shift": 0, "gaps": 0, "slots": 2},
-    "vslnet": {"epochs": 14, "batch": 16, "bins": 32, "model.width": 32},
-    "spotter": {"epochs": 6, "model.width": 32, "depths": [1, 1]},
-}
 MORE_VIDEOS = {"cone": 46, "moment-detr": 106}  # these learn ten by heart, and their score on others is then luck
-TINY = {"epochs": 3, "model.width": 16, "validate_every": 1, "depths": [1]}
-
-
-def train(steps, out, recipe="spotter", annotations=None, seed=0, progress=lambda *_: None, **settings):
-    settings = steps.settings | settings
-    files = annotations or steps.spans, steps.features, out
-    return timespot.train(recipe, *files, stride=1, seed=seed, settings=settings, progress=progress)
-
-
-def mean_iou(model, steps, folder):
-    timespot.predict(model, steps.spans, folder / "p.jsonl", features=steps.features, stride=1, split="test")
-    return timespot.evaluate(folder / "p.jsonl", steps.spans, split="test").metrics["mIoU"]
-
-
-def weights(folder):
-    return json.loads((folder / "model.json").read_text())["weights"]
 
 
 @pytest.mark.parametrize("recipe", QUICK)
@@ -53,12 +27,8 @@ def test_spotter_finds_its_own_time_scale(tmp_path, encoder, seconds, words):
 
 
 def test_the_same_seed_gives_the_same_model_even_across_a_kill(steps, tmp_path):
-    def interrupt(label, done, total):
-        if done > 1.5:
-            raise KeyboardInterrupt
-
     with pytest.raises(KeyboardInterrupt):
-        train(steps, tmp_path / "broken", progress=interrupt, **TINY)
+        train(steps, tmp_path / "broken", progress=stop_in_second_epoch, **TINY)
     with pytest.raises(TimespotError, match="other settings"):
         train(steps, tmp_path / "broken", seed=1, **TINY)
     checkpoint = tmp_path / "broken" / "checkpoint.safetensors"
@@ -82,14 +52,14 @@ def test_training_stops_early_and_keeps_the_best(steps, tmp_path):
         progress=lambda _, done, total: seen.append(done),
         **TINY | {"epochs": 50, "rate": 1e-12, "patience": 2},
     )
-    assert max(seen) == 3 and json.loads((tmp_path / "m" / "model.json").read_text())["training"]["best"]["epoch"] == 1
+    assert max(seen) == 3 and described(tmp_path / "m")["training"]["best"]["epoch"] == 1
 
 
 def test_two_processes_train_one_model(steps, tmp_path):
     data = ["--annotations", steps.spans, "--features", steps.features, "--stride", "1", "--out", tmp_path / "m"]
     settings = [f"--set={key}={value}" for key, value in (steps.settings | QUICK["spotter"]).items()]
     launch("-m", "timespot", "train", "spotter", *data, *settings, timeout=300)
-    assert json.loads((tmp_path / "m" / "model.json").read_text())["training"]["processes"] == 2
+    assert described(tmp_path / "m")["training"]["processes"] == 2
     assert mean_iou(tmp_path / "m", steps, tmp_path) > 60
 
 

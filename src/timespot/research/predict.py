@@ -23,12 +23,12 @@ from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
+from timespot.research.datasets.text import QueryTexts
+from timespot.research.evaluation.answering import answer_queries
 from timespot.research.evaluation.predictions import Format, ego4d_key, write_predictions
 from timespot.research.evaluation.report import check_ids
 from timespot.research.methods.chance import Chance
-from timespot.research.training.inference import answer_queries
 from timespot.research.training.processes import Processes, is_launched, start_accelerator
-from timespot.research.training.texts import QueryTexts
 from timespot.search.models import LoadedModel, Model, grounder_for, load_model
 
 
@@ -91,7 +91,12 @@ def predict(
             grounder, load = grounder_for(loaded, store.encoder, store.stride, features), store.features
         elif usable:
             grounder, load = grounder_for(loaded, None, None, None), partial(_timeline_only, stride=stride)
-        own = answer_queries(grounder, usable, QueryTexts(grounder.text, usable), load, top, progress) if usable else []
+        own = []
+        for prediction in (
+            answer_queries(grounder, usable, QueryTexts(grounder.text, usable), load, top) if usable else ()
+        ):
+            own.append(prediction)
+            progress("Predicting", len(own), len(usable))
     by_id = {prediction.id: prediction for prediction in processes.gathered(own)}
     found = [by_id[query.id] for query in queries if query.id in by_id]
     if processes.rank == 0:

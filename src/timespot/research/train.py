@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import UsageError, require
@@ -14,11 +14,7 @@ from timespot.research.convert import convert as convert
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.splits import split_by_video
-from timespot.research.methods.training_videos import Storage
-from timespot.search.models import LoadedModel, Model, grounder_for, load_model
-
-if TYPE_CHECKING:
-    from timespot.research.methods.trainable import Trainable
+from timespot.search.models import Model, load_model
 
 log = logging.getLogger(__name__)
 
@@ -51,36 +47,26 @@ def train(
         settings: Changes to the recipe, such as {"train.epochs": 5}.
         init: A trained model of the same method to start from, such as one pre-trained on narrations. The size of
             its network and its text model are kept.
-        force: Replace whatever is in `out`, and keep no copy.
+        force: Replace a model that is in `out`, and keep no copy.
         progress: Called with what is being done, the epochs done, and their total.
 
     Returns:
         The model that was best on val.
     """
-    from timespot.research.training.fit import fit
+    for package in ("torch", "accelerate", "tensorboard"):
+        require(package, "train")
+    from timespot.research.training.fit import Job, fit
     from timespot.research.training.recipe import load_recipe
-    from timespot.research.training.starting import Corpus
+    from timespot.research.training.starting import starting_point
 
-    require("torch", "train")
-    check_destination(Path(out))
+    if seed < 0:
+        raise UsageError(f"The seed must not be negative, but is {seed}.")
+    check_destination(folder := Path(out))
     chosen, store = load_recipe(recipe, settings), FeatureStore(Path(features), stride)
-    start = None if init is None else _starting_point(load_model(init), chosen.method, store, Path(out))
+    start = None if init is None else starting_point(load_model(init), chosen.method, store, folder)
     queries = [query for query in read_annotations(annotations).queries if query.split in ("train", "val", None)]
     if not any(query.split == "val" for query in queries) and len({query.video for query in queries}) > 1:
         log.warning("There is no val split, so %.0f%% of the training videos are held out as one.", 100 * _VAL_SHARE)
         queries = split_by_video(queries, _VAL_SHARE, 0)
-    training, val = [q for q in queries if q.split != "val"], [q for q in queries if q.split == "val"]
-    corpus = Corpus(training, val, store.features, store.encoder, Storage(store.reader, Path(out)))
-    fit(chosen, corpus, Path(out), seed, progress, init=start, force=force)
-    return load_model(Path(out))
-
-
-def _starting_point(model: Model, method: str, store: FeatureStore, out: Path) -> "Trainable":
-    from timespot.research.methods.trainable import method_class
-
-    if not isinstance(model, LoadedModel) or not isinstance(model.grounder, method_class(method)):
-        raise UsageError(f"The recipe can only start from a {method} model that train wrote, and {model.name} is none.")
-    if Path(model.name).resolve() == out.resolve():
-        raise UsageError(f"{out} is the model to start from. Give another --out, so that a stopped run can resume.")
-    grounder_for(model, store.encoder, store.stride, store.path)
-    return model.grounder
+    fit(Job(chosen, queries, store, folder, seed, start, force), progress)
+    return load_model(folder)

@@ -3,27 +3,28 @@
 import logging
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from typing import NamedTuple
 
 from timespot.core.errors import TimespotError
-from timespot.core.files import Files, as_paths
+from timespot.core.files import Files, as_paths, read_text
 from timespot.core.sentences import MAX_SENTENCE, clean_sentence
 from timespot.core.spans import Span
-from timespot.research.datasets.formats import MadSpans, read_queries, with_ids
-from timespot.research.datasets.query import Annotations, Query
+from timespot.research.datasets.formats import MadSpans, parse_queries
+from timespot.research.datasets.query import Query
 
 log = logging.getLogger(__name__)
 
-_SPLIT_WORDS = {
-    "train": "train",
-    "training": "train",
-    "val": "val",
-    "valid": "val",
-    "validation": "val",
-    "test": "test",
-}
+_SPLITS = {"train": "train", "training": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
+
+
+class Annotations(NamedTuple):
+    queries: list[Query]
+    blank: list[Query]
+    """Queries without text. Nothing can answer them, but a submission must list them."""
 
 
 def read_annotations(
@@ -31,11 +32,11 @@ def read_annotations(
 ) -> Annotations:
     """Read files in any known format. Scoring passes `clamp=False`: the official evaluators take labels as they are."""
     paths = as_paths(files)
-    result = Annotations()
+    result, changes = Annotations([], []), Counter[str]()
     seen: dict[tuple[str, str], Query] = {}
-    every = [(path, query) for path in paths for query in _with_splits(read_queries(path, mad_spans), path)]
+    every = [(path, query) for path in paths for query in _read(path, mad_spans)]
     if split is not None:
-        split = _SPLIT_WORDS.get(split.lower(), split)
+        split = _SPLITS.get(split.lower(), split)
         if not any(query.split == split for _, query in every):
             known = ", ".join(sorted({query.split or "(none)" for _, query in every}))
             raise TimespotError(f"No query is in the split {split!r}. The splits are: {known}.")
@@ -46,24 +47,28 @@ def read_annotations(
         if split is not None and query.split != split:
             continue
         if earlier is not query:
-            result.changes["dropped: listed twice"] += 1
+            changes["dropped: listed twice"] += 1
         elif not query.text.strip():
             result.blank.append(query)
-            result.changes["dropped: no text"] += 1
-        elif checked := _checked(query, result.changes, clamp):
+            changes["dropped: no text"] += 1
+        elif checked := _checked(query, changes, clamp):
             result.queries.append(checked)
-    for reason, count in result.changes.items():
+    for reason, count in changes.items():
         log.warning("%s: %d of %d rows %s.", ", ".join(path.name for path in paths), count, len(every), reason)
     _warn_of_shared_videos(result.queries)
     return result
 
 
-def _with_splits(queries: list[Query], path: Path) -> list[Query]:
-    """A row without a split takes the one in its file's name. ActivityNet's val_2 is by custom the test set."""
-    words = re.findall(r"[a-z]+", path.stem.lower())
-    named = "test" if path.stem == "val_2" else next((_SPLIT_WORDS[w] for w in words if w in _SPLIT_WORDS), None)
-    splits = (_SPLIT_WORDS.get(query.split.lower(), query.split) if query.split else named for query in queries)
-    return with_ids([replace(query, split=split) for query, split in zip(queries, splits, strict=True)])
+def _read(path: Path, mad_spans: MadSpans | None) -> Iterator[Query]:
+    """A row without a split takes the one in its file's name, and one without an id is numbered by video and split."""
+    named = next((_SPLITS[word] for word in re.findall(r"[a-z]+", path.stem.lower()) if word in _SPLITS), None)
+    named = "test" if path.stem == "val_2" else named  # by custom, in ActivityNet
+    seen: Counter[str] = Counter()
+    for query in parse_queries(read_text(path), path, mad_spans):
+        split = _SPLITS.get(query.split.lower(), query.split) if query.split else named
+        prefix = "_".join(filter(None, (query.video, split)))
+        yield replace(query, id=query.id or f"{prefix}_{seen[prefix]}", split=split)
+        seen[prefix] += 1
 
 
 def _checked(query: Query, changes: Counter[str], clamp: bool) -> Query | None:

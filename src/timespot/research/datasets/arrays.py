@@ -89,14 +89,10 @@ def _open(path: Path) -> Any:
     if path.suffix in _HDF5:
         return require("h5py", "research").File(path, "r")
     if path.suffix == ".safetensors":
-        from safetensors.torch import load_file
-
-        return load_file(path)
+        return require("safetensors.torch", "train").load_file(path)  # NumPy has no bf16
     if path.suffix not in _FILES:
         raise TimespotError(f"{path} is not a feature file (.npy, .npz, .pt, .safetensors or HDF5).")
-    import torch
-
-    return torch.load(path, map_location="cpu", weights_only=True, mmap=_is_mappable_torch(path))
+    return require("torch", "train").load(path, map_location="cpu", weights_only=True, mmap=_is_mappable_torch(path))
 
 
 def _is_mappable_torch(path: Path) -> bool:

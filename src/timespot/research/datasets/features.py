@@ -1,32 +1,23 @@
 """Stored video features, each with the right rule from rows to seconds."""
 
-import hashlib
-import io
 import logging
 import math
 import os
-import shutil
-import unicodedata
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from timespot.core.errors import TimespotError, UsageError, check_version
-from timespot.core.files import read_json, write_bytes, write_json
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import read_json
 from timespot.core.rows import Features, RowReader
 from timespot.research.datasets.arrays import ArrayStore
 from timespot.research.datasets.query import Query
+from timespot.store.feature_folder import read_manifest, unique_name
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 1
-MANIFEST = "timespot-features.json"
-
-_LARGEST_RECORD = 1 << 16  # bytes
 _EGO4D_STRIDE = 16 / 30
 _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
 
@@ -61,7 +52,9 @@ class FeatureStore:
         """The features of the query's video, cut out of its source video's if need be."""
         key, array, first, timeline = self._located(query)
         rows = self._arrays.read(key, array, slice(first, first + len(timeline)))
-        return _finite(replace(timeline, rows=rows), query.video)
+        if len(bad := np.flatnonzero(~np.isfinite(rows).all(axis=1))):
+            raise TimespotError(f"The features of {query.video} hold NaN or infinity, first in row {bad[0]}.")
+        return replace(timeline, rows=rows)
 
     def reader(self, query: Query) -> RowReader | None:
         """Reads a part of the rows that `features` gives, unchecked. None if they can only be unpacked whole."""
@@ -94,7 +87,7 @@ class FeatureStore:
         stem = Path(video).stem
         if stem == video and self.encoder and any(key.startswith(f"{stem}~") for key in self._arrays.keys):
             raise TimespotError(f"Several videos in {self.path} are called {video}. Name it by its path.")
-        names = (video, f"{video}.avi", _unique_name(Path(os.path.realpath(video))), stem)
+        names = (video, f"{video}.avi", unique_name(Path(os.path.realpath(video))), stem)
         return next((name for name in names if name in self._arrays.keys), None)
 
     def _array(self, key: str) -> Any:
@@ -133,107 +126,3 @@ def _clip(whole: _Location, query: Query, duration: float) -> _Location:
     first, stop = math.floor(source.edges(start)), math.ceil(source.edges(start + duration))
     offset = source.offset + first * source.stride - start
     return whole._replace(first=first, timeline=Features(source.rows[first:stop], source.stride, duration, offset))
-
-
-def _finite(features: Features, video: str) -> Features:
-    bad = np.flatnonzero(~np.isfinite(features.rows).all(axis=1))
-    if len(bad):
-        raise TimespotError(f"The features of {video} hold NaN or infinity, first in row {bad[0]}.")
-    return features
-
-
-def _unique_name(video: Path) -> str:
-    return f"{video.stem}~{hashlib.sha256(os.fsencode(video)).hexdigest()[:8]}"
-
-
-def read_manifest(folder: Path) -> dict:
-    if not (folder / MANIFEST).is_file():
-        return {}
-    manifest = read_json(folder / MANIFEST)
-    check_version(manifest.get("format_version"), FORMAT_VERSION, folder / MANIFEST)
-    return manifest
-
-
-@dataclass(frozen=True)
-class Extracted:
-    """One video in a folder that `extract` wrote: NAME.npy, and NAME.json, which is written last."""
-
-    name: str
-    path: str
-    fingerprint: str
-    duration: float
-
-
-def start_folder(folder: Path, encoder: str, stride: float) -> None:
-    manifest = read_manifest(folder)
-    if manifest and manifest.get("encoder") != encoder:
-        raise TimespotError(f"{folder} holds features of {manifest.get('encoder')}, not {encoder}. Use another folder.")
-    if not manifest and any(folder.glob("*.npy")):
-        raise TimespotError(f"{folder} already holds features from elsewhere. Use another folder.")
-    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride})
-
-
-def finished_videos(folder: Path) -> list[Extracted]:
-    """The videos whose rows and record are both whole."""
-    finished = []
-    for rows in sorted(folder.glob("*.npy")):
-        try:
-            record = read_json(rows.with_suffix(".json"))
-            np.load(rows, mmap_mode="r")
-            finished.append(Extracted(rows.stem, record["path"], record["fingerprint"], record["duration"]))
-        except (TimespotError, KeyError, ValueError, EOFError):
-            log.warning("%s is unfinished or damaged.", rows)
-    return finished
-
-
-def folded(name: str) -> str:
-    """The same for any two names that macOS or Windows takes for one file."""
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def named(video: Extracted, owners: dict[str, Extracted]) -> Extracted:
-    """With its stem for a name, unless another video has that. Records the choice in `owners`, by folded name."""
-    owner, unique = owners.get(folded(video.name), video), _unique_name(Path(video.path))
-    has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
-    if folded(unique) in owners or not (owner.path == video.path or has_moved):
-        video = replace(video, name=unique)
-    elif has_moved:
-        video = replace(video, name=owner.name)
-    owners[folded(video.name)] = video
-    return video
-
-
-def strangers(folder: Path) -> dict[str, Extracted]:
-    """As `owners` for `named`: the names of a folder's JSON files that are someone else's."""
-    names = (path.stem for path in folder.glob("*.json") if not _is_record(path))
-    return {folded(name): Extracted(name, "", "", 0) for name in names}
-
-
-def _is_record(path: Path) -> bool:
-    with suppress(TimespotError):
-        return path.stat().st_size < _LARGEST_RECORD and "fingerprint" in read_json(path)
-    return False
-
-
-def set_aside(folder: Path, video: Extracted) -> Path:
-    """Copy a video's files into a folder of features inside this one, which is returned."""
-    aside = folder / "replaced"
-    write_json(aside / MANIFEST, read_manifest(folder))
-    for suffix in (".json", ".npy"):
-        shutil.copyfile(folder / f"{video.name}{suffix}", aside / f"{video.name}~{video.fingerprint[:8]}{suffix}")
-    return aside
-
-
-def write_video(folder: Path, video: Extracted, rows: np.ndarray, origin: Mapping[str, object] | None = None) -> None:
-    """`origin` says how the rows were made."""
-    record = folder / f"{video.name}.json"
-    record.unlink(missing_ok=True)
-    content = io.BytesIO()
-    np.save(content, rows)  # given a real file, NumPy can miss that the disk is full
-    write_bytes(folder / f"{video.name}.npy", content.getvalue())
-    about = {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration}
-    write_json(record, {**about, **(origin or {})})
-
-
-def rows_of(folder: Path, video: Extracted) -> np.ndarray:
-    return _finite(Features(np.load(folder / f"{video.name}.npy", mmap_mode="r"), 1, video.duration), video.name).rows

@@ -2,7 +2,6 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -12,17 +11,7 @@ from typing import Any, Literal
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_text
 from timespot.core.spans import Span
-from timespot.notes.records import (
-    Row,
-    csv_rows,
-    json_values,
-    name,
-    optional_seconds,
-    parse_rows,
-    seconds,
-    sentence,
-    with_lines,
-)
+from timespot.notes.records import Row, csv_rows, json_values, name, optional_seconds, parse_rows, seconds, sentence
 from timespot.research.datasets.query import Query
 
 log = logging.getLogger(__name__)
@@ -37,12 +26,8 @@ class UnknownFormat(TimespotError):
     pass
 
 
-def read_queries(path: Path, mad_spans: MadSpans | None = None) -> list[Query]:
-    return parse_queries(read_text(path), path, mad_spans)
-
-
 def parse_queries(text: str, path: Path, mad_spans: MadSpans | None = None) -> list[Query]:
-    """Of a file that has been read."""
+    """From the text of the file at `path`. Formats without ids or splits leave those empty."""
     if not text.strip():
         raise TimespotError(f"{path} is empty.")
     if text.lstrip()[0] in "{[":
@@ -55,8 +40,8 @@ def parse_queries(text: str, path: Path, mad_spans: MadSpans | None = None) -> l
             raise TimespotError(f"{path} has times but no narration column, so there is nothing to ground.")
         if "narration_id" in rows[0][1]:
             durations = _durations(path, "EPIC_100_video_info.csv", "EPIC_metadata.csv")
-            return with_lines(rows, parse_rows(rows, lambda row: _epic(row, durations), path))
-        return with_lines(rows, parse_rows(rows, _climer, path))
+            return _by_line(partial(_epic, durations=durations), rows, path)
+        return _by_line(_climer, rows, path)
     raise UnknownFormat(f"{path} is in no annotation format that timespot knows; see docs/formats.md.")
 
 
@@ -65,7 +50,7 @@ def json_queries(values: list[tuple[int, Any]], path: Path, mad_spans: MadSpans 
     if isinstance(first, dict) and first:
         for key, parse in (("text", _native), ("qid", _qvhighlights), ("query_id", _cone)):
             if key in first:
-                return with_lines(values, parse_rows(values, parse, path))
+                return _by_line(parse, values, path)
         if "videos" in first:
             return _whole(_nlq, values, path)
         entry = next(iter(first.values()))
@@ -74,6 +59,10 @@ def json_queries(values: list[tuple[int, Any]], path: Path, mad_spans: MadSpans 
             if isinstance(entry, dict) and key in entry:
                 return _whole(reader, values, path)
     raise UnknownFormat(f'{path} is JSON in no format that timespot knows. Its own rows have "video" and "text".')
+
+
+def _by_line(parse: Callable[[Row], Query], rows: list[tuple[int, Any]], path: Path) -> list[Query]:
+    return [replace(query, line=line) for (line, _), query in zip(rows, parse_rows(rows, parse, path), strict=True)]
 
 
 def _whole(reader: Callable[[Row], Iterator[Query]], values: list[tuple[int, Any]], path: Path) -> list[Query]:
@@ -233,14 +222,3 @@ def _charades(text: str, path: Path) -> list[Query]:
         return Query("", video, said, (_span(bounds),), duration=durations.get(video))
 
     return parse_rows(((n, line) for n, line in enumerate(text.split("\n"), start=1) if line.strip()), parse, path)
-
-
-def with_ids(queries: list[Query]) -> list[Query]:
-    """Number the queries of formats that have no ids, by video and split."""
-    seen: Counter[str] = Counter()
-    numbered = []
-    for query in queries:
-        prefix = "_".join(filter(None, (query.video, query.split)))
-        numbered.append(query if query.id else replace(query, id=f"{prefix}_{seen[prefix]}"))
-        seen[prefix] += 1
-    return numbered

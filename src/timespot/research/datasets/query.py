@@ -1,6 +1,7 @@
 """One sentence about one video, whichever file it came from."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,10 +41,8 @@ class Query:
         return row | {name: getattr(self, name) for name in ("track", "source_start") if getattr(self, name)}
 
 
-@dataclass
-class Annotations:
-    queries: list[Query] = field(default_factory=list)
-    blank: list[Query] = field(default_factory=list)
-    """Queries without text. Nothing can answer them, but a submission must list them."""
-    changes: Counter[str] = field(default_factory=Counter)
-    """How many rows were dropped or clamped, by reason."""
+def by_video(queries: Iterable[Query]) -> list[list[Query]]:
+    groups = defaultdict(list)
+    for query in queries:
+        groups[query.video].append(query)
+    return list(groups.values())

@@ -13,7 +13,6 @@ from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.core.spans import nms
 from timespot.research.datasets.annotations import read_annotations
-from timespot.research.datasets.query import Annotations
 from timespot.research.evaluation.predictions import Format, Prediction, read_predictions, write_predictions
 
 log = logging.getLogger(__name__)
@@ -91,6 +90,6 @@ def ensemble(
         if len(videos) > 1:
             raise TimespotError(f"The files disagree on the video of the query {key!r}: {', '.join(sorted(videos))}.")
         merged.append(Prediction(key, min(videos, default=""), combine([member.moments for member in members])))
-    read = Annotations() if annotations is None else read_annotations(annotations, clamp=False)
+    queries, blank = ([], []) if annotations is None else read_annotations(annotations, clamp=False)
     with output.writing() as target:
-        write_predictions(target, merged, read.queries + read.blank, format)
+        write_predictions(target, merged, queries + blank, format)

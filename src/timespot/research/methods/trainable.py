@@ -21,7 +21,7 @@ from timespot.core.grounder import Grounder
 from timespot.core.rows import Features, unit
 from timespot.models.encoder.text import Text, TextSource
 from timespot.models.hub import cpu_has_bf16, search_device
-from timespot.research.methods.examples import TrainingSet
+from timespot.research.datasets.training_set import TrainingSet
 
 Batch = dict[str, Any]
 
@@ -110,12 +110,13 @@ class Trainable(nn.Module, Grounder):
 
     @classmethod
     def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
-        """A new model. Settings that were left out are chosen from the training data."""
-        wanted = settings.rows_per_moment
-        pool = settings.pool or (
-            max(1, round(float(np.median(data.lengths())) / shape.stride / wanted)) if wanted else 1
-        )
-        return cls(cls.complete(settings.model_copy(update={"pool": pool}), shape, data), shape)
+        """A new model. Settings that were left out are chosen from `data`, which then gives the model's `inputs`."""
+        pool = settings.pool
+        if pool is None and settings.rows_per_moment:
+            pool = round(float(np.median(data.lengths())) / shape.stride / settings.rows_per_moment)
+        model = cls(cls.complete(settings.model_copy(update={"pool": pool or 1}), shape, data), shape)
+        data.use(model.inputs, rowwise=model.reads_rowwise)
+        return model
 
     @classmethod
     def continuing(cls, earlier: Self, settings: Any, shape: Shape, data: TrainingSet) -> Self:

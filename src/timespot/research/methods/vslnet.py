@@ -13,7 +13,7 @@ from timespot.core.grounder import Answer, row_curve
 from timespot.core.rows import Features
 from timespot.core.spans import Span, iou, nms
 from timespot.models.encoder.text import Text
-from timespot.research.methods.examples import BoundRule, Example, TrainingSet
+from timespot.research.datasets.training_set import BoundRule, Example, TrainingSet
 from timespot.research.methods.trainable import Batch, Settings, Shape, Trainable, masked_mean, padded, padded_tokens
 
 _HIDDEN = -1e4

@@ -12,6 +12,7 @@ from safetensors.torch import save
 
 from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import write_bytes
+from timespot.core.model_folder import read_config
 
 CHECKPOINT = "checkpoint.safetensors"
 FORMAT_VERSION = 1
@@ -44,7 +45,7 @@ def save_checkpoint(folder: Path, state: State, model: torch.nn.Module, optimize
     write_bytes(folder / CHECKPOINT, save(tensors, {"timespot": json.dumps(header)}))
 
 
-def resume(folder: Path, run: str, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> State:
+def resume(folder: Path, run: str, method: str, model: torch.nn.Module, optimizer: torch.optim.Optimizer) -> State:
     """Load the folder's checkpoint into the model and the optimizer, or start afresh if it has none."""
     path = folder / CHECKPOINT
     if not path.exists():
@@ -64,6 +65,8 @@ def resume(folder: Path, run: str, model: torch.nn.Module, optimizer: torch.opti
             f"{folder} holds an unfinished run with other settings or data. Repeat that command to finish it, "
             f"choose another --out, or delete {CHECKPOINT} there."
         )
+    if state.best is not None and read_config(folder).get("method") != method:
+        raise TimespotError(f"Another model has replaced the best of the run in {folder}. Delete {CHECKPOINT} there.")
     parts: dict[str, dict[str, torch.Tensor]] = defaultdict(dict)
     for key, value in tensors.items():
         owner, _, name = key.partition("/")

@@ -1,6 +1,7 @@
 """Sharing work among the processes that `accelerate launch` or `torchrun` started."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,7 +9,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from timespot.models.hub import device
 from timespot.research.datasets.query import Query
-from timespot.research.training.inference import by_video
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
@@ -44,8 +44,8 @@ class Processes:
 
     def share(self, queries: Sequence[Query]) -> list[Query]:
         """This process's queries, in their order. Videos are dealt out whole, those with the most queries first."""
-        videos = sorted(by_video(queries), key=len, reverse=True)[self.rank :: self.count]
-        return [queries[index] for index in sorted(index for indices in videos for index in indices)]
+        own = dict(Counter(query.video for query in queries).most_common()[self.rank :: self.count])
+        return [query for query in queries if query.video in own]
 
     def gathered(self, items: list[Item]) -> list[Item]:
         """The items of all processes. Each must call this."""

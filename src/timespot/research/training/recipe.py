@@ -1,6 +1,7 @@
 """Recipes: which method to train, with which settings and on which schedule."""
 
 import difflib
+import math
 import os
 import tomllib
 from collections.abc import Mapping
@@ -11,6 +12,9 @@ from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, Positiv
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, read_text
+from timespot.core.spans import Span
+from timespot.research.datasets.query import Query
+from timespot.research.evaluation.metrics import PROTOCOLS, ProtocolName, score
 from timespot.research.methods.trainable import Settings, Strict, method_class
 
 BUILT_IN = Path(__file__).parent / "recipes"
@@ -42,10 +46,20 @@ class Schedule(Strict):
     """Epochs between validations."""
     patience: NonNegativeInt = 0
     """Stop after this many validations without a gain; 0 never stops early."""
-    protocol: Literal["ego4d", "climer", "qvhighlights", "mad"] = "ego4d"
+    protocol: ProtocolName = "ego4d"
     """Whose metrics validation computes."""
     select: tuple[str, ...] = ("mIoU",)
     """The best checkpoint has the highest mean of these metrics."""
+
+    def rate_at(self, epoch: float) -> float:
+        done = epoch / self.epochs
+        decay = {
+            "none": 1.0,
+            "linear": 1 - done,
+            "cosine": (1 + math.cos(math.pi * done)) / 2,
+            "step": 0.1 if epoch >= self.step_epoch else 1.0,
+        }[self.decay]
+        return self.rate * decay * (min(1.0, (epoch + 0.1) / self.warmup) if self.warmup else 1.0)
 
     def merit(self, metrics: Mapping[str, float]) -> float:
         return sum(metrics[name] for name in self.select) / len(self.select)
@@ -92,7 +106,10 @@ def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) ->
         if not isinstance(tables.get(table, {}), dict):
             raise UsageError(f"The recipe's {table} is wrong: it should be a table, headed [{table}].")
         tables[table] = tables.get(table, {}) | {name: value}
-    validated(Schedule, tables.get("train", {}), "train.")
+    schedule = validated(Schedule, tables.get("train", {}), "train.")
+    metrics = score([Query("", "", "", (Span(0, 1),))], {}, PROTOCOLS[schedule.protocol])
+    if unknown := set(schedule.select) - metrics.keys():
+        raise UsageError(f"train.select names {min(unknown)}, which the {schedule.protocol} protocol lacks.")
     validated(Inputs, tables.get("data", {}), "data.")
     loaded = validated(Recipe, tables, "")
     return loaded.model_copy(update={"model": loaded.settings.model_dump()})
@@ -115,17 +132,6 @@ def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
     base = _read(parent if parent in names else path.parent / parent, (*children, path.resolve()))
     merged = {key: base[key] | value for key, value in tables.items() if {type(value), type(base.get(key))} == {dict}}
     return base | tables | merged
-
-
-def parse_override(text: str) -> tuple[str, Any]:
-    """KEY=VALUE, where the value is TOML or else plain text."""
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise UsageError(f"--set takes KEY=VALUE, not {text!r}.")
-    try:
-        return key.strip(), tomllib.loads(f"value = {value}")["value"]
-    except (ValueError, RecursionError):
-        return key.strip(), value.strip()
 
 
 def validated(kind: type[Table], table: object, prefix: str) -> Table:

@@ -1,52 +1,55 @@
 """The model with which a training run starts: a new one, or one that goes on from another."""
 
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.rows import Features
-from timespot.models.encoder.text import STORED, Text, TextSource
+from timespot.models.encoder.text import STORED, TextSource
 from timespot.models.hub import canonical
+from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.methods.examples import TrainingSet
+from timespot.research.datasets.text import QueryTexts
+from timespot.research.datasets.training_set import TrainingSet
 from timespot.research.methods.trainable import Settings, Shape, Trainable, method_class
-from timespot.research.methods.training_videos import Storage
 from timespot.research.training.recipe import Inputs, Recipe
-from timespot.research.training.texts import QueryTexts
+from timespot.search.models import LoadedModel, Model, grounder_for
 
 log = logging.getLogger(__name__)
 
 DEFAULT_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-@dataclass(frozen=True)
-class Corpus:
-    train: Sequence[Query]
-    val: Sequence[Query]
-    load: Callable[[Query], Features]
-    encoder: str | None
-    storage: Storage = field(default_factory=Storage)
-
-
-def build(recipe: Recipe, corpus: Corpus, seed: int, earlier: Trainable | None = None) -> tuple[Trainable, TrainingSet]:
-    """A model and what it will train on. It is new, or starts from an `earlier` one of the same method."""
-    method, queries = method_class(recipe.method), _labelled(corpus.train, recipe)
-    source = _text_source(recipe.data, corpus.encoder, method.reads_tokens, earlier)
-    texts = QueryTexts(source, queries, corpus.storage.folder)
-    data = TrainingSet(queries, texts, corpus.load, corpus.storage)
-    shape = _shape(recipe.data, corpus.encoder, source, texts[0], data)
+def build(
+    recipe: Recipe,
+    queries: Sequence[Query],
+    store: FeatureStore,
+    folder: Path,
+    seed: int,
+    earlier: Trainable | None = None,
+) -> tuple[Trainable, TrainingSet]:
+    """A model, new or from an `earlier` one of its method, and what it will train on. Working copies go in `folder`."""
+    method, queries = method_class(recipe.method), _labelled(queries, recipe)
+    source = _text_source(recipe.data, store.encoder, method.reads_tokens, earlier)
+    data = TrainingSet(queries, QueryTexts(source, queries, folder), store, folder)
+    shape = _shape(recipe.data, store.encoder, source, data)
     torch.manual_seed(seed)
     if earlier is None:
-        model = method.create(recipe.settings, shape, data)
-    else:
-        model = method.continuing(earlier, _inherited(recipe.settings, earlier), _matched(shape, earlier.shape), data)
-    data.use(model.inputs, rowwise=model.reads_rowwise)
-    return model, data
+        return method.create(recipe.settings, shape, data), data
+    return method.continuing(earlier, _inherited(recipe.settings, earlier), _matched(shape, earlier.shape), data), data
+
+
+def starting_point(model: Model, method: str, store: FeatureStore, out: Path) -> Trainable:
+    """The network of the model that a run is to start from, if it suits."""
+    if not isinstance(model, LoadedModel) or not isinstance(model.grounder, method_class(method)):
+        raise UsageError(f"The recipe can only start from a {method} model that train wrote, and {model.name} is none.")
+    if Path(model.name).resolve() == out.resolve():
+        raise UsageError(f"{out} is the model to start from. Give another --out, so that a stopped run can resume.")
+    grounder_for(model, store.encoder, store.stride, store.path)
+    return model.grounder
 
 
 def text_model_name(name: str, encoder: str | None) -> str:
@@ -81,7 +84,8 @@ def _kept_text_model(before: str, asked: str | None) -> str:
     return before
 
 
-def _shape(inputs: Inputs, encoder: str | None, source: TextSource, sample: Text, data: TrainingSet) -> Shape:
+def _shape(inputs: Inputs, encoder: str | None, source: TextSource, data: TrainingSet) -> Shape:
+    sample = data.examples[0].text
     aligned, fits = inputs.aligned, len(sample.vector) == data.width
     widths = f"The sentence vectors have {len(sample.vector)} numbers and the video's {data.width}"
     if aligned is None:
@@ -94,7 +98,7 @@ def _shape(inputs: Inputs, encoder: str | None, source: TextSource, sample: Text
         raise TimespotError(f"{widths}, so they share no space. Set data.aligned=false.")
     return Shape(
         encoder=encoder,
-        stride=float(np.median(data.strides)),
+        stride=data.stride,
         video_width=data.width,
         sentences=source.sentences,
         sentence_width=len(sample.vector),

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from timespot.research.datasets.splits import equivalent
+from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.climer.settings import ClimerSettings
-from timespot.research.methods.examples import Example, TrainingSet
 
 BACKGROUND, FIRST, SECOND = 0, 1, 2
 _TRIES = 24
@@ -54,7 +54,7 @@ class Merger:
 
     def _rows(self, example: Example) -> range:
         spans = self.data.spans(example, self.rng, self.settings.bounds, self.settings.fixed_length)
-        return self.data.timeline(example.video).rows_in(spans[self.rng.integers(len(spans))])
+        return self.data.timelines[example.video].rows_in(spans[self.rng.integers(len(spans))])
 
     def _clip(self, example: Example) -> np.ndarray:
         rows = self._rows(example)
@@ -84,7 +84,7 @@ class Merger:
 
     def _in_context(self, example: Example) -> tuple[np.ndarray, np.ndarray]:
         """The "no merging" ablation: one clip between the real rows around it, at the same spacing."""
-        size, clip, video = self.settings.segment, self._rows(example), self.data.timeline(example.video)
+        size, clip, video = self.settings.segment, self._rows(example), self.data.timelines[example.video]
         count = min(len(clip), int(self.rng.integers(size // 4, 3 * size // 4 + 1)))
         slots = np.arange(size) - self.rng.integers(size - count + 1)
         rows = np.clip(clip.start + ((slots + 0.5) * len(clip) / count) // 1, 0, len(video) - 1).astype(int)

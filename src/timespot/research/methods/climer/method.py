@@ -14,10 +14,10 @@ from timespot.core.grounder import Answer, row_curve
 from timespot.core.rows import Features, sliding_windows
 from timespot.core.spans import min_max, runs
 from timespot.models.encoder.text import Text
+from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.climer.merging import FIRST, SECOND, Merger
 from timespot.research.methods.climer.network import AttentionNetwork, HadamardNetwork
 from timespot.research.methods.climer.settings import ClimerSettings
-from timespot.research.methods.examples import Example, TrainingSet
 from timespot.research.methods.trainable import Batch, Shape, Trainable, masked_mean, padded_tokens
 
 _ACTIVATIONS = 1 << 22  # numbers in one layer's rows, which bounds how many sentences are scored together

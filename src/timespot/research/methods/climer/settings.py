@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from timespot.research.methods.examples import BoundRule
+from timespot.research.datasets.training_set import BoundRule
 from timespot.research.methods.trainable import Settings
 
 

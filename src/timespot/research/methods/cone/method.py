@@ -13,11 +13,11 @@ from timespot.core.grounder import Answer
 from timespot.core.rows import Features, sliding_windows
 from timespot.core.spans import Span, min_max, nms
 from timespot.models.encoder.text import Text
+from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.cone.sampling import negative_window, overlaps, positive_window, scaled_windows
 from timespot.research.methods.cone.settings import ConeSettings
 from timespot.research.methods.detr.losses import MARGIN, saliency_loss, set_losses, targets
 from timespot.research.methods.detr.network import Detr, Proposals, to_edges
-from timespot.research.methods.examples import Example, TrainingSet
 from timespot.research.methods.trainable import Batch, Shape, Trainable, masked_mean, padded, padded_tokens
 
 log = logging.getLogger(__name__)
@@ -95,7 +95,7 @@ class Cone(Trainable):
         settings = self.settings
         positives, negatives, spans, owners, against, means = [], [], [], [], [], []
         for index, example in enumerate(units):
-            video, labelled = data.timeline(example.video), data.spans(example, rng)
+            video, labelled = data.timelines[example.video], data.spans(example, rng)
             true, pick = video.edges(labelled), rng.integers(len(labelled))
             inside = video.rows_in(Span(*labelled[pick]))
             means.append(settings.disturbed(data.rows(example.video, inside.start, inside.stop), rng).mean(0))

@@ -11,9 +11,9 @@ from timespot.core.grounder import Answer
 from timespot.core.rows import Features
 from timespot.core.spans import nms
 from timespot.models.encoder.text import Text
+from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.detr.losses import saliency_loss, set_losses, targets
 from timespot.research.methods.detr.network import Detr, DetrSettings, to_edges
-from timespot.research.methods.examples import Example, TrainingSet
 from timespot.research.methods.trainable import Batch, Shape, Trainable, padded, padded_tokens
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
-from timespot.research.methods.examples import Example, TrainingSet
+from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.spotter.class_means import Looks, Tally, whitening_for
 from timespot.research.methods.spotter.sampling import changes
 from timespot.search.by_example.narrator import spans_around
@@ -39,11 +39,11 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
     """For the examples that have only a timestamp. One that is crowded out by its neighbours gets none."""
     if all(example.query.spans for example in data.examples):
         return {}
-    seconds, stride = float(np.median(data.lengths())), float(np.median(data.strides))
-    pool, folds = max(1, round(seconds / stride / ALIGNING.rows)), min(ALIGNING.folds, len(data.durations))
+    seconds, stride = float(np.median(data.lengths())), data.stride
+    pool, folds = max(1, round(seconds / stride / ALIGNING.rows)), min(ALIGNING.folds, len(data.timelines))
     usual, width = max(1, seconds / stride / pool), len(data.examples[0].text.vector)
     data.use(lambda features: _centred(features, pool))
-    whitening = _whitening(data.features, len(data.durations))
+    whitening = _whitening(data.features, len(data.timelines))
     tally, spans = Tally(whitening, width, folds), dict[Example, Span]()
     for _ in range(1 + rounds):  # the first has nothing to go by but the timestamps and the changes
         last, tally, spans = tally, Tally(whitening, width, folds), {}
@@ -65,7 +65,7 @@ def tally_looks(
     A video's fold is its number modulo `folds`. The examples correct a `prior` from earlier training.
     """
     data.use(inputs)
-    whitening = prior.whitening if prior else _whitening(data.features, len(data.durations))
+    whitening = prior.whitening if prior else _whitening(data.features, len(data.timelines))
     tally = Tally(whitening, len(data.examples[0].text.vector), folds, prior.means if prior else None)
     rng = np.random.default_rng(0)
     for track in data.tracks:

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from timespot.research.methods.examples import TrainingSet
+from timespot.research.datasets.training_set import TrainingSet
 
 State = dict[str, Tensor]
 _SAME = 0.999  # the cosine between two vectors of one sentence

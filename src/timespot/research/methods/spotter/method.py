@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from timespot.core.grounder import Answer, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features
 from timespot.models.encoder.text import Text
-from timespot.research.methods.examples import TrainingSet
+from timespot.research.datasets.training_set import TrainingSet
 from timespot.research.methods.spotter import alignment, inheriting, losses, order, sampling, steps, transitions
 from timespot.research.methods.spotter.class_means import Looks
 from timespot.research.methods.spotter.network import BOUNDING_LAYERS, IMPOSSIBLE, Network
@@ -82,7 +82,7 @@ class Spotter(Trainable):
         chosen = {
             "longest": settings.longest or max(8, int(longest)),
             "rivals": rivals,
-            "likeness": settings.likeness if settings.looks and len(data.durations) > 1 else 0.0,
+            "likeness": settings.likeness if settings.looks and len(data.timelines) > 1 else 0.0,
             "order": len(transitions.recurring_sentences(data, settings.order)) if settings.looks else 0,
         }
         return settings.model_copy(update=chosen)
@@ -121,7 +121,7 @@ class Spotter(Trainable):
         return model
 
     def fit_looks(self, data: TrainingSet, prior: Looks | None = None) -> None:
-        folds = min(alignment.ALIGNING.folds, len(data.durations)) if self.settings.likeness else 1
+        folds = min(alignment.ALIGNING.folds, len(data.timelines)) if self.settings.likeness else 1
         tally = alignment.tally_looks(data, self.inputs, folds, prior)
         looks = tally.looks()
         self.whitening, self.looks = torch.from_numpy(looks.whitening), torch.from_numpy(looks.means)

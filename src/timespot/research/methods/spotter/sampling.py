@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from timespot.core.rows import Features, unit
-from timespot.research.methods.examples import Example, TrainingSet
+from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.spotter.settings import SpotterSettings
 from timespot.research.methods.trainable import Batch, padded
 
@@ -30,7 +30,7 @@ class Stretch(NamedTuple):
 
 def tracks_to_visit(data: TrainingSet, settings: SpotterSettings, row_seconds: float) -> list[int]:
     """Each track as often as it takes to see it all once."""
-    crops = [data.durations[track[0].video] / row_seconds / settings.crop for track in data.tracks]
+    crops = [data.timelines[track[0].video].duration / row_seconds / settings.crop for track in data.tracks]
     visits = [i for i, count in enumerate(crops) for _ in range(min(max(1, round(count)), len(data.tracks[i])))]
     return visits * -(-_FEWEST // len(visits))
 
@@ -53,7 +53,7 @@ def changes(rows: np.ndarray) -> np.ndarray:
 
 def draw_stretch(data: TrainingSet, number: int, settings: SpotterSettings, rng: np.random.Generator) -> Stretch:
     track = data.tracks[number]
-    video, speed = data.timeline(track[0].video), 1 + rng.uniform(-1, 1) * settings.stretch
+    video, speed = data.timelines[track[0].video], 1 + rng.uniform(-1, 1) * settings.stretch
     count = min(settings.crop, max(1, round(len(video) / speed)))
     anchor = float(video.edges(track[rng.integers(len(track))].time))
     first = np.clip(anchor - rng.uniform(0.1, 0.9) * count * speed, 0, max(0, len(video) - count * speed))

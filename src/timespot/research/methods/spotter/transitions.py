@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from timespot.models.encoder.text import Text
-from timespot.research.methods.examples import TrainingSet
+from timespot.research.datasets.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
