@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from common import seconds
+from timespot.core.encoder import Text
 from timespot.core.rows import Features
-from timespot.models.encoder.text import Text
 from timespot.research.methods.trainable import Shape, method_class
 from timespot.research.training.recipe import load_recipe
 

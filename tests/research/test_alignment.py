@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.training import training_set
+from timespot.core.encoder import Text
 from timespot.core.rows import Features
 from timespot.core.spans import Span, iou
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query
-from timespot.research.methods.spotter.alignment import estimate_spans, tally_looks
+from timespot.research.methods.spotter.alignment import estimate_spans, fitted_looks
 from timespot.search.by_example import narrator as timestamps
 from timespot.search.steps.ordering import medians
 
@@ -77,5 +77,5 @@ def test_labelled_spans_are_kept_as_they_are(rng):
 
 def test_looks_name_the_rows_of_a_step(rng):
     data, truths = cooking(rng, labelled=set(map(str, range(12))))
-    scores = tally_looks(data, lambda features: features).looks().evidence(data.features(0).rows, np.eye(6))
+    scores = fitted_looks(data).evidence(data.features(0).rows, np.eye(6))
     assert [scores[:, slice(*truths[f"0/{step}"])].mean(1).argmax() for step in range(6)] == list(range(6))

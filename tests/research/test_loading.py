@@ -82,7 +82,7 @@ def films(tmp_path_factory):
         ("cone-mad", {"multi_scale": True}),
         ("climer-epic", {"hidden": 8, "head_width": 4, "bounds": "fixed"}),
         ("climer-epic", {"hidden": 8, "head_width": 4, "bounds": "fixed", "merging": "none"}),
-        ("spotter", {"centre": 0, "pool": 1, "looks": False}),
+        ("spotter", {"centre": 0, "pool": 1}),
     ],
 )
 def test_a_batch_reads_few_rows_and_equals_one_from_whole_videos(films, monkeypatch, recipe, settings):

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.training import training_set
+from timespot.core.encoder import Text
 from timespot.core.rows import Features
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query
 from timespot.research.methods.climer.merging import FIRST, SECOND, Merger, natural_counts
 from timespot.research.methods.climer.method import threshold_runs
@@ -16,7 +16,7 @@ from timespot.research.methods.climer.settings import ClimerSettings
 from timespot.research.methods.cone.sampling import negative_window, overlaps, scaled_windows
 from timespot.research.methods.detr.losses import match
 from timespot.research.methods.detr.network import Attention, DetrSettings
-from timespot.research.methods.spotter.targets import coverage
+from timespot.research.methods.spotter.losses import coverage
 from timespot.research.methods.trainable import Shape, method_class
 from timespot.research.training.recipe import load_recipe
 
@@ -118,7 +118,7 @@ VARIANTS = [
     ("cone", {"adapter": False, "fine_ranking": False, "guided": False, "window": 30}),
     ("moment-detr", {}),
     ("vslnet", {}),
-    ("spotter", {"absent": False, "depths": [0], "edges": False, "position": False}),
+    ("spotter", {"depths": [0]}),
 ]
 
 

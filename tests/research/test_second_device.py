@@ -14,7 +14,7 @@ from support.families import write_random_encoder
 from support.steps import WORDS, write_steps
 from timespot.core.rows import Features
 from timespot.models.encoder.spec import FAMILIES, encoder_spec
-from timespot.models.encoder.vision import TorchVision
+from timespot.models.encoder.torch_vision import TorchVision
 
 SMALL = {"epochs": 2, "batch": 48, "model.width": 16, "clip": 1.0, "validate_every": 2}
 DETR = {"hidden": 16, "encoder_layers": 1, "decoder_layers": 1}
@@ -24,7 +24,6 @@ CASES = [
     ("cone", "spans", DETR),
     ("moment-detr", "spans", DETR),
     ("spotter", "points", {"depths": [1]}),
-    ("teach", "spans", {}),
     ("vslnet", "spans", {"bins": 16}),
 ]
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.training import training_set
+from timespot.core.encoder import Text
 from timespot.core.grounder import logit
-from timespot.core.rows import Features, unit
+from timespot.core.rows import Features
 from timespot.core.spans import Span
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query
 from timespot.research.methods.spotter import order, transitions
 from timespot.research.methods.spotter.method import Spotter
@@ -60,7 +60,8 @@ def test_only_sentences_of_several_videos_have_an_order(rng):
 
 
 def test_transitions_count_neighbours_and_skip_other_sentences(rng, monkeypatch):
-    monkeypatch.setattr(transitions, "SMOOTHING", transitions.Smoothing(reach=2, decay=0.5, unordered=0, unseen=0.3))
+    for name, value in {"_REACH": 2, "_DECAY": 0.5, "_UNORDERED": 0, "_UNSEEN": 0.3}.items():
+        monkeypatch.setattr(transitions, name, value)
     found = transitions.transition_probabilities(labelled([["chop", "sweep", "fry"]], rng), ["chop", "fry"])
     counts = np.array([[0.1, 1.1, 0.6], [0.1, 0.1, 1.1], [1.1, 0.6, 0.1]])
     assert found == pytest.approx(counts / counts.sum(1, keepdims=True))
@@ -84,7 +85,7 @@ def test_a_spans_probability_is_the_sum_over_all_sequences_that_hold_it(seed, ro
     for moments in sequences(rows, lengths):
         said = [2, *(sentence for sentence, _, _ in moments), 2]
         edges = np.reshape([0, *(edge for _, *span in moments for edge in span), rows], (-1, 2))
-        pauses = order.WEIGHTS.pause * np.count_nonzero(np.diff(edges))
+        pauses = order._PAUSE * np.count_nonzero(np.diff(edges))
         odds = follows[said[:-1], said[1:]].prod() * np.exp(
             pauses + sum(tables[n][a, b - a - 1] for n, a, b in moments)
         )
@@ -98,7 +99,7 @@ def test_a_spans_probability_is_the_sum_over_all_sequences_that_hold_it(seed, ro
 def test_a_span_that_no_sequence_holds_keeps_the_networks_ranking():
     own = np.array([[0.2, 0.8]])
     found = order.blend(np.log(own) + 5, np.full((1, 2), -np.inf), 0.5)
-    assert np.exp(found) == pytest.approx(own * order.WEIGHTS.unexplained**0.5)
+    assert np.exp(found) == pytest.approx(own * order._UNEXPLAINED**0.5)
 
 
 @pytest.mark.parametrize("before", [0, 300])
@@ -119,44 +120,29 @@ def test_order_leaves_other_sentences_and_every_curve_alone(rng):
     models = untrained(data), untrained(data, order_weight=0)
     assert np.array_equal(*(answer(model, video, "sweep").spans for model in models))
     assert np.array_equal(*(answer(model, video, "wipe").curve for model in models))
-    assert [settings.order_weight for settings in models[0].alternatives()] == [0.7, 0]
+    assert [settings.order_weight for settings in models[0].alternatives] == [0.7, 0]
 
 
-@pytest.mark.parametrize(
-    ("videos", "overrides", "likeness", "ordered"),
-    [
-        ([STEPS] * 2, {}, 10, 5),
-        ([STEPS * 2], {}, 0, 0),
-        ([STEPS[:2], STEPS[2:]], {}, 10, 0),
-        ([STEPS] * 2, {"looks": False}, 0, 0),
-    ],
-)
-def test_each_part_is_left_out_where_the_data_cannot_teach_it(rng, videos, overrides, likeness, ordered):
+@pytest.mark.parametrize(("videos", "ordered"), [([STEPS] * 2, 5), ([STEPS * 2], 0), ([STEPS[:2], STEPS[2:]], 0)])
+def test_order_is_left_out_where_the_data_cannot_teach_it(rng, videos, ordered):
     data = labelled(videos, rng)
-    model = untrained(data, **overrides)
-    assert (model.settings.likeness, model.settings.order) == (likeness, ordered)
+    model = untrained(data)
+    assert model.settings.order == ordered
     assert all(loss.isfinite() for loss in model(model.batch(data, model.units(data)[:2], rng, 0)).values())
     assert answer(model, Features(np.ones((1, WIDTH)), 1, 1), "fry").spans.tolist() == [[0, 1]]
 
 
-def test_likeness_names_rows_before_any_training(rng):
+def test_the_likeness_of_a_released_model_names_rows(rng):
     model = untrained(labelled([STEPS] * 6, rng), order=0)
+    model.likeness = 10
     curve = answer(model, footage(STEPS, rng), "fry").curve
     assert np.flatnonzero(curve[:, 1] > 0.5).tolist() == list(range(20, 30))
 
 
-def test_a_training_video_is_compared_with_the_looks_of_the_others(rng):
-    data = labelled([["chop", "fry"], ["chop", "serve"]], rng)
-    model = untrained(data)
-    first, second = model.batch(data, [0, 1], rng, 0)["looks"].numpy()
-    seen = [[name for name in STEPS if (TEXTS[name].vector @ looks).any()] for looks in (first, second)]
-    assert seen == [["chop", "serve"], ["chop", "fry"]]
-    assert unit(TEXTS["serve"].vector @ first) == pytest.approx(unit(TEXTS["serve"].vector @ model.looks.numpy()))
-
-
-@pytest.mark.parametrize("aligned", [False, True])
-def test_the_keys_hold_the_likeness_too(rng, aligned):
+@pytest.mark.parametrize(("aligned", "likeness"), [(False, 0), (False, 10), (True, 10)])
+def test_the_keys_hold_all_of_a_rows_score(rng, aligned, likeness):
     model, video = untrained(labelled([STEPS] * 3, rng), aligned=aligned), footage(STEPS[:4], rng)
+    model.likeness = likeness
     products = model.keys(video)[1] @ model.query_vector(TEXTS["fry"])
     pooled = logit(answer(model, video, "fry").curve[:, 1]).reshape(-1, 4).mean(1)
     assert products / 2 + np.log(5) == pytest.approx(pooled, abs=1e-2)

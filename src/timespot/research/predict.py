@@ -23,7 +23,7 @@ from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.datasets.text import QueryTexts
+from timespot.research.datasets.spool import QueryTexts
 from timespot.research.evaluation.answering import answer_queries
 from timespot.research.evaluation.predictions import Format, ego4d_key, write_predictions
 from timespot.research.evaluation.report import check_ids

@@ -10,7 +10,6 @@ from timespot.core.errors import UsageError, require
 from timespot.core.files import Files, PathLike
 from timespot.core.model_folder import check_destination
 from timespot.core.progress import Progress, silent
-from timespot.research.convert import convert as convert
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.splits import split_by_video

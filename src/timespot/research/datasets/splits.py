@@ -13,6 +13,7 @@ _FILLERS = frozenset("a an the c person he she they i we his her their my our it
 
 @lru_cache(maxsize=1 << 18)
 def stems(text: str) -> frozenset[str]:
+    """Trained Spotters store hashes of these, and published splits depend on them, so the rule must not change."""
     words = (word for word in re.findall(r"\w+", text.casefold()) if word not in _FILLERS)
     return frozenset(re.sub(r"(?<=\w\w)(\w)\1$", r"\1", re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", w)) for w in words)
 

@@ -9,15 +9,14 @@ from typing import Literal
 
 import numpy as np
 
+from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
 from timespot.core.progress import preparing
 from timespot.core.rows import Features, RowReader
 from timespot.core.spans import Span
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.datasets.spool import Spool
-from timespot.research.datasets.text import QueryTexts
+from timespot.research.datasets.spool import QueryTexts, Spool
 
 BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
 Transform = Callable[[Features], Features]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from timespot.core.encoder import Text
 from timespot.core.grounder import Answer, Grounder, assign
 from timespot.core.rows import Features
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.query import Query, by_video
-from timespot.research.datasets.text import QueryTexts
+from timespot.research.datasets.spool import QueryTexts
 from timespot.research.evaluation.predictions import Prediction
 
 _BATCH = 32

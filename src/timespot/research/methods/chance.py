@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from timespot.core.encoder import NoText, Text
 from timespot.core.grounder import Answer, Grounder
 from timespot.core.rows import Features
-from timespot.models.encoder.text import NoText, Text
 
 
 class Chance(Grounder):
     """Two uniform times per span. The paper leaves them unsorted, so that half its spans are reversed and miss."""
 
-    text = NoText("")
+    text = NoText()
     identity = "random"
 
     def __init__(self, *, sort: bool, seed: int) -> None:

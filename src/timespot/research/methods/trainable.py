@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import entry_points
-from itertools import product
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -16,12 +15,13 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from timespot.core import model_folder
+from timespot.core.encoder import Text
 from timespot.core.errors import UsageError
 from timespot.core.grounder import Grounder
 from timespot.core.rows import Features, unit
-from timespot.models.encoder.text import Text, TextSource
-from timespot.models.hub import cpu_has_bf16, search_device
+from timespot.models.devices import cpu_has_bf16, search_device
 from timespot.research.datasets.training_set import TrainingSet
+from timespot.research.text_features import TextFeatures
 
 Batch = dict[str, Any]
 
@@ -52,6 +52,8 @@ class Settings(Strict):
     """The keys that a model keeps when it is trained further."""
     for_inference: ClassVar[tuple[str, ...]] = ()
     """The keys that may be changed after training."""
+    removed: ClassVar[tuple[str, ...]] = ()
+    """The keys that only earlier releases had."""
 
     pool: PositiveInt | None = None
     """Feature rows averaged into one. Left out, it follows from `rows_per_moment`."""
@@ -82,24 +84,31 @@ class Trainable(nn.Module, Grounder):
     settings_type: ClassVar[type[Settings]]
     reads_tokens: ClassVar[bool] = True
     reads_whole_videos = True
+    text: TextFeatures
 
     def __init__(self, settings: Settings, shape: Shape) -> None:
         super().__init__()
         self.settings, self.shape = settings, shape
-        self.text = TextSource(shape.sentences, shape.tokens, (shape.sentence_width, shape.token_width))
+        self.text = TextFeatures(shape.sentences, shape.tokens, (shape.sentence_width, shape.token_width))
         self.identity = ""
-        self.chosen_on_val: dict[str, Sequence[Any]] = {}
-        """Settings that affect only inference, with the values from which validation picks."""
+        self.alternatives = [settings]
+        """Settings that differ only in inference, the safest first. Validation picks one."""
 
     @classmethod
     def from_folder(cls, folder: Path) -> Self:
         """The model that `save` wrote, ready to answer."""
         config = model_folder.read_config(folder)
         with model_folder.damage_explained(folder):
-            model = cls(cls.settings_type.model_validate(config["settings"]), Shape.model_validate(config["shape"]))
-            model.load_state_dict(load(model_folder.read_weights(folder, config)))
+            weights = load(model_folder.read_weights(folder, config))
+            model = cls.from_stored(config["settings"], Shape.model_validate(config["shape"]), weights)
             model.threshold, model.identity = float(config["threshold"]), config["weights"]
         return model.to(search_device()).eval()
+
+    @classmethod
+    def from_stored(cls, settings: dict[str, Any], shape: Shape, weights: dict[str, Tensor]) -> Self:
+        model = cls(cls.settings_type.model_validate(settings), shape)
+        model.load_state_dict(weights)
+        return model
 
     def save(self, folder: Path, method: str, record: dict[str, Any], *, force: bool) -> None:
         """`method` is its entry point's name, and `record` says how it was trained."""
@@ -154,13 +163,6 @@ class Trainable(nn.Module, Grounder):
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """The weighted losses by name. The trainer minimises their sum."""
-
-    def alternatives(self) -> list[Settings]:
-        """Every choice among the settings in `chosen_on_val`, the safest first."""
-        choices = (
-            dict(zip(self.chosen_on_val, values, strict=True)) for values in product(*self.chosen_on_val.values())
-        )
-        return [self.settings.model_copy(update=choice) for choice in choices]
 
     def rate_factor(self, parameter: str) -> float:
         """What the learning rate is multiplied by for the named parameter."""

@@ -9,10 +9,10 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from timespot.core.encoder import Text
 from timespot.core.grounder import Answer, row_curve
 from timespot.core.rows import Features
 from timespot.core.spans import Span, iou, nms
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.training_set import BoundRule, Example, TrainingSet
 from timespot.research.methods.trainable import Batch, Settings, Shape, Trainable, masked_mean, padded, padded_tokens
 

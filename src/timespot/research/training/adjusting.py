@@ -1,12 +1,13 @@
 """Changing a trained model in the ways that need no new training."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 from timespot.core.errors import UsageError
-from timespot.models.encoder.text import STORED
 from timespot.research.methods.trainable import Shape, Trainable
+from timespot.research.text_features import STORED
 from timespot.research.training.recipe import validated
 from timespot.research.training.starting import text_model_name
 from timespot.search.models import LoadedModel, Model
@@ -22,10 +23,11 @@ def adjusted(model: Model, changes: Mapping[str, Any]) -> Model:
         raise UsageError(f"{min(unknown)} cannot be changed after training. These can: {', '.join(allowed)}.")
     changed = {names[key]: value for key, value in changes.items()}
     shape = _with_stores(trained.shape, {key: changed.pop(key) for key in ("sentences", "tokens") if key in changed})
-    copy = type(trained)(validated(type(trained.settings), trained.settings.model_dump() | changed, "model."), shape)
-    copy.load_state_dict(trained.state_dict())
-    copy.threshold, copy.identity = trained.threshold, f"{trained.identity} {sorted(changes.items())}"
-    return replace(model, grounder=copy.to(trained.device).eval())
+    copy = deepcopy(trained)
+    copy.settings = validated(type(trained.settings), trained.settings.model_dump() | changed, "model.")
+    copy.shape, copy.text = shape, replace(trained.text, sentences=shape.sentences, tokens=shape.tokens)
+    copy.identity = f"{trained.identity} {sorted(changes.items())}"
+    return replace(model, grounder=copy)
 
 
 def _with_stores(shape: Shape, names: dict[str, Any]) -> Shape:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
 
-from timespot.models.hub import device
+from timespot.models.devices import device
 from timespot.research.datasets.query import Query
 
 if TYPE_CHECKING:

@@ -98,11 +98,12 @@ def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) ->
     tables = _read(recipe, ())
     method = method_class(str(tables.get("method")))
     owners: dict[str, type[BaseModel]] = {"train": Schedule, "data": Inputs, "model": method.settings_type}
+    tables_of = {name: table for table, owner in owners.items() for name in owner.model_fields}
     for key, value in (overrides or {}).items():
         table, _, name = key.rpartition(".")
-        table = table or next((t for t, owner in owners.items() if name in owner.model_fields), "")
+        table = table or tables_of.get(name, "model" if name in method.settings_type.removed else "")
         if table not in owners:
-            raise UsageError(_unknown(key, [f"{t}.{n}" for t, owner in owners.items() for n in owner.model_fields]))
+            raise UsageError(_unknown(key, [f"{table}.{name}" for name, table in tables_of.items()]))
         if not isinstance(tables.get(table, {}), dict):
             raise UsageError(f"The recipe's {table} is wrong: it should be a table, headed [{table}].")
         tables[table] = tables.get(table, {}) | {name: value}
@@ -140,6 +141,8 @@ def validated(kind: type[Table], table: object, prefix: str) -> Table:
     except ValidationError as error:
         problem = error.errors()[0]
         key = prefix + ".".join(map(str, problem["loc"]))
+        if issubclass(kind, Settings) and key.removeprefix(prefix) in kind.removed:
+            raise UsageError(f"The recipe key {key} no longer exists. Leave it out.") from error
         if problem["type"] == "extra_forbidden":
             raise UsageError(_unknown(key, [prefix + name for name in kind.model_fields])) from error
         raise UsageError(f"The recipe's {key} is wrong: {problem['msg'].lower()}.") from error

@@ -8,13 +8,13 @@ from pathlib import Path
 import torch
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.models.encoder.text import STORED, TextSource
 from timespot.models.hub import canonical
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.datasets.text import QueryTexts
+from timespot.research.datasets.spool import QueryTexts
 from timespot.research.datasets.training_set import TrainingSet
 from timespot.research.methods.trainable import Settings, Shape, Trainable, method_class
+from timespot.research.text_features import STORED, TextFeatures
 from timespot.research.training.recipe import Inputs, Recipe
 from timespot.search.models import LoadedModel, Model, grounder_for
 
@@ -61,19 +61,19 @@ def text_model_name(name: str, encoder: str | None) -> str:
     return STORED + str(Path(name.removeprefix(STORED)).resolve()) if name.startswith(STORED) else canonical(name)
 
 
-def _text_source(inputs: Inputs, encoder: str | None, reads_tokens: bool, earlier: Trainable | None) -> TextSource:
+def _text_source(inputs: Inputs, encoder: str | None, reads_tokens: bool, earlier: Trainable | None) -> TextFeatures:
     """An earlier model goes on with its own text models. Only stored features may be swapped, for other queries'."""
     sentences = text_model_name(inputs.sentences, encoder)
     tokens = sentences if inputs.tokens == "same" else text_model_name(inputs.tokens, encoder)
     if earlier is None:
-        return TextSource(sentences, tokens if reads_tokens else None)
+        return TextFeatures(sentences, tokens if reads_tokens else None)
     before = earlier.shape
     sentences = _kept_text_model(before.sentences, None if inputs.sentences == "auto" else sentences)
     if before.tokens is None:
-        return TextSource(sentences)
+        return TextFeatures(sentences)
     if inputs.tokens == "same":
-        return TextSource(sentences, sentences if before.tokens == before.sentences else before.tokens)
-    return TextSource(sentences, _kept_text_model(before.tokens, tokens))
+        return TextFeatures(sentences, sentences if before.tokens == before.sentences else before.tokens)
+    return TextFeatures(sentences, _kept_text_model(before.tokens, tokens))
 
 
 def _kept_text_model(before: str, asked: str | None) -> str:
@@ -84,7 +84,7 @@ def _kept_text_model(before: str, asked: str | None) -> str:
     return before
 
 
-def _shape(inputs: Inputs, encoder: str | None, source: TextSource, data: TrainingSet) -> Shape:
+def _shape(inputs: Inputs, encoder: str | None, source: TextFeatures, data: TrainingSet) -> Shape:
     sample = data.examples[0].text
     aligned, fits = inputs.aligned, len(sample.vector) == data.width
     widths = f"The sentence vectors have {len(sample.vector)} numbers and the video's {data.width}"

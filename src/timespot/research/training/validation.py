@@ -11,7 +11,7 @@ from timespot.core.grounder import MATCH
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query, by_video
 from timespot.research.datasets.splits import equivalent
-from timespot.research.datasets.text import QueryTexts
+from timespot.research.datasets.spool import QueryTexts
 from timespot.research.datasets.training_set import TrainingSet
 from timespot.research.evaluation.answering import answer_queries
 from timespot.research.evaluation.metrics import PROTOCOLS, score
@@ -52,7 +52,7 @@ class Validation:
         """
         model, best, bar = self._model, {}, -math.inf
         chosen = model.settings, MATCH
-        for settings in model.alternatives() if self._count else ():
+        for settings in model.alternatives if self._count else ():
             model.settings, model.threshold = settings, MATCH
             metrics, threshold = self._measure()
             if (merit := self._schedule.merit(metrics)) > bar:

@@ -9,11 +9,11 @@ from scipy.ndimage import uniform_filter1d
 from torch import Tensor
 from torch.nn import functional as F
 
+from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
 from timespot.core.grounder import Answer, row_curve
 from timespot.core.rows import Features, sliding_windows
 from timespot.core.spans import min_max, runs
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.climer.merging import FIRST, SECOND, Merger
 from timespot.research.methods.climer.network import AttentionNetwork, HadamardNetwork

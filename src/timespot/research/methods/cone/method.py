@@ -9,10 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from timespot.core.encoder import Text
 from timespot.core.grounder import Answer
 from timespot.core.rows import Features, sliding_windows
 from timespot.core.spans import Span, min_max, nms
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.cone.sampling import negative_window, overlaps, positive_window, scaled_windows
 from timespot.research.methods.cone.settings import ConeSettings

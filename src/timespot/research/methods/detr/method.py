@@ -7,10 +7,10 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor
 
+from timespot.core.encoder import Text
 from timespot.core.grounder import Answer
 from timespot.core.rows import Features
 from timespot.core.spans import nms
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.detr.losses import saliency_loss, set_losses, targets
 from timespot.research.methods.detr.network import Detr, DetrSettings, to_edges

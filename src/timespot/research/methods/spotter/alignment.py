@@ -4,8 +4,8 @@ Each round places a video's timestamps by what the *other* videos show of their 
 confirm itself.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,26 +13,15 @@ from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
 from timespot.research.datasets.training_set import Example, TrainingSet
 from timespot.research.methods.spotter.class_means import Looks, Tally, whitening_for
-from timespot.research.methods.spotter.sampling import changes
+from timespot.research.methods.spotter.network import changes
 from timespot.search.by_example.narrator import spans_around
 
-
-@dataclass(frozen=True)
-class Aligning:
-    """Chosen on CaptainCook4D's training videos."""
-
-    rows: float = 15.0
-    """Rows are pooled until about this many lie between one timestamp and the next."""
-    centre: float = 0.8
-    """The share of each video's mean row that is subtracted."""
-    looks: float = 3.0
-    """Log-odds of a row for each unit of `Looks.evidence`."""
-    change: float = 0.6
-    """Log-odds of a bound for each standard deviation of change in the picture."""
-    folds: int = 16
-
-
-ALIGNING = Aligning()
+# Chosen on CaptainCook4D's training videos.
+_ROWS = 15.0  # rows are pooled until about this many lie between one timestamp and the next
+_CENTRE = 0.8  # the share of each video's mean row that is subtracted
+_LOOKS = 3.0  # log-odds of a row for each unit of `Looks.evidence`
+_CHANGE = 0.6  # log-odds of a bound for each standard deviation of change in the picture
+_FOLDS = 16
 
 
 def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
@@ -40,10 +29,10 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
     if all(example.query.spans for example in data.examples):
         return {}
     seconds, stride = float(np.median(data.lengths())), data.stride
-    pool, folds = max(1, round(seconds / stride / ALIGNING.rows)), min(ALIGNING.folds, len(data.timelines))
+    pool, folds = max(1, round(seconds / stride / _ROWS)), min(_FOLDS, len(data.timelines))
     usual, width = max(1, seconds / stride / pool), len(data.examples[0].text.vector)
     data.use(lambda features: _centred(features, pool))
-    whitening = _whitening(data.features, len(data.timelines))
+    whitening = _whitening(data)
     tally, spans = Tally(whitening, width, folds), dict[Example, Span]()
     for _ in range(1 + rounds):  # the first has nothing to go by but the timestamps and the changes
         last, tally, spans = tally, Tally(whitening, width, folds), {}
@@ -57,30 +46,23 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
     return spans
 
 
-def tally_looks(
-    data: TrainingSet, inputs: Callable[[Features], Features], folds: int = 1, prior: Looks | None = None
-) -> Tally:
-    """From the examples' spans or, failing those, the stretches halfway to their neighbours.
-
-    A video's fold is its number modulo `folds`. The examples correct a `prior` from earlier training.
-    """
-    data.use(inputs)
-    whitening = prior.whitening if prior else _whitening(data.features, len(data.timelines))
-    tally = Tally(whitening, len(data.examples[0].text.vector), folds, prior.means if prior else None)
+def fitted_looks(data: TrainingSet, prior: Looks | None = None) -> Looks:
+    """From the examples' spans or, failing those, their halfway bounds. They correct a `prior` of earlier training."""
+    whitening = prior.whitening if prior else _whitening(data)
+    tally = Tally(whitening, len(data.examples[0].text.vector), prior=prior.means if prior else None)
     rng = np.random.default_rng(0)
     for track in data.tracks:
-        video, spans = track[0].video, {e: data.spans(e, rng, "halfway")[0] for e in track}
-        _count(tally, data.features(video), spans, fold=video % folds)
-    return tally
+        _count(tally, data.features(track[0].video), {e: data.spans(e, rng, "halfway")[0] for e in track})
+    return tally.looks()
 
 
 def _centred(features: Features, pool: int) -> Features:
     pooled = replace(features, rows=unit(features.rows)).pooled(pool)
-    return replace(pooled, rows=unit(pooled.rows - ALIGNING.centre * pooled.rows.mean(0)))
+    return replace(pooled, rows=unit(pooled.rows - _CENTRE * pooled.rows.mean(0)))
 
 
-def _whitening(features: Callable[[int], Features], videos: int) -> np.ndarray:
-    return whitening_for(features(video).rows for video in range(videos))
+def _whitening(data: TrainingSet) -> np.ndarray:
+    return whitening_for(data.features(video).rows for video in range(len(data.timelines)))
 
 
 def _placed(
@@ -91,8 +73,8 @@ def _placed(
     sentences = unit(np.stack([example.text.vector for example in examples]))
     edges = spans_around(
         times=video.edges([example.time for example in examples]),
-        inside=ALIGNING.looks * looks.evidence(video.rows, sentences),
-        bounds=ALIGNING.change * changes(video.rows)[:, :2].mean(1),
+        inside=_LOOKS * looks.evidence(video.rows, sentences),
+        bounds=_CHANGE * changes(video.rows)[:, :2].mean(1),
         typical=usual * np.exp(sentences @ slopes),
     )
     spans = (Span(*span) for span in video.seconds(edges).tolist())

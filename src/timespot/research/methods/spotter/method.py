@@ -3,29 +3,39 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from timespot.core.encoder import Text
 from timespot.core.grounder import Answer, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features
-from timespot.models.encoder.text import Text
 from timespot.research.datasets.training_set import TrainingSet
-from timespot.research.methods.spotter import alignment, inheriting, losses, order, sampling, steps, transitions
+from timespot.research.methods.spotter import (
+    alignment,
+    inheriting,
+    losses,
+    order,
+    released,
+    sampling,
+    steps,
+    transitions,
+)
 from timespot.research.methods.spotter.class_means import Looks
-from timespot.research.methods.spotter.network import BOUNDING_LAYERS, IMPOSSIBLE, Network
+from timespot.research.methods.spotter.network import BOUNDING_LAYERS, IMPOSSIBLE, Network, changes, places
 from timespot.research.methods.spotter.settings import SpotterSettings
 from timespot.research.methods.spotter.vocabulary import WORDS, saying_the_same, word_codes
-from timespot.research.methods.trainable import Batch, Shape, Trainable, padded
+from timespot.research.methods.trainable import Batch, Shape, Trainable
 from timespot.search.decoding import safest_spans
 from timespot.search.zero_shot.method import zero_shot
 
 _STARTS = 512  # rows that the pre-filter lets through as starts of spans
 _FUSED_ROWS = 100_000  # sentences × rows that are fused at once, which bounds the memory
 _TWINS = 0.999
+_SAME_SENTENCE = 0.8  # the centred cosine from which a query is taken for a recurring one. Lower, steps get confused.
 _LENIENCE = math.log(5)  # before validation has a say, a fifth of the probability is a match
 
 
@@ -53,6 +63,8 @@ class Spotter(Trainable):
     recurring: Tensor
     transitions: Tensor
     typical_seconds: Tensor
+    likeness = 0.0
+    """Logits that a row gains for each unit of cosine with the sentence's look. Only timespot 0.2 trained with any."""
 
     def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
@@ -61,39 +73,42 @@ class Spotter(Trainable):
         self.register_buffer("rivals", torch.zeros(settings.rivals, shape.sentence_width))
         self.register_buffer("rival_words", torch.zeros(settings.rivals, WORDS, dtype=torch.long))
         self.register_buffer("mean", torch.zeros(shape.sentence_width))
-        if settings.looks:
-            self.register_buffer("whitening", torch.zeros(shape.video_width, shape.video_width))
-            self.register_buffer("looks", torch.zeros(shape.sentence_width, shape.video_width))
+        self.register_buffer("whitening", torch.zeros(shape.video_width, shape.video_width))
+        self.register_buffer("looks", torch.zeros(shape.sentence_width, shape.video_width))
         if count := settings.order:
             self.register_buffer("recurring", torch.zeros(count, shape.sentence_width))
             self.register_buffer("transitions", torch.full((count + 1, count + 1), 1 / (count + 1)))
             self.register_buffer("typical_seconds", torch.ones(count))
-        self._held_out_looks: list[np.ndarray] = []  # for training: `looks` without each fold of the videos
         self.reach = math.inf  # centring and positions need the whole video
-        if shape.encoder == shape.sentences:
-            self.chosen_on_val = {"new_sentences": ("zero-shot", "network")}
-        if settings.order and settings.order_weight:
-            self.chosen_on_val["order_weight"] = (settings.order_weight, 0.0)
+        answerers = ("zero-shot", "network") if shape.encoder == shape.sentences else (settings.new_sentences,)
+        order_weights = (settings.order_weight, 0.0) if self._uses_order else (settings.order_weight,)
+        self.alternatives = [
+            settings.model_copy(update={"new_sentences": answerer, "order_weight": weight})
+            for answerer in answerers
+            for weight in order_weights
+        ]
+
+    @classmethod
+    def from_stored(cls, settings: dict[str, Any], shape: Shape, weights: dict[str, Tensor]) -> Self:
+        model = super().from_stored(*released.converted(settings, shape, weights))
+        model.likeness = float(settings.get("likeness", 0))
+        return model
 
     @classmethod
     def complete(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> SpotterSettings:
         longest = 1.5 * np.quantile(data.lengths(), 0.99) / (shape.stride * (settings.pool or 1))
-        rivals = min(settings.rivals, len({example.query.text for example in data.examples}))
         chosen = {
             "longest": settings.longest or max(8, int(longest)),
-            "rivals": rivals,
-            "likeness": settings.likeness if settings.looks and len(data.timelines) > 1 else 0.0,
-            "order": len(transitions.recurring_sentences(data, settings.order)) if settings.looks else 0,
+            "rivals": min(settings.rivals, len({example.query.text for example in data.examples})),
+            "order": len(transitions.recurring_sentences(data, settings.order)),
         }
         return settings.model_copy(update=chosen)
 
     @classmethod
     def create(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
-        if settings.align:
-            data.label(alignment.estimate_spans(data, settings.align))
+        data.label(alignment.estimate_spans(data, settings.align))
         model = super().create(settings, shape, data)
-        if settings.looks:
-            model.fit_looks(data)
+        model.fit_looks(data)
         if model.settings.order:
             model.fit_order(data)
         examples = list({example.query.text: example for example in data.examples}.values())
@@ -105,7 +120,7 @@ class Spotter(Trainable):
 
     @classmethod
     def continuing(cls, earlier: Self, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
-        fresh = cls.create(settings.model_copy(update={"likeness": 0.0}), shape, data)
+        fresh = cls.create(settings, shape, data)
         state = inheriting.merged(earlier.state_dict(), fresh.state_dict(), settings.rivals, data)
         chosen: dict[str, float] = {
             "rivals": len(state["rivals"]),
@@ -116,17 +131,12 @@ class Spotter(Trainable):
             chosen["recognition_rate"] = inheriting.recognition_rate(earlier.state_dict(), data)
         model = cls(settings.model_copy(update=chosen), shape)
         model.load_state_dict(state)
-        if settings.looks:
-            model.fit_looks(data, earlier._closed_form())
+        model.fit_looks(data, earlier._closed_form() if earlier.looks.any() else None)
         return model
 
     def fit_looks(self, data: TrainingSet, prior: Looks | None = None) -> None:
-        folds = min(alignment.ALIGNING.folds, len(data.timelines)) if self.settings.likeness else 1
-        tally = alignment.tally_looks(data, self.inputs, folds, prior)
-        looks = tally.looks()
+        looks = alignment.fitted_looks(data, prior)
         self.whitening, self.looks = torch.from_numpy(looks.whitening), torch.from_numpy(looks.means)
-        if self.settings.likeness:
-            self._held_out_looks = [tally.looks(without=fold).means for fold in range(folds)]
 
     def fit_order(self, data: TrainingSet) -> None:
         texts = transitions.recurring_sentences(data, self.settings.order)
@@ -154,61 +164,45 @@ class Spotter(Trainable):
             return torch.stack([self.rivals[self._recalled(text.sentence)].mean(0) for text in texts])
         return self.tensor(np.stack([text.vector for text in texts]))
 
-    def _whitened(self, rows: Tensor) -> Tensor:
-        return F.normalize(rows @ self.whitening, dim=-1)
-
-    def _weighted_looks(self, sentences: Tensor, looks: Tensor) -> Tensor:
-        """(..., sentences, video width), whose product with `_whitened` rows is the logits of likeness."""
-        return self.settings.likeness * F.normalize(sentences @ looks, dim=-1)
+    def _weighted_looks(self, sentences: Tensor) -> Tensor:
+        """(sentences, video width), whose product with whitened rows is the logits of likeness."""
+        return self.likeness * F.normalize(sentences @ self.looks, dim=-1)
 
     def _likeness(self, sentences: Tensor, whitened: Tensor | None) -> Tensor | float:
         """(sentences, rows) logits."""
-        return 0.0 if whitened is None else self._weighted_looks(sentences, self.looks) @ whitened.T
+        return 0.0 if whitened is None else self._weighted_looks(sentences) @ whitened.T
+
+    @property
+    def _uses_order(self) -> bool:
+        return bool(self.settings.order and self.settings.order_weight)
 
     def _closed_form(self) -> Looks:
         return Looks(self.whitening.cpu().numpy(), self.looks.cpu().numpy())
 
     def units(self, data: TrainingSet) -> Sequence[int]:
-        return sampling.tracks_to_visit(data, self.settings, self.shape.stride * (self.settings.pool or 1))
+        return sampling.tracks_to_visit(data, self.settings.crop)
 
     def batch(self, data: TrainingSet, units: Sequence[int], rng: np.random.Generator, epoch: int) -> Batch:
-        stretches = [sampling.draw_stretch(data, unit, self.settings, rng) for unit in units]
-        batch = sampling.collate(stretches)
-        if held_out := self._held_out_looks:  # a look that had seen the video would be trusted too much
-            batch["looks"] = torch.from_numpy(
-                np.stack([held_out[s.examples[0].video % len(held_out)] for s in stretches])
-            )
-            batch["undisturbed"], _ = padded([stretch.undisturbed for stretch in stretches])
-        return batch | {"refine": torch.tensor(self.settings.refine * (epoch >= self.settings.refine_from_epoch))}
+        return sampling.collate([sampling.draw_stretch(data, data.tracks[unit], self.settings, rng) for unit in units])
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         others = self.rivals[~(self.rivals @ batch["sentences"].T > _TWINS).any(1)]
-        sentences = torch.cat([batch["sentences"], others])
-        likeness: Tensor | float = 0.0
-        if self.settings.likeness:
-            likeness = self._weighted_looks(sentences, batch["looks"]) @ self._whitened(batch["undisturbed"]).mT
-        standard, absent = self._standard(sentences), self.settings.absent
-        scored = [losses.score(network, batch, standard, likeness, absent=absent) for network in self._networks]
-        return losses.losses(scored, batch, self._networks[0].lengths, self.settings)
+        return losses.losses(self._networks, batch, self._standard(torch.cat([batch["sentences"], others])))
 
     def prepare(self, features: Features) -> Prepared:
         video = self._encode(features)
-        return (
-            replace(video, ordered=self._in_order(video))
-            if self.settings.order and self.settings.order_weight
-            else video
-        )
+        return replace(video, ordered=self._in_order(video)) if self._uses_order else video
 
     @torch.no_grad()
     def _encode(self, features: Features) -> Prepared:
         features, rivals = self.inputs(features), self._standard(self.rivals)
         mask = torch.ones(1, len(features), dtype=torch.bool, device=self.device)
-        inputs = features.rows, sampling.places(features), sampling.changes(features.rows)
-        rows, places, changes = (self.tensor(array[None]) for array in inputs)
-        whitened = self._whitened(rows[0]) if self.settings.likeness else None
+        inputs = features.rows, places(features), changes(features.rows)
+        rows, shares, cuts = (self.tensor(array[None]) for array in inputs)
+        whitened = F.normalize(rows[0] @ self.whitening, dim=-1) if self.likeness else None
         keys, cues, likeness = [], [], self._likeness(self.rivals, whitened)
         for network in self._networks:
-            encoded = network.encode(rows, places, changes, mask)
+            encoded = network.encode(rows, shares, cuts, mask)
             bar = torch.cat([network.probes(rivals) @ encoded.keys[0].T + likeness, encoded.idle]).logsumexp(0)
             keys.append(torch.column_stack([encoded.keys[0], -bar]))
             cues.append(encoded.cues)
@@ -236,10 +230,8 @@ class Spotter(Trainable):
 
     def _fused(self, video: Prepared, evidence: Tensor) -> Tensor:
         """(networks, sentences, 3, rows), as `Network.fuse` gives them."""
-        every, members = (
-            torch.ones_like(evidence[0], dtype=torch.bool),
-            zip(self._networks, evidence, video.cues, strict=True),
-        )
+        every = torch.ones_like(evidence[0], dtype=torch.bool)
+        members = zip(self._networks, evidence, video.cues, strict=True)
         return torch.stack([network.fuse(own, cues.expand(len(own), -1, -1), every) for network, own, cues in members])
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
@@ -252,8 +244,8 @@ class Spotter(Trainable):
     def query_vector(self, text: Text) -> np.ndarray:
         sentence = self._heard([text])
         parts = [self._probes(sentence).flatten()]
-        if self.settings.likeness:  # the product sums over the networks, which share these columns
-            parts.append(len(self._networks) * self._weighted_looks(sentence, self.looks)[0])
+        if self.likeness:  # the product sums over the networks, which share these columns
+            parts.append(len(self._networks) * self._weighted_looks(sentence)[0])
         return torch.cat(parts).cpu().numpy()
 
     @torch.no_grad()
@@ -264,9 +256,7 @@ class Spotter(Trainable):
         ahead = F.max_pool1d(F.pad(evidence, (0, 15), value=IMPOSSIBLE), 16, 1)
         starts = ahead.topk(min(len(features), max(_STARTS, 32 * top))).indices
         members = zip(self._networks, self._fused(video, each), self._probes(sentences), strict=True)
-        tables = torch.stack([network.table(fused, probes, starts, counts) for network, fused, probes in members]).mean(
-            0
-        )
+        tables = torch.stack([own.table(fused, probes, starts, counts) for own, fused, probes in members]).mean(0)
         tables = tables.masked_fill(tables < IMPOSSIBLE / 2, -torch.inf)
         answers, lengths = [], self._networks[0].lengths.cpu().numpy()
         arrays = (tensor.cpu().numpy() for tensor in (tables, starts, evidence + _LENIENCE))
@@ -281,7 +271,7 @@ class Spotter(Trainable):
         if video.ordered is None:
             return table
         cosine, nearest = (self._standard(self.recurring) @ self._standard(sentence)).max(0)
-        if cosine < order.WEIGHTS.same_sentence:
+        if cosine < _SAME_SENTENCE:
             return table
         return order.blend(table, video.ordered.table(int(nearest), starts), self.settings.order_weight)
 
@@ -293,7 +283,7 @@ class Spotter(Trainable):
         priors = torch.stack([network.length_prior(own) for network, own in zip(self._networks, probes, strict=True)])
         tables = naming.mean(0), fused, priors.mean(0), self._networks[0].lengths
         evidence = steps.step_evidence(video.features, *(table.cpu().numpy() for table in tables))
-        if not self.settings.looks:
+        if not self.looks.any():  # timespot 0.1 fitted none
             return evidence
         looks = self._closed_form().evidence(video.features.rows, np.stack([text.vector for text in texts]))
         return steps.with_looks(evidence, looks)

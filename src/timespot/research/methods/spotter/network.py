@@ -3,16 +3,19 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from timespot.research.methods.spotter.sampling import SCALES
+from timespot.core.rows import Features, unit
 from timespot.research.methods.spotter.settings import SpotterSettings
 from timespot.research.methods.trainable import Shape
 from timespot.search.decoding import span_lengths
 
 IMPOSSIBLE = -1e4
+SCALES = (1, 2, 4, 8)
+"""Rows on either side of an edge that `changes` compares."""
 BOUNDING_LAYERS = ("cues", "fusion", "usual_length", "length_bias")
 """Those of a `Network` that place a moment's bounds. The others recognise a sentence in a row."""
 _FUSED, _CUES, _WAVES = 16, 4, 4
@@ -45,7 +48,7 @@ class Network(nn.Module):
 
     def __init__(self, settings: SpotterSettings, shape: Shape, depth: int) -> None:
         super().__init__()
-        width, self.position, self.edges = settings.width, settings.position, settings.edges
+        width = settings.width
         self.register_buffer("lengths", torch.from_numpy(span_lengths(settings.longest or 1)))
         self.drop = nn.Dropout(settings.dropout)
         self.rows, self.place = nn.Linear(shape.video_width, width), nn.Linear(2 * _WAVES, width)
@@ -64,15 +67,14 @@ class Network(nn.Module):
         )
 
     def encode(self, rows: Tensor, places: Tensor, changes: Tensor, mask: Tensor) -> Encoded:
-        """From unit rows, and each one's place as a share of its video."""
+        """From (videos, rows, width) unit rows, with their `places` and `changes`."""
+        angles = math.pi * places[..., None] * torch.arange(1, _WAVES + 1, device=rows.device)
         state = self.rows(self.drop(rows * math.sqrt(rows.shape[-1])))
-        if self.position:
-            angles = math.pi * places[..., None] * torch.arange(1, _WAVES + 1, device=rows.device)
-            state = state + self.place(torch.cat([angles.sin(), angles.cos()], -1))
+        state = state + self.place(torch.cat([angles.sin(), angles.cos()], -1))
         for block in self.blocks:
             state = block(state, mask[..., None])
         keys = self.norm(state)
-        cues = torch.cat([self.cues(keys), changes[:, :-1] * self.edges], -1).mT * mask[:, None]
+        cues = torch.cat([self.cues(keys), changes[:, :-1]], -1).mT * mask[:, None]
         return Encoded(keys if self.similarity is None else torch.cat([keys, rows], -1), self.idle(keys)[..., 0], cues)
 
     def probes(self, sentences: Tensor) -> Tensor:
@@ -104,3 +106,20 @@ class Network(nn.Module):
         closing = (sums[:, 1:] + ends).gather(1, (stops.flatten(1) - 1).clamp(max=inside.shape[1] - 1)).view_as(stops)
         logits = closing + (begins - sums[:, :-1]).gather(1, starts)[..., None] + self.length_prior(probes)[:, None]
         return logits.masked_fill(stops > counts[:, None, None], IMPOSSIBLE)
+
+
+def places(features: Features) -> np.ndarray:
+    """Each row's middle, as a share of its video."""
+    return (features.seconds(np.arange(len(features)) + 0.5) / features.duration).astype(np.float32)
+
+
+def changes(rows: np.ndarray) -> np.ndarray:
+    """(rows + 1, scales): how much the rows after each edge differ from those before, in standard deviations."""
+    sums, edges = np.concatenate([np.zeros_like(rows[:1]), rows.cumsum(0)]), np.arange(len(rows) + 1)
+    found = np.zeros((len(edges), len(SCALES)), np.float32)
+    for column, scale in zip(found.T, SCALES, strict=True):
+        before, after = sums - sums[np.maximum(edges - scale, 0)], sums[np.minimum(edges + scale, len(rows))] - sums
+        alike = np.einsum("nd,nd->n", unit(before), unit(after))[1:-1]
+        if len(alike):
+            column[1:-1] = (alike.mean() - alike) / (alike.std() + 0.02)
+    return found

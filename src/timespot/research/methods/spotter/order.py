@@ -12,25 +12,12 @@ from scipy.special import log_softmax, logsumexp
 _NEVER = -1e30  # finite, so that differences are defined
 
 
-@dataclass(frozen=True)
-class OrderWeights:
-    """Chosen by cross-validation on CaptainCook4D's training and validation videos, from spans and timestamps."""
-
-    looks: float = 3.0
-    """Log-odds of a row for each unit of `Looks.evidence`. The networks' own evidence adds nothing to it."""
-    moment: float = -2.0
-    """Log-odds of each moment in a sequence, so that one long moment beats two short ones."""
-    pause: float = -1.0
-    """Log-odds of a pause of any length between two moments, against none."""
-    spread: float = 0.6
-    """The standard deviation of the logarithm of a moment's length."""
-    unexplained: float = 0.01
-    """The share of the networks' probability that a span keeps even if no likely sequence holds it."""
-    same_sentence: float = 0.8
-    """The centred cosine from which a query is taken for a recurring sentence. Lower, distinct steps get confused."""
-
-
-WEIGHTS = OrderWeights()
+# Chosen by cross-validation on CaptainCook4D's training and validation videos, from spans and timestamps.
+_LOOKS = 3.0  # log-odds of a row for each unit of `Looks.evidence`. The networks' own evidence adds nothing to it.
+_MOMENT = -2.0  # log-odds of each moment in a sequence, so that one long moment beats two short ones
+_PAUSE = -1.0  # log-odds of a pause of any length between two moments, against none
+_SPREAD = 0.6  # the standard deviation of the logarithm of a moment's length
+_UNEXPLAINED = 0.01  # the share of the networks' probability that a span keeps even if no likely sequence holds it
 
 
 @dataclass(frozen=True)
@@ -58,12 +45,12 @@ def span_odds(looks: np.ndarray, bounds: np.ndarray, typical: np.ndarray, length
 
     `bounds` has (sentences, 2, rows) logits that a row is the first of the sentence's moment, and that it is the last.
     """
-    sums = np.pad(WEIGHTS.looks * looks.cumsum(1, dtype=float), ((0, 0), (1, 0)))
+    sums = np.pad(_LOOKS * looks.cumsum(1, dtype=float), ((0, 0), (1, 0)))
     cues = log_softmax(bounds, axis=2) + np.log(looks.shape[1])
-    deviations = np.log(lengths / typical[:, None]) / WEIGHTS.spread
+    deviations = np.log(lengths / typical[:, None]) / _SPREAD
     widths = np.gradient(lengths) if len(lengths) > 1 else 1
     return SpanOdds(
-        opening=np.pad(cues[:, 0], ((0, 0), (0, 1))) - sums + WEIGHTS.moment,
+        opening=np.pad(cues[:, 0], ((0, 0), (0, 1))) - sums + _MOMENT,
         closing=np.pad(cues[:, 1], ((0, 0), (1, 0))) + sums,
         lasting=log_softmax(np.log(widths / lengths) - deviations**2 / 2, axis=1),
         lengths=lengths,
@@ -81,7 +68,7 @@ def in_context(alone: SpanOdds, transitions: np.ndarray) -> SpanOdds:
 def blend(logits: np.ndarray, ordered: np.ndarray, weight: float) -> np.ndarray:
     """The networks' logits of some spans, with the log-probabilities of `in_context` given a `weight` in (0, 1)."""
     own = logits - logsumexp(logits)
-    return (1 - weight) * own + weight * np.logaddexp(ordered, own + np.log(WEIGHTS.unexplained))
+    return (1 - weight) * own + weight * np.logaddexp(ordered, own + np.log(_UNEXPLAINED))
 
 
 def _sweep(odds: SpanOdds, transitions: np.ndarray) -> tuple[np.ndarray, float]:
@@ -99,5 +86,5 @@ def _sweep(odds: SpanOdds, transitions: np.ndarray) -> tuple[np.ndarray, float]:
         last = np.logaddexp(ended, paused)
         ready[edge] = last.max() + np.log(np.exp(last - last.max()) @ transitions)
         opened[longest + edge] = ready[edge, :-1] + odds.opening[:, edge]
-        paused = np.logaddexp(paused, ended + WEIGHTS.pause)
+        paused = np.logaddexp(paused, ended + _PAUSE)
     return ready[:, :-1].T, float(ready[-1, -1])

@@ -8,8 +8,9 @@ from timespot.research.methods.trainable import Settings
 
 
 class SpotterSettings(Settings):
-    bound_to_weights = (*Settings.bound_to_weights, "depths", "width", "position", "edges", "looks", "likeness")
+    bound_to_weights = (*Settings.bound_to_weights, "depths", "width")
     for_inference = ("order_weight", "new_sentences")
+    removed = ("absent", "edges", "likeness", "looks", "position", "refine", "refine_from_epoch", "stretch")
 
     rows_per_moment: PositiveFloat | None = 10
     centre: float = Field(0.8, ge=0, le=1)
@@ -22,20 +23,12 @@ class SpotterSettings(Settings):
     """Of each network."""
     dropout: float = Field(0.2, ge=0, lt=1)
     """Throughout."""
-    position: bool = True
-    """Give each row its place in the video."""
-    edges: bool = True
-    """Take a change in the picture as a sign of a start or an end."""
     longest: PositiveInt | None = None
     """The longest span, in pooled rows. Left out, it is 1.5 times the longest training moments."""
     rivals: PositiveInt = 256
     """Training sentences that stay in the softmax at search time, so that a score says whether a sentence is there."""
-    looks: bool = False
-    """Also fit a ridge regression from a sentence to its mean row, which `likeness`, `order` and `steps` use."""
-    likeness: NonNegativeFloat = 0.0
-    """Logits that a row gains for each unit of cosine with the sentence's mean row. Needs `looks` and two videos."""
-    order: NonNegativeInt = 0
-    """Sentences whose order is learned, at most: the commonest of those in several videos. Needs `looks`."""
+    order: NonNegativeInt = 256
+    """Sentences whose order is learned, at most: the commonest of those in several videos."""
     order_weight: float = Field(0.7, ge=0, lt=1)
     """The share of a span's score that order then decides. Validation sets it to 0 if that is clearly better."""
     new_sentences: Literal["zero-shot", "network"] = "network"
@@ -43,16 +36,8 @@ class SpotterSettings(Settings):
 
     crop: int = Field(384, ge=16)
     """Rows in one training example."""
-    stretch: float = Field(0.25, ge=0, lt=1)
-    """Training videos are sped up or slowed down by up to this share."""
-    absent: bool = True
-    """Train against the sentences of other videos too."""
-    align: NonNegativeInt = 0
-    """Rounds in which timestamps are turned into spans before training. With none, `refine` does it meanwhile."""
-    refine: NonNegativeFloat = 1.5
-    """How far the model's own scores move the bounds around a timestamp."""
-    refine_from_epoch: NonNegativeInt = 5
-    """The epoch at which that begins."""
+    align: NonNegativeInt = 3
+    """Rounds in which the other videos move the bounds around a timestamp, before training."""
     recognition_rate: NonNegativeFloat | None = None
     """The learning rate of the layers that recognise a sentence in a row, relative to those that place its bounds.
 

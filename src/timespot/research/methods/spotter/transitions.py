@@ -2,29 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from timespot.models.encoder.text import Text
+from timespot.core.encoder import Text
 from timespot.research.datasets.training_set import TrainingSet
 
-
-@dataclass(frozen=True)
-class Smoothing:
-    """Chosen by cross-validation on CaptainCook4D's training and validation videos."""
-
-    reach: int = 8
-    """Sentences up to this many places apart in a track are counted as neighbours."""
-    decay: float = 0.35
-    """A pair counts 1, times this for each sentence between them, since those may be skipped."""
-    unordered: float = 0.005
-    """Added for each pair of neighbours, in both directions, since steps get swapped."""
-    unseen: float = 0.1
-    """The count that each sentence shares among all successors, so that no order is impossible."""
-
-
-SMOOTHING = Smoothing()
+# Chosen by cross-validation on CaptainCook4D's training and validation videos.
+_REACH = 8  # sentences up to this many places apart in a track are counted as neighbours
+_DECAY = 0.35  # a pair counts 1, times this for each sentence between them, since those may be skipped
+_UNORDERED = 0.005  # added for each pair of neighbours, in both directions, since steps get swapped
+_UNSEEN = 0.1  # the count that each sentence shares among all successors, so that no order is impossible
 
 
 def recurring_sentences(data: TrainingSet, most: int) -> dict[str, Text]:
@@ -38,13 +26,13 @@ def recurring_sentences(data: TrainingSet, most: int) -> dict[str, Text]:
 def transition_probabilities(data: TrainingSet, sentences: Sequence[str]) -> np.ndarray:
     """(n + 1, n + 1) that a column's sentence follows a row's. Index n is a video's start, or its end."""
     numbers, edge = {sentence: number for number, sentence in enumerate(sentences)}, len(sentences)
-    counts = np.full((edge + 1, edge + 1), SMOOTHING.unseen / (edge + 1))
+    counts = np.full((edge + 1, edge + 1), _UNSEEN / (edge + 1))
     for track in data.tracks:
         said = [edge, *(numbers[e.query.text] for e in track if e.query.text in numbers), edge]
-        for apart in range(1, SMOOTHING.reach + 1):
+        for apart in range(1, _REACH + 1):
             earlier, later = said[:-apart], said[apart:]
-            np.add.at(counts, (earlier, later), SMOOTHING.decay ** (apart - 1) + SMOOTHING.unordered)
-            np.add.at(counts, (later, earlier), SMOOTHING.unordered)
+            np.add.at(counts, (earlier, later), _DECAY ** (apart - 1) + _UNORDERED)
+            np.add.at(counts, (later, earlier), _UNORDERED)
     return (counts / counts.sum(1, keepdims=True)).astype(np.float32)
 
 
