@@ -21,7 +21,7 @@ from timespot.core.rows import Features
 from timespot.media.decode.photo import read_photo
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.notes.attach import placed_notes
-from timespot.notes.step_lists import read_steps
+from timespot.notes.step_lists import as_steps
 from timespot.notes.subtitles import as_speech, read_cues
 from timespot.search.zero_shot.method import zero_shot
 from timespot.store.catalogue import Entry
@@ -71,12 +71,12 @@ def subtitles(folder, count):
     clocks = [f"{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02},000" for n in range(count + 1)]
     cues = (f"{n + 1}\n{clocks[n]} --> {clocks[n + 1]}\n<i>Line {n}</i> of the film\n\n" for n in range(count))
     (folder / "a.srt").write_text("".join(cues))
-    return lambda: as_speech([cue for _, cue in read_cues(folder / "a.srt")])
+    return lambda: as_speech(read_cues(folder / "a.srt"))
 
 
 def steps(folder, count):
     (folder / "steps.txt").write_text("".join(f"{n + 1}. Stir the pot {n} times\n" for n in range(count)))
-    return partial(read_steps, folder / "steps.txt")
+    return partial(as_steps, folder / "steps.txt")
 
 
 def picture(folder, count):

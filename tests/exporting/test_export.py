@@ -62,7 +62,7 @@ def rows(path):
 
 
 def cues(path):
-    return [(cue.start, cue.end, cue.text.replace("\u2060", "")) for _, cue in read_cues(path)]
+    return [(cue.start, cue.end, cue.text.replace("\u2060", "")) for cue in read_cues(path)]
 
 
 @pytest.fixture(scope="module")

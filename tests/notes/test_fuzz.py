@@ -23,7 +23,7 @@ from timespot.core.clock import format_time, parse_time, parse_times
 from timespot.media.discovery.identity import Stamp, fingerprint
 from timespot.media.metadata.date_text import parse_date, parse_offset
 from timespot.notes.attach import placed_notes
-from timespot.notes.step_lists import read_steps
+from timespot.notes.step_lists import as_steps
 from timespot.notes.subtitles import as_speech, read_cues
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.training.recipe import load_recipe
@@ -260,7 +260,7 @@ def test_damaged_workbooks(saved, video, workbook_parts, data):
 def test_subtitles(saved, video, text):
     check_notes(path := saved("walk.srt", text), video)
     with suppress(TimespotError):
-        assert all(said.text and 0 <= said.start <= said.end for said in as_speech([cue for _, cue in read_cues(path)]))
+        assert all(said.text and 0 <= said.start <= said.end for said in as_speech(read_cues(path)))
 
 
 @fuzz
@@ -275,7 +275,7 @@ def test_annotations(saved, video, text):
 @given(lines(pieces("1.|2)|Step |- |[x] |iv. |#|:|,|;|Stir|sep=;|12 ".split("|"))), st.sampled_from(["s.txt", "s.csv"]))
 def test_steps(saved, text, name):
     with suppress(TimespotError):
-        assert all(step and step == step.strip() for step in read_steps(saved(name, text)))
+        assert all(step and step == step.strip() for step in as_steps(saved(name, text)))
 
 
 KEYS = "extends|method|train|model|data|train.epochs|model.width|epochs".split("|")

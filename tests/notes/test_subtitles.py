@@ -4,15 +4,11 @@
 
 import pytest
 
+from support.notes import saved
 from timespot import TimespotError
+from timespot.core.words import Utterance
 from timespot.notes.files import read_notes
-from timespot.notes.subtitles import as_speech, read_cues, subtitles_beside
-
-
-def saved(folder, name, text, encoding="utf-8"):
-    (folder / name).write_bytes(text.encode(encoding))
-    return folder / name
-
+from timespot.notes.subtitles import as_speech, is_named_for, read_cues, subtitles_beside
 
 ASS = """[Script Info]
 ScriptType: v4.00+
@@ -41,8 +37,8 @@ CUES = {
 
 @pytest.mark.parametrize("quirk", CUES)
 def test_a_cue_gives_its_words_once(tmp_path, quirk):
-    path = saved(tmp_path, "w.vtt" if "VTT" in CUES[quirk] else "w.ass" if quirk == "ass" else "w.srt", CUES[quirk])
-    said = as_speech([cue for _, cue in read_cues(path)])
+    path = saved(tmp_path / ("w.vtt" if "VTT" in CUES[quirk] else "w.ass" if quirk == "ass" else "w.srt"), CUES[quirk])
+    said = as_speech(read_cues(path))
     assert [each.text for each in said] == [note.text for note in read_notes(path)] == ["one two", "3 & 4"]
     assert (said[0].start, said[0].end) == (1, 3)
 
@@ -50,7 +46,7 @@ def test_a_cue_gives_its_words_once(tmp_path, quirk):
 def test_words_that_look_like_a_cues_number_or_times_are_kept(tmp_path):
     text = "1\n00:00:01,000 --> 00:00:03,000\ncount to\n42\n\n2\n00:00:05,000 --> 00:00:07,000\n2 eggs --> bowl\n"
     text += "\n3\n00:00:08,000 --> 00:00:10,000\nfrom 0:00:01.0 to 0:00:02.0, room\n101\n"
-    notes = [(note.line, note.start, note.text) for note in read_notes(saved(tmp_path, "w.txt", text))]
+    notes = [(note.line, note.start, note.text) for note in read_notes(saved(tmp_path / "w.txt", text))]
     assert notes == [(2, 2, "count to 42"), (7, 6, "2 eggs --> bowl"), (11, 9, "from 0:00:01.0 to 0:00:02.0, room 101")]
 
 
@@ -59,20 +55,46 @@ def test_words_that_look_like_a_cues_number_or_times_are_kept(tmp_path):
     ["00:00:O5,000 --> 00:00:07,000", "00:00:05,000 --> 00:07", "00:00:65,000 --> 00:01:07,000",
      "00:00:05,000 -- 00:00:07,000", "00:00:05,000 --> 00:00:O7,000", "O0:00:05,000 --> 00:00:07,000"],
 )  # fmt: skip
-def test_a_mistyped_time_is_named_and_not_taken_for_words(tmp_path, times):
+def test_a_mistyped_time_is_named_and_costs_speech_only_its_cue(tmp_path, caplog, times):
+    text = f"1\n00:00:01,000 --> 00:00:03,000\na\n\n2\n{times}\nb\n\n3\n00:00:08,000 --> 00:00:09,000\nc\n"
+    assert [cue.text for cue in read_cues(saved(tmp_path / "w.srt", text))] == ["a", "c"]
+    assert "w.srt, line 6: " in caplog.text
     with pytest.raises(TimespotError, match=r"w\.srt, line 6: "):
-        read_cues(saved(tmp_path, "w.srt", f"1\n00:00:01,000 --> 00:00:03,000\na\n\n2\n{times}\nb\n"))
+        read_notes(tmp_path / "w.srt")
 
 
 def test_a_mistyped_time_in_substation_is_named(tmp_path):
     with pytest.raises(TimespotError, match=r"w\.ass, line 7: .*0:0O"):
-        read_cues(saved(tmp_path, "w.ass", ASS.replace("0:00:01", "0:0O:01")))
+        read_notes(saved(tmp_path / "w.ass", ASS.replace("0:00:01", "0:0O:01")))
+
+
+@pytest.mark.parametrize(
+    ("wording", "is_speech"),
+    [("{0}km/h N51.50{0} W0.12{0} EV 0.{0}", False), ("[iso: {0}00] [shutter: 1/60]", False), ("Lap {0} of 9", True)],
+)
+def test_a_cameras_log_is_not_speech(wording, is_speech):
+    assert len(as_speech([Utterance(n, n + 1, wording.format(n)) for n in range(5)])) == 5 * is_speech
+
+
+def test_a_track_inside_a_video_loses_its_layers_and_drawings():
+    line, drawing = Utterance(1, 3, "one"), Utterance(2, 4, "m 0 0 l 100 0 b 100 100 0 100 0 0")
+    assert as_speech([line, line, drawing]) == [line]
+
+
+@pytest.mark.parametrize(
+    ("name", "is_paired"),
+    [("caf\xe9.srt", True), ("cafe\u0301.ass", True), ("caf\xe9.default.en.srt", True), ("caf\xe9.en.sdh.vtt", True),
+     ("caf\xe9.old.srt", False), ("caf\xe9.en.forced.srt", False), ("caf\xe9s.srt", False), ("a caf\xe9.srt", False)],
+)  # fmt: skip
+def test_subtitles_go_with_a_video_by_name_however_its_accents_are_spelled(tmp_path, name, is_paired):
+    video, cues = saved(tmp_path / "cafe\u0301.mp4", ""), saved(tmp_path / name, "")
+    assert (subtitles_beside(video) is not None) == is_named_for(cues, video) == is_paired
 
 
 @pytest.mark.parametrize(
     ("other", "name"), [("a.mov", "a.mov.srt"), ("a.cam.mp4", "a.cam.srt"), ("a.de.MP4", "a.de.srt")]
 )
 def test_a_namesakes_subtitles_are_not_this_videos(tmp_path, other, name):
-    video, cues = saved(tmp_path, "a.mp4", ""), saved(tmp_path, name, "")
+    video, cues = saved(tmp_path / "a.mp4", ""), saved(tmp_path / name, "")
     assert subtitles_beside(video) == cues
-    assert subtitles_beside(saved(tmp_path, other, "")) == cues and subtitles_beside(video) is None
+    assert subtitles_beside(saved(tmp_path / other, "")) == cues and subtitles_beside(video) is None

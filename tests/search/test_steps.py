@@ -3,111 +3,15 @@
 from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
 import timespot
 from support.rows import library_of, scene_rows
 from support.steps import read_lines
 from support.videos import scenes_video
-from timespot.notes.step_lists import MAX_STEPS, read_steps
 from timespot.search.steps import placing
 from timespot.store import feature_folder as stored
-
-RECIPE = ["Boil the water", "2 spoons of tea, heaped", "1.5 cups of milk", "Stir"]
-
-
-def listed(*markers, end="\n"):
-    return "".join(f"{marker}{step}{end}" for marker, step in zip(markers, RECIPE, strict=True))
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        listed("", "", "", ""),
-        "\ufeff" + listed("1. ", "2. ", "3. ", "4. ", end=" \r\n\r\n"),
-        listed("1)", "(2) ", "3 - ", "4:\t", end="\r"),
-        listed("1.", "2. ", "3. ", "4."),
-        listed("Step 1: ", "STEP 2 ", "step 3. ", "#4 "),
-        listed("Step 1\n", "Step 2:\n", "3.\n", "Step 4\n"),
-        listed("- ", "* ", "•\t", "- [x] "),
-        listed("a) ", "b. ", "(iii) ", "1.2. "),
-        listed("1 ", "2 ", "3 ", "4 "),
-        listed("1\t", "2\t", "3\t", "4\t"),
-        listed("", "2. ", "3. ", "4. "),
-        listed("1. ", "", "- ", "4) "),
-        "Tea for two\n===========\n" + listed("1. ", "2. ", "3. ", "4. "),
-        "# Tea\n" + listed("", "Then:\n", "---\n", ""),
-        listed("1. ", "2. ", "3. ", "4. ").replace("the water", "\n   the water"),
-        listed("", "", "", "").replace(RECIPE[1], f'"{RECIPE[1]}"'),
-    ],
-)
-def test_a_list_reads_the_same_however_it_is_typed(tmp_path, text):
-    (tmp_path / "steps.txt").write_bytes(text.encode())
-    assert read_steps(tmp_path / "steps.txt") == RECIPE
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding"),
-    [
-        ('Step,Description\r\n1,Crème brûlée\r\n2,"Stir, then wait"\r\n', "cp1252"),
-        ("sep=;\r\n1;Crème brûlée;;\r\n2;Stir, then wait;;\r\n", "utf-8-sig"),
-        ("Task\tWho is to do it\r\nCrème brûlée\tthe cook and the cook's mate\r\nStir, then wait\t\r\n", "utf-16"),
-        ("Steps\r\nCrème brûlée\r\n\x1b[32mStir, then wait\x1b[0m\r\n", "utf-16-le"),
-    ],
-)
-def test_a_list_from_a_spreadsheet(tmp_path, text, encoding):
-    (tmp_path / "steps.csv").write_bytes(text.encode(encoding))
-    assert read_steps(tmp_path / "steps.csv") == ["Crème brûlée", "Stir, then wait"]
-
-
-def test_a_list_in_a_workbook(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (["Tea for two"], ["#", "Step"], *enumerate(RECIPE, start=1)):
-        book.active.append(row)
-    book.save(tmp_path / "steps.xlsx")
-    assert read_steps(tmp_path / "steps.xlsx") == RECIPE
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [["1 egg, beaten", "3 onions"], ["2-3 minutes of stirring", "10:30 break"], ["A bolt goes in", "I tighten it"]],
-)
-def test_words_and_amounts_are_not_taken_for_numbering(tmp_path, steps):
-    (tmp_path / "steps.txt").write_text("\n".join(steps))
-    assert read_steps(tmp_path / "steps.txt") == steps
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (b"\n - \n1.\n", "no steps"),
-        (b"PK\x03\x04\0\0Stir", "not plain text"),
-        (b"{\\rtf1 Stir}", "plain text"),
-        (b"Stir\n" * (MAX_STEPS + 1), "more than 500"),
-        (b"Stir\n" + b"x" * 2001, "Step 2: .* limit"),
-        (b"x" * 2**21, "over 1 MiB"),
-    ],
-    ids=lambda value: str(value)[:20],
-)
-def test_a_bad_list_is_refused_with_its_cause(tmp_path, content, message):
-    (tmp_path / "steps.txt").write_bytes(content)
-    with pytest.raises(timespot.TimespotError, match=f"steps.txt.*{message}"):
-        read_steps(tmp_path / "steps.txt")
-
-
-@given(st.text(' \t\n1209.):-*#"[]xiStep•é', max_size=40))
-def test_any_text_gives_steps_or_an_error(tmp_path_factory, text):
-    path = tmp_path_factory.getbasetemp() / "any.txt"
-    path.write_text(text, encoding="utf-8")
-    try:
-        assert all(step and step == step.strip() for step in read_steps(path))
-    except timespot.TimespotError as error:
-        assert "any.txt" in str(error)
-
 
 SCENES = [("grey", 3), ("red", 6), ("green", 9), ("grey", 7), ("red", 4), ("blue", 12), ("grey", 3)]
 TRUE = [(3, 9), (9, 18), (25, 29), (29, 41)]

@@ -5,9 +5,7 @@ import unicodedata
 
 from timespot.core.errors import UsageError
 
-LONGEST_TIME = 40
-"""Characters. It also keeps the patterns quick."""
-
+_LONGEST = 40  # characters, which also keeps the patterns quick
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _CLOCK = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?|[.,]\d+)")
 _UNITS = re.compile(
@@ -17,37 +15,29 @@ _UNITS = re.compile(
          (?:({_NUMBER}) \s* (?:ms|msec|milliseconds?))?""",
     re.VERBOSE,
 )
-_SECONDS_IN = 3600, 60, 1, 0.001  # each group of the two patterns
-_TIMECODE = re.compile(r"[0-9]{1,2}[:;][0-9]{2}[:;][0-9]{2}[:;][0-9]{2,3}")
 
 
 def parse_time(text: str) -> float:
     """Seconds from `65`, `65.5`, `1:05`, `00:01:05,5`, `1m05s` or `1.5 min`."""
-    typed = _spelled_out(text)
+    typed = unicodedata.normalize("NFKC", text).strip().lower()
+    if unsaid := re.fullmatch(r"[\dh ]{0,8}\d ?(h|m|min|['’′]) ?[0-5]\d", typed):  # 1m30 and 1h05
+        typed += "m" if unsaid[1] == "h" else "s"
     if is_timecode(typed):
         raise UsageError(f"{text!r} is timecode, whose frames cannot be counted here. Write h:mm:ss, as in 0:01:05.5.")
-    match = 0 < len(typed) <= LONGEST_TIME and (_CLOCK.fullmatch(typed) or _UNITS.fullmatch(typed))
+    match = 0 < len(typed) <= _LONGEST and (_CLOCK.fullmatch(typed) or _UNITS.fullmatch(typed))
     if not match:
-        raise UsageError(f"{text[:LONGEST_TIME]!r} is not a time. Write seconds (65.5), m:ss (1:05) or h:mm:ss.")
+        raise UsageError(f"{text[:_LONGEST]!r} is not a time. Write seconds (65.5), m:ss (1:05) or h:mm:ss.")
     if re.fullmatch(r"[1-9]\d{0,2},\d{3}(?: ?m(?:s|illi)\w*)?", typed):
         raise UsageError(f"{text!r} could hold a decimal comma or a thousands mark. Write it with a point or no mark.")
     parts = [float((part or "0").replace(",", ".")) for part in match.groups()]
     if ":" in typed and (parts[2] >= 60 or (match[1] is not None and parts[1] >= 60)):
         raise UsageError(f"{text!r} is not a time: minutes and seconds stop at 59.")
-    return sum(part * seconds for part, seconds in zip(parts, _SECONDS_IN, strict=False))
-
-
-def _spelled_out(text: str) -> str:
-    """In plain characters, and with the last unit that `1m30` and `1h05` leave unsaid."""
-    typed = unicodedata.normalize("NFKC", text).strip().lower()
-    if unsaid := re.fullmatch(r"[\dh ]{0,8}\d ?(h|m|min|['’′]) ?[0-5]\d", typed):
-        return typed + ("m" if unsaid[1] == "h" else "s")
-    return typed
+    return sum(part * seconds for part, seconds in zip(parts, (3600, 60, 1, 0.001), strict=False))
 
 
 def is_timecode(text: str) -> bool:
     """Whether it ends in frames, as `00:00:05:02` and `00:00:05;02` do."""
-    return bool(_TIMECODE.fullmatch(text))
+    return bool(re.fullmatch(r"[0-9]{1,2}[:;][0-9]{2}[:;][0-9]{2}[:;][0-9]{2,3}", text))
 
 
 def split_times(text: str) -> list[str]:

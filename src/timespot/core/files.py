@@ -48,18 +48,16 @@ def write_json(path: Path, value: object) -> None:
 
 
 def write_jsonl(path: Path, rows: Iterable[object]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8") as out:
-        out.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    write_bytes(path, b"".join(json.dumps(row, ensure_ascii=False).encode() + b"\n" for row in rows))
 
 
 def remembered(path: Path, compute: Callable[[], np.ndarray]) -> np.ndarray:
     """The array in a cache file. If that is missing or damaged, it is computed, and kept if it can be."""
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)
-    array, buffer = compute(), io.BytesIO()
-    np.save(buffer, array)
-    with suppress(TimespotError):
-        write_bytes(path, buffer.getvalue())
+    array = compute()
+    with suppress(TimespotError), replacing(path) as draft, draft.open("wb") as file:
+        np.save(file, array)
     return array
 
 
@@ -80,12 +78,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     import chardet
 
     content = read_bytes(path, limit)
-    found = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(content) + 1)
-    with suppress(UnicodeError):  # chardet has no name for ASCII with a control character in it
-        text = io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8").read()
-        if "\0" not in text:
-            return text.replace("\ufeff", "")  # files joined end to end each bring a byte-order mark
-    raise TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8 text.")
+    encoding = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit + 1)["encoding"]
+    with suppress(UnicodeError):
+        if encoding and "\0" not in (text := content.decode(encoding)) and not text.startswith("{\\rtf"):
+            return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")  # each joined file has a mark
+    raise TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8, with no formatting.")
 
 
 def read_json(path: Path, remedy: str = "") -> dict[str, Any]:

@@ -5,13 +5,8 @@ import unicodedata
 
 from timespot.core.errors import UsageError
 
-MAX_SENTENCE = 2000
-"""Characters."""
+MAX_SENTENCE = 2000  # characters
 _DEBRIS = re.compile(r"\x1b\[[\d;]*m|[\0\x1a]")  # a terminal's colours, padding, and the mark that ends a DOS file
-
-
-def without_debris(text: str) -> str:
-    return _DEBRIS.sub("", text.encode(errors="replace").decode())
 
 
 def clean_sentence(text: str) -> str:
@@ -20,7 +15,7 @@ def clean_sentence(text: str) -> str:
         raise UsageError(f"A sentence should be one text, not {text!r:.60}.")
     if len(text) > MAX_SENTENCE:
         raise UsageError(f"The sentence has {len(text):,} characters; the limit is {MAX_SENTENCE:,}.")
-    cleaned = " ".join(unicodedata.normalize("NFC", without_debris(text)).split())
+    cleaned = " ".join(unicodedata.normalize("NFC", _DEBRIS.sub("", text.encode(errors="replace").decode())).split())
     if not cleaned:
         raise UsageError("The sentence is empty. Describe what to look for.")
     return cleaned

@@ -82,9 +82,7 @@ def _batch(notes: list[WrittenNote], file: Path | None, videos: NoteVideos, orig
         by_name[note.video].append(note)
     for name, its_notes in by_name.items():
         try:
-            video = (
-                videos.implied(name) if isinstance(name, Path) else videos.named(name, file and file.parent.resolve())
-            )
+            video = videos.of(name, file)
             known[name] = video, NoteClock(its_notes, videos.places(video), origin, source)
         except (UnclearName, UsageError) as problem:
             skipped[str(problem)] += [note.line for note in its_notes]

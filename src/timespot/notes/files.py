@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from timespot.core.errors import TimespotError
-from timespot.core.files import MAX_TEXT_BYTES
-from timespot.notes import subtitles, workbooks
-from timespot.notes.markers import marker_notes
-from timespot.notes.records import HEAD_ROWS, Cells, UnclosedQuote, csv_cells, first_rows, json_values, typed_text
+from timespot.core.files import MAX_TEXT_BYTES, read_text
+from timespot.notes import exports, subtitles, workbooks
+from timespot.notes.records import HEAD_ROWS, csv_cells, first_rows, json_values
 from timespot.notes.tables import bare_table, headed_table, keyed_table, table_notes
 from timespot.notes.timed_lines import are_timed_lines, timed_notes
 from timespot.notes.written import WrittenNote, check_count, mapped_note, parse_notes
@@ -18,35 +17,30 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 32 << 20
 """Room for the most notes that a file may hold, with a path in each. A data set's .json may be larger."""
-_NOT_READ = ".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".odt", ".pages", ".pdf", ".rtf", ".xml", ".fcpxml"
-_UNQUOTED = "start\tend\ttext\n", "Marker Name\tDescription\t"
-"""How Whisper's and Premiere's tables begin. Both write a quotation mark as it was said or typed."""
+_NOT_READ = ".xls .xlsb .ods .numbers .doc .docx .odt .pages .pdf .rtf .xml .fcpxml .eaf".split()
 
 
 def read_notes(path: Path) -> list[WrittenNote]:
     suffix = path.suffix.lower()
     if suffix in _NOT_READ:
-        raise TimespotError(f"Save {path} as .xlsx, .csv or .txt; timespot does not read {suffix} files.")
+        raise TimespotError(f"Save {path} as .xlsx, .csv or tab-separated text; timespot does not read {suffix} files.")
     if not (notes := _workbook(path) if suffix in workbooks.SUFFIXES else _text(path, suffix)):
-        raise TimespotError(
-            f"{path} has no notes in a form that timespot knows. "
-            "Use the headings video, time, text; or lines such as: 0:05 I pick it up"
-        )
+        remedy = "Use the headings video, time, text; or lines such as: 0:05 I pick it up"
+        raise TimespotError(f"{path} has no notes in a form that timespot knows.", remedy)
     return notes
 
 
 def _workbook(path: Path) -> list[WrittenNote]:
     sheets = workbooks.read_sheets(path, MAX_BYTES)
     found = {name: table_notes(headed_table(rows) or bare_table(rows), path) for name, rows in sheets.items()}
-    notes = [note for each in found.values() for note in each]
-    check_count(len(notes), path)
-    for name in (name for name, each in found.items() if notes and not each):
+    check_count(sum(map(len, found.values())), path)
+    for name in (name for name, notes in found.items() if not notes and any(found.values())):
         log.warning("%s: the sheet %r has no notes under headings that timespot knows. Skipped.", path, name)
-    return notes
+    return [note for notes in found.values() for note in notes]
 
 
 def _text(path: Path, suffix: str) -> list[WrittenNote]:
-    text = typed_text(path, MAX_TEXT_BYTES if suffix == ".json" else MAX_BYTES)
+    text = read_text(path, MAX_TEXT_BYTES if suffix == ".json" else MAX_BYTES)
     if not text.strip():
         raise TimespotError(f"{path} is empty.")
     if suffix in subtitles.SUFFIXES or subtitles.are_cues(text):
@@ -61,9 +55,9 @@ def _text(path: Path, suffix: str) -> list[WrittenNote]:
 
 def _json(rows: list[tuple[int, Any]], path: Path) -> list[WrittenNote]:
     """Our own rows, rows like a table's, or annotations. Whisper and `notes list` put theirs in a document."""
-    document = rows[0][1] if len(rows) == 1 and isinstance(rows[0][1], dict) and "video" not in rows[0][1] else {}
-    if isinstance(listed := document.get("segments", document.get("notes")), list):
-        rows = list(enumerate(listed, start=1))
+    match rows:
+        case [(_, {"segments": list(listed)} | {"notes": list(listed)} as document)] if "video" not in document:
+            rows = list(enumerate(listed, start=1))
     if not rows or not all(isinstance(row, dict) and "text" in row and "spans" not in row for _, row in rows):
         return _annotations(rows, path)
     keys = {key for _, row in rows for key in row}
@@ -73,7 +67,7 @@ def _json(rows: list[tuple[int, Any]], path: Path) -> list[WrittenNote]:
 
 
 def _annotations(content: str | list[tuple[int, Any]], path: Path) -> list[WrittenNote]:
-    """Of a text, or of JSON's values, in one of the field's formats: a note for each span. None if it is in none."""
+    """Of a text, or of JSON's values, in one of the field's formats: a note for each span. Empty if it is in none."""
     from timespot.research.datasets.formats import UnknownFormat, json_queries, parse_queries
 
     try:
@@ -87,26 +81,14 @@ def _annotations(content: str | list[tuple[int, Any]], path: Path) -> list[Writt
 def _typed(text: str, path: Path) -> list[WrittenNote]:
     """The first form that fits, from the one that is least likely to fit by chance."""
     heads = {delimiter: first_rows(text, delimiter) for delimiter in "\t;,|"}
-    for delimiter, rows in heads.items():
-        if headed_table(rows):
-            return table_notes(headed_table(_cells(text, path, delimiter)), path)
-    if markers := marker_notes(text, path):
-        return markers
+    if delimiter := next((each for each, rows in heads.items() if headed_table(rows)), None):
+        return table_notes(headed_table(exports.table_cells(text, path, delimiter)), path)
+    if export := exports.headless_export(text, path):
+        return table_notes(export, path)
     if not are_timed_lines(text):
-        for delimiter, rows in heads.items():
-            if bare_table(rows):
-                return table_notes(bare_table(csv_cells(text, path, delimiter)), path)
+        if delimiter := next((each for each, rows in heads.items() if bare_table(rows)), None):
+            return table_notes(bare_table(csv_cells(text, path, delimiter)), path)
         if path.suffix.lower() == ".csv":
             csv_cells(text, path, ",")  # an unclosed quotation mark may have swallowed the headings
             return []
     return timed_notes(text, path)
-
-
-def _cells(text: str, path: Path, delimiter: str) -> Cells:
-    try:
-        return csv_cells(text, path, delimiter)
-    except UnclosedQuote:
-        if not text.startswith(_UNQUOTED):
-            raise
-    lines = enumerate(text.split("\n"), start=1)
-    return [(number, [cell.strip() for cell in line.split("\t")]) for number, line in lines]

@@ -6,19 +6,17 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike
-from timespot.core.sentences import clean_sentence, without_debris
+from timespot.core.files import PathLike, read_text
+from timespot.core.sentences import clean_sentence
 from timespot.notes import workbooks
-from timespot.notes.records import Cells, csv_cells, first_rows, typed_text
+from timespot.notes.records import Cells, csv_cells, first_rows
 
 log = logging.getLogger(__name__)
 
 MAX_STEPS = 500
 MAX_BYTES = 1 << 20
-_MOST_LINES = 10 * MAX_STEPS  # a step may be wrapped, or have a heading
 
 _MARKER = re.compile(
     r"""(?: [-*+>–—]\s | -(?=[^\W\d]) | [•◦‣▪●○·☐☑☒✓✔□\uf0b7] | \[[ x]?\]  # bullets and check boxes
@@ -29,55 +27,51 @@ _MARKER = re.compile(
         )+""",
     re.IGNORECASE | re.VERBOSE,
 )
-_BARE_NUMBER = re.compile(r"(\d{1,3})\s+(?:[-–—]\s+)?")
+_TITLES = "steps?|instructions?|directions|method|preparation|checklist|tasks?|action|description|text"
+_TITLE = re.compile(rf"\W*+({_TITLES})\W*", re.IGNORECASE)
 _HEADING = re.compile(r"#+\s.*|[^:]*:")
-_TITLE = re.compile(r"steps?|instructions?|directions|method|checklist|tasks?|action|description|text", re.IGNORECASE)
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_NEXT_SENTENCE = re.compile(r"(?<=[.!?]) +(?=[^\Wa-z\d]|\d+[.)] )|(?<=。)(?=.)")
 
 
 def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
     """Clean sentences, from some sentences or from the file that lists them."""
-    return read_steps(Path(steps)) if isinstance(steps, str | os.PathLike) else _checked(steps)
-
-
-def read_steps(path: Path) -> list[str]:
-    """The steps without their numbers or bullets. Headings, rules and empty lines are left out."""
-    return _steps_in(_lines(path), str(path))
+    if isinstance(steps, str | os.PathLike):
+        return _listed(_lines(Path(steps)), os.fspath(steps))
+    cleaned = []
+    for number, step in enumerate(steps, start=1):
+        if number > MAX_STEPS:
+            raise UsageError(f"There are more than {MAX_STEPS} steps, which is the limit.")
+        try:
+            cleaned.append(clean_sentence(step))
+        except UsageError as error:
+            raise UsageError(f"Step {number}: {error}") from error
+    if not cleaned:
+        raise UsageError("There are no steps. Write one on each line, or a table with a column of text.")
+    return cleaned
 
 
 def pasted_steps(text: str) -> list[str]:
-    """As `read_steps`, for the text itself."""
-    return _steps_in(without_debris(text).splitlines(), "The list")
-
-
-def _steps_in(typed: Sequence[str], source: str) -> list[str]:
-    filled = [line for line in typed if any(map(str.isalnum, line))]
-    if len(filled) > _MOST_LINES:
-        raise TimespotError(f"{source} has {len(filled):,} lines, so more than {MAX_STEPS} steps, which is the limit.")
-    try:
-        return _checked(_steps(_with_bare_numbers([_parse(line) for line in filled]), source))
-    except UsageError as error:
-        raise TimespotError(f"{source}: {error}") from error
+    """As `as_steps` of a file, for the text itself."""
+    return _listed(text.splitlines(), "The list")
 
 
 def _lines(path: Path) -> list[str]:
     """Of a table, the cells of the column that holds the steps."""
     if path.suffix.lower() in workbooks.SUFFIXES:
         return _column(next(iter(workbooks.read_sheets(path, MAX_BYTES).values()), []))
-    text = re.sub(r"\Asep=.\n", "\n", typed_text(path, MAX_BYTES))
+    text = re.sub(r"\Asep=.\n", "\n", read_text(path, MAX_BYTES))
     for delimiter in "\t;," if path.suffix.lower() in (".csv", ".tsv") else "":
         if _is_table(first_rows(text, delimiter)):
             return _column(csv_cells(text, path, delimiter))
-    return text.splitlines()
+    quoted = r'(?m)^"((?:[^"\n]|"")*+)"$'  # as a spreadsheet saves a line that holds a comma
+    return re.sub(quoted, lambda cell: cell[1].replace('""', '"'), text).splitlines()
 
 
 def _is_table(rows: Cells) -> bool:
     """Whether every row has as many cells, under a heading or beside a column without words."""
-    widths = {len(cells) for _, cells in rows}
-    if len(widths) != 1 or widths == {1}:
-        return False
-    columns = zip(*(cells for _, cells in rows), strict=True)
-    return any(_TITLE.fullmatch(column[0]) or not _letters(column[1:] or column) for column in columns)
+    columns = list(zip_longest(*(cells for _, cells in rows)))
+    is_even = len(columns) > 1 and None not in columns[-1]
+    return is_even and any(_TITLE.fullmatch(column[0]) or not _letters(column[1:] or column) for column in columns)
 
 
 def _column(rows: Cells) -> list[str]:
@@ -92,60 +86,50 @@ def _letters(cells: Sequence[str]) -> int:
     return sum(character.isalpha() for cell in cells for character in cell)
 
 
-def _checked(steps: Iterable[str]) -> list[str]:
-    """The cleaned steps, if there are neither too few nor too many."""
-    cleaned = []
-    for number, step in enumerate(steps, start=1):
-        if number > MAX_STEPS:
-            raise UsageError(f"There are more than {MAX_STEPS} steps, which is the limit.")
-        try:
-            cleaned.append(clean_sentence(step))
-        except UsageError as error:
-            raise UsageError(f"Step {number}: {error}") from error
-    if not cleaned:
-        raise UsageError("There are no steps. Write one on each line.")
-    return cleaned
+def _listed(typed: list[str], source: str) -> list[str]:
+    """The steps without their numbers or bullets. What is no step is left out, and named."""
+    lines = [line for line in typed if any(map(str.isalnum, line))]
+    first = _method_start(lines)
+    steps, headings = _steps(_with_marks(lines[first:]))
+    if len(steps) == 1:  # a paragraph
+        steps, _ = _steps(_NEXT_SENTENCE.split(steps[0]))
+    if left_out := lines[:first] + headings:
+        log.warning("%s: taken for headings or ingredients, not steps: %.300s", source, ", ".join(map(repr, left_out)))
+    try:
+        return as_steps(steps if _letters(steps) else [])
+    except UsageError as error:
+        raise TimespotError(f"{source}: {error}") from error
 
 
-class _Line(NamedTuple):
-    marker: str
-    """Its number or bullet, if any."""
-    text: str
-    indented: bool
+def _method_start(lines: list[str]) -> int:
+    """In a recipe, the line after its ingredients: a heading such as "Method", or else step 1. In other lists, 0."""
+    listed = next((n for n, line in enumerate(lines) if re.match(r"(?i)[\s#*]*+ingredients\b", line)), len(lines))
+    titles = [n for n in range(listed, len(lines)) if _TITLE.fullmatch(lines[n])]
+    firsts = [n for n in range(listed, len(lines)) if re.match(r"(?i)\s*+(1[.)](?!\d)|step 1\b)", lines[n])]
+    return [*titles, *firsts, 0][0]
 
 
-def _parse(raw: str) -> _Line:
-    text = raw.strip()
-    if cell := _QUOTED.fullmatch(text):  # as a spreadsheet saves one that holds a comma
-        text = cell[1].replace('""', '"').strip()
-    marker = found[0] if (found := _MARKER.match(text + " ")) else ""
-    return _Line(marker, text[len(marker) :], raw[0].isspace())
-
-
-def _with_bare_numbers(lines: list[_Line]) -> list[_Line]:
+def _with_marks(lines: list[str]) -> list[str]:
     """A number with no mark after it may be an amount, unless such numbers count up from 1."""
-    bare = [None if line.marker else _BARE_NUMBER.match(line.text) for line in lines]
-    found = (number or re.search(r"(\d+)", line.marker) for number, line in zip(bare, lines, strict=True))
-    numbers = [number[1].lstrip("0") for number in found if number]
-    if len(numbers) < max(2, len(lines) / 2) or numbers != [str(n + 1) for n in range(len(numbers))]:
+    numbers = [int(found[1]) for line in lines if (found := re.match(r"(?i)\W*+(?:step ?)?(\d{1,3})", line))]
+    if len(numbers) < max(2, len(lines) / 2) or numbers != list(range(1, len(numbers) + 1)):
         return lines
-    return [_Line(n[0], line.text[n.end() :], False) if n else line for n, line in zip(bare, lines, strict=True)]
+    return [re.sub(r"^\s*+(\d+)\s++(?:[-–—]\s+|(?![.):]))", r"\1. ", line) for line in lines]
 
 
-def _steps(lines: list[_Line], source: str) -> list[str]:
-    """Where most lines have a marker, those above the first are a title, and an indented one continues its step."""
-    markers = [line.marker for line in lines if line.marker]
-    in_title = is_list = 2 * len(markers) >= len(lines) and len(markers) > 1
-    if markers and re.search(r"[2-9]", markers[0]):  # step 1 only lacks its number
-        in_title = False
-    steps: list[list[str]] = []
-    for line in lines:
-        in_title = in_title and not line.marker
-        is_heading = _HEADING.fullmatch(line.text) or (line is lines[0] and _TITLE.fullmatch(line.text))
-        if in_title or (is_heading and not line.marker):
-            log.warning("%s: %r is taken for a heading, not a step.", source, line.text[:60])
-        elif steps and not line.marker and (steps[-1] == [""] or (is_list and line.indented)):
-            steps[-1].append(line.text)
+def _steps(lines: list[str]) -> tuple[list[str], list[str]]:
+    """And the headings. Where most lines have a marker, those above are a title, and an indented one continues."""
+    markers = [found[0] if (found := _MARKER.match(line.strip() + " ")) else "" for line in lines]
+    marked = [n for n, marker in enumerate(markers) if marker]
+    is_list = 2 * len(marked) >= len(lines) and len(marked) > 1
+    title = marked[0] if is_list and not re.search("[2-9]", markers[marked[0]]) else 0  # or step 1 lacks its number
+    steps, headings = list[list[str]](), []
+    for n, (line, marker) in enumerate(zip(lines, markers, strict=True)):
+        text = line.strip()[len(marker) :]
+        if not marker and (n < title or _HEADING.fullmatch(text) or (n == 0 and _TITLE.fullmatch(text))):
+            headings.append(text)
+        elif steps and not marker and (steps[-1] == [""] or (is_list and line[0].isspace())):
+            steps[-1].append(text)
         else:
-            steps.append([line.text])
-    return [" ".join(parts) for parts in steps if any(parts)]
+            steps.append([text])
+    return [" ".join(parts) for parts in steps if any(parts)], headings

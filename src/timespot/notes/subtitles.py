@@ -1,165 +1,151 @@
 """Files of subtitles, and which of them goes with a video."""
 
-import glob
 import html
 import io
+import logging
+import os
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pysubs2 import SSAEvent, SSAFile
+from pysubs2 import SSAFile
 from pysubs2.formats.subrip import SubripFormat
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_text
 from timespot.core.words import Utterance
+from timespot.media.discovery.kinds import VIDEO_SUFFIXES
 from timespot.notes.records import parse_rows, seconds
 from timespot.notes.written import WrittenNote, check_count
+
+log = logging.getLogger(__name__)
 
 SUFFIXES = ".srt", ".vtt", ".ass", ".ssa"
 MAX_BYTES = 32 << 20
 """A film's subtitles take 0.1 MiB, and an hour of a drone's log of every frame about this."""
-VIDEO_SUFFIX = r"\.(?:mp4|m4v|mov|mkv|avi|webm|wmv|mts|m2ts|ts|mpe?g|mxf|flv|3gp|ogv)"
-"""A pattern for the usual ones."""
+_LONGEST_CUE = 20_000  # characters with its markup; a dozen lines with a time for each word take a tenth
+_ROLL_GAP = 0.05  # seconds; YouTube shows the old line alone for 0.01 s between two rolling cues
 
-_LANGUAGE = re.compile(r"(?!old|bak|new|tmp)([a-z]{2,3}([-_]\w{2,8})?|english)(\.(sdh|cc|hi))?", re.IGNORECASE)
-_TELEMETRY = re.compile(r"\b(iso|shutter|fnum|gps|latitude|framecnt|srtcnt)\b\W{0,3}[\d-]", re.IGNORECASE)
+_LABELS = r"(?i)(\.default)?(\.(?!old|bak|new|tmp)[a-z]{2,3}([-_]\w{2,8})?|\.english)?(\.(sdh|cc|hi|default))*"
+_SETTING = re.compile(r"\b(iso|shutter|fnum|gps|latitude|framecnt|srtcnt)\b\W{0,3}[\d-]", re.IGNORECASE)
 _TO = r"(?:--?>|[–—]>)"
 _STAMP = r"(?:-?\d{1,4}:\d\d?:\d\d?(?:[.,]\d{1,9})?|\d\d?:\d\d[.,]\d{1,9})(?![\d:])"
-_SBV = re.compile(r"^(\d:\d\d:\d\d\.\d{3}),(\d:\d\d:\d\d\.\d{3})$", re.MULTILINE)
 _TIMES = rf"(?:-?\d[\d:., \t]*+{_TO}|\d++:\S*+[ \t]*+-->|\S++ ?--> ?{_STAMP}|{_STAMP}[^\w\n]{{1,9}}{_STAMP}(?!.))"
 """The start of a line that is meant to give a cue's times, rightly or not."""
-_COMMENT = re.compile(rf"\n\n(?:NOTE|STYLE|REGION|WEBVTT)(?!\S).*(?:\n(?!{_TIMES}).*)*+")
-_TAG = re.compile(r"<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>")  # <i>, <v Ann>, <c.loud>, one word's time
-_LONGEST_CUE = 20_000  # characters with its markup; a dozen lines with a time for each word take a tenth
-_ROLL_GAP = 0.05
-"""Seconds. YouTube shows the old line alone for 0.01 s between two rolling cues."""
+_NEXT = rf"(?:\n\d++\n++|\n(?!{_TIMES}).++\n|\d++\n)?{_TIMES}|\n(?:NOTE|STYLE)\s"  # after a number or name; a comment
+_CUE = re.compile(rf"^{_TIMES}.*(?:\n(?!{_NEXT}).*)*+", re.MULTILINE)
+_MARKUP = re.compile(r"<rt>[^<]*|&#\d{8,}|<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>")  # <v Ann>, a word's time
+_DRAWING = re.compile(r"m -?\d[-\d. mnlbspc]{9,}")
 
 
-class _Cues(SubripFormat):
-    """SRT and WebVTT alike, with times as they are written in practice, and only at the start of a line."""
+class _SrtOrVtt(SubripFormat):
+    """With times as they are written in practice, and only at the start of a line. YouTube puts a comma between."""
 
-    TIMESTAMP = re.compile(rf"^{_STAMP}(?=\s*{_TO}\s*{_STAMP})|(?<=[-–—]>)\s*{_STAMP}")
+    TIMESTAMP = re.compile(rf"^{_STAMP}(?=(?:\s*{_TO}\s*|,){_STAMP})|(?:(?<=[-–—]>)\s*|(?<=\.\d{{3}},)){_STAMP}")
 
     @staticmethod
     def timestamp_to_ms(groups: Sequence[str]) -> int:
         return round(1000 * seconds("".join(groups).strip()))
 
 
-def read_cues(path: Path) -> list[tuple[int, Utterance]]:
-    """Each cue of a file of subtitles, with its line number."""
-    return _parse(read_text(path, MAX_BYTES), path)
+def read_cues(path: Path) -> list[Utterance]:
+    """A cue that cannot be read is left out, and the first of them is named."""
+    cues, errors = [], []
+    for entry in _entries(read_text(path, MAX_BYTES), path):
+        try:
+            cues += parse_rows([entry], _parse, path)
+        except TimespotError as error:
+            errors.append(str(error))
+    if errors:
+        log.warning("%s Cues skipped: %d.", errors[0], len(errors))
+    return cues
 
 
 def are_cues(text: str) -> bool:
     """Whether a file with another suffix holds subtitles: a line of two times, and nothing else, near its top."""
-    lines = [line.strip() for line in text[:1000].split("\n")[:6]]
-    return any(_SBV.match(line) or re.fullmatch(rf"{_STAMP}\s*{_TO}\s*{_STAMP}", line) for line in lines)
+    times = rf"{_STAMP}\s*{_TO}\s*{_STAMP}|[\d:]+\.\d{{3}},{_STAMP}"
+    return any(re.fullmatch(times, line.strip()) for line in text[:1000].split("\n")[:6])
 
 
 def cue_notes(text: str, path: Path) -> list[WrittenNote]:
     """A cue says when something was said, not how long it lasted, so its middle is a timestamp."""
-    check_count(max(text.count("-->"), text.count("\nDialogue:")), path)
-    numbered = _parse(text, path)
-    if is_telemetry(cues := [cue for _, cue in numbered]):
+    check_count(len(entries := _entries(text, path)), path)
+    lines = dict(zip(parse_rows(entries, _parse, path), (line for line, _ in entries), strict=True))
+    if _is_telemetry(cues := list(lines)):
         raise TimespotError(f"{path} is a camera's log of its settings, and holds no notes.")
-    said = ((line, cue, new) for (line, cue), new in zip(numbered, new_words(cues), strict=True))
-    return [WrittenNote(path, new, (cue.start + cue.end) / 2, line=n) for n, cue, new in said if new or not cue.text]
+    said = ((cue, new) for cue, new in _new_words(cues) if new or not cue.text)
+    return [WrittenNote(path, new, (cue.start + cue.end) / 2, line=lines[cue]) for cue, new in said]
 
 
-def _parse(text: str, path: Path) -> list[tuple[int, Utterance]]:
-    lines = [_SBV.sub(r"\1 --> \2", line.strip()) for line in text.split("\n")]
-    events = _substation(lines, path) if "[Events]" in lines else _subrip(lines, path)
-    if not events:
+def as_speech(cues: Sequence[Utterance]) -> list[Utterance]:
+    """Each line once, though layers may repeat it, and nothing of a camera's log."""
+    ordered = [] if _is_telemetry(cues) else sorted(dict.fromkeys(cues), key=lambda cue: cue.start)
+    return [Utterance(max(0, cue.start), max(0, cue.start, cue.end), new) for cue, new in _new_words(ordered) if new]
+
+
+def _entries(text: str, path: Path) -> list[tuple[int, str]]:
+    """Each cue's line and text. pysubs2 gets one at a time, since it takes mistyped times and comments for words."""
+    text, entries, line, place = "\n".join(map(str.strip, text.split("\n"))), [], 1, 0
+    for cue in re.finditer("(?m)^Dialogue:.*", text) if "[Events]\n" in text else _CUE.finditer(text):
+        line, place = line + text.count("\n", place, cue.start()), cue.start()
+        entries.append((line, cue[0]))
+    if not entries:
         raise TimespotError(f"{path} holds no subtitles.")
-    cues = zip((line for line, _ in events), parse_rows(events, _spoken, path), strict=True)
-    return [(line, cue) for cue, line in {cue: line for line, cue in cues if cue}.items()]  # layers repeat a line
+    return entries
 
 
-def _subrip(lines: list[str], path: Path) -> list[tuple[int, SSAEvent]]:
-    """pysubs2 takes mistyped times, comments and a cue's name for words, and drops a last line of digits.
-
-    So the times are checked first, and each cue's words are followed by a number and nothing else.
-    """
-    timings = [(number, line) for number, line in enumerate(lines, start=1) if re.match(_TIMES, line)]
-    parse_rows(timings, _check_times, path)
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(["", *lines]))
-    if re.match(r"\s*\d+\n", text):
-        text = re.sub(rf"\n\d++\n+(?={_TIMES})", "\n\n0\n", text)
-    else:
-        text = re.sub(rf"\n(?:\n(?!{_TIMES}).++\n|\d++\n)?(?={_TIMES})", "\n\n0\n", _COMMENT.sub("\n", text))
-    _Cues.from_file(events := SSAFile(), io.StringIO(text + "\n\n0"), "srt", keep_html_tags=True)
-    return [(number, event) for (number, _), event in zip(timings, events, strict=True)]
-
-
-def _check_times(line: str) -> None:
-    if len([_Cues.timestamp_to_ms(stamp) for stamp in _Cues.TIMESTAMP.findall(line)]) != 2:
-        raise ValueError("the times should look like 00:01:05,000 --> 00:01:08,000.")
-
-
-def _substation(lines: list[str], path: Path) -> list[tuple[int, SSAEvent]]:
-    """Line by line, so that an error has its line."""
-    rows = [(number, line) for number, line in enumerate(lines, start=1) if line.startswith("Dialogue:")]
-    events = parse_rows(rows, lambda line: SSAFile.from_string(line, "ssa" if "Marked=" in line else "ass")[0], path)
-    return [(number, event) for (number, _), event in zip(rows, events, strict=True)]
-
-
-def _spoken(event: SSAEvent) -> Utterance | None:
-    """Without markup. None for a drawing."""
-    if len(event.text) > _LONGEST_CUE:
+def _parse(entry: str) -> Utterance:
+    if len(entry) > _LONGEST_CUE:
         raise ValueError(f"a cue has over {_LONGEST_CUE:,} characters.")
-    spaced = re.sub(r"(?i)<br ?/?>|(?<=\S)(?=<v[ .])", "\n", event.plaintext)
-    untagged = _TAG.sub("", re.sub(r"<rt>[^<]*|&#\d{8,}", "", spaced))  # ruby text repeats a word; no such character
-    text = re.sub(r"\n+", "\n", html.unescape(untagged).strip())
-    return None if "\\p" in event.text and event.is_drawing else Utterance(event.start / 1000, event.end / 1000, text)
+    if entry.startswith("Dialogue:"):
+        events = SSAFile.from_string(entry, "ssa" if "Marked=" in entry else "ass")
+    else:  # pysubs2 drops a last line of digits, as the next cue's number
+        _SrtOrVtt.from_file(events := SSAFile(), io.StringIO(entry + "\n\n0"), "srt", keep_html_tags=True)
+    if not events:
+        raise ValueError("the times should look like 00:01:05,000 --> 00:01:08,000.")
+    text = _MARKUP.sub("", re.sub(r"(?i)<br ?/?>|(?<=\S)(?=<v[ .])", "\n", events[0].plaintext))
+    return Utterance(events[0].start / 1000, events[0].end / 1000, re.sub(r"\n+", "\n", html.unescape(text).strip()))
+
+
+def _is_telemetry(cues: Sequence[Utterance]) -> bool:
+    """Whether most give a camera's settings, or only put new numbers into the words of another, as dash cameras do."""
+    numeric = [cue.text for cue in set(cues) if len(re.findall(r"\d+(?:\.\d+)?", cue.text)) > 2]
+    wordings = Counter(re.sub(r"[\W\d]+", " ", text) for text in numeric)
+    settings = sum(len(_SETTING.findall(cue.text)) > 1 for cue in set(cues))
+    return 2 * max(settings, sum(count for count in wordings.values() if count > 1)) > len(set(cues))
+
+
+def _new_words(cues: Sequence[Utterance]) -> Iterator[tuple[Utterance, str]]:
+    """Each cue, given in order, and its text without drawings or the lines that rolling captions carry over."""
+    shown, until = list[str](), -1.0
+    for cue in cues:
+        lines = [" ".join(line.split()) for line in _DRAWING.sub("", cue.text).splitlines() if line.strip()]
+        may_repeat = len(lines) if cue.end - cue.start < _ROLL_GAP else len(lines) - 1
+        counts = range(min(may_repeat, len(shown)), 0, -1) if cue.start <= until + _ROLL_GAP else ()
+        yield cue, " ".join(lines[next((count for count in counts if lines[:count] == shown[-count:]), 0) :])
+        shown, until = lines or shown, cue.end
 
 
 def subtitles_beside(video: Path) -> Path | None:
     """The newest of walk.srt, walk.vtt and walk.mp4.srt; or else of those with a language, such as walk.en.srt."""
-    found, namesakes = [], list(video.parent.glob(f"{glob.escape(video.stem)}.*"))
-    others = [path for path in namesakes if path != video and re.fullmatch(VIDEO_SUFFIX, path.suffix, re.IGNORECASE)]
-    for path in namesakes:
-        if is_named_for(path, video) and path.is_file() and not any(_is_rather_for(path, o, video) for o in others):
-            found.append((not _language(path, video), path.stat().st_mtime_ns, path))
-    return max(found)[-1] if found else None
+    stem, name = _plain(video.stem), _plain(video.name)
+    namesakes = [Path(file) for file in os.scandir(video.parent) if _plain(file.name).startswith(stem + ".")]
+    others = [path for path in namesakes if path.suffix.lower() in VIDEO_SUFFIXES and _plain(path.name) != name]
+    # walk.mov.srt belongs to walk.mov, and walk.cam.srt to walk.cam.mp4, though both could pass for languages
+    taken = tuple(f"{path.name if _plain(path.stem) == stem else path.stem}.".casefold() for path in others)
+    found = [p for p in namesakes if is_named_for(p, video) and p.is_file() and not p.name.casefold().startswith(taken)]
+    return max(found, key=lambda path: (_plain(path.stem) in (stem, name), path.stat().st_mtime_ns, path), default=None)
 
 
 def is_named_for(path: Path, video: Path) -> bool:
     """Whether a file of this name, beside the video, counts as its subtitles."""
-    if path.suffix.lower() not in SUFFIXES or not path.match(f"{glob.escape(video.stem)}.*"):
-        return False
-    language = _language(path, video)
-    return not language or bool(_LANGUAGE.fullmatch(language))
+    before, stem, labels = _plain(path.stem).partition(_plain(video.stem))
+    is_labelled = re.fullmatch(_LABELS, labels.removeprefix(_plain(video.suffix)))
+    return bool(path.suffix.lower() in SUFFIXES and not before and stem and is_labelled)
 
 
-def _is_rather_for(path: Path, other: Path, video: Path) -> bool:
-    """walk.mov.srt belongs to walk.mov, and walk.cam.srt to walk.cam.mp4, though both could pass for languages."""
-    names = [other.name, *([other.stem] if other.stem != video.stem else [])]
-    return any(path.name.casefold().startswith(f"{name.casefold()}.") for name in names)
-
-
-def _language(path: Path, video: Path) -> str:
-    return path.stem[len(video.stem) :].removeprefix(video.suffix).lstrip(".")
-
-
-def is_telemetry(cues: Sequence[Utterance]) -> bool:
-    """Whether they are a drone's, which log its settings and its position."""
-    return sum(len(_TELEMETRY.findall(cue.text)) > 1 for cue in cues) > len(cues) / 2
-
-
-def new_words(cues: Sequence[Utterance]) -> Iterator[str]:
-    """For each cue, given in order, its text without the lines that rolling captions carry over from the last."""
-    shown, until = list[str](), -1.0
-    for cue in cues:
-        lines = [" ".join(line.split()) for line in cue.text.splitlines() if line.strip()]
-        may_repeat = len(lines) if cue.end - cue.start < _ROLL_GAP else len(lines) - 1
-        counts = range(min(may_repeat, len(shown)), 0, -1) if cue.start <= until + _ROLL_GAP else ()
-        yield " ".join(lines[next((count for count in counts if lines[:count] == shown[-count:]), 0) :])
-        shown, until = lines or shown, cue.end
-
-
-def as_speech(cues: Sequence[Utterance]) -> list[Utterance]:
-    """Each line once, and nothing of a drone's log."""
-    ordered = [] if is_telemetry(cues) else sorted(cues, key=lambda cue: cue.start)
-    said = zip(ordered, new_words(ordered), strict=True)
-    return [Utterance(max(0, cue.start), max(0, cue.start, cue.end), text) for cue, text in said if text]
+def _plain(name: str) -> str:
+    """A name that was copied from a Mac may spell its accents in another way."""
+    return unicodedata.normalize("NFC", os.path.normcase(name))

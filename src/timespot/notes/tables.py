@@ -1,20 +1,19 @@
 """Tables of video, time and text, as people type them into a spreadsheet or a text editor."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from timespot.core.clock import split_times
 from timespot.core.errors import TimespotError
-from timespot.notes.headings import MOST_COLUMNS, TIME_ROLES, Layout, layout_of
-from timespot.notes.markers import marker_text
-from timespot.notes.records import HEAD_ROWS, Cells, Row, padded, seconds
-from timespot.notes.units import Column, is_number, units_in
+from timespot.notes.columns import MOST_COLUMNS, SECONDS_IN, TIME_ROLES, Column, Layout, is_number, layout_of, units_in
+from timespot.notes.records import HEAD_ROWS, Cells, Row, parse_rows, rows_under, seconds
 from timespot.notes.written import Frames, Time, WrittenNote, parse_notes
 
 _ESCAPED = re.compile(r"^'(?=['=+\-@])")
-_REMARK = re.compile(r"# .*|```\w*|[-:= ]*", re.DOTALL)  # a comment, and Markdown's fences and rules
+_REMARK = re.compile(r"[#\\] .*|```\w*|[-:= ]*", re.DOTALL)  # comments, Audacity's frequencies, Markdown's rules
+_UNNAMED = re.compile(r"marker ?\d+|no focal subject", re.IGNORECASE)  # what an editor or BORIS puts for no name
 _TIME = re.compile(r"\d[\d:.,hms ]{0,90}(?:;\d\d)?|\d{1,4}:[\d:.,]{1,20} ?[-–] ?\d{1,4}:[\d:.,]{1,20}")
-_PARTS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def as_text_cell(text: str) -> str:
@@ -24,7 +23,8 @@ def as_text_cell(text: str) -> str:
 
 def headed_table(rows: Cells) -> Cells:
     """The rows from the headings on; none if there are no headings that we know."""
-    return next((rows[n:] for n, (_, cells) in enumerate(rows[:HEAD_ROWS]) if layout_of(cells).holds_notes), [])
+    roles = enumerate(layout_of(cells).keys() for _, cells in rows[:HEAD_ROWS])
+    return next((rows[n:] for n, has in roles if has & {"text", "marker"} and has & {"start", "timestamp"}), [])
 
 
 def bare_table(rows: Cells) -> Cells:
@@ -36,7 +36,7 @@ def bare_table(rows: Cells) -> Cells:
     for position, (line, row) in enumerate(rows[:3]):
         cells = row[: max((n + 1 for n, cell in enumerate(row) if cell), default=0)]
         is_time = [bool(_TIME.fullmatch(cell)) for cell in cells]
-        if {"start", "end"} <= layout_of(cells[-2:]).columns.keys():  # spans with no text
+        if {"start", "end"} <= layout_of(cells[-2:]).keys():  # spans with no text
             break
         if is_time[-2:] == [True, False]:
             is_span = is_time[-3:-2] == [True] and (len(cells) == 4 or not cells[0].isdecimal())
@@ -54,43 +54,46 @@ def keyed_table(rows: list[tuple[int, Row]]) -> Cells:
     """JSON's rows under their keys. Lists are left out, and "duration", which in our own rows is the video's."""
     plain = (key for _, row in rows for key, value in row.items() if isinstance(value, str | int | float))
     keys = [key for key in dict.fromkeys(plain) if key != "duration"][:MOST_COLUMNS]
-    known = {keys[column.place] for columns in layout_of(keys).columns.values() for column in columns}
-    keys = [key for key in keys if key in known or isinstance(rows[0][1].get(key), str)]  # a text may be the video
-    cells = [(line, ["" if row.get(key) is None else str(row[key]) for key in keys]) for line, row in rows]
-    return [(rows[0][0], keys), *cells]
+    cells = [(n, ["" if row.get(key) is None else str(row[key]).strip() for key in keys]) for n, row in rows]
+    return [(1, keys), *cells]
 
 
 def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
     """Its first row has the headings. Without a video column, it is about the video of the file's name."""
     if not table:
         return []
-    (line, headings), *body = table
-    layout = layout_of(headings)
-    if layout.doubt:
-        raise TimespotError(f"{path}, line {line}: {layout.doubt}")
-    body = [(n, cells) for n, cells in body if cells != headings and not _REMARK.fullmatch(" ".join(cells).strip())]
-    rows = padded(body, len(headings), path)
+    (layout,) = parse_rows(table[:1], lambda headings: layout_of(headings, strict=True), path)
+    rows = rows_under(table[0][1], [row for row in table[1:] if not _REMARK.fullmatch(" ".join(row[1]).strip())], path)
     is_unitless = _check_numbers(rows, layout, path)
     video = folder = ""
 
     def parse(cells: list[str]) -> WrittenNote:
         nonlocal video, folder
-        value = {role: _ESCAPED.sub("", cells[columns[0].place]) for role, columns in layout.columns.items()}
+        value = {role: _ESCAPED.sub("", cells[columns[0].place]) for role, columns in layout.items()}
         video, folder = value.get("video") or video, value.get("folder") or folder  # an empty cell repeats
         start, end = _bounds(cells, layout, units_in(value.get("unit", "")), value.get("rate", ""))
         if start is None or ("video" in value and not video):
             raise ValueError(f"the note has no {'time' if start is None else 'video'}.")
         name = f"{folder}/{video}" if folder and not re.search(r"[/\\]", video) else video
-        text = marker_text(value.get("marker", ""), value.get("text", ""))
+        marker = "" if _UNNAMED.fullmatch(value.get("marker", "")) else value.get("marker")
+        text = ": ".join(dict.fromkeys(filter(None, [marker, value.get("text")])))
         return WrittenNote(name or path, text, start, end, is_unitless=is_unitless)
 
-    return parse_notes(rows, parse, path)
+    notes, latest = list[WrittenNote](), dict[object, int]()
+    for note, (_, cells) in zip(parse_notes(rows, parse, path), rows, strict=True):
+        stops = "status" in layout and cells[layout["status"][0].place] == "STOP"  # BORIS gives each end its own row
+        if stops and (place := latest.pop((note.video, note.text), None)) is not None:
+            notes[place] = notes[place]._replace(end=note.start)
+        else:
+            latest[note.video, note.text] = len(notes)
+            notes.append(note)
+    return notes
 
 
 def _bounds(cells: list[str], layout: Layout, units: tuple[str, ...], rate: str) -> tuple[Time | None, Time | None]:
     """`units` and `rate` are what the row itself says of its unit and its frames a second."""
     ends, lengths, starts, stamps = (
-        [each._replace(units=each.units or units) for each in layout.columns.get(role, ()) if cells[each.place]]
+        [each._replace(units=each.units or units) for each in layout.get(role, ()) if cells[each.place]]
         for role in TIME_ROLES
     )
     if not (firsts := starts or stamps):
@@ -110,27 +113,24 @@ def _bounds(cells: list[str], layout: Layout, units: tuple[str, ...], rate: str)
 def _time(cells: list[str], columns: list[Column], rate: str) -> Time | None:
     """That of the best column. But 1 minute and 5 seconds are parts of a time; 1.5 and 90 only say it twice."""
     numbers = {column.units: cells[column.place] for column in columns if is_number(cells[column.place])}
-    if len(numbers) > 1 and ("minutes",) in numbers:
-        parts = [(seconds(numbers[unit,]), size) for unit, size in _PARTS.items() if (unit,) in numbers]
-        if len(parts) > 1 and all(n.is_integer() for n, _ in parts[:-1]) and all(n < 60 for n, _ in parts[1:]):
-            return sum(number * size for number, size in parts)
+    parts = [(numbers[unit,], SECONDS_IN[unit]) for unit in ("hours", "minutes", "seconds") if (unit,) in numbers]
+    if len(parts) > 1 and all(seconds(a).is_integer() and seconds(b) < 60 for (a, _), (b, _) in pairwise(parts)):
+        return sum(seconds(number) * size for number, size in parts)
     time = columns[0].time(cells[columns[0].place])
     return time.number / seconds(rate) if rate and isinstance(time, Frames) and not time.after else time
 
 
 def _check_numbers(rows: Cells, layout: Layout, path: Path) -> bool:
     """Refuse times that a spreadsheet has made ambiguous. Returns whether all are whole numbers with no unit."""
-    columns = [layout.columns[role][0] for role in ("start", "timestamp", "end") if role in layout.columns]
+    columns = [layout[role][0] for role in ("start", "timestamp", "end") if role in layout]
     times = [(line, cells[column.place], column) for line, cells in rows for column in columns if cells[column.place]]
     if any(re.fullmatch(r"[\d.]+,\d\d?", cell) for _, cell, _ in times):  # beside 5,5 hardly a second and a fifth
         for line, cell, _ in times:
             if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
                 raise TimespotError(f"{path}, line {line}: {cell!r} could hold a thousands mark. Write it without.")
-    unitless = [cell for _, cell, column in times if len(column.units) != 1 and "unit" not in layout.columns]
+    unitless = [cell for _, cell, column in times if len(column.units) != 1 and "unit" not in layout]
     small = [cell for cell in unitless if re.fullmatch(r"0[.,]\d{4,}|\d[.,]?\d*[eE]-\d+", cell)]
     if small and all(re.fullmatch(r"0([.,]\d+)?|\d[.,]?\d*[eE]-\d+", cell) for cell in unitless):
-        raise TimespotError(  # 0:01:05 is stored as 0.000752, and a typed 1:05 as sixty times that
-            f"{path}: times such as {small[0]} look like a spreadsheet's fractions of a day. "
-            "Format them as h:mm:ss, or put the unit in the heading: 'time (days)' or 'time (s)'."
-        )
+        remedy = "Format them as h:mm:ss, or put the unit in the heading: 'time (days)' or 'time (s)'."
+        raise TimespotError(f"{path}: times such as {small[0]} look like a spreadsheet's fractions of a day.", remedy)
     return bool(unitless) and all(map(str.isdecimal, unitless))

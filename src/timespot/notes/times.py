@@ -1,10 +1,9 @@
 """Into seconds, the times of notes that depend on their video: frames, timecode, and numbers without a unit."""
 
 import logging
-import re
 from collections.abc import Sequence
 from pathlib import Path
-from statistics import median, median_low
+from statistics import median_low
 from typing import NamedTuple, cast
 
 from timespot.core.errors import TimespotError, UsageError
@@ -17,11 +16,7 @@ log = logging.getLogger(__name__)
 
 GRACE = 0.5
 """Seconds by which a rounded time may pass the end."""
-_ZERO, _TIMELINE = "00:00:00:00", "01:00:00:00"  # where Premiere starts a timeline, and where Resolve and Avid do
-_DOUBTFUL_LENGTH = 100
-"""Spans of whole numbers that are usually this long may be in milliseconds or frames."""
-_OVERRUN = 3
-"""Numbers that reach this many times the video's length are not its seconds."""
+_TIMELINE_STARTS = "00:00:00:00", "01:00:00:00"  # Premiere's; Resolve's and Avid's
 
 
 class FrameClock(NamedTuple):
@@ -84,23 +79,16 @@ def _counts_frames(note: WrittenNote) -> bool:
 
 
 def _units_in_a_second(notes: Sequence[WrittenNote], video: Entry, source: str) -> int:
-    """Whole numbers are seconds, unless only a smaller unit fits. Whisper's tables name neither unit nor video."""
-    spans = [
-        (n.start, n.end) for n in notes if n.is_unitless and isinstance(n.start, float) and isinstance(n.end, float)
-    ]
-    if not spans or (length := median(end - start for start, end in spans)) < _DOUBTFUL_LENGTH:
+    """Whole numbers are seconds, unless most spans would be very long and end past the video."""
+    spans = cast(list[tuple[float, float]], [(note.start, note.end) for note in notes if note.is_unitless and note.end])
+    length = median_low([end - start for start, end in spans] or [0])
+    if length < 100 or (end := median_low(end for _, end in spans)) <= video.duration * (1 if spans[1:] else 3) + GRACE:
         return 1
-    ends = [end for _, end in spans]
-    is_transcript = isinstance(notes[0].video, Path) and (length >= 1000 or all(end % 10 == 0 for end in ends))
-    if is_transcript and median_low(ends) > video.duration * (_OVERRUN if len(ends) == 1 else 1) + GRACE:
+    if isinstance(notes[0].video, Path) and length >= 500:  # Whisper's tables name neither unit nor video
         log.warning("%s: start and end are read as milliseconds, as Whisper writes them.", source)
         return 1000
-    if len(ends) > 1 and median_low(ends) > _OVERRUN * video.duration:
-        raise UsageError(
-            f"times up to {max(ends):.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s. "
-            "Put the unit in the headings, as in 'start (ms)' or 'start (frames)'."
-        )
-    return 1
+    cause = f"times such as {end:.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s."
+    raise UsageError(cause, "Put the unit in the headings, as in 'start (s)', 'start (ms)' or 'start (frames)'.")
 
 
 def _frame_clock(notes: Sequence[WrittenNote], places: Sequence[Entry], origin: str | None, source: str) -> FrameClock:
@@ -112,20 +100,14 @@ def _frame_clock(notes: Sequence[WrittenNote], places: Sequence[Entry], origin: 
     timecode = timecode_of(video)
     labels = [note.start for note in notes if isinstance(note.start, Frames) and note.start.after]
     own = timecode.base.label(timecode.start or 0)
-    is_early = any(
-        re.match("0+[:;]", str(label.after)) for label in labels
-    )  # a timeline has no marker before its start
-    others = [start for start in ([_ZERO] if is_early else [_ZERO, _TIMELINE]) if start != own.replace(";", ":")]
-    origins = [origin] if origin else [own, *others]
+    origins = [origin] if origin else [own, *(start for start in _TIMELINE_STARTS if start != own.replace(";", ":"))]
     clocks = [FrameClock(video.frame_rate, timecode.base, start, entry.duration) for start in origins]
     counts = [sum(map(clock.holds, labels)) for clock in clocks]
     best, *rivals = (clock for clock, count in zip(clocks, counts, strict=True) if count == max(counts))
     if rivals and max(counts):
-        raise TimespotError(
-            f"{source}: its timecodes fit {entry.path} whether that begins at {best.origin} or at {rivals[0].origin}.",
-            f"Say which, as in: timespot notes import --timecode-start '{best.origin}'",
-            kind="unclear-timecode",
-        )
+        cause = f"{source}: its timecodes fit {entry.path} whether it begins at {best.origin} or at {rivals[0].origin}."
+        remedy = f"Say which, as in: timespot notes import --timecode-start '{best.origin}'"
+        raise TimespotError(cause, remedy, kind="unclear-timecode")
     if best is not clocks[0]:
         log.warning("%s: timecode is counted from %s, where a timeline starts.", source, best.origin)
     return best

@@ -13,9 +13,7 @@ from timespot.media.discovery.names import NoSuchVideo, OtherFile, UnclearName, 
 from timespot.store.catalogue import Entry, best_place
 
 _WHERE = "the library. Index its picture first"
-_ADDED = re.compile(
-    r"\.[A-Za-z][A-Za-z_-]{0,15}$|\.\w\w-\d{3}$|[-_ ]{1,3}(?:markers?|notes|labels|chapters)$", re.IGNORECASE
-)
+_ADDED = re.compile(r"(?i)\.[a-z][a-z_-]{0,15}$|\.\w\w-\d{3}$|[-_ ]{1,3}(?:markers?|notes|labels|chapters)$")
 """What the name of a file of notes adds to its video's: walk.en.srt, walk_markers.csv; but walk.part2 is another."""
 
 
@@ -49,18 +47,19 @@ class NoteVideos:
             raise UnclearName(f"{video.path} has changed since it was indexed. Index it again first.")
         return video
 
-    def implied(self, file: Path) -> Entry:
-        """By the name of a file of notes, less what that adds to a video's."""
+    def of(self, video: str | Path, file: Path | None) -> Entry:
+        """Of a note in `file`. One that names no video goes by the file's name, less what that adds to a video's."""
+        if isinstance(video, str):
+            return self.named(video, file and file.parent.resolve())
         if self._default:
             return self._default
-        name = file.stem
+        name = video.stem
         while name:
             with suppress(NoSuchVideo):
-                return self.named(name, file.parent.resolve())
+                return self.named(name, video.parent.resolve())
             name = name[: added.start()] if (added := _ADDED.search(name)) else ""
-        raise UnclearName(
-            f"The video {file.stem!r} is not in {_WHERE}; or, since the file names no video, name one with --video."
-        )
+        remedy = "since the file names no video, give it a column headed 'video', or name one with --video"
+        raise UnclearName(f"The video {video.stem!r} is not in {_WHERE}; or, {remedy}.")
 
 
 def _content(file: PathLike) -> str:

@@ -12,7 +12,7 @@ from zipfile import BadZipFile, ZipFile
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_bytes
-from timespot.notes.headings import MOST_COLUMNS
+from timespot.notes.columns import MOST_COLUMNS
 from timespot.notes.records import HEAD_ROWS, Cells
 from timespot.notes.written import check_count
 

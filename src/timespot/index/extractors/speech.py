@@ -110,7 +110,7 @@ def _beside(video: Path) -> str:
 def _cues_beside(video: Video) -> list[Utterance]:
     try:
         path = subtitles_beside(video.path)
-        return _within(video, as_speech([cue for _, cue in read_cues(path)]) if path else [])
+        return _within(video, as_speech(read_cues(path)) if path else [])
     except (TimespotError, OSError) as error:
         log.warning("%s These subtitles are not used.", error)
         return []

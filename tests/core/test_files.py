@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import pytest
 
+from support.notes import saved
 from timespot import TimespotError
 from timespot.core.files import read_json, read_text
 from timespot.research.training.recipe import load_recipe
@@ -25,32 +26,27 @@ LINES = {
 FORMS = "walk;0:05;{}\n", "1\n00:00:01,000 --> 00:00:03,000\n{}\n\n", "- {}\n"
 
 
-def saved(folder, name, text, encoding="utf-8"):
-    (folder / name).write_bytes(text.encode(encoding))
-    return folder / name
-
-
 @pytest.mark.parametrize("language", LINES)
 def test_three_lines_keep_their_letters_in_their_code_page_and_in_unicode(tmp_path, language):
     code_page, lines = LINES[language]
     for text in ("".join(map(form.format, lines)) for form in FORMS):
         for encoding in (code_page, "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"):
-            assert read_text(saved(tmp_path, "a.txt", text.replace("\n", "\r\n"), encoding)) == text
+            assert read_text(saved(tmp_path / "a.txt", text.replace("\n", "\r\n"), encoding)) == text
 
 
 @pytest.mark.parametrize(
     "text",
-    ["", "é", "🔥", "मुझे पानी", "+AGE- ~{x~}", "+/v8-", "\x1b[32mgreen\x1b(B\x1b[m", "\x1b[1mcafé", "a\x1a",
-     '<meta charset="koi8-r"> é', "# coding: latin-1\né", "ID3 tags, café", "BMW café", "%PDF- é", "GIF89a é"],
+    ["", "é", "🔥", "मुझे पानी", "+AGE- ~{x~}", "+/v8-", "\x1b[1mcafé",
+     '<meta charset="koi8-r"> é', "# coding: latin-1\né", "ID3 tags, café", "BMW café"],
 )  # fmt: skip
 def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
-    assert read_text(saved(tmp_path, "a.txt", text)) == text
+    assert read_text(saved(tmp_path / "a.txt", text)) == text
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_one_accent_at_the_end_of_a_long_file_counts(tmp_path, encoding):
     text = "I take the mug from the shelf and fill it with water\n" * 10_000 + "I sit in the café\n"
-    assert read_text(saved(tmp_path, "a.txt", text, encoding)) == text
+    assert read_text(saved(tmp_path / "a.txt", text, encoding)) == text
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes among its files")
@@ -66,11 +62,18 @@ def test_an_endless_pipe_is_refused_at_the_limit(tmp_path):
         read_text(tmp_path / "pipe", 1 << 20)
 
 
+@pytest.mark.parametrize("content", [b"%PDF-1.7 a", b"PK\3\4\0\0a", rb"{\rtf1 a}", b"\x1b[32mgreen\x1b[m"])
+def test_what_is_not_plain_text_is_refused(tmp_path, content):
+    (tmp_path / "a.txt").write_bytes(content)
+    with pytest.raises(TimespotError, match=r"a\.txt is damaged, or is not plain text"):
+        read_text(tmp_path / "a.txt")
+
+
 def test_a_recipe_may_be_utf16_but_a_stored_file_may_not(tmp_path):
-    recipe = saved(tmp_path, "r.toml", 'extends = "vslnet"\r\n[train]\r\nepochs = 3 # é\r\n', "utf-16")
+    recipe = saved(tmp_path / "r.toml", 'extends = "vslnet"\r\n[train]\r\nepochs = 3 # é\r\n', "utf-16")
     assert load_recipe(recipe).train.epochs == 3
     with pytest.raises(TimespotError, match=r"library\.json is damaged"):
-        read_json(saved(tmp_path, "library.json", '{"a": "é"}', "cp1252"))
+        read_json(saved(tmp_path / "library.json", '{"a": "é"}', "cp1252"))
     (tmp_path / "cut.txt").write_bytes(codecs.BOM_UTF8 + "café".encode()[:-1])
     with pytest.raises(TimespotError, match=r"cut\.txt is damaged"):
         read_text(tmp_path / "cut.txt")
