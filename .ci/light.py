@@ -1,6 +1,6 @@
 """Installs the wheel with no extras, in a new environment outside the checkout, and does the main job there.
 
-It starts from an empty timespot cache, with the default models and the demo's samples. Only downloads are shared.
+It starts from empty caches, so it downloads the default models (1.9 GB) and the demo's samples.
 """
 
 import csv
@@ -19,6 +19,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 HEAVY = {"torch", "transformers", "accelerate", "tensorboard"}
 MOST_BYTES = 800e6
+NOTES = "the suit,a van,the helmet,a taxi,a bus,the railing,a car,a shadow,the Raleigh".split(",")
+"""One for each second of the sample."""
 SCRIPTS = Path("environment", "Scripts" if sys.platform == "win32" else "bin")
 
 
@@ -49,7 +51,7 @@ def search(sentence: str, *options: str) -> tuple[str, float]:
     return Path(best["video"]).name, (best["start"] + best["end"]) / 2
 
 
-def main_job() -> None:
+def index_and_search() -> None:
     run("python", ROOT / "examples" / "demo.py")  # it leaves its samples in demo/
     run("timespot", "index", "demo/bikes.mp4", "demo/call.wav", "--precision", "int8")
     name, middle = found = search("a bicycle parked against a wall")
@@ -58,18 +60,36 @@ def main_job() -> None:
     expect("find speech", name == "call.wav" and 12 < middle < 22, found)
     steps = json.loads(run("timespot", "steps", "demo/bikes.mp4", "demo/steps.txt", "--json"))["steps"]
     expect("place steps", steps[0]["start"] < 3 and steps[-1]["end"] > 7, steps)
+
+
+def learn() -> None:
     run("timespot", "notes", "add", "bikes", "3-4.5", "the Gazelle")
-    name, middle = found = search("where is the Gazelle?", "--top", "1", "--export", "found.csv")
+    name, middle = found = search("where is the Gazelle?")
     expect("find a note", name == "bikes.mp4" and 3 < middle < 4.5, found)
+    notes = [f"bikes,{start},{start + 1},{text}" for start, text in enumerate(NOTES)]
+    Path("notes.csv").write_text("\n".join(["video,start,end,text", *notes]))
+    run("timespot", "teach", "notes.csv", "--out", "taught")
+    name, middle = found = search("the Raleigh", "--model", "taught")
+    expect("teach", name == "bikes.mp4" and middle > 7, found)
+
+
+def export() -> None:
+    search("where is the Gazelle?", "--top", "1", "--export", "found.csv")
     rows = list(csv.reader(Path("found.csv").read_text("utf-8").splitlines()))
     expect("export a table", len(rows) == 2 and "bikes.mp4" in str(rows[1]), rows)
     search("where is the Gazelle?", "--top", "1", "--export", "found.mp4")
     reel = json.loads(run("timespot", "probe", "found.mp4", "--json"))
     expect("export a reel", 1 < reel["duration"] < 10, reel)
+
+
+def serve() -> None:
     page, moments = served("a bicycle parked against a wall")
     expect("serve", "<title>" in page and Path(moments[0]["video"]).name == "bikes.mp4", moments)
-    (Path("demo") / "spans.jsonl").write_text('{"video": "bikes", "text": "a bicycle", "start": 1, "end": 2}')
-    train = [SCRIPTS.resolve() / "timespot", "train", "spotter", "demo/spans.jsonl", "--features=demo", "--out=model"]
+
+
+def ask_for_training() -> None:
+    Path("spans.jsonl").write_text('{"video": "bikes", "text": "a bicycle", "start": 1, "end": 2}')
+    train = [SCRIPTS.resolve() / "timespot", "train", "spotter", "spans.jsonl", "--features=demo", "--out=model"]
     refusal = subprocess.run(train, capture_output=True, encoding="utf-8").stderr
     expect("name the extra that training needs", "timespot[train] @ file:" in refusal, refusal)
 
@@ -97,10 +117,10 @@ def is_listening(port: int) -> bool:
 
 
 def use_own_folders() -> None:
-    """For the cache, only Linux has a variable."""
+    """Only Linux has a variable for timespot's cache of converted models."""
     for name in [name for name in os.environ if name.startswith(("PYTHON", "TIMESPOT_")) or name in ("VIDEO", "QUERY")]:
         del os.environ[name]
-    os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
+    os.environ["HF_HUB_CACHE"] = os.fspath(Path("hub").resolve())
     os.environ["TIMESPOT_LIBRARY"] = os.fspath(Path("library").resolve())
     os.environ["XDG_CACHE_HOME"] = os.environ["XDG_DATA_HOME"] = os.fspath(Path("home").resolve())
 
@@ -110,5 +130,6 @@ if __name__ == "__main__":
         os.environ.pop("PYTHONPATH", None)
         install()
         use_own_folders()
-        main_job()
-    print("The light install indexes, searches, places steps, learns from a note, exports and serves.")
+        for job in (index_and_search, learn, export, serve, ask_for_training):
+            job()
+    print("The light install indexes, searches, places steps, learns from notes, exports and serves.")

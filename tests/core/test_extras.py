@@ -3,13 +3,15 @@
 import json
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 
 from timespot.core.errors import TimespotError, require
 
 PIP, UV = [sys.executable, "-m", "pip", "install"], ["uv", "pip", "install", "--python", sys.executable]
-FOLDER = {"url": "file:///my%20code/timespot", "dir_info": {}}
+HERE = Path(__file__).parent.as_uri()
+FOLDER = {"url": HERE, "dir_info": {}}
 EDITABLE = FOLDER | {"dir_info": {"editable": True}}
 GIT = {"url": "https://example.org/t.git", "vcs_info": {"vcs": "git", "commit_id": "0a", "requested_revision": "v1"}}
 RECEIPT = '[tool]\nrequirements = [{ name = "timespot", extras = ["mcp"], git = "https://example.org/t.git" }]'
@@ -37,8 +39,8 @@ def remedy(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("source", "installer", "expected"),
     [
-        (FOLDER, "pip", [*PIP, "timespot[train] @ file:///my%20code/timespot"]),
-        (EDITABLE, "pip", [*PIP, "--editable", "file:///my%20code/timespot[train]"]),
+        (FOLDER, "pip", [*PIP, f"timespot[train] @ {HERE}"]),
+        (EDITABLE, "pip", [*PIP, "--editable", f"{HERE}[train]"]),
         (GIT, "pip", [*PIP, "timespot[train] @ git+https://example.org/t.git@v1"]),
         (GIT, "uv", [*UV, "timespot[train] @ git+https://example.org/t.git@v1"]),
         (GIT, "uv tool", ["uv", "tool", "install", "timespot[mcp,train] @ git+https://example.org/t.git@v1"]),
@@ -48,5 +50,6 @@ def test_it_names_the_source(remedy, source, installer, expected):
     assert shlex.split(remedy(source, installer)) == expected
 
 
-def test_without_a_record_it_does_not_send_the_name_to_an_index(remedy):
-    assert remedy(None, "pip") == 'pip install ".[train]" (in the timespot checkout)'
+@pytest.mark.parametrize("source", [None, {"url": "file:///deleted/timespot-1-py3-none-any.whl", "archive_info": {}}])
+def test_without_a_source_it_does_not_send_the_name_to_an_index(remedy, source):
+    assert remedy(source, "pip").replace("'", "").endswith("-m pip install .[train] (in a clone of timespot)")

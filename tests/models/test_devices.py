@@ -27,6 +27,7 @@ def machine(monkeypatch, tmp_path):
         monkeypatch.delenv("TIMESPOT_DEVICE")
         monkeypatch.setattr(devices, "version", lambda package: build)
         monkeypatch.setattr(devices, "sys", SimpleNamespace(platform=platform))
+        monkeypatch.setattr(devices, "platform", SimpleNamespace(machine=lambda: "arm64"))
         monkeypatch.setattr(devices, "ctypes", SimpleNamespace(CDLL=load_driver))
         monkeypatch.setattr(devices, "platformdirs", SimpleNamespace(user_data_path=tmp_path.joinpath))
         monkeypatch.setattr(torch.cuda, "is_available", lambda: platform != "darwin")

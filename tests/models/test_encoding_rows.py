@@ -36,7 +36,7 @@ def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
     assert seen == [0, 4, 6, 7]
 
 
-@pytest.mark.parametrize(("decoded", "failure"), [(0, NotImplementedError), (11, TimespotError)])
+@pytest.mark.parametrize(("decoded", "failure"), [(0, NotImplementedError()), (11, TimespotError("Stopped."))])
 def test_the_cpu_goes_on_where_the_gpus_decoder_fails(footage, vision, monkeypatch, decoded, failure):
     clip = inspect(footage / "day one.mp4")
     expected, original, asked = np.concatenate([*video.encode_rows(clip, vision, range(32))]), video.pictures, []

@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import os
+import platform
 import sys
 import threading
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -50,7 +51,7 @@ def _may_have_gpu() -> bool:
 
 def _gpu_maker() -> str | None:
     if sys.platform == "darwin":
-        return "Apple"
+        return "Apple" if platform.machine() == "arm64" else None
     with suppress(OSError):
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
         return "NVIDIA"
@@ -66,8 +67,9 @@ def mention_idle_gpu() -> None:
         told.parent.mkdir(parents=True, exist_ok=True)
         told.touch(exist_ok=False)
         log.warning(
-            "This machine's %s GPU could decode and encode pictures, which are most of indexing, in place of the "
-            "processor. That needs PyTorch. This is said once. To install it, %srun: %s",
+            "This machine's %s GPU is not used. With the extra train, which brings PyTorch, it would take over "
+            "decoding and encoding pictures, which is most of the time that indexing takes. You are told this once. "
+            "To add the extra, %srun: %s",
             maker,
             "first install a CUDA build of PyTorch, and then " if sys.platform == "win32" else "",
             install_command("train"),

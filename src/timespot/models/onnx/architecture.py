@@ -42,7 +42,7 @@ def architecture(spec: EncoderSpec, half: Half) -> Architecture:
     if activation not in ACTIVATIONS:
         raise TimespotError(f"{spec.name} has the activation {activation}, and not one of {', '.join(ACTIVATIONS)}.")
     causal = half == "text" and not siglip
-    end_token = settings.get("eos_token_id", _LEGACY_END_TOKEN if spec.family == "xclip" else 49407)
+    end_token = _LEGACY_END_TOKEN if spec.family == "xclip" else settings.get("eos_token_id", 49407)
     return Architecture(
         prefix=f"{half}_model",
         layers=settings.get("num_hidden_layers", 12),
