@@ -10,6 +10,7 @@ from hypothesis import settings
 
 import timespot
 from support import systems
+from support.cameras import camera
 from support.palette import write_encoder
 from support.steps import write_steps
 from support.videos import scenes_video
@@ -60,6 +61,12 @@ def footage(tmp_path_factory):
     scenes_video(folder / "day one.mp4", [("grey", 6), ("red", 5), ("grey", 9), ("blue", 8), ("grey", 4)])
     scenes_video(folder / "später" / "two.mp4", [("green", 4), ("grey", 8), ("green", 12), ("grey", 6), ("green", 5)])
     return folder
+
+
+@pytest.fixture(scope="session")
+def plain(tmp_path_factory):
+    """Read-only: four seconds of numbered frames, at 25 a second."""
+    return camera(tmp_path_factory.mktemp("plain") / "plain.mp4")
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import timespot
 from support import systems
 from support.videos import scenes_video
 from timespot import Library, TimespotError
-from timespot.media.discovery import drives
+from timespot.media.discovery import identity
 from timespot.store.folder import LibraryFolder
 from timespot.web.server import create_app
 
@@ -332,7 +332,7 @@ def test_forgetting_a_file_leaves_the_video_that_was_there_before(swapped):
 
 
 def test_a_card_that_is_unplugged_outlives_a_forgotten_copy(tmp_path, empty, monkeypatch):
-    monkeypatch.setattr(drives, "_MOUNT_POINT", re.compile(re.escape(tmp_path.as_posix()) + "/Volumes/[^/]+"))
+    monkeypatch.setattr(identity, "_MOUNT_POINT", re.compile(re.escape(tmp_path.as_posix()) + "/Volumes/[^/]+"))
     empty.index(card := clip(tmp_path / "Volumes" / "card" / "a.mp4", "red"))
     empty.index((tmp_path / "Volumes" / "card").rename(tmp_path / "copy"))
     empty.forget(tmp_path / "copy")

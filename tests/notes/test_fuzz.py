@@ -21,7 +21,7 @@ from timespot import TimespotError
 from timespot.cli.research import parse_override
 from timespot.core.clock import format_time, parse_time, parse_times
 from timespot.media.discovery.identity import Stamp, fingerprint
-from timespot.media.metadata.date_text import parse_date, parse_offset
+from timespot.media.metadata.dates import parse_offset, parse_time_tag
 from timespot.notes.attach import placed_notes
 from timespot.notes.step_lists import as_steps
 from timespot.notes.subtitles import as_speech, read_cues
@@ -187,7 +187,7 @@ def test_dates(text, is_both):
     pieces(["2026", "0000", "9999", "03", "01", "24", "60", "UTC", "+14", "Sun Mar  1 10:20:30 ", *"T:-+Z. "], most=12)
 )
 def test_dates_in_tags(text):
-    assert (found := parse_date(text)) is None or isinstance(found.time, datetime)
+    assert (found := parse_time_tag(text)) is None or found.year > 1970
     assert (zone := parse_offset(text)) is None or abs(zone.utcoffset(None).total_seconds()) < 15 * 3600
 
 

@@ -110,6 +110,6 @@ def test_coarse_videos_go_through_the_vector_index_and_take_examples(tmp_path, v
     ],
 )
 def test_the_quick_pass_waits_for_a_keyframe_but_not_for_long(tmp_path, monkeypatch, gop, costly, expected):
-    monkeypatch.setattr(keyframes, "SPACING", keyframes.Spacing(costly=costly))
+    monkeypatch.setattr(keyframes, "_COSTLY", costly)
     video = inspect(restless_video(tmp_path / "a.mp4", [("red", 40)], gop))
     assert keyframes.quick_rows(video, 1.0) == list(expected)

@@ -29,7 +29,7 @@ def write_video(
         defaults = {"crf": "12", "preset": "veryfast"} if codec == "libx264" else {}
         stream = out.add_stream(codec, rate=fps, options=defaults | (options or {}))
         stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuv420p"
+        stream.pix_fmt, stream.thread_count = "yuv420p", 1
         base = stream.codec_context.time_base = Fraction(1, 1000) if times else 1 / Fraction(fps)
         audio = out.add_stream(sound_codec, rate=RATE, layout="mono") if sound is not None else None
         if tweak:

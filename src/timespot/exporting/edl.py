@@ -83,8 +83,8 @@ def _mode(base: Timebase) -> str:
 
 def _channels(media: Media) -> str:
     if media.video.only_sound:
-        return "A" if media.sound.channels == 1 else "AA"
-    return {0: "V", 1: "B"}.get(media.sound.channels, "AA/V")
+        return "A" if media.channels == 1 else "AA"
+    return {0: "V", 1: "B"}.get(media.channels, "AA/V")
 
 
 def _warn_of_limits(sequence: EditSequence, events: int) -> None:

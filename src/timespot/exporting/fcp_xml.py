@@ -25,7 +25,7 @@ def as_fcp_xml(sequence: EditSequence) -> str:
     base, files, start = sequence.base, {media: n for n, media in enumerate(sequence.media, start=1)}, 0
     tracks = defaultdict[int, list[Tree]](list)  # 0 is the picture, and the others are channels of sound
     for clip in sequence.clips:
-        used = range(int(clip.media.video.only_sound), min(clip.media.sound.channels, MAX_CHANNELS) + 1)
+        used = range(int(clip.media.video.only_sound), min(clip.media.channels, MAX_CHANNELS) + 1)
         links = [_link(track, len(tracks[track]) + 1) for track in used]
         for track, link in zip(used, links, strict=True):
             item = {"@id": link["linkclipref"], **_item(clip, track, base, start, files[clip.media])}
@@ -69,7 +69,8 @@ def _item(clip: Clip, track: int, base: Timebase, start: int, file_number: int) 
 
 
 def _file(media: Media) -> Tree:
-    video, base, (channels, rate) = media.video, media.base, media.sound
+    video, base = media.video, media.base
+    sound = _sound(video.sound.tracks[0].rate) | {"channelcount": media.channels} if media.channels else []
     picture = [] if video.only_sound else _picture((video.width, video.height), base)
     return {
         "name": media.name,
@@ -77,7 +78,7 @@ def _file(media: Media) -> Tree:
         "rate": _rate(base),
         "duration": media.length(base.rate),
         "timecode": _timecode(base, media.start),
-        "media": {"video": picture, "audio": _sound(rate) | {"channelcount": channels} if channels else []},
+        "media": {"video": picture, "audio": sound},
     }
 
 

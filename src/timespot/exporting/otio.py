@@ -12,8 +12,8 @@ def as_otio(sequence: EditSequence) -> str:
     otio = require("opentimelineio", "editors")  # it has no wheel for some versions of Python
     picture = [_item(otio, clip, is_gap=clip.media.video.only_sound) for clip in sequence.clips]
     tracks = [otio.schema.Track("Moments", picture, kind="Video")]
-    if any(media.sound.channels for media in sequence.media):
-        sound = [_item(otio, clip, is_gap=not clip.media.sound.channels) for clip in sequence.clips]
+    if any(media.channels for media in sequence.media):
+        sound = [_item(otio, clip, is_gap=not clip.media.channels) for clip in sequence.clips]
         tracks.append(otio.schema.Track("Sound 1", sound, kind="Audio"))
     start = otio.opentime.RationalTime(0, float(sequence.base.rate))
     return otio.schema.Timeline(sequence.title, tracks, start).to_json_string()

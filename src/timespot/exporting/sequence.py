@@ -14,7 +14,6 @@ from urllib.parse import quote
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Span
 from timespot.exporting.selections import UNFIT, Opener, Selection, one_line, timed
-from timespot.media.audio.sound import SoundFormat, sound_format
 from timespot.media.decode.probe import Video, log_warnings
 from timespot.media.metadata.timecode import NTSC, Timebase, timecode_of
 
@@ -35,12 +34,15 @@ class Media:
     video: Video
     base: Timebase
     start: int
-    sound: SoundFormat
 
     @property
     def name(self) -> str:
         """Its spaces stay as they are, since editors relink by name."""
         return re.sub(UNFIT, " ", self.video.path.name)
+
+    @property
+    def channels(self) -> int:
+        return self.video.sound.channels
 
     def length(self, rate: Fraction) -> int:
         return max(1, math.ceil((self.video.duration - TIME_TOLERANCE) * rate))
@@ -98,7 +100,7 @@ def as_sequence(selections: Sequence[Selection], title: str, opener: Opener) -> 
     base = _sequence_base(max(bases, key=bases.__getitem__, default=SOUND_ONLY_BASE))
     size = max(sizes, key=sizes.__getitem__, default=SOUND_ONLY_SIZE)
     timecodes |= {video: timecode_of(video, base) for video in videos if video.only_sound}
-    media = {video: Media(video, code.base, code.start or 0, sound_format(video)) for video, code in timecodes.items()}
+    media = {video: Media(video, code.base, code.start or 0) for video, code in timecodes.items()}
     clips = [Clip(selection, span, media[video]) for selection, span, video in playable]
     return EditSequence(one_line(title) or "timespot", clips, base, size)
 

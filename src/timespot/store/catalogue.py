@@ -15,8 +15,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from timespot.core.report import BadVideo
-from timespot.media.discovery.drives import is_on_absent_drive
-from timespot.media.discovery.identity import Stamp, fingerprint
+from timespot.media.discovery.identity import Stamp, fingerprint, is_on_absent_drive
 from timespot.media.discovery.walk import recording_order
 from timespot.store.database import Database
 from timespot.store.migration import adapt_catalogue

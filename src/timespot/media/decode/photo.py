@@ -30,25 +30,17 @@ def read_photo(path: Path) -> Image.Image:
         raise NotAPhoto(f"{path} is over {MAX_BYTES >> 20} MiB, the limit for a picture. Save a smaller copy.")
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as stored:
-            _check_pixels(path, stored)
+            if stored.width * stored.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
             stored.draft(None, (_ENOUGH, _ENOUGH))
             photo = ImageOps.exif_transpose(stored)
     except UnidentifiedImageError as error:
         raise NotAPhoto(f"{path} is not a picture that can be read. Use one of: {', '.join(_FORMATS)}.") from error
     except Image.DecompressionBombError as error:
-        raise _too_many_pixels(path) from error
+        raise TimespotError(f"{path} has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy.") from error
     except (OSError, ValueError, EOFError, SyntaxError, RuntimeError) as error:  # as each decoder fails
         raise TimespotError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
     if photo.mode.startswith("I"):  # sixteen bits of grey, which `convert` would clip
         photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
     photo.thumbnail((2 * _ENOUGH, 2 * _ENOUGH))
     return Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA")).convert("RGB")
-
-
-def _check_pixels(path: Path, unread: Image.Image) -> None:
-    if unread.width * unread.height > MAX_PIXELS:
-        raise _too_many_pixels(path)
-
-
-def _too_many_pixels(path: Path) -> TimespotError:
-    return TimespotError(f"{path} has over {MAX_PIXELS // 10**6} million pixels. Save a smaller copy.")

@@ -15,17 +15,25 @@ _BT709, _UNSPECIFIED, _BT2020, _BT2020_CONSTANT_LUMINANCE = 1, 2, 9, 10  # code 
 _KNOWN_MATRICES = frozenset({1, 4, 5, 6, 7, 9})  # those that swscale converts from
 _TICK = Fraction(1, 1000)
 
+Size = tuple[int, int]
+"""Width and height."""
 
-def fit(video: Video, longest: int) -> tuple[int, int]:
-    """The displayed size, shrunk until neither side exceeds `longest`, in even numbers as H.264 needs."""
+
+def even(width: float, height: float) -> Size:
+    """A size that H.264 can hold."""
+    return max(2, round(width) // 2 * 2), max(2, round(height) // 2 * 2)
+
+
+def fit(video: Video, longest: int) -> Size:
+    """The displayed size, shrunk until neither side exceeds `longest`, in even numbers."""
     scale = min(1.0, longest / max(video.width, video.height))
-    return max(2, round(video.width * scale) // 2 * 2), max(2, round(video.height * scale) // 2 * 2)
+    return even(video.width * scale, video.height * scale)
 
 
 def render(
-    frame: av.VideoFrame, video: Video, size: tuple[int, int], pixel_format: str = "rgb24", method: str = "bicubic"
+    frame: av.VideoFrame, video: Video, size: Size, method: str = "bicubic", *, canvas: Size | None = None
 ) -> av.VideoFrame:
-    """The frame at the displayed `size` (width, height). YUV comes out as limited-range BT.709."""
+    """The frame at the displayed `size` in RGB; or, for an encoder, in limited-range BT.709 on a black `canvas`."""
     width, height = size[::-1] if video.transposed else size
     hdr = (frame.color_trc, frame.color_primaries != _BT709) if frame.color_trc in (PQ, HLG) else None
     frame.colorspace = _matrix(frame)
@@ -34,14 +42,13 @@ def render(
     filters.append(f"scale={width}:{height}:flags={method}+accurate_rnd+full_chroma_int")
     if hdr:  # after scaling, where there are fewer pixels to map; haldclut needs packed RGB, and rising times
         filters += ["format=rgb48le", "setpts=N", "haldclut=clut=first", "scale=sws_dither=none"]
-    if pixel_format != "rgb24":
-        filters.append("scale=out_color_matrix=bt709:out_range=tv")
-    filters += [f"format={pixel_format}", *["transpose=cclock_flip"] * video.transposed, *video.flips, "setsar=1"]
+    filters += ["scale=out_color_matrix=bt709:out_range=tv", "format=yuv420p"] if canvas else ["format=rgb24"]
+    filters += [*["transpose=cclock_flip"] * video.transposed, *video.flips, "setsar=1"]
+    if canvas:
+        filters.append(f"pad={canvas[0]}:{canvas[1]}:-1:-1")
     graph, inlet = _graph(threading.get_ident(), _layout(frame), tuple(filters), hdr)
     inlet.push(frame)
-    rendered = graph.vpull()
-    rendered.time_base = _TICK
-    return rendered
+    return graph.vpull()
 
 
 def _matrix(frame: av.VideoFrame) -> int:
@@ -69,16 +76,12 @@ def _graph(
     nodes = [graph.add(name, options or None) for name, _, options in (text.partition("=") for text in filters)]
     graph.link_nodes(inlet, *nodes, graph.add("buffersink"))
     if hdr:
-        _add_table(graph, nodes[filters.index("haldclut=clut=first")], hdr)
+        table = av.VideoFrame.from_ndarray(hald_table(*hdr), "rgb48le")
+        table.pts, table.time_base = 0, _TICK
+        table_inlet = graph.add("buffer", _layout(table))
+        table_inlet.link_to(nodes[filters.index("haldclut=clut=first")], 0, 1)
     graph.configure()
+    if hdr:
+        table_inlet.push(table)
+        table_inlet.push(None)
     return graph, inlet
-
-
-def _add_table(graph: av.filter.Graph, lookup: FilterContext, hdr: tuple[int, bool]) -> None:
-    table = av.VideoFrame.from_ndarray(hald_table(*hdr), "rgb48le")
-    table.pts, table.time_base = 0, _TICK
-    inlet = graph.add("buffer", _layout(table))
-    inlet.link_to(lookup, 0, 1)
-    graph.configure()
-    inlet.push(table)
-    inlet.push(None)

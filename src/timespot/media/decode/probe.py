@@ -1,21 +1,35 @@
-"""What a player would show of a file, measured from its frames and not taken from its header."""
+"""What a player would show of a file, measured from its frames and not taken from its header; and what is amiss."""
 
 import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import av
 import numpy as np
 
 from timespot.core.arguments import naming_wrong_types
+from timespot.core.clock import format_time
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.core.recorded import Recorded
-from timespot.media.audio.choice import Sound, choose_sound
-from timespot.media.decode import flaws
+from timespot.media.audio.choice import choose_sound
+from timespot.media.decode.formats import BARE, MATROSKA, MP4, is_torn, torn_fragment
 from timespot.media.decode.segments import measure
-from timespot.media.decode.source import MP4, OnlySound, Segment, Source, open_container, open_video, read_packets
-from timespot.media.decode.video import Video, VideoInfo
+from timespot.media.decode.source import (
+    OnlySound,
+    Segment,
+    Source,
+    moving_streams,
+    open_container,
+    open_video,
+    read_packets,
+)
+from timespot.media.decode.video import Video
 from timespot.media.metadata.recording_time import recording_time
 from timespot.media.metadata.tags import TaggedFile, read_tags
 
@@ -23,8 +37,31 @@ log = logging.getLogger(__name__)
 
 MAX_DURATION = 7 * 24 * 3600
 
+_SHORTFALL = 2.0  # seconds by which a whole file may fall short of its header's length
+_LOOK_AHEAD = 3000  # packets among which a stream must have two pictures, to be more than a thumbnail
+_JOINS_LISTED = 5
 _BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), (MP4, "flac", "wav")
-_EXACT_SOUND_FILES = MP4, "flac", "matroska,webm"  # other formats' lengths may be guessed from the bit rate
+_EXACT_SOUND_FILES = MP4, MATROSKA, "flac"  # other formats' lengths may be guessed from the bit rate
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    """A video as displayed.
+
+    Attributes:
+        duration: Seconds from the first visible frame to the end of the last.
+        recorded: When the first frame was recorded, in ISO 8601 with an offset, if the file or its name says.
+        recorded_from: What said so: "phone", "camera", "container" or "name".
+        timecode: That of the first frame, such as "19:26:48:04", if the file has one.
+    """
+
+    duration: float
+    width: int
+    height: int
+    has_audio: bool
+    recorded: str | None = None
+    recorded_from: str | None = None
+    timecode: str | None = None
 
 
 @naming_wrong_types
@@ -35,20 +72,9 @@ def probe(video: PathLike) -> VideoInfo:
     """
     found = inspect(Path(video))
     log_warnings(found)
-    recorded = recorded_at(found)
-    return VideoInfo(
-        round(found.duration, 3),
-        found.width,
-        found.height,
-        found.has_audio,
-        recorded=recorded.at(0) if recorded else None,
-        recorded_from=recorded.source if recorded else None,
-        timecode=found.tags.get("timecode"),
-    )
-
-
-def recorded_at(video: Video) -> Recorded | None:
-    return recording_time(TaggedFile(video.path.resolve(), video.duration, video.tags), tagged_file)
+    time, source = (recorded.at(0), recorded.source) if (recorded := recorded_at(found)) else (None, None)
+    duration, timecode = round(found.duration, 3), found.tags.get("timecode")
+    return VideoInfo(duration, found.width, found.height, found.has_audio, time, source, timecode)
 
 
 def log_warnings(video: Video) -> None:
@@ -56,61 +82,56 @@ def log_warnings(video: Video) -> None:
         log.warning("%s", warning)
 
 
+def recorded_at(video: Video) -> Recorded | None:
+    return recording_time(TaggedFile(video.path.resolve(), video.duration, video.tags), tagged_file)
+
+
 def tagged_file(path: Path) -> TaggedFile | None:
     """None if there is no readable video there. A file is opened only once while it stays the same."""
-    try:
-        status = path.stat()
-        return _tagged_file(path, status.st_size, status.st_mtime_ns)
-    except OSError:
-        return None
+    with suppress(OSError):
+        return _tagged_file(path, path.stat().st_size, path.stat().st_mtime_ns)
+    return None
 
 
 @lru_cache(maxsize=1024)
 def _tagged_file(path: Path, size: int, modified: int) -> TaggedFile | None:
-    try:
+    with suppress(TimespotError):
         video = inspect(path)
-    except TimespotError:
-        return None
-    return TaggedFile(path, video.duration, video.tags)
+        return TaggedFile(path, video.duration, video.tags)
+    return None
 
 
 def inspect(path: Path) -> Video:
     try:
-        measured = measure(path)
+        segments, first, ending = measure(path)
     except OSError as error:
         raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
-    segments, first = measured.segments, measured.first_frame
-    _check_duration(path, segments[-1].end)
-    sound, (transposed, flips) = choose_sound(path, segments), _orientation(first)
+    duration, sound = _checked(path, segments[-1].end), choose_sound(path, segments)
+    transposed, flips = _orientation(first)
     with open_video(path, segments[0]) as source:
         size = round(first.width * (source.stream.sample_aspect_ratio or 1)), first.height
-        cut_off = flaws.of_cut_off(source, measured)
-        return Video(
-            segments[-1].end,
-            *(size[::-1] if transposed else size),
-            has_audio=sound.stream_count > 0,
-            path=path,
-            segments=segments,
-            tracks=sound.tracks,
-            frame_rate=source.frame_rate,
-            transposed=transposed,
-            flips=flips,
-            plays_in_browser=len(segments) == 1 and _plays_in_browser(source, first, sound),
-            cut_off=bool(cut_off),
-            tags=read_tags(source.container),
-            warnings=(*cut_off, *flaws.of_clock(source, measured), *flaws.of_other_pictures(source), *sound.warnings),
+        width, height = size[::-1] if transposed else size
+        claimed = _claimed_duration(source, ending.clock) if len(segments) == 1 else 0.0
+        is_broken = ending.is_mid_packet or is_torn(path, source.format, segments[-1].offset)
+        rest_is_unread = segments[-1].stop not in (0, torn_fragment(path))
+        cut_off = () if rest_is_unread else _of_cut_off(path, duration, claimed, is_broken)
+        warnings = *cut_off, *_of_clock(source, segments, rest_is_unread), *_of_other_pictures(source), *sound.warnings
+        plays_in_browser = (
+            (source.format, len(segments), len(source.container.streams.video)) == (MP4, 1, 1)
+            and abs(source.segment.origin) < 0.1
+            and source.stream.codec_context.name == "h264"
+            and first.format.name in ("yuv420p", "yuvj420p")
+            and (not sound.stream_count or sound.sole_codec in ("aac", "mp3float"))
         )
+        picture = width, height, source.frame_rate, transposed, flips
+        tags = read_tags(source.container)
+    return Video(path, duration, segments, sound, tags, warnings, bool(cut_off), plays_in_browser, *picture)
 
 
 def inspect_any(path: Path) -> Video:
     """A file of sound alone is given as a video with no width or height."""
-    try:
+    with suppress(OnlySound):
         return inspect(path)
-    except OnlySound:
-        return _inspect_sound(path)
-
-
-def _inspect_sound(path: Path) -> Video:
     with open_container(path) as container:
         streams, kind = [each for each in container.streams.audio if each.codec_context], container.format.name
         packets = (each for each in read_packets(container, streams) if each is not None and each.pts is not None)
@@ -118,33 +139,20 @@ def _inspect_sound(path: Path) -> Video:
         origin = min((float((each.start_time or 0) * (each.time_base or 0)) for each in streams), default=0.0)
         claimed = (container.duration or 0) / av.time_base if kind in _EXACT_SOUND_FILES else 0.0
         tags = read_tags(container)
-    duration = 0.0 if end is None else end - origin
-    segments = (Segment(origin=origin, end=duration),)
+    segments = (Segment(origin=origin, end=0.0 if end is None else end - origin),)
     sound = choose_sound(path, segments)
     if end is None or not sound.tracks:
         raise TimespotError(sound.warnings[0] if sound.warnings else f"{path} has no sound that can be decoded.")
-    _check_duration(path, duration)
-    cut_off = claimed > end + flaws.SHORTFALL or flaws.is_structure_torn(path, kind)
-    return Video(
-        duration,
-        width=0,
-        height=0,
-        has_audio=True,
-        path=path,
-        segments=segments,
-        tracks=sound.tracks,
-        plays_in_browser=sound.stream_count == 1
-        and sound.tracks[0].codec in _BROWSER_SOUND
-        and kind in _BROWSER_SOUND_FILES,
-        cut_off=cut_off,
-        tags=tags,
-        warnings=(*[flaws.cut_off_warning(path, duration, claimed)] * cut_off, *sound.warnings),
-    )
+    duration = _checked(path, end - origin)
+    cut_off = _of_cut_off(path, duration, claimed - origin, is_torn(path, kind))
+    plays_in_browser = sound.sole_codec in _BROWSER_SOUND and kind in _BROWSER_SOUND_FILES
+    return Video(path, duration, segments, sound, tags, cut_off + sound.warnings, bool(cut_off), plays_in_browser)
 
 
-def _check_duration(path: Path, duration: float) -> None:
+def _checked(path: Path, duration: float) -> float:
     if not 0 < duration <= MAX_DURATION:
         raise TimespotError(f"{path} lasts {duration / 3600:.0f} hours; the limit is a week. Its times may be damaged.")
+    return duration
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[str, ...]]:
@@ -158,14 +166,42 @@ def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[str, ...]]:
     return transposed, ("hflip",) * (across < 0) + ("vflip",) * (down < 0)
 
 
-def _plays_in_browser(source: Source, frame: av.VideoFrame, sound: Sound) -> bool:
-    """A browser plays only one track of sound, which may not be the one with the voice."""
-    return (
-        source.format == MP4
-        and abs(source.segment.origin) < 0.1
-        and len(source.container.streams.video) == 1
-        and source.stream.codec_context.name == "h264"
-        and frame.format.name in ("yuv420p", "yuvj420p")
-        and [track.codec for track in sound.tracks] in ([], ["aac"], ["mp3float"])
-        and len(sound.tracks) == sound.stream_count
-    )
+def _claimed_duration(source: Source, clock_at_end: float) -> float:
+    """The header's length of the picture, or 0. That of the whole file takes in sound and subtitles that outlast it."""
+    stream, container = source.stream, source.container
+    if source.format == "avi":  # FFmpeg shortens its duration to fit the file, but not its count of frames
+        return stream.frames * source.tick
+    whole = 0.0 if container.streams.subtitles else (container.duration or 0) / av.time_base
+    return (stream.duration or 0) * source.tick or (whole if whole > clock_at_end + _SHORTFALL else 0.0)
+
+
+def _of_cut_off(path: Path, duration: float, claimed: float, is_broken: bool) -> tuple[str, ...]:
+    if claimed > duration + _SHORTFALL:
+        return (f"{path} is cut off: only the first {duration:.0f} of its {claimed:.0f} s are there.",)
+    return (f"{path} is cut off: it breaks off after {duration:.1f} s.",) if is_broken else ()
+
+
+def _of_clock(source: Source, segments: tuple[Segment, ...], rest_is_unread: bool) -> Iterator[str]:
+    if joins := [format_time(segment.start) for segment in segments[1:]]:
+        places = ", ".join(joins[:_JOINS_LISTED]) + " and later" * (len(joins) > _JOINS_LISTED)
+        yield (
+            f"{source.path} holds {len(segments)} recordings: its clock restarts or jumps at {places}. "
+            "They are read end to end; a player or an editor may show other times."
+        )
+    if rest_is_unread:
+        yield (
+            f"{source.path} has a clock that restarts at {format_time(segments[-1].end)}, and what follows is not "
+            "read. Rewrite the file with ffmpeg to use all of it."
+        )
+    if source.format in BARE:
+        yield f"{source.path} has no timestamps, so it is taken to run at {source.frame_rate:g} frames a second."
+
+
+def _of_other_pictures(source: Source) -> Iterator[str]:
+    """It reads packets, so no frames can be taken from the source afterwards."""
+    streams, used = [stream.index for stream in moving_streams(source.container)], source.stream
+    packets = islice(read_packets(source.container, list(source.container.streams)), _LOOK_AHEAD if streams[1:] else 0)
+    counts = Counter(packet.stream.index for packet in packets if packet is not None)
+    if len(moving := [index for index in streams if index == used.index or counts[index] > 1]) > 1:
+        which = f"number {moving.index(used.index) + 1} ({used.width}×{used.height})"
+        yield f"{source.path} has {len(moving)} picture streams; only {which} is used."

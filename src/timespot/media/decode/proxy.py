@@ -21,7 +21,8 @@ _MAX_DIFFERENCE = 8  # grey levels, on average over a thumbnail
 
 def cheapest_source(video: Video, side: int) -> Video:
     """The camera's proxy if it shows the same, at least `side` pixels each way; or else the video itself."""
-    if video.width * video.height <= _LARGE or video.duration < _WORTH_CHECKING or not (path := _beside(video.path)):
+    beside = filter(Path.is_file, map(video.path.with_name, proxy_names(video.path)))
+    if video.width * video.height <= _LARGE or video.duration < _WORTH_CHECKING or not (path := next(beside, None)):
         return video
     try:
         proxy = inspect(path)
@@ -33,10 +34,6 @@ def cheapest_source(video: Video, side: int) -> Video:
         return video
     log.info("Reading %s from its proxy, %s.", video.path.name, path.name)
     return replace(proxy, duration=video.duration)
-
-
-def _beside(path: Path) -> Path | None:
-    return next(filter(Path.is_file, map(path.with_name, proxy_names(path))), None)
 
 
 def _objection(video: Video, proxy: Video, side: int) -> str | None:

@@ -3,9 +3,10 @@
 import heapq
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -14,25 +15,19 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from timespot.core.errors import TimespotError
-from timespot.media.decode.losses import LossDetector
-from timespot.media.decode.structure import is_whole_avi
+from timespot.media.decode.formats import BARE, MP4, PROGRAM_STREAM, TRANSPORT_STREAM, UNSEEKABLE, is_whole_avi
 
 MAX_SIDE = 16384
 """Pixels."""
 MAX_BYTES = 2**41
 
-MP4, MATROSKA, TRANSPORT_STREAM, PROGRAM_STREAM = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mpegts", "mpeg"
-"""FFmpeg's names for formats."""
-BARE_FORMATS = "h264", "hevc"
-"""Frames with no container and no timestamps, as some security cameras write them."""
-UNSEEKABLE_FORMATS = *BARE_FORMATS, "dhav"
-"""Read from the start. After a seek, FFmpeg puts a Dahua file's times back to a whole second."""
-
-_OPTIONS = {"protocol_whitelist": "file"}  # a playlist dressed as a video must not reach the network
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 _MAX_ERRORS = 100  # in a row, after which a demuxer is taken to be stuck
 _PROGRAM_STREAM_LEAD = 2.0  # seconds; just after a seek in MPEG-PS, frames may carry their neighbours' times
 _STRAY = 10.0  # seconds past a segment's measured end, from which a timestamp is damaged
+_GAP = 0.5  # seconds without a frame, beyond the last one's own length
+_OVERHEAD, _SLACK = 2, 2048  # a container takes up to this many times its packets' bytes, and this many more
+_FRAMES = 4  # over which bytes are added up: in MPEG-TS a frame is handed over only when later ones have begun
 
 
 class OnlySound(TimespotError):
@@ -71,32 +66,32 @@ def segments_between(segments: Sequence[Segment], start: float, end: float) -> I
             yield segment, since, until
 
 
+@contextmanager
 def open_container(
-    path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None, *, parsed: bool = True
-) -> InputContainer:
+    path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None, parsed: bool = True
+) -> Iterator[InputContainer]:
     """Unless `parsed`, packets come as they are stored, and not as whole frames of the codec that FFmpeg expects."""
     if not path.is_file():
         kind = "a folder" if path.is_dir() else "a pipe or a device"
         raise TimespotError(f"{path} is {kind}, not a video." if path.exists() else f"{path} does not exist.")
-    size = path.stat().st_size
-    if size == 0:
-        raise TimespotError(f"{path} is empty.")
-    if size > MAX_BYTES:
-        raise TimespotError(f"{path} is larger than the limit of 2 TiB. Split it.")
+    if not 0 < (size := path.stat().st_size) <= MAX_BYTES:
+        raise TimespotError(f"{path} is larger than the limit of 2 TiB. Split it." if size else f"{path} is empty.")
     accel = HWAccel(hardware, allow_software_fallback=True) if hardware else None
-    url, options = str(path.absolute()), _OPTIONS
+    url, options = str(path.absolute()), {"protocol_whitelist": "file"}  # a playlist must not reach the network
     if not parsed:
-        options = options | {"fflags": "+noparse+nofillin"}
+        options["fflags"] = "+noparse+nofillin"
     elif path.suffix.lower() == ".avi" and is_whole_avi(path):
-        options = options | {"fflags": "+sortdts"}  # read by the index, so that lost frames do not shift later ones
+        options["fflags"] = "+sortdts"  # read by the index, so that lost frames do not shift later ones
     if segment.offset or segment.stop:
         url = f"subfile:{url}"
-        options = options | {"protocol_whitelist": "file,subfile"}
-        options |= {"start": str(segment.offset), "end": str(segment.stop)}
+        options.update(protocol_whitelist="file,subfile", start=str(segment.offset), end=str(segment.stop))
+    fault = "is not a readable video; it may be cut off"
     try:
-        return av.open(url, format=segment.format, metadata_errors="replace", container_options=options, hwaccel=accel)
+        with av.open(url, "r", segment.format, None, options, metadata_errors="replace", hwaccel=accel) as container:
+            fault = "could not be read to its end"
+            yield container
     except av.FFmpegError as error:
-        raise TimespotError(f"{path} is not a readable video; it may be cut off ({error.strerror}).") from error
+        raise TimespotError(f"{path} {fault} ({error.strerror}).") from error
 
 
 def read_packets(container: InputContainer, streams: Sequence[Stream]) -> Iterator[av.Packet | None]:
@@ -123,13 +118,11 @@ def moving_streams(container: InputContainer) -> list[av.VideoStream]:
 
 def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     moving = moving_streams(container)
+    if not moving and container.streams.audio:
+        raise OnlySound(f"{path} has no video, only audio{' with cover art' * bool(container.streams.video)}.")
     if not moving or container.format.name == "tty":  # FFmpeg would render a text file as a film
-        held = "audio with cover art" if container.streams.video else "audio"
-        if container.streams.audio:
-            raise OnlySound(f"{path} has no video, only {held}.")
         raise TimespotError(f"{path} has no video.")
-    decodable = [stream for stream in moving if stream.codec_context]
-    if not decodable:
+    if not (decodable := [stream for stream in moving if stream.codec_context]):
         raise TimespotError(f"{path} uses a video codec that cannot be decoded.")
     usable = [stream for stream in decodable if stream.width] or decodable
     is_in_order = container.format.name == TRANSPORT_STREAM  # a later stream may be that of a later recording
@@ -141,58 +134,53 @@ def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
 
 
 class Source:
-    """The main picture stream of one segment of a file."""
+    """The main picture stream of one segment of a file. `is_damaged` says whether any of it has been passed over."""
 
-    def __init__(self, path: Path, segment: Segment, hardware: str | None, parsed: bool) -> None:
-        self.path, self.segment, self._hardware, self._parsed = path, segment, hardware, parsed
-        self.damaged_packets = 0
+    def __init__(self, path: Path, segment: Segment, opener: Callable[[], InputContainer]) -> None:
+        self.path, self.segment, self._opener, self.is_damaged = path, segment, opener, False
         self._open()
+        self.tick, self.format = float(self.stream.time_base or 0), self.container.format.name
+        self.stamps_out_of_order = self.format in ("avi", *BARE)
+        average = None if self.format in BARE else self.stream.average_rate  # there it is always 25
+        self.frame_rate = float(average or self.stream.guessed_rate or 30)
 
     def _open(self) -> None:
-        self.container = open_container(self.path, self.segment, self._hardware, parsed=self._parsed)
-        try:
-            self.stream = _main_stream(self.container, self.path)
-        except TimespotError:
-            self.container.close()
-            raise
+        self.container = self._opener()
+        self.stream = _main_stream(self.container, self.path)
         self.stream.thread_type = "AUTO"
-        self.tick, self.format = float(self.stream.time_base or 0), self.container.format.name
-        self.stamps_out_of_order = self.format in ("avi", *BARE_FORMATS)
-
-    @property
-    def frame_rate(self) -> float:
-        stream = self.stream
-        average = None if self.format in BARE_FORMATS else stream.average_rate  # there it is always 25
-        return float(average or stream.guessed_rate or 30)
 
     def time(self, item: av.Packet | av.VideoFrame) -> float:
         return (item.pts if item.pts is not None else item.dts or 0) * self.tick - self.segment.origin
 
     def _demux(self) -> Iterator[av.Packet]:
-        losses, count = LossDetector(self.stream.index), 0
         is_listed = self.format == MP4  # its index names every frame, so none is stepped over
-        streams = [self.stream] if is_listed else [*self.container.streams.video, *self.container.streams.audio]
-        for packet in read_packets(self.container, streams):
-            self.damaged_packets += packet is None or (not is_listed and losses.follows_loss(packet))
-            if packet is None or packet.stream.index != self.stream.index:
-                continue
-            if self.format in BARE_FORMATS:
-                packet.pts = packet.dts = round(count / self.frame_rate / self.tick)
-                count += 1
-            if self.time(packet) > self.segment.end + _STRAY and not packet.is_discard:
-                self.damaged_packets += 1
+        for number, packet in enumerate(read_packets(self.container, [self.stream]) if is_listed else self._checked()):
+            if packet is not None and self.format in BARE:
+                packet.pts = packet.dts = round(number / self.frame_rate / self.tick)
+            if packet is None or (self.time(packet) > self.segment.end + _STRAY and not packet.is_discard):
+                self.is_damaged = True
             else:
+                yield packet
+
+    def _checked(self) -> Iterator[av.Packet | None]:
+        """A demuxer steps over damage without a word. Then both time and bytes are missing; in a still, only time."""
+        sizes, position, latest = deque([0], _FRAMES), math.inf, -math.inf
+        for packet in read_packets(self.container, [*self.container.streams.video, *self.container.streams.audio]):
+            is_picture = packet is None or packet.stream.index == self.stream.index
+            if packet is not None and is_picture and packet.pts is not None and packet.pos is not None:
+                lacks_bytes = packet.pos - position > _OVERHEAD * sum(sizes) + _SLACK
+                self.is_damaged |= lacks_bytes and packet.pts * self.tick > latest + _GAP
+                position, latest = packet.pos, max(latest, (packet.pts + (packet.duration or 0)) * self.tick)
+                sizes.append(0)
+            sizes[-1] += 0 if packet is None else packet.size
+            if is_picture:
                 yield packet
 
     def packets(self, start: float = 0.0) -> Iterator[av.Packet]:
         """Packets from a keyframe at or before `start`. Call it once."""
-        if self.format in UNSEEKABLE_FORMATS:
-            return self._skipped_to(start, self._demux())
-        if self.format == PROGRAM_STREAM:
-            return self._skipped_to(start, self.seek(start - _PROGRAM_STREAM_LEAD))
-        return self.seek(start)
-
-    def _skipped_to(self, start: float, packets: Iterator[av.Packet]) -> Iterator[av.Packet]:
+        if self.format not in (PROGRAM_STREAM, *UNSEEKABLE):
+            return self.seek(start)
+        packets = self.seek(start - _PROGRAM_STREAM_LEAD) if self.format == PROGRAM_STREAM else self._demux()
         group = list[av.Packet]()
         for packet in packets:
             is_past = self.time(packet) > start + 1e-4
@@ -201,8 +189,7 @@ class Source:
             group.append(packet)
             if is_past:
                 break
-        yield from group
-        yield from packets
+        return chain(group, packets)
 
     def seek(self, start: float) -> Iterator[av.Packet]:
         """As `packets`, by the demuxer's own seeking alone. It reads no further than the packet that it yields."""
@@ -215,35 +202,29 @@ class Source:
             packets = self._demux()
             first = next((packet for packet in packets if packet.is_keyframe), None)
             if first is not None and self.time(first) <= start + 1e-4:
-                yield first
-                yield from packets
-                return
+                return chain([first], packets)
             back = max(1.0, back * 4)
         if start > first_time:
-            self.container.close()
             self._open()
-        yield from self._demux()
+        return self._demux()
 
     def decode(self, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-        """Every frame of the packets, in display order. Damaged packets are counted and passed over."""
-        frames = self._decode(packets)
+        """Every frame of the packets, in display order. Damaged packets are passed over."""
+        frames = chain.from_iterable(map(self._send, chain(packets, [None])))
         return _in_time_order(frames) if self.stamps_out_of_order else frames
 
-    def _decode(self, packets: Iterable[av.Packet]) -> Iterator[av.VideoFrame]:
-        for packet in packets:
-            yield from self._send(packet)
-        yield from self._send(None)
-        self.stream.codec_context.flush_buffers()
-
     def _send(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        """None drains the decoder, and leaves it ready for another keyframe."""
+        codec = self.stream.codec_context
         try:
-            frames = self.stream.codec_context.decode(packet)
+            frames = codec.decode(packet)
         except av.FFmpegError as error:
-            if self._hardware:  # it may be the decoder that is at fault, so the CPU should try
+            if codec.is_hwaccel:  # it may be the decoder that is at fault, so the CPU should try
                 raise TimespotError(f"The GPU's decoder failed on {self.path}: {error}") from error
-            self.damaged_packets += 1
-            return []
-        self.damaged_packets += sum(frame.is_corrupt for frame in frames)
+            frames, self.is_damaged = [], True
+        if packet is None:
+            codec.flush_buffers()
+        self.is_damaged |= any(frame.is_corrupt for frame in frames)
         return frames
 
 
@@ -262,12 +243,7 @@ def _in_time_order(frames: Iterator[av.VideoFrame], depth: int = 8) -> Iterator[
 
 @contextmanager
 def open_video(
-    path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None, *, parsed: bool = True
+    path: Path, segment: Segment = WHOLE_FILE, hardware: str | None = None, parsed: bool = True
 ) -> Iterator[Source]:
-    source = Source(path, segment, hardware, parsed)
-    try:
-        yield source
-    except av.FFmpegError as error:
-        raise TimespotError(f"{path} could not be processed: {error.strerror}.") from error
-    finally:
-        source.container.close()
+    with ExitStack() as stack:
+        yield Source(path, segment, lambda: stack.enter_context(open_container(path, segment, hardware, parsed)))

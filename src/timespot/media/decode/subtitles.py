@@ -27,7 +27,7 @@ def embedded_cues(video: Video) -> list[Utterance]:
             for packet in container.demux(usable[0]) if usable else ():
                 if packet.pts is not None and packet.time_base:
                     parts = (part.dialogue for part in packet.decode() if isinstance(part, AssSubtitle))
-                    start = float(packet.pts * packet.time_base) - video.origin
+                    start = float(packet.pts * packet.time_base) - video.segments[0].origin
                     end = start + float((packet.duration or 0) * packet.time_base)
                     cues.append(Utterance(start, end, b"\n".join(parts).decode(errors="replace")))
         except av.FFmpegError:  # the sound is transcribed instead

@@ -39,9 +39,8 @@ class VideoFile:
     def of(cls, path: Path) -> Self:
         if str(path).encode(errors="replace").decode() != str(path):
             raise BadVideo(f"The name {str(path)!r} is not valid UTF-8. Rename the file.")
-        stamp = Stamp.of(path)
         with reading(path):
-            video = inspect_any(path)
+            stamp, video = Stamp.of(path), inspect_any(path)
             log_warnings(video)
             return cls(video, stamp, fingerprint(path))
 

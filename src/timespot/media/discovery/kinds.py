@@ -1,5 +1,6 @@
 """What a file or folder is, going by its name: footage, or something to pass over, and why."""
 
+import os
 import re
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -43,9 +44,11 @@ _OTHER_FOLDERS = {
     ),
 }
 """Patterns in lower case, for a folder's name or for its parent's and its own."""
+_OWN_MARKS = "catalogue.sqlite", "timespot-features.json"
+_OWN_FOLDERS = "features", "models", "replaced", "search", "tags", "tracks", "unfinished"
 
 
-def why_not_file(name: str, *, sounds: bool) -> str | None:
+def why_not_file(name: str, sounds: bool) -> str | None:
     """None for footage, which with `sounds` includes recordings of sound."""
     suffix = Path(name).suffix.lower()
     if name.startswith("."):
@@ -56,7 +59,9 @@ def why_not_file(name: str, *, sounds: bool) -> str | None:
 
 
 def why_not_folder(folder: Path) -> str | None:
-    """None for one that may hold footage."""
+    """None for one that may hold footage. That may lie beside a library's own folders, so only those are left out."""
+    if folder.name in _OWN_FOLDERS and any(os.path.exists(folder.parent / mark) for mark in _OWN_MARKS):
+        return "timespot's own"
     name, with_parent = folder.name.lower(), f"{folder.parent.name}/{folder.name}".lower()
     for reason, patterns in _OTHER_FOLDERS.items():
         if any(fnmatchcase(with_parent if "/" in pattern else name, pattern) for pattern in patterns):

@@ -1,7 +1,11 @@
-"""Which video a name means, whether it was typed or comes from notes or annotations."""
+"""Which video a name means, whether it was typed or comes from notes or annotations.
+
+Cameras reuse their names, so day2/C0001.MP4 is not day1/C0001.MP4. But D:\\shoot\\day1\\C0001.MP4 is.
+"""
 
 import logging
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,9 +16,13 @@ from urllib.parse import unquote
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.media.discovery.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from timespot.media.discovery.namesakes import folder_fit, twin_folder
 
 log = logging.getLogger(__name__)
+
+_CAMERA_FOLDER = re.compile(r"dcim|\d{3}\w{5}|private|m4root|xdroot|clips?|avchd|bdmv|stream|camera\d*|contents|video")
+_CAMERA_NAME = re.compile(r"\D{0,8}\d{3,6}\D{0,3}")
+"""A counter, which starts again on each card. A name with a date in it is not used twice."""
+_COUNTER = re.compile(r"\d+|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:(?<=[-_ ])|(?<=cam)|(?<=card|reel))[a-z]$")
 
 
 class UnclearName(TimespotError):
@@ -74,26 +82,24 @@ class VideoNames:
         name, missing = typed.replace("\\", "/"), f"The video {typed!r} is not in {self._where}."
         if name.startswith("file://"):
             name = unquote(name.removeprefix("file://"))
-        if here := self._files_at(folder / name):
-            return self._known(here, typed)
-        last = name.rpartition("/")[2]
-        namesakes = self._ending_in(last)
-        suffix = Path(last).suffix.lower()
-        if not namesakes and (suffix[1:].isalpha() or suffix in VIDEO_SUFFIXES | SOUND_SUFFIXES):  # it was converted
-            if here := self._files_at(folder / name.rpartition(".")[0]):
+        last, suffix = name.rpartition("/")[2], Path(name).suffix.lower()
+        may_be_converted = suffix[1:].isalpha() or suffix in VIDEO_SUFFIXES | SOUND_SUFFIXES
+        for spelling in (name, name.rpartition(".")[0]) if may_be_converted else (name,):
+            if here := self._files_at(folder / spelling):
                 return self._known(here, typed)
-            namesakes = self._ending_in(last.rpartition(".")[0])
-        if not namesakes:
+            if namesakes := self._ending_in(spelling.rpartition("/")[2]):
+                break
+        else:
             raise NoSuchVideo(missing)
-        fits = {path: folder_fit(name, folder, path) for path in namesakes}
-        best = max((fit for fit in fits.values() if fit is not None), default=None)
-        if best is None:
+        fits = {path: fit for path in namesakes if (fit := _folder_fit(name, folder, path)) is not None}
+        if not fits:
             raise UnclearName(f"{missing} If {namesakes[0]} is meant, name it so.")
+        _, is_guess = best = max(fits.values())
         found = [path for path, fit in fits.items() if fit == best]
-        for twin in (Path(found[0]).parent, twin_folder(name, found[0])):
+        for twin in (Path(found[0]).parent, _twin_folder(name, found[0])):
             if (files := self._files_at(twin / last)) and found[0] not in files:
                 return self._known(files, typed)
-        if best.is_guess and len(found) == 1:
+        if is_guess and len(found) == 1:
             log.warning("%r is taken to be %s, although its folder is another.", typed, found[0])
         return found
 
@@ -122,6 +128,55 @@ class VideoNames:
             if found := [p for p, text in paths if text.endswith(ending) or text.rpartition(".")[0].endswith(ending)]:
                 return found
         return []
+
+
+def _folder_fit(name: str, folder: Path, video: str) -> tuple[int, bool] | None:
+    """How well the folders of `name`, which a file in `folder` gives, fit those of the video. None if they do not.
+
+    Returns:
+        The number of folders in which both paths end, and whether nothing but the file's own name agrees.
+    """
+    written, actual = _folders(name), _folders(video)
+    shared = _shared(written, actual)
+    if not written:  # the file's own folder speaks for it: shoot/day2 is not about shoot/day1
+        own = _folders(f"{folder}/")
+        above = -_shared(own, actual) - 1
+        return None if own[:above] == actual[:above] and _are_of_a_series(own, actual) else (0, False)
+    telling = [part for part in written[len(written) - shared :] if not _CAMERA_FOLDER.fullmatch(_last_part(part))]
+    if len(telling) < 2 and _are_of_a_series(written, actual):
+        return None
+    if telling or shared == len(written):
+        return shared, False
+    is_sibling = os.path.isdir(_twin_folder(name, video)) or _shared(written[: -shared - 1], actual[: -shared - 1])
+    is_reused = not shared and _CAMERA_NAME.fullmatch(Path(video).stem)
+    return None if is_sibling or is_reused or not re.match(r"/|~|[A-Za-z]:/", name) else (shared, True)
+
+
+def _twin_folder(name: str, video: str) -> Path:
+    """Where the named file would be, if its folder lay beside the video's: .../day2/CLIP for .../day1/CLIP."""
+    written, parents = _folders(name), Path(video).parents
+    differing = _shared(written, _folders(video)) + 1
+    if differing > min(len(written), len(parents) - 1):
+        return parents[0]
+    return parents[differing].joinpath(*written[-differing:])
+
+
+def _folders(path: str) -> list[str]:
+    return [part for part in path.replace("\\", "/").split("/")[:-1] if not re.fullmatch(r"\.{0,2}|[A-Za-z]:", part)]
+
+
+def _shared(first: list[str], second: list[str]) -> int:
+    pairs = enumerate(zip(reversed(first), reversed(second), strict=False))
+    return next((count for count, (a, b) in pairs if _last_part(a) != _last_part(b)), min(len(first), len(second)))
+
+
+def _are_of_a_series(first: list[str], second: list[str]) -> bool:
+    """Whether the last folders that differ do so only in a number, a letter or a weekday."""
+    shared = _shared(first, second)
+    if shared == min(len(first), len(second)):
+        return False
+    one, other = (_COUNTER.sub("#", _last_part(folders[-shared - 1])) for folders in (first, second))
+    return one == other
 
 
 def _portable(path: str) -> str:

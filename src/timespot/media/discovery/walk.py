@@ -9,17 +9,8 @@ from pathlib import Path
 
 from timespot.core.errors import TimespotError
 from timespot.core.report import Report
-from timespot.media.discovery.kinds import (
-    SIDECAR,
-    SUBTITLE_SUFFIXES,
-    is_sidecar,
-    proxy_names,
-    why_not_file,
-    why_not_folder,
-)
+from timespot.media.discovery import kinds
 
-_OWN_MARKS = "catalogue.sqlite", "timespot-features.json"
-_OWN_FOLDERS = "features", "models", "replaced", "search", "tags", "tracks", "unfinished"
 LEADS_OUT = "a link that leads out of the allowed folders"
 _GOPRO = re.compile(r"g(?:opr|[phx](\d\d))(\d{4})")
 
@@ -51,8 +42,8 @@ class Found:
                 self.links[str(Path(os.path.realpath(given.parent), given.name))] = str(path)
             if os.path.isdir(path):
                 self._walk(path)
-            elif is_sidecar(path):
-                self.skipped[str(path)] = SIDECAR
+            elif kinds.is_sidecar(path):
+                self.skipped[str(path)] = kinds.SIDECAR
             else:
                 self.footage.add(path)
         taken = set(map(str, self.footage | self.folders))  # skipped in its folder, but named as well
@@ -76,7 +67,7 @@ class Found:
     def _sort(self, entries: Sequence[os.DirEntry[str]]) -> list[Path]:
         """Take one folder's files, and give its subfolders."""
         own = (entry.name for entry in entries if not entry.is_symlink())  # subtitles count beside the real file
-        stems = {Path(name).stem.casefold() for name in own if not why_not_file(name, sounds=True)}
+        stems = {Path(name).stem.casefold() for name in own if not kinds.why_not_file(name, sounds=True)}
         barred = [e.name for e in entries if e.is_symlink() and not self.may_follow(os.path.realpath(e))]
         folders = []
         for entry in (entry for entry in entries if not _are_subtitles_of(entry.name, stems)):
@@ -84,11 +75,11 @@ class Found:
                 self.skipped[entry.path] = LEADS_OUT if link == entry.name else f"{link} beside it is {LEADS_OUT}"
                 continue
             is_folder = os.path.isdir(entry)
+            reason = kinds.why_not_folder(Path(entry)) if is_folder else kinds.why_not_file(entry.name, self.sounds)
             real = os.path.realpath(entry) if is_folder or entry.is_symlink() else entry.path
-            is_dangling = real != entry.path and not os.path.exists(entry)
-            if is_dangling:
+            if real != entry.path and not os.path.exists(entry):
                 self.skipped[entry.path] = "a link to something that is not there now"
-            elif reason := _why_not_enter(Path(entry)) if is_folder else why_not_file(entry.name, sounds=self.sounds):
+            elif reason:
                 self.skipped[entry.path] = reason
                 continue
             elif is_folder:
@@ -100,21 +91,17 @@ class Found:
         return folders
 
 
-def _why_not_enter(folder: Path) -> str | None:
-    """Where a library is kept, only its own parts are left out: the footage may lie beside them."""
-    is_ours = folder.name in _OWN_FOLDERS and any((folder.parent / mark).exists() for mark in _OWN_MARKS)
-    return "timespot's own" if is_ours else why_not_folder(folder)
-
-
 def _are_subtitles_of(name: str, stems: set[str]) -> bool:
     parts = name.casefold().split(".")
-    return f".{parts[-1]}" in SUBTITLE_SUFFIXES and any(".".join(parts[:n]) in stems for n in range(1, len(parts)))
+    return f".{parts[-1]}" in kinds.SUBTITLE_SUFFIXES and any(
+        ".".join(parts[:n]) in stems for n in range(1, len(parts))
+    )
 
 
 def _is_read_with(name: str, video: str) -> bool:
     """Whether a file may be the subtitles or the proxy of its neighbour."""
-    is_companion = name in proxy_names(Path(video)) or _are_subtitles_of(name, {Path(video).stem.casefold()})
-    return is_companion and not why_not_file(video, sounds=True)
+    is_companion = name in kinds.proxy_names(Path(video)) or _are_subtitles_of(name, {Path(video).stem.casefold()})
+    return is_companion and not kinds.why_not_file(video, sounds=True)
 
 
 def look_through(paths: Sequence[Path], *, sounds: bool) -> Found:

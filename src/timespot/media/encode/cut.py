@@ -2,7 +2,9 @@
 
 import logging
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from pathlib import Path
 
@@ -11,16 +13,16 @@ import av
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.clock import parse_time
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike, replacing
+from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.media.audio.sound import samples
 from timespot.media.decode.picture import fit, render
-from timespot.media.decode.probe import inspect_any, log_warnings
-from timespot.media.decode.sample import warn_of_damage
-from timespot.media.decode.source import MAX_SIDE, Source, open_video, segments_between
+from timespot.media.decode.probe import inspect_any, log_warnings, recorded_at
+from timespot.media.decode.sample import EPSILON, frames_between
+from timespot.media.decode.source import MAX_SIDE
 from timespot.media.decode.video import Video
-from timespot.media.encode.clip_tags import clip_tags
-from timespot.media.encode.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureWriter, SoundWriter, open_mp4
+from timespot.media.encode.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureFormat, Shot, write_mp4
+from timespot.media.metadata.tags import APPLE_DATE
 from timespot.media.metadata.timecode import MAX_RATE, timecode_of
 
 log = logging.getLogger(__name__)
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 PREVIEW_SIDE = 960
 """Pixels."""
 
-_TICKS, _EPSILON = 90_000, 1e-3
+_TICKS = 90_000
 
 
 @naming_wrong_types
@@ -51,23 +53,22 @@ def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *,
         >>> timespot.probe(timespot.cut("footage/day one.mp4", 6, 11, "mug.mp4")).duration
         5.0
     """
-    start, end, target = _seconds(start), _seconds(end), Path(out)
-    _check_order(start, end)
-    source = inspect_any(Path(video))
+    start, end = (parse_time(time) if isinstance(time, str) else float(time) for time in (start, end))
+    source, target = inspect_any(Path(video)), Path(out)
     if target.suffix.lower() not in (".mp4", ".m4v", ".mov", *[".m4a"] * source.only_sound):
         raise UsageError(f"Clips are MP4 files; name the output {target.stem}.mp4.")
     output = Output(target, "cut", force)
     output.check([source.path])
     log_warnings(source)
-    end = clip_end(source, start, end)
     with output.writing():
-        write_clip(source, start, end, target)
+        write_clip(source, start, clip_end(source, start, end), target)
     return target
 
 
 def clip_end(video: Video, start: float, end: float) -> float:
     """Where a clip that is asked for ends. One that the video does not hold is refused."""
-    _check_order(start, end)
+    if not 0 <= start < end < math.inf:
+        raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
     if start >= video.duration:
         raise TimespotError(f"{video.path} ends at {video.duration:.2f} s, before the start at {start:g} s.")
     if end > video.duration + 0.05:
@@ -75,61 +76,37 @@ def clip_end(video: Video, start: float, end: float) -> float:
     return min(end, video.duration)
 
 
-def _seconds(time: float | str) -> float:
-    return parse_time(time) if isinstance(time, str) else float(time)
-
-
-def _check_order(start: float, end: float) -> None:
-    if not (0 <= start < end and math.isfinite(end)):
-        raise UsageError(f"A clip needs 0 <= start < end, not {start:g} and {end:g}.")
-
-
 def write_clip(video: Video, start: float, end: float, target: Path, *, preview: bool = False) -> None:
-    """A `preview` is small and quick to make, and has no tags."""
+    """A `preview` is small and quick to make. It has no tags, nor has a clip of a recording that was joined on."""
     rate, tags = Fraction(min(video.frame_rate, MAX_RATE)).limit_denominator(1001), {}
-    if not preview:
-        timecode = timecode_of(video)
-        tags = clip_tags(video, start, timecode)
-        rate = timecode.base.rate if "timecode" in tags else rate  # its track counts at the picture's declared rate
-    blocks = samples(video, start, end, rate=SOUND_RATE, layout="stereo")
-    with replacing(target) as draft, open_mp4(draft, tags) as out:
-        if video.only_sound:
-            recording = SoundWriter(out)
-            recording.catch_up(blocks, math.inf)
-            recording.finish()
-            return
-        size = fit(video, PREVIEW_SIDE if preview else MAX_SIDE)
-        picture = PictureWriter(out, size, rate, Fraction(1, _TICKS), PREVIEW_QUALITY if preview else FULL_QUALITY)
-        sound = SoundWriter(out) if video.tracks else None
-        for frame, since, until in frames_on_show(video, start, end):
-            clean = render(frame, video, size, "yuv420p")
-            picture.write(clean, round((since - start) * _TICKS), round((until - since) * _TICKS))
-            if sound:
-                sound.catch_up(blocks, until - start)
-        picture.finish()
-        if sound:
-            sound.finish()
+    if not preview and all(start + EPSILON < later.start for later in video.segments[1:]):
+        tags, (base, first) = _date_tags(video, start), timecode_of(video)
+        if first is not None and not video.only_sound:
+            rate = base.rate  # the timecode's track counts at the picture's declared rate
+            tags["timecode"] = base.label(first + math.floor((start + EPSILON) * rate))
+    sound = samples(video, start, end, rate=SOUND_RATE, layout="stereo")
+    if video.only_sound:
+        return write_mp4(target, [Shot((), sound)], None, True, tags)
+    side, quality = (PREVIEW_SIDE, PREVIEW_QUALITY) if preview else (MAX_SIDE, FULL_QUALITY)
+    picture = PictureFormat(fit(video, side), rate, Fraction(1, _TICKS), quality)
+    shot = Shot(_frames(video, start, end, picture.size), sound)
+    return write_mp4(target, [shot], picture, bool(video.sound.tracks), tags)
 
 
-def frames_on_show(video: Video, start: float, end: float) -> Generator[tuple[av.VideoFrame, float, float]]:
-    """Each frame visible between `start` and `end`, with the times at which it comes and goes."""
-    parts = list(segments_between(video.segments, start, end))
-    for segment, since, until in [part for part in parts if part[2] - part[1] > _EPSILON] or parts[:1]:
-        with open_video(video.path, segment) as source:
-            yield from _frames_between(source, since, until)
-            warn_of_damage(video, source)
+def _frames(video: Video, start: float, end: float, size: tuple[int, int]) -> Iterator[tuple[av.VideoFrame, int, int]]:
+    for frame, since, until in frames_between(video, start, end):
+        yield render(frame, video, size, canvas=size), round((since - start) * _TICKS), round((until - since) * _TICKS)
 
 
-def _frames_between(source: Source, start: float, end: float) -> Iterator[tuple[av.VideoFrame, float, float]]:
-    held, since = None, start
-    for frame in source.decode(source.packets(start)):
-        time = source.time(frame)
-        if held is not None and time >= end - _EPSILON:
-            break
-        if held is not None and time > since + _EPSILON:
-            yield held, since, time
-            since = time
-        held = frame
-    if held is None:
-        raise TimespotError(f"{source.path} cannot be decoded at {start:g} s.")
-    yield held, since, end
+def _date_tags(video: Video, start: float) -> dict[str, str]:
+    """The creation time, moved on by `start`. Apple's tag adds the zone, or the start where that stamps the end."""
+    tags = {}
+    with suppress(KeyError, ValueError, OverflowError):
+        created = datetime.fromisoformat(video.tags["creation_time"])
+        tags["creation_time"] = (created + timedelta(seconds=start)).isoformat()
+    if (recorded := recorded_at(video)) and recorded.source != "name" and recorded.has_time_of_day:
+        time = datetime.fromisoformat(recorded.at(start))
+        in_utc = f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S}"
+        if recorded.is_local or not tags.get("creation_time", "").startswith(in_utc):
+            tags[APPLE_DATE] = f"{time:%Y-%m-%dT%H:%M:%S%z}" if recorded.is_local else f"{in_utc}Z"
+    return tags

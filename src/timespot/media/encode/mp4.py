@@ -1,14 +1,18 @@
 """Writing an MP4 that any browser plays: H.264 in BT.709, and stereo AAC."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
+from av.codec.context import Flags
 from av.container import OutputContainer
 
+from timespot.core.files import replacing
 from timespot.media.metadata.tags import APPLE_DATE
 
 SOUND_RATE = 48_000
@@ -19,61 +23,64 @@ PREVIEW_QUALITY = {"crf": "26", "preset": "ultrafast", "g": "30"}
 _BT709 = 1
 
 
-@contextmanager
-def open_mp4(path: Path, tags: Mapping[str, str]) -> Iterator[OutputContainer]:
+class PictureFormat(NamedTuple):
+    """Frames' times are counted in `tick` seconds."""
+
+    size: tuple[int, int]
+    rate: Fraction
+    tick: Fraction
+    quality: Mapping[str, str] = FULL_QUALITY
+
+
+class Shot(NamedTuple):
+    """yuv420p frames, each with its start and its length in ticks; and (2, n) float32 blocks at SOUND_RATE."""
+
+    frames: Iterable[tuple[av.VideoFrame, int, int]]
+    sound: Iterator[np.ndarray]
+
+
+def write_mp4(
+    target: Path, shots: Iterable[Shot], picture: PictureFormat | None, has_sound: bool, tags: Mapping[str, str]
+) -> None:
     flags = "faststart" + "+use_metadata_tags" * (APPLE_DATE in tags)  # FFmpeg drops the tags that it does not know
-    with av.open(str(path.absolute()), "w", "mp4", {"movflags": flags}) as out:
+    with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": flags}) as out:
         out.metadata.update(tags)
-        yield out
+        video = _add_picture(out, picture) if picture else None
+        audio = out.add_stream("aac", rate=SOUND_RATE, layout="stereo") if has_sound else None
+        for frame in chain(_interleaved(shots, picture.tick if picture else Fraction(1)), [None]):  # None flushes
+            if video and not isinstance(frame, av.AudioFrame):
+                out.mux(video.encode(frame))
+            if audio and not isinstance(frame, av.VideoFrame):
+                out.mux(audio.encode(frame))
 
 
-class PictureWriter:
-    """A stream of yuv420p frames of one `size`, whose times are counted in `tick` seconds."""
-
-    def __init__(
-        self, out: OutputContainer, size: tuple[int, int], rate: Fraction, tick: Fraction, quality: Mapping[str, str]
-    ) -> None:
-        stream = out.add_stream("libx264", rate=rate, options={**quality, "bf": "0"})
-        assert isinstance(stream, av.VideoStream)
-        codec = stream.codec_context
-        codec.width, codec.height = size
-        codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", tick, "AUTO"
-        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
-        self._out, self._stream, self._tick = out, stream, tick
-        self._lengths: dict[int | None, int] = {}
-
-    def write(self, frame: av.VideoFrame, start: int, length: int) -> None:
-        frame.pts, frame.time_base = start, self._tick
-        frame.pict_type = av.video.frame.PictureType.NONE
-        self._lengths[start] = length
-        self._encode(frame)
-
-    def finish(self) -> None:
-        self._encode(None)
-
-    def _encode(self, frame: av.VideoFrame | None) -> None:
-        for packet in self._stream.encode(frame):
-            packet.duration = self._lengths.pop(packet.pts)
-            self._out.mux(packet)
+def _add_picture(out: OutputContainer, picture: PictureFormat) -> av.VideoStream:
+    stream = out.add_stream("libx264", rate=picture.rate, options={**picture.quality, "bf": "0"})
+    assert isinstance(stream, av.VideoStream)
+    codec = stream.codec_context
+    codec.width, codec.height = picture.size
+    codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", picture.tick, "AUTO"
+    codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+    codec.flags |= Flags.frame_duration
+    return stream
 
 
-class SoundWriter:
-    """A stream of (2, n) float32 blocks at SOUND_RATE. `written` counts the samples so far."""
+def _interleaved(shots: Iterable[Shot], tick: Fraction) -> Iterator[av.VideoFrame | av.AudioFrame]:
+    """Each picture, and then the sound up to its end, so that the two lie close in the file."""
+    written = 0
 
-    def __init__(self, out: OutputContainer) -> None:
-        self._out, self._stream = out, out.add_stream("aac", rate=SOUND_RATE, layout="stereo")
-        self.written = 0
+    def sound_until(seconds: float, blocks: Iterator[np.ndarray]) -> Iterator[av.AudioFrame]:
+        nonlocal written
+        while written < seconds * SOUND_RATE and (block := next(blocks, None)) is not None:
+            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", "stereo")
+            frame.sample_rate, frame.pts, frame.time_base = SOUND_RATE, written, Fraction(1, SOUND_RATE)
+            written += frame.samples
+            yield frame
 
-    def write(self, block: np.ndarray) -> None:
-        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", "stereo")
-        frame.sample_rate, frame.pts, frame.time_base = SOUND_RATE, self.written, Fraction(1, SOUND_RATE)
-        self._out.mux(self._stream.encode(frame))
-        self.written += block.shape[1]
-
-    def catch_up(self, blocks: Iterator[np.ndarray], seconds: float) -> None:
-        """Write blocks until the sound reaches the picture's time, so that the two lie close in the file."""
-        while self.written < seconds * SOUND_RATE and (block := next(blocks, None)) is not None:
-            self.write(block)
-
-    def finish(self) -> None:
-        self._out.mux(self._stream.encode(None))
+    for frames, blocks in shots:
+        for frame, start, length in frames:
+            frame.pts, frame.duration, frame.time_base = start, length, tick
+            frame.pict_type = av.video.frame.PictureType.NONE
+            yield frame
+            yield from sound_until(float((start + length) * tick), blocks)
+        yield from sound_until(math.inf, blocks)

@@ -9,26 +9,21 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 from timespot.core.recorded import Recorded, in_machine_zone
+from timespot.media.metadata.dates import ZONE_STEP
 from timespot.media.metadata.tags import Tags, rate_in
 
 _CHAPTER = re.compile(r"(?:gopr|(?P<kind>g[phxs])(?P<chapter>\d\d))(?P<number>\d{4})", re.IGNORECASE | re.ASCII)
 _FIRMWARE = re.compile(r"H(?:D(?P<hero>[5-9])|(?P<year>[12]\d))\.", re.ASCII)
 """HD5 to HD9 are HERO5 to HERO9, one a year. Other models have their year in the name, as HERO12 has in H23."""
 _YEAR_OF_HERO_ZERO = 2011
-_EARLIEST_LAUNCH = 3
-"""A month. Nearly every model comes out in autumn, and its clock starts on the 1 January before."""
-_LAST_LOCAL_YEAR, _FIRST_UTC_YEAR = 2021, 2023
-"""Of the model. HERO11, between them, goes by its timecode."""
+_EARLIEST_LAUNCH = 3  # a month; nearly every model comes out in autumn, and its clock starts on the 1 January before
+_LAST_LOCAL_YEAR, _FIRST_UTC_YEAR = 2021, 2023  # of the model; HERO11, between them, goes by its timecode
 _TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])\d+")
-_DAY, _ZONE_STEP = 24 * 3600, 15 * 60
-_WESTMOST = -10.5 * 3600
-"""A time of day gives the offset only to within a day. This takes in both Hawaii and New Zealand's summer."""
-_AGREEMENT = 10
-"""Seconds by which the timecode and the creation time of one instant may differ."""
-_NTSC = 1.001
-"""How much longer a frame lasts at 29.97 a second than at 30."""
-_LONGEST_RECORDING = 12 * 3600
-"""Seconds. A timecode further than this after another is taken to be before it."""
+_DAY = 24 * 3600
+_WESTMOST = -10.5 * 3600  # a time of day gives the offset only to within a day; this takes in Hawaii and New Zealand
+_AGREEMENT = 10  # seconds by which the timecode and the creation time of one instant may differ
+_NTSC = 1.001  # how much longer a frame lasts at 29.97 a second than at 30
+_LONGEST_RECORDING = 12 * 3600  # seconds; a timecode further than this after another is taken to be before it
 
 
 def is_gopro(tags: Tags) -> bool:
@@ -66,58 +61,42 @@ def earlier_chapters(path: Path) -> list[Path]:
     return [path.with_stem(stem) for stem in stems]
 
 
-def seconds_between(earlier: Tags, later: Tags) -> float | None:
-    """From one chapter's start to another's, if their timecodes say."""
-    first, second = _time_of_day(earlier), _time_of_day(later)
-    if first is None or second is None:
-        return None
-    seconds = (second - first) % _DAY
-    return seconds if 0 < seconds < _LONGEST_RECORDING else None
+def seconds_between(earlier: Tags, later: Tags) -> float:
+    """From one chapter's start to another's, if their timecodes say; or else 0."""
+    first, second = _times_of_day(earlier), _times_of_day(later)
+    seconds = (second[0] - first[0]) % _DAY if first and second else 0.0
+    return seconds if seconds < _LONGEST_RECORDING else 0.0
 
 
 def timecode_lead(recorded: Recorded, tags: Tags) -> float:
     """Seconds by which a later chapter's timecode is ahead of its creation time, when that is the first chapter's."""
-    leads = [_lead(reading, recorded.time) for reading in _readings(tags)] if recorded.is_local else []
-    if not leads or min(map(abs, leads)) <= _AGREEMENT:
-        return 0.0
-    return max(0.0, leads[0])
+    leads = _leads(recorded.time, tags) if recorded.is_local else []
+    return max(0.0, leads[0]) if leads and min(map(abs, leads)) > _AGREEMENT else 0.0
 
 
 def _model_year(tags: Tags) -> int | None:
-    found = _FIRMWARE.match(tags.get("firmware", ""))
-    if not found:
-        return None
-    return _YEAR_OF_HERO_ZERO + int(found["hero"]) if found["hero"] else 2000 + int(found["year"])
+    if found := _FIRMWARE.match(tags.get("firmware", "")):
+        return _YEAR_OF_HERO_ZERO + int(found["hero"]) if found["hero"] else 2000 + int(found["year"])
+    return None
 
 
 def _offset_by_timecode(stamp: datetime, tags: Tags) -> timedelta | None:
-    for reading in _readings(tags):
-        lead = _lead(reading, stamp)
-        offset = round(lead / _ZONE_STEP) * _ZONE_STEP
-        if abs(lead - offset) <= _AGREEMENT:
+    for lead in _leads(stamp, tags):
+        if abs(lead - (offset := round(lead / ZONE_STEP) * ZONE_STEP)) <= _AGREEMENT:
             return timedelta(seconds=(offset - _WESTMOST) % _DAY + _WESTMOST)
     return None
 
 
-def _lead(time_of_day: float, time: datetime) -> float:
-    """Seconds from a time to the nearest passing of that time of day."""
-    lead = time_of_day - (time.hour * 3600 + time.minute * 60 + time.second)
-    return (lead + _DAY / 2) % _DAY - _DAY / 2
+def _leads(time: datetime, tags: Tags) -> list[float]:
+    """Seconds from a time to the nearest passing of each time of day that the timecode may mean."""
+    own = time.hour * 3600 + time.minute * 60 + time.second
+    return [(each - own + _DAY / 2) % _DAY - _DAY / 2 for each in _times_of_day(tags)]
 
 
-def _readings(tags: Tags) -> list[float]:
-    """The seconds since midnight that the timecode may mean: the frames counted, or else its digits as they stand."""
-    counted = _time_of_day(tags)
-    return [] if counted is None else [counted, counted / _slowness(tags)]
-
-
-def _time_of_day(tags: Tags) -> float | None:
-    found = _TIMECODE.fullmatch(tags.get("timecode", ""))
-    return (int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3])) * _slowness(tags) if found else None
-
-
-def _slowness(tags: Tags) -> float:
-    """At 29.97 frames a second and its kin, a timecode that drops no frames loses 86 s a day."""
-    rate = rate_in(tags, "frame_rate") or 30
-    is_ntsc = abs(rate * _NTSC - round(rate)) < abs(rate - round(rate))
-    return _NTSC if is_ntsc and tags.get("timecode", "").count(":") == 3 else 1.0
+def _times_of_day(tags: Tags) -> list[float]:
+    """The timecode's frames counted, then its digits: at 29.97 and its kin, one that drops none loses 86 s a day."""
+    if not (found := _TIMECODE.fullmatch(tags.get("timecode", ""))):
+        return []
+    seconds, rate = int(found[1]) * 3600 + int(found[2]) * 60 + int(found[3]), rate_in(tags, "frame_rate") or 30
+    is_slow = found[4] == ":" and abs(rate * _NTSC - round(rate)) < abs(rate - round(rate))
+    return [seconds * _NTSC, seconds] if is_slow else [seconds]

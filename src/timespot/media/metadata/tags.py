@@ -11,14 +11,13 @@ Tags = dict[str, str]
 
 APPLE_DATE = "com.apple.quicktime.creationdate"
 SAMSUNG_OFFSET = "com.samsung.android.utc_offset"
-ANDROID_VERSION, ANDROID_CAPTURE_RATE = "com.android.version", "com.android.capture.fps"
+ANDROID_VERSION, ANDROID_RATE = "com.android.version", "com.android.capture.fps"
 
 _DATES = (APPLE_DATE, "creation_time", "date", "date_recorded", "creationdate", "modification_date")
 _MAKERS = (ANDROID_VERSION, "firmware", "handler_name", "encoder")
-_KEPT = frozenset({*_DATES, *_MAKERS, SAMSUNG_OFFSET, ANDROID_CAPTURE_RATE})
+_KEPT = frozenset({*_DATES, *_MAKERS, SAMSUNG_OFFSET, ANDROID_RATE})
 """Nothing else is stored: least of all where the file was recorded."""
-_MAX_LENGTH = 100
-"""Characters kept of a value."""
+_MAX_LENGTH = 100  # characters kept of a value
 _TIMECODE = re.compile(r"([01]\d|2[0-3])[:;]([0-5]\d)[:;]([0-5]\d)([:;.,])(\d{2,3})", re.ASCII)
 
 
@@ -32,7 +31,7 @@ class TaggedFile:
 
 
 def read_tags(container: InputContainer) -> Tags:
-    """The container's own tag comes before a video stream's, and that before a sound stream's."""
+    """A date of the container's comes before a stream's. The timecode has ";" if it drops frames."""
     tags = {"format": container.format.name}
     for metadata in (container.metadata, *(s.metadata for s in (*container.streams.video, *container.streams.audio))):
         for name, value in metadata.items():
@@ -40,20 +39,11 @@ def read_tags(container: InputContainer) -> Tags:
                 tags.setdefault(name.lower(), value.strip()[:_MAX_LENGTH])
     if container.streams.video and (rate := container.streams.video[0].average_rate):
         tags["frame_rate"] = f"{float(rate):.3f}"
-    if timecode := read_timecode(container):
-        tags["timecode"] = timecode
+    for metadata in (*(s.metadata for s in (*container.streams.video, *container.streams.data)), container.metadata):
+        if found := _TIMECODE.fullmatch(metadata.get("timecode", metadata.get("TIMECODE", "")).strip()):
+            hours, minutes, seconds, mark, frames = found.groups()
+            tags.setdefault("timecode", f"{hours}:{minutes}:{seconds}{':' if mark == ':' else ';'}{int(frames):02}")
     return tags
-
-
-def read_timecode(container: InputContainer) -> str | None:
-    """The first frame's timecode as the file's tags give it, with ";" for drop-frame. It reads no packets."""
-    streams = container.streams
-    for metadata in (*(stream.metadata for stream in (*streams.video, *streams.data)), container.metadata):
-        tags = {key.lower(): value for key, value in metadata.items()}  # Matroska's are in capitals
-        if match := _TIMECODE.fullmatch(tags.get("timecode", "").strip()):
-            hours, minutes, seconds, mark, frames = match.groups()
-            return f"{hours}:{minutes}:{seconds}{':' if mark == ':' else ';'}{int(frames):02}"
-    return None
 
 
 def are_tags(value: object) -> bool:

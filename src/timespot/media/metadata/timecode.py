@@ -1,17 +1,15 @@
 """A camera's timecode, and the frame rate at which an editor counts it."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
-import av
 from av.container import InputContainer
 from av.stream import Discard
 
-from timespot.media.decode.source import open_container, open_video
+from timespot.media.decode.source import open_container, open_video, read_packets
 from timespot.media.decode.video import Video
-from timespot.media.metadata.tags import read_timecode
 
 NTSC = Fraction(1000, 1001)
 """What turns 24, 30 and 60 into 23.976, 29.97 and 59.94."""
@@ -78,14 +76,8 @@ class Timebase:
         return f"{hours:02}:{minutes:02}:{seconds:02}{';' if self.drop else ':'}{frames:02}"
 
 
-@dataclass(frozen=True)
-class Timecode:
-    """Where a file's first frame lies.
-
-    Attributes:
-        base: The picture's nominal rate, and how it is counted.
-        start: Frames since midnight, or None if the file has no timecode.
-    """
+class Timecode(NamedTuple):
+    """The picture's nominal rate; and its first frame, in frames since midnight, or None if the file does not say."""
 
     base: Timebase
     start: int | None = None
@@ -109,36 +101,24 @@ def nominal_rate(average: Fraction | None, guessed: Fraction | None = None) -> F
 def timecode_of(video: Video, sound_base: Timebase | None = None) -> Timecode:
     """A file's start in frames of its picture. Sound alone has no frames, and is counted in `sound_base`."""
     if video.only_sound:
-        with open_container(video.path) as container:
-            return _of_sound(container, sound_base or Timebase(Fraction(30)))
+        with open_container(video.path) as container:  # Broadcast WAV gives its start in samples since midnight
+            base, samples = sound_base or Timebase(Fraction(30)), container.metadata.get("time_reference", "")
+        seconds = Fraction(int(samples), video.sound.tracks[0].rate) if samples.isdecimal() else None
+        return Timecode(base, None if seconds is None else round(seconds * base.rate))
     with open_video(video.path, video.segments[0]) as source:
         rate = nominal_rate(source.stream.average_rate, source.stream.guessed_rate)
-        label = read_timecode(source.container)
-        if label is None:
-            return Timecode(Timebase(rate))
+        label = video.tags.get("timecode", "")
         base = Timebase(rate, ";" in label and Timebase(rate).can_drop)
-        return Timecode(base, _start(label, base, _stored_count(source.container)))
-
-
-def _of_sound(container: InputContainer, base: Timebase) -> Timecode:
-    """A field recorder's Broadcast WAV file gives its start in samples since midnight."""
-    samples = container.metadata.get("time_reference", "")
-    rate = next((stream.rate for stream in container.streams.audio if stream.codec_context), 0)
-    return Timecode(base, round(int(samples) * base.rate / rate) if samples.isdecimal() and rate else None)
+        return Timecode(base, _start(label, base, _stored_count(source.container)) if label else None)
 
 
 def _stored_count(container: InputContainer) -> int | None:
     """The number in a QuickTime timecode track, from which FFmpeg made the label."""
-    track = next((stream for stream in container.streams.data if "timecode" in stream.metadata), None)
-    if track is None:
-        return None
     for stream in container.streams:
-        stream.discard = Discard.default if stream.index == track.index else Discard.all
-    with suppress(av.FFmpegError):
-        packet = next(container.demux(track), None)
-        if packet is not None and packet.size >= 4:
-            return int.from_bytes(bytes(packet)[:4], "big")
-    return None
+        stream.discard = Discard.default if stream.type == "data" and "timecode" in stream.metadata else Discard.all
+    tracks = [stream for stream in container.streams if stream.discard != Discard.all]
+    packet = next(read_packets(container, tracks[:1]), None)
+    return int.from_bytes(bytes(packet)[:4]) if packet is not None and packet.size >= 4 else None
 
 
 def _start(label: str, base: Timebase, stored: int | None) -> int:
@@ -146,10 +126,8 @@ def _start(label: str, base: Timebase, stored: int | None) -> int:
 
     PyAV does not give the track's rate, but only one rate turns the stored count into the label's second.
     """
-    if stored is None:
-        return base.frame(label)
     for step in (1, 2, 4, 8):
         slower = Timebase(base.rate / step, base.drop)
-        if base.count % step == 0 and slower.label(stored)[:8] == label[:8]:
+        if stored is not None and base.count % step == 0 and slower.label(stored)[:8] == label[:8]:
             return stored % slower.day * step
     return base.frame(label)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.core.spans import Span, covered
-from timespot.media.audio.sound import samples, sound_tracks
+from timespot.media.audio.sound import mono_signals
 from timespot.media.decode.probe import Video
 
 RATE = 16_000
@@ -39,7 +39,7 @@ class Voiced(NamedTuple):
 def voiced_blocks(video: Video, since: float = 0.0) -> Iterator[tuple[list[Voiced], float]]:
     """The stretches in each few minutes from `since` on, and the time up to which they are complete."""
     position = round(since * RATE)
-    sources = [_from(video, track, position) for track in sound_tracks(video)]
+    sources = [_from(signal, position) for signal in mono_signals(video, RATE)]
     held = [np.empty(0, np.float32) for _ in sources]
     while held := [_topped_up(sound, source) for sound, source in zip(held, sources, strict=True)]:
         found, length = _on_any_track(held, position / RATE), max(map(len, held))
@@ -53,9 +53,9 @@ def voiced_blocks(video: Video, since: float = 0.0) -> Iterator[tuple[list[Voice
     yield found if held else [], video.duration
 
 
-def _from(video: Video, track: int, first: int) -> Iterator[np.ndarray]:
+def _from(signal: Iterator[np.ndarray], first: int) -> Iterator[np.ndarray]:
     """It decodes from the start, since a seek in some formats, such as MP3, only guesses the time."""
-    for (block,) in samples(video, 0, video.duration, rate=RATE, layout="mono", track=track):
+    for block in signal:
         if first < len(block):
             yield block[max(0, first) :]
         first -= len(block)

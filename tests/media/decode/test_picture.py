@@ -1,4 +1,4 @@
-"""HDR, and colour tags that FFmpeg's scaler refuses."""
+"""Rotation, HDR, and colour tags that FFmpeg's scaler refuses."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -60,3 +60,22 @@ def test_unusual_colour_tags_are_shown_as_if_there_were_none(tmp_path, tag, valu
     (picture,) = pictures(inspect(path), [0], (8, 8))
     assert picture[4, 4].tolist() == pytest.approx((200, 90, 40), abs=4)
     assert timespot.probe(timespot.cut(path, 0, 0.4, tmp_path / "clip.mp4")).duration == 0.4
+
+
+@pytest.mark.parametrize(
+    ("degrees", "mirror", "expected"),
+    [
+        (90, False, np.rot90),
+        (-90, False, lambda p: np.rot90(p, -1)),
+        (180, False, lambda p: p[::-1, ::-1]),
+        (0, True, np.fliplr),
+    ],
+)
+def test_rotation_and_mirroring_come_out_upright(tmp_path, degrees, mirror, expected):
+    picture = flat(0)
+    picture[:16, :16] = 255
+    path = write_video(
+        tmp_path / "a.mp4", [picture] * 5, tweak=lambda _, s: s.set_display_rotation(degrees, hflip=mirror)
+    )
+    assert np.array_equal(thumbnail(inspect(path), 0.1) > 128, expected(picture) > 128)
+    assert np.array_equal(frames_of(timespot.cut(path, 0, 1, tmp_path / "c.mp4"))[0] > 128, expected(picture) > 128)

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 from support import systems
 from support.cameras import FILM, NTSC_30, NTSC_60, camera
 from timespot.media.decode.probe import inspect
-from timespot.media.metadata.timecode import NTSC, Timebase, nominal_rate, read_timecode, timecode_of
+from timespot.media.metadata.timecode import NTSC, Timebase, nominal_rate, timecode_of
 
 
 @given(st.sampled_from([(FILM, False), (NTSC_30, False), (NTSC_30, True), (NTSC_60, True)]), st.integers(0, 2_000_000))
@@ -51,8 +50,7 @@ def test_nominal_rates(average, guessed, nominal):
     ],
 )
 def test_timecode_is_read_from_tags(tmp_path, name, written, read):
-    with av.open(str(camera(tmp_path / name, NTSC_30, written, seconds=1))) as container:
-        assert read_timecode(container) == read
+    assert inspect(camera(tmp_path / name, NTSC_30, written, seconds=1)).tags.get("timecode") == read
 
 
 @pytest.mark.parametrize(("rate", "step"), [(Fraction(50), 2), (NTSC_60, 2), (120 * NTSC, 4)])
@@ -63,7 +61,6 @@ def test_timecode_that_counts_slower_than_the_picture(tmp_path, rate, step):
     data[length : length + 4] = (int.from_bytes(data[length : length + 4]) * step).to_bytes(4)
     data[length + 4] //= step
     path.write_bytes(data.replace(start.to_bytes(4), (start // step).to_bytes(4), 1))
-    with av.open(str(path)) as container:
-        assert read_timecode(container) == f"10:00:00:{40 // step}"
+    assert inspect(path).tags["timecode"] == f"10:00:00:{40 // step}"
     found = timecode_of(inspect(path))
     assert (found.base.rate, found.start) == (rate, start)

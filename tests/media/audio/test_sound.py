@@ -143,7 +143,6 @@ def test_sound_that_cannot_be_decoded_is_not_called_silence(tmp_path, cli, encod
     for status, command in (
         (0, ("index", path, "--encoder", encoder, *where)),
         (0, ("cut", path, 0, 1, "-o", tmp_path / "clip.mp4")),
-        (1, ("narrations", path, "-o", tmp_path / "n.jsonl")),
         (1, ("transcript", path, *where)),
     ):
         outcome = cli(*command)

@@ -1,71 +1,56 @@
-"""What FFmpeg does not tell about the bytes of a file: where another begins in it, and whether it is whole."""
+"""Container formats, and what FFmpeg does not tell of a file: where another begins in it, and whether it is whole."""
 
 import mmap
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
 
+MP4, MATROSKA, TRANSPORT_STREAM, PROGRAM_STREAM = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mpegts", "mpeg"
+"""FFmpeg's names for formats."""
+BARE = "h264", "hevc"
+"""Frames with no container and no timestamps, as some security cameras write them."""
+UNSEEKABLE = *BARE, "dhav"
+"""Read from the start. After a seek, FFmpeg puts a Dahua file's times back to a whole second."""
 HEADERS = {
-    "matroska,webm": (b"\x1a\x45\xdf\xa3", rb".{1,8}\x42\x86"),
+    MATROSKA: (b"\x1a\x45\xdf\xa3", rb".{1,8}\x42\x86"),
     "avi": (b"RIFF", rb".{4}AVI LIST"),
     "flv": (b"FLV\x01", rb".\x00\x00\x00\x09"),
     "ogg": (b"OggS\x00\x02", rb"\x00{8}"),
 }
-"""By FFmpeg's name for the format: the bytes that a file begins with, and a pattern for those that follow."""
+"""The bytes that a file begins with, and a pattern for those that follow."""
 
 _ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")  # then its own size, an id, and the file's size
 _CLUSTER = b"\x1f\x43\xb6\x75"
 _CLUSTER_OPENINGS = 0xE7, 0xBF  # its timestamp, or a checksum
 _BLOCKS = 0xA3, 0xA0
 _TAIL = 16 << 20  # bytes in which to look for the last cluster; muxers close one after about 5 MB
+_MAX_INDEX = 64 << 20  # bytes read of an MP4's index; an hour takes a few MiB
 
 
-class _Box(NamedTuple):
-    kind: bytes
-    start: int
-    body: int
-    end: int
-
-
-def _boxes(file: BinaryIO, start: int, end: int) -> Iterator[_Box]:
-    while start + 8 <= end:
-        file.seek(start)
-        header = file.read(16)
-        size, body = int.from_bytes(header[:4]) or end - start, start + 8
-        if size == 1:
-            size, body = int.from_bytes(header[8:]), start + 16
-        if size < 8 or not header[4:8].isalnum():  # a maker's own trailer, or padding
-            return
-        yield _Box(header[4:8], start, body, start + size)
-        start += size
-
-
-def _nested(file: BinaryIO, start: int, end: int, kinds: list[bytes]) -> Iterator[_Box]:
-    for box in _boxes(file, start, end):
-        if box.kind == kinds[0]:
-            yield from _nested(file, box.body, box.end, kinds[1:]) if kinds[1:] else [box]
-
-
-def mp4_end(path: Path, offset: int) -> int:
-    """Where the MP4 that starts at `offset` ends: at the next one, at the file's end, or beyond it if cut off."""
-    size, has_index = path.stat().st_size, False
+def _boxes(path: Path, start: int = 0) -> Iterator[tuple[bytes, int, int]]:
+    """The kind, start and end of an MP4's outermost boxes. The last ends beyond the file if that is cut off."""
+    end = path.stat().st_size
     with path.open("rb") as file:
-        for box in _boxes(file, offset, size):
-            if box.kind == b"ftyp" and has_index:
-                return box.start
-            if box.kind in (b"mdat", b"moof") and box.end > size:
-                return box.end
-            has_index = has_index or box.kind == b"moov"
-    return size
+        while file.seek(start) + 8 <= end:
+            header = file.read(16)
+            size = int.from_bytes(header[8:] if header[:4] == b"\0\0\0\1" else header[:4]) or end - start
+            if size < 8 or not header[4:8].isalnum():  # a maker's own trailer, or padding
+                return
+            yield header[4:8], start, start + size
+            start += size
+
+
+def next_mp4(path: Path, offset: int) -> int:
+    """Where another MP4 begins after the one at `offset`, or 0."""
+    after_index = dropwhile(lambda box: box[0] != b"moov", _boxes(path, offset))
+    return next((start for kind, start, _ in after_index if kind == b"ftyp"), 0)
 
 
 def torn_fragment(path: Path) -> int:
     """Where the MP4 fragment starts in whose header the file ends, or else 0. FFmpeg refuses such a file."""
-    size = path.stat().st_size
-    with path.open("rb") as file:
-        return next((box.start for box in _boxes(file, 0, size) if box.kind == b"moof" and box.end > size), 0)
+    boxes = _boxes(path) if path.is_file() else ()
+    return next((start for kind, start, end in boxes if kind == b"moof" and end > path.stat().st_size), 0)
 
 
 def find_bytes(path: Path, wanted: bytes, then: bytes, start: int, stop: int) -> int:
@@ -80,13 +65,12 @@ def find_bytes(path: Path, wanted: bytes, then: bytes, start: int, stop: int) ->
 
 def mp4_codec_tag(path: Path, stream: int) -> str | None:
     """Such as "apac". PyAV gives no name for a stream that it has no decoder for."""
-    with path.open("rb") as file, suppress(IndexError):
-        track = list(_nested(file, 0, path.stat().st_size, [b"moov", b"trak"]))[stream]
-        for descriptions in _nested(file, track.body, track.end, [b"mdia", b"minf", b"stbl", b"stsd"]):
-            file.seek(descriptions.body + 12)  # past the version, the count, and the first one's size
-            tag = file.read(4).decode("latin-1").strip()
-            return tag if tag.isascii() and tag.isprintable() else None
-    return None
+    start, end = next(((start, end) for kind, start, end in _boxes(path) if kind == b"moov"), (0, 0))
+    with path.open("rb") as file:
+        file.seek(start)
+        tags = re.findall(rb"stsd\0{7}.{5}(.{4})", file.read(min(end - start, _MAX_INDEX)), re.DOTALL)
+    tag = b"".join(tags[stream : stream + 1]).decode("latin-1").strip()
+    return tag if tag.isascii() and tag.isprintable() else None
 
 
 def is_whole_avi(path: Path) -> bool:
@@ -98,25 +82,27 @@ def is_whole_avi(path: Path) -> bool:
     return place == size
 
 
-def declared_size(path: Path, format_name: str) -> int:
-    """The bytes that a WAV, AIFF or ASF file's header says it has; 0 for another, or one that was streamed."""
+def is_torn(path: Path, format_name: str, offset: int = 0) -> bool:
+    """Whether the file is shorter than its own structure says. `offset` is where its last recording begins."""
+    size = path.stat().st_size
+    if format_name == MP4:
+        return any(end > size for kind, _, end in _boxes(path, offset) if kind in (b"mdat", b"moof"))
+    if format_name == MATROSKA:
+        return _ends_inside_cluster(path)
     with path.open("rb") as file:
         head = file.read(4096)
     if format_name == "asf" and (place := head.find(_ASF_PROPERTIES)) >= 0:
-        return int.from_bytes(head[place + 40 : place + 48], "little")
-    if format_name not in ("wav", "aiff"):
-        return 0
-    size = int.from_bytes(head[4:8], "little" if head.startswith(b"RIFF") else "big")
-    return size if size < 0x7FFF0000 else 0  # a writer that cannot seek back leaves a huge number
+        return int.from_bytes(head[place + 40 : place + 48], "little") > size
+    declared = int.from_bytes(head[4:8], "little" if head.startswith(b"RIFF") else "big")
+    return format_name in ("wav", "aiff") and size < declared < 0x7FFF0000  # a stream's writer leaves a huge number
 
 
-def ends_inside_cluster(path: Path) -> bool:
+def _ends_inside_cluster(path: Path) -> bool:
     """Whether a Matroska file stops short of the end of its last cluster or block. Its header need give no length."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _TAIL))
         tail = file.read()
-    place = tail.rfind(_CLUSTER)
-    if place < 0:
+    if (place := tail.rfind(_CLUSTER)) < 0:
         return False
     size, place = _ebml_size(tail, place + len(_CLUSTER))
     if place < len(tail) and tail[place] not in _CLUSTER_OPENINGS:  # the four bytes were chance
