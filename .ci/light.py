@@ -89,8 +89,8 @@ def serve() -> None:
 
 def ask_for_training() -> None:
     Path("spans.jsonl").write_text('{"video": "bikes", "text": "a bicycle", "start": 1, "end": 2}')
-    train = [SCRIPTS.resolve() / "timespot", "train", "spotter", "spans.jsonl", "--features=demo", "--out=model"]
-    refusal = subprocess.run(train, capture_output=True, encoding="utf-8").stderr
+    train = ["train", "spotter", "--annotations=spans.jsonl", "--features=demo", "--out=model"]
+    refusal = subprocess.run([SCRIPTS.resolve() / "timespot", *train], capture_output=True, encoding="utf-8").stderr
     expect("name the extra that training needs", "timespot[train] @ file:" in refusal, refusal)
 
 
