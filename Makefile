@@ -16,6 +16,7 @@ lint: .venv/installed node_modules/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	node_modules/.bin/biome ci --error-on-warnings
+	$(BIN)/python .ci/openapi.py | node_modules/.bin/openapi-typescript --output build/api.d.ts
 	node_modules/.bin/tsc
 
 # Installs the wheel as a user would, away from the checkout, and runs the main job there.

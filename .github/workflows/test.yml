@@ -79,7 +79,7 @@ jobs:
 
       - name: Lint
         if: matrix.lint
-        run: ruff check . && ruff format --check . && mypy && lint-imports && npx biome ci --error-on-warnings && npx tsc
+        run: ruff check . && ruff format --check . && mypy && lint-imports && npx biome ci --error-on-warnings && python .ci/openapi.py | npx openapi-typescript --output build/api.d.ts && npx tsc
       - name: Test
         run: |
           # With CI set, a missing voice fails its tests instead of skipping them. Windows has none.

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import wraps
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -12,10 +12,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from timespot import Library, TimespotError
-from timespot.api import format_time
+from timespot.core.clock import format_time
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 Video = Annotated[str, Field(description="A video of the library: its path, or the end of it.")]
 Anchor = Annotated[str | None, Field(description="An event: a sentence, or VIDEO@SECONDS, or VIDEO@START-END.")]
 Date = Annotated[str | None, Field(description="Such as 2026-03-01, 2026-03-01T14:30 or yesterday.")]
@@ -39,13 +37,13 @@ def create_server(library: Library) -> MCPServer:
     return server
 
 
-def _explaining(tool: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def _explaining(tool: Callable[..., object]) -> Callable[..., object]:
     """The SDK hides the message of any error but its own."""
 
     @wraps(tool)
-    def explained(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+    def explained(**arguments: object) -> object:
         try:
-            return tool(*arguments, **options)
+            return tool(**arguments)
         except TimespotError as error:
             raise ToolError(str(error)) from error
 
@@ -81,19 +79,10 @@ class _Tools:
 
         With `after` or `before` and no query, it gives the stretch next to that event. At most 50 moments are given.
         """
-        found = self._library.search(
-            query,
-            video=videos or None,
-            top=top,
-            channels=channels or None,
-            all=all,
-            order=order,
-            after=after or None,
-            before=before or None,
-            since=since or None,
-            until=until or None,
-            literal=literal,
-        )
+        times = {"after": after, "before": before, "since": since, "until": until}
+        scope: dict[str, Any] = {"video": videos, "channels": channels} | times
+        given = {name: value for name, value in scope.items() if value}  # an assistant may send an empty one
+        found = self._library.search(query, top=top, all=all, order=order, literal=literal, **given)
         return found[:_MOST_MOMENTS].as_json()
 
     def transcript(self, video: Video, start: float = 0, end: float | None = None) -> dict[str, Any]:

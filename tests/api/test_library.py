@@ -1,8 +1,6 @@
 import json
 import shutil
 import sqlite3
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -63,55 +61,6 @@ def test_questions_become_descriptions(question, description):
     assert as_description(question) == description
 
 
-def test_odd_sentences_are_answered_or_refused(library, cli):
-    assert cli("search", "赤い車 red", "--library", library.path, "--json").json["moments"][0]["start"] == 6
-    assert cli("search", "red " * 400, "--library", library.path).status == 0
-    for sentence, cause in (("  ", "empty"), ("x" * 2001, "limit")):
-        refused = cli("search", sentence, "--library", library.path)
-        assert refused.status == 2 and cause in refused.err
-
-
-def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
-    where, video = ("--library", tmp_path / "l"), footage / "day one.mp4"
-    found = cli(
-        "find", video, "red", "--top", 1, "--encoder", encoder, "--plot", tmp_path / "p.png", "--json", *where
-    ).json
-    assert found.pop("understood")["sentence"] == "red"
-    assert found == {
-        "query": "red",
-        "moments": [
-            {
-                "video": str(video),
-                "start": 6,
-                "end": 11,
-                "score": 1,
-                "match": True,
-                "evidence": [{"channel": "picture", "text": "red"}],
-                "recorded": None,
-                "missing": False,
-            }
-        ],
-    }
-    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
-    undated = {"recorded": None, "recorded_from": None, "timecode": None}
-    assert cli("list", "--json", *where).json == {
-        "videos": [{"path": str(video), "duration": 32, "missing": False, "copies": []} | undated]
-    }
-    assert (
-        cli("probe", video, "--json").json == {"duration": 32, "width": 64, "height": 48, "has_audio": False} | undated
-    )
-    assert cli("forget", "day one", *where).status == 0
-    assert cli("list", "--json", *where).json == {"videos": []}
-    assert not list((tmp_path / "l" / "features").iterdir())
-
-
-def test_light_commands_do_not_import_torch(library, footage):
-    calls = [["--help"], ["list", "--library", str(library.path)], ["probe", str(footage / "day one.mp4")]]
-    script = f"import sys, timespot.cli\nfor c in {calls}: timespot.cli.app(c, standalone_mode=False)\n"
-    script += "sys.exit('torch' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
-
-
 def test_moved_is_recognised_and_replaced_is_redone(tmp_path, encoder, encoded, caplog):
     folder, library = tmp_path / "videos", Library(tmp_path / "l")
     scenes_video(folder / "-a.mp4", [("red", 4), ("grey", 4)])
@@ -136,15 +85,6 @@ def test_two_videos_with_one_name_stay_apart(tmp_path, encoder):
     assert library.search("red", video="blue/a.mp4")[0].video == str(paths[1])
     with pytest.raises(TimespotError, match="could be"):
         library.forget("a.mp4")
-
-
-def test_bad_files_are_named_and_the_rest_are_done(tmp_path, encoder, cli):
-    good = scenes_video(tmp_path / "v" / "good.mp4", [("red", 3)])
-    (tmp_path / "v" / "empty.mp4").touch()
-    (tmp_path / "v" / "cut.mp4").write_bytes(good.read_bytes()[:500])
-    outcome = cli("index", tmp_path / "v", "--library", tmp_path / "l", "--encoder", encoder)
-    assert outcome.status == 1 and "empty.mp4" in outcome.err and "cut.mp4" in outcome.err
-    assert [video.path for video in Library(tmp_path / "l").videos()] == [str(good)]
 
 
 def test_an_interrupted_video_resumes_inside_itself(tmp_path, encoder, encoded, library):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timespot.api import marked
+from timespot.api.marking import marked
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,7 @@ def test_every_trained_method_works_in_find_search_and_serve(tmp_path, library, 
         for colour, name in (("red", "day one.mp4"), ("blue", "day one.mp4"), ("green", "two.mp4")):
             assert {Path(m.video).name for m in library.search(colour, model=model)} == {name}
     monkeypatch.undo()
-    client = TestClient(create_app(library, str(tmp_path / "m")), base_url="http://localhost")
+    client = TestClient(create_app(library, model=str(tmp_path / "m")), base_url="http://localhost")
     assert client.post("/api/search", json={"q": "red"}).json()["moments"][0]["start"] == exact[0].start
     assert np.max(client.get("/api/videos/1/curve?q=red").json()["scores"]) <= 1
     timespot.predict(model, tmp_path / "a.jsonl", tmp_path / "p.jsonl", videos=footage)

@@ -3,6 +3,7 @@
 import socket
 import threading
 import time
+from contextlib import contextmanager
 
 import uvicorn
 from fastapi.testclient import TestClient
@@ -11,8 +12,15 @@ from timespot.web.server import create_app
 
 
 def client_of(library, **options):
-    """With no socket. The library is indexed in the background only inside a `with` block."""
+    """With no socket, and no indexing in the background."""
     return TestClient(create_app(library, **options), base_url="http://localhost")
+
+
+@contextmanager
+def indexing_client(library, **options):
+    with client_of(library, **options) as client:
+        client.app.state.viewer.start()
+        yield client
 
 
 def search(client, q, **options):
@@ -31,6 +39,7 @@ class Server:
 
     def start(self, library, **options):
         self.app = create_app(library, **options)
+        self.app.state.viewer.start()
         listener = socket.create_server(("127.0.0.1", self.port))
         self.port = listener.getsockname()[1]
         server = uvicorn.Server(uvicorn.Config(self.app, log_level="critical", timeout_graceful_shutdown=1))

@@ -1,6 +1,6 @@
 """How much of a library each pass of indexing has covered. It is read from the library, so it outlives any job."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,20 +34,20 @@ def passes(folder: LibraryFolder, activity: Activity) -> list[Pass]:
     extractors, heard = extractors_named(folder.settings.channels), folder.tracks(SPEECH).stamps()
     videos, found = {entry: entry.state() for entry in one_each(folder.videos.entries())}, []
     for name, extractor in (({QUICK: QuickExtractor} if PICTURE in extractors else {}) | extractors).items():
-        done = _done(folder, name, list(videos))
+        done = _done(folder, name, videos)
         waiting = [
             video
             for video, state in videos.items()
             if video not in done and state in ("ready", "indexing") and (name == SPEECH or not _is_sound(video, heard))
         ]
-        left, total = _seconds(waiting), _seconds([*done, *waiting])
+        left, total = (sum(video.duration for video in each) for each in (waiting, [*done, *waiting]))
         if is_running := bool(waiting) and activity.label.startswith(f"{extractor.activity} ") and activity.total > 0:
             left = max(left - max(video.duration for video in waiting), min(left, activity.total - activity.done))
         found.append(Pass(name, len(done), len(done) + len(waiting), 1 - left / total if total else 1.0, is_running))
     return found
 
 
-def _done(folder: LibraryFolder, name: str, videos: Sequence[Entry]) -> set[Entry]:
+def _done(folder: LibraryFolder, name: str, videos: Iterable[Entry]) -> set[Entry]:
     if name in (QUICK, PICTURE):
         return {video for video in videos if (video.has_picture if name == QUICK else video.ready)}
     tracks = folder.tracks(name).stamps()
@@ -56,7 +56,3 @@ def _done(folder: LibraryFolder, name: str, videos: Sequence[Entry]) -> set[Entr
 
 def _is_sound(video: Entry, heard: Mapping[str, str]) -> bool:
     return Path(video.path).suffix.lower() in SOUND_SUFFIXES or (video.fingerprint in heard and not video.has_picture)
-
-
-def _seconds(videos: Sequence[Entry]) -> float:
-    return sum(video.duration for video in videos)

@@ -53,10 +53,8 @@ def write_clips(
         if not 0 <= clip.start <= clip.end < float("inf"):
             raise UsageError(f"A clip needs 0 <= start <= end, not {clip.start:g} and {clip.end:g}.")
         path, span = videos[clip.video].path, Span(clip.start, clip.end)
-        text, recorded = (
-            title if clip.text is None else clip.text,
-            times[path].at(clip.start) if path in times else None,
-        )
+        text = title if clip.text is None else clip.text
+        recorded = times[path].at(clip.start) if path in times else None
         selections.append(Selection(path, span, text, clip.score, clip.match, recorded, clip.evidence))
 
     def opened(path: str) -> Video:

@@ -12,13 +12,10 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.core.progress import Progress, silent
-from timespot.core.report import Report
 from timespot.core.spans import Step
 from timespot.core.words import Utterance
 from timespot.exporting.subtitles import transcript_output
-from timespot.index.extractors.base import Hearing
-from timespot.index.plan import checked_extractors
-from timespot.index.to_library import index_videos
+from timespot.index.update import Options, update
 from timespot.media.decode.probe import inspect, inspect_any, log_warnings
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.hub import canonical
@@ -91,13 +88,8 @@ def steps(
     Args:
         video: A file, which is indexed first; or the name of a video in the library, which need not be at hand.
         steps: Sentences in their order, or a text file with one a line.
-        model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
         channels: "picture" leaves the library's notes out.
-        library: Where the video's features are kept. By default the user's own library.
-        encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
-        plot: A picture to draw: each step as a bar on the video's timeline.
-        force: Replace `plot` even if it is not an earlier plot, unchanged.
-        progress: Called with what is being done, how much is done, and the total.
+        plot: A picture to draw: each step as a bar on the video's timeline. The other arguments are as for `find`.
 
     Returns:
         One `Step` for each, in the list's order.
@@ -109,7 +101,7 @@ def steps(
     loaded, opened, picture = load_model(model), _library(library), _plot(plot, force, [video])
     if video.is_file() or not opened.encoder:
         _index_one(opened, video, loaded, encoder, progress)
-        _index_channel(opened, Path(os.path.realpath(video)), PICTURE, progress)
+        _index_channel(opened, video, PICTURE, progress)
     found = opened.steps(video, sentences, model=loaded, channels=channels)
     if picture:
         from timespot.exporting.plot import plot_steps
@@ -146,7 +138,7 @@ def transcript(
     if out is not None:
         transcript_output(Path(out), force)  # refuse before the long wait
     if video.is_file() or not opened.encoder:
-        _index_channel(opened, Path(os.path.realpath(video)), SPEECH, progress)
+        _index_channel(opened, video, SPEECH, progress)
     return opened.transcript(video, out, force=force)
 
 
@@ -178,10 +170,9 @@ def _index_one(library: Library, video: PathLike, model: Model, encoder: str | N
         log_warnings(found)
 
 
-def _index_channel(library: Library, path: Path, channel: str, progress: Progress) -> None:
+def _index_channel(library: Library, video: Path, channel: str, progress: Progress) -> None:
     """Make one track, whatever channels the library remembers."""
-    inspect_any(path)
-    extractors, report = checked_extractors(channel, library.encoder or DEFAULT_ENCODER, "auto", Hearing()), Report()
-    index_videos(LibraryFolder(library.path), [path], extractors, report, progress)
+    inspect_any(path := Path(os.path.realpath(video)))
+    report = update(LibraryFolder(library.path), [path], Options(channels=channel, remember=False), progress)
     if report.failed:
         raise TimespotError(report.failed[str(path)])

@@ -197,11 +197,10 @@ class Indexing:
         """The new worker inherits the problems of those files that the library still looks for."""
         orders = Orders.read(self._folder) if self._is_started and not self._worker else None
         if orders and not orders.paused and (settings := self._folder.settings).folders:
-            folders = settings.reach(settings.folders)
+            folders, forgotten = settings.reach(settings.folders), settings.forgotten
 
             def wanted(problems: dict) -> dict:
-                inside = {path: why for path, why in problems.items() if is_under(path, folders)}
-                return {path: why for path, why in inside.items() if not is_under(path, settings.forgotten)}
+                return {p: why for p, why in problems.items() if is_under(p, folders) and not is_under(p, forgotten)}
 
             standing = Report(failed=wanted(self._report.failed), warnings=wanted(self._report.warnings))
             self._worker = Worker(self._folder.path, self._encoder, self._roots, standing)

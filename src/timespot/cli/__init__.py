@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 import timespot
-from timespot.api import UsageError
 from timespot.cli import footage, research, searching, serving, teaching, wildcards
 from timespot.cli.output import fail, show_log
+from timespot.core.errors import UsageError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for group in (searching, footage, serving, teaching, research):

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.api import Progress, format_time, silent
 from timespot.cli import options, output, reports, results
+from timespot.core.clock import format_time
+from timespot.core.progress import Progress, silent
 
 app = Typer()
 
@@ -42,20 +43,18 @@ def index(
     as_json: options.AsJson = False,
 ) -> None:
     """Add videos to a library, doing only what is missing."""
-    opened = timespot.Library(library)
-    given: dict[str, Any] = {"encoder": encoder, "precision": precision, "channels": channels, "narration": narration}
-    given |= {"speech_model": speech_model, "language": language, "words": words, "quick": quick}
+    opened, given = timespot.Library(library), options.passed_on(locals(), timespot.Library.index)
     if watch:
-        _watch(opened, paths or [], given, as_json)
+        _watch(opened, given, as_json)
         return
     with output.progress_shown() as progress:
-        report = opened.index(paths or None, progress=progress, **given)
+        report = opened.index(**given, progress=progress)
     reports.finish(report, "indexed", as_json)
 
 
-def _watch(library: timespot.Library, paths: list[Path], given: dict[str, Any], as_json: bool) -> None:
+def _watch(library: "timespot.Library", given: dict[str, Any], as_json: bool) -> None:
     progress: Progress = silent  # each batch gets a bar of its own
-    batches = library.watch(paths, progress=lambda *state: progress(*state), **given)
+    batches = library.watch(**given, progress=lambda *state: progress(*state))
     output.tell(f"Watching {', '.join(library.folders()) or 'the files of the library'}. Press Ctrl+C to stop.")
     with suppress(KeyboardInterrupt):
         while True:

@@ -1,11 +1,13 @@
-"""Arguments that several commands share."""
+"""Arguments that several commands share, and how they reach the Python calls."""
 
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from timespot import api
+from timespot.core import encoder
 
 Sentence = Annotated[str, Argument(help="What to look for: a description or a question.")]
 Video = Annotated[Path, Argument(help="A video file.")]
@@ -31,7 +33,7 @@ Tracks = Annotated[
 SpeechModel = Annotated[str | None, Option(help="A Whisper id or folder. [default: openai/whisper-base]")]
 Language = Annotated[str | None, Option(help="The language that is spoken, such as en or de. [default: detected]")]
 Words = Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")]
-Precision = Annotated[api.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
+Precision = Annotated[encoder.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
 Top = Annotated[int, Option(help="How many moments to give.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
@@ -47,3 +49,8 @@ Annotations = Annotated[
 ]
 Split = Annotated[str | None, Option(help="Use only this split, such as test.")]
 Stride = Annotated[float | None, Option(help="Seconds per row, for features that do not record it.")]
+
+
+def passed_on(given: dict[str, Any], call: Callable[..., object]) -> dict[str, Any]:
+    """Those of a command's `locals()` that the call takes by the same name. One that is None keeps its default."""
+    return {name: given[name] for name in inspect.signature(call).parameters if given.get(name) is not None}

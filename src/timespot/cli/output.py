@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, NoReturn
 
-from timespot.api import Progress, format_time, show_preparations, silent
+from timespot.core.clock import format_time
+from timespot.core.progress import Progress, show_preparations, silent
 
 if TYPE_CHECKING:
     import rich.progress
@@ -99,8 +100,8 @@ def _live_bar() -> Iterator["rich.progress.Progress"]:
 
 class _Lines:
     def __init__(self) -> None:
-        self._total, self._began, self._first, self._told = 0.0, 0.0, 0.0, time.monotonic()
-        self._done = 0.0
+        self._total = self._first = self._done = 0.0
+        self._began = self._told = time.monotonic()
 
     def __call__(self, label: str, done: float, total: float) -> None:
         now = time.monotonic()

@@ -7,7 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from timespot import Report
-from timespot.api import HIDDEN, SIDECAR, UNKNOWN
 from timespot.cli.output import print_json, tell
 
 _NAMED = 3  # files for each reason
@@ -39,6 +38,8 @@ def tell_missing(paths: Sequence[str]) -> None:
 
 
 def _tell_skipped(report: Report) -> None:
+    from timespot.api.front_ends import HIDDEN, SIDECAR, UNKNOWN
+
     by_reason = defaultdict(list)
     for path, reason in report.skipped.items():
         by_reason[_ROUTINE if reason in (HIDDEN, SIDECAR, UNKNOWN) else reason].append(path)

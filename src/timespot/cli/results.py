@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import compress
 
-from timespot import IndexedVideo, Moment, Results, Step
-from timespot.api import format_time
+import timespot
 from timespot.cli.output import print_json, print_line, print_table, tell
+from timespot.core.clock import format_time
+from timespot.core.spans import Moment, Step
 
 _LONGEST_NOTE = 60  # characters of evidence in a table of moments
 _CITING = {"speech": "said", "screen": "shown", "notes": "note"}
@@ -17,7 +18,7 @@ def recorded(time: str | None, source: str | None) -> str:
     return f"{time.replace('T', ' ')} ({source})" if time else ""
 
 
-def print_files(files: Sequence[IndexedVideo], heading: str) -> None:
+def print_files(files: Sequence["timespot.IndexedVideo"], heading: str) -> None:
     rows = []
     for file in files:
         when = recorded(file.recorded, file.recorded_from)
@@ -31,7 +32,7 @@ def _print_filled_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) 
     print_table(list(compress(header, filled)), [list(compress(row, filled)) for row in rows])
 
 
-def print_moments(moments: Results, as_json: bool) -> None:
+def print_moments(moments: "timespot.Results", as_json: bool) -> None:
     understood = moments.understood
     if as_json:
         print_json(moments.as_json())

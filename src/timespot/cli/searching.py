@@ -7,9 +7,11 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.api import ZERO_SHOT, UsageError, check_export, format_time, is_among
 from timespot.cli import options, output
 from timespot.cli.results import print_moments, print_steps
+from timespot.core.clock import format_time
+from timespot.core.errors import UsageError
+from timespot.core.outputs import is_among
 
 app = Typer()
 
@@ -19,7 +21,7 @@ def find(
     video: options.Video,
     sentence: options.Sentence,
     top: options.Top = 5,
-    model: options.ModelName = ZERO_SHOT,
+    model: options.ModelName = "zero-shot",
     plot: Annotated[Path | None, Option(help="Draw the score over time and thumbnails to this picture.")] = None,
     force: options.Force = False,
     library: options.LibraryPath = None,
@@ -28,17 +30,7 @@ def find(
 ) -> None:
     """Find a sentence's moment in one video."""
     with output.progress_shown() as progress:
-        moments = timespot.find(
-            video,
-            sentence,
-            top=top,
-            model=model,
-            library=library,
-            encoder=encoder,
-            plot=plot,
-            force=force,
-            progress=progress,
-        )
+        moments = timespot.find(**options.passed_on(locals(), timespot.find))
     print_moments(moments, as_json)
 
 
@@ -53,8 +45,8 @@ def search(
     library: options.LibraryPath = None,
     video: Annotated[list[Path] | None, Option(help="Search only this video or folder. Repeat for more.")] = None,
     top: options.Top = 5,
-    model: options.ModelName = ZERO_SHOT,
-    every: Annotated[bool, Option("--all", help="Each occurrence once, however many there are.")] = False,
+    model: options.ModelName = "zero-shot",
+    all: Annotated[bool, Option("--all", help="Each occurrence once, however many there are.")] = False,
     closer: Annotated[bool, Option("--closer", help="Look again in the videos, for small and brief things.")] = False,
     budget: Annotated[
         float | None,
@@ -73,24 +65,7 @@ def search(
 ) -> None:
     """Find the moments in a library that fit a sentence, some examples, or both."""
     _check_export(export, pad, force, library)
-    moments = timespot.Library(library).search(
-        sentence,
-        like=like or (),
-        unlike=unlike or (),
-        channels=channels,
-        video=video or None,
-        top=top,
-        model=model,
-        all=every,
-        closer=closer,
-        budget=budget,
-        order=order,
-        after=after,
-        before=before,
-        since=since,
-        until=until,
-        literal=literal,
-    )
+    moments = timespot.Library(library).search(**options.passed_on(locals(), timespot.Library.search))
     print_moments(moments, as_json)
     _export(moments, export, pad, force)
 
@@ -99,7 +74,7 @@ def search(
 def steps(
     video: Annotated[Path, Argument(help="A file, or the name of a video in the library.")],
     steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not.")],
-    model: options.ModelName = ZERO_SHOT,
+    model: options.ModelName = "zero-shot",
     channels: Annotated[
         list[str] | None, Option("--in", metavar="picture,notes", help="picture leaves the notes out. [default: both]")
     ] = None,
@@ -113,20 +88,9 @@ def steps(
 ) -> None:
     """Find when each step of a recipe or procedure began and ended."""
     _check_export(export, pad, force, library, steps)
-    opened = timespot.Library(library)
     with output.progress_shown() as progress:
-        found = timespot.steps(
-            video,
-            steps,
-            model=model,
-            channels=channels,
-            library=opened,
-            encoder=encoder,
-            plot=plot,
-            force=force,
-            progress=progress,
-        )
-    print_steps(path := opened.video(video).path, found, as_json)
+        found = timespot.steps(**options.passed_on(locals(), timespot.steps))
+    print_steps(path := timespot.Library(library).video(video).path, found, as_json)
     _export(found, export, pad, force, video=path, title=steps.stem)
 
 
@@ -153,6 +117,8 @@ def transcript(
 
 
 def _check_export(out: Path | None, pad: float, force: bool, library: Path | None, *inputs: Path) -> None:
+    from timespot.api.front_ends import check_export
+
     if out is not None:
         if out.exists() and is_among(out, timespot.Library(library).places()):
             raise timespot.TimespotError(f"{out} is a video of the library. Choose another name for the export.")
@@ -161,9 +127,7 @@ def _check_export(out: Path | None, pad: float, force: bool, library: Path | Non
         raise UsageError("--pad is for exported results. Add --export FILE.")
 
 
-def _export(
-    results: list[timespot.Moment] | list[timespot.Step], out: Path | None, pad: float, force: bool, **naming: Any
-) -> None:
+def _export(results: Any, out: Path | None, pad: float, force: bool, **naming: Any) -> None:
     if out is not None:
         with output.progress_shown() as progress:
             timespot.export(results, out, pad=pad, force=force, progress=progress, **naming)

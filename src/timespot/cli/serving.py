@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.api import ZERO_SHOT, require
 from timespot.cli import options
+from timespot.core.errors import require
 
 app = Typer()
 
@@ -16,16 +16,16 @@ app = Typer()
 def serve(
     folders: Annotated[list[Path] | None, Argument(help="Folders of videos to index and watch.")] = None,
     library: options.LibraryPath = None,
-    model: options.ModelName = ZERO_SHOT,
+    model: options.ModelName = "zero-shot",
     encoder: options.Encoder = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
     host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
     token: Annotated[str | None, Option(envvar="TIMESPOT_TOKEN", help="A secret that every visitor must have.")] = None,
 ) -> None:
     """Index, search, watch, correct and export in the browser."""
-    from timespot.web.server import run
+    from timespot.web.server import serve
 
-    run(timespot.Library(library), model, host, port, token, folders or (), encoder)
+    serve(timespot.Library(library), host, port, token, model=model, folders=folders or (), encoder=encoder)
 
 
 @app.command()

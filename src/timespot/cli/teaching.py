@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 import timespot
-from timespot.api import format_time, split_times
 from timespot.cli import options, output
+from timespot.core.clock import format_time, split_times
 
 app = Typer()
 notes_app = Typer(no_args_is_help=True, help="Say what happens when. Searches use a note at once.")

@@ -143,10 +143,3 @@ class LibraryFolder:
     def vector_index(self, identity: str, keys_of: KeysOf) -> VectorIndex:
         """That of the model with this identity."""
         return VectorIndex(self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16], keys_of, self.contents)
-
-    def __getattr__(self, name: str):  # until the API and the viewer call `videos` themselves
-        from timespot.index.forgetting import drop_places
-
-        if name == "forget":
-            return lambda places: drop_places(self, places)
-        return getattr(self.__dict__["videos"], "named" if name == "video" else name)

@@ -2,17 +2,19 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Depends, Request
-from fastapi.responses import FileResponse
+from fastapi import Body, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from timespot import Library, Model, TimespotError
-from timespot.api import MAX_SENTENCE, ZERO_SHOT, UsageError
+from timespot.api.front_ends import ZERO_SHOT
+from timespot.core.errors import UsageError
+from timespot.core.sentences import MAX_SENTENCE
 from timespot.web.guard import MAX_BODY, host_name, is_loopback
 from timespot.web.roots import Roots
 from timespot.web.tasks import Background
@@ -22,29 +24,46 @@ Id = Annotated[int, Field(ge=0, lt=2**63)]
 Sentence = Annotated[str, Field(max_length=MAX_SENTENCE)]
 Key = Annotated[str, Field(pattern=r"^[0-9A-Za-z-]{1,128}$")]
 TypedPath = Annotated[str, Field(max_length=4096)]
+IN_BODY = Body(embed=True)
+"""Marks a route's argument as a key of the JSON body."""
 
 
-class Body(BaseModel):
-    """Of a request. At any depth, it holds nothing that could not be sent back as JSON."""
+class RequestBody(BaseModel):
+    """At any depth, it holds nothing that could not be sent back as JSON."""
 
     model_config = ConfigDict(allow_inf_nan=False, str_max_length=MAX_BODY)
 
 
+@dataclass
 class Viewer:
-    """Requests name videos by id and models by name, so that none can name a file."""
+    """Requests name videos by id and models by name, so that none can name a file. Footage may be added from inside
+    the user's home and `folders`."""
 
-    def __init__(self, library: Library, model: str, roots: Roots, on_loopback: bool) -> None:
-        self.library, self.roots, self._on_loopback = library, roots, on_loopback
-        self.identity = hashlib.sha256(bytes(library.path)).hexdigest()[:16]
-        self.teaching, self.reel = Background(), Background()
-        self.default_model = Path(model).resolve().name if Path(model).is_dir() else model
-        self._given_model, self._load = model, lru_cache(4)(library.load_model)
-        self.model(None)  # refuse a bad one now, and not at the first search
+    library: Library
+    model: str = ZERO_SHOT
+    folders: Sequence[Path] = ()
+    encoder: str | None = None
+    on_loopback: bool = True
+
+    def __post_init__(self) -> None:
+        self.roots, self.teaching, self.reel = Roots(self.folders), Background(), Background()
+        self.identity = hashlib.sha256(bytes(self.library.path)).hexdigest()[:16]
+        self.default_model = Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
+        self._load = lru_cache(4)(self.library.load_model)
+        self.loaded(None)  # refuse a bad one now, and not at the first search
+
+    def start(self) -> None:
+        self.library.indexing.start(self.folders, encoder=self.encoder, roots=self.roots.paths)
+
+    def stop(self) -> None:
+        self.library.indexing.stop()
+        self.reel.drop()
+        self.teaching.drop()
 
     def models(self) -> dict[str, str | Path]:
-        return {ZERO_SHOT: ZERO_SHOT, **self.library.models(), self.default_model: self._given_model}
+        return {ZERO_SHOT: ZERO_SHOT, **self.library.models(), self.default_model: self.model}
 
-    def model(self, name: str | None) -> Model:
+    def loaded(self, name: str | None) -> Model:
         path = self.models().get(name or self.default_model)
         if path is None:
             raise UsageError(f"This viewer has no model called {name!r}.")
@@ -53,11 +72,7 @@ class Viewer:
     def is_local(self, request: Request) -> bool:
         """Whether it comes from this machine, and not through a proxy on it."""
         is_forwarded = "forwarded" in request.headers or "x-forwarded-for" in request.headers
-        return self._on_loopback and is_loopback(host_name(request)) and not is_forwarded
-
-
-def download(file: Path, name: str = "", headers: dict[str, str] | None = None) -> FileResponse:
-    return FileResponse(file, headers=headers, filename=name or file.name)
+        return self.on_loopback and is_loopback(host_name(request)) and not is_forwarded
 
 
 def _viewer(request: Request) -> Viewer:

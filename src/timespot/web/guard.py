@@ -64,9 +64,7 @@ class Guard:
         bearer = headers.get("authorization", "").removeprefix("Bearer ")
         if self._accepts(request.cookies.get(_COOKIE)) or self._accepts(bearer):
             return None
-        return refusal(
-            401, "no-token", "This viewer needs its token. Open /?token=TOKEN, or send it as a bearer token."
-        )
+        return refusal(401, "no-token", "This viewer needs its token. Open /?token=TOKEN, or send a bearer token.")
 
     def _accepts(self, offered: str | None) -> bool:
         return bool(offered and self._token and secrets.compare_digest(offered.encode(), self._token.encode()))

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from timespot import TimespotError
-from timespot.api import UsageError, as_path, why_not_folder
+from timespot.api.front_ends import why_not_folder
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import as_path
 
 
 class Roots:
@@ -26,11 +27,8 @@ class Roots:
         path = Path(self.paths[0], os.path.expanduser(as_path(typed.strip().strip("\"'"))))  # noqa: PTH111
         is_share = path.drive.startswith("\\\\")  # on Windows, merely resolving one contacts its host
         if (is_share and not self._has_inside(os.path.normpath(path))) or not self.holds(path):
-            raise TimespotError(
-                "That is outside your home folder and the folders that the viewer was started with.",
-                "To allow it, start the viewer with that folder.",
-                kind="outside-roots",
-            )
+            cause = "That is outside your home folder and the folders that the viewer was started with."
+            raise TimespotError(cause, "To allow it, start the viewer with that folder.", kind="outside-roots")
         if not os.path.isdir(path):
             raise UsageError(f"There is no folder {path}.")
         return Path(os.path.realpath(path))

@@ -1,26 +1,23 @@
 """Work that may take longer than a browser waits: teaching, and making a reel."""
 
-import logging
 import os
 import shutil
 import tempfile
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from timespot import TimespotError
-from timespot.api import Progress
+from timespot.core.progress import Progress
 from timespot.web.wording import for_page
-
-log = logging.getLogger(__name__)
 
 Work = Callable[[Path, Progress], dict[str, Any]]
 """It is given a folder of its own, and returns the fields of the finished `Task`."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Task:
     """`message` is the outcome, or why it failed. `model` names what a teaching has made."""
 
@@ -59,19 +56,11 @@ class Background:
 
     def _run(self, task: Task, work: Work, folder: Path) -> None:
         def advance(label: str, done: float, total: float) -> None:
-            if not self._publish(replace(task, progress=done / total if total else 0.0)):
+            if task is not self.latest:
                 raise TimespotError("It was cancelled.")
+            task.progress = done / total if total else 0.0
 
         try:
-            self._publish(replace(task, state="done", progress=1.0, **work(folder, advance)))
+            vars(task).update(work(folder, advance), progress=1.0, state="done")
         except Exception as error:  # the page must not wait for ever
-            reason = for_page(error) if isinstance(error, TimespotError | OSError) else repr(error)
-            if self._publish(replace(task, state="failed", message=reason)):
-                log.warning("%s", reason)
-
-    def _publish(self, task: Task) -> bool:
-        """False if it has been dropped."""
-        with self._lock:
-            if is_wanted := self.latest.id == task.id:
-                self.latest = task
-            return is_wanted
+            task.message, task.state = for_page(error), "failed"

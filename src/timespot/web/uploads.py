@@ -10,8 +10,9 @@ from pathlib import Path, PureWindowsPath
 
 import platformdirs
 
-from timespot import TimespotError
-from timespot.api import UsageError, read_photo, write_bytes
+from timespot.api.front_ends import read_photo
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import write_bytes
 from timespot.web.wording import collected_warnings
 
 _PICTURES_KEPT = 64

@@ -5,28 +5,41 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
-from timespot import TimespotError
-from timespot.api import UsageError
+from timespot.core.errors import TimespotError, UsageError
 
-_REMEDIES = {}
+_REMEDIES = {
+    "empty-library": "Add a folder under Library.",
+    "no-notes": "Add one while you watch a video.",
+    "no-query": "Type a sentence, or choose “More like this”.",
+    "no-screen-text": "Turn that on under Library.",
+    "no-speech": "If there is some, it has not been transcribed yet.",
+    "quick-pass-only": "Try again when it is fully indexed.",
+    "too-few-notes": "A plain search uses even one.",
+}
 """By an error's kind, what to do in the page, where its own remedy is for a terminal."""
 
 _FORBIDDEN = "not-local", "outside-roots"
 _NOT_FOUND = "missing-video", "no-such-collection", "no-such-folder", "no-such-note", "no-such-video"
 
 
-def for_page(error: TimespotError | OSError) -> str:
+def for_page(error: Exception) -> str:
+    if isinstance(error, TimespotError):
+        return f"{error.cause} {_REMEDIES.get(error.kind, error.remedy)}".strip()
+    if isinstance(error, RequestValidationError):
+        return f"{error.errors()[0]['loc'][-1]}: {error.errors()[0]['msg']}."
     if isinstance(error, OSError):
         return f"{error.filename or 'A file'} cannot be used: {error.strerror}."
-    return f"{error.cause} {_REMEDIES.get(error.kind, error.remedy)}".strip()
+    return repr(error)
 
 
-def explained(error: TimespotError) -> JSONResponse:
-    status = 422 if isinstance(error, UsageError) else 409
-    status = 403 if error.kind in _FORBIDDEN else 404 if error.kind in _NOT_FOUND else status
-    return refusal(status, error.kind, for_page(error))
+def explained(request: Request, error: Exception) -> JSONResponse:
+    status = 422 if isinstance(error, UsageError | RequestValidationError) else 409
+    kind = getattr(error, "kind", "system" if isinstance(error, OSError) else "invalid")
+    return refusal(403 if kind in _FORBIDDEN else 404 if kind in _NOT_FOUND else status, kind, for_page(error))
 
 
 def refusal(status: int, kind: str, detail: str) -> JSONResponse:

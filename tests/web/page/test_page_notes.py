@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support.page import drag, open_panel, open_result, open_video, press, search, seek
 from support.serving import eventually
 from support.videos import scenes_video
-from timespot.web import notes_routes
+from timespot.web.routes import notes
 
 
 def noted(library):
@@ -129,7 +129,7 @@ def test_teaching_speaks_plainly_and_recovers_from_a_restart(page, server, libra
     expect(page.locator("#teaching")).not_to_contain_text("timespot")
 
     with monkeypatch.context() as patch:
-        patch.setattr(notes_routes, "teach", lambda *_, **__: threading.Event().wait(60))
+        patch.setattr(notes, "teach", lambda *_, **__: threading.Event().wait(60))
         page.click("#teach")
         expect(page.locator("#teach")).to_be_disabled()
         server.stop()

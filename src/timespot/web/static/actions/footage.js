@@ -54,7 +54,7 @@ export function addFolder() {
   return attempt("dialog", async () => {
     if (state.dialog?.kind !== "folder") return;
     if (!state.dialog.typed.trim()) throw new Error("Choose a folder, or type its path.");
-    /** @type {Schemas["Folder"]} */
+    /** @type {{ path: string }} */
     const { path } = await api("POST", address("folders"), { path: state.dialog.typed });
     await refresh();
     closeDialog();

@@ -28,7 +28,7 @@ export function placeSteps() {
     });
     const placed = steps.map(({ text, start, end, match }) => ({
       text,
-      span: start === null ? null : { start, end },
+      span: start === null || end === null ? null : { start, end },
       sure: match,
     }));
     changeList({ placed, warnings }, video.content);

@@ -34,7 +34,7 @@ async function fetchChanges() {
   /** @type {Status} */
   const status = await api("GET", address("status"));
   if (state.status && status.library !== state.status.library) return location.replace("./");
-  /** @param {keyof Status["revisions"]} part */
+  /** @param {"library" | "notes" | "collections"} part */
   const ifChanged = (part) =>
     status.revisions[part] === state.status?.revisions[part] ? null : api("GET", address(part));
   const [contents, notes, collections] = /** @type {[Contents?, Note[]?, Collection[]?]} */ (

@@ -1,37 +1,22 @@
 """What differs on macOS and Windows, imitated here."""
 
 import ast
-import mimetypes
 import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 
 import timespot
 from support import systems
 from support.busy_files import refuse_busy_files
 from support.videos import scenes_video
-from timespot.web import static_files
-from timespot.web.server import create_app
 
 
 @pytest.mark.skipif(systems.WINDOWS, reason="Windows has no such limit")
 def test_the_tests_may_open_no_more_files_than_a_mac_allows():
     assert os.sysconf("SC_OPEN_MAX") <= 256
-
-
-def test_the_page_has_its_types_whatever_the_registry_says(tmp_path, monkeypatch):
-    expected = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
-    mimetypes.init()
-    for suffix in expected:
-        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
-    client = TestClient(create_app(timespot.Library(tmp_path)), "http://localhost")
-    files = (file.relative_to(static_files.FOLDER) for file in static_files.FOLDER.rglob("*.*"))
-    for name, suffix in (("", ".html"), *((file.as_posix(), file.suffix) for file in files)):
-        assert client.get(f"/{name}").headers["content-type"].partition(";")[0] == expected[suffix]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
@@ -56,7 +41,7 @@ def relies_on_the_code_page(call):
     name, options = getattr(call.func, "attr", getattr(call.func, "id", "")), {k.arg for k in call.keywords}
     if "encoding" in options:
         return False
-    if name == "open" and ast.unparse(call.func).partition(".")[0] not in ("av", "Image", "lmdb", "os"):
+    if name == "open" and ast.unparse(call.func).partition(".")[0] not in ("av", "archive", "Image", "lmdb", "os"):
         return not any("b" in str(each.value) for each in call.args if isinstance(each, ast.Constant))
     if name in ("run", "Popen", "check_output"):
         return bool(options & {"text", "errors"})

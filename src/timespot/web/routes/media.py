@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
 from timespot import Media, TimespotError, cut
-from timespot.web.context import Current, Id, Scratch, Seconds, download
+from timespot.web.context import Current, Id, Scratch, Seconds
 
 router = APIRouter(prefix="/videos/{video}")
 _SOUND_TYPES = {".wav": "audio/wav", ".flac": "audio/flac"}
@@ -61,7 +61,7 @@ def preview(media: Addressed, start: Seconds, end: Seconds) -> FileResponse:
 def clip(media: Addressed, scratch: Scratch, start: Seconds, end: Seconds) -> FileResponse:
     """A moment at full size, as `timespot cut` writes it."""
     name = f"{Path(media.path).stem} {start:.1f}-{end:.1f}.mp4"
-    return download(cut(media.path, start, end, scratch / "clip.mp4"), name)
+    return FileResponse(cut(media.path, start, end, scratch / "clip.mp4"), filename=name)
 
 
 @router.get("/transcript")
@@ -74,4 +74,4 @@ def transcript(viewer: Current, video: Id) -> Transcript:
 def transcript_file(viewer: Current, scratch: Scratch, video: Id, kind: Literal["srt", "vtt", "txt"]) -> FileResponse:
     """As `timespot transcript` writes it."""
     viewer.library.transcript(video, file := scratch / f"transcript.{kind}")
-    return download(file)
+    return FileResponse(file, filename=file.name)

@@ -8,15 +8,16 @@ from fastapi.responses import FileResponse
 from pydantic import Field
 
 from timespot import Clip, Evidence, TimespotError
-from timespot.api import MAX_TOP, Progress
-from timespot.web.context import Body, Current, Id, Scratch, Seconds, Sentence, download
+from timespot.api.front_ends import MAX_TOP
+from timespot.core.progress import Progress
+from timespot.web.context import Current, Id, RequestBody, Scratch, Seconds, Sentence
 from timespot.web.tasks import Task
 from timespot.web.wording import collected_warnings
 
 router = APIRouter()
 
 
-class Excerpt(Body):
+class Excerpt(RequestBody):
     """By default `text` is the export's query."""
 
     video_id: Id
@@ -28,7 +29,7 @@ class Excerpt(Body):
     evidence: tuple[Evidence, ...] = ()
 
 
-class Excerpts(Body):
+class Excerpts(RequestBody):
     query: Sentence
     moments: Annotated[list[Excerpt], Field(max_length=MAX_TOP)]
 
@@ -44,7 +45,7 @@ class Export(Excerpts):
 def export(viewer: Current, scratch: Scratch, wanted: Export) -> FileResponse:
     """Moments as a table, a timeline or chapters. `X-Files-Left-Out` counts the files that could not be opened."""
     left_out = viewer.library.export(wanted.clips(), file := scratch / f"moments.{wanted.format}", title=wanted.query)
-    return download(file, headers={"X-Files-Left-Out": str(len(left_out))})
+    return FileResponse(file, filename=file.name, headers={"X-Files-Left-Out": str(len(left_out))})
 
 
 @router.post("/reel", status_code=202)
@@ -67,7 +68,7 @@ def reel(viewer: Current) -> FileResponse:
     folder, task = viewer.reel.folder, viewer.reel.latest
     if not folder or task.state != "done":
         raise TimespotError("No reel is ready.")
-    return download(folder / "reel.mp4", f"{' '.join(task.title.split())[:100] or 'reel'}.mp4")
+    return FileResponse(folder / "reel.mp4", filename=f"{' '.join(task.title.split())[:100] or 'reel'}.mp4")
 
 
 @router.delete("/reel", status_code=204)

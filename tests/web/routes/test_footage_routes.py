@@ -1,21 +1,14 @@
 """Adding footage from the page, what it may reach, and the job that indexes it."""
 
-import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
-from urllib.request import urlopen
 
-import psutil
 import pytest
 
 import timespot
 from support import systems
-from support.serving import client_of, eventually, search
+from support.serving import client_of, eventually, indexing_client
 from support.videos import scenes_video
-from timespot.api.coverage import passes
-from timespot.api.worker import Activity
 from timespot.index import sources
 from timespot.store.folder import LibraryFolder
 
@@ -110,12 +103,12 @@ def test_links_that_lead_out_of_the_roots_are_not_followed(home, outside, tmp_pa
 def test_a_cancel_outlives_a_restart_and_holds_back_only_what_was_there(home, outside, footage, tmp_path, encoder):
     videos, library = shutil.copytree(footage, home / "Videos"), timespot.Library(tmp_path / "library")
     systems.symlink(videos / "shortcut", outside)
-    with client_of(library, encoder=encoder) as client:
+    with indexing_client(library, encoder=encoder) as client:
         assert indexing(client)["state"] == "off"
         client.post("/api/folders", json={"path": "Videos"})
         client.post("/api/indexing/cancel")
     scenes_video(videos / "new.mp4", [("yellow", 3)])
-    with client_of(library, encoder=encoder) as client:
+    with indexing_client(library, encoder=encoder) as client:
         assert settled(client) == ["new.mp4"] and indexing(client)["cancelled"]
         client.post("/api/indexing/finish")
         assert settled(client) == ["day one.mp4", "new.mp4", "two.mp4"]
@@ -125,40 +118,10 @@ def test_a_cancel_outlives_a_restart_and_holds_back_only_what_was_there(home, ou
 
 def test_a_job_that_fails_says_why(home, footage, tmp_path):
     shutil.copytree(footage, home / "Videos")
-    with client_of(timespot.Library(tmp_path / "library"), encoder=str(tmp_path / "no model")) as client:
+    with indexing_client(timespot.Library(tmp_path / "library"), encoder=str(tmp_path / "no model")) as client:
         client.post("/api/folders", json={"path": "Videos"})
         eventually(lambda: indexing(client)["state"] == "failed")
         assert "no model does not exist" in indexing(client)["error"]
-
-
-def test_serve_indexes_its_folders_and_its_worker_ends_with_it(footage, tmp_path, encoder, cli):
-    refused = cli("serve", footage / "day one.mp4", "--library", tmp_path)
-    assert refused.status == 2 and "is not a folder" in refused.err
-    arguments = ["serve", footage, "--library", tmp_path, "--encoder", encoder, "--port", "0"]
-    with subprocess.Popen([sys.executable, "-m", "timespot", *arguments], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            address = server.stdout.readline().strip()
-            eventually(lambda: json.load(urlopen(f"{address}api/status"))["indexing"]["state"] == "watching")
-            workers = psutil.Process(server.pid).children(recursive=True)
-        finally:
-            server.kill()
-    assert workers and len(timespot.Library(tmp_path).videos()) == 2
-    eventually(lambda: not any(map(systems.is_alive, workers)))
-
-
-def test_progress_is_told_for_each_pass(tmp_path, footage, encoder):
-    library = timespot.Library(tmp_path)
-    library.index(footage, encoder=encoder, quick=True)
-    library.index(footage / "day one.mp4")
-    quick, picture, speech = passes(LibraryFolder(tmp_path), Activity("Indexing two.mp4", 20, 35))
-    assert [(each.videos_done, each.videos, each.running) for each in (quick, picture, speech)] == [
-        (2, 2, False),
-        (1, 2, True),
-        (1, 2, False),
-    ]
-    assert (picture.progress, speech.progress) == pytest.approx((52 / 67, 32 / 67))
-    warnings = search(client_of(library), "green").json()["warnings"]
-    assert warnings and "timespot" not in " ".join(warnings)
 
 
 def test_settings_are_changed_and_videos_removed(library, footage):

@@ -6,18 +6,12 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from timespot import Collection, Kept, Origin
-from timespot.api import MAX_MOMENTS
-from timespot.web.context import Body, Current, Key, Seconds, Sentence, TypedPath
+from timespot.web.context import IN_BODY, Current, Id, Key, RequestBody, Seconds, Sentence, TypedPath
 
 router = APIRouter(prefix="/collections")
-Position = Annotated[int | None, Field(ge=0, le=MAX_MOMENTS)]
 
 
-class Name(Body):
-    name: Annotated[str, Field(max_length=200)]
-
-
-class Choice(Body):
+class Choice(RequestBody):
     """`content` is the video's, as `/library` gives it. `video` is shown should that leave the library."""
 
     content: Key
@@ -35,9 +29,9 @@ def collections(viewer: Current) -> list[Collection]:
 
 
 @router.put("/{collection}", status_code=204)
-def name_collection(viewer: Current, collection: Key, named: Name) -> None:
+def name_collection(viewer: Current, collection: Key, name: Annotated[str, Field(max_length=200), IN_BODY]) -> None:
     """Make a collection, or rename it."""
-    viewer.library.collections.save(named.name, collection)
+    viewer.library.collections.save(name, collection)
 
 
 @router.delete("/{collection}", status_code=204)
@@ -46,7 +40,7 @@ def delete_collection(viewer: Current, collection: Key) -> None:
 
 
 @router.put("/{collection}/moments/{moment}", status_code=204)
-def keep(viewer: Current, collection: Key, moment: Key, choice: Choice, position: Position = None) -> None:
+def keep(viewer: Current, collection: Key, moment: Key, choice: Choice, position: Id | None = None) -> None:
     """Add, change or move a moment. Without a `position`, a new one goes last."""
     viewer.library.collections.keep(collection, Kept(moment, **vars(choice)), position)
 

@@ -1,6 +1,7 @@
 """Routes for notes, and for teaching from them."""
 
 import datetime
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -9,15 +10,16 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from timespot import Note, teach
-from timespot.api import MAX_STEPS, Progress
-from timespot.web.context import Body, Current, Id, Scratch, Seconds, Sentence, Upload, Viewer, download
+from timespot.api.front_ends import MAX_STEPS
+from timespot.core.progress import Progress
+from timespot.web.context import Current, Id, RequestBody, Scratch, Seconds, Sentence, Upload, Viewer
 from timespot.web.tasks import Task
 from timespot.web.uploads import uploaded
 
 router = APIRouter()
 
 
-class Draft(Body):
+class Draft(RequestBody):
     """Without an end, the start is a rough timestamp."""
 
     video_id: Id
@@ -26,16 +28,11 @@ class Draft(Body):
     end: Seconds | None = None
 
 
-class Saved(BaseModel):
+@dataclass(frozen=True, kw_only=True)
+class Saved(Note):
     """`video_id` is null while the video is not in the library."""
 
-    id: int
     video_id: int | None
-    video: str
-    text: str
-    start: float
-    end: float | None
-    displaced: bool
 
 
 class Imported(BaseModel):
@@ -58,7 +55,7 @@ def notes(viewer: Current) -> list[Saved]:
 def notes_csv(viewer: Current, scratch: Scratch) -> FileResponse:
     """Every note, in a table that `timespot teach` reads."""
     viewer.library.export_notes(file := scratch / "notes.csv")
-    return download(file)
+    return FileResponse(file, filename=file.name)
 
 
 @router.post("/notes", status_code=201)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel, Field
 
 from timespot import TimespotError
-from timespot.web.context import Body, Current, Id, TypedPath, Viewer
+from timespot.web.context import IN_BODY, Current, Id, TypedPath, Viewer
 
 
 def _only_local(viewer: Current, request: Request) -> None:
@@ -16,6 +16,8 @@ def _only_local(viewer: Current, request: Request) -> None:
 
 
 router = APIRouter(dependencies=[Depends(_only_local)])
+Folder = Annotated[TypedPath, IN_BODY]
+Tracks = Annotated[list[Literal["picture", "speech", "screen"]], Field(min_length=1, max_length=3), IN_BODY]
 
 
 class Listing(BaseModel):
@@ -25,18 +27,6 @@ class Listing(BaseModel):
     parent: str | None
     folders: list[str]
     roots: list[str]
-
-
-class Folder(Body):
-    path: TypedPath
-
-
-class Narration(Folder):
-    narration: bool
-
-
-class Tracks(Body):
-    channels: Annotated[list[Literal["picture", "speech", "screen"]], Field(min_length=1, max_length=3)]
 
 
 class Problem(BaseModel):
@@ -58,16 +48,16 @@ def subfolders(viewer: Current, path: TypedPath = "") -> Listing:
 
 
 @router.post("/folders", status_code=202)
-def add_folder(viewer: Current, folder: Folder) -> Folder:
+def add_folder(viewer: Current, path: Folder) -> dict[str, str]:
     """Index a folder, and watch it."""
-    viewer.library.indexing.add(path := viewer.roots.folder(folder.path))
-    return Folder(path=str(path))
+    viewer.library.indexing.add(folder := viewer.roots.folder(path))
+    return {"path": str(folder)}
 
 
 @router.patch("/folders", status_code=204)
-def mark_narration(viewer: Current, folder: Narration) -> None:
+def mark_narration(viewer: Current, path: Folder, narration: Annotated[bool, IN_BODY]) -> None:
     """Say whether the speech in one of the library's folders describes what is being done."""
-    viewer.library.indexing.set_narrated(_remembered(viewer, folder.path), folder.narration)
+    viewer.library.indexing.set_narrated(_remembered(viewer, path), narration)
 
 
 @router.delete("/folders", status_code=204)
@@ -95,9 +85,9 @@ def forget_missing(viewer: Current) -> None:
 
 
 @router.put("/channels", status_code=204)
-def choose_channels(viewer: Current, wanted: Tracks) -> None:
+def choose_channels(viewer: Current, channels: Tracks) -> None:
     """What is indexed from now on. No track is deleted."""
-    viewer.library.indexing.set_channels(wanted.channels)
+    viewer.library.indexing.set_channels(channels)
 
 
 @router.post("/indexing/{order}", status_code=204)

@@ -1,5 +1,6 @@
 """Routes for searching, and for placing a list of steps."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +8,11 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot import Evidence, Moment, Place, Step, TimespotError, Understanding
-from timespot.api import MAX_EXAMPLES, MAX_SECONDS, Piece, Pointer, marked, pasted_steps
-from timespot.web.context import Body, Current, Id, Key, Seconds, Sentence, TypedPath, Upload, Viewer
+from timespot import Moment, Place, Step, TimespotError, Understanding
+from timespot.api.front_ends import MAX_EXAMPLES, MAX_SECONDS, Pointer, pasted_steps
+from timespot.api.marking import Piece, marked
+from timespot.web.context import IN_BODY, Current, Id, Key, RequestBody, Seconds, Sentence, TypedPath, Upload, Viewer
+from timespot.web.guard import MAX_BODY
 from timespot.web.uploads import keep_picture, kept_picture
 from timespot.web.wording import collected_warnings
 
@@ -23,18 +26,11 @@ class Reason(BaseModel):
     pieces: list[Piece]
 
 
-class Found(BaseModel):
-    video_id: Id
-    video: str
+@dataclass(frozen=True, kw_only=True)
+class Found(Moment):
+    video_id: int
     content: str
-    start: Seconds
-    end: Seconds
-    score: float
-    match: bool
-    evidence: list[Evidence]
     reasons: list[Reason]
-    recorded: str | None
-    missing: bool
 
 
 class Results(BaseModel):
@@ -44,20 +40,21 @@ class Results(BaseModel):
     warnings: list[str]
 
 
-class Stretch(Body):
+class Stretch(RequestBody):
     video_id: Id
     start: Seconds
     end: Seconds
 
 
-class Picture(Body):
+class Picture(RequestBody):
     picture: Key
 
 
 Examples = Annotated[tuple[Stretch | Picture, ...], Field(max_length=MAX_EXAMPLES)]
+Pasted = Annotated[str, Field(max_length=MAX_BODY), IN_BODY]
 
 
-class Search(Body):
+class Search(RequestBody):
     """As for `timespot search`. `folder` holds videos of the library, and a picture is from `POST /pictures`."""
 
     q: Sentence = ""
@@ -83,13 +80,6 @@ class Curve(BaseModel):
     scores: list[float]
 
 
-class StepList(Body):
-    """One step a line, numbered or not."""
-
-    text: str
-    model: str | None = None
-
-
 class PlacedSteps(BaseModel):
     steps: list[Step]
     warnings: list[str]
@@ -103,7 +93,7 @@ def search(viewer: Current, wanted: Search) -> Results:
         like=[_pointer(viewer, example) for example in wanted.like],
         unlike=[_pointer(viewer, example) for example in wanted.unlike],
         video=_scope(viewer, wanted),
-        model=viewer.model(wanted.model),
+        model=viewer.loaded(wanted.model),
         **wanted.model_dump(exclude={"q", "like", "unlike", "video", "folder", "model"}),
     )
     places, understood = viewer.library.places(), moments.understood
@@ -149,14 +139,14 @@ def picture(viewer: Current, picture: Key) -> FileResponse:
 @router.get("/videos/{video}/curve")
 def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> Curve:
     """A sentence's score across a whole video."""
-    times, scores = viewer.library.curve(q, video, model=viewer.model(model)).round(3).T
+    times, scores = viewer.library.curve(q, video, model=viewer.loaded(model)).round(3).T
     return Curve(times=times.tolist(), scores=scores.tolist())
 
 
 @router.post("/videos/{video}/steps")
-def steps(viewer: Current, video: Id, listed: StepList) -> PlacedSteps:
-    """When each step was done, as `timespot steps --json` gives it."""
+def steps(viewer: Current, video: Id, text: Pasted, model: Annotated[str | None, IN_BODY] = None) -> PlacedSteps:
+    """When each step was done, as `timespot steps --json` gives it. The `text` has one a line, numbered or not."""
     with collected_warnings() as warnings:
-        sentences = pasted_steps(listed.text)
-    placed = viewer.library.steps(video, sentences, model=viewer.model(listed.model))
+        sentences = pasted_steps(text)
+    placed = viewer.library.steps(video, sentences, model=viewer.loaded(model))
     return PlacedSteps(steps=placed, warnings=warnings)

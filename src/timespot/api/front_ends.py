@@ -1,0 +1,8 @@
+"""What the command line and the viewer need besides the public names and `core`: limits, and checks of input."""
+# ruff: noqa: F401
+
+from timespot.exporting.export import check_export
+from timespot.media.decode.photo import read_photo
+from timespot.media.discovery.kinds import HIDDEN, SIDECAR, UNKNOWN, why_not_folder
+from timespot.notes.step_lists import MAX_STEPS, pasted_steps
+from timespot.search import MAX_EXAMPLES, MAX_SECONDS, MAX_TOP, ZERO_SHOT, Pointer
