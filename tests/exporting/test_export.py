@@ -9,7 +9,8 @@ from support.exports import TIMELINES, cues, moment, read_timeline, rows
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Evidence, Span, Step
 from timespot.exporting.export import check_export, export
-from timespot.exporting.selections import Selection, open_file, padded
+from timespot.exporting.selections import Selection, padded
+from timespot.media.decode.probe import inspect
 from timespot.notes.files import read_notes
 
 
@@ -29,7 +30,7 @@ def test_a_table_keeps_order_weak_results_and_text(tmp_path, plain):
 
 def test_padding_moves_the_recording_time(plain):
     selection = Selection(str(plain), Span(1, 2), "", recorded="2026-03-01T10:20:30+01:00")
-    assert padded([selection], 5, open_file)[0].recorded == "2026-03-01T10:20:29+01:00"
+    assert padded(selection, 5, lambda _: inspect(plain)).recorded == "2026-03-01T10:20:29+01:00"
 
 
 def test_steps(tmp_path, plain):
@@ -89,7 +90,6 @@ def test_a_source_is_never_replaced(tmp_path, plain):
         ("o.docx", 0, r"one of \.csv, \.otio"),
         ("o.csv", -1, "0 or more"),
         ("o.csv", float("nan"), "0 or more"),
-        ("o.csv", "2", "0 or more"),
         ("folder.csv", 0, "is a folder"),
         ("file/o.csv", 0, "not a folder"),
     ],
@@ -99,6 +99,13 @@ def test_bad_arguments_are_refused_before_a_search(tmp_path, name, pad, message)
     (tmp_path / "file").touch()
     with pytest.raises(TimespotError, match=message):
         check_export(tmp_path / name, pad)
+
+
+def test_a_pad_or_a_clip_that_cannot_be_right_is_named(tmp_path, plain):
+    with pytest.raises(UsageError, match="pad"):
+        export([moment(plain, 0, 1)], tmp_path / "o.csv", pad="2")
+    with pytest.raises(UsageError, match="0 <= start <= end, not 2 and 1"):
+        export([moment(plain, 2, 1)], tmp_path / "o.csv")
 
 
 def test_only_its_own_format_needs_opentimelineio(tmp_path, plain, monkeypatch):

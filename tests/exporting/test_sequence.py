@@ -1,7 +1,6 @@
 """Timelines for editors, in each of the three formats."""
 
 from fractions import Fraction
-from pathlib import PurePosixPath, PureWindowsPath
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,7 +12,7 @@ from support.exports import TIMELINES, moment, read_timeline, sound_file
 from support.videos import RATE
 from timespot.core.spans import Span
 from timespot.exporting.export import export
-from timespot.exporting.sequence import Clip, Media, file_url
+from timespot.exporting.sequence import Clip
 from timespot.media.decode.probe import Video
 from timespot.media.metadata.timecode import Timebase, nominal_rate
 
@@ -51,8 +50,8 @@ def test_timelines_have_the_cameras_timecode_and_sound(tmp_path, kind, rate, tim
 
 def test_no_drift_after_ninety_minutes():
     video = Video(None, 5500, (), None, {})
-    clip = Clip(None, Span(5400.02, 5401.021), Media(video, Timebase(nominal_rate(Fraction("23.98"))), 0))
-    assert clip.frames(clip.media.base.rate) == range(129471, 129495)
+    clip = Clip(video, Timebase(nominal_rate(Fraction("23.98"))), 0, Span(5400.02, 5401.021))
+    assert clip.frames(clip.base.rate) == range(129471, 129495)
 
 
 def test_an_edl_says_where_frames_are_dropped(tmp_path):
@@ -109,6 +108,8 @@ def test_xml_describes_the_sequence_and_each_file_and_links_the_sound(tmp_path):
     assert texts(shape, "width", "height", "rate/timebase", "rate/ntsc") == ["48", "24", "30", "TRUE"]
     first, second, sound = root.iter("clipitem")
     assert texts(first, "in", "out", "rate/timebase", "file/rate/timebase") == ["60", "90", "30", "100"]
+    assert first.findtext("file/pathurl") == fast.as_uri().replace("file://", "file://localhost")
+    assert (sound.find("file").get("id"), len(sound.find("file"))) == (second.find("file").get("id"), 0)
     assert first.find("file/media/audio") is None and len(first.findall("rate")) == 1
     assert texts(second.find("file"), "timecode/string", "timecode/displayformat") == ["01:00:00;00", "DF"]
     assert [link.text for link in sound.iter("linkclipref")] == [second.get("id"), sound.get("id")]
@@ -142,10 +143,3 @@ def test_odd_text_and_names_stay_text_in_timelines(tmp_path, plain, kind):
     assert timeline.name == "</name> & {} \\1 002 AX V C 00:00:00:00 FROM CLIP: x"
     assert clip.name == "é  <a> & {0} #1 002 b%.mp4"
     assert clip.media_reference.target_url.endswith(path.as_uri().removeprefix("file://"))
-
-
-def test_addresses_of_files():
-    assert file_url(PureWindowsPath(r"C:\My cards\é.mp4")) == "file:///C:/My%20cards/%C3%A9.mp4"
-    assert file_url(PureWindowsPath(r"C:\a.mp4"), "localhost") == "file://localhost/C:/a.mp4"
-    assert file_url(PureWindowsPath(r"\\nas\cards\a.mp4"), "localhost") == "file://nas/cards/a.mp4"
-    assert file_url(PurePosixPath("/cards/a#1.mp4"), "localhost") == "file://localhost/cards/a%231.mp4"

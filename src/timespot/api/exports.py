@@ -66,7 +66,7 @@ def write_clips(
             left_out.add(path)
             raise
 
-    write_selections(selections, out, title=title, force=force, progress=progress, opener=opened)
+    write_selections(selections, out, title=title, pad=0, force=force, progress=progress, opener=opened)
     return sorted(left_out)
 
 

@@ -63,7 +63,7 @@ def find(
     _index_one(opened, video, loaded, encoder, progress)
     moments = opened.search(sentence, video=path, top=top, model=loaded)
     if picture:
-        from timespot.exporting.plot import plot_moments
+        from timespot.exporting.figures import plot_moments
 
         with picture.writing() as target:
             plot_moments(path, sentence, opened.curve(sentence, path, model=loaded), moments, target)
@@ -104,7 +104,7 @@ def steps(
         _index_channel(opened, video, PICTURE, progress)
     found = opened.steps(video, sentences, model=loaded, channels=channels)
     if picture:
-        from timespot.exporting.plot import plot_steps
+        from timespot.exporting.figures import plot_steps
 
         indexed = opened.video(video)
         with picture.writing() as target:
@@ -151,9 +151,7 @@ def _plot(plot: PathLike | None, force: bool, inputs: Iterable[Path]) -> Output 
         return None
     from timespot.exporting.figures import plot_output  # loads Matplotlib
 
-    output = plot_output(Path(plot), force)
-    output.check(inputs)
-    return output
+    return plot_output(Path(plot), force, inputs)
 
 
 def _index_one(library: Library, video: PathLike, model: Model, encoder: str | None, progress: Progress) -> None:

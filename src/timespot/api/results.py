@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from timespot.core.spans import Moment
-from timespot.exporting.notebook import as_html
+from timespot.exporting.tables import as_html
 from timespot.search.time.understanding import Understanding
 
 

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Self
 
 import platformdirs
 
@@ -32,9 +33,8 @@ class Output:
     path: Path
     command: str
     force: bool = False
-    is_same_kind: object = None
 
-    def check(self, inputs: Iterable[PathLike | None] = ()) -> None:
+    def check(self, inputs: Iterable[PathLike | None] = ()) -> Self:
         """Call it before the work. One of the `inputs` is never replaced, even by force."""
         path = self.path
         if is_among(path, inputs):
@@ -44,6 +44,7 @@ class Output:
             why = f"`{writer}` wrote it" if writer else "may hold corrections or footage that cannot be made again"
             remedy = "Choose another name, or replace it with --force."
             raise TimespotError(f"{path} already exists, and {why}.", remedy, kind="output-exists", path=path)
+        return self
 
     @contextmanager
     def writing(self, *, is_partial: bool = False) -> Iterator[Path]:

@@ -2,9 +2,9 @@
 
 import logging
 import math
+import os
 from collections.abc import Iterable, Sequence
 from functools import cache
-from numbers import Real
 from pathlib import Path
 
 from timespot.core.arguments import naming_wrong_types
@@ -16,10 +16,11 @@ from timespot.core.spans import Moment, Step
 from timespot.exporting.edl import as_edl
 from timespot.exporting.fcp_xml import as_fcp_xml
 from timespot.exporting.otio import as_otio
-from timespot.exporting.selections import Opener, Selection, as_selections, open_file, padded
+from timespot.exporting.selections import Opener, Selection, as_selection, padded
 from timespot.exporting.sequence import as_sequence
 from timespot.exporting.subtitles import as_chapters, mistaken_for_transcript, transcribed_by
 from timespot.exporting.tables import as_table
+from timespot.media.decode.probe import Video, inspect_any
 from timespot.media.encode.reel import Part, write_reel
 
 log = logging.getLogger(__name__)
@@ -68,30 +69,29 @@ def export(
         5.0
     """
     title = title or getattr(results, "query", "") or ""
-    selections = as_selections(results, video, title)
-    return write_selections(selections, Path(out), title=title, pad=pad, force=force, progress=progress)
+    listed = results if isinstance(results, Iterable) else [results]
+    selections = [as_selection(result, os.fspath(video or ""), title) for result in listed]
+    return write_selections(selections, Path(out), title, pad, force, progress, _open)
+
+
+def _open(path: str) -> Video:
+    return inspect_any(Path(path).absolute())
 
 
 def write_selections(
-    selections: Sequence[Selection],
-    out: Path,
-    *,
-    title: str,
-    pad: float = 0.0,
-    force: bool = False,
-    progress: Progress = silent,
-    opener: Opener = open_file,
+    selections: Sequence[Selection], out: Path, title: str, pad: float, force: bool, progress: Progress, opener: Opener
 ) -> Path:
     """As `export`, for a caller that labels each clip, or decides which files may be opened."""
     kind, videos, opener = out.suffix.lower()[1:], {selection.video for selection in selections}, cache(opener)
     output = check_export(out, pad, force, videos)
     if not selections and not force and has_content(out) and out.read_bytes() != as_table([]):
         raise TimespotError(f"There is nothing to export: no results. {out} is left as it was.")
-    selections = padded(selections, pad, opener, apart=kind in ("srt", "vtt") and len(videos) == 1)
+    apart = [each.span for each in selections if each.span] if kind in ("srt", "vtt") and len(videos) == 1 else []
+    selections = [padded(each, pad, opener, apart) for each in selections] if pad else selections
     with output.writing():
         if kind == "mp4":
             sequence = as_sequence(selections, title, opener)
-            parts = [Part(clip.media.video, clip.span, clip.media.base.rate) for clip in sequence.clips]
+            parts = [Part(clip.video, clip.span, clip.base.rate) for clip in sequence.clips]
             write_reel(parts, sequence.size, sequence.base.rate, out, progress)
         elif kind in _TIMELINES:
             write_bytes(out, _TIMELINES[kind](as_sequence(selections, title, opener)).encode())
@@ -106,22 +106,10 @@ def check_export(out: Path, pad: float, force: bool = False, inputs: Iterable[Pa
     """Raise at once what `export` would about the suffix, the pad or the target, so that no search is wasted."""
     if out.suffix.lower()[1:] not in FORMATS:
         raise UsageError(f"Cannot export to {out.name}. End its name with one of .{', .'.join(FORMATS)}.")
-    if not isinstance(pad, Real) or not 0 <= pad < math.inf:
+    if not 0 <= pad < math.inf:
         raise UsageError(f"The pad is a number of seconds, 0 or more, not {pad!r}.")
-    output = Output(out, "--export", force)
-    output.check(inputs)
-    if (video := transcribed_by(out)) and not force and not written_by(video):
-        raise mistaken_for_transcript(out, video, f"Name it {video.stem}.chapters{out.suffix}")
     if out.suffix.lower() == ".otio":
         require("opentimelineio", "editors")
-    return output
-
-
-def as_document(selections: Sequence[Selection], kind: str, title: str, opener: Opener) -> bytes:
-    if kind in _TIMELINES:
-        return _TIMELINES[kind](as_sequence(selections, title, opener)).encode()
-    return as_table(selections) if kind == "csv" else as_chapters(selections, kind).encode()
-
-
-def write_as_reel(selections: Sequence[Selection], title: str, opener: Opener, out: Path, progress: Progress) -> None:
-    write_selections(selections, out, title=title, opener=opener, progress=progress)
+    if (video := transcribed_by(out)) and not force and not written_by(video):
+        raise mistaken_for_transcript(out, video, f"Name it {video.stem}.chapters{out.suffix}")
+    return Output(out, "--export", force).check(inputs)

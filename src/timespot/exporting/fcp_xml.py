@@ -8,7 +8,7 @@ from collections import defaultdict
 from typing import Any
 from xml.etree import ElementTree
 
-from timespot.exporting.sequence import Clip, EditSequence, Media, file_url
+from timespot.exporting.sequence import Clip, EditSequence
 from timespot.media.encode.mp4 import SOUND_RATE
 from timespot.media.metadata.timecode import Timebase
 
@@ -22,13 +22,15 @@ _PROLOGUE = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE xmeml>\n'
 
 
 def as_fcp_xml(sequence: EditSequence) -> str:
-    base, files, start = sequence.base, {media: n for n, media in enumerate(sequence.media, start=1)}, 0
+    base, files, start = sequence.base, dict[object, str](), 0
     tracks = defaultdict[int, list[Tree]](list)  # 0 is the picture, and the others are channels of sound
     for clip in sequence.clips:
-        used = range(int(clip.media.video.only_sound), min(clip.media.channels, MAX_CHANNELS) + 1)
+        used = range(int(clip.video.only_sound), min(clip.video.sound.channels, MAX_CHANNELS) + 1)
         links = [_link(track, len(tracks[track]) + 1) for track in used]
         for track, link in zip(used, links, strict=True):
-            item = {"@id": link["linkclipref"], **_item(clip, track, base, start, files[clip.media])}
+            file = {} if clip.video in files else _file(clip)  # later uses give only the id
+            file["@id"] = files.setdefault(clip.video, f"file-{len(files) + 1}")
+            item = {"@id": link["linkclipref"], **_item(clip, track, base, start, file)}
             tracks[track].append(item | {"link": links if len(links) > 1 else []})
         start += len(clip.frames(base.rate))
     video = {"format": _picture(sequence.size, base), "track": {"clipitem": tracks.pop(0, [])}}
@@ -37,10 +39,6 @@ def as_fcp_xml(sequence: EditSequence) -> str:
     edit |= {"timecode": _timecode(base, 0), "media": {"video": video, "audio": audio}}
     root = ElementTree.Element("xmeml", version="4")
     _add(root, {"project": {"name": sequence.title, "children": {"sequence": edit}}})
-    firsts: dict[str | None, ElementTree.Element] = {}
-    for file in root.findall(".//file"):
-        if firsts.setdefault(file.get("id"), file) is not file:
-            file[:] = []  # later uses give only the id
     ElementTree.indent(root)
     return _PROLOGUE + ElementTree.tostring(root, "unicode") + "\n"
 
@@ -50,34 +48,34 @@ def _link(track: int, place: int) -> Tree:
     return {"linkclipref": f"clipitem-{track}-{place}", **source, "clipindex": place}
 
 
-def _item(clip: Clip, track: int, base: Timebase, start: int, file_number: int) -> Tree:
-    media, frames = clip.media, clip.frames(base.rate)
+def _item(clip: Clip, track: int, base: Timebase, start: int, file: Tree) -> Tree:
+    frames = clip.frames(base.rate)
     return {
         "@frameBlend": "FALSE",
-        "name": media.name,
+        "name": clip.name,
         "enabled": "TRUE",
-        "duration": media.length(base.rate),
+        "duration": clip.video_length(base.rate),
         "rate": _rate(base),
         "start": start,
         "end": start + len(frames),
         "in": frames.start,
         "out": frames.stop,
-        "file": {"@id": f"file-{file_number}", **_file(media)},
+        "file": file,
         "sourcetrack": {"mediatype": "audio", "trackindex": track} if track else [],
         "marker": {"name": clip.label, "in": frames.start, "out": -1} if clip.label else [],
     }
 
 
-def _file(media: Media) -> Tree:
-    video, base = media.video, media.base
-    sound = _sound(video.sound.tracks[0].rate) | {"channelcount": media.channels} if media.channels else []
+def _file(clip: Clip) -> Tree:
+    video, base, channels = clip.video, clip.base, clip.video.sound.channels
+    sound = _sound(video.sound.tracks[0].rate) | {"channelcount": channels} if channels else []
     picture = [] if video.only_sound else _picture((video.width, video.height), base)
     return {
-        "name": media.name,
-        "pathurl": file_url(video.path, "localhost"),
+        "name": clip.name,
+        "pathurl": video.path.as_uri().replace("file:///", "file://localhost/"),
         "rate": _rate(base),
-        "duration": media.length(base.rate),
-        "timecode": _timecode(base, media.start),
+        "duration": clip.video_length(base.rate),
+        "timecode": _timecode(base, clip.start),
         "media": {"video": picture, "audio": sound},
     }
 

@@ -1,36 +1,87 @@
-"""Matplotlib figures that need no screen and no global state."""
+"""Pictures of one video's results on its timeline, as Matplotlib figures that need no screen and no global state."""
 
+import textwrap
 import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from timespot.core.clock import format_time
 from timespot.core.errors import UsageError
 from timespot.core.files import replacing
+from timespot.core.grounder import MATCH
 from timespot.core.outputs import Output
+from timespot.core.spans import Moment, Step
+from timespot.media.decode.probe import inspect
+from timespot.media.decode.sample import thumbnail
 
-ACCENT = "#2563eb"
+ACCENT, _MATCHED, _WEAK = "#2563eb", "#f59e0b", "#9ca3af"
+_SHOWN = 5
 
 
 def new_figure(width: float, height: float) -> Figure:
     return Figure(figsize=(width, height), dpi=110, layout="constrained")
 
 
-def check_figure_name(path: Path) -> str:
-    """The format that its suffix asks for."""
-    kind = path.suffix[1:].lower()
-    if kind not in ("png", "jpg", "jpeg", "svg", "pdf"):
+def plot_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> Output:
+    """One that is checked, and may be written."""
+    if path.suffix.lower() not in (".png", ".jpg", ".jpeg", ".svg", ".pdf"):
         raise UsageError(f"Name the plot {path.stem}.png, .jpg, .svg or .pdf.")
-    return kind
-
-
-def plot_output(path: Path, force: bool) -> Output:
-    """Its suffix is checked at once."""
-    check_figure_name(path)
-    return Output(path, "--plot", force)
+    return Output(path, "--plot", force).check(inputs)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    kind = check_figure_name(path)
     with replacing(path) as draft, warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
-        figure.savefig(draft, format=kind)
+        figure.savefig(draft, format=path.suffix[1:].lower())
+
+
+def plot_moments(path: Path, sentence: str, curve: np.ndarray, moments: Sequence[Moment], out: Path) -> None:
+    """The score over time, and a thumbnail of each of the first moments."""
+    video, figure = inspect(path), new_figure(12, 5.4)
+    figure.suptitle(f"“{textwrap.shorten(sentence, 100)}” in {path.name}", parse_math=False)
+    grid = figure.add_gridspec(2, _SHOWN, height_ratios=(3, 2))
+    scores = figure.add_subplot(grid[0, :], xlim=(0, video.duration), ylim=(0, 1.1), ylabel="score")
+    scores.plot(*curve.T, color=ACCENT, linewidth=1.2, marker="." if len(curve) < 3 else "")
+    scores.axhline(MATCH, color=_WEAK, linestyle=":", linewidth=1)
+    _as_timeline(scores)
+    for rank, moment in enumerate(moments[:_SHOWN], start=1):
+        middle = (moment.start + moment.end) / 2
+        colour = _MATCHED if moment.match else _WEAK
+        scores.axvspan(moment.start, moment.end, facecolor=colour, edgecolor=colour, alpha=0.3)
+        scores.text(middle, 1.03, str(rank), ha="center", fontweight="bold")
+        picture = figure.add_subplot(grid[1, rank - 1])
+        picture.imshow(thumbnail(video, middle))
+        verdict = f"score {moment.score:.2f}" + ("" if moment.match else ", weak")
+        picture.set_title(f"{rank}. {format_time(moment.start)} – {format_time(moment.end)}\n{verdict}", fontsize=9)
+        picture.set_axis_off()
+    save_figure(figure, out)
+
+
+def plot_steps(path: Path, duration: float, steps: Sequence[Step], out: Path) -> None:
+    """A bar for each step, with its length. The video itself is not needed."""
+    figure = new_figure(12, 1.2 + 0.28 * len(steps))
+    figure.suptitle(f"Steps in {path.name}", parse_math=False)
+    bars = figure.add_subplot(xlim=(0, duration), ylim=(len(steps) - 0.5, -0.5), axisbelow=True)
+    labels = [f"{number}. {textwrap.shorten(s.text, 60, placeholder='…')}" for number, s in enumerate(steps, start=1)]
+    bars.set_yticks(range(len(steps)), labels, fontsize=9, parse_math=False)
+    bars.grid(color="#e5e7eb")
+    _as_timeline(bars)
+    for row, step in enumerate(steps):
+        if step.start is None or step.end is None:
+            bars.text(duration / 200, row, "skipped", va="center", fontsize=9, color="#b91c1c", style="italic")
+            continue
+        bars.barh(row, step.end - step.start, 0.7, step.start, color=ACCENT if step.match else _WEAK)
+        label = f" {format_time(step.end - step.start)}{'' if step.match else ', weak'} "
+        beside, side = (step.end, "left") if step.end < 0.88 * duration else (step.start, "right")
+        bars.text(beside, row, label, ha=side, va="center", fontsize=8)
+    save_figure(figure, out)
+
+
+def _as_timeline(axes: Axes) -> None:
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.xaxis.set_major_locator(MaxNLocator(steps=[1, 1.5, 3, 6, 10]))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda time, _: format_time(time).removesuffix(".0")))

@@ -3,8 +3,8 @@
 import html
 import logging
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path, PureWindowsPath
 
 import pysubs2
@@ -41,9 +41,7 @@ def transcript_output(path: Path, force: bool) -> Output:
     """One that is checked, and may be written."""
     if path.suffix.lower() not in (".srt", ".vtt", ".txt"):
         raise UsageError(f"A transcript is written as .srt, .vtt or .txt, not as {path.name}.")
-    output = Output(path, "transcript", force)
-    output.check()
-    return output
+    return Output(path, "transcript", force).check()
 
 
 def write_transcript(utterances: Sequence[Utterance], path: Path, force: bool, places: Iterable[str]) -> None:
@@ -77,27 +75,20 @@ def _in_own_time(spans: Sequence[tuple[Selection, Span]]) -> list[Utterance]:
     return later[::-1]
 
 
-def _end_to_end(spans: Sequence[tuple[Selection, Span]]) -> list[Utterance]:
-    chapters, elapsed = [], 0.0
-    for selection, span in spans:
+def _end_to_end(spans: Sequence[tuple[Selection, Span]]) -> Iterator[Utterance]:
+    for (selection, span), end in zip(spans, accumulate(span.length for _, span in spans), strict=True):
         text, origin = one_line(selection.text), _origin(selection, span.start)
-        chapters.append(Utterance(elapsed, elapsed + span.length, f"{text} ({origin})" if text else origin))
-        elapsed += span.length
-    return chapters
+        yield Utterance(end - span.length, end, f"{text} ({origin})" if text else origin)
 
 
 def _origin(selection: Selection, start: float) -> str:
-    name = one_line(PureWindowsPath(selection.video).name)  # it splits at either slash
-    return f"{name}, {format_time(start)}" if name else format_time(start)
+    return f"{one_line(PureWindowsPath(selection.video).name)}, {format_time(start)}"  # it splits at either slash
 
 
 def transcribed_by(subtitles: Path) -> Path | None:
     """The video in the same folder whose subtitles a file of this name would be."""
-    with suppress(OSError):
-        for path in sorted(subtitles.parent.iterdir()):
-            if path.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES and is_named_for(subtitles, path):
-                return path
-    return None
+    footage = (path for path in subtitles.parent.glob("*.*") if path.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES)
+    return min((path for path in footage if is_named_for(subtitles, path)), default=None)
 
 
 def mistaken_for_transcript(out: Path, video: Path, advice: str) -> TimespotError:

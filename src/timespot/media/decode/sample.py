@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 _MAX_GROUP = 600  # packets held at once, however far apart the keyframes are
 EPSILON = 1e-3
 
-Group, Timed = list[av.Packet], tuple[float, av.VideoFrame]
+Group = list[av.Packet]
+Timed = tuple[float, av.VideoFrame]
 T = TypeVar("T")
 
 

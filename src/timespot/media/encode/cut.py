@@ -57,8 +57,7 @@ def cut(video: PathLike, start: float | str, end: float | str, out: PathLike, *,
     source, target = inspect_any(Path(video)), Path(out)
     if target.suffix.lower() not in (".mp4", ".m4v", ".mov", *[".m4a"] * source.only_sound):
         raise UsageError(f"Clips are MP4 files; name the output {target.stem}.mp4.")
-    output = Output(target, "cut", force)
-    output.check([source.path])
+    output = Output(target, "cut", force).check([source.path])
     log_warnings(source)
     with output.writing():
         write_clip(source, start, clip_end(source, start, end), target)

@@ -9,7 +9,6 @@ from pathlib import Path
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
-from timespot.core.outputs import Output
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.query import Query
 from timespot.research.evaluation.metrics import PROTOCOLS, ProtocolName, prefilter_recall, score
@@ -61,12 +60,11 @@ def evaluate(
     """
     if protocol not in PROTOCOLS:
         raise UsageError(f"There is no protocol {protocol!r}. The protocols are: {', '.join(PROTOCOLS)}.")
-    picture = None if plot is None else Output(Path(plot), "--plot", force)
-    if picture:
-        from timespot.exporting.figures import check_figure_name  # loads Matplotlib
+    picture = None
+    if plot is not None:
+        from timespot.exporting.figures import plot_output  # loads Matplotlib
 
-        check_figure_name(picture.path)
-        picture.check()
+        picture = plot_output(Path(plot), force)
     read = read_annotations(annotations, split, clamp=False)
     queries, found = [query for query in read.queries if query.spans], read_predictions(Path(predictions))
     if not queries:
