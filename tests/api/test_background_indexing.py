@@ -40,7 +40,7 @@ def test_a_bare_index_finds_new_files_but_not_forgotten_ones(tmp_path, encoder, 
 
 
 def test_a_watch_waits_for_a_copy_to_end_and_follows_subtitles(tmp_path, encoder, footage, monkeypatch):
-    monkeypatch.setattr(watching, "PATIENCE", watching.Patience(settle=1.0))
+    monkeypatch.setattr(watching, "SETTLE", 1.0)
     library, stop, cards = timespot.Library(tmp_path / "library"), Event(), tmp_path / "cards"
     cards.mkdir()
     reports, content = library.watch(cards, stop=stop, encoder=encoder), (footage / "day one.mp4").read_bytes()

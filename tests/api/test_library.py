@@ -13,7 +13,6 @@ from support.videos import scenes_video
 from timespot import Library, TimespotError
 from timespot.search.picture import channel as picture
 from timespot.search.zero_shot.wording import as_description
-from timespot.store.derived.segments import Segment
 
 
 def bounds(moments):
@@ -200,7 +199,7 @@ def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path
     monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
     assert library.search("blue", top=1) == expected
     library.index()
-    (file,) = library.path.glob("search/*/*.segment")
+    file, _ = library.path.glob("search/*/*.npy")
     file.write_bytes(file.read_bytes()[:5000])
     assert Library(library.path).search("blue", top=1) == expected
     path = scenes_video(tmp_path / "far.mp4", [("grey", 500), ("yellow", 7), ("grey", 300)], fps=1)
@@ -208,7 +207,7 @@ def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path
     assert bounds(library.search("yellow")) == [(500, 507)]
     library.forget(path)
     assert not bounds(library.search("yellow"))
-    assert sum(len(Segment(each).versions) for each in file.parent.glob("*.segment")) == 2
+    assert len(list(file.parent.iterdir())) == 2
 
 
 def test_extracted_features_are_taken_in_without_encoding(tmp_path, footage, encoder, library, encoded):

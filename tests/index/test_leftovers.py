@@ -24,7 +24,7 @@ def test_what_kills_leave_is_swept_but_nothing_of_the_users(library):
     clean, theirs = files_of(library), {".clip.mp4.0a0a0a0a.part", "search/mine/a.npz", "models/a/.w.0a0a0a0a.part"}
     assert not [name for name in clean if name.endswith(".lock") and not name.endswith("/.lock") and name != ".lock"]
     make(library, ".settings.json.0a0a0a0a.part", "features/.x.npy.0a0a0a0a.part", "unfinished/x.lock", ".run-dead")
-    make(library, "tracks/speech/unfinished/x/.0.npy.0a0a0a0a.part", "search/speech-words-0.sqlite", *theirs)
+    make(library, "tracks/speech/unfinished/x/.0.npy.0a0a0a0a.part", "search/.speech-words.npy.0a0a0a0a.part", *theirs)
     library.index()
     assert files_of(library) == clean | theirs
 

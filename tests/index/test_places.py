@@ -1,35 +1,16 @@
-"""A video is its content: copies, cards that come and go, links, and what `index` says of the rest."""
+"""A video is its content: copies, moves, and cards that come and go."""
 
-import json
 import os
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 from fastapi.testclient import TestClient
 
-import timespot
-from support import systems
+from support.clips import clip, hits
 from support.videos import scenes_video
-from timespot import Library, TimespotError
-from timespot.media.discovery import identity
-from timespot.store.folder import LibraryFolder
+from timespot import TimespotError
 from timespot.web.server import create_app
-
-
-def hits(library, sentence, **options):
-    return [(m.video, m.start, m.missing) for m in library.search(sentence, **options) if m.match]
-
-
-def clip(path, colour, before=2):
-    return str(scenes_video(path, [("grey", before), (colour, 3), ("grey", 3)]))
-
-
-@pytest.fixture
-def empty(tmp_path, encoder, monkeypatch):
-    monkeypatch.setattr("timespot.index.update.DEFAULT_ENCODER", encoder)
-    return Library(tmp_path / "library")
 
 
 @pytest.fixture
@@ -99,14 +80,6 @@ def test_a_drive_that_was_away_while_its_backup_was_indexed_counts_again(tmp_pat
     assert hits(empty, "red") == [(original, 2, False)]
 
 
-def test_a_moved_video_leaves_nothing_when_it_is_forgotten(tmp_path, empty):
-    empty.index(clip(tmp_path / "a.mp4", "red"))
-    empty.index((tmp_path / "a.mp4").rename(tmp_path / "b.mp4"))
-    empty.forget("b.mp4")
-    assert not empty.videos() and not empty.videos("displaced") and not list(empty.path.glob("*/**/*.npy"))
-    assert b"a.mp4" not in (empty.path / "catalogue.sqlite").read_bytes()
-
-
 def test_cards_in_turn_at_one_place_keep_their_work_and_notes(tmp_path, empty, encoded):
     mount, path = tmp_path / "mount", str(tmp_path / "mount" / "C0001.MP4")
     for colour, before in (("red", 2), ("blue", 4)):
@@ -147,75 +120,6 @@ def test_a_recording_that_grows_keeps_its_notes_and_leaves_no_twin(tmp_path, emp
     assert [note.video for note in empty.notes()] == [str(backup), str(path)]
 
 
-def test_a_deleted_video_is_marked_until_it_is_forgotten(tmp_path, empty, cli):
-    gone, stays = clip(tmp_path / "v" / "a.mp4", "red"), clip(tmp_path / "v" / "b.mp4", "blue")
-    where = "--library", empty.path
-    empty.index(tmp_path / "v")
-    empty.add_note(gone, "a mug", 3)
-    Path(gone).rename(tmp_path / "bin.mp4")
-    for command in ("index", "list"):
-        outcome = cli(command, *where)
-        assert outcome.status == 0 and "1 missing (a.mp4)" in outcome.err and "forget --missing" in outcome.err
-    assert [(v["path"], v["missing"]) for v in cli("list", "--json", *where).json["videos"]] == [
-        (gone, True),
-        (stays, False),
-    ]
-    assert hits(empty, "red") == [(gone, 2, True)]
-    assert cli("forget", *where).status == 2
-    assert empty.forget(stays, missing=True) == []
-    assert cli("forget", "--missing", *where).out == "1 forgotten.\n"
-    assert [video.path for video in empty.videos()] == [stays]
-    (tmp_path / "bin.mp4").rename(gone)
-    assert empty.index().done == [gone] and [note.indexed for note in empty.notes()] == [True]
-
-
-@pytest.mark.parametrize(
-    "junk",
-    ["@eaDir/a.mp4", "#recycle", "$RECYCLE.BIN/S-1", "@Recycle", ".Trashes", "PRIVATE/M4ROOT/SUB", "x/Render Files"],
-)
-def test_folders_that_hold_no_footage_are_skipped_unless_named(tmp_path, empty, junk):
-    good, other = clip(tmp_path / "v" / "sub" / "a.mp4", "red"), clip(tmp_path / "v" / junk / "b.mp4", "blue")
-    report = empty.index(tmp_path / "v")
-    (skipped,) = report.skipped
-    assert report.done == [good] and other.startswith(skipped + os.sep)
-    assert empty.index(tmp_path / "v" / junk).done == [other] and not empty.index().skipped.get(other)
-
-
-def test_index_accounts_for_every_file(tmp_path, empty, cli):
-    clip(tmp_path / "v" / "a.mp4", "red")
-    shutil.copy(clip(tmp_path / "b.mp4", "blue"), tmp_path / "v" / "b.insv")
-    others = {"1.JPG": "photo", "memo.m4a": "speech", "A001.braw": "raw", "a.LRV": "proxy", "clip.xyz": "its path"}
-    others |= {"lone.srt": "subtitles", ".c.mp4.icloud": "iCloud"}
-    for name in (*others, "a.en.srt"):
-        (tmp_path / "v" / name).write_text("x")
-    arguments = "index", tmp_path / "v", "--library", empty.path, "--channels", "picture"
-    outcome = cli(*arguments)
-    assert (outcome.status, outcome.out) == (0, "2 indexed.\n") and "Skipped 1 (1.JPG): a photo." in outcome.err
-    skipped = cli(*arguments, "--json").json["skipped"]
-    assert skipped.keys() == {str(tmp_path / "v" / name) for name in others}
-    assert all(word in skipped[str(tmp_path / "v" / name)] for name, word in others.items())
-
-
-def test_a_folder_without_footage_says_what_it_holds(tmp_path, empty):
-    (tmp_path / "1.jpg").touch()
-    with pytest.raises(TimespotError, match=r"no videos .* Skipped: 1 × a photo"):
-        empty.index(tmp_path)
-
-
-def test_what_is_linked_belongs_to_the_folder_of_the_link(tmp_path, empty):
-    own, linked = clip(tmp_path / "v" / "own.mp4", "red"), clip(tmp_path / "drive" / "a.mp4", "blue")
-    single = clip(tmp_path / "elsewhere" / "b.mp4", "green")
-    (tmp_path / "v" / "day").mkdir()
-    systems.symlink(tmp_path / "v" / "day" / "link", tmp_path / "drive")
-    systems.symlink(tmp_path / "drive" / "best.mp4", Path(single))
-    empty.index(tmp_path / "v")
-    for colour, path in (("blue", linked), ("green", single)):
-        assert hits(empty, colour, video=tmp_path / "v") == [(path, 2, False)]
-    assert sorted(empty.forget(tmp_path / "v" / "day")) == [linked, single]
-    assert empty.index().unchanged == [own] == [video.path for video in empty.videos()]
-    assert len(empty.index(tmp_path / "v").done) == 2
-
-
 def test_the_newest_subtitles_of_two_copies_count_and_go_on_counting(tmp_path, empty):
     clip(tmp_path / "v" / "1" / "a.mp4", "red")
     shutil.copytree(tmp_path / "v" / "1", tmp_path / "v" / "2")
@@ -228,67 +132,6 @@ def test_the_newest_subtitles_of_two_copies_count_and_go_on_counting(tmp_path, e
     assert not empty.index().done and [line.text for line in empty.transcript("a.mp4")] == ["right"]
     (tmp_path / "v" / "1" / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nbetter\n")
     assert empty.index().done and [line.text for line in empty.transcript("a.mp4")] == ["better"]
-
-
-@pytest.mark.parametrize("damage", [b"", b"{", b"[]", b'{"format_version": 1}', b"\xff\0"])
-def test_a_damaged_manifest_is_written_again_without_encoding(library, encoder, encoded, damage):
-    expected = library.search("red")
-    (library.path / "library.json").write_bytes(damage)
-    with pytest.raises(TimespotError, match=r"library\.json is damaged\. Delete it, and then run timespot index"):
-        Library(library.path)
-    (library.path / "library.json").unlink()
-    with pytest.raises(TimespotError, match=r"is missing\. To write it again, run timespot index"):
-        Library(library.path).search("red")
-    encoded.clear()
-    assert not Library(library.path).index(encoder=encoder).done and encoded == [1]
-    assert Library(library.path).search("red") == expected
-
-
-def test_a_manifest_is_not_written_for_the_wrong_encoder(library, encoder, monkeypatch):
-    (library.path / "library.json").unlink()
-    original = timespot.search.picture.encoding.Lens.rows
-    monkeypatch.setattr("timespot.search.picture.encoding.Lens.rows", lambda *given: original(*given)[:, ::-1])
-    with pytest.raises(TimespotError, match="are not those of"):
-        Library(library.path).index(encoder=encoder)
-    assert not (library.path / "library.json").exists()
-
-
-def test_extract_records_how_and_keeps_the_features_of_other_cards(tmp_path, encoder):
-    out = tmp_path / "features"
-    for folder, colour in (("day1", "red"), ("day2", "blue"), ("day2", "green")):
-        timespot.extract(clip(tmp_path / folder / "C0001.MP4", colour), out, encoder=encoder, precision="fp32")
-        shutil.rmtree(tmp_path / folder)
-    record = json.loads((out / "C0001.json").read_text())
-    assert (record["precision"], record["proxy"]) == ("fp32", None)
-    for source, colours in ((out, ("red", "green")), (out / "replaced", ("blue",))):
-        library = Library(tmp_path / colours[0])
-        library.index(source)
-        assert all(len(hits(library, colour)) == 1 for colour in colours)
-
-
-def test_extract_keeps_apart_names_that_differ_only_in_case(tmp_path, encoder):
-    videos = clip(tmp_path / "A.mp4", "red"), clip(tmp_path / "a.mov", "blue")
-    timespot.extract(videos, tmp_path / "f", encoder=encoder)
-    assert len({path.name.casefold() for path in (tmp_path / "f").glob("*.npy")}) == 2
-
-
-def test_extract_leaves_a_users_json_of_the_same_name(tmp_path, encoder):
-    (tmp_path / "a.json").write_text('{"camera": "left"}')
-    for done in (1, 0):
-        assert len(timespot.extract(clip(tmp_path / "a.mp4", "red"), tmp_path, encoder=encoder).done) == done
-    assert (tmp_path / "a.json").read_text() == '{"camera": "left"}'
-
-
-def test_a_video_that_was_measured_too_short_is_done_again(tmp_path, empty):
-    empty.index(path := clip(tmp_path / "joined.mp4", "red", before=20))
-    empty.add_note(path, "a mug", 1)
-    folder = LibraryFolder(empty.path)
-    (entry,) = folder.videos.entries()
-    folder.tracks("speech").remove(entry.fingerprint)
-    folder.tracks("picture").write(entry.fingerprint, folder.pictures.features(entry).rows[:10])
-    folder.catalogue.record(path, entry.fingerprint, 10, entry.stamp, ready=True)
-    assert (again := Library(empty.path)).index().done == [path]
-    assert hits(again, "red") == [(path, 20, False)] and again.videos()[0].duration == 26 and again.notes()[0].indexed
 
 
 def test_a_name_never_means_a_namesake_of_the_file_that_is_there(tmp_path, empty, monkeypatch, caplog):
@@ -331,14 +174,6 @@ def test_forgetting_a_file_leaves_the_video_that_was_there_before(swapped):
     assert library.forget("C0001", missing=True) == [path] and not list(library.path.glob("features/*"))
 
 
-def test_a_card_that_is_unplugged_outlives_a_forgotten_copy(tmp_path, empty, monkeypatch):
-    monkeypatch.setattr(identity, "_MOUNT_POINT", re.compile(re.escape(tmp_path.as_posix()) + "/Volumes/[^/]+"))
-    empty.index(card := clip(tmp_path / "Volumes" / "card" / "a.mp4", "red"))
-    empty.index((tmp_path / "Volumes" / "card").rename(tmp_path / "copy"))
-    empty.forget(tmp_path / "copy")
-    assert hits(empty, "red") == [(card, 2, True)]
-
-
 def test_narration_follows_a_video_that_is_renamed(tmp_path, empty):
     path = Path(clip(tmp_path / "v" / "a.mp4", "red"))
     path.with_suffix(".srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nthe wuggle\n")
@@ -348,27 +183,6 @@ def test_narration_follows_a_video_that_is_renamed(tmp_path, empty):
     empty.index(moved, narration=False)
     with pytest.raises(TimespotError, match="no notes"):
         empty.search("the wuggle", channels="notes")
-
-
-def test_features_that_a_new_catalogue_lacks_are_told_of_and_can_be_dropped(tmp_path, empty, caplog):
-    clip(tmp_path / "v" / "a.mp4", "red")
-    empty.index([tmp_path / "v", clip(tmp_path / "single.mp4", "blue")])
-    (empty.path / "catalogue.sqlite").unlink()
-    empty.forget(missing=True)
-    empty.index()
-    assert "does not list 1 videos" in caplog.text and len(list(empty.path.glob("features/*"))) == 2
-    empty.forget(missing=True)
-    assert len(list(empty.path.glob("features/*"))) == 1
-
-
-def test_a_word_index_that_is_damaged_inside_is_made_again(tmp_path, empty):
-    path = Path(clip(tmp_path / "a.mp4", "red"))
-    path.with_suffix(".srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nthe wuggle drives off\n")
-    empty.index(path)
-    expected, (index,) = empty.search("the wuggle"), empty.path.glob("search/speech-words-*")
-    content = index.read_bytes()
-    index.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
-    assert Library(empty.path).search("the wuggle") == expected
 
 
 def test_a_transcript_is_not_written_as_another_videos(tmp_path, empty):

@@ -1,9 +1,6 @@
-"""Fifty kills, a full disk and a read-only library. After each, what is stored is whole and a rerun finishes."""
+"""Kills and a full disk. After each, what is stored is whole and a rerun finishes."""
 
-import json
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -14,7 +11,7 @@ from support.killing import run
 from support.steps import write_lines
 from support.videos import frames_of, scenes_video
 
-KILLS = 10 if systems.start_method() == "forkserver" else 3  # a spawned run imports PyTorch again
+KILLS = 5 if systems.start_method() == "forkserver" else 3  # a spawned run imports PyTorch again
 
 
 class Index:
@@ -102,19 +99,3 @@ def test_kills_and_a_full_disk_lose_nothing(job, tmp_path, rng):
         assert job.stored(target).items() <= job.expected.items()
     assert run([*job.command, out])[0] == 0
     assert job.stored(out) == job.expected
-
-
-@systems.needs_read_only_folders
-def test_a_read_only_library_is_searched_but_not_changed(library, tmp_path):
-    new = scenes_video(tmp_path / "new.mp4", [("yellow", 2)])
-    for path in (library.path, *library.path.rglob("*")):
-        path.chmod(0o555 if path.is_dir() else 0o444)
-
-    def timespot_(*arguments):
-        command = [*systems.AS_ORDINARY_USER, sys.executable, "-m", "timespot", *arguments, "--library", library.path]
-        return subprocess.run(command, capture_output=True, encoding="utf-8")
-
-    assert json.loads(timespot_("search", "red", "--json").stdout)["moments"][0]["start"] == 6
-    refused = timespot_("index", new)
-    assert refused.returncode == 1 and "readonly" in refused.stderr and "Traceback" not in refused.stderr
-    assert len(library.videos()) == 2

@@ -1,12 +1,12 @@
-"""What version 0.2.0 stored and printed. As in test_release.py, never regenerate it."""
+"""What version 0.2.0 stored and printed."""
 
 import json
 
 import pytest
 from fastapi.testclient import TestClient
-from test_release import copy_of
 
 import timespot
+from support.released import copy_of
 from timespot.api.orders import Orders
 from timespot.store.folder import LibraryFolder
 from timespot.web.server import create_app
@@ -66,7 +66,7 @@ def test_its_library_opens_whole(stored):
     library = timespot.Library(stored / "library")
     assert_has_the_tracks(library)
     assert library.folders() == ["/footage"]
-    assert [video.path for video in library.unfinished()] == ["/footage/long.mp4"]
+    assert [video.path for video in library.videos("unfinished")] == ["/footage/long.mp4"]
     _, start, end = first(library.search("green", video="long"))
     assert (start, end) == pytest.approx((100, 130), abs=4)
     assert [(note.text, note.start, note.end) for note in library.notes()] == [("zorblat", 6, 11), ("a café", 20, None)]

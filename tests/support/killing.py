@@ -14,15 +14,7 @@ from contextlib import suppress
 from support import systems
 
 _WRITES = {"os.rename", "os.remove", "os.mkdir", "sqlite3.connect"}
-_PRELOADED = [
-    "timespot.cli",
-    "timespot.research.training.fit",
-    "timespot.models.encoder.torch_towers",
-    "transformers.models.clip.modeling_clip",
-    "transformers.models.auto.tokenization_auto",
-    "torch._dynamo",
-    "pytest",
-]
+_PRELOADED = ["timespot.cli", "timespot.api.library", "timespot.research.training.fit", "torch._dynamo", "pytest"]
 _context = multiprocessing.get_context(systems.start_method())
 if _context.get_start_method() == "forkserver":
     _context.set_forkserver_preload(_PRELOADED)

@@ -16,9 +16,8 @@ from timespot.core.errors import UsageError
 from timespot.core.files import PathLike, as_paths
 from timespot.core.report import Report
 from timespot.index import sources
-from timespot.index.extractors import extractors_named
+from timespot.index.extractors import checked_extractors, extractors_named
 from timespot.index.extractors.base import Hearing
-from timespot.index.plan import checked_extractors
 from timespot.index.watching import stamps_of
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.hub import canonical

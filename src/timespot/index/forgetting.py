@@ -9,12 +9,13 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from timespot.index.leftovers import changing, prune_derived
+from timespot.core.channels import SCREEN, SPEECH
+from timespot.index.leftovers import changing
 from timespot.index.sources import missing_videos
 from timespot.media.discovery.names import UnclearName, VideoNames
 from timespot.store.catalogue import Entry, by_content
+from timespot.store.derived.words import WordIndex
 from timespot.store.folder import LibraryFolder
-from timespot.store.migration import drop_old_catalogue
 from timespot.store.settings import Settings, is_under
 
 log = logging.getLogger(__name__)
@@ -63,7 +64,6 @@ def drop_places(folder: LibraryFolder, places: Collection[Entry]) -> None:
         staying = {e.fingerprint for e in folder.catalogue.every_place() if (e.path, e.fingerprint) not in going}
         with changing(folder):  # a kill may have left a part of a transcript
             drop_tracks(folder, sorted({place.fingerprint for place in places} - staying))
-            drop_old_catalogue(folder.path)
             folder.catalogue.remove(going)  # last, so that a kill leaves no transcript that it does not know of
 
 
@@ -71,7 +71,9 @@ def drop_tracks(folder: LibraryFolder, contents: Sequence[str]) -> None:
     """And all that was derived from them."""
     for tracks, content in product(folder.every_tracks(), contents):
         tracks.remove(content)
-    prune_derived(folder)
+    folder.prune_derived()
+    for channel in SPEECH, SCREEN:
+        WordIndex(folder.word_index_file(channel)).build(folder.tracks(channel).stamps(), None)
     folder.recordings.remove(contents)
 
 

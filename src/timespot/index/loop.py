@@ -12,7 +12,7 @@ from timespot.core.progress import Progress
 from timespot.core.report import BadVideo, Report, attempt, remark
 from timespot.index.extractors.base import Block, Extractor, LeftOut, Origin
 from timespot.media.discovery.identity import Stamp, VideoFile
-from timespot.store.tracks import Draft, claim_draft
+from timespot.store.tracks import Draft, locked
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,9 @@ def extract_tracks(
     before, seconds, told = 0.0, extractor.seconds, set[str]()
     for file, blocks in tasks:
         path, duration = file.video.path, file.video.duration
-        with attempt(report, path), claim_draft(destination.drafts, file.fingerprint, path) as draft:
+        claim = destination.drafts / f"{file.fingerprint}.lock"
+        with attempt(report, path), locked(claim, f"Another process is indexing {path}; waiting for it."):
+            draft = Draft(destination.drafts / file.fingerprint)
             try:
                 if not destination.has(file):  # else it is a copy, or another process did it while we waited
                     reached = _extract(file, blocks, extractor, draft, destination)

@@ -1,36 +1,39 @@
-"""What `index` and `extract` share before and after the work."""
+"""What a run of `index` or `extract` has to do, and its account of what it did."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from timespot.core.channels import SPEECH
-from timespot.core.errors import UsageError
-from timespot.core.report import BadVideo, Report, remark
-from timespot.index.extractors import extractors_named
-from timespot.index.extractors.base import Extractor, Hearing
+from timespot.core.report import BadVideo, Report, attempt, remark
+from timespot.index.extractors.base import Extractor
+from timespot.index.loop import Destination
 from timespot.media.discovery.identity import VideoFile
-from timespot.models.encoder.vision import Precision
 
 
-def checked_extractors(
-    names: str | Iterable[str] | None, encoder: str, precision: Precision, hearing: Hearing
-) -> dict[str, Extractor]:
-    """By channel, in the order of work. Whatever one lacks is raised now, and not after the pictures."""
-    made = {name: kind(encoder, precision, 0.0, hearing) for name, kind in extractors_named(names).items()}
-    if hearing.is_given and SPEECH not in made:
-        cause = "A language, words or a speech model need the channel speech."
-        raise UsageError(cause, "Add it with --channels.", kind="channel-needed", channel=SPEECH)
-    for extractor in made.values():
-        extractor.check()
-    return made
+class Plan:
+    """Opens each file once, if at all. A bad one is reported and left out."""
 
+    def __init__(self, extractors: Mapping[str, Extractor], report: Report) -> None:
+        self.extractors, self._report, self._opened = extractors, report, dict[Path, VideoFile]()
 
-def usable_file(path: Path, names: Container[str], report: Report) -> VideoFile:
-    file = VideoFile.of(path)
-    if file.video.only_sound and SPEECH not in names:
-        raise BadVideo(f"{path} has no video, only audio. It is transcribed if speech is among the channels.")
-    remark(report, path, *file.video.warnings)
-    return file
+    def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
+        for path in paths:
+            if path not in self._opened and str(path) not in self._report.failed:
+                with attempt(self._report, path):
+                    file = self._opened[path] = VideoFile.of(path)
+                    if file.video.only_sound and SPEECH not in self.extractors:
+                        remedy = "It is transcribed if speech is among the channels."
+                        raise BadVideo(f"{path} has no video, only audio.", remedy)
+                    remark(self._report, path, *file.video.warnings)
+            if str(path) not in self._report.failed:
+                yield self._opened[path]
+
+    def missing(self, channel: str, paths: Iterable[Path], to: Destination) -> list[VideoFile]:
+        """Those that lack the channel's track. Its extractor is told their length."""
+        usable = (file for file in self.opened(paths) if channel == SPEECH or not file.video.only_sound)
+        files = [file for file in usable if not to.has(file)]
+        self.extractors[channel].seconds = sum({file.fingerprint: file.video.duration for file in files}.values())
+        return files
 
 
 def settle_report(report: Report, paths: Iterable[str]) -> None:

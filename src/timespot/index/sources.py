@@ -37,12 +37,6 @@ def remember_links(folder: LibraryFolder, found: Found) -> None:
     folder.change_settings(change)
 
 
-def remembered_files(folder: LibraryFolder, *, sounds: bool) -> Found:
-    """`present_files`, of a library that should have some."""
-    check_remembers(folder)
-    return present_files(folder, sounds=sounds)
-
-
 def check_remembers(folder: LibraryFolder) -> None:
     folders = folder.settings.folders
     if not folders and not folder.catalogue.entries():

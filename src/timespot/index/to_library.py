@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,14 +10,14 @@ import numpy as np
 
 from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.progress import Progress
-from timespot.core.report import Report, attempt
+from timespot.core.report import Report
 from timespot.core.rows import row_count
 from timespot.index.extractors.base import Extractor, Origin
 from timespot.index.extractors.picture import PictureExtractor, QuickExtractor
 from timespot.index.forgetting import drop_places, drop_tracks
 from timespot.index.leftovers import changing
 from timespot.index.loop import extract_tracks
-from timespot.index.plan import settle_report, usable_file
+from timespot.index.plan import Plan, settle_report
 from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.kinds import SOUND_SUFFIXES
 from timespot.models.encoder.spec import encoder_spec
@@ -48,7 +48,7 @@ class _LibraryTracks:
         return track is not None and self.extractor.is_current(self.places[content][0], track)
 
     def has(self, file: VideoFile) -> bool:
-        return self.holds(file.fingerprint) or (file.video.only_sound and self._channel != SPEECH)
+        return self.holds(file.fingerprint)
 
     def wanted(self) -> Iterator[Path]:
         """Every place of each video that lacks its track: if one cannot be read, the next may."""
@@ -75,24 +75,23 @@ def index_videos(
     report: Report,
     progress: Progress,
     *,
-    quick: bool = False,
+    quick: bool,
 ) -> None:
     """Give every video each of those channels' tracks, one channel after another; or only its quick pass."""
     if isinstance(picture := extractors.get(PICTURE), PictureExtractor):
         picture.known_rows = folder.pictures.coarse
         extractors = {QUICK: QuickExtractor(picture)} | ({} if quick else extractors)
-    files = _Files(extractors, report)
-    places, new = _identify(folder, paths, files, progress)
+    plan = Plan(extractors, report)
+    places, new = _identify(folder, paths, plan, progress)
     if new:
         encoder = next(iter(extractors.values())).encoder
         folder.start(encoder, encoder_spec(encoder).stride)
     with changing(folder) if folder.encoder else nullcontext():
         _catalogue(folder, new)
-        folder.recordings.fill_in(progress)
+        folder.recordings.fill_in()
         for name, extractor in extractors.items():
             destination = _LibraryTracks(folder, name, extractor, places)
-            missing = [file for file in files.opened(destination.wanted()) if not destination.has(file)]
-            extractor.seconds = sum({file.fingerprint: file.video.duration for file in missing}.values())
+            missing = plan.missing(name, destination.wanted(), destination)
             if name == QUICK and picture:
                 picture.seconds = extractor.seconds
                 if extractor.seconds < _WORTH_A_QUICK_PASS and not quick:
@@ -101,28 +100,13 @@ def index_videos(
     settle_report(report, map(str, paths))
 
 
-class _Files:
-    """Opens each file of a run once, if at all. A bad one is reported and left out."""
-
-    def __init__(self, channels: Collection[str], report: Report) -> None:
-        self.channels, self._report, self._opened = channels, report, dict[Path, VideoFile]()
-
-    def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
-        for path in paths:
-            if path not in self._opened and str(path) not in self._report.failed:
-                with attempt(self._report, path):
-                    self._opened[path] = usable_file(path, self.channels, self._report)
-            if str(path) not in self._report.failed:
-                yield self._opened[path]
-
-
 def _identify(
-    folder: LibraryFolder, paths: Sequence[Path], files: _Files, progress: Progress
+    folder: LibraryFolder, paths: Sequence[Path], plan: Plan, progress: Progress
 ) -> tuple[Places, list[VideoFile]]:
     """Where each video lies among the paths; and the files that are new, changed, or lack a track, opened anew."""
     known = {entry.path: entry for entry in folder.catalogue.recorded()}
     places, new, finished = defaultdict[str, list[Path]](list), [], folder.pictures.stamps()
-    others = [folder.tracks(channel).stamps() for channel in files.channels if channel not in (QUICK, PICTURE)]
+    others = [folder.tracks(channel).stamps() for channel in plan.extractors if channel not in (QUICK, PICTURE)]
     for number, path in enumerate(paths):
         progress("Checking files", number, len(paths))
         entry = known.get(str(path))
@@ -130,7 +114,7 @@ def _identify(
         if entry and is_settled and all(entry.fingerprint in tracks for tracks in others):
             places[entry.fingerprint].append(path)
             continue
-        for file in files.opened([path]):
+        for file in plan.opened([path]):
             places[file.fingerprint].append(path)
             new.append(file)
     return places, new

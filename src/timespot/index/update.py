@@ -6,24 +6,27 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from timespot.core.channels import PICTURE, SPEECH
-from timespot.core.errors import UsageError
+from timespot.core.errors import TimespotError, UsageError
 from timespot.core.progress import Progress
 from timespot.core.report import Report
 from timespot.index import sources
+from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Hearing
+from timespot.index.extractors.picture import PictureExtractor
 from timespot.index.feature_folders.importing import import_features
 from timespot.index.forgetting import unlisted_contents
-from timespot.index.plan import checked_extractors
-from timespot.index.restoring import restore_manifest
 from timespot.index.to_library import index_videos
 from timespot.media.discovery.walk import look_through
-from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.encoder.vision import Precision
 from timespot.models.hub import canonical
+from timespot.store.catalogue import Entry
 from timespot.store.feature_folder import read_manifest
 from timespot.store.folder import LibraryFolder
 
 log = logging.getLogger(__name__)
+
+_SAME_ENCODER = 0.7  # a cosine: another precision or a camera's proxy gives over 0.9, and another encoder about 0
 
 
 @dataclass(frozen=True)
@@ -48,18 +51,16 @@ def update(
     report: Report | None = None,
 ) -> Report:
     """`paths` is None for all that the library remembers. A given `report` is filled in as the work goes."""
-    report = report or Report()
-    if options.encoder:
-        options = replace(options, encoder=canonical(options.encoder))
+    report, given = report or Report(), options.encoder and canonical(options.encoder)
     if folder.has_lost_manifest:
-        restore_manifest(folder, options.encoder or DEFAULT_ENCODER)
-    if options.encoder:
-        folder.check_encoder(options.encoder)
+        _restore_manifest(folder, given or DEFAULT_ENCODER)
+    if given:
+        folder.check_encoder(given)
     for source in filter(read_manifest, paths or ()):
         import_features(folder, source, report, progress)
     footage = [path for path in paths or () if not read_manifest(path)]
     if footage or paths is None:
-        _index_footage(folder, footage, options, report, progress)
+        _index_footage(folder, footage, given or folder.encoder or DEFAULT_ENCODER, options, report, progress)
         report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
     if paths is None and (unlisted := unlisted_contents(folder)):
         remedy = "Give their files to timespot index to have them back, or drop them with: timespot forget --missing"
@@ -70,20 +71,34 @@ def update(
 
 
 def _index_footage(
-    folder: LibraryFolder, paths: Sequence[Path], options: Options, report: Report, progress: Progress
+    folder: LibraryFolder, paths: Sequence[Path], encoder: str, options: Options, report: Report, progress: Progress
 ) -> None:
-    wanted, encoder = options.channels or folder.settings.channels, options.encoder or folder.encoder or DEFAULT_ENCODER
-    extractors = checked_extractors(wanted, encoder, options.precision, options.hearing)
+    channels = options.channels or folder.settings.channels
+    extractors = checked_extractors(channels, encoder, options.precision, options.hearing)
     if options.quick and PICTURE not in extractors:
-        raise UsageError(
-            "A quick pass is of the picture.", "Add that to --channels.", kind="channel-needed", channel=PICTURE
-        )
+        cause = "A quick pass is of the picture."
+        raise UsageError(cause, "Add that to --channels.", kind="channel-needed", channel=PICTURE)
+    if not paths:
+        sources.check_remembers(folder)
     sounds = SPEECH in extractors and not options.quick
-    found = look_through(paths, sounds=sounds) if paths else sources.remembered_files(folder, sounds=sounds)
+    found = look_through(paths, sounds=sounds) if paths else sources.present_files(folder, sounds=sounds)
     if options.remember:
         sources.remember_links(folder, found)
         sources.remember(folder, paths)
-    if options.remember and options.channels:
-        folder.change_settings(lambda old: replace(old, channels=list(extractors)))
+        folder.change_settings(lambda old: replace(old, channels=list(extractors)) if options.channels else old)
     report.skipped |= found.skipped
     index_videos(folder, found.in_order(), extractors, report, progress, quick=options.quick)
+
+
+def _restore_manifest(folder: LibraryFolder, encoder: str) -> None:
+    """Features do not say what made them, so one picture is encoded again and compared."""
+    for entry in filter(Entry.is_there, folder.catalogue.ready()):
+        if (rows := folder.tracks(PICTURE).mapped(entry.fingerprint)) is not None:
+            fresh = PictureExtractor(encoder, "auto", 0).first_row(Path(entry.path))
+            if rows[0].shape != fresh.shape or rows[0].astype(float) @ fresh < _SAME_ENCODER:
+                cause = f"The features in {folder.path} are not those of {encoder}."
+                raise TimespotError(cause, "Name theirs with --encoder.", kind="other-encoder")
+            break
+    else:
+        log.warning("No indexed video is at hand to check that %s is this library's encoder.", encoder)
+    folder.start(encoder, encoder_spec(encoder).stride)

@@ -1,8 +1,7 @@
 """Keeping a library up to date while cards are copied into its folders."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -21,18 +20,10 @@ from timespot.store.feature_folder import read_manifest
 from timespot.store.folder import LibraryFolder
 from timespot.store.settings import Settings
 
-
-@dataclass(frozen=True)
-class Patience:
-    """In seconds."""
-
-    settle: float = 2.0
-    """A file that has not changed for this long is taken to be whole. If it then grows, it is indexed again."""
-    rescan: float = 30.0
-    """Between looks that nothing prompts. A network drive, or a card that is put in, may send no event."""
-
-
-PATIENCE = Patience()
+SETTLE = 2.0
+"""Seconds unchanged, after which a file is taken to be whole. If it then grows, it is indexed again."""
+RESCAN = 30.0
+"""Seconds between looks that nothing prompts. A network drive, or a card that is put in, may send no event."""
 
 
 def watch(
@@ -53,22 +44,20 @@ def watch(
     look = partial(sources.present_files, folder, sounds=sounds, roots=roots)
     if paths and options.get("narration") is not None:
         folder.change_settings(partial(Settings.marked, places=paths, is_narration=options.pop("narration")))
-    return _reports(folder, look, _settled_files(folder, look, stop), partial(index, **options))
 
+    def reports() -> Iterator[Report]:
+        """Each also says what has been skipped, or has gone missing, since the one before."""
+        skipped, missing = set[str](), set[str]()
+        for batch in _settled_files(folder, look, stop):
+            sources.remember_links(folder, found := look())
+            report = index(batch, **options) if batch else Report()
+            gone = [places[0].path for places in sources.missing_videos(folder, None)]
+            report.skipped |= {path: reason for path, reason in found.skipped.items() if path not in skipped}
+            report.missing = [path for path in gone if path not in missing]
+            skipped, missing = set(found.skipped), set(gone)
+            yield report
 
-def _reports(
-    folder: LibraryFolder, look: Callable[[], Found], batches: Iterable[list[Path]], index: Callable[..., Report]
-) -> Iterator[Report]:
-    """Each also says what has been skipped, or has gone missing, since the one before."""
-    skipped, missing = set[str](), set[str]()
-    for batch in batches:
-        sources.remember_links(folder, found := look())
-        report = index(batch) if batch else Report()
-        gone = [places[0].path for places in sources.missing_videos(folder, None)]
-        report.skipped |= {path: reason for path, reason in found.skipped.items() if path not in skipped}
-        report.missing = [path for path in gone if path not in missing]
-        skipped, missing = set(found.skipped), set(gone)
-        yield report
+    return reports()
 
 
 def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event) -> Iterator[list[Path]]:
@@ -79,9 +68,9 @@ def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event
         for subtitles in (path for path in changed if path.suffix.lower() in SUFFIXES):
             given = {file: stamp for file, stamp in given.items() if not _is_beside(subtitles, file)}
         is_waiting = is_first or bool(changed) or earlier != given
-        if not is_waiting and monotonic() - looked < PATIENCE.rescan:
+        if not is_waiting and monotonic() - looked < RESCAN:
             continue
-        if stop.wait(max(0, looked + PATIENCE.settle - monotonic())):
+        if stop.wait(max(0, looked + SETTLE - monotonic())):
             return
         stamps, looked = stamps_of(look()), monotonic()
         batch = [file for file, stamp in stamps.items() if earlier.get(file) == stamp != given.get(file)]

@@ -16,7 +16,6 @@ from typing import Literal
 
 from timespot.core.report import BadVideo
 from timespot.media.discovery.identity import Stamp, fingerprint, is_on_absent_drive
-from timespot.media.discovery.walk import recording_order
 from timespot.store.database import Database
 from timespot.store.migration import adapt_catalogue
 
@@ -149,10 +148,6 @@ class Catalogue:
     def ready_contents(self) -> dict[str, Entry]:
         """Some place, perhaps a former one, for each of those videos and each displaced one. No file is looked at."""
         return {entry.fingerprint: entry for entry in reversed(self.every_place()) if entry.ready}
-
-    def in_order(self) -> list[Entry]:
-        """Each video once."""
-        return sorted(one_each(self.entries()), key=lambda entry: recording_order(Path(entry.path)))
 
     def by_id(self, number: int) -> Entry | None:
         """That place or, if its file is not there, a better one of the same video."""

@@ -6,7 +6,6 @@ The caller picks every id, so a change that is sent twice is made once.
 import json
 from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
-from sqlite3 import Connection
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Evidence
@@ -76,10 +75,6 @@ class Collection:
     moments: list[Kept]
 
 
-class NoSuchCollection(TimespotError):
-    """It has been deleted."""
-
-
 class Collections:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / "collections.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
@@ -113,7 +108,11 @@ class Collections:
     def put(self, collection: str, moment: Kept, position: int | None) -> None:
         """Add a moment or change it. Without a position, a new one goes last and an old one stays where it is."""
         with self._database.transaction() as connection:
-            order = _order(connection, collection)
+            if not connection.execute("SELECT 1 FROM collections WHERE id = ?", (collection,)).fetchone():
+                cause = "That collection has been deleted, perhaps in another window."
+                raise TimespotError(cause, kind="no-such-collection")
+            rows = connection.execute("SELECT id FROM moments WHERE collection = ? ORDER BY position", (collection,))
+            order = [key for (key,) in rows]
             if position is None:
                 position = order.index(moment.id) if moment.id in order else len(order)
             order = [key for key in order if key != moment.id]
@@ -135,15 +134,6 @@ class Collections:
         if self._database.read("SELECT 1 FROM moments WHERE fingerprint = ?", content):
             with self._database.transaction() as connection:
                 connection.execute("UPDATE moments SET fingerprint = ? WHERE fingerprint = ?", (to, content))
-
-
-def _order(connection: Connection, collection: str) -> list[str]:
-    if not connection.execute("SELECT 1 FROM collections WHERE id = ?", (collection,)).fetchone():
-        raise NoSuchCollection(
-            "That collection has been deleted, perhaps in another window.", kind="no-such-collection"
-        )
-    rows = connection.execute("SELECT id FROM moments WHERE collection = ? ORDER BY position", (collection,))
-    return [key for (key,) in rows]
 
 
 def _origin(stored: str) -> Origin | None:

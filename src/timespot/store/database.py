@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from filelock import FileLock
-
 from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import replacing
+from timespot.store.tracks import locked
 
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
@@ -36,7 +35,8 @@ class Database:
     def reading(self) -> Iterator[sqlite3.Connection]:
         """The tables as they are at one instant; empty ones if there is no file."""
         if not self.path.exists():
-            with closing(self.in_memory()) as connection:
+            with closing(sqlite3.connect(":memory:")) as connection:
+                connection.executescript(self.schema)
                 yield connection
             return
         with self._connected() as (connection, version):
@@ -57,12 +57,6 @@ class Database:
             connection.executescript("PRAGMA secure_delete = ON; PRAGMA cache_spill = OFF; BEGIN IMMEDIATE")
             yield connection
 
-    def in_memory(self) -> sqlite3.Connection:
-        """Empty tables, for one thread at a time."""
-        connection = sqlite3.connect(":memory:", check_same_thread=False)
-        connection.executescript(self.schema)
-        return connection
-
     def revision(self) -> str:
         """Changes with every write. The file is not opened: closing it would drop other threads' locks."""
         with suppress(OSError):
@@ -70,7 +64,7 @@ class Database:
         return ""
 
     def _create(self) -> None:
-        with self._explained(), FileLock(self.path.with_name(".lock")):
+        with self._explained(), locked(self.path.with_name(".lock")):
             if not self.path.exists():
                 with replacing(self.path) as draft, closing(sqlite3.connect(draft)) as connection:
                     connection.executescript(f"{self.schema}; PRAGMA user_version = {self.version}")
@@ -88,13 +82,13 @@ class Database:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (sqlite3.Error, OSError) as error:
-            if isinstance(error, sqlite3.Error) and getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(
-                _DAMAGE
-            ):
+        except OSError as error:
+            raise TimespotError(f"Cannot use {self.path}: {error.strerror}.") from error
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorname", "SQLITE_ERROR").startswith(_DAMAGE):
                 cause = f"{self.path} is damaged ({error})."
                 raise TimespotError(cause, self.remedy, kind="damaged-library", path=self.path) from error
-            raise TimespotError(f"Cannot use {self.path}: {getattr(error, 'strerror', error)}.") from error
+            raise TimespotError(f"Cannot use {self.path}: {error}.") from error
 
 
 def connect(path: Path) -> sqlite3.Connection:

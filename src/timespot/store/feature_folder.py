@@ -73,27 +73,27 @@ def finished_videos(folder: Path) -> list[Extracted]:
     return finished
 
 
-def folded(name: str) -> str:
+class Names:
+    """Gives each video its stem for a name, unless another video, or a JSON file of the user's, has that."""
+
+    def __init__(self, folder: Path, finished: Iterable[Extracted]) -> None:
+        theirs = (Extracted(path.stem, "", "", 0) for path in folder.glob("*.json") if not _is_record(path))
+        self._owners = {_folded(video.name): video for video in (*theirs, *finished)}
+
+    def given(self, video: Extracted) -> Extracted:
+        owner, unique = self._owners.get(_folded(video.name), video), unique_name(Path(video.path))
+        has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
+        if _folded(unique) in self._owners or not (owner.path == video.path or has_moved):
+            video = replace(video, name=unique)
+        elif has_moved:
+            video = replace(video, name=owner.name)
+        self._owners[_folded(video.name)] = video
+        return video
+
+
+def _folded(name: str) -> str:
     """The same for any two names that macOS or Windows takes for one file."""
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def named(video: Extracted, owners: dict[str, Extracted]) -> Extracted:
-    """With its stem for a name, unless another video has that. Records the choice in `owners`, by folded name."""
-    owner, unique = owners.get(folded(video.name), video), unique_name(Path(video.path))
-    has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
-    if folded(unique) in owners or not (owner.path == video.path or has_moved):
-        video = replace(video, name=unique)
-    elif has_moved:
-        video = replace(video, name=owner.name)
-    owners[folded(video.name)] = video
-    return video
-
-
-def strangers(folder: Path) -> dict[str, Extracted]:
-    """As `owners` for `named`: the names of a folder's JSON files that are someone else's."""
-    names = (path.stem for path in folder.glob("*.json") if not _is_record(path))
-    return {folded(name): Extracted(name, "", "", 0) for name in names}
 
 
 def _is_record(path: Path) -> bool:
@@ -118,8 +118,7 @@ def write_video(folder: Path, video: Extracted, rows: np.ndarray, origin: Mappin
     content = io.BytesIO()
     np.save(content, rows)  # given a real file, NumPy can miss that the disk is full
     write_bytes(folder / f"{video.name}.npy", content.getvalue())
-    about = {"path": video.path, "fingerprint": video.fingerprint, "duration": video.duration}
-    write_json(record, {**about, **(origin or {})})
+    write_json(record, dict(path=video.path, fingerprint=video.fingerprint, duration=video.duration, **(origin or {})))
 
 
 def rows_of(folder: Path, video: Extracted) -> np.ndarray:
@@ -129,15 +128,6 @@ def rows_of(folder: Path, video: Extracted) -> np.ndarray:
     return rows
 
 
-def tracks_in(folder: Path, channel: str) -> Tracks:
-    return Tracks(folder / "tracks" / channel, folder / "tracks" / channel / "unfinished")
-
-
-def write_track(tracks: Tracks, video: Extracted, rows: np.ndarray) -> None:
-    write_json(tracks.folder / f"{video.fingerprint}.json", {"path": video.path, "duration": video.duration})
-    tracks.write(video.fingerprint, rows)
-
-
 def finished_tracks(folder: Path) -> Iterator[tuple[str, Extracted, np.ndarray]]:
     """Each of the other tracks, with its channel and video."""
     for file in sorted(folder.glob("tracks/*/[!.]*.npy")):
@@ -145,18 +135,14 @@ def finished_tracks(folder: Path) -> Iterator[tuple[str, Extracted, np.ndarray]]
         with suppress(TimespotError, KeyError):
             record = read_json(file.with_suffix(".json"))
             video = Extracted(content, record["path"], content, record["duration"])
-        if video and (rows := tracks_in(folder, channel).mapped(content)) is not None:
+        if video and (rows := Tracks.of(folder, channel).mapped(content)) is not None:
             yield channel, video, rows
         else:
             log.warning("%s is damaged.", file)
 
 
 def write_tags(folder: Path, content: str, tags: Tags) -> None:
-    file, record = folder / "tags" / f"{content}.json", {"format_version": FORMAT_VERSION, "tags": tags}
-    with suppress(TimespotError):
-        if read_json(file) == record:
-            return
-    write_json(file, record)
+    write_json(folder / "tags" / f"{content}.json", {"format_version": FORMAT_VERSION, "tags": tags})
 
 
 def read_tags(folder: Path, contents: Iterable[str]) -> dict[str, Tags]:

@@ -2,34 +2,31 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import platformdirs
-from filelock import FileLock
 
 from timespot.core.channels import PICTURE
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, read_versioned, write_json
-from timespot.core.terms import TERMS_VERSION
 from timespot.core.words import Utterance, utterances_in
 from timespot.store.catalogue import Catalogue
 from timespot.store.collections import Collections
+from timespot.store.derived.cache import Cache
 from timespot.store.derived.vectors import KeysOf, VectorIndex
 from timespot.store.migration import migrate
 from timespot.store.notes import Notes
 from timespot.store.pictures import Pictures
 from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings
-from timespot.store.tracks import Tracks
+from timespot.store.tracks import Tracks, locked
 from timespot.store.videos import Videos
 
 FORMAT_VERSION = 2
 QUICK = "quick"
 """The track of a video's coarse picture rows, until it is ready."""
-VECTOR_INDEXES = "[0-9a-f]" * 16
-"""The pattern of their folders' names."""
 _MANIFEST = "library.json"
 _RESTORING = "run timespot index, with the same --encoder as at first, if any. Nothing is encoded again."
 
@@ -97,17 +94,9 @@ class LibraryFolder:
                     write_json(self.path / _MANIFEST, manifest)
         self.check_encoder(encoder)
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> AbstractContextManager[None]:
         """Held briefly, to create or change the files at the top of the folder."""
-        with ExitStack() as held:
-            try:
-                self.path.mkdir(parents=True, exist_ok=True)
-                held.enter_context(FileLock(self.path / ".lock"))
-            except OSError as error:
-                cause = f"Cannot write to the library {self.path}: {error.strerror}."
-                raise TimespotError(cause, kind="cannot-write", path=self.path) from error
-            yield
+        return locked(self.path / ".lock")
 
     @property
     def settings(self) -> Settings:
@@ -122,7 +111,7 @@ class LibraryFolder:
     def tracks(self, channel: str) -> Tracks:
         if channel == PICTURE:
             return Tracks(self.path / "features", self.path / "unfinished")
-        return Tracks(self.path / "tracks" / channel, self.path / "tracks" / channel / "unfinished")
+        return Tracks.of(self.path, channel)
 
     def every_tracks(self) -> list[Tracks]:
         others = (folder.name for folder in self.path.glob("tracks/*/"))
@@ -138,8 +127,17 @@ class LibraryFolder:
         return [] if rows is None else utterances_in(rows)
 
     def word_index_file(self, channel: str) -> Path:
-        return self.derived / f"{channel}-words-{TERMS_VERSION}.sqlite"
+        return self.derived / f"{channel}-words.npy"
 
     def vector_index(self, identity: str, keys_of: KeysOf) -> VectorIndex:
         """That of the model with this identity."""
         return VectorIndex(self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16], keys_of, self.contents)
+
+    def vector_index_folders(self) -> list[Path]:
+        return list(self.derived.glob("[0-9a-f]" * 16))
+
+    def prune_derived(self) -> None:
+        """Delete the keys and added rows of the tracks that are gone."""
+        self.pictures.drop_spent()
+        for index in self.vector_index_folders():
+            Cache(index).keep_only(self.contents())

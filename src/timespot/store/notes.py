@@ -43,10 +43,6 @@ class Note:
     displaced: bool = False
 
 
-class NoSuchNote(TimespotError):
-    """No note has that id."""
-
-
 class Notes:
     def __init__(self, folder: Path, catalogue: Catalogue) -> None:
         self._database = Database(folder / "notes.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
@@ -143,4 +139,4 @@ def _insert(connection: Connection, number: int | None, video: Entry, values: tu
 
 def _delete(connection: Connection, number: int) -> None:
     if not 0 <= number < 2**63 or not connection.execute("DELETE FROM notes WHERE id = ?", (number,)).rowcount:
-        raise NoSuchNote(f"There is no note {number}. It may have been deleted.", kind="no-such-note")
+        raise TimespotError(f"There is no note {number}. It may have been deleted.", kind="no-such-note")

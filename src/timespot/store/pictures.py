@@ -2,18 +2,17 @@
 
 import threading
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from timespot.core.errors import TimespotError
 from timespot.core.rows import Features, row_count, unit
 from timespot.core.spans import Span
 from timespot.store.catalogue import Entry
-from timespot.store.tracks import DamagedTrack, Tracks, is_writable
+from timespot.store.derived.cache import Cache
+from timespot.store.tracks import DamagedTrack, Tracks
 
 _SAMPLED_VIDEOS, _SAMPLED_ROWS = 16, 64
 
@@ -29,9 +28,8 @@ class Pictures:
     """What searches add to a quick pass is kept in the folder `added`, and counts only while that pass is there."""
 
     def __init__(self, full: Tracks, quick: Tracks, added: Path, stride: Callable[[], float]) -> None:
-        self._full, self._quick, self._added, self._stride = full, quick, Tracks(added, added), stride
-        self._unsaved, self._lock = dict[str, np.ndarray](), threading.Lock()
-        self._usual_row = lru_cache(1)(self._mean_row)
+        self._full, self._quick, self._added, self._stride = full, quick, Cache(added), stride
+        self._usual_row, self._lock = lru_cache(1)(self._mean_row), threading.Lock()
 
     def stamps(self) -> Mapping[str, str]:
         """By content. A coarse video has none, so the rows that searches add to it do not renew its keys."""
@@ -48,7 +46,7 @@ class Pictures:
         if entry.coarse and (coarse := self.coarse(entry.fingerprint)) is not None:
             wanted, known = excerpt(np.arange(row_count(entry.duration, self._stride()))), coarse["row"]
             nearest = np.searchsorted((known[:-1] + known[1:]) / 2, wanted.rows)
-            return replace(wanted, rows=np.array(coarse["vector"][nearest]))
+            return replace(wanted, rows=coarse["vector"][nearest])
         rows = self._full.mapped(entry.fingerprint, verified=not part)  # a checksum reads the whole file
         if rows is not None and rows.dtype == np.float16 and rows.ndim == 2:
             features = excerpt(rows)
@@ -74,29 +72,22 @@ class Pictures:
         return self._quick.stamps()
 
     def coarse(self, content: str) -> np.ndarray | None:
-        """A video's `sparse_rows`, in order, if it has any. The file is open while they live: keep only copies."""
+        """A video's `sparse_rows`, in order, if it has any."""
         if (quick := self._quick.mapped(content)) is None:
             return None
-        added = self._unsaved.get(content, self._added.mapped(content))
-        return quick if added is None else added
+        return np.array(quick if (added := self._added.get(content)) is None else added)
 
     def add_coarse(self, content: str, rows: np.ndarray) -> None:
-        """Unless the video has been finished or forgotten meanwhile. A read-only library keeps them in memory."""
+        """Unless the video has been finished or forgotten meanwhile."""
         with self._lock:
-            if (known := self.coarse(content)) is None:
-                return
-            known = np.concatenate([known, rows])
-            self._unsaved[content] = known[np.unique(known["row"], return_index=True)[1]]
-            with suppress(TimespotError, OSError):
-                if is_writable(self._added.folder):
-                    self._added.write(content, self._unsaved[content])
-                    del self._unsaved[content]
-                    self.drop_spent()  # after writing, since `forget` may have passed just before
+            if (known := self.coarse(content)) is not None:
+                known = np.concatenate([known, rows])
+                self._added.put(content, known[np.unique(known["row"], return_index=True)[1]])
+                self.drop_spent()  # after writing, since `forget` may have passed just before
 
     def drop_spent(self) -> None:
         """Delete the rows that were added to quick passes which are gone."""
-        for content in self._added.stamps().keys() - self._quick.stamps().keys():
-            self._added.remove(content)
+        self._added.keep_only(self._quick.stamps())
 
 
 def _spread(items: Sequence | np.ndarray, most: int) -> Sequence | np.ndarray:

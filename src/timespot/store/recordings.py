@@ -2,21 +2,16 @@
 
 import json
 import logging
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from timespot.core.errors import TimespotError
-from timespot.core.progress import Progress
 from timespot.core.recorded import Recorded
 from timespot.media.decode.probe import tagged_file
-from timespot.media.decode.source import open_container
-from timespot.media.discovery.identity import Stamp
-from timespot.media.metadata.gopro import is_chapter
 from timespot.media.metadata.recording_time import recording_time
-from timespot.media.metadata.tags import TaggedFile, Tags, are_tags, read_tags
+from timespot.media.metadata.tags import TaggedFile, Tags, are_tags
 from timespot.store.catalogue import Catalogue, Entry
 from timespot.store.database import Database
 
@@ -24,8 +19,6 @@ log = logging.getLogger(__name__)
 
 _SCHEMA = "CREATE TABLE tags (fingerprint TEXT PRIMARY KEY, tags TEXT NOT NULL) WITHOUT ROWID"
 _AMONG = "fingerprint IN (SELECT value FROM json_each(?))"
-_FILES_A_WRITE = 50
-"""How many files' tags a stopped `index` may have to read again."""
 
 
 class Recordings:
@@ -34,19 +27,11 @@ class Recordings:
     def __init__(self, folder: Path, catalogue: Catalogue) -> None:
         remedy = "Delete it; recording times are then read from the videos again."
         self._database, self._catalogue = Database(folder / "recordings.sqlite", _SCHEMA, remedy), catalogue
-        self._unsaved: dict[str, Tags] = {}
-        self._settled: dict[tuple[str, str], Recorded] = {}
-        """By path and content, the times that depend on nothing else but this machine's zone."""
-        self._zone: object = None
         self._warn_once = cache(log.warning)
 
     def times(self, entries: Sequence[Entry]) -> dict[str, Recorded]:
         """By path, for those that have one."""
-        if self._zone != (zone := (time.tzname, time.timezone, time.altzone)):
-            self._zone, self._settled = zone, {}
-        times = {e.path: known for e in entries if (known := self._settled.get((e.path, e.fingerprint)))}
-        others = [entry for entry in entries if entry.path not in times]
-        files = self._tagged(others)
+        files = self._tagged(entries)
 
         @cache
         def find(path: Path) -> TaggedFile | None:
@@ -54,13 +39,7 @@ class Recordings:
                 return self._tagged([entry])[entry.path]
             return files.get(str(path)) or tagged_file(path)
 
-        for entry in others:
-            file = files[entry.path]
-            if recorded := recording_time(file, find):
-                times[entry.path] = recorded
-                if file.tags and not is_chapter(file.path):
-                    self._settled[entry.path, entry.fingerprint] = recorded
-        return times
+        return {path: recorded for path, file in files.items() if (recorded := recording_time(file, find))}
 
     def timecodes(self, entries: Sequence[Entry]) -> dict[str, str]:
         """The timecode of the first frame, by path, for those that have one."""
@@ -74,14 +53,9 @@ class Recordings:
             with self._reported(), self._database.transaction() as connection:
                 connection.executemany("INSERT OR REPLACE INTO tags VALUES (?, ?)", rows)
 
-    def fill_in(self, progress: Progress) -> None:
+    def fill_in(self) -> None:
         """Store the tags that are missing."""
-        entries = self._catalogue.entries()
-        stored = self._stored([entry.fingerprint for entry in entries])
-        lacking = [entry for entry in entries if entry.fingerprint not in stored]
-        for first in range(0, len(lacking), _FILES_A_WRITE):
-            progress("Reading recording times", first, len(lacking))
-            self.save(self._tags(lacking[first : first + _FILES_A_WRITE]))
+        self.save(self._tags(self._catalogue.entries()))
 
     def remove(self, contents: Sequence[str]) -> None:
         if self._database.path.exists():
@@ -95,9 +69,8 @@ class Recordings:
     def _tags(self, entries: Sequence[Entry]) -> dict[str, Tags]:
         known = self._stored([entry.fingerprint for entry in entries])
         for entry in entries:
-            content = entry.fingerprint
-            if content not in known and (tags := self._unsaved.get(content) or _read_from_file(entry)):
-                known[content] = self._unsaved[content] = tags
+            if entry.fingerprint not in known and (file := tagged_file(Path(entry.path))) and entry.is_there():
+                known[entry.fingerprint] = file.tags
         return known
 
     def _stored(self, contents: Sequence[str]) -> dict[str, Tags]:
@@ -116,15 +89,3 @@ class Recordings:
             yield
         except TimespotError as error:
             self._warn_once("%s", str(error))
-
-
-def _read_from_file(entry: Entry) -> Tags | None:
-    """None unless the file holds the catalogued content from before it is opened until after."""
-    path = Path(entry.path)
-    with suppress(TimespotError, OSError):
-        stamp = Stamp.of(path)
-        if entry.is_there():
-            with open_container(path) as container:
-                tags = read_tags(container)
-            return tags if Stamp.of(path) == stamp else None
-    return None

@@ -36,13 +36,6 @@ def is_writable(path: Path) -> bool:
     return bool(nearest.stat().st_mode & 0o222) and os.access(nearest, os.W_OK)
 
 
-def discard(derived: Path) -> None:
-    """Delete a damaged file that can be made again, if that is allowed."""
-    if is_writable(derived.parent):
-        with suppress(OSError):
-            derived.unlink()
-
-
 def write_rows(path: Path, rows: np.ndarray) -> None:
     rows = np.ascontiguousarray(rows)
     with replacing(path) as draft, draft.open("wb") as file:
@@ -79,17 +72,11 @@ def _layout(path: Path, verified: bool, *stamp: int) -> tuple[np.dtype, int, tup
 @lru_cache(maxsize=8)
 def _stamps(folder: Path, *version: object) -> dict[str, str]:
     stamps = {}
-    for file in folder.glob("[!.]*.npy"):
-        with suppress(FileNotFoundError):
-            stamps[file.stem] = _stamp(file, (status := file.stat()).st_size, status.st_ino, status.st_mtime_ns)
+    for path in folder.glob("[!.]*.npy"):
+        with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
+            file.seek(max(0, (size := file.seek(0, os.SEEK_END)) - 4))
+            stamps[path.stem] = f"{size} {file.read().hex()}"
     return stamps
-
-
-@lru_cache(maxsize=1 << 16)
-def _stamp(path: Path, size: int, *version: int) -> str:
-    with path.open("rb") as file:
-        file.seek(max(0, size - 4))
-        return f"{size} {file.read().hex()}"
 
 
 @dataclass(frozen=True)
@@ -98,6 +85,11 @@ class Tracks:
 
     folder: Path
     drafts: Path
+
+    @classmethod
+    def of(cls, root: Path, channel: str) -> "Tracks":
+        """In a library or a folder of features."""
+        return cls(root / "tracks" / channel, root / "tracks" / channel / "unfinished")
 
     def has(self, content: str) -> bool:
         return self.mapped(content) is not None
@@ -160,16 +152,16 @@ class Draft:
 
 
 @contextmanager
-def claim_draft(drafts: Path, content: str, video: Path) -> Iterator[Draft]:
-    """The sole right to go on with a track. Waits while another process has it."""
-    lock = FileLock(drafts / f"{content}.lock")
+def locked(path: Path, waiting: str = "") -> Iterator[None]:
+    """Hold a lock file. If another process has it, `waiting` is logged."""
     with ExitStack() as held:
         try:
             try:
-                held.enter_context(lock.acquire(timeout=0))
+                held.enter_context(FileLock(path, timeout=0 if waiting else -1))
             except Timeout:
-                log.warning("Another process is indexing %s; waiting for it.", video)
-                held.enter_context(lock)
+                log.warning("%s", waiting)
+                held.enter_context(FileLock(path))
         except OSError as error:
-            raise TimespotError(f"Cannot write to {drafts}: {error.strerror}.") from error
-        yield Draft(drafts / content)
+            cause = f"Cannot write to {path.parent}: {error.strerror}."
+            raise TimespotError(cause, kind="cannot-write", path=path.parent) from error
+        yield

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from pathlib import Path
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from timespot.core.report import reading
 from timespot.core.rows import row_count
 from timespot.index.extractors.base import Block, Extractor
 from timespot.media.decode.keyframes import quick_rows
-from timespot.media.decode.probe import Video
+from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.proxy import cheapest_source
 from timespot.media.discovery.identity import VideoFile
 from timespot.models.encoder.rows import BLOCK, encode_rows, sample_rows
@@ -25,13 +26,18 @@ class PictureExtractor(Extractor):
 
     def blocks(self, file: VideoFile, done: Sequence[np.ndarray]) -> Iterator[Block]:
         vision, reached = self.vision(file.video), sum(map(len, done))
-        rows, known = range(reached, row_count(file.video.duration, vision.spec.stride)), self._known(file.fingerprint)
+        rows = range(reached, row_count(file.video.duration, vision.spec.stride))
+        coarse = self.known_rows(file.fingerprint) if self.known_rows else None
+        known = {} if coarse is None else dict(zip(coarse["row"].tolist(), coarse["vector"], strict=True))
         with reading(file.video.path):
             source = self.source(file.video)
             proxy = None if source is file.video else source.path.name
             for vectors in encode_rows(source, vision, rows, known):
                 reached += len(vectors)
                 yield Block(vectors, reached * vision.spec.stride, {"precision": vision.precision, "proxy": proxy})
+
+    def first_row(self, path: Path) -> np.ndarray:
+        return next(iter(encode_rows(video := inspect(path), self.vision(video), [0])))[0]
 
     def vision(self, video: Video) -> Vision:
         spec = encoder_spec(self.encoder)
@@ -45,10 +51,6 @@ class PictureExtractor(Extractor):
 
     def source(self, video: Video) -> Video:
         return cheapest_source(video, encoder_spec(self.encoder).side) if self.precision == "auto" else video
-
-    def _known(self, content: str) -> dict[int, np.ndarray]:
-        rows = self.known_rows(content) if self.known_rows else None
-        return {} if rows is None else dict(zip(rows["row"].tolist(), np.array(rows["vector"]), strict=True))
 
 
 class QuickExtractor(Extractor):

@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import math
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -43,7 +42,7 @@ class SpeechExtractor(Extractor):
 
     def preferred_first(self, copies: Sequence[Path]) -> Sequence[Path]:
         """The copy with the newest subtitles, which may have been corrected since the others were made."""
-        return sorted(copies, key=_subtitled_at, reverse=True) if len(copies) > 1 else copies
+        return sorted(copies, key=lambda copy: _beside(copy)[_TIME], reverse=True) if len(copies) > 1 else copies
 
     def is_current(self, path: Path, track: np.ndarray) -> bool:
         """Subtitles that were read beside another copy, or before a move, yield only to newer ones.
@@ -85,13 +84,6 @@ class SpeechExtractor(Extractor):
         if isinstance(self._whisper, NoWhisper):
             raise LeftOut(f"Speech is not transcribed. {self._whisper}")
         return self._whisper
-
-
-def _subtitled_at(video: Path) -> float:
-    try:
-        return path.stat().st_mtime if (path := subtitles_beside(video)) else -math.inf
-    except OSError:
-        return -math.inf
 
 
 def _beside(video: Path) -> str:

@@ -12,37 +12,37 @@ from filelock import FileLock, Timeout
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.errors import TimespotError
-from timespot.core.files import PathLike, as_path, as_paths
+from timespot.core.files import PathLike, as_path, as_paths, write_json
 from timespot.core.progress import Progress, silent
-from timespot.core.report import Report, attempt
+from timespot.core.report import Report
+from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Extractor, Hearing, Origin
 from timespot.index.feature_folders.cluster import cluster_tasks
 from timespot.index.loop import Destination, extract_tracks
-from timespot.index.plan import checked_extractors, settle_report, usable_file
+from timespot.index.plan import Plan, settle_report
 from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.walk import find_videos
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.encoder.vision import Precision
 from timespot.models.hub import canonical
 from timespot.store import feature_folder as stored
+from timespot.store.tracks import Tracks
 
 log = logging.getLogger(__name__)
-
-_OURS = "", "tags/", "tracks/*/"
 
 
 class _Pictures(Destination):
     def __init__(self, folder: Path, precision: Precision) -> None:
         self._folder, self.drafts = folder, folder / ".unfinished" / precision
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
-        self._owners = stored.strangers(folder) | {stored.folded(n): video for n, video in self._finished.items()}
+        self._names = stored.Names(folder, self._finished.values())
 
     def has(self, file: VideoFile) -> bool:
-        found = self._finished.get(stored.named(_described(file), self._owners).name)
+        found = self._finished.get(self._names.given(_described(file)).name)
         return found is not None and found.fingerprint == file.fingerprint
 
     def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
-        record = stored.named(_described(file), self._owners)
+        record = self._names.given(_described(file))
         if old := self._finished.get(record.name):
             kept = stored.set_aside(self._folder, old)
             log.warning("%s held another video before. That one's features are now in %s.", record.path, kept)
@@ -51,7 +51,7 @@ class _Pictures(Destination):
 
 class _OtherTracks(Destination):
     def __init__(self, folder: Path, channel: str, extractor: Extractor) -> None:
-        self._tracks, self._extractor = stored.tracks_in(folder, channel), extractor
+        self._tracks, self._extractor = Tracks.of(folder, channel), extractor
         self.drafts = self._tracks.drafts
 
     def has(self, file: VideoFile) -> bool:
@@ -59,7 +59,9 @@ class _OtherTracks(Destination):
         return track is not None and self._extractor.is_current(file.video.path, track)
 
     def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
-        stored.write_track(self._tracks, _described(file), rows)
+        about = {"path": str(file.video.path), "duration": file.video.duration}
+        write_json(self._tracks.folder / f"{file.fingerprint}.json", about)
+        self._tracks.write(file.fingerprint, rows)
 
 
 def _described(file: VideoFile) -> stored.Extracted:
@@ -103,23 +105,19 @@ def extract(
     folder, report = as_path(out), Report()
     name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
     extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
-    videos, files = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report), []
+    videos, plan = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report), Plan(extractors, report)
     stored.start_folder(folder, name, encoder_spec(name).stride)
     try:
         with FileLock(folder / ".lock", timeout=0):
-            for path in videos:
-                with attempt(report, path):
-                    files.append(usable_file(path, extractors, report))
-                    stored.write_tags(folder, files[-1].fingerprint, files[-1].video.tags)
+            for file in plan.opened(videos):
+                stored.write_tags(folder, file.fingerprint, file.video.tags)
             for channel, extractor in extractors.items():
                 to = _Pictures(folder, precision) if channel == PICTURE else _OtherTracks(folder, channel, extractor)
-                usable = (file for file in files if channel == SPEECH or not file.video.only_sound)
-                missing = [f for f in usable if not to.has(f) and str(f.video.path) not in report.failed]
-                extractor.seconds = sum(file.video.duration for file in missing)
+                missing = plan.missing(channel, videos, to)
                 here = [(file, extractor.blocks) for file in missing]
                 tasks = here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing)
                 extract_tracks(tasks, extractor, to, report, progress)
-            for leftover in [part for inside in _OURS for part in folder.glob(f"{inside}.*.part")]:  # of a killed run
+            for leftover in (*folder.glob(".*.part"), *folder.glob("tags/.*.part"), *folder.glob("tracks/*/.*.part")):
                 leftover.unlink()
             if not report.failed:
                 shutil.rmtree(folder / ".unfinished", ignore_errors=True)

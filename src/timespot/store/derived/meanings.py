@@ -1,26 +1,20 @@
-"""The meanings of the notes' sentences, kept between runs. The file is derived: a damaged one is made again."""
+"""The meanings of the notes' sentences, kept between runs by digest, so that none of their words is."""
 
 import hashlib
-import io
-import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from timespot.core.errors import TimespotError
-from timespot.core.files import write_bytes
 from timespot.models.sentence.meaning import Meanings, SentenceModel
+from timespot.store.derived.cache import Cache
 
 
 class MeaningCache:
     def __init__(self, folder: Path, model: SentenceModel) -> None:
-        self._path, self._model = folder / f"meanings-{model.identity}.npz", model
-        self._known: dict[bytes, Meanings] = {}
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(self._path) as stored:
-            rows = map(Meanings, stored["topics"], stored["actions"])
-            self._known = dict(zip(map(bytes, stored["digests"]), rows, strict=True))
+        self._cache, self._name, self._model = Cache(folder), f"meanings-{model.identity}", model
+        rows = () if (stored := self._cache.get(self._name)) is None else np.array(stored)
+        self._known = {row["digest"]: Meanings(row["topics"], row["actions"]) for row in rows}
         self._saved = set(self._known)
 
     def of(self, sentences: Sequence[str]) -> Meanings:
@@ -33,16 +27,13 @@ class MeaningCache:
         return Meanings(np.array(topics, np.float32), np.array(actions, np.float32))
 
     def build(self, sentences: Sequence[str]) -> None:
-        """Have the file hold just these, and none of their words."""
-        digests = list(map(_digest, sentences := list(dict.fromkeys(sentences))))
-        if set(digests) != self._saved:
-            topics, actions = (part.astype(np.float16) for part in self.of(sentences)) if sentences else ((), ())
-            keys, content = np.array([list(digest) for digest in digests], np.uint8), io.BytesIO()
-            np.savez(content, digests=keys, topics=topics, actions=actions)
-            with suppress(TimespotError):  # a read-only library is searched all the same
-                write_bytes(self._path, content.getvalue())
+        """Have the file hold just these."""
+        if set(digests := list(map(_digest, sentences))) != self._saved:
+            topics, actions = self.of(sentences) if sentences else (np.empty((0, 1)), np.empty((0, 1)))
+            layout = [("digest", "S24"), ("topics", "<f2", topics.shape[1:]), ("actions", "<f2", actions.shape[1:])]
+            self._cache.put(self._name, np.array(list(zip(digests, topics, actions, strict=True)), layout))
             self._saved = set(digests)
 
 
 def _digest(sentence: str) -> bytes:
-    return hashlib.sha256(sentence.encode()).digest()[:12]
+    return hashlib.sha256(sentence.encode()).hexdigest()[:24].encode()

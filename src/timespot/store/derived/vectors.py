@@ -1,59 +1,35 @@
-"""The vector index: one for the whole library, for each model.
+"""One model's vector index: a file of keys for each video.
 
-A search scans every key's one-bit code, and then takes the close products of the best few hundred.
-
-No lock is ever taken. Segments only appear and disappear whole, and it does no harm if two hold the same video.
+A key is kept twice. Its one-bit code (RaBitQ, Gao and Long 2024), taken about its video's centre, needs no training
+and gives a rough product for every key. Its eight-bit levels give a close product for the best few hundred.
 """
 
-import heapq
 import logging
 import os
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from timespot.core.errors import TimespotError
 from timespot.core.progress import Progress, silent
 from timespot.store.catalogue import Entry
-from timespot.store.derived.segments import PATTERN, BadSegment, Segment, Version, quantised, scan, vectors_of
-from timespot.store.tracks import DamagedTrack, discard, is_writable
+from timespot.store.derived.cache import Cache
+from timespot.store.tracks import DamagedTrack, is_writable
 
 log = logging.getLogger(__name__)
 
 KeysOf = Callable[[Entry], tuple[np.ndarray, np.ndarray]]
 """Gives a video's times (n,) and vectors (n, width)."""
-Stored = Callable[[], Collection[str]]
-"""Gives the fingerprints of the videos that the library has now."""
-_Found = tuple[list[float], str, float]
-"""A key's product with each query, its video and its time."""
 
-
-@dataclass(frozen=True)
-class Effort:
-    """`benchmarks/search.py` shows what it finds."""
-
-    shortlist: float = 6.0
-    """Keys that get a close product, for each that is wanted: from the filtered query. The plain one adds one each."""
-    fewest: int = 40
-    """So many count as wanted, at least."""
-    most_spare: int = 2000
-    """Beyond those wanted."""
-    noise: float = 0.5
-    """The variance of a code's error, as a share of the keys' own."""
-    sample: int = 3000
-    """Keys from which their covariance is taken."""
-    segment: int = 1 << 16
-    """Keys at which a segment is full."""
-    worth_keeping: int = 300
-    """Keys. A search that has had to make so many, as a trained model's first does, leaves them for the next."""
-
-
-EFFORT = Effort()
+_SHORTLIST = 400  # keys that get a close product, beyond twice those wanted
+_QUERY_BITS = 3
+_NOISE = 0.5  # the variance of a code's error, as a share of the keys' own
+_PLAIN = 0.2  # the share of a query that passes the filter, so that a key unlike any other is still found
+_SAMPLED_VIDEOS, _SAMPLED_KEYS = 50, 100
 
 
 class Place(NamedTuple):
@@ -62,180 +38,135 @@ class Place(NamedTuple):
     product: float
 
 
+class _Codes(NamedTuple):
+    """The parts of a video's record that are held in memory."""
+
+    stamp: str
+    centre: np.ndarray
+    scales: np.ndarray
+    bits: np.ndarray
+    """(words, keys), since NumPy is quick only along the last axis."""
+
+
 class VectorIndex:
     """The calls take `stamps`: one for each track, which changes when its keys would."""
 
-    def __init__(self, folder: Path, keys_of: KeysOf, stored: Stored) -> None:
-        self._folder, self._keys_of, self._stored, self._lock = folder, keys_of, stored, threading.Lock()
-        self._segments: dict[Path, Segment] = {}
-        self._refused: set[Path] = set()
-        self._unsaved: dict[Version, np.ndarray] = {}
-        self._denoising: tuple[int, np.ndarray] | None = None
-        if is_writable(folder):
-            with suppress(OSError):
+    def __init__(self, folder: Path, keys_of: KeysOf, stored: Callable[[], Collection[str]]) -> None:
+        """`stored` gives the fingerprints of the videos that the library has now."""
+        self._cache, self._keys_of, self._stored, self._lock = Cache(folder), keys_of, stored, threading.Lock()
+        self._codes: dict[str, _Codes] = {}
+        self._filter: tuple[int, np.ndarray] | None = None
+        with suppress(OSError):
+            if is_writable(folder):
                 os.utime(folder)  # marks it as in use
 
-    def build(self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress = silent) -> None:
+    def build(
+        self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress = silent, *, verified: bool = True
+    ) -> None:
         """Store the keys of the videos that it lacks."""
-        with self._lock:
-            self._complete(entries, stamps, progress, least=1)
+        missing = [entry for entry in entries if self._record(entry, stamps, verified=verified) is None]
+        for number, entry in enumerate(missing):
+            progress("Building the search index", number, len(missing))
+            try:
+                self._cache.put(entry.fingerprint, _encode(stamps.get(entry.fingerprint, ""), *self._keys_of(entry)))
+            except DamagedTrack as error:
+                log.warning("%s", error)
+        if missing:
+            self._cache.keep_only(self._stored())  # after writing, since `forget` may have passed just before
 
     def nearest(
         self, entries: Sequence[Entry], stamps: Mapping[str, str], queries: np.ndarray, count: int
     ) -> list[Place]:
         """For each of the (n, width) queries in turn, the `count` keys with the greatest inner product, best first."""
-        videos, queries = {entry.fingerprint: entry for entry in entries}, np.atleast_2d(queries).astype(np.float32)
-        versions = {_version(content, stamps) for content in videos}
-        least: int | None = EFFORT.worth_keeping
         with self._lock:
-            while True:
-                self._complete(entries, stamps, silent, least)
-                try:
-                    found = list(self._from_segments(versions, queries, count))
-                    break
-                except BadSegment as error:
-                    self._refuse(*error.args)
-                    least = None  # so that the segments that could be bad run out
-            found += self._from_memory(versions, queries, count)
-        best = (heapq.nlargest(count, found, key=lambda key: (key[0][way], key[1:])) for way in range(len(queries)))
-        return [
-            Place(videos[content], time, products[way])
-            for way, each in enumerate(best)
-            for products, content, time in each
-        ]
+            places, videos = list[Place](), self._loaded(entries, stamps)
+            codes = [self._codes[video.fingerprint] for video in videos]
+            for query in np.atleast_2d(queries).astype(np.float32) if videos else ():
+                filtered = query @ self._denoiser(videos, stamps, len(query))
+                shortlist = _shortlist(codes, query, filtered, 2 * count + _SHORTLIST)
+                close = [place for at, keys in shortlist for place in self._scored(videos[at], keys, stamps, query)]
+                places += sorted(close, key=lambda place: (-place.product, place.video.fingerprint, place.time))[:count]
+            return places
 
-    def _complete(
-        self, entries: Sequence[Entry], stamps: Mapping[str, str], progress: Progress, least: int | None
-    ) -> None:
-        """Make the keys that are missing. They are saved if there are at `least` so many, and if they can be."""
-        self._list_segments()
-        self._unsaved = {version: keys for version, keys in self._unsaved.items() if _is_current(version, stamps)}
-        wanted = {_version(entry.fingerprint, stamps): entry for entry in sorted(entries, key=lambda entry: entry.id)}
-        held = set(self._unsaved).union(*(segment.versions for segment in self._segments.values()))
-        missing = [version for version in wanted if version not in held]
-        for number, version in enumerate(missing):
-            progress("Building the search index", number, len(missing))
-            try:
-                self._unsaved[version] = quantised(*self._keys_of(wanted[version]))
-            except DamagedTrack as error:
-                log.warning("%s", error)
-            if least and _size(self._unsaved) >= EFFORT.segment and not self._save(stamps):
-                least = None
-        if least and _size(self._unsaved) >= least:
-            self._save(stamps)
+    def _record(self, video: Entry, stamps: Mapping[str, str], *, verified: bool = False) -> Any:
+        """None unless it is current. The file is open while it lives."""
+        rows = self._cache.get(video.fingerprint, verified=verified)
+        return rows[0] if rows is not None and rows[0]["stamp"] == stamps.get(video.fingerprint, "") else None
 
-    def _list_segments(self) -> None:
-        known, self._segments = self._segments, {}
-        for path in sorted(set(self._folder.glob(PATTERN)) - self._refused):
-            try:
-                self._segments[path] = known.get(path) or Segment(path)
-            except BadSegment:
-                self._refuse(path)
+    def _loaded(self, videos: Sequence[Entry], stamps: Mapping[str, str]) -> list[Entry]:
+        """Each that has keys, once. Its codes are then in memory."""
+        videos = list({video.fingerprint: video for video in videos}.values())
+        self._codes = {content: c for content, c in self._codes.items() if c.stamp == stamps.get(content, "")}
+        self.build(new := [video for video in videos if video.fingerprint not in self._codes], stamps, verified=False)
+        for video in new:
+            if (record := self._record(video, stamps)) is not None:
+                self._codes[video.fingerprint] = _Codes(*(record[part].copy() for part in _Codes._fields))
+        return [video for video in videos if video.fingerprint in self._codes]
 
-    def _refuse(self, path: Path) -> None:
-        self._refused.add(path)
-        discard(path)
+    def _scored(self, video: Entry, numbers: np.ndarray, stamps: Mapping[str, str], query: np.ndarray) -> list[Place]:
+        if (record := self._record(video, stamps)) is None:  # it has been deleted since its codes were read
+            self.build([video], stamps)
+            if (record := self._record(video, stamps)) is None:
+                return []
+        numbers = numbers[numbers < len(record["times"])]  # a coarse video's keys differ when they are made again
+        products = _residuals(record, numbers) @ query + record["centre"] @ query
+        return [Place(video, *key) for key in zip(record["times"][numbers].tolist(), products.tolist(), strict=True)]
 
-    def _save(self, stamps: Mapping[str, str]) -> bool:
-        """With the segments that are not much larger, so that there are few, and each key is seldom written again."""
-        if not is_writable(self._folder):
-            return False
-        videos, merged = dict(self._unsaved), []
-        try:
-            _drop(self._folder, lambda version: _is_current(version, stamps), self._stored)
-            self._list_segments()
-            for segment in sorted(self._segments.values(), key=lambda segment: segment.size):
-                if segment.size <= min(2 * _size(videos), EFFORT.segment - _size(videos)):
-                    videos |= segment.videos()
-                    merged.append(segment.path)
-            _write(self._folder, videos, self._stored)
-            self._unsaved = {}
-            for path in merged:
-                path.unlink(missing_ok=True)
-        except (TimespotError, OSError, BadSegment) as error:
-            log.info("The search index is kept in memory for now: %s", error)
-            return False
-        self._list_segments()
-        return True
-
-    def _from_memory(self, versions: set[Version], queries: np.ndarray, count: int) -> Iterator[_Found]:
-        for version in versions & self._unsaved.keys():
-            keys = self._unsaved[version]
-            products = vectors_of(keys) @ queries.T
-            for number in np.unique(np.argsort(-products, axis=0)[:count]):
-                yield products[number].tolist(), version[0], float(keys["time"][number])
-
-    def _from_segments(self, versions: set[Version], queries: np.ndarray, count: int) -> Iterator[_Found]:
-        wanted, left = {}, versions - self._unsaved.keys()
-        for segment in self._segments.values():
-            if (mask := np.array([version in left for version in segment.versions])).any():
-                wanted[segment] = mask
-                left.difference_update(segment.versions)
-        for segment, numbers in zip(wanted, self._shortlists(wanted, queries, count), strict=True):
-            if len(numbers):
-                keys = segment.keys(numbers)
-                products = (vectors_of(keys) @ queries.T).tolist()
-                yield from zip(products, segment.contents_at(numbers), keys["time"].tolist(), strict=True)
-
-    def _shortlists(self, wanted: dict[Segment, np.ndarray], queries: np.ndarray, count: int) -> list[np.ndarray]:
-        """The numbers of the keys in each segment that are worth a close product."""
-        length = min(round(EFFORT.shortlist * max(count, EFFORT.fewest)), count + EFFORT.most_spare)
-        if sum(segment.counts[mask].sum() for segment, mask in wanted.items()) <= 2 * length:
-            return [np.flatnonzero(mask.repeat(segment.counts)) for segment, mask in wanted.items()]
-        found = scan(wanted, np.vstack([queries, queries @ self._denoiser()]), length)
-        products, numbers = map(np.hstack, zip(*found, strict=True))
-        ranks = np.argsort(np.argsort(-products))
-        lengths = np.repeat([round(length / EFFORT.shortlist), length], len(queries))  # the plain queries come first
-        chosen = np.where(ranks < lengths[:, None], numbers, -1)
-        return [np.unique(each[each >= 0]) for each in np.hsplit(chosen, len(wanted))]
-
-    def _denoiser(self) -> np.ndarray:
-        """A Wiener filter for queries. Codes err alike in all directions, but the keys differ in only some.
-
-        The filtered query ranks usual keys far better. The plain one is still needed, for a key unlike any other.
-        """
-        total = sum(segment.size for segment in self._segments.values())
-        if self._denoising is None or not 0.8 < total / self._denoising[0] < 1.25:
-            step = max(1, total // EFFORT.sample)
-            keys = np.concatenate([vectors_of(s.keys(np.arange(0, s.size, step))) for s in self._segments.values()])
-            keys -= keys.mean(0)
-            covariance = keys.T @ keys
-            noise = np.eye(len(covariance), dtype=np.float32) * (EFFORT.noise * covariance.diagonal().mean() + 1e-9)
-            self._denoising = total, np.linalg.solve(covariance + noise, covariance)
-        return self._denoising[1]
+    def _denoiser(self, videos: Sequence[Entry], stamps: Mapping[str, str], width: int) -> np.ndarray:
+        """A Wiener filter for queries. Codes err alike in all directions, but the keys differ in only some."""
+        if self._filter is None or len(videos) > 2 * self._filter[0]:
+            covariance, plain = np.zeros((width, width), np.float32), np.eye(width, dtype=np.float32)
+            for video in videos[:: 1 + len(videos) // _SAMPLED_VIDEOS]:
+                if (record := self._record(video, stamps)) is not None:
+                    sample = _residuals(record, slice(None, None, 1 + len(record["times"]) // _SAMPLED_KEYS))
+                    covariance += sample.T @ sample
+            wiener = np.linalg.solve(covariance + plain * (_NOISE * covariance.diagonal().mean() + 1e-9), covariance)
+            self._filter = len(videos), _PLAIN * plain + (1 - _PLAIN) * wiener
+        return self._filter[1]
 
 
-def drop_forgotten(folder: Path, stored: Stored) -> None:
-    """Leave no trace in an index of the videos that the library no longer has."""
-    contents = stored()
-    _drop(folder, lambda version: version[0] in contents, stored)
+def _shortlist(
+    videos: Sequence[_Codes], query: np.ndarray, filtered: np.ndarray, length: int
+) -> list[tuple[int, np.ndarray]]:
+    """The keys with the best rough products: each video's place in the list, and the numbers of its own."""
+    left, planes, weights = filtered @ _rotation(len(query)), [], np.empty(_QUERY_BITS, np.float32)
+    for plane in range(_QUERY_BITS):  # as a weighted sum of signs, so that products come from counting bits
+        planes.append(_signs(left))
+        weights[plane] = np.abs(left).mean()
+        left = left - np.copysign(weights[plane], left)
+    signs, most, rough = np.array(planes)[:, :, None], weights.sum() * len(query), []
+    for codes in videos:
+        differing = np.bitwise_count(signs ^ codes.bits).sum(1, np.uint16)
+        rough.append((most - 2 * weights @ differing) * codes.scales + query @ codes.centre)
+    firsts = np.cumsum([0, *map(len, rough)])
+    best = np.argpartition(-np.concatenate(rough), min(length, firsts[-1]) - 1)[:length]
+    owners = firsts.searchsorted(best, side="right") - 1
+    return [(owner, best[owners == owner] - firsts[owner]) for owner in np.unique(owners)]
 
 
-def _drop(folder: Path, stays: Callable[[Version], bool], stored: Stored) -> None:
-    for path in list(folder.glob(PATTERN)):
-        with suppress(BadSegment, TimespotError):  # its other videos' keys are then made again
-            if all(map(stays, (segment := Segment(path)).versions)):
-                continue
-            _write(folder, {version: keys for version, keys in segment.videos().items() if stays(version)}, stored)
-        path.unlink(missing_ok=True)
+def _encode(stamp: str, times: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """A video's keys, as one record."""
+    centre = vectors.sum(0, np.float32) / max(len(vectors), 1)
+    residuals = vectors.astype(np.float32) - centre
+    turned, steps = residuals @ _rotation(len(centre)), np.abs(residuals).max(1) / 127 + 1e-12
+    parts = {"stamp": np.array(stamp, "U64"), "centre": centre, "times": times.astype(np.float64)}
+    parts |= {"scales": np.square(turned).sum(1) / (np.abs(turned).sum(1) + 1e-12), "bits": _signs(turned).T}
+    parts |= {"steps": steps, "levels": np.rint(residuals / steps[:, None]).astype(np.int8)}
+    return np.array([tuple(parts.values())], [(name, part.dtype, part.shape) for name, part in parts.items()])
 
 
-def _write(folder: Path, videos: Mapping[Version, np.ndarray], stored: Stored) -> None:
-    """`forget` deletes tracks and then looks at the segments. If it misses this one, the check after sees that."""
-    contents = stored()
-    if videos := {version: keys for version, keys in videos.items() if version[0] in contents}:
-        segment = Segment.write(folder, videos)
-        if not {content for content, _ in videos} <= set(stored()):
-            segment.path.unlink(missing_ok=True)
+def _residuals(record: Any, numbers: np.ndarray | slice) -> np.ndarray:
+    return record["levels"][numbers] * record["steps"][numbers, None]
 
 
-def _version(content: str, stamps: Mapping[str, str]) -> Version:
-    return content, stamps.get(content, "")
+def _signs(vectors: np.ndarray) -> np.ndarray:
+    """In words of 64 bits."""
+    padding = [(0, 0)] * (vectors.ndim - 1) + [(0, -vectors.shape[-1] % 64)]
+    return np.packbits(np.pad(vectors >= 0, padding), axis=-1).view("<u8")
 
 
-def _is_current(version: Version, stamps: Mapping[str, str]) -> bool:
-    return version == _version(version[0], stamps)
-
-
-def _size(videos: Mapping[Version, np.ndarray]) -> int:
-    return sum(map(len, videos.values()))
+@cache
+def _rotation(width: int) -> np.ndarray:
+    """The same on every machine: NumPy has frozen this generator, and the signs make the factor unique."""
+    turn, triangle = np.linalg.qr(np.random.RandomState(1).standard_normal((width, width)))
+    return (turn * np.sign(triangle.diagonal())).astype(np.float32)

@@ -1,33 +1,18 @@
-"""What a release stored goes on opening.
-
-Never regenerate `tests/released`. A new release may add a folder beside the old ones.
-"""
+"""What version 0.1.0 stored goes on opening."""
 
 import json
-import shutil
 from copy import deepcopy
 from dataclasses import asdict, replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import timespot
+from support.released import copy_of
 from support.rows import library_of, scene_rows
 from timespot.core.rows import Features
 from timespot.core.spans import Span
 from timespot.search.picture import channel as picture
-
-RELEASED = Path(__file__).parents[1] / "released"
-"""The folder "1" is from version 0.1.0, and later ones are named after their version."""
-
-
-def copy_of(release, folder, encoder):
-    """Pointed at this run's test encoder."""
-    copy = shutil.copytree(RELEASED / release, folder / "stored")
-    for file in copy.rglob("*.json"):
-        file.write_text(file.read_text().replace('"ENCODER"', json.dumps(encoder)))
-    return copy
 
 
 @pytest.fixture
