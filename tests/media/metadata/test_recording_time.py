@@ -54,6 +54,7 @@ def test_a_time_known_only_in_utc_has_this_machines_wall_clock():
         ({APPLE_DATE: "2026-01-01T00:00:20+0100"}, "2026-01-01T00:00:20+01:00 phone"),
         ({"creation_time": "2026-01-01T14:00:00Z"}, "2026-01-01T14:00:00+00:00 container"),
         ({"date": "2005-08-08"}, "2005-08-08T00:00:00-04:00 container"),
+        ({"date": "2026-03-01 10:20:30", "format": "mov"}, "2026-03-01T10:20:30-05:00 camera"),
         ({"date": "2006"}, None),
         (ANDROID, "2026-03-01T10:19:30+00:00 container"),
         (ANDROID | {SAMSUNG_OFFSET: "+0530"}, "2026-03-01T15:49:30+05:30 phone"),

@@ -71,7 +71,9 @@ def _date_tag(file: TaggedFile, name: str) -> Recorded | None:
 def _creation_time(file: TaggedFile, named: Recorded | None) -> Recorded | None:
     tags, kind = file.tags, file.tags.get("format")
     text = tags.get("creation_time") or (tags.get("modification_date", "") if kind == "mxf" else "")
-    stamp = parse_time_tag(text) or parse_time_tag(f"{tags.get('date')} {text}")  # Broadcast WAV keeps the day apart
+    if 0 < len(text) <= len("10:20:30"):  # Broadcast WAV keeps the day and the time of day apart
+        text = f"{tags.get('date')} {text}"
+    stamp = parse_time_tag(text)
     if stamp and (ANDROID_VERSION in tags or SAMSUNG_OFFSET in tags):
         return _android_time(stamp.replace(tzinfo=stamp.tzinfo or UTC), file, named)
     if stamp is None or is_factory_default(stamp):
