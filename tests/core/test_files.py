@@ -36,7 +36,7 @@ def test_three_lines_keep_their_letters_in_their_code_page_and_in_unicode(tmp_pa
 
 @pytest.mark.parametrize(
     "text",
-    ["", "é", "🔥", "मुझे पानी", "+AGE- ~{x~}", "+/v8-", "\x1b[1mcafé",
+    ["", "é", "🔥", "मुझे पानी", "+AGE- ~{x~}", "+/v8-",
      '<meta charset="koi8-r"> é', "# coding: latin-1\né", "ID3 tags, café", "BMW café"],
 )  # fmt: skip
 def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
@@ -47,6 +47,10 @@ def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
 def test_one_accent_at_the_end_of_a_long_file_counts(tmp_path, encoding):
     text = "I take the mug from the shelf and fill it with water\n" * 10_000 + "I sit in the café\n"
     assert read_text(saved(tmp_path / "a.txt", text, encoding)) == text
+
+
+def test_a_terminals_colours_and_the_marks_of_joined_files_are_no_part_of_the_text(tmp_path):
+    assert read_text(saved(tmp_path / "a.txt", "\ufeff\x1b[32mcafé\x1b[0m\r\n\ufeffb\r\x1a")) == "café\nb\n"
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes among its files")

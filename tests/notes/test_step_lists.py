@@ -43,6 +43,8 @@ def test_a_list_reads_the_same_however_it_is_typed(tmp_path, text):
     ("text", "encoding"),
     [
         ('Step,Description\r\n1,Crème brûlée\r\n2,"Stir, then wait"\r\n', "cp1252"),
+        ('Tea\nExported on,Monday\n\nNo,Step,Minutes\n1,Crème brûlée,5\n2,"Stir, then wait",1\n', "utf-8"),
+        ("Step;Was\n1;Crème brûlée\n2;Stir, then wait\n", "utf-8"),
         ("sep=;\r\n1;Crème brûlée;;\r\n2;Stir, then wait;;\r\n", "utf-8-sig"),
         ("Task\tWho is to do it\r\nCrème brûlée\tthe cook and the cook's mate\r\nStir, then wait\t\r\n", "utf-16"),
         ("Steps\r\nCrème brûlée\r\n\x1b[32mStir, then wait\x1b[0m\r\n", "utf-16-le"),
@@ -57,6 +59,7 @@ def test_a_list_in_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in (["Tea for two"], ["#", "Step"], *enumerate(RECIPE, start=1)):
         book.active.append(row)
+    book.create_sheet("About", 0).append(["Exported on Monday"])
     book.save(tmp_path / "steps.xlsx")
     assert as_steps(tmp_path / "steps.xlsx") == RECIPE
 
@@ -107,7 +110,9 @@ def test_a_paragraph_gives_a_step_for_each_sentence(form):
     assert pasted_steps(form.format(*steps)) == steps
 
 
-@pytest.mark.parametrize("text", ["1\n2\n3\n", "1,0:05\n2,0:09\n", "id;start;end\n1;5;9\n2;9;12\n", "Step\n1\n2\n"])
+@pytest.mark.parametrize(
+    "text", ["1\n2\n3\n", "1,0:05\n2,0:09\n", "id;start;end\n1;5;9\n2;9;12\n", "Step\n1\n2\n", "No,Step,Minutes\n"]
+)
 def test_a_table_without_text_is_refused(tmp_path, text):
     (tmp_path / "steps.csv").write_text(text)
     with pytest.raises(TimespotError, match=r"steps\.csv: There are no steps.*a column of text"):

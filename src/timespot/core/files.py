@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from timespot.core.errors import TimespotError, UsageError, check_version
+from timespot.core.sentences import DEBRIS
 
 PathLike = str | os.PathLike[str]
 Files = PathLike | Iterable[PathLike]
@@ -81,7 +82,7 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     encoding = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit + 1)["encoding"]
     with suppress(UnicodeError):
         if encoding and "\0" not in (text := content.decode(encoding)) and not text.startswith("{\\rtf"):
-            return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")  # each joined file has a mark
+            return DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     raise TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8, with no formatting.")
 
 

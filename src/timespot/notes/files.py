@@ -58,9 +58,9 @@ def _json(rows: list[tuple[int, Any]], path: Path) -> list[WrittenNote]:
     match rows:
         case [(_, {"segments": list(listed)} | {"notes": list(listed)} as document)] if "video" not in document:
             rows = list(enumerate(listed, start=1))
-    if not rows or not all(isinstance(row, dict) and "text" in row and "spans" not in row for _, row in rows):
+    keys = {key for _, row in rows for key in (row if isinstance(row, dict) else ())}
+    if "text" not in keys or "spans" in keys or not all(isinstance(row, dict) for _, row in rows):
         return _annotations(rows, path)
-    keys = {key for _, row in rows for key in row}
     if "video" in keys and keys & {"start", "timestamp"} and not keys & {"unit", "folder"}:
         return parse_notes(rows, mapped_note, path)
     return table_notes(headed_table(keyed_table(rows)), path)

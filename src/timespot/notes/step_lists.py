@@ -11,7 +11,7 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, read_text
 from timespot.core.sentences import clean_sentence
 from timespot.notes import workbooks
-from timespot.notes.records import Cells, csv_cells, first_rows
+from timespot.notes.records import HEAD_ROWS, Cells, csv_cells, first_rows
 
 log = logging.getLogger(__name__)
 
@@ -58,28 +58,32 @@ def pasted_steps(text: str) -> list[str]:
 def _lines(path: Path) -> list[str]:
     """Of a table, the cells of the column that holds the steps."""
     if path.suffix.lower() in workbooks.SUFFIXES:
-        return _column(next(iter(workbooks.read_sheets(path, MAX_BYTES).values()), []))
+        sheets = workbooks.read_sheets(path, MAX_BYTES).values()
+        return _column(max(sheets, key=lambda rows: bool(_headings(rows)[1]), default=[]))
     text = re.sub(r"\Asep=.\n", "\n", read_text(path, MAX_BYTES))
     for delimiter in "\t;," if path.suffix.lower() in (".csv", ".tsv") else "":
-        if _is_table(first_rows(text, delimiter)):
+        rows = first_rows(text, delimiter)
+        columns = list(zip_longest(*(cells for _, cells in rows)))
+        has_numbers = columns[1:] and None not in columns[-1] and not all(_letters(c[1:] or c) for c in columns)
+        if has_numbers or len(_headings(rows)[1]) > 1:
             return _column(csv_cells(text, path, delimiter))
     quoted = r'(?m)^"((?:[^"\n]|"")*+)"$'  # as a spreadsheet saves a line that holds a comma
     return re.sub(quoted, lambda cell: cell[1].replace('""', '"'), text).splitlines()
 
 
-def _is_table(rows: Cells) -> bool:
-    """Whether every row has as many cells, under a heading or beside a column without words."""
-    columns = list(zip_longest(*(cells for _, cells in rows)))
-    is_even = len(columns) > 1 and None not in columns[-1]
-    return is_even and any(_TITLE.fullmatch(column[0]) or not _letters(column[1:] or column) for column in columns)
+def _headings(rows: Cells) -> tuple[int, list[str]]:
+    """The line and cells of the fullest row near the top that has a heading such as "Step"."""
+    titled = (row for row in rows[:HEAD_ROWS] if any(map(_TITLE.fullmatch, row[1])) and not row[1][0].isdecimal())
+    return max(titled, key=lambda row: sum(map(bool, row[1])), default=(0, []))
 
 
 def _column(rows: Cells) -> list[str]:
-    """The one with the most letters, of those with a heading such as "Step" if any has words under it."""
-    columns = [list(filter(None, column)) for column in zip_longest(*(cells for _, cells in rows))]
-    headed = [column[n + 1 :] for column in columns for n, cell in enumerate(column[:3]) if _TITLE.fullmatch(cell)]
+    """The one with the most letters, of those with such a heading if any has words under it."""
+    line, headings = _headings(rows)
+    columns = list(zip_longest(*(cells for number, cells in rows if number > line), fillvalue=""))
+    headed = [column for heading, column in zip(headings, columns, strict=False) if _TITLE.fullmatch(heading)]
     worded = [*filter(_letters, headed)] or [column for column in columns if _letters(column[1:] or column)]
-    return [" ".join(cell.split()) for cell in max(worded, key=_letters, default=[])]
+    return [" ".join(cell.split()) for cell in max(worded, key=_letters, default=())]
 
 
 def _letters(cells: Sequence[str]) -> int:
