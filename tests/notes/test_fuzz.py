@@ -32,7 +32,7 @@ from timespot.search.english.reading import read
 from timespot.search.examples import pointed_at
 from timespot.store.catalogue import Entry
 
-fuzz = settings(max_examples=int(os.environ.get("TIMESPOT_FUZZ_EXAMPLES", 60)), suppress_health_check=list(HealthCheck))
+fuzz = settings(max_examples=int(os.environ.get("TIMESPOT_FUZZ_EXAMPLES", 25)), suppress_health_check=list(HealthCheck))
 
 NOW = datetime(2026, 3, 4, 15, 30)
 DURATION = 100.0

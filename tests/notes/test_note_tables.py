@@ -5,6 +5,7 @@ import pytest
 from support.notes import read, saved
 from timespot import TimespotError
 from timespot.notes.files import read_notes
+from timespot.notes.tables import as_text_cell
 
 
 def test_a_table_may_give_spans(tmp_path):
@@ -56,3 +57,12 @@ def test_quotation_marks_that_are_in_order_are_kept(tmp_path):
 def test_a_doubtful_file_is_refused_by_name(tmp_path, content, message):
     with pytest.raises(TimespotError, match=message):
         read(tmp_path, "n.csv", content)
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [("=1+1", "'=1+1"), ("x;=1+1;", "x;'=1+1;"), ("a\n @b", "a\n' @b"), ("'tis", "''tis"), ("1+1; a-b", "1+1; a-b")],
+)
+def test_no_part_of_a_cell_is_a_formula_and_it_reads_back_the_same(tmp_path, text, cell):
+    assert as_text_cell(text) == cell
+    assert read(tmp_path, "n.csv", f'time,text\n5,"{cell}"\n') == [(5, text)]

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -12,20 +14,22 @@ from timespot.core.clock import is_timecode
 from timespot.core.errors import UsageError
 from timespot.core.files import PathLike
 from timespot.core.sentences import clean_sentence
-from timespot.media.discovery.names import UnclearName
+from timespot.media.discovery.identity import fingerprint
+from timespot.media.discovery.names import NoSuchVideo, OtherFile, UnclearName, VideoNames
 from timespot.notes.files import read_notes
 from timespot.notes.times import GRACE, NoteClock
-from timespot.notes.videos import NoteVideos
 from timespot.notes.written import MAX_NOTES, WrittenNote, check_count, mapped_note, typed_time
-from timespot.store.catalogue import Entry
+from timespot.store.catalogue import Entry, best_place
 from timespot.store.notes import Note
 
 log = logging.getLogger(__name__)
 
 NoteSource = PathLike | Note | Mapping[str, Any]
 """A file of notes; or one note, as a `Note` or as a mapping with video, text, and start and end or a timestamp."""
-
 _LISTED = 20
+_WHERE = "the library. Index its picture first"
+_ADDED = re.compile(r"(?i)\.[a-z][a-z_-]{0,15}$|\.\w\w-\d{3}$|[-_ ]{1,3}(?:markers?|notes|labels|chapters)$")
+"""What the name of a file of notes adds to its video's: walk.en.srt, walk_markers.csv; but walk.part2 is another."""
 
 
 class Placed(NamedTuple):
@@ -42,16 +46,13 @@ def placed_notes(
     video: PathLike | None = None,
     timecode_start: str | None = None,
 ) -> list[Placed]:
-    """The usable notes, in order. Each of the others is reported with its line, or its place in the list.
-
-    The options are those of `Library.import_notes`.
-    """
+    """The usable notes, in order; the others are reported. The options are those of `Library.import_notes`."""
     if timecode_start is not None and not is_timecode(timecode_start):
         raise UsageError(f"{timecode_start!r} is not a timecode. Write it like 01:00:00:00.")
     is_one = isinstance(sources, str | os.PathLike | Note | Mapping) or not isinstance(sources, Iterable)
     given: list[Any] = [sources] if is_one else list(islice(cast(Iterable[NoteSource], sources), MAX_NOTES + 1))
     check_count(len(given), "The list")
-    videos = NoteVideos(entries, video)
+    videos = _Videos(entries, video)
     files = [Path(source) for source in given if isinstance(source, str | os.PathLike)]
     in_memory = [_written(each, n) for n, each in enumerate(given, start=1) if not isinstance(each, str | os.PathLike)]
     batches = [*((file, read_notes(file)) for file in files), (None, in_memory)]
@@ -64,6 +65,49 @@ def typed_bounds(video: Entry, start: object, end: object) -> tuple[float, float
     return NoteClock([note], [video], None, "The note").bounds(note)
 
 
+class _Videos:
+    """A video is its content, so a note on any copy of it is a note on it. `default` is for files that name none."""
+
+    def __init__(self, entries: list[Entry], default: PathLike | None = None) -> None:
+        self._by_path = {entry.path: entry for entry in entries}
+        self._names = VideoNames(self._by_path, _WHERE)
+        self.places = dict[str, list[Entry]]()
+        for entry in entries:
+            self.places.setdefault(entry.fingerprint, []).append(entry)
+        self._default = None if default is None else self.named(os.fspath(default), None)
+
+    def named(self, name: str, beside: Path | None) -> Entry:
+        """By a name that was typed, or that a file in the folder `beside` gives."""
+        try:
+            if beside is None and os.path.isfile(name) and os.path.realpath(name) not in self._by_path:
+                raise OtherFile(f"The video {name!r} is not in {_WHERE}.", [name])
+            found = [self._by_path[path] for path in self._names.matches(name, beside=beside)]
+        except OtherFile as other:
+            for file in other.files:
+                with suppress(OSError, KeyError):
+                    return self.places[fingerprint(Path(file))][-1]
+            raise
+        are_copies = len({entry.fingerprint for entry in found}) == 1
+        video = best_place(found) if are_copies else self._by_path[self._names.one(name, beside=beside)]
+        if video.state() == "changed":
+            raise UnclearName(f"{video.path} has changed since it was indexed. Index it again first.")
+        return video
+
+    def of(self, video: str | Path, file: Path | None) -> Entry:
+        """Of a note in `file`. One that names no video goes by the file's name, less what that adds to a video's."""
+        if isinstance(video, str):
+            return self.named(video, file and file.parent.resolve())
+        if self._default:
+            return self._default
+        name = video.stem
+        while name:
+            with suppress(NoSuchVideo):
+                return self.named(name, video.parent.resolve())
+            name = name[: added.start()] if (added := _ADDED.search(name)) else ""
+        remedy = "since the file names no video, give it a column headed 'video', or name one with --video"
+        raise UnclearName(f"The video {video.stem!r} is not in {_WHERE}; or, {remedy}.")
+
+
 def _written(note: object, number: int) -> WrittenNote:
     fields = vars(note) if isinstance(note, Note) else note
     if not isinstance(fields, Mapping) or not fields.get("video") or not isinstance(fields.get("text"), str):
@@ -74,7 +118,7 @@ def _written(note: object, number: int) -> WrittenNote:
         raise UsageError(f"Note {number}: {error}") from error
 
 
-def _batch(notes: list[WrittenNote], file: Path | None, videos: NoteVideos, origin: str | None) -> list[Placed]:
+def _batch(notes: list[WrittenNote], file: Path | None, videos: _Videos, origin: str | None) -> list[Placed]:
     """The notes of one file, or those given in memory."""
     source, unit = (str(file), "line") if file else ("The notes given", "note")
     by_name, known, placed, skipped = defaultdict(list), {}, [], defaultdict[str, list[int]](list)
@@ -83,7 +127,7 @@ def _batch(notes: list[WrittenNote], file: Path | None, videos: NoteVideos, orig
     for name, its_notes in by_name.items():
         try:
             video = videos.of(name, file)
-            known[name] = video, NoteClock(its_notes, videos.places(video), origin, source)
+            known[name] = video, NoteClock(its_notes, videos.places[video.fingerprint], origin, source)
         except (UnclearName, UsageError) as problem:
             skipped[str(problem)] += [note.line for note in its_notes]
     for note in (note for note in notes if note.video in known):

@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
@@ -110,10 +109,6 @@ def parse_rows(rows: Iterable[tuple[int, Any]], parse: Callable[[Any], Parsed], 
             reason = f"it has no {error}." if isinstance(error, KeyError) else str(error)
             raise TimespotError(f"{path}, line {line}: {reason}") from error
     return parsed
-
-
-def with_lines(rows: Iterable[tuple[int, Any]], queries: list[Any]) -> list[Any]:
-    return [replace(query, line=line) for (line, _), query in zip(rows, queries, strict=True)]
 
 
 def seconds(value: object) -> float:

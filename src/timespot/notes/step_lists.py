@@ -36,7 +36,7 @@ _NEXT_SENTENCE = re.compile(r"(?<=[.!?]) +(?=[^\Wa-z\d]|\d+[.)] )|(?<=。)(?=.)"
 def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
     """Clean sentences, from some sentences or from the file that lists them."""
     if isinstance(steps, str | os.PathLike):
-        return _listed(_lines(Path(steps)), os.fspath(steps))
+        return pasted_steps(_text(Path(steps)), os.fspath(steps))
     cleaned = []
     for number, step in enumerate(steps, start=1):
         if number > MAX_STEPS:
@@ -50,13 +50,8 @@ def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
     return cleaned
 
 
-def pasted_steps(text: str) -> list[str]:
-    """As `as_steps` of a file, for the text itself."""
-    return _listed(text.splitlines(), "The list")
-
-
-def _lines(path: Path) -> list[str]:
-    """Of a table, the cells of the column that holds the steps."""
+def _text(path: Path) -> str:
+    """Of a table, the column that holds the steps, a cell on each line."""
     if path.suffix.lower() in workbooks.SUFFIXES:
         sheets = workbooks.read_sheets(path, MAX_BYTES).values()
         return _column(max(sheets, key=lambda rows: bool(_headings(rows)[1]), default=[]))
@@ -68,7 +63,7 @@ def _lines(path: Path) -> list[str]:
         if has_numbers or len(_headings(rows)[1]) > 1:
             return _column(csv_cells(text, path, delimiter))
     quoted = r'(?m)^"((?:[^"\n]|"")*+)"$'  # as a spreadsheet saves a line that holds a comma
-    return re.sub(quoted, lambda cell: cell[1].replace('""', '"'), text).splitlines()
+    return re.sub(quoted, lambda cell: cell[1].replace('""', '"'), text)
 
 
 def _headings(rows: Cells) -> tuple[int, list[str]]:
@@ -77,22 +72,22 @@ def _headings(rows: Cells) -> tuple[int, list[str]]:
     return max(titled, key=lambda row: sum(map(bool, row[1])), default=(0, []))
 
 
-def _column(rows: Cells) -> list[str]:
+def _column(rows: Cells) -> str:
     """The one with the most letters, of those with such a heading if any has words under it."""
     line, headings = _headings(rows)
     columns = list(zip_longest(*(cells for number, cells in rows if number > line), fillvalue=""))
     headed = [column for heading, column in zip(headings, columns, strict=False) if _TITLE.fullmatch(heading)]
     worded = [*filter(_letters, headed)] or [column for column in columns if _letters(column[1:] or column)]
-    return [" ".join(cell.split()) for cell in max(worded, key=_letters, default=())]
+    return "\n".join(" ".join(cell.split()) for cell in max(worded, key=_letters, default=()))
 
 
 def _letters(cells: Sequence[str]) -> int:
     return sum(character.isalpha() for cell in cells for character in cell)
 
 
-def _listed(typed: list[str], source: str) -> list[str]:
+def pasted_steps(text: str, source: str = "The list") -> list[str]:
     """The steps without their numbers or bullets. What is no step is left out, and named."""
-    lines = [line for line in typed if any(map(str.isalnum, line))]
+    lines = [line for line in text.splitlines() if any(map(str.isalnum, line))]
     first = _method_start(lines)
     steps, headings = _steps(_with_marks(lines[first:]))
     if len(steps) == 1:  # a paragraph

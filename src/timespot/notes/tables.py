@@ -10,7 +10,8 @@ from timespot.notes.columns import MOST_COLUMNS, SECONDS_IN, TIME_ROLES, Column,
 from timespot.notes.records import HEAD_ROWS, Cells, Row, parse_rows, rows_under, seconds
 from timespot.notes.written import Frames, Time, WrittenNote, parse_notes
 
-_ESCAPED = re.compile(r"^'(?=['=+\-@])")
+_FORMULA = re.compile(r"""(?<![^;\t\n])(?=[\s"]{0,9}['=+\-@])""")  # where one could begin, whatever splits the cells
+_ESCAPED = re.compile(r"""(?<![^;\t\n])'(?=[\s"]{0,9}['=+\-@])""")
 _REMARK = re.compile(r"[#\\] .*|```\w*|[-:= ]*", re.DOTALL)  # comments, Audacity's frequencies, Markdown's rules
 _UNNAMED = re.compile(r"marker ?\d+|no focal subject", re.IGNORECASE)  # what an editor or BORIS puts for no name
 _TIME = re.compile(r"\d[\d:.,hms ]{0,90}(?:;\d\d)?|\d{1,4}:[\d:.,]{1,20} ?[-–] ?\d{1,4}:[\d:.,]{1,20}")
@@ -18,7 +19,7 @@ _TIME = re.compile(r"\d[\d:.,hms ]{0,90}(?:;\d\d)?|\d{1,4}:[\d:.,]{1,20} ?[-–]
 
 def as_text_cell(text: str) -> str:
     """Keep a spreadsheet from running the text as a formula. Reading a table undoes it."""
-    return "'" + text if text.lstrip()[:1] in tuple("'=+-@") else text
+    return _FORMULA.sub("'", text)
 
 
 def headed_table(rows: Cells) -> Cells:
@@ -124,10 +125,9 @@ def _check_numbers(rows: Cells, layout: Layout, path: Path) -> bool:
     """Refuse times that a spreadsheet has made ambiguous. Returns whether all are whole numbers with no unit."""
     columns = [layout[role][0] for role in ("start", "timestamp", "end") if role in layout]
     times = [(line, cells[column.place], column) for line, cells in rows for column in columns if cells[column.place]]
-    if any(re.fullmatch(r"[\d.]+,\d\d?", cell) for _, cell, _ in times):  # beside 5,5 hardly a second and a fifth
-        for line, cell, _ in times:
-            if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
-                raise TimespotError(f"{path}, line {line}: {cell!r} could hold a thousands mark. Write it without.")
+    grouped = [(line, cell) for line, cell, _ in times if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell)]
+    if grouped and any(re.fullmatch(r"[\d.]+,\d\d?", cell) for _, cell, _ in times):  # as 1.210 beside 5,5
+        raise TimespotError("{}, line {}: {!r} could hold a thousands mark. Remove it.".format(path, *grouped[0]))
     unitless = [cell for _, cell, column in times if len(column.units) != 1 and "unit" not in layout]
     small = [cell for cell in unitless if re.fullmatch(r"0[.,]\d{4,}|\d[.,]?\d*[eE]-\d+", cell)]
     if small and all(re.fullmatch(r"0([.,]\d+)?|\d[.,]?\d*[eE]-\d+", cell) for cell in unitless):

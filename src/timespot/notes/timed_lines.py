@@ -52,8 +52,8 @@ def _read(lines: list[tuple[int, str]], path: Path) -> tuple[list[WrittenNote], 
     video: str | Path = path
     for number, raw in lines:
         if timed := _LEADING.fullmatch(line := " ".join(raw.split())):
-            start, end, *_ = *filter(None, timed.groups()[1:-1]), None
-            found.append((number, (timed["video"] or video, parts := [timed["text"]], start, end)))
+            parts = [timed["text"]]
+            found.append((number, (timed["video"] or video, parts, *filter(None, timed.groups()[1:-1]))))
         elif parts and (raw[0].isspace() or not parts[-1]):
             parts.append(line)
         elif heading := re.fullmatch(_VIDEO_HEADING, line):
@@ -64,7 +64,7 @@ def _read(lines: list[tuple[int, str]], path: Path) -> tuple[list[WrittenNote], 
     return parse_notes(found, lambda row: _note(*row), path), untimed
 
 
-def _note(video: str | Path, parts: list[str], start: str, end: str | None) -> WrittenNote:
+def _note(video: str | Path, parts: list[str], start: str, end: str | None = None) -> WrittenNote:
     return WrittenNote(video, " ".join(parts).strip(), typed_time(start), typed_time(end))
 
 
