@@ -1,7 +1,11 @@
 """The track of text on screen: each line, and the time for which it stayed."""
 
+import base64
+import json
 import math
+import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, fields
 
 import numpy as np
 
@@ -9,23 +13,21 @@ from timespot.core.errors import require
 from timespot.core.report import reading
 from timespot.core.words import Word, as_rows, last_mark
 from timespot.index.extractors.base import Block, Extractor
-from timespot.index.extractors.screen.checkpoint import unfinished_in, with_checkpoint
-from timespot.index.extractors.screen.joining import RULES, Sighting, in_reading_order, join
+from timespot.index.extractors.screen.tracking import MAX_GAP, Tracklet, in_reading_order, link
 from timespot.media.decode.picture import fit
 from timespot.media.decode.sample import pictures
 from timespot.media.discovery.identity import VideoFile
-from timespot.models.ocr.reader import Reader
+from timespot.models.ocr import Box, Ocr
 
-STEP = 0.5
-"""Seconds between the pictures that are compared."""
+STEP = 0.5  # seconds between the pictures that are compared
 BLOCK_SECONDS = 60.0
-LONGEST_SIDE = 1920
-"""Pixels. A larger picture is shrunk to this."""
+LONGEST_SIDE = 1920  # pixels; a larger picture is shrunk to this
+_MARK_LETTERS = 32
 
 
 class ScreenExtractor(Extractor):
     activity = "Reading the text in"
-    _reader: Reader | None = None
+    _ocr: Ocr | None = None
 
     def check(self) -> None:
         require("rapidocr", "screen")
@@ -38,30 +40,36 @@ class ScreenExtractor(Extractor):
         if not video.width or duration <= 0:
             yield Block(as_rows([], duration), duration)
             return
-        self._reader = self._reader or Reader()
-        from timespot.index.extractors.screen.scanning import Scanner  # needs OpenCV, which comes with the extra
+        self._ocr = self._ocr or Ocr()
+        from timespot.index.extractors.screen.incremental_ocr import IncrementalOcr  # OpenCV comes with the extra
 
-        scanner, lines = Scanner(self._reader), unfinished_in(done[-1]) if done else []
+        ocr, unfinished = IncrementalOcr(self._ocr), _from_checkpoint(done[-1]) if done else []
         starts = [step * STEP for step in range(round(resumed / STEP), math.ceil(duration / STEP))]
         middles = [(start + min(start + STEP, duration)) / 2 for start in starts]
         with reading(video.path):
             for start, picture in zip(starts, pictures(video, middles, fit(video, LONGEST_SIDE)), strict=True):
                 until = min(start + STEP, duration)
-                scanner.see(picture, start, last=until == duration)
+                ocr.see(picture, start, last=until == duration)
                 if until == duration or until % BLOCK_SECONDS == 0:
-                    lines = join([*lines, *scanner.take(until)], until if until < duration else math.inf)
-                    finished, lines = _split(lines, until) if until < duration else (lines, [])
-                    yield Block(with_checkpoint(_as_block(finished, until), lines), until)
+                    lines = link([*unfinished, *ocr.take(until)])
+                    # Lines that start together wait for each other, to be written in order.
+                    waiting = {line.start for line in lines if until < duration and until - line.lost <= 2 * MAX_GAP}
+                    unfinished = [line for line in lines if line.start in waiting]
+                    ended = in_reading_order(line for line in lines if line.start not in waiting and line.is_credible)
+                    words = ([Word(x.start, min(max(x.end, x.start + STEP), until), x.text)] for x in ended)
+                    yield Block(np.concatenate([as_rows(words, until), *_checkpoint(unfinished, until)]), until)
 
 
-def _split(lines: list[Sighting], until: float) -> tuple[list[Sighting], list[Sighting]]:
-    """The finished lines and the others. Those that start together wait for each other, to be written in order."""
-    waiting = {line.start for line in lines if until - line.lost <= 2 * RULES.gap}
-    return [line for line in lines if line.start not in waiting], [line for line in lines if line.start in waiting]
+def _checkpoint(unfinished: list[Tracklet], until: float) -> list[np.ndarray]:
+    """Marks, which readers of a track skip, for a resumed run to finish these lines. The last counts the others."""
+    packed = base64.b85encode(zlib.compress(json.dumps(list(map(asdict, unfinished))).encode())).decode()
+    pieces = [packed[first : first + _MARK_LETTERS] for first in range(0, len(packed), _MARK_LETTERS)]
+    return [as_rows([], until, source) for source in [*pieces, str(len(pieces))] if unfinished]
 
 
-def _as_block(lines: list[Sighting], until: float) -> np.ndarray:
-    credible = in_reading_order(line for line in lines if line.is_credible)
-    return as_rows(
-        [[Word(line.start, min(max(line.end, line.start + STEP), until), line.text)] for line in credible], until
-    )
+def _from_checkpoint(rows: np.ndarray) -> list[Tracklet]:
+    if not (count := last_mark(rows)[1]):
+        return []
+    packed = "".join(last_mark(rows[:stop])[1] for stop in range(-int(count), 0))
+    lines = json.loads(zlib.decompress(base64.b85decode(packed)))
+    return [Tracklet(*(Box(*x[f.name]) if f.type is Box else x[f.name] for f in fields(Tracklet))) for x in lines]

@@ -3,16 +3,15 @@
 import cv2
 import numpy as np
 
-from timespot.models.ocr.reader import Box
+from timespot.models.ocr import Box
 
-CELL = 8
-"""Pixels along a cell's side."""
+CELL = 8  # pixels along a side
 _CONTRAST = 32  # grey levels by which a pixel must change
 _PIXELS = 2  # how many must, in a cell
 _EDGES = 12  # pixels in a row; the borders of a window have fewer
 
 
-class Changes:
+class FrameDiff:
     """At first, everything counts as changed."""
 
     def __init__(self, grey: np.ndarray, time: float) -> None:
@@ -35,17 +34,16 @@ class Changes:
 
     def settled(self) -> np.ndarray:
         """The changed cells that have no motion near them."""
-        return self.changed & ~spread(self.moving, across=8, down=2)
+        return self.changed & ~dilate(self.moving, across=8, down=2)
 
     def waiting_since(self) -> float:
         """The time of the oldest unread change."""
         return float(self._first[self.changed].min(initial=np.inf))
 
-    def period(self, box: Box) -> tuple[float, float] | None:
-        """When the unread change in a box began, and when it last moved. None if there is none."""
-        changed = box.of(self.changed, CELL)
-        if not changed.any():
-            return None
+    def period(self, box: Box, now: float) -> tuple[float, float]:
+        """When the unread change in a box began, and when it last moved. Both are `now` if there is none."""
+        if not (changed := box.of(self.changed, CELL)).any():
+            return now, now
         first, last = (float(np.median(box.of(times, CELL)[changed])) for times in (self._first, self._last))
         return first, last
 
@@ -56,7 +54,7 @@ class Changes:
         self._never_read &= ~cells
 
 
-def spread(cells: np.ndarray, *, across: int, down: int) -> np.ndarray:
+def dilate(cells: np.ndarray, *, across: int, down: int) -> np.ndarray:
     return cv2.dilate(cells.astype(np.uint8), np.ones((2 * down + 1, 2 * across + 1), np.uint8)) > 0
 
 

@@ -5,27 +5,27 @@ from collections import deque
 import cv2
 import numpy as np
 
-from timespot.models.ocr.reader import Box, Reading
+from timespot.models.ocr import Box, Recognition
 
 _REMEMBERED = 256
 _JITTER = 5  # pixels by which the detector's boxes for the same line differ
 _NOISE = 48  # grey levels that compression may move a pixel by
 
 
-class LineMemory:
+class LineCache:
     def __init__(self) -> None:
-        self._lines: deque[tuple[Box, np.ndarray, Reading]] = deque(maxlen=_REMEMBERED)
+        self._lines: deque[tuple[Box, np.ndarray, Recognition]] = deque(maxlen=_REMEMBERED)
 
-    def add(self, grey: np.ndarray, box: Box, reading: Reading) -> None:
-        self._lines.appendleft((box, box.grown(2 * _JITTER, _JITTER).of(grey).copy(), reading))
+    def add(self, grey: np.ndarray, box: Box, recognition: Recognition) -> None:
+        self._lines.appendleft((box, box.grown(2 * _JITTER, _JITTER).of(grey).copy(), recognition))
 
-    def recall(self, grey: np.ndarray, box: Box) -> Reading | None:
-        """The reading of an earlier line that differs by no more than noise in any pixel."""
+    def get(self, grey: np.ndarray, box: Box) -> Recognition | None:
+        """That of an earlier line that differs by no more than noise in any pixel."""
         patch = box.grown(_JITTER, -box.height // 8).of(grey)
-        for known, surroundings, reading in self._lines:
+        for known, surroundings, recognition in self._lines:
             alike = abs(known.width - box.width) <= 2 * _JITTER and abs(known.height - box.height) <= _JITTER
             if alike and _contains(surroundings, patch):
-                return reading
+                return recognition
         return None
 
 

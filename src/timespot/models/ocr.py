@@ -35,9 +35,8 @@ class Box(NamedTuple):
         return Box(self.left - across, self.top - down, self.right + across, self.bottom + down)
 
     def overlaps(self, other: "Box") -> bool:
-        return (
-            self.left < other.right and other.left < self.right and self.top < other.bottom and other.top < self.bottom
-        )
+        across = max(self.left, other.left) < min(self.right, other.right)
+        return across and max(self.top, other.top) < min(self.bottom, other.bottom)
 
     def of(self, picture: np.ndarray, cell: int = 1) -> np.ndarray:
         """A view of this part of a picture, or of a grid that has one value for each square of `cell` pixels."""
@@ -45,15 +44,13 @@ class Box(NamedTuple):
         return picture[top // cell : -(-bottom // cell), left // cell : -(-right // cell)]
 
 
-class Reading(NamedTuple):
+class Recognition(NamedTuple):
     text: str
     confidence: float
     """The mean probability of its characters."""
-    weakest: float
-    """The lowest, apart from spaces."""
 
 
-class Reader:
+class Ocr:
     """Detection and recognition are separate calls, so that a caller can skip the lines that it knows."""
 
     def __init__(self) -> None:
@@ -65,7 +62,6 @@ class Reader:
                 "Global.use_cls": False,
                 "Global.use_preprocess_img": False,
                 "Global.use_vertical_padding": False,
-                "Global.return_word_box": True,  # for the probability of each character
                 "Det.model_path": _bundled(models, "det"),  # given no path, it may download one
                 "Det.limit_type": "min",
                 "Det.limit_side_len": _STRIDE,
@@ -93,14 +89,12 @@ class Reader:
         corners = np.clip(corners / scale, 0, (width, height)).astype(np.float32)
         return corners[np.linalg.norm(corners - np.roll(corners, 1, 1), axis=2).min(1) >= 4]
 
-    def recognise(self, picture: np.ndarray, corners: np.ndarray) -> Reading:
+    def recognise(self, picture: np.ndarray, corners: np.ndarray) -> Recognition:
         """The line within one of `detect`'s outlines."""
         from rapidocr.utils.process_img import get_rotate_crop_image
 
         result = self._engine.recognize_txt([get_rotate_crop_image(picture, corners)[..., ::-1]])
-        text, probabilities = result.txts[0], result.word_results[0].confs
-        weakest = min((each for letter, each in zip(text, probabilities, strict=False) if letter.strip()), default=0.0)
-        return Reading(" ".join(text.split()), float(result.scores[0]), float(weakest))
+        return Recognition(" ".join(result.txts[0].split()), float(result.scores[0]))
 
 
 def _bundled(models: Path, task: str) -> str:
