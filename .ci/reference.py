@@ -121,7 +121,7 @@ def keys(title, kind, common=None):
     for name, field in kind.model_fields.items():
         if name not in inherited or inherited[name].default != field.default:
             value = "" if field.default is None else f"`{json.dumps(field.default)}`"
-            marks = "*" * (name in getattr(kind, "bound_to_weights", ())) + "†" * (
+            marks = "*" * (name in getattr(kind, "kept_keys", tuple)()) + "†" * (
                 name in getattr(kind, "for_inference", ())
             )
             text = described(texts.get(name), f"{kind.__name__}.{name}")

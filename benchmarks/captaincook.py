@@ -48,21 +48,6 @@ CONE_VARIANTS = {
     "no adapter": "adapter=false",
     "no guidance": "guided=false",
 }
-SPOTTER_ABLATIONS = [
-    ("spans", ""),
-    ("spans", "order=0"),
-    ("spans", "likeness=0"),
-    ("spans", "order=0 likeness=0"),
-    ("spans", "shift=0 gaps=0"),
-    ("spans", "centre=0 position=false"),
-    ("spans", "absent=false"),
-    ("spans", "stretch=0"),
-    ("points", ""),
-    ("points", "order=0 likeness=0"),
-    ("points", "align=0"),
-    ("points", "align=0 refine=0"),
-    ("points", "edges=false"),
-]
 
 
 class Runs:
@@ -179,13 +164,6 @@ def spotter(runs):
         runs.report(f"one network, {labels}", runs.predict(runs.train("spotter", labels, "depths=[1]")))
 
 
-def spotter_ablations(runs):
-    for labels, changes in SPOTTER_ABLATIONS:
-        folder = runs.train("spotter", labels, f"depths=[1] epochs=24 {changes}")
-        runs.report(f"{labels} {changes}", runs.predict(folder, split="val"), split="val")
-        runs.absence(folder, "val")
-
-
 def with_a_fifth(runs, draw):
     """Names of two label files with spans for every fifth training video, which is about as many of each dish.
 
@@ -277,7 +255,7 @@ def held_out(runs):
 
 if __name__ == "__main__":
     every = [climer, climer_ablations, cone, cone_ablations, cone_schedules, cone_pretraining, pretraining]
-    every += [spotter, spotter_ablations, steps, steps_on_val, held_out]
+    every += [spotter, steps, steps_on_val, held_out]
     suites = {suite.__name__: suite for suite in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)

@@ -24,7 +24,7 @@ import psutil
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import timespot
-from timespot.research.training import fit
+from timespot.research.training import loop
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support import layouts
@@ -110,7 +110,7 @@ def measure(name, folder, steps, limit):
     *_, recipe, annotations, features, stride, text = SETS[name]
     sentences = f"stored:{folder / text}" if text else shallow_bert(folder / "bert")
     resource.setrlimit(resource.RLIMIT_DATA, (int(limit * 1e9),) * 2)
-    began, prefetched = time.perf_counter(), fit.prefetched
+    began, prefetched = time.perf_counter(), loop.prefetched
 
     def observed(draw, plans):
         """Stands between the training loop and its batches."""
@@ -142,7 +142,7 @@ def measure(name, folder, steps, limit):
         raise Enough
 
     files = [folder / path for path in annotations], folder / features, folder / "model"
-    with patch.object(fit, "prefetched", observed), suppress(Enough):
+    with patch.object(loop, "prefetched", observed), suppress(Enough):
         timespot.train(recipe, *files, stride=stride, settings={"sentences": sentences})
 
 

@@ -26,8 +26,8 @@ from .media.decode.probe import probe as probe
 from .media.encode.cut import cut as cut
 from .research.convert import convert as convert
 from .research.evaluation.ensemble import ensemble as ensemble
-from .research.evaluation.report import Scores as Scores
-from .research.evaluation.report import evaluate as evaluate
+from .research.evaluation.evaluate import Scores as Scores
+from .research.evaluation.evaluate import evaluate as evaluate
 from .research.predict import predict as predict
 from .research.train import train as train
 from .search import Model as Model

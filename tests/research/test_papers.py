@@ -13,6 +13,7 @@ from support import launching, layouts
 from support.manual import blocks, timespot_commands
 from support.palette import WIDTH
 from support.steps import read_lines
+from support.training import QUICK, mean_iou
 from timespot.research.training.recipe import BUILT_IN
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the blocks are for bash")
@@ -34,7 +35,7 @@ def model(name):
     return json.loads(Path(name, "model.json").read_text())
 
 
-def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder, rng):
+def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder, steps, rng):
     monkeypatch.chdir(tmp_path)
     size = layouts.Size()
     layouts.write_cone(tmp_path, size, rng)
@@ -44,7 +45,10 @@ def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder,
     commands = timespot_commands("".join(blocks("papers.md", "sh")))
     named = {path.stem for path in BUILT_IN.glob("*.toml") if re.search("ego4d|epic|mad|narrations", path.stem)}
     assert {command[1] for command in commands if command[0] == "train"} == named
-    Path("commands.json").write_text(json.dumps([shrunk(command, encoder) for command in commands]))
+    learnable = ["--annotations", str(steps.spans), "--features", str(steps.features), "--stride=1", "--out=learned"]
+    learnable += [f"--set={key}={value}" for key, value in (steps.settings | QUICK["spotter"] | {"batch": 2}).items()]
+    every = [*(shrunk(command, encoder) for command in commands), ["train", "spotter", *learnable]]
+    Path("commands.json").write_text(json.dumps(every))
     printed = launching.launch(launching.__file__, "commands.json", timeout=600)
 
     evaluations = sum(command[0] == "evaluate" for command in commands)
@@ -53,6 +57,7 @@ def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder,
     assert "6 queries, 0 without a prediction; climer" in printed.stdout, "the test file's val rows are left out"
     for name in ("egovlp", "sw-clip", "mad-cone"):
         assert model(name)["shape"]["aligned"] and model(name)["training"]["processes"] == 2
+    assert mean_iou("learned", steps, tmp_path) > 60, "two processes train one model"
     shape = model("roberta")["shape"]
     assert shape["sentences"].startswith("stored:") and (shape["sentence_width"], shape["token_width"]) == (256, WIDTH)
 

@@ -14,7 +14,7 @@ from contextlib import suppress
 from support import systems
 
 _WRITES = {"os.rename", "os.remove", "os.mkdir", "sqlite3.connect"}
-_PRELOADED = ["timespot.cli", "timespot.api.library", "timespot.research.training.fit", "torch._dynamo", "pytest"]
+_PRELOADED = ["timespot.cli", "timespot.api.library", "timespot.research.training.loop", "torch._dynamo", "pytest"]
 _context = multiprocessing.get_context(systems.start_method())
 if _context.get_start_method() == "forkserver":
     _context.set_forkserver_preload(_PRELOADED)

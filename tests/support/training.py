@@ -2,8 +2,17 @@
 
 import json
 
+import numpy as np
+import torch
+from safetensors.numpy import load_file
+
 import timespot
-from timespot.research.datasets.training_set import TrainingSet
+from support.steps import read_lines
+from timespot.core.encoder import Text
+from timespot.core.rows import Features
+from timespot.research.datasets import Query, TrainingSet
+from timespot.research.methods.trainable import Shape, method_class
+from timespot.research.training.recipe import load_recipe
 
 SMALL_DETR = {"batch": 20, "model.width": 32, "hidden": 32, "rate": 4e-3, "encoder_layers": 1, "decoder_layers": 1}
 QUICK = {
@@ -12,10 +21,11 @@ QUICK = {
     "moment-detr": SMALL_DETR
     | {"epochs": 20, "rate": 2e-3, "encoder_layers": 2, "bins": 20, "shift": 0, "gaps": 0, "slots": 2},
     "vslnet": {"epochs": 14, "batch": 16, "bins": 32, "model.width": 32},
-    "spotter": {"epochs": 6, "model.width": 32, "depths": [1, 1]},
+    "spotter": {"epochs": 4, "rate": 6e-3, "model.width": 32, "depths": [1, 0]},
 }
 """Settings with which each method learns that data set."""
-TINY = {"epochs": 3, "model.width": 16, "validate_every": 1, "depths": [1]}
+TINY = {"epochs": 2, "batch": 16, "model.width": 16, "validate_every": 1, "depths": [1]}
+SMALL = {"epochs": 1, "model.width": 16}
 
 
 class InMemory:
@@ -41,6 +51,26 @@ def training_set(queries, videos, texts):
     return data
 
 
+def text(rng, words=5, width=8):
+    return Text("", rng.normal(size=width).astype(np.float32), rng.normal(size=(words, width)).astype(np.float32))
+
+
+def narrated(times, rng, width=8, text_width=8):
+    """One video of 200 rows, whose first number is the row's own."""
+    rows = rng.normal(size=(200, width)).astype(np.float32)
+    rows[:, 0] = np.arange(200)
+    queries = [Query(str(n), "v", f"step {n}", timestamp=time) for n, time in enumerate(times)]
+    return training_set(queries, {"v": Features(rows, 1, 200)}, {q.text: text(rng, width=text_width) for q in queries})
+
+
+def built(recipe, data, **overrides):
+    chosen, words = load_recipe(recipe, overrides), len(data.examples[0].text.vector)
+    widths = {"video_width": data.width, "sentence_width": words, "token_width": words}
+    shape = Shape(encoder=None, stride=1, sentences="", tokens="", aligned=False, **widths)
+    torch.manual_seed(0)
+    return method_class(chosen.method).create(chosen.settings, shape, data)
+
+
 def train(steps, out, recipe="spotter", labels=None, *, init=None, seed=0, progress=lambda *_: None, **settings):
     files, text = (labels or steps.spans, steps.features, out), {} if init else steps.settings
     return timespot.train(recipe, *files, stride=1, seed=seed, settings=text | settings, init=init, progress=progress)
@@ -62,3 +92,14 @@ def described(folder):
 
 def weights(folder):
     return described(folder)["weights"]
+
+
+def tensors(folder):
+    return load_file(next(folder.glob("weights-*")))
+
+
+def write_text_features(folder, steps, rng, width):
+    folder.mkdir()
+    for row in read_lines(steps.spans):
+        np.savez(folder / row["id"], token_features=rng.normal(size=(3, width)), cls_features=rng.normal(size=width))
+    return f"stored:{folder}"

@@ -35,18 +35,7 @@ def extract(
 ) -> None:
     """Write videos' features to a folder."""
     with output.progress_shown() as progress:
-        report = timespot.extract(
-            paths,
-            out,
-            encoder=encoder,
-            precision=precision,
-            channels=channels or "picture",
-            speech_model=speech_model,
-            language=language,
-            words=words,
-            ray=ray,
-            progress=progress,
-        )
+        report = timespot.extract(**options.passed_on(locals(), timespot.extract))
     reports.finish(report, "extracted", as_json)
 
 
@@ -81,19 +70,9 @@ def train(
 ) -> None:
     """Train a model. Repeat the command to resume."""
     output.speak_from_one_process()
+    annotations, settings = annotations + (more or []), dict(map(parse_override, overrides or ()))
     with output.progress_shown() as progress:
-        timespot.train(
-            recipe,
-            annotations + (more or []),
-            features,
-            out,
-            stride=stride,
-            seed=seed,
-            settings=dict(map(parse_override, overrides or ())),
-            init=init,
-            force=force,
-            progress=progress,
-        )
+        timespot.train(**options.passed_on(locals(), timespot.train))
     log.info("Wrote the model %s.", out)
 
 
@@ -126,22 +105,9 @@ def predict(
 ) -> None:
     """Answer every query of an annotation file."""
     output.speak_from_one_process()
+    settings = dict(map(parse_override, overrides or ()))
     with output.progress_shown() as progress:
-        count = timespot.predict(
-            model,
-            annotations,
-            out,
-            features=features,
-            stride=stride,
-            videos=videos,
-            split=split,
-            format=form,
-            top=top,
-            settings=dict(map(parse_override, overrides or ())),
-            distributed=True,
-            force=force,
-            progress=progress,
-        )
+        count = timespot.predict(**options.passed_on(locals(), timespot.predict), format=form, distributed=True)
     log.info("Wrote %d predictions to %s.", count, out)
 
 

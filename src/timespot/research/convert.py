@@ -1,6 +1,7 @@
 """Rewriting annotations in timespot's own format."""
 
 import logging
+from collections import defaultdict
 from pathlib import Path
 from typing import get_args
 
@@ -8,9 +9,9 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import Files, PathLike, as_paths, write_jsonl
 from timespot.core.outputs import Output, has_content
-from timespot.research.datasets.annotations import read_annotations
+from timespot.research.datasets import Query, read_annotations
 from timespot.research.datasets.formats import MadSpans
-from timespot.research.datasets.splits import distinct_only, split_by_video
+from timespot.research.datasets.query import split_by_video
 
 log = logging.getLogger(__name__)
 
@@ -46,10 +47,22 @@ def convert(
             raise UsageError("The val and test shares must not be negative, and must leave something to train on.")
         queries = split_by_video(queries, *hold_out)
     if distinct:
-        before, queries = len(queries), distinct_only(queries)
+        before, queries = len(queries), _distinct(queries)
         log.warning("%d val and test rows dropped: an equivalent sentence is in the same video.", before - len(queries))
     if not queries and has_content(output.path):
         raise TimespotError(f"No query is left to write, so {out} is left as it was.")
     with output.writing() as target:
         write_jsonl(target, (query.to_json() for query in queries))
     return len(queries)
+
+
+def _distinct(queries: list[Query]) -> list[Query]:
+    """Without the val and test sentences that have an equivalent in their video and narration pass."""
+    tracks = defaultdict(list)
+    for query in queries:
+        tracks[query.video, query.track].append(query)
+    return [
+        query
+        for query in queries
+        if query.split not in ("val", "test") or sum(map(query.says_the_same, tracks[query.video, query.track])) == 1
+    ]

@@ -8,12 +8,11 @@ from typing import Any
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import UsageError, require
 from timespot.core.files import Files, PathLike
-from timespot.core.model_folder import check_destination
+from timespot.core.model_folder import CONFIG, check_destination, read_config
 from timespot.core.progress import Progress, silent
-from timespot.research.datasets.annotations import read_annotations
-from timespot.research.datasets.features import FeatureStore
-from timespot.research.datasets.splits import split_by_video
-from timespot.search.models import Model, load_model
+from timespot.research.datasets import FeatureStore, read_annotations
+from timespot.research.datasets.query import split_by_video
+from timespot.search.models import Model, grounder_for, load_model
 
 log = logging.getLogger(__name__)
 
@@ -54,18 +53,26 @@ def train(
     """
     for package in ("torch", "accelerate", "tensorboard"):
         require(package, "train")
-    from timespot.research.training.fit import Job, fit
+    from timespot.research.training.loop import Job, fit
     from timespot.research.training.recipe import load_recipe
-    from timespot.research.training.starting import starting_point
 
     if seed < 0:
         raise UsageError(f"The seed must not be negative, but is {seed}.")
     check_destination(folder := Path(out))
     chosen, store = load_recipe(recipe, settings), FeatureStore(Path(features), stride)
-    start = None if init is None else starting_point(load_model(init), chosen.method, store, folder)
+    start = None if init is None else _network_of(load_model(init), chosen.method, store, folder)
     queries = [query for query in read_annotations(annotations).queries if query.split in ("train", "val", None)]
     if not any(query.split == "val" for query in queries) and len({query.video for query in queries}) > 1:
         log.warning("There is no val split, so %.0f%% of the training videos are held out as one.", 100 * _VAL_SHARE)
         queries = split_by_video(queries, _VAL_SHARE, 0)
     fit(Job(chosen, queries, store, folder, seed, start, force), progress)
     return load_model(folder)
+
+
+def _network_of(model: Model, method: str, store: FeatureStore, out: Path) -> Any:
+    """Of the model that a run is to start from, if it suits."""
+    if not Path(model.name, CONFIG).is_file() or read_config(Path(model.name)).get("method") != method:
+        raise UsageError(f"The recipe can only start from a {method} model that train wrote, and {model.name} is none.")
+    if Path(model.name).resolve() == out.resolve():
+        raise UsageError(f"{out} is the model to start from. Give another --out, so that a stopped run can resume.")
+    return grounder_for(model, store.encoder, store.stride, store.path)

@@ -88,6 +88,6 @@ def __getattr__(name: str) -> object:
     if name in ("TextSource", "STORED"):
         import importlib
 
-        features = importlib.import_module("timespot.research.text_features")
+        features = importlib.import_module("timespot.research.datasets.text")
         return getattr(features, name.replace("TextSource", "TextFeatures"))
     raise AttributeError(name)

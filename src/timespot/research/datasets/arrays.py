@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,6 @@ import numpy as np
 
 from timespot.core.errors import TimespotError, require
 
-Entry = dict[str, np.ndarray]
 _HDF5 = (".h5", ".hdf5")
 _FILES = (".npy", ".npz", ".pt", ".pth", ".safetensors", *_HDF5)
 
@@ -34,22 +34,23 @@ class ArrayStore:
             self.files = {f.stem: f for f in sorted(path.iterdir()) if f.suffix in _FILES and f.name[0] != "."}
             self.keys, self._open = set(self.files), lambda key: _open(self.files[key])
         else:
-            whole = _guarded(path, lambda: _open(path))
+            with _damage_explained(path):
+                whole = _open(path)
             whole = whole if isinstance(whole, Mapping) else {path.stem: whole}
             self.keys, self._open = set(whole), whole.__getitem__
         if not self.keys:
             raise TimespotError(f"{path} holds no features (.npy, .npz, .pt, .safetensors, HDF5 or LMDB).")
 
-    def __getitem__(self, key: str) -> Entry:
-        """The arrays under a key; a bare array is called "features"."""
-        return {name: self.read(key, array, ()) for name, array in self.opened(key).items()}
-
     def opened(self, key: str) -> dict[str, Any]:
-        """The same for `read`, each with a `shape`. Where the container `is_seekable`, no number is read yet."""
-        return _guarded(self._named(key), lambda: _entry(self._open(key)))
+        """The arrays under a key, for `read`; a bare one is called "features". If `is_seekable`, none is read yet."""
+        with _damage_explained(self._named(key)):
+            entry = self._open(key)
+            named = entry.items() if isinstance(entry, Mapping) else [("features", entry)]
+            return {name: a if hasattr(a, "shape") else np.asanyarray(a) for name, a in named if name != "allow_pickle"}
 
     def read(self, key: str, array: Any, part: slice | tuple[()]) -> np.ndarray:
-        return _guarded(self._named(key), lambda: _array(array[part]))
+        with _damage_explained(self._named(key)):
+            return array[part].detach().float().numpy() if hasattr(array, "detach") else np.asanyarray(array[part])
 
     def is_seekable(self, key: str) -> bool:
         """Whether some rows of an array can be read without unpacking all of it."""
@@ -70,13 +71,14 @@ class ArrayStore:
 
 @cache  # LMDB allows a process to open an environment only once
 def _lmdb(path: Path) -> Any:
-    lmdb = require("lmdb", "research")
-    return _guarded(path, lambda: lmdb.open(str(path), readonly=True, lock=False, readahead=False))
+    with _damage_explained(path):
+        return require("lmdb", "research").open(str(path), readonly=True, lock=False, readahead=False)
 
 
-def _guarded(what: object, read: Callable[[], Any]) -> Any:
+@contextmanager
+def _damage_explained(what: object) -> Iterator[None]:
     try:
-        return read()
+        yield
     except TimespotError:
         raise
     except Exception as error:  # each container library has errors of its own
@@ -98,13 +100,3 @@ def _open(path: Path) -> Any:
 def _is_mappable_torch(path: Path) -> bool:
     """Files from before PyTorch 1.6 are no zip archives, and can only be read whole."""
     return path.suffix in (".pt", ".pth") and zipfile.is_zipfile(path)
-
-
-def _entry(value: Any) -> dict[str, Any]:
-    named = value if isinstance(value, Mapping) else {"features": value}
-    arrays = {key: named[key] for key in named if key != "allow_pickle"}
-    return {key: array if hasattr(array, "shape") else np.asanyarray(array) for key, array in arrays.items()}
-
-
-def _array(value: Any) -> np.ndarray:
-    return value.detach().float().numpy() if hasattr(value, "detach") else np.asanyarray(value)

@@ -5,7 +5,7 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,15 +20,6 @@ log = logging.getLogger(__name__)
 
 _EGO4D_STRIDE = 16 / 30
 _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
-
-
-class _Location(NamedTuple):
-    """A video's rows, not yet read: those from `first` on in the array under `key`."""
-
-    key: str
-    array: Any
-    first: int
-    timeline: Features
 
 
 class FeatureStore:
@@ -69,19 +60,20 @@ class FeatureStore:
 
         return read
 
-    def _located(self, query: Query) -> _Location:
+    def _located(self, query: Query) -> tuple[str, Any, int, Features]:
+        """The key and the array that hold a video's rows, not yet read; the first of them; and their times."""
         key = self._key(query.video)
-        if key is None and query.source_video and query.duration and (source := self._key(query.source_video)):
-            return _clip(self._opened(source, None), query, query.duration)
+        if key is None and query.source_video and query.duration and (key := self._key(query.source_video)):
+            array = self._array(key)
+            return key, array, *_clip(self._timeline(key, array, None), query, query.duration)
         if key is None:
             raise TimespotError(f"{self.path} has no features for the video {query.video}.")
-        record = self.path / f"{key}.json"
+        record, array = self.path / f"{key}.json", self._array(key)
         duration = query.duration or (read_json(record).get("duration") if self.encoder and record.exists() else None)
-        whole = self._opened(key, duration)
+        timeline = self._timeline(key, array, duration)
         if (self.path / "feature_shapes.json").exists():  # VSLNet's clips start on a row of their source video
-            early = max(query.source_start, 0) % whole.timeline.stride
-            return whole._replace(timeline=replace(whole.timeline, offset=whole.timeline.offset - early))
-        return whole
+            timeline = replace(timeline, offset=timeline.offset - max(query.source_start, 0) % timeline.stride)
+        return key, array, 0, timeline
 
     def _key(self, video: str) -> str | None:
         stem = Path(video).stem
@@ -99,11 +91,8 @@ class FeatureStore:
             raise TimespotError(f"The features of {key} should be one array of rows × width, but are {found}.")
         return array
 
-    def _opened(self, key: str, duration: float | None) -> _Location:
-        array = self._array(key)
-        return _Location(key, array, 0, self._timeline(key, array.shape[0], array.shape[1], duration))
-
-    def _timeline(self, key: str, rows: int, width: int, duration: float | None) -> Features:
+    def _timeline(self, key: str, array: Any, duration: float | None) -> Features:
+        rows, width = array.shape
         if self.stride is None:
             if duration is None:
                 raise UsageError(f"The annotations give no duration for {key}, so --stride is needed.")
@@ -119,10 +108,10 @@ class FeatureStore:
         return Features(np.empty((rows, 0)), self.stride, duration, offset)
 
 
-def _clip(whole: _Location, query: Query, duration: float) -> _Location:
-    source, start = whole.timeline, query.source_start
+def _clip(source: Features, query: Query, duration: float) -> tuple[int, Features]:
+    start = query.source_start
     if start + duration > source.duration + max(3 * source.stride, 1.5):
         raise TimespotError(f"The features of {query.source_video} end before its clip {query.video}. Wrong stride?")
     first, stop = math.floor(source.edges(start)), math.ceil(source.edges(start + duration))
     offset = source.offset + first * source.stride - start
-    return whole._replace(first=first, timeline=Features(source.rows[first:stop], source.stride, duration, offset))
+    return first, Features(source.rows[first:stop], source.stride, duration, offset)

@@ -16,7 +16,8 @@ from timespot.core.rows import Features, RowReader
 from timespot.core.spans import Span
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.datasets.spool import QueryTexts, Spool
+from timespot.research.datasets.spool import Spool
+from timespot.research.datasets.text import QueryTexts
 
 BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
 Transform = Callable[[Features], Features]
@@ -118,6 +119,10 @@ class TrainingSet:
             return (Span(max(0.0, time - half), min(self.timelines[example.video].duration, time + half)),)
         back, ahead = rng.uniform(0.5, 1, 2) if rule == "random" else [0.5 if rule == "halfway" else 1.0] * 2
         return (Span(time - back * (time - previous), time + ahead * (following - time)),)
+
+    def draw_span(self, example: Example, rng: np.random.Generator, rule: BoundRule, length: float = 0.0) -> Span:
+        spans = self.spans(example, rng, rule, length)
+        return spans[rng.integers(len(spans))]
 
     def lengths(self) -> np.ndarray:
         """The seconds that each moment lasts; for a timestamp, between the halfway points to its neighbours."""

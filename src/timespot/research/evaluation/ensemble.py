@@ -12,7 +12,7 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.core.spans import nms
-from timespot.research.datasets.annotations import read_annotations
+from timespot.research.datasets import read_annotations
 from timespot.research.evaluation.predictions import Format, Prediction, read_predictions, write_predictions
 
 log = logging.getLogger(__name__)

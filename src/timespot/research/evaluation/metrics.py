@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from timespot.core.spans import iou
-from timespot.research.datasets.query import Query
+from timespot.research.datasets import Query
 from timespot.research.evaluation.predictions import Prediction
 
 ProtocolName = Literal["ego4d", "climer", "qvhighlights", "mad"]

@@ -1,18 +1,24 @@
-"""Prediction files: our own, and the Ego4D and QVHighlights submissions."""
+"""A grounder's answers to queries, and their files: our own, and the Ego4D and QVHighlights submissions."""
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_text, write_bytes, write_jsonl
+from timespot.core.grounder import Answer, Grounder, assign
+from timespot.core.rows import Features
 from timespot.notes.records import Row, json_values, name, parse_rows
-from timespot.research.datasets.query import Query
+from timespot.research.datasets import Query, QueryTexts, by_video
 
 Format = Literal["native", "ego4d", "qvhighlights"]
+_BATCH = 32  # sentences that are answered together
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,35 @@ class Prediction:
     """(start, end, score), best first."""
     windows: list[tuple[float, float]] | None = None
     """What the method's pre-filter kept, best first."""
+
+
+def answer_queries(
+    grounder: Grounder, queries: Sequence[Query], texts: QueryTexts, load: Callable[[Query], Features], top: int
+) -> Iterator[Prediction]:
+    """One prediction per query, in no set order. Only one video, with its sentences, is in memory at a time."""
+    for asked in by_video(queries):
+        assigned = defaultdict(list)
+        for query in asked:
+            answerer, text = assign(grounder, texts[query])
+            assigned[answerer].append((query, text))
+        for answerer, own in assigned.items():
+            video = answerer.prepare(load(asked[0]))
+            for first in range(0, len(own), _BATCH):
+                batch, sentences = zip(*own[first : first + _BATCH], strict=True)
+                yield from map(_prediction, batch, answerer.answer(video, sentences, top))
+
+
+def _prediction(query: Query, answer: Answer) -> Prediction:
+    scored = np.column_stack([answer.spans.round(3), answer.scores.astype(float).round(6)]).tolist()
+    windows = None if answer.windows is None else answer.windows.round(3).tolist()
+    return Prediction(query.id, query.video, [*map(tuple, scored)], windows)
+
+
+def check_ids(queries: Sequence[Query]) -> None:
+    """Predictions are matched by id, so ids must not repeat."""
+    ((commonest, count),) = Counter(query.id for query in queries).most_common(1)
+    if count > 1:
+        raise TimespotError(f"{count} queries have the id {commonest!r}. Choose one split, or make the ids unique.")
 
 
 def read_predictions(path: Path) -> dict[str, Prediction]:

@@ -15,6 +15,7 @@ class Chance(Grounder):
 
     text = NoText()
     identity = "random"
+    names = ("random", "random-unsorted")
 
     def __init__(self, *, sort: bool, seed: int) -> None:
         self._sort, self._rng = sort, np.random.default_rng(seed)

@@ -1,8 +1,10 @@
 """What a method supplies so that the shared trainer can train it."""
 
+import difflib
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -10,7 +12,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 from safetensors.torch import load, save
 from torch import Tensor, nn
 
@@ -20,14 +22,33 @@ from timespot.core.errors import UsageError
 from timespot.core.grounder import Grounder
 from timespot.core.rows import Features, unit
 from timespot.models.devices import cpu_has_bf16, search_device
-from timespot.research.datasets.training_set import TrainingSet
-from timespot.research.text_features import TextFeatures
+from timespot.research.datasets import TrainingSet
+from timespot.research.datasets.text import TextFeatures, text_model_name
 
 Batch = dict[str, Any]
 
 
 class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, table: object, prefix: str) -> Self:
+        """From a table of a recipe, whose keys are named with `prefix` in errors."""
+        try:
+            return cls.model_validate(table)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = prefix + ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                raise unknown_key(key, [prefix + name for name in cls.model_fields]) from error
+            raise UsageError(f"The recipe's {key.rstrip('.')} is wrong: {problem['msg'].lower()}.") from error
+
+
+def unknown_key(key: str, known: list[str]) -> UsageError:
+    by_name = {each.rpartition(".")[2]: each for each in known}
+    close = difflib.get_close_matches(key.rpartition(".")[2], by_name, 1, 0.75)
+    hint = f"Did you mean {by_name[close[0]]}?" if close else f"Known: {', '.join(known)}."
+    return UsageError(f"Unknown recipe key {key}.", hint)
 
 
 class Shape(Strict):
@@ -48,12 +69,10 @@ class Shape(Strict):
 class Settings(Strict):
     """The [model] table of a recipe. Each method adds its own keys."""
 
-    bound_to_weights: ClassVar[tuple[str, ...]] = ("pool", "centre", "normalise")
-    """The keys that a model keeps when it is trained further."""
+    bound_to_weights: ClassVar[tuple[str, ...]] = ()
+    """The method's own keys that a model keeps when it is trained further."""
     for_inference: ClassVar[tuple[str, ...]] = ()
     """The keys that may be changed after training."""
-    removed: ClassVar[tuple[str, ...]] = ()
-    """The keys that only earlier releases had."""
 
     pool: PositiveInt | None = None
     """Feature rows averaged into one. Left out, it follows from `rows_per_moment`."""
@@ -67,6 +86,10 @@ class Settings(Strict):
     """In training, add one random vector this long to all the rows of an example, as another room would."""
     gaps: float = Field(0.0, ge=0, lt=1)
     """In training, blank this share of the rows."""
+
+    @classmethod
+    def kept_keys(cls) -> tuple[str, ...]:
+        return "pool", "centre", "normalise", *cls.bound_to_weights
 
     def disturbed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Training rows with `shift` and `gaps` applied. Small data sets are learned by heart without."""
@@ -85,6 +108,8 @@ class Trainable(nn.Module, Grounder):
     reads_tokens: ClassVar[bool] = True
     reads_whole_videos = True
     text: TextFeatures
+    bins: int | None = None
+    """The rows into which a longer video is averaged, by a method that sees all of it at once."""
 
     def __init__(self, settings: Settings, shape: Shape) -> None:
         super().__init__()
@@ -117,6 +142,22 @@ class Trainable(nn.Module, Grounder):
         config |= {"settings": self.settings.model_dump(), "training": record}
         model_folder.write_model(folder, weights, config, force=force)
 
+    def adjusted(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with keys of its recipe changed that need no new training. A key's table may be left out."""
+        allowed = [*(f"model.{key}" for key in self.settings.for_inference), "data.sentences", "data.tokens"]
+        names = {spelling: key.partition(".")[2] for key in allowed for spelling in (key, key.partition(".")[2])}
+        if unknown := changes.keys() - names.keys():
+            raise UsageError(f"{min(unknown)} cannot be changed after training. These can: {', '.join(allowed)}.")
+        changed, copy = {names[key]: value for key, value in changes.items()}, deepcopy(self)
+        texts = [key for key in ("sentences", "tokens") if key in changed]
+        asked = {key: text_model_name(str(changed.pop(key)), self.shape.encoder) for key in texts}
+        copy.text = self.text.swapped(asked.get("sentences"), asked.get("tokens"))
+        for key, name in asked.items():
+            if (kept := getattr(copy.text, key)) != name:
+                raise UsageError(f"The model was trained with {kept or 'no tokens'}, so data.{key} cannot be {name}.")
+        copy.settings = self.settings.checked(self.settings.model_dump() | changed, "model.")
+        return copy
+
     @classmethod
     def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:
         """A new model. Settings that were left out are chosen from `data`, which then gives the model's `inputs`."""
@@ -124,12 +165,12 @@ class Trainable(nn.Module, Grounder):
         if pool is None and settings.rows_per_moment:
             pool = round(float(np.median(data.lengths())) / shape.stride / settings.rows_per_moment)
         model = cls(cls.complete(settings.model_copy(update={"pool": pool or 1}), shape, data), shape)
-        data.use(model.inputs, rowwise=model.reads_rowwise)
+        data.use(model.inputs, rowwise=not (settings.centre or model.bins or (pool or 1) > 1))
         return model
 
     @classmethod
     def continuing(cls, earlier: Self, settings: Any, shape: Shape, data: TrainingSet) -> Self:
-        """A model that starts with `earlier`'s weights. The settings `bound_to_weights` must be those of `earlier`."""
+        """A model that starts with `earlier`'s weights. The settings' `kept_keys` must be those of `earlier`."""
         model = cls.create(settings, shape, data)
         model.load_state_dict(earlier.state_dict())
         return model
@@ -145,12 +186,8 @@ class Trainable(nn.Module, Grounder):
         features = replace(features, rows=rows).pooled(settings.pool or 1)
         rows = features.rows - settings.centre * features.rows.mean(0)
         features = replace(features, rows=unit(rows) if settings.normalise else rows)
-        return features.excerpt(features.wanted) if features.wanted else features
-
-    @property
-    def reads_rowwise(self) -> bool:
-        """Whether `inputs` treats each row by itself, so that it may be given any part of a video."""
-        return not self.settings.centre and (self.settings.pool or 1) == 1
+        features = features.excerpt(features.wanted) if features.wanted else features
+        return features.binned(self.bins) if self.bins else features
 
     def units(self, data: TrainingSet) -> Sequence[Any]:
         """What one epoch visits once each."""

@@ -20,7 +20,7 @@ _HIDDEN = -1e4
 
 
 class VSLNetSettings(Settings):
-    bound_to_weights = (*Settings.bound_to_weights, "bins", "width", "heads", "max_tokens")
+    bound_to_weights = ("bins", "width", "heads", "max_tokens")
     for_inference = ("nms",)
 
     bins: PositiveInt = 128
@@ -63,11 +63,8 @@ class Encoder(nn.Module):
             nn.Conv2d(width, width, (1, 7), padding=(0, 3), groups=width, bias=False) for _ in range(4)
         )
         self.pointwise = nn.ModuleList(nn.Linear(width, width) for _ in range(4))
-        self.qkv, self.out, self.drop = (
-            nn.Linear(width, 3 * width),
-            nn.Linear(width, width),
-            nn.Dropout(settings.dropout),
-        )
+        self.qkv, self.out = nn.Linear(width, 3 * width), nn.Linear(width, width)
+        self.drop = nn.Dropout(settings.dropout)
 
     def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
         rows = rows + self.positions[: rows.shape[1]]
@@ -86,7 +83,7 @@ class VSLNet(Trainable):
 
     def __init__(self, settings: VSLNetSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
-        width = settings.width
+        width, self.bins = settings.width, settings.bins
         self.video = nn.Sequential(nn.Dropout(settings.dropout), nn.Linear(shape.video_width, width))
         self.words = nn.Linear(shape.token_width, width)
         self.encoder, self.predictor = Encoder(settings), Encoder(settings)
@@ -103,12 +100,8 @@ class VSLNet(Trainable):
                 if module.bias is not None:
                     nn.init.zeros_(module.bias)
 
-    @property
-    def reads_rowwise(self) -> bool:
-        return False
-
     def inputs(self, features: Features) -> Features:
-        features = super().inputs(features).binned(self.settings.bins)
+        features = super().inputs(features)
         return replace(features, rows=features.rows * (self.shape.video_width**0.5 if self.settings.normalise else 1))
 
     def _logits(self, rows: Tensor, mask: Tensor, tokens: Tensor, token_mask: Tensor) -> list[Tensor]:
@@ -129,16 +122,11 @@ class VSLNet(Trainable):
         return [values[..., 0].float().masked_fill(~mask, _HIDDEN) for values in logits]
 
     def batch(self, data: TrainingSet, units: Sequence[Example], rng: np.random.Generator, epoch: int) -> Batch:
-        settings, videos, labels = self.settings, [data.features(example.video) for example in units], []
-        for example, video in zip(units, videos, strict=True):
-            spans = data.spans(example, rng, settings.bounds, settings.fixed_length)
-            labels.append(best_bins(video, spans[rng.integers(len(spans))]))
+        settings, videos = self.settings, [data.features(example.video) for example in units]
+        spans = [data.draw_span(example, rng, settings.bounds, settings.fixed_length) for example in units]
         tokens = padded_tokens([example.text for example in units], settings.max_tokens)
-        return {
-            "video": padded([settings.disturbed(video.rows, rng) for video in videos]),
-            "tokens": tokens,
-            "bins": torch.tensor(labels),
-        }
+        rows = padded([settings.disturbed(video.rows, rng) for video in videos])
+        return {"video": rows, "tokens": tokens, "bins": torch.tensor(list(map(best_bins, videos, spans)))}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         (rows, mask), (first, last) = batch["video"], batch["bins"].T

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from timespot.models.devices import device
-from timespot.research.datasets.query import Query
+from timespot.research.datasets import Query
 
 if TYPE_CHECKING:
     from accelerate import Accelerator
@@ -17,7 +18,7 @@ Item = TypeVar("Item")
 _LONGEST_WAIT = timedelta(hours=12)  # for a process with longer videos. NCCL's own limit is ten minutes.
 
 
-def is_launched() -> bool:
+def _is_launched() -> bool:
     """Whether this is one of several processes."""
     return os.environ.get("WORLD_SIZE", "1") != "1" and "RANK" in os.environ
 
@@ -28,7 +29,7 @@ def start_accelerator() -> "Accelerator":
     # A batch may leave a part idle, such as CONE's adapter before its first epoch.
     parallel = DistributedDataParallelKwargs(find_unused_parameters=True)
     group = InitProcessGroupKwargs(backend=None, timeout=_LONGEST_WAIT)
-    return Accelerator(cpu=device() == "cpu", kwargs_handlers=[parallel, group] if is_launched() else [parallel])
+    return Accelerator(cpu=device() == "cpu", kwargs_handlers=[parallel, group] if _is_launched() else [parallel])
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,12 @@ class Processes:
     @classmethod
     def of(cls, accelerator: "Accelerator") -> "Processes":
         return cls(accelerator.process_index, accelerator.num_processes)
+
+    @classmethod
+    def writing(cls, out: Path) -> "Processes":
+        """Those that share the job of writing a file. If they were given different files, each works alone."""
+        processes = cls.of(start_accelerator()) if _is_launched() else cls()
+        return processes if len(set(processes.gathered([out.absolute()]))) == 1 else cls()
 
     def share(self, queries: Sequence[Query]) -> list[Query]:
         """This process's queries, in their order. Videos are dealt out whole, those with the most queries first."""

@@ -1,26 +1,24 @@
 """Recipes: which method to train, with which settings and on which schedule."""
 
-import difflib
 import math
 import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, read_text
 from timespot.core.spans import Span
-from timespot.research.datasets.query import Query
+from timespot.research.datasets import Query
 from timespot.research.evaluation.metrics import PROTOCOLS, ProtocolName, score
-from timespot.research.methods.trainable import Settings, Strict, method_class
+from timespot.research.methods.trainable import Settings, Strict, method_class, unknown_key
 
 BUILT_IN = Path(__file__).parent / "recipes"
 MAX_BYTES = 1 << 20
 """Of a recipe's file. The built-in ones take under a thousandth of this."""
-Table = TypeVar("Table", bound=BaseModel)
 
 
 class Schedule(Strict):
@@ -90,30 +88,26 @@ class Recipe(Strict):
 
     @property
     def settings(self) -> Settings:
-        return validated(method_class(self.method).settings_type, self.model, "model.")
+        return method_class(self.method).settings_type.checked(self.model, "model.")
 
 
 def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe or a TOML file, with dotted keys such as "train.epochs" overridden."""
     tables = _read(recipe, ())
-    method = method_class(str(tables.get("method")))
-    owners: dict[str, type[BaseModel]] = {"train": Schedule, "data": Inputs, "model": method.settings_type}
-    tables_of = {name: table for table, owner in owners.items() for name in owner.model_fields}
+    model = method_class(str(tables.get("method"))).settings_type
+    owners: dict[str, type[Strict]] = {"train": Schedule, "data": Inputs, "model": model}
+    dotted = {name: f"{table}.{name}" for table, owner in owners.items() for name in owner.model_fields}
     for key, value in (overrides or {}).items():
-        table, _, name = key.rpartition(".")
-        table = table or tables_of.get(name, "model" if name in method.settings_type.removed else "")
+        table, _, name = dotted.get(key, key).rpartition(".")
         if table not in owners:
-            raise UsageError(_unknown(key, [f"{table}.{name}" for name, table in tables_of.items()]))
-        if not isinstance(tables.get(table, {}), dict):
-            raise UsageError(f"The recipe's {table} is wrong: it should be a table, headed [{table}].")
-        tables[table] = tables.get(table, {}) | {name: value}
-    schedule = validated(Schedule, tables.get("train", {}), "train.")
-    metrics = score([Query("", "", "", (Span(0, 1),))], {}, PROTOCOLS[schedule.protocol])
-    if unknown := set(schedule.select) - metrics.keys():
-        raise UsageError(f"train.select names {min(unknown)}, which the {schedule.protocol} protocol lacks.")
-    validated(Inputs, tables.get("data", {}), "data.")
-    loaded = validated(Recipe, tables, "")
-    return loaded.model_copy(update={"model": loaded.settings.model_dump()})
+            raise unknown_key(key, list(dotted.values()))
+        tables = _merged(tables, {table: {name: value}})
+    tables |= {name: owner.checked(tables.get(name, {}), f"{name}.").model_dump() for name, owner in owners.items()}
+    loaded = Recipe.checked(tables, "")
+    metrics = score([Query("", "", "", (Span(0, 1),))], {}, PROTOCOLS[loaded.train.protocol])
+    if unknown := set(loaded.train.select) - metrics.keys():
+        raise UsageError(f"train.select names {min(unknown)}, which the {loaded.train.protocol} protocol lacks.")
+    return loaded
 
 
 def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
@@ -130,24 +124,9 @@ def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
     if "extends" not in tables:
         return tables
     parent = str(tables.pop("extends"))
-    base = _read(parent if parent in names else path.parent / parent, (*children, path.resolve()))
-    merged = {key: base[key] | value for key, value in tables.items() if {type(value), type(base.get(key))} == {dict}}
-    return base | tables | merged
+    return _merged(_read(parent if parent in names else path.parent / parent, (*children, path.resolve())), tables)
 
 
-def validated(kind: type[Table], table: object, prefix: str) -> Table:
-    try:
-        return kind.model_validate(table)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        key = prefix + ".".join(map(str, problem["loc"]))
-        if issubclass(kind, Settings) and key.removeprefix(prefix) in kind.removed:
-            raise UsageError(f"The recipe key {key} no longer exists. Leave it out.") from error
-        if problem["type"] == "extra_forbidden":
-            raise UsageError(_unknown(key, [prefix + name for name in kind.model_fields])) from error
-        raise UsageError(f"The recipe's {key} is wrong: {problem['msg'].lower()}.") from error
-
-
-def _unknown(key: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(key, known, 1, 0.5)
-    return f"Unknown recipe key {key}. " + (f"Did you mean {close[0]}?" if close else f"Known: {', '.join(known)}.")
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    both = [key for key, value in changes.items() if isinstance(value, dict) and isinstance(base.get(key), dict)]
+    return base | changes | {key: base[key] | changes[key] for key in both}

@@ -8,13 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from timespot.core.grounder import MATCH
-from timespot.research.datasets.features import FeatureStore
-from timespot.research.datasets.query import Query, by_video
-from timespot.research.datasets.splits import equivalent
-from timespot.research.datasets.spool import QueryTexts
-from timespot.research.datasets.training_set import TrainingSet
-from timespot.research.evaluation.answering import answer_queries
+from timespot.research.datasets import FeatureStore, Query, QueryTexts, TrainingSet, by_video
 from timespot.research.evaluation.metrics import PROTOCOLS, score
+from timespot.research.evaluation.predictions import answer_queries
 from timespot.research.methods.trainable import Trainable
 from timespot.research.training.processes import Processes
 from timespot.research.training.recipe import Schedule
@@ -76,9 +72,8 @@ class Validation:
         The predictions are not kept: MAD's would fill half a gigabyte.
         """
         model, protocol = self._model, PROTOCOLS[self._schedule.protocol]
-        found = {
-            p.id: p for p in answer_queries(model, queries, self._texts, self._store.features, max(protocol.ranks))
-        }
+        answers = answer_queries(model, queries, self._texts, self._store.features, max(protocol.ranks))
+        found = {prediction.id: prediction for prediction in answers}
         sums = {name: value * len(queries) for name, value in score(queries, found, protocol).items()}
         return sums, [found[query.id].moments[0][2] for query in queries if not model.stand_in(query.text)]
 
@@ -87,6 +82,6 @@ def _with_spans(held: TrainingSet) -> list[Query]:
     queries, rng = [], np.random.default_rng(0)
     for example in held.examples:
         alike = [example] if example.query.spans else held.tracks[example.track]
-        spans = [s for e in alike if equivalent(e.query, example.query) for s in held.spans(e, rng, "halfway")]
+        spans = [s for e in alike if e.query.says_the_same(example.query) for s in held.spans(e, rng, "halfway")]
         queries.append(replace(example.query, spans=tuple(spans)))
     return queries

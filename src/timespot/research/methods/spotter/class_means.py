@@ -4,7 +4,7 @@ It has far fewer ways to learn a small set by heart than a network has.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,12 @@ from scipy.special import logsumexp
 from timespot.core.rows import unit
 
 _SHRINKAGE = 1.0  # mean eigenvalues added to the rows' covariance
-_LOOK_RIDGE, _LENGTH_RIDGE, _PRIOR_RIDGE = 0.5, 1.0, 8.0  # in examples
+_MEAN_RIDGE, _LENGTH_RIDGE, _PRIOR_RIDGE = 0.5, 1.0, 8.0  # in examples
 _PAUSE = 0.05  # the cosine at which a row is as likely to belong to no sentence
 _SHARPNESS = 10.0  # of the competition between sentences for a row, for each unit of cosine
 
 
-@dataclass(frozen=True)
-class Looks:
+class ClassMeans(NamedTuple):
     whitening: np.ndarray
     """(width, width). What varies everywhere, such as the light, then counts for little."""
     means: np.ndarray
@@ -41,10 +40,10 @@ def whitening_for(videos: Iterable[np.ndarray]) -> np.ndarray:
     return (axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-9)).astype(np.float32)
 
 
-class Tally:
+class RidgeSums:
     """The sums that ridge regressions from sentences need, kept by fold so that one can be left out.
 
-    The looks are drawn towards `prior`, earlier `Looks.means` under the same whitening, or else towards zero.
+    The means are drawn towards `prior`, earlier `ClassMeans.means` under the same whitening, or else towards zero.
     """
 
     def __init__(
@@ -63,10 +62,10 @@ class Tally:
         self._sentences[fold] += sentences.T @ sentences
         self._targets[fold] += sentences.T @ np.column_stack([means, np.log(lengths / usual)])
 
-    def looks(self, without: int | None = None) -> Looks:
+    def class_means(self, without: int | None = None) -> ClassMeans:
         if self._prior is None:
-            return Looks(self._whitening, self._solved(slice(-1), _LOOK_RIDGE, without))
-        return Looks(self._whitening, self._solved(slice(-1), _PRIOR_RIDGE, without, self._prior))
+            return ClassMeans(self._whitening, self._solved(slice(-1), _MEAN_RIDGE, without))
+        return ClassMeans(self._whitening, self._solved(slice(-1), _PRIOR_RIDGE, without, self._prior))
 
     def length_slopes(self, without: int | None = None) -> np.ndarray:
         """(sentence width,) from a unit sentence to the logarithm of its length over the usual one."""

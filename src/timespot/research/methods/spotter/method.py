@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -13,20 +13,10 @@ from torch.nn import functional as F
 from timespot.core.encoder import Text
 from timespot.core.grounder import Answer, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features
-from timespot.research.datasets.training_set import TrainingSet
-from timespot.research.methods.spotter import (
-    alignment,
-    inheriting,
-    losses,
-    order,
-    released,
-    sampling,
-    steps,
-    transitions,
-)
-from timespot.research.methods.spotter.class_means import Looks
-from timespot.research.methods.spotter.network import BOUNDING_LAYERS, IMPOSSIBLE, Network, changes, places
-from timespot.research.methods.spotter.settings import SpotterSettings
+from timespot.research.datasets import TrainingSet
+from timespot.research.methods.spotter import alignment, order, steps, training
+from timespot.research.methods.spotter.class_means import ClassMeans
+from timespot.research.methods.spotter.network import IMPOSSIBLE, SCALES, Network, SpotterSettings, changes, places
 from timespot.research.methods.spotter.vocabulary import WORDS, saying_the_same, word_codes
 from timespot.research.methods.trainable import Batch, Shape, Trainable
 from timespot.search.decoding import safest_spans
@@ -34,19 +24,17 @@ from timespot.search.zero_shot.method import zero_shot
 
 _STARTS = 512  # rows that the pre-filter lets through as starts of spans
 _FUSED_ROWS = 100_000  # sentences × rows that are fused at once, which bounds the memory
-_TWINS = 0.999
 _SAME_SENTENCE = 0.8  # the centred cosine from which a query is taken for a recurring one. Lower, steps get confused.
 _LENIENCE = math.log(5)  # before validation has a say, a fifth of the probability is a match
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     features: Features
     keys: Tensor
     """(networks, rows, width + 1). The last column takes away the logit that the rivals and idleness reach."""
     cues: list[Tensor]
     whitened: Tensor | None
-    """(rows, video width) unit rows to compare with a sentence's look, in a model with `likeness`."""
+    """(rows, video width) unit rows to compare with a sentence's class mean, in a model with `likeness`."""
     ordered: order.SpanOdds | None = None
     """Where the recurring sentences lie, in a model with `order`."""
 
@@ -63,18 +51,18 @@ class Spotter(Trainable):
     recurring: Tensor
     transitions: Tensor
     typical_seconds: Tensor
-    likeness = 0.0
-    """Logits that a row gains for each unit of cosine with the sentence's look. Only timespot 0.2 trained with any."""
+    likeness: Tensor
+    """Logits that a row gains for each unit of cosine with the sentence's class mean. Only 0.2's models have any."""
 
     def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
-        self._networks = [Network(settings, shape, depth) for depth in settings.depths]
-        self.networks = nn.ModuleList(self._networks)
+        self.networks: Any = nn.ModuleList(Network(settings, shape, depth) for depth in settings.depths)
         self.register_buffer("rivals", torch.zeros(settings.rivals, shape.sentence_width))
         self.register_buffer("rival_words", torch.zeros(settings.rivals, WORDS, dtype=torch.long))
         self.register_buffer("mean", torch.zeros(shape.sentence_width))
         self.register_buffer("whitening", torch.zeros(shape.video_width, shape.video_width))
         self.register_buffer("looks", torch.zeros(shape.sentence_width, shape.video_width))
+        self.register_buffer("likeness", torch.zeros(()))
         if count := settings.order:
             self.register_buffer("recurring", torch.zeros(count, shape.sentence_width))
             self.register_buffer("transitions", torch.full((count + 1, count + 1), 1 / (count + 1)))
@@ -90,9 +78,17 @@ class Spotter(Trainable):
 
     @classmethod
     def from_stored(cls, settings: dict[str, Any], shape: Shape, weights: dict[str, Tensor]) -> Self:
-        model = super().from_stored(*released.converted(settings, shape, weights))
-        model.likeness = float(settings.get("likeness", 0))
-        return model
+        """In timespot 0.1 and 0.2, some parts could be switched off. Those get weights of zero."""
+        for name, tensor in weights.items():
+            if settings.get("position") is False and ".place." in name:
+                tensor.zero_()
+            if settings.get("edges") is False and name.endswith(".fusion.0.weight"):
+                tensor[:, -len(SCALES) :] = 0
+        weights.setdefault("whitening", torch.zeros(shape.video_width, shape.video_width))
+        weights.setdefault("looks", torch.zeros(shape.sentence_width, shape.video_width))
+        weights.setdefault("likeness", torch.tensor(settings.get("likeness", 0.0)))
+        kept = {key: value for key, value in settings.items() if key in SpotterSettings.model_fields}
+        return super().from_stored({"order": 0} | kept, shape, weights)
 
     @classmethod
     def complete(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> SpotterSettings:
@@ -100,7 +96,7 @@ class Spotter(Trainable):
         chosen = {
             "longest": settings.longest or max(8, int(longest)),
             "rivals": min(settings.rivals, len({example.query.text for example in data.examples})),
-            "order": len(transitions.recurring_sentences(data, settings.order)),
+            "order": len(order.recurring_sentences(data, settings.order)),
         }
         return settings.model_copy(update=chosen)
 
@@ -108,9 +104,11 @@ class Spotter(Trainable):
     def create(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
         data.label(alignment.estimate_spans(data, settings.align))
         model = super().create(settings, shape, data)
-        model.fit_looks(data)
-        if model.settings.order:
-            model.fit_order(data)
+        model.whitening, model.looks = map(torch.from_numpy, alignment.fit_class_means(data))
+        if vectors := order.recurring_sentences(data, model.settings.order):
+            model.recurring = torch.from_numpy(np.stack(list(vectors.values())))
+            model.transitions = torch.from_numpy(order.transition_probabilities(data, list(vectors)))
+            model.typical_seconds = torch.from_numpy(order.typical_seconds(data, list(vectors)))
         examples = list({example.query.text: example for example in data.examples}.values())
         model.mean = torch.from_numpy(sum(example.text.vector for example in examples) / (len(examples) + 1))
         for row, pick in enumerate(torch.randperm(len(examples))[: len(model.rivals)]):
@@ -121,32 +119,23 @@ class Spotter(Trainable):
     @classmethod
     def continuing(cls, earlier: Self, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
         fresh = cls.create(settings, shape, data)
-        state = inheriting.merged(earlier.state_dict(), fresh.state_dict(), settings.rivals, data)
+        state = training.merged(earlier.state_dict(), fresh.state_dict(), settings.rivals, data)
         chosen: dict[str, float] = {
             "rivals": len(state["rivals"]),
             "order": len(state.get("recurring", ())),
             "longest": max(earlier.settings.longest or 1, fresh.settings.longest or 1),
         }
         if settings.recognition_rate is None:
-            chosen["recognition_rate"] = inheriting.recognition_rate(earlier.state_dict(), data)
+            chosen["recognition_rate"] = training.recognition_rate(earlier.state_dict(), data)
         model = cls(settings.model_copy(update=chosen), shape)
         model.load_state_dict(state)
-        model.fit_looks(data, earlier._closed_form() if earlier.looks.any() else None)
+        fitted = alignment.fit_class_means(data, earlier._class_means() if earlier.looks.any() else None)
+        model.whitening, model.looks = map(torch.from_numpy, fitted)
         return model
-
-    def fit_looks(self, data: TrainingSet, prior: Looks | None = None) -> None:
-        looks = alignment.fitted_looks(data, prior)
-        self.whitening, self.looks = torch.from_numpy(looks.whitening), torch.from_numpy(looks.means)
-
-    def fit_order(self, data: TrainingSet) -> None:
-        texts = transitions.recurring_sentences(data, self.settings.order)
-        self.recurring = torch.from_numpy(np.stack([text.vector for text in texts.values()]))
-        self.transitions = torch.from_numpy(transitions.transition_probabilities(data, list(texts)))
-        self.typical_seconds = torch.from_numpy(transitions.typical_seconds(data, list(texts)))
 
     def rate_factor(self, parameter: str) -> float:
         rate = self.settings.recognition_rate
-        return 1.0 if rate is None or parameter.split(".")[2] in BOUNDING_LAYERS else rate
+        return 1.0 if rate is None or parameter.split(".")[2] in training.BOUNDING_LAYERS else rate
 
     def _recalled(self, sentence: str) -> np.ndarray:
         return saying_the_same(sentence, self.rival_words.cpu().numpy())
@@ -164,34 +153,39 @@ class Spotter(Trainable):
             return torch.stack([self.rivals[self._recalled(text.sentence)].mean(0) for text in texts])
         return self.tensor(np.stack([text.vector for text in texts]))
 
-    def _weighted_looks(self, sentences: Tensor) -> Tensor:
-        """(sentences, video width), whose product with whitened rows is the logits of likeness."""
+    def _whitened(self, rows: Tensor) -> Tensor | None:
+        return F.normalize(rows @ self.whitening, dim=-1) if self.likeness else None
+
+    def _weighted_means(self, sentences: Tensor) -> Tensor:
         return self.likeness * F.normalize(sentences @ self.looks, dim=-1)
 
     def _likeness(self, sentences: Tensor, whitened: Tensor | None) -> Tensor | float:
-        """(sentences, rows) logits."""
-        return 0.0 if whitened is None else self._weighted_looks(sentences) @ whitened.T
+        """(..., sentences, rows) logits."""
+        return 0.0 if whitened is None else self._weighted_means(sentences) @ whitened.mT
 
     @property
     def _uses_order(self) -> bool:
         return bool(self.settings.order and self.settings.order_weight)
 
-    def _closed_form(self) -> Looks:
-        return Looks(self.whitening.cpu().numpy(), self.looks.cpu().numpy())
+    def _class_means(self) -> ClassMeans:
+        """They are all zero in a model that was trained without."""
+        return ClassMeans(self.whitening.cpu().numpy(), self.looks.cpu().numpy())
 
     def units(self, data: TrainingSet) -> Sequence[int]:
-        return sampling.tracks_to_visit(data, self.settings.crop)
+        return training.tracks_to_visit(data, self.settings.crop)
 
     def batch(self, data: TrainingSet, units: Sequence[int], rng: np.random.Generator, epoch: int) -> Batch:
-        return sampling.collate([sampling.draw_stretch(data, data.tracks[unit], self.settings, rng) for unit in units])
+        return training.draw_batch(data, units, self.settings, rng)
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
-        others = self.rivals[~(self.rivals @ batch["sentences"].T > _TWINS).any(1)]
-        return losses.losses(self._networks, batch, self._standard(torch.cat([batch["sentences"], others])))
+        others = self.rivals[~(self.rivals @ batch["sentences"].T > training.SAME).any(1)]
+        sentences = torch.cat([batch["sentences"], others])
+        likeness = self._likeness(sentences, self._whitened(batch["video"][0]))
+        return training.losses(self.networks, batch, self._standard(sentences), likeness)
 
     def prepare(self, features: Features) -> Prepared:
         video = self._encode(features)
-        return replace(video, ordered=self._in_order(video)) if self._uses_order else video
+        return video._replace(ordered=self._in_order(video)) if self._uses_order else video
 
     @torch.no_grad()
     def _encode(self, features: Features) -> Prepared:
@@ -199,9 +193,9 @@ class Spotter(Trainable):
         mask = torch.ones(1, len(features), dtype=torch.bool, device=self.device)
         inputs = features.rows, places(features), changes(features.rows)
         rows, shares, cuts = (self.tensor(array[None]) for array in inputs)
-        whitened = F.normalize(rows[0] @ self.whitening, dim=-1) if self.likeness else None
+        whitened = self._whitened(rows[0])
         keys, cues, likeness = [], [], self._likeness(self.rivals, whitened)
-        for network in self._networks:
+        for network in self.networks:
             encoded = network.encode(rows, shares, cuts, mask)
             bar = torch.cat([network.probes(rivals) @ encoded.keys[0].T + likeness, encoded.idle]).logsumexp(0)
             keys.append(torch.column_stack([encoded.keys[0], -bar]))
@@ -210,10 +204,10 @@ class Spotter(Trainable):
 
     @torch.no_grad()
     def _in_order(self, video: Prepared) -> order.SpanOdds:
-        features, lengths = video.features, self._networks[0].lengths.cpu().numpy()
+        features, lengths = video.features, self.networks[0].lengths.cpu().numpy()
         groups = self.recurring.split(max(1, _FUSED_ROWS // len(features)))
         bounds = torch.cat([self._fused(video, self._evidence(video, group)).mean(0)[:, 1:] for group in groups])
-        looks = self._closed_form().evidence(features.rows, self.recurring.cpu().numpy())
+        looks = self._class_means().evidence(features.rows, self.recurring.cpu().numpy())
         typical = self.typical_seconds.cpu().numpy() / features.stride
         alone = order.span_odds(looks, bounds.cpu().numpy(), typical, lengths)
         return order.in_context(alone, self.transitions.cpu().numpy())
@@ -222,7 +216,7 @@ class Spotter(Trainable):
     def _probes(self, sentences: Tensor) -> Tensor:
         """(networks, sentences, width + 1), to be multiplied by a prepared video's keys."""
         standard = self._standard(sentences)
-        return F.pad(torch.stack([network.probes(standard) for network in self._networks]), (0, 1), value=1)
+        return F.pad(torch.stack([network.probes(standard) for network in self.networks]), (0, 1), value=1)
 
     def _evidence(self, video: Prepared, sentences: Tensor) -> Tensor:
         """(networks, sentences, rows) log-probabilities that a row belongs to the sentence."""
@@ -231,7 +225,7 @@ class Spotter(Trainable):
     def _fused(self, video: Prepared, evidence: Tensor) -> Tensor:
         """(networks, sentences, 3, rows), as `Network.fuse` gives them."""
         every = torch.ones_like(evidence[0], dtype=torch.bool)
-        members = zip(self._networks, evidence, video.cues, strict=True)
+        members = zip(self.networks, evidence, video.cues, strict=True)
         return torch.stack([network.fuse(own, cues.expand(len(own), -1, -1), every) for network, own, cues in members])
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
@@ -245,7 +239,7 @@ class Spotter(Trainable):
         sentence = self._heard([text])
         parts = [self._probes(sentence).flatten()]
         if self.likeness:  # the product sums over the networks, which share these columns
-            parts.append(len(self._networks) * self._weighted_looks(sentence)[0])
+            parts.append(len(self.networks) * self._weighted_means(sentence)[0])
         return torch.cat(parts).cpu().numpy()
 
     @torch.no_grad()
@@ -255,10 +249,10 @@ class Spotter(Trainable):
         evidence, counts = each.mean(0), torch.full((len(texts),), len(features), device=self.device)
         ahead = F.max_pool1d(F.pad(evidence, (0, 15), value=IMPOSSIBLE), 16, 1)
         starts = ahead.topk(min(len(features), max(_STARTS, 32 * top))).indices
-        members = zip(self._networks, self._fused(video, each), self._probes(sentences), strict=True)
+        members = zip(self.networks, self._fused(video, each), self._probes(sentences), strict=True)
         tables = torch.stack([own.table(fused, probes, starts, counts) for own, fused, probes in members]).mean(0)
         tables = tables.masked_fill(tables < IMPOSSIBLE / 2, -torch.inf)
-        answers, lengths = [], self._networks[0].lengths.cpu().numpy()
+        answers, lengths = [], self.networks[0].lengths.cpu().numpy()
         arrays = (tensor.cpu().numpy() for tensor in (tables, starts, evidence + _LENIENCE))
         for sentence, table, firsts, row in zip(sentences, *arrays, strict=True):
             spans = safest_spans(self._with_order(video, sentence, table, firsts), firsts, lengths, top)
@@ -280,10 +274,8 @@ class Spotter(Trainable):
         video, sentences = self._encode(features), self._heard(texts)
         naming, probes = self._evidence(video, sentences), self._probes(sentences)
         fused = torch.cat([self._fused(video, step).mean(0) for step in naming.split(1, dim=1)])
-        priors = torch.stack([network.length_prior(own) for network, own in zip(self._networks, probes, strict=True)])
-        tables = naming.mean(0), fused, priors.mean(0), self._networks[0].lengths
-        evidence = steps.step_evidence(video.features, *(table.cpu().numpy() for table in tables))
-        if not self.looks.any():  # timespot 0.1 fitted none
-            return evidence
-        looks = self._closed_form().evidence(video.features.rows, np.stack([text.vector for text in texts]))
-        return steps.with_looks(evidence, looks)
+        priors = torch.stack([network.length_prior(own) for network, own in zip(self.networks, probes, strict=True)])
+        lengths = (priors.mean(0).softmax(1) @ self.networks[0].lengths.log()).exp()
+        alike = self._class_means().evidence(video.features.rows, np.stack([text.vector for text in texts]))
+        rows, bounds, usual = (table.cpu().numpy() for table in (naming.mean(0), fused, lengths))
+        return steps.step_evidence(video.features, rows, bounds, usual, alike if self.looks.any() else None)

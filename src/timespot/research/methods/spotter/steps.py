@@ -1,9 +1,7 @@
 """Spotter's scores as evidence for a list of steps."""
 
-from dataclasses import replace
-
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import log_softmax
 
 from timespot.core.grounder import StepEvidence
 from timespot.core.rows import Features
@@ -16,22 +14,24 @@ _FUSED = 0.5  # the weight of the fusion network's score for lying inside
 _OWN_LENGTH = 0.75  # how much the network's length for a step counts, against an equal share of the video
 _SPREAD, _PAUSE = 0.5, 2.0  # as in `StepEvidence`
 _SKIPPED = 0.5  # log-odds of a skip, against a start and an end at ordinary edges. A sharper network asks more there.
-_LOOKS = 3.0  # log-odds of a row for each unit of `Looks.evidence`
-_BESIDE_LOOKS = 0.4  # the share of the networks' evidence that then counts. They are too sure of a new video.
+_MEANS = 3.0  # log-odds of a row for each unit of `ClassMeans.evidence`
+_BESIDE_MEANS = 0.4  # the share of the networks' evidence that then counts. They are too sure of a new video.
 
 
 def step_evidence(
-    features: Features, naming: np.ndarray, fused: np.ndarray, priors: np.ndarray, lengths: np.ndarray
+    features: Features, naming: np.ndarray, fused: np.ndarray, own: np.ndarray, alike: np.ndarray | None
 ) -> StepEvidence:
-    """From (steps, rows) log-probabilities, the (steps, 3, rows) of `Network.fuse`, and (steps, lengths) priors."""
+    """From (steps, rows) log-probabilities, the (steps, 3, rows) of `Network.fuse`, the rows that the networks expect
+    each step to last, and any `ClassMeans.evidence`.
+    """
     steps, rows = naming.shape
     above = np.logaddexp(naming, _FLOOR) - _BAR
     share = max(1, (above.max(0) > 1).sum() / steps)
-    own = np.exp(softmax(priors, axis=1) @ np.log(lengths))
-    cues = fused[:, 1:] - logsumexp(fused[:, 1:], axis=2, keepdims=True) + np.log(rows)
+    inside = _NAMING * above + _FUSED * fused[:, 0]
+    cues = log_softmax(fused[:, 1:], axis=2) + np.log(rows)
     return StepEvidence(
         features,
-        inside=_NAMING * above + _FUSED * fused[:, 0],
+        inside=inside if alike is None else _BESIDE_MEANS * inside + _MEANS * alike,
         begins=np.pad(cues[:, 0], ((0, 0), (0, 1))),
         ends=np.pad(cues[:, 1], ((0, 0), (1, 0))),
         typical=own**_OWN_LENGTH * share ** (1 - _OWN_LENGTH),
@@ -39,7 +39,3 @@ def step_evidence(
         skipped=np.full(steps, _SKIPPED + 2 * np.median(cues)),
         pause=_PAUSE,
     )
-
-
-def with_looks(evidence: StepEvidence, looks: np.ndarray) -> StepEvidence:
-    return replace(evidence, inside=_BESIDE_LOOKS * evidence.inside + _LOOKS * looks)

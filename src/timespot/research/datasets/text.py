@@ -1,0 +1,186 @@
+"""Sentences to frozen vectors and tokens: from an encoder's text tower, a language model, or stored features.
+
+A model is named by its id or folder, and stored features by "stored:PATH". Those are keyed by query id.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from timespot.core.encoder import Text, TextSource
+from timespot.core.errors import TimespotError
+from timespot.core.progress import preparing
+from timespot.core.rows import unit
+from timespot.models.devices import device, device_lock
+from timespot.models.encoder.spec import FAMILIES, family_of
+from timespot.models.encoder.text import tower
+from timespot.models.hub import canonical, load
+from timespot.research.datasets.arrays import ArrayStore
+from timespot.research.datasets.query import Query
+from timespot.research.datasets.spool import Spool, Spooled
+
+DEFAULT_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
+STORED = "stored:"
+_TOKEN_ARRAYS = ("token_features", "last_hidden_state", "features")
+_SENTENCE_ARRAYS = ("cls_features", "eot_features", "pooler_output", "features", *_TOKEN_ARRAYS[:2])
+_TEXT_TOWERS = {"siglip": "Siglip", "siglip2": "Siglip2", "clip": "CLIP", "metaclip_2": "MetaClip2", "xclip": "CLIP"}
+"""X-CLIP's text tower is CLIP's, weight for weight."""
+_BATCH, _SPOOLED_AT_ONCE = 32, 512  # sentences
+_LOCK = threading.Lock()  # a tokenizer serves one thread at a time
+Embedder = Callable[[str, Sequence[str]], Any]
+
+
+def text_model_name(name: str, encoder: str | None) -> str:
+    """A recipe's word for a text model, as a trained model records it."""
+    if name == "encoder" and encoder is None:
+        raise TimespotError('These features record no encoder, so name a text model or "stored:PATH" in [data].')
+    if name in ("auto", "encoder"):
+        return encoder or DEFAULT_TEXT
+    return STORED + str(Path(name.removeprefix(STORED)).resolve()) if name.startswith(STORED) else canonical(name)
+
+
+@dataclass(frozen=True)
+class TextFeatures:
+    """A trained method's `TextSource`: the names of the models that give its sentence vectors and its tokens."""
+
+    sentences: str
+    tokens: str | None = None
+    widths: tuple[int, int] | None = None
+    """Of a sentence vector and of a token, once a model has been trained on them."""
+
+    def swapped(self, sentences: str | None, tokens: str | None) -> "TextFeatures":
+        """Stored features may move, or give way to the model that made them. Any other model is kept.
+
+        Tokens that came from the same place as the sentences follow them.
+        """
+
+        def chosen(own: str, asked: str | None) -> str:
+            return asked if asked and (own.startswith(STORED) or asked.startswith(STORED)) else own
+
+        tokens = tokens or (sentences if self.tokens == self.sentences else None)
+        tokens = self.tokens and chosen(self.tokens, tokens)
+        return replace(self, sentences=chosen(self.sentences, sentences), tokens=tokens)
+
+    def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
+        """Each distinct sentence is computed once. Stored features need the queries' `ids`."""
+
+        def compute(embedder: Embedder, name: str) -> list[np.ndarray]:
+            keys = ids if name.startswith(STORED) else sentences
+            if keys is None:
+                raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
+            distinct = tuple(dict.fromkeys(keys))
+            found = _recent(embedder, name, distinct) if len(distinct) == 1 else embedder(name, distinct)
+            values = dict(zip(distinct, found, strict=True))
+            return [values[key] for key in keys]
+
+        if not sentences:
+            return []
+        vectors = compute(_vectors, self.sentences)
+        tokens = compute(_tokens, self.tokens) if self.tokens else [np.empty((0, 0))] * len(vectors)
+        if self.widths and (found := (len(vectors[0]), tokens[0].shape[1])) != self.widths:
+            raise TimespotError(f"The model needs sentence and token vectors of widths {self.widths}, not {found}.")
+        return [Text(*parts) for parts in zip(sentences, vectors, tokens, strict=True)]
+
+
+class QueryTexts:
+    """Many queries' vectors, computed or read once into a working copy in `folder`. Look them up by query."""
+
+    def __init__(self, source: TextSource, queries: Sequence[Query], folder: Path | None = None) -> None:
+        names = (source.sentences, source.tokens or "") if isinstance(source, TextFeatures) else ()
+        self._by_id, self._spool = any(name.startswith(STORED) for name in names), Spool(folder)
+        self._places: dict[tuple[str, str], tuple[Spooled, Spooled]] = {}
+        keys = list(dict.fromkeys(map(self._key, queries)))
+        with preparing(label := "Reading sentences", announced=False) as progress:
+            for first in range(0, len(keys), _SPOOLED_AT_ONCE):
+                progress(label, first, len(keys))
+                part = keys[first : first + _SPOOLED_AT_ONCE]
+                texts = source.embed([sentence for sentence, _ in part], [name for _, name in part])
+                for key, text in zip(part, texts, strict=True):
+                    self._places[key] = self._spool.add(text.vector[None]), self._spool.add(text.tokens)
+
+    def __getitem__(self, query: Query) -> Text:
+        vector, tokens = map(self._spool.read, self._places[self._key(query)])
+        return Text(query.text, vector[0], tokens)
+
+    def _key(self, query: Query) -> tuple[str, str]:
+        return query.text, query.id if self._by_id else ""
+
+
+@lru_cache(maxsize=256)
+def _recent(embedder: Embedder, name: str, keys: tuple[str]) -> Any:
+    """However many stages, channels and curves ask for a search's sentence, it is embedded once."""
+    return embedder(name, keys)
+
+
+def _vectors(name: str, keys: Sequence[str]) -> np.ndarray:
+    """An encoder's are those that searches use. A language model's is its mean token."""
+    if name.startswith(STORED):
+        return unit(np.stack([_stored(name, key, _SENTENCE_ARRAYS).mean(0) for key in keys]))
+    if family_of(name) in FAMILIES:
+        return tower(name).vectors(keys)
+    return unit(np.stack([states.sum(0) for states, _ in _hidden_states(name, keys)]))
+
+
+def _tokens(name: str, keys: Sequence[str]) -> list[np.ndarray]:
+    if name.startswith(STORED):
+        return [_stored(name, key, _TOKEN_ARRAYS) for key in keys]
+    return [(own[words] if words.any() else own[:1]).astype(np.float16) for own, words in _hidden_states(name, keys)]
+
+
+def _hidden_states(name: str, sentences: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each sentence, its (tokens, width) outputs, and which of them are not special tokens.
+
+    A text tower reads lower case at full length with no mask, as SigLIP was trained. CLIP's attention is causal.
+    """
+    import torch
+
+    is_tower = family_of(name) in FAMILIES
+    options = {"return_special_tokens_mask": True, "return_attention_mask": True, "return_tensors": "pt"}
+    for first in range(0, len(sentences), _BATCH):
+        some = [sentence.lower() if is_tower else sentence for sentence in sentences[first : first + _BATCH]]
+        with _LOCK, device_lock(device()), torch.inference_mode():
+            tokenizer, model = _text_tower(name) if is_tower else _language_model(name)
+            batch = tokenizer(some, padding="max_length" if is_tower else "longest", truncation=True, **options)
+            ids, mask = batch["input_ids"].to(device()), None if is_tower else batch["attention_mask"].to(device())
+            hidden = model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
+        for own, real, special in zip(hidden, batch["attention_mask"] > 0, batch["special_tokens_mask"], strict=True):
+            yield own[real].numpy(), special[real].numpy() == 0
+
+
+@cache
+def _language_model(name: str) -> tuple[Any, Any]:
+    return load("AutoTokenizer", name, model_max_length=128), load("AutoModel", name).float().to(device())
+
+
+@cache
+def _text_tower(name: str) -> tuple[Any, Any]:
+    import transformers
+
+    config, family = load("AutoConfig", name).text_config, family_of(name)
+    if family == "xclip":
+        config = transformers.CLIPTextConfig(**{k: v for k, v in config.to_dict().items() if k != "model_type"})
+    model = load(f"{_TEXT_TOWERS[family]}TextModel", name, config=config, dtype="float32").to(device())
+    return load("AutoTokenizer", name, model_max_length=config.max_position_embeddings, padding_side="right"), model
+
+
+@cache
+def _store(name: str) -> ArrayStore:
+    return ArrayStore(Path(name.removeprefix(STORED)))
+
+
+def _stored(name: str, key: str, arrays: tuple[str, ...]) -> np.ndarray:
+    """The first of these arrays that the query has, as (n, width)."""
+    store = _store(name)
+    found = next((each for each in (key, f"qid{key}") if each in store.keys), None)
+    if found is None:
+        raise TimespotError(f"{store.path} has no text features for the query {key!r}.")
+    entry = store.opened(found)
+    array = next((store.read(found, entry[each], ()) for each in arrays if each in entry), None)
+    if array is None or not np.isfinite(array).all():
+        raise TimespotError(f"The text features of {key!r} hold NaN, or none of: {', '.join(arrays)}.")
+    return np.array(array, dtype=np.float32).reshape(-1, array.shape[-1])

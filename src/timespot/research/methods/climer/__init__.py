@@ -1,1 +1,0 @@
-"""CliMer: Flanagan, Damen and Wray, "Learning Temporal Sentence Grounding From Narrated EgoVideos", BMVC 2023."""

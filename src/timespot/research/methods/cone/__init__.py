@@ -1,1 +1,0 @@
-"""CONE: Hou et al., "An Efficient COarse-to-fiNE Alignment Framework", Ego4D NLQ challenge 2022."""

@@ -1,0 +1,180 @@
+"""The training loop. Every random draw is seeded by its epoch, so a resumed run equals an unbroken one."""
+
+import hashlib
+import logging
+import math
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, nullcontext
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from filelock import FileLock, Timeout
+from torch.utils.tensorboard import SummaryWriter
+
+from timespot.core.errors import TimespotError
+from timespot.core.progress import Progress, silent
+from timespot.research.datasets import FeatureStore, Query
+from timespot.research.methods.trainable import Batch, Trainable, half_precision
+from timespot.research.training.checkpoint import CHECKPOINT, resume, save_checkpoint
+from timespot.research.training.processes import Processes, start_accelerator
+from timespot.research.training.recipe import Recipe
+from timespot.research.training.start import build
+from timespot.research.training.validation import Validation
+
+log = logging.getLogger(__name__)
+
+_AHEAD = 3  # batches that are drawn while the model works
+
+
+class Job(NamedTuple):
+    """What `train` was asked for. Queries of any split but val are trained on."""
+
+    recipe: Recipe
+    queries: Sequence[Query]
+    store: FeatureStore
+    out: Path
+    seed: int
+    init: Trainable | None
+    force: bool
+
+
+def fit(job: Job, progress: Progress) -> None:
+    accelerator = start_accelerator()
+    job.out.mkdir(parents=True, exist_ok=True)
+    try:
+        with FileLock(job.out / ".lock", timeout=0) if accelerator.is_main_process else nullcontext():
+            _Run(job, accelerator).fit(progress if accelerator.is_main_process else silent)
+    except Timeout as error:
+        raise TimespotError(f"Another run is training into {job.out}.") from error
+    accelerator.wait_for_everyone()
+
+
+class _Run:
+    """Every process trains and validates. Only the main one writes."""
+
+    def __init__(self, job: Job, accelerator: Accelerator) -> None:
+        self.job, self.schedule, self.accelerator = job, job.recipe.train, accelerator
+        training, val = [q for q in job.queries if q.split != "val"], [q for q in job.queries if q.split == "val"]
+        self.model, self.data = build(job.recipe, training, job.store, job.out, job.seed, job.init)
+        self.validate = Validation(self.model, val, job.store, self.schedule, Processes.of(accelerator), job.out)
+        self.optimizer = _optimizer(self.model.to(accelerator.device), self.schedule.weight_decay)
+        described = repr((job.recipe, job.seed, accelerator.num_processes, training, val, self.model.shape))
+        digest = hashlib.sha256((described + (job.init.identity if job.init else "")).encode()).hexdigest()
+        self.state = resume(job.out, digest, job.recipe.method, self.model, self.optimizer)
+        self.wrapped = accelerator.prepare_model(self.model)
+
+    def fit(self, progress: Progress) -> None:
+        state, schedule, out, is_main = self.state, self.schedule, self.job.out, self.accelerator.is_main_process
+        if state.epoch and is_main:
+            log.info("Resuming after epoch %d.", state.epoch)
+        writer = SummaryWriter(str(out / "tensorboard"), purge_step=state.epoch + 1) if is_main else nullcontext()
+        with writer as curves:
+            if self.job.init and state.best is None:  # the start is kept, should training only make it worse
+                self._record(self._judge(), curves)
+            while state.epoch < schedule.epochs and not 0 < schedule.patience <= state.stale:
+                figures = self._epoch(progress)
+                state.epoch += 1
+                if state.epoch % schedule.validate_every == 0 or state.epoch == schedule.epochs:
+                    figures |= self._judge()
+                self._record(figures, curves)
+        if is_main:
+            (out / CHECKPOINT).unlink()
+
+    def _epoch(self, progress: Progress) -> dict[str, float]:
+        epoch, seed, units = self.state.epoch, self.job.seed, self.model.units(self.data)
+        rank, processes = self.accelerator.process_index, self.accelerator.num_processes
+        order = np.random.default_rng([seed, epoch]).permutation(len(units))
+        order = np.resize(order, math.ceil(len(order) / processes) * processes)[rank::processes]  # equal shares
+        batches = np.array_split(order, math.ceil(len(order) / self.schedule.batch))
+        rng = np.random.default_rng([seed, epoch, rank + 1])
+        torch.manual_seed(int(rng.integers(2**62)))
+        totals: dict[str, float] = defaultdict(float)
+        plans = [[units[index] for index in indices] for indices in batches]
+        self.wrapped.train()
+        with closing(prefetched(lambda plan: self.model.batch(self.data, plan, rng, epoch), plans)) as drawn:
+            for step in range(len(batches)):
+                began = time.perf_counter()
+                batch = next(drawn)
+                loaded = time.perf_counter()
+                losses = self._step(batch, epoch + step / len(batches))
+                seconds = {"seconds/waiting for rows": loaded - began, "seconds/step": time.perf_counter() - loaded}
+                for name, value in (losses | seconds).items():
+                    totals[name] += value / len(batches)
+                progress("Training", epoch + (step + 1) / len(batches), self.schedule.epochs)
+        return totals
+
+    def _step(self, batch: Batch, epoch: float) -> dict[str, float]:
+        accelerator, schedule = self.accelerator, self.schedule
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["factor"] * schedule.rate_at(epoch)
+        with half_precision(accelerator.device, schedule.mixed_precision):
+            losses = self.wrapped(send_to_device(batch, accelerator.device))
+        loss = torch.stack(list(losses.values())).sum()
+        if not loss.isfinite():
+            raise TimespotError(f"Training diverged in epoch {int(epoch) + 1}. Lower train.rate.")
+        self.optimizer.zero_grad()
+        accelerator.backward(loss)
+        if schedule.clip:
+            torch.nn.utils.clip_grad_norm_(self.model.parameters(), schedule.clip)
+        self.optimizer.step()
+        return {f"loss/{name}": value.item() for name, value in losses.items()}
+
+    def _judge(self) -> dict[str, float]:
+        """Validate, and keep the model if it is the best so far. With nothing to validate on, the latest is."""
+        state, is_main = self.state, self.accelerator.is_main_process
+        self.model.eval()
+        metrics = self.validate()
+        merit = self.schedule.merit(metrics) if metrics else state.epoch
+        state.stale += 1
+        if state.best is None or merit > state.best:
+            if is_main:
+                self._keep(metrics)
+            state.best, state.stale = merit, 0
+        if metrics and is_main:
+            selected = "+".join(self.schedule.select)
+            log.info("Epoch %d: val %s %.1f (best %.1f).", state.epoch, selected, merit, state.best)
+        return {f"val/{name}": value for name, value in metrics.items()}
+
+    def _keep(self, metrics: dict[str, float]) -> None:
+        job, replaces_its_own = self.job, self.state.best is not None
+        record = {
+            "recipe": job.recipe.model_dump(exclude={"model"}),
+            "seed": job.seed,
+            "queries": len(self.data.examples),
+            "processes": self.accelerator.num_processes,
+            "init": job.init.identity if job.init else None,
+            "best": {"epoch": self.state.epoch} | metrics,
+        }
+        self.model.save(job.out, job.recipe.method, record, force=job.force or replaces_its_own)
+
+    def _record(self, figures: dict[str, float], curves: SummaryWriter | None) -> None:
+        if curves:
+            for name, value in figures.items():
+                curves.add_scalar(name, value, self.state.epoch)
+            save_checkpoint(self.job.out, self.state, self.model, self.optimizer)
+
+
+def _optimizer(model: Trainable, weight_decay: float) -> torch.optim.Optimizer:
+    groups = defaultdict(list)
+    for name, parameter in model.named_parameters():
+        groups[model.rate_factor(name), weight_decay * (parameter.dim() > 1)].append(parameter)
+    described = [{"params": group, "factor": key[0], "weight_decay": key[1]} for key, group in groups.items()]
+    return torch.optim.AdamW(described, fused=True)
+
+
+def prefetched(draw: Callable[[list], Batch], plans: Iterable[list]) -> Generator[Batch, None, None]:
+    """Like `map`, a few batches ahead. One thread draws all in order, so random numbers fall as they would without."""
+    with ThreadPoolExecutor(1, "timespot-batches") as pool:
+        futures = (pool.submit(draw, plan) for plan in plans)
+        pending = deque(islice(futures, _AHEAD))
+        while pending:
+            pending.extend(islice(futures, 1))
+            yield pending.popleft().result()
