@@ -79,16 +79,18 @@ def write_tracks(path, tracks, *, seconds, rate=RATE, picture="mpeg4"):
     Its keys are `sound`, as (n,) or (channels, n), and any of `codec`, `layout`, `language`, `disposition` and `start`.
     """
     with av.open(str(path), "w") as out:
-        video = out.add_stream(picture, rate=25, width=64, height=48) if picture else None
+        video = out.add_stream(picture, rate=25, width=64, height=48, thread_count=1) if picture else None
         streams = []
         for track in tracks:
             layout = track.get("layout") or ("mono", "stereo")[np.ndim(track["sound"]) - 1]
             streams.append(out.add_stream(track.get("codec", "aac"), rate=rate, layout=layout))
             streams[-1].metadata["language"] = track.get("language", "und")
             streams[-1].disposition = track.get("disposition", 0)
-        packets = [
-            p for _ in range(25 * seconds * bool(video)) for p in video.encode(av.VideoFrame.from_ndarray(flat(0)))
-        ]
+        black = av.VideoFrame.from_ndarray(flat(0)).reformat(format="yuv420p")
+        packets = []
+        for number in range(25 * seconds * bool(video)):
+            black.pts, black.time_base = number, Fraction(1, 25)
+            packets += video.encode(black)
         packets += video.encode(None) if video else []
         for stream, track in zip(streams, tracks, strict=True):
             sound = np.atleast_2d(track["sound"]).astype(np.float32)

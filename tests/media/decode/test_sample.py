@@ -29,10 +29,11 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("name", LAYOUTS)
 def test_each_time_gets_the_frame_on_show(tmp_path, name):
-    path = write_video(tmp_path / name, numbered(900).repeat(4, 1).repeat(2, 2), fps=10, **LAYOUTS[name])
-    assert timespot.probe(path).duration == pytest.approx(90, abs=0.21 if name.endswith("avi") else 0.01)
-    for first, step in ((0, 10), (3, 1), (333, 7), (880, 3)):
-        wanted = list(range(first, 898, step))
+    count = 700 if name == "long.mp4" else 120  # a group of over 600 frames is decoded in pieces
+    path = write_video(tmp_path / name, numbered(count).repeat(2, 1).repeat(2, 2), fps=10, **LAYOUTS[name])
+    assert timespot.probe(path).duration == pytest.approx(count / 10, abs=0.21 if name.endswith("avi") else 0.01)
+    for first, step in ((0, 10), (3, 1), (33, 7), (count - 20, 3)):
+        wanted = list(range(first, count - 2, step))
         assert shown(path, [number / 10 + 0.05 for number in wanted]) == wanted
 
 

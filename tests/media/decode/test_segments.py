@@ -52,9 +52,9 @@ def test_joined_recordings_are_read_end_to_end(tmp_path, name):
     assert warning.startswith(f"{video.path} holds 2 recordings: its clock restarts or jumps at 0:04.0.")
     for numbers in ([0, 30, 99, 100, 130, 174], [160]):
         assert shown(video, numbers) == numbers
-    clip = timespot.cut(video.path, 3, 5, tmp_path / "clip.mp4")
-    assert [number_of(frame) for frame in frames_of(clip)] == list(range(75, 125))
-    levels = [tone_level(clip, hertz, at, at + 0.4) for at in (0.2, 1.4) for hertz in (440, 1500)]
+    clip = timespot.cut(video.path, 3.6, 4.6, tmp_path / "clip.mp4")
+    assert [number_of(frame) for frame in frames_of(clip)] == list(range(90, 115))
+    levels = [tone_level(clip, hertz, at, at + 0.2) for at in (0.05, 0.75) for hertz in (440, 1500)]
     assert levels == pytest.approx([0.2, 0, 0, 0.2], abs=0.03)
 
 

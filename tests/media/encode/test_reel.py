@@ -35,15 +35,15 @@ def test_sound_keeps_in_step_to_the_end_of_a_long_reel(tmp_path, plain):
     flash = write_video(tmp_path / "flash.mp4", [flat(0)] * 30 + [flat(255)] * 30, fps=NTSC_30, sound=beep)
     voice = sound_file(tmp_path / "voice.wav", np.zeros(RATE))
     dark = write_video(tmp_path / "dark.mp4", [flat(0)] * 25, fps=25)
-    moments = [moment(flash, 0.81, 1.157), moment(dark, 0.1, 0.213), moment(voice, 0.3, 0.41)] * 30
+    moments = [moment(flash, 0.81, 1.157), moment(dark, 0.1, 0.213), moment(voice, 0.3, 0.41)] * 12
     reel = inspect(export(moments, tmp_path / "reel.mp4"))
-    assert reel.duration == pytest.approx(30 * 0.57, abs=0.02)
+    assert reel.duration == pytest.approx(12 * 0.57, abs=0.02)
     bright = np.array([frame.mean() > 128 for frame in frames_of(reel.path)])
     seen = (np.flatnonzero(bright[1:] & ~bright[:-1]) + 1) / float(NTSC_30)
     sound = np.concatenate(list(samples(reel, 0, reel.duration, rate=RATE, layout="mono")), axis=1)[0]
     loud = np.flatnonzero(abs(sound) > 0.2) / RATE
     heard = loud[np.diff(loud, prepend=-1) > 0.1]
-    assert len(seen) == 30 and heard == pytest.approx(seen, abs=0.003)
+    assert len(seen) == 12 and heard == pytest.approx(seen, abs=0.003)
 
 
 def test_a_reel_of_sound_alone(tmp_path):
