@@ -17,7 +17,7 @@ from notes import library_of
 from timespot.core.spans import iou
 from timespot.media.decode.probe import inspect
 from timespot.media.decode.sample import pictures
-from timespot.search.picture import channel as picture
+from timespot.search.picture import retriever as picture
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel", "objects"]
 PER_SET = 40
@@ -75,13 +75,13 @@ def own_and_absent(examples, library):
 
 def through_the_index(examples, library):
     """The library is small, so its limit for an exact scan is lifted."""
-    table, usual = {}, picture.BUDGET
+    table, usual = {}, picture.LIMITS
     for kind, by_set in examples.items():
         asked = [example for own in by_set.values() for _, example in own[:10]]
         exact = [library.search(like=example, top=5) for example in asked]
-        picture.BUDGET = picture.Budget(exact_seconds=0)
+        picture.LIMITS = picture.Limits(exact_seconds=0)
         indexed = [library.search(like=example, top=5) for example in asked]
-        picture.BUDGET = usual
+        picture.LIMITS = usual
         kept = [
             [any(m.video == o.video and iou((m.start, m.end), (o.start, o.end)) > 0.5 for o in ours) for m in theirs]
             for theirs, ours in zip(exact, indexed, strict=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from common import as_notes
 from footage_sets import open_sets, percent, print_table
 from notes import library_of
-from timespot.search.by_example.fitting import Trial, fit_weights
+from timespot.search.notes.fitting import Trial, fit_weights
 from timespot.search.by_example.method import ByExample, grounder_with_notes
 from timespot.search.by_example.spans import RELATED, WEIGHTS, Weights
 from timespot.search.notes_channel import NotesChannel

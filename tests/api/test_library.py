@@ -11,8 +11,8 @@ import timespot
 from support.rows import library_of, scene_rows
 from support.videos import scenes_video
 from timespot import Library, TimespotError
-from timespot.search.picture import channel as picture
-from timespot.search.zero_shot.wording import as_description
+from timespot.search.picture import retriever as picture
+from timespot.search.english.descriptions import as_description
 
 
 def bounds(moments):
@@ -196,7 +196,7 @@ def test_a_newer_format_is_refused(library):
 
 def test_the_vector_index_agrees_with_an_exact_scan_and_follows_changes(tmp_path, library, monkeypatch):
     expected = library.search("blue", top=1)
-    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
+    monkeypatch.setattr(picture, "LIMITS", picture.Limits(exact_seconds=0))
     assert library.search("blue", top=1) == expected
     library.index()
     file, _ = library.path.glob("search/*/*.npy")

@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tomllib
 
 import numpy as np
 from matplotlib import cbook
@@ -17,7 +16,7 @@ from timespot.models.encoder.text import Tower, tower
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.hub import model_folder
 from timespot.models.onnx import towers
-from timespot.search.zero_shot import actions, method
+from timespot.search.zero_shot.method import BACKGROUND
 
 
 def sample_picture(name):
@@ -50,11 +49,10 @@ def test_sentences_in_int8_agree_with_fp32():
 
 
 def test_the_fixed_sentences_are_in_stock_for_these_weights_only():
-    embed, kinds = tower(DEFAULT_ENCODER).vectors, tomllib.loads(actions._EXAMPLES.read_text())
-    for sentences in (method._BACKGROUND.read_text().splitlines(), *kinds.values()):
-        stocked = stock_vectors(DEFAULT_ENCODER, sentences, embed)
-        assert stocked is not None, "Run benchmarks/write_stock_vectors.py"
-        assert stocked[-1] @ embed(sentences[-1:])[0] > 0.995
+    embed, sentences = tower(DEFAULT_ENCODER).vectors, BACKGROUND.read_text().splitlines()
+    stocked = stock_vectors(DEFAULT_ENCODER, sentences, embed)
+    assert stocked is not None, "Run benchmarks/write_stock_vectors.py"
+    assert stocked[-1] @ embed(sentences[-1:])[0] > 0.995
     assert stock_vectors(DEFAULT_ENCODER, [*sentences, "a new one"], embed) is None
     assert stock_vectors(DEFAULT_ENCODER, sentences, lambda some: embed(["as other weights might"])) is None
 

@@ -12,7 +12,7 @@ from support.released import copy_of
 from support.rows import library_of, scene_rows
 from timespot.core.rows import Features
 from timespot.core.spans import Span
-from timespot.search.picture import channel as picture
+from timespot.search.picture import retriever as picture
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_a_trained_model_answers_alike_in_a_large_library(stored, method, monkey
     scenes = {name: [(name, 900), ("red", 6), ("grey", 1500)] for name in ("green", "blue")}
     library = library_of(stored, encoder, {name: scene_rows(each, rng) for name, each in scenes.items()})
     expected = library.search("red", model=stored / method)
-    monkeypatch.setattr(picture, "BUDGET", picture.Budget(exact_seconds=0))
+    monkeypatch.setattr(picture, "LIMITS", picture.Limits(exact_seconds=0))
     assert timespot.Library(library.path).search("red", model=stored / method) == expected
 
 

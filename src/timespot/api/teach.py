@@ -13,11 +13,12 @@ from timespot.core.files import PathLike
 from timespot.core.model_folder import check_destination
 from timespot.core.progress import Progress, silent
 from timespot.notes.attach import NoteSource, placed_notes
-from timespot.search.by_example.notebook import Noted
 from timespot.search.by_example.spans import WEIGHTS
-from timespot.search.by_example.taught import Taught
 from timespot.search.models import Model, load_model
-from timespot.search.notes_channel import NotesChannel
+from timespot.search.notes.cross_validation import judge
+from timespot.search.notes.notebook import Noted
+from timespot.search.notes.retriever import NotesRetriever
+from timespot.search.notes.taught import Taught
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import KnownNotes
 
@@ -53,11 +54,6 @@ class Lesson:
     rough_times: bool = False
 
     @property
-    def helped(self) -> bool:
-        """Whether it did better than zero-shot. `summary` says how far that can be believed."""
-        return self.taught > self.zero_shot
-
-    @property
     def summary(self) -> str:
         """The verdict, in plain words."""
         learned, remedy = f"Learned from {self.notes} notes.", "Note the same things in another video."
@@ -77,7 +73,7 @@ class Lesson:
         else:
             verdict = (
                 "The notes help."
-                if self.helped
+                if self.taught > self.zero_shot
                 else "The notes do harm: their times may be off, or the videos unlike each other."
             )
         if self.taught > self.notes_alone:
@@ -115,22 +111,21 @@ def teach(
     folder = LibraryFolder(library.path if isinstance(library, Library) else library)
     entries = folder.catalogue.ready_contents()
     if not entries or folder.encoder is None:
-        raise TimespotError(f"The library {folder.path} has no videos yet. Index those that the notes are about.")
+        cause = f"The library {folder.path} has no videos yet."
+        raise TimespotError(cause, "Index those that the notes are about.", kind="empty-library")
     given = [Noted(video.fingerprint, *rest) for video, *rest in placed_notes(notes, folder.catalogue.ready())]  # type: ignore[arg-type]
-    stored, known = [Noted(*row) for row in NotesChannel(folder).stored() if row[0] in entries], KnownNotes()
+    stored, known = [note for note in NotesRetriever(folder).stored() if note.content in entries], KnownNotes()
     every = [note for note in (*stored, *reversed(given)) if known.add(*note)]
     if len(every) < MIN_NOTES:
         raise TimespotError(
-            f"Teaching needs at least {MIN_NOTES} notes and has {len(every)}: add {MIN_NOTES - len(every)} more. "
-            "A plain search uses even one, once it is stored with: timespot notes add, or timespot notes import"
+            f"Teaching needs at least {MIN_NOTES} notes and has {len(every)}: add {MIN_NOTES - len(every)} more.",
+            "A plain search uses even one, once it is stored with: timespot notes add, or timespot notes import",
+            kind="too-few-notes",
         )
-    from timespot.search.by_example.held_back import judge  # loads SciPy
-
-    videos = {
-        content: folder.pictures.features(entries[content]) for content in dict.fromkeys(note.content for note in every)
-    }
+    contents = dict.fromkeys(note.content for note in every)
+    videos = {content: folder.pictures.features(entries[content]) for content in contents}
     model = Taught(folder.encoder, every, videos, folder.pictures.usual_row(list(entries.values())), WEIGHTS)
-    found = judge(model, progress)
+    found = judge(model.notebook, progress)
     overlaps = {"taught": found.taught, "zero_shot": found.zero_shot, "notes_alone": found.notes_alone}
     record = {name: round(100 * float(np.mean(values)), 1) if len(values) else 0.0 for name, values in overlaps.items()}
     about = {"notes": len(every), "held_back": len(found.taught)} | record

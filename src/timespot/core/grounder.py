@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from timespot.core.rows import Features
-from timespot.core.spans import Evidence
+from timespot.core.spans import Evidence, Span
 from timespot.models.encoder.text import Text, TextSource
 
 MATCH = 0.5
@@ -28,10 +28,10 @@ class Answer:
     """(m, 2) times and scores in [0, 1] across the video, from methods that score every row."""
     windows: np.ndarray | None = None
     """(k, 2) seconds: what the method's pre-filter let through, best first."""
-    searched: Any = None
-    """From a method whose scores allow for how much footage it was shown."""
     evidence: Sequence[tuple[Evidence, ...]] | None = None
     """For each span, from a method that may have more to go by than the sentence."""
+    examples: Sequence[Span] = ()
+    """The moments of this video that it was given to go by. They are no measure of how well another should fit."""
 
     def curve_over(self, times: np.ndarray, stride: float) -> np.ndarray:
         """`curve` or, from a method that scores only spans, each of `times` with its best span's score."""
@@ -83,6 +83,14 @@ class Grounder(ABC):
     @abstractmethod
     def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """Between one and `top` spans for each sentence, with raw scores."""
+
+    def ceiling(self, video: Any, text: Text) -> float:
+        """Log-odds that no answer in a prepared video can exceed, if it can tell sooner than by answering."""
+        return np.inf
+
+    def luck(self, seconds: float) -> float:
+        """The log-odds that an absent sentence gains by chance in so much footage. Scores allow for one whole video."""
+        return 0.0
 
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
         """Where the steps of a list may lie in a whole video. By default, judged by each one's own curve."""

@@ -1,6 +1,6 @@
 """Stretches of time, in seconds from the first visible frame."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -52,8 +52,8 @@ class Moment:
     score: float
     match: bool
     evidence: tuple[Evidence, ...] = ()
-    recorded: str | None = field(default=None, compare=False)
-    missing: bool = field(default=False, compare=False)
+    recorded: str | None = None
+    missing: bool = False
 
 
 @dataclass(frozen=True)

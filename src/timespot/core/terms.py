@@ -10,7 +10,7 @@ from text_to_num import alpha2digit
 
 TERMS_VERSION = 3
 """Raise it when terms, stems or the tables change, so that word indexes are made again."""
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af"  # each letter is a term
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af\U0001f300-\U0001faff"  # each is a term
 _VOWEL_SIGNS = "\u0900-\u0963\u0971-\u0dff"  # of Indic scripts, which Unicode does not count as letters
 _TERM = re.compile(rf"[{_UNSPACED}]|\d+|(?:[^\W\d_{_UNSPACED}]|[{_VOWEL_SIGNS}])+")
 _IGNORED = re.compile("['’]s\\b|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u00ad\u200c\u200d'’]|(?<=\\d),(?=\\d{3}\\b)")

@@ -1,10 +1,9 @@
 """A question through its stages: read it, retrieve, bound, and decide. Steps and teaching too."""
 
+from timespot.search.by_example.pointers import MAX_EXAMPLES, MAX_SECONDS, Pointer
 from timespot.search.english.dates import When
-from timespot.search.examples import MAX_EXAMPLES, MAX_SECONDS, Pointer
 from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
-from timespot.search.parse import MAX_TOP, check_request
-from timespot.search.searcher import Searcher
+from timespot.search.searcher import MAX_TOP, Searcher, check_request
 from timespot.search.time.understanding import Understanding
 
 __all__ = [

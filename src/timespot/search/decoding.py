@@ -4,7 +4,7 @@ import numpy as np
 
 from timespot.core.spans import iou
 
-_LIKELIEST = 192
+_LIKELIEST = 192  # spans that have a say in a choice
 
 
 def span_lengths(longest: float) -> np.ndarray:
@@ -15,19 +15,18 @@ def span_lengths(longest: float) -> np.ndarray:
     return np.array(lengths)
 
 
-def safest_spans(table: np.ndarray, starts: np.ndarray, lengths: np.ndarray, top: int) -> np.ndarray:
-    """Up to `top` disjoint (first, stop) spans from a (starts, lengths) table of log-probabilities.
+def safest(spans: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    """Of (n, 2) spans, the one with the highest expected IoU, which beats the likeliest where bounds are vague."""
+    likely = np.argpartition(-log_odds, min(_LIKELIEST, len(spans) - 1))[:_LIKELIEST]
+    likely = likely[log_odds[likely] > (best := log_odds.max()) - 12]
+    return spans[likely[(iou(spans[likely, None], spans[likely]) @ np.exp(log_odds[likely] - best)).argmax()]]
 
-    Each is the span with the highest expected IoU among those left, which beats the likeliest where bounds are vague.
-    """
-    table, stops = table.copy(), starts[:, None] + lengths
-    chosen: list[tuple[int, int]] = []
-    while len(chosen) < top and (best := table.max()) > -np.inf:
-        flat = table.ravel()
-        likely = np.argpartition(-flat, _LIKELIEST)[:_LIKELIEST] if len(flat) > _LIKELIEST else np.arange(len(flat))
-        likely = likely[flat[likely] > best - 12]
-        spans = np.stack([starts[likely // len(lengths)], stops.ravel()[likely]], 1)
-        first, stop = spans[(iou(spans[:, None], spans) @ np.exp(flat[likely] - best)).argmax()]
-        chosen.append((first, stop))
-        table[(starts[:, None] < stop) & (stops > first)] = -np.inf
+
+def safest_spans(table: np.ndarray, starts: np.ndarray, lengths: np.ndarray, top: int) -> np.ndarray:
+    """Up to `top` disjoint (first, stop) spans from a (starts, lengths) table of log-probabilities."""
+    spans = np.stack(np.broadcast_arrays(starts[:, None], starts[:, None] + lengths), axis=-1).reshape(-1, 2)
+    log_odds, chosen = table.flatten(), list[np.ndarray]()
+    while len(chosen) < top and log_odds.max() > -np.inf:
+        chosen.append(safest(spans, log_odds))
+        log_odds[(spans[:, 0] < chosen[-1][1]) & (spans[:, 1] > chosen[-1][0])] = -np.inf
     return np.array(chosen)

@@ -1,7 +1,7 @@
 """Models by name or folder."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -9,11 +9,10 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, require
 from timespot.core.files import PathLike
 from timespot.core.grounder import Grounder
-from timespot.core.model_folder import CONFIG, read_config
-from timespot.search.by_example import taught
+from timespot.core.model_folder import read_config
+from timespot.search.notes.taught import METHOD, Taught
 from timespot.search.zero_shot.method import zero_shot
 
-__all__ = ["CONFIG"]
 ZERO_SHOT = "zero-shot"
 
 
@@ -24,6 +23,10 @@ class Model:
     name: str
     encoder: str | None = None
     """The encoder whose features it was trained on, if those recorded one."""
+    _: KW_ONLY
+    learns: bool = field(default=True, repr=False)
+    """Whether it takes a library's notes, and examples. A model from `train` has had its own."""
+    taught: Taught | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -31,6 +34,7 @@ class LoadedModel(Model):
     """Any model but zero-shot, whose grounder depends on the features. Not part of the public interface."""
 
     grounder: Grounder
+    learns: bool = False
     stride: float | None = None
     """Seconds per row in training; None if it suits any features."""
 
@@ -47,9 +51,9 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
 
         return LoadedModel(str(model), grounder=Chance(sort=model == "random", seed=seed))
     method = read_config(Path(model)).get("method")
-    if method == taught.METHOD:
-        notes = taught.Taught.from_folder(Path(model))
-        return LoadedModel(str(model), notes.encoder, grounder=notes, stride=notes.stride)
+    if method == METHOD:
+        notes = Taught.from_folder(Path(model))
+        return LoadedModel(str(model), notes.encoder, grounder=notes, stride=notes.stride, learns=True, taught=notes)
     if method not in (methods := entry_points(group="timespot.methods")).names:
         raise TimespotError(f"The model {model} is damaged, or its method {method!r} is not installed.")
     require("torch", "train")

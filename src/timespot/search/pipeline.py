@@ -1,31 +1,87 @@
-"""The one path by which a question is answered."""
+"""The one path by which a question is answered: retrieve, fuse, look closer, select."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, takewhile
 
+from timespot.core.channels import PICTURE
+from timespot.core.errors import TimespotError
 from timespot.core.grounder import MATCH, sigmoid
-from timespot.core.spans import Moment
-from timespot.search.fuse import fuse
-from timespot.search.question import Candidate, Channel, Question
-from timespot.search.refine import refine
-from timespot.search.select import select
-from timespot.search.within import within
+from timespot.core.spans import Moment, common
+from timespot.search.by_example.target import Shown
+from timespot.search.fusion import fuse
+from timespot.search.picture.closer import CloserLook
+from timespot.search.picture.filling import Filler
+from timespot.search.question import HOPELESS, Candidate, Question, Scope
+from timespot.search.sources import Sources
+from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 
 log = logging.getLogger(__name__)
 
-Stage = Callable[[Question, Sequence[Channel], list[Candidate]], list[Candidate]]
-"""Takes the candidates so far and gives the next list, best first."""
+NEARLY_AS_GOOD = 0.5
+"""Log-odds by which one candidate may trail another, and still be as likely for all that we can tell."""
+_FOR_FUSION = 10  # candidates that each channel proposes at least, where another may raise them
 
-STAGES: list[Stage] = [within, fuse, refine, select]
+
+@dataclass(frozen=True)
+class Pipeline:
+    """For one call of `search`, which may ask several questions: for its anchors, and then for its answer."""
+
+    folder: LibraryFolder
+    sources: Sources
+    filler: Filler
+    examples: Shown | None = None
+    closer: CloserLook | None = None
+
+    def question(self, sentence: str, scope: Scope, top: int, *, all: bool = False) -> Question:
+        if self.examples:
+            grounder = self.sources.grounder_with(str(self.folder.encoder), sentence, self.examples)
+        else:
+            grounder = self.sources.grounder_for(sentence)
+        return Question(sentence, scope, grounder, self.sources.notebook, top, all)
+
+    def ranked(self, question: Question) -> list[Candidate]:
+        retrievers = {name: each for name, each in self.sources.retrievers.items() if each.has_any(question)}
+        count = max(question.top, _FOR_FUSION * (len(retrievers) > 1), self.closer.candidates if self.closer else 0)
+        wider, candidates = replace(question, top=count), list[Candidate]()
+        for channel, retriever in retrievers.items():
+            found = self.filler.retrieve(retriever, wider) if channel == PICTURE else retriever.retrieve(wider)
+            candidates += _inside(question, found)
+        ranked = fuse(question, candidates)
+        kept = _selected(question, self.closer.reranked(question, ranked) if self.closer else ranked)
+        if not kept and (candidates or PICTURE in retrievers):
+            raise TimespotError("No video here has up-to-date features. Index them again.")
+        return kept
 
 
-def ranked(question: Question, every: Iterable[Channel]) -> list[Candidate]:
-    channels = [channel for channel in every if channel.name in question.channels]
-    candidates = [candidate for channel in channels for candidate in channel.propose(question)]
-    for stage in STAGES:
-        candidates = stage(question, channels, candidates)
-    return candidates
+def _inside(question: Question, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Retrievers propose only what lies mostly in the scope, but a row or a line may reach over its edge."""
+    cut = (
+        c if question.is_whole(c.video) else replace(c, span=common(c.span, question.scope[c.video]))
+        for c in candidates
+    )
+    return [candidate for candidate in cut if candidate.span.length > 0]
+
+
+def _selected(question: Question, ranked: Sequence[Candidate]) -> list[Candidate]:
+    """The first `top` or every occurrence, leaving out those of files that now hold something else."""
+    is_current = cache(_is_current)
+    current = (candidate for candidate in ranked if is_current(candidate.video))
+    kept = list(islice(current, 1 if question.all else question.top))
+    if question.all and kept:
+        least = min(0, max(HOPELESS, kept[0].log_odds - NEARLY_AS_GOOD))
+        kept += takewhile(lambda candidate: candidate.log_odds >= least, current)
+    return kept
+
+
+def _is_current(video: Entry) -> bool:
+    state = video.state()
+    if state == "changed":
+        log.warning("%s has changed since it was indexed, and is left out. Index it again.", video.path)
+    return state != "changed"
 
 
 def as_moments(folder: LibraryFolder, candidates: Sequence[Candidate]) -> list[Moment]:

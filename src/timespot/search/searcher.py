@@ -1,39 +1,66 @@
-"""All that the API asks of this package."""
+"""All that the API asks of this package. A caller's arguments are checked and resolved here."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
-from timespot.core.files import PathLike
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import PathLike, as_paths
 from timespot.core.progress import Progress
-from timespot.core.spans import Moment, Step
-from timespot.search.channels import Channels
-from timespot.search.english.dates import When
-from timespot.search.examples import Pointer, pointed_at
+from timespot.core.sentences import clean_sentence
+from timespot.core.spans import Moment, Span, Step
+from timespot.search.by_example.pointers import Pointer, pointed_at, shown
+from timespot.search.english.dates import Period, When, period_between
+from timespot.search.english.reading import Reading
 from timespot.search.models import ZERO_SHOT, Model
-from timespot.search.parse import Request, budgets, parse
+from timespot.search.picture.closer import CloserLook
+from timespot.search.picture.filling import Filler
+from timespot.search.pipeline import Pipeline
+from timespot.search.question import Scope
+from timespot.search.sources import Retrievers
 from timespot.search.steps.find import find_steps
+from timespot.search.time.anchors import anchor_from
 from timespot.search.time.inquiry import Inquiry
 from timespot.search.time.understanding import Understanding
+from timespot.store.catalogue import at_hand, one_each
 from timespot.store.folder import LibraryFolder
+
+log = logging.getLogger(__name__)
+
+MAX_TOP = 1000
+ORDERS = ("best", "first", "last")
+CLOSER_BUDGET, FILLING_BUDGET, MAX_BUDGET = 30.0, 10.0, 3600.0
+"""Seconds for a closer look, and for the rows that a quick pass left out."""
+
+
+def check_request(sentence: str, top: int, *, may_be_empty: bool = False) -> str:
+    """The cleaned sentence. Needs no library, so a caller can refuse bad input before slow work."""
+    if not isinstance(sentence, str):
+        raise UsageError(f"A sentence is a string, not a {type(sentence).__name__}. For several, use search_many.")
+    if not 1 <= top <= MAX_TOP:
+        raise UsageError(f"Ask for between 1 and {MAX_TOP} moments, not {top}.")
+    return "" if may_be_empty and not sentence.strip() else clean_sentence(sentence)
 
 
 class Searcher:
     """Answers from one library, and keeps what it has loaded. `Library` documents the arguments."""
 
     def __init__(self, folder: LibraryFolder) -> None:
-        self._folder, self._channels = folder, Channels(folder)
+        self._folder, self._retrievers = folder, Retrievers(folder)
+        self._encoder = self._retrievers.picture.encoder
 
     def prepare(self, progress: Progress) -> None:
-        """Bring the search indexes up to date, after indexing."""
-        from_videos = any(entry.size for entry in self._folder.catalogue.entries())
-        for channel in self._channels:
-            channel.after_indexing(progress, from_videos=from_videos)
+        """Bring the search indexes up to date, after indexing. Imported features alone should load no model."""
+        has_files = any(entry.size for entry in self._folder.catalogue.entries())
+        for retriever in self._retrievers.by_channel.values():
+            retriever.prepare(progress, load_models=has_files)
 
     def prepare_notes(self) -> None:
         """Keep the meanings of new notes, which each search would otherwise work out."""
-        self._channels.notes.keep_meanings()
+        self._retrievers.notes.keep_meanings()
 
     def search(
         self,
@@ -55,19 +82,56 @@ class Searcher:
         until: When | None = None,
         literal: bool = False,
     ) -> tuple[list[Moment], Understanding]:
-        seconds = budgets(budget, closer)
-        request = Request(sentence, video, top, model, channels, pointed_at(like), pointed_at(unlike), all, *seconds)
-        request = replace(request, order=order, after=after, before=before, since=since, until=until, literal=literal)
-        return Inquiry(self._folder, self._channels, request).answer()
+        if budget is not None and (not 0 <= budget <= MAX_BUDGET or (closer and not budget)):
+            raise UsageError(f"The budget is in seconds up to {MAX_BUDGET:.0f}, and above 0 with closer; not {budget}.")
+        if order not in (None, *ORDERS):
+            raise UsageError(f"The order is one of {', '.join(ORDERS)}; not {order!r}.")
+        folder, now, wanted, unwanted = self._folder, datetime.now(), pointed_at(like), pointed_at(unlike)
+        period, events = period_between(since, until, now), {"after": after, "before": before}
+        anchors = {side: anchor_from(folder, each, now, literal) for side, each in events.items() if each is not None}
+        sentence = check_request(sentence, top, may_be_empty=bool(wanted or unwanted or anchors or period != Period()))
+        if unwanted and not wanted and not sentence:
+            raise UsageError("Say what to look for as well.", "Give a sentence, or use --like.", kind="no-query")
+
+        scope = self._scope(video)
+        sources = self._retrievers.sources(model, channels)
+        pipeline = Pipeline(
+            folder, sources, Filler(folder, self._encoder, FILLING_BUDGET if budget is None else budget)
+        )
+        if wanted or unwanted:
+            sources.check_takes_examples()
+            pipeline = replace(pipeline, examples=shown(folder, self._encoder, wanted, unwanted))
+        sources.check_has_any(scope)
+        if closer and sources.learns:
+            pipeline = replace(pipeline, closer=CloserLook(folder, self._encoder, budget or CLOSER_BUDGET))
+        elif closer:
+            log.warning("Not looking closer: that works with zero-shot only.")
+        inquiry = Inquiry(pipeline, scope, top, order, all, anchors, period)
+        return inquiry.answer(Reading(sentence) if literal or not sentence else inquiry.read(sentence, now))
 
     def steps(
         self, video: PathLike, sentences: Sequence[str], model: PathLike | Model, channels: str | Iterable[str] | None
     ) -> list[Step]:
-        return find_steps(self._folder, self._channels, video, sentences, model, channels)
+        return find_steps(self._folder, self._retrievers, self._folder.videos.named(video), sentences, model, channels)
 
     def curve(self, sentence: str, video: PathLike, model: PathLike | Model) -> np.ndarray:
-        entry = self._folder.videos.named(video)
-        inquiry = Inquiry(self._folder, self._channels, request := Request(sentence, entry.path, 1, model))
-        question = parse(self._folder, self._channels, replace(request, sentence=inquiry.subject), [entry])
-        flat = np.array([[0, 0], [entry.duration, 0]])
-        return self._channels.picture.curve(question, entry) if entry.has_picture else flat
+        """(n, 2) times and scores, for the words that a search would compare with the picture."""
+        sentence, entry = check_request(sentence, 1), self._folder.videos.named(video)
+        if not entry.has_picture:
+            return np.array([[0, 0], [entry.duration, 0]])
+        scope = {entry: Span(0, entry.duration)}
+        pipeline = Pipeline(self._folder, self._retrievers.sources(model, None), Filler(self._folder, self._encoder, 0))
+        subject = Inquiry(pipeline, scope, top=1).subject(sentence, datetime.now())
+        return self._retrievers.picture.curve(pipeline.question(subject, scope, 1), entry)
+
+    def _scope(self, names: PathLike | Iterable[PathLike] | None) -> Scope:
+        """The videos and recordings of sound that the names mean, each once; by default all. There is at least one."""
+        folder, entries = self._folder, self._folder.videos.searchable()
+        if names is not None:
+            if not (named := {entry for name in as_paths(names) for entry in folder.videos.scope(name, entries)}):
+                raise UsageError("The list of videos to search is empty.")
+            entries = at_hand([entry for entry in entries if entry in named], entries)
+        if not entries or folder.encoder is None:
+            cause, remedy = f"The library {folder.path} has no videos yet.", "Add some with: timespot index FOLDER"
+            raise TimespotError(cause, remedy, kind="empty-library")
+        return {entry: Span(0, entry.duration) for entry in one_each(entries)}

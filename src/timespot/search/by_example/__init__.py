@@ -1,1 +1,1 @@
-"""Grounding by examples, with no training: the footage of notes, pictures, and moments that a user points at."""
+"""Grounding by examples: photos, moments that are pointed at, and the footage of notes."""

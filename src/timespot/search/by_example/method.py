@@ -1,6 +1,6 @@
 """The grounder for one question that has examples: notes that say the same, photos, or moments pointed at.
 
-Where the examples' template has a say, it finds and bounds moments. Elsewhere zero-shot does, as if there were none.
+It is a mixture: as far as the examples have a say, their template finds moments, and for the rest zero-shot does.
 """
 
 from collections.abc import Iterator, Sequence
@@ -8,186 +8,140 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from timespot.core.encoder import NoText, Text
 from timespot.core.errors import TimespotError
-from timespot.core.grounder import Answer, Grounder, logit, row_curve, sigmoid
+from timespot.core.grounder import Answer, Grounder, row_curve, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Evidence, Span, iou
-from timespot.models.encoder.text import NoText, Text
-from timespot.search.by_example.brief import Brief
-from timespot.search.by_example.matching import CALIBRATION, best_matches
-from timespot.search.by_example.notebook import Notebook
-from timespot.search.by_example.spans import RELATED, WEIGHTS, Hints, SpanTerms, Weights
+from timespot.search.by_example.photos import photo_direction
+from timespot.search.by_example.spans import WEIGHTS, SpanTerms, Weights
+from timespot.search.by_example.target import LEAST_SAY, Target
 from timespot.search.by_example.template import centred
+from timespot.search.decoding import safest_spans
 from timespot.search.zero_shot import bounds, keyrows
-from timespot.search.zero_shot.method import Prepared, moment_fit, searched_in, zero_shot_for
-from timespot.search.zero_shot.picture import moving_mean
-from timespot.search.zero_shot.searched import Searched
+from timespot.search.zero_shot.method import Prepared, is_name, luck
+from timespot.search.zero_shot.rows import moving_mean
 
 
 @dataclass(frozen=True)
-class Blending:
-    least_say: float = 0.3
-    """The `Brief.say` from which the template proposes moments."""
-    overruled: float = 3.0
-    """Log-odds that zero-shot's own moments lose where the template has the full say, and has not chosen them."""
+class Calibration:
+    """The log-odds that footage is what a template seeks, on the scale of zero-shot's."""
+
+    level: float = 0.05
+    """The mean cosine to the template that counts as 0."""
+    cosine: float = 6.0
+    """For each unit above that."""
     sentence: float = 0.5
-    """The share of the sentence's log-odds that is added to the template's."""
-    least_belief: float = 0.25
-    """The share of them that the span model is given even where `Brief.trust` is 0."""
-    something_else: float = 0.5
-    """A note less like the sentence than this describes another moment, so its own footage is held back."""
+    """The share of the sentence's own log-odds that is added."""
     fringe: float = 3.0
-    """Log-odds that a moment loses for adjoining a better one, whose run-up or aftermath it most likely is."""
-    same_moment: float = 0.2
-    """The IoU above which the template's span and zero-shot's are one moment."""
+    """Lost by a moment that adjoins a better one, whose run-up or aftermath it most likely is."""
 
 
-BLENDING = Blending()
-_STEP = 0.01  # log-odds between one moment and the next, at least
-_SCENE_SECONDS = 200.0  # footage that counts as one scene in `Searched`, where zero-shot is not there to count them
+CALIBRATION = Calibration()
+_STARTS, _STARTS_PER_MOMENT = 1024, 32  # the likeliest cells, at which a span may begin
+_SAME_MOMENT = 0.2  # the IoU above which the template's span and zero-shot's are one
 
 
 class _Found(NamedTuple):
-    log_odds: float
+    chance: float
     span: Span
     evidence: tuple[Evidence, ...]
-
-
-class _Seen(NamedTuple):
-    """One video against the brief. The arrays are (rows,)."""
-
-    features: Features
-    fits: np.ndarray
-    corrections: np.ndarray
-    say: np.ndarray
-    searched: Searched
-    untaught: list[tuple[Span, float]]
-    """Zero-shot's moments and their log-odds, best first."""
 
 
 class ByExample(Grounder):
     """It shares zero-shot's prepared videos and vector index; for features with no text tower it has plain ones."""
 
-    text = NoText("")
+    text = NoText()
 
-    def __init__(self, brief: Brief, weights: Weights = WEIGHTS, related: Weights = RELATED) -> None:
-        if not (brief.aim or brief.template):
+    def __init__(self, target: Target, weights: Weights = WEIGHTS) -> None:
+        if not (target.text or target.shown.photos or target.template):
             raise TimespotError("Neither the encoder nor any note's footage can be read. Index the videos again.")
-        self.brief, self._weights = brief, related.towards(weights, brief.leads)
-        self.identity = brief.zero_shot.identity if brief.zero_shot else f"pictures {keyrows.RULE}"
-        self.reach = max(bounds.REACH, 6 * brief.template.seconds if brief.template else 0)
+        self.target, self._weights = target, weights
+        self.identity = target.zero_shot.identity if target.zero_shot else f"pictures {keyrows.RULE}"
+        self.reach = max(bounds.REACH, 6 * target.template.seconds if target.template else 0)
 
-    def prepare(self, features: Features) -> Prepared | Features:
-        return self.brief.zero_shot.prepare(features) if self.brief.zero_shot else features
+    def prepare(self, features: Features) -> Prepared:
+        return self.target.zero_shot.prepare(features) if self.target.zero_shot else Prepared(features)
+
+    def luck(self, seconds: float) -> float:
+        return luck(seconds)
 
     def keys(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        if self.brief.zero_shot:
-            return self.brief.zero_shot.keys(features)
-        rows = centred(features, np.zeros_like(self.brief.usual))
+        if self.target.zero_shot:
+            return self.target.zero_shot.keys(features)
+        rows = centred(features, np.zeros_like(self.target.shown.usual))
         chosen = keyrows.choose(unit(rows), features.stride)
         return features.seconds(chosen + 0.5), np.pad(rows[chosen], ((0, 0), (0, 1)))
 
     def query_vector(self, text: Text) -> np.ndarray:
-        """One for the sentence and the photos, and two for the template: in any setting, and in its own."""
-        brief = self.brief
-        ways = [np.append(brief.aim.direction, brief.text is not None)] if brief.aim else []
-        if brief.template:
-            direction, setting = brief.template.directions[0], unit(brief.settings.mean(0))
-            ways += [np.append(direction + share * setting, 0) for share in ((0.3, 1) if brief.zero_shot else (0,))]
-        return np.array(ways, np.float32)
+        """One for the sentence, one for the photos, and two for the template: in any setting, and in its own."""
+        target = self.target
+        ways = [photo_direction(target.photos, target.shown.usual)] if target.shown.photos else []
+        if target.template:
+            shares = (0.3, 1) if target.zero_shot else (0,)
+            ways += [target.template.directions[0] + share * unit(target.settings.mean(0)) for share in shares]
+        words = [target.zero_shot.query_vector(target.text)] if target.zero_shot and target.text else []
+        return np.array([*words, *(np.append(way, 0) for way in ways)], np.float32)
 
-    def ground(self, video: Prepared | Features, texts: Sequence[Text], top: int) -> list[Answer]:
-        """The brief says what is sought, so the texts are not read."""
-        seen, evidence = self._seen(video, top), self.brief.evidence(by_template=False)
-        found, heights = [], seen.fits + seen.corrections
-        for span, log_odds in seen.untaught:
-            overruled = BLENDING.overruled * seen.say[seen.features.rows_in(span)].mean()
-            found.append(_Found(log_odds - float(overruled), span, evidence))
-        if seen.say.any():
-            terms = self._terms(seen)
-            found, heights = [*found, *self._by_template(terms, seen, top)], self._heights(terms, seen)
-        odds, spans, reasons = zip(*_best_apart(found, top), strict=True)
-        scores, curve = sigmoid(np.array(odds) - seen.searched.line), sigmoid(heights - seen.searched.line)
-        answer = Answer(np.array(spans), scores, row_curve(seen.features, curve), None, seen.searched, reasons)
-        return [answer] * len(texts)
+    def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
+        """The target says what is sought, so the texts are not read."""
+        target, features, line = self.target, video.features, luck(video.features.duration)
+        fits, penalties, say = target.fits(video), target.penalties(features), target.say(features)
+        found, curve = list[_Found](), np.zeros(len(features))
+        if target.text or target.shown.photos:
+            rest, why = 1 - say * (1 - LEAST_SAY), target.evidence(by_template=False)
+            curve = rest * sigmoid(fits - penalties - line)
+            for span, fit in video.moments(fits - penalties, top, ends_at_cuts=not target.text or is_name(target.text)):
+                found.append(_Found(float(rest[features.rows_in(span)].mean() * sigmoid(fit - line)), span, why))
+        if target.template and (say.max() >= LEAST_SAY or not found):
+            terms, say = self.span_terms(video), say.clip(LEAST_SAY**2)
+            others = CALIBRATION.sentence * target.trust * fits - penalties - line
+            found += self._by_template(terms, say, others, top)
+            curve += say * _chance(moving_mean(terms.cosines, round(terms.typical * terms.cell / 4)), others)
+        chances, spans, reasons = zip(*_best_apart(found, top), strict=True)
+        own = target.template.own_spans(features.content) if target.template else ()
+        return [Answer(np.array(spans), np.array(chances), row_curve(features, curve), None, reasons, own)] * len(texts)
 
-    def span_terms(self, video: Prepared | Features) -> tuple[SpanTerms, Hints]:
+    def span_terms(self, video: Prepared) -> SpanTerms:
         """What the span model is given for a video. It is fitted to these."""
-        seen = self._seen(video, 1)
-        return self._terms(seen), self._hints(seen)
-
-    def _seen(self, video: Prepared | Features, top: int) -> _Seen:
-        brief, features = self.brief, video.stored if isinstance(video, Prepared) else video
-        corrections, say = brief.corrections(features), brief.say(features)
-        say[say < BLENDING.least_say] = 0
-        if not (isinstance(video, Prepared) and brief.zero_shot and brief.aim):
-            seconds = len(features) * features.stride
-            searched = Searched(seconds, seconds / _SCENE_SECONDS, 0.0)
-            return _Seen(features, np.zeros(len(features)), corrections, say, searched, [])
-        fits = brief.fits(video)
-        answer = brief.zero_shot.moments(video, brief.aim, fits + corrections, top)
-        log_odds = logit(answer.scores) + searched_in(video, fits + corrections).line
-        untaught = [(Span(*span), odds) for span, odds in zip(answer.spans.tolist(), log_odds.tolist(), strict=True)]
-        return _Seen(features, fits, corrections, say, searched_in(video, fits * brief.trust), untaught)
-
-    def _terms(self, seen: _Seen) -> SpanTerms:
-        assert self.brief.template
-        return SpanTerms(seen.features, centred(seen.features, self.brief.usual), self.brief.template)
-
-    def _hints(self, seen: _Seen) -> Hints:
-        believed = BLENDING.least_belief + (1 - BLENDING.least_belief) * self.brief.trust
-        opening, first = self.brief.aim.action.opening if self.brief.aim else 0, next(iter(seen.untaught), [None])[0]
-        return Hints(believed * seen.fits + seen.corrections, opening, first)
-
-    def _by_template(self, terms: SpanTerms, seen: _Seen, top: int) -> Iterator[_Found]:
-        features, evidence = seen.features, self.brief.evidence(by_template=True)
-        table, edges = terms.table(self._hints(seen), self._weights), np.arange(terms.count + 1) * terms.cell
-        table[np.maximum.reduceat(seen.say, edges[:-1].astype(int).clip(0, len(features) - 1)) == 0] = -np.inf
-        here = [cited for cited in self.brief.advice.cited if cited.note.content == features.content]
-        taken = [cited.span for cited in here if cited.related.likeness < BLENDING.something_else]
-        log_odds = np.inf
-        for match in best_matches(terms, table, top, taken if self.brief.trust > 0.5 else ()):
-            rows, fit = features.rows_in(match.span), moment_fit(features, seen.fits, match.span)
-            own = self._blended(match.log_odds, fit, seen.say[rows].mean()) + seen.corrections[rows].mean()
-            log_odds = min(float(own), log_odds - _STEP)  # within a video, the span model's order is the better one
-            noted = [cited.related for cited in here if iou(cited.span, match.span) > BLENDING.same_moment]
-            most = np.inf
-            if noted and (self.brief.trust > 0.5 or not any(related.shares_rare_word for related in noted)):
-                most = max(fit, seen.searched.line + max(each.log_odds for each in noted))  # it must resemble itself
-            yield _Found(min(log_odds, most) - BLENDING.fringe * match.is_fringe, match.span, evidence)
-
-    def _blended(self, by_template: np.ndarray | float, fit: np.ndarray | float, say: np.ndarray | float) -> np.ndarray:
-        """Notes that are only related cannot tell whether the thing is there. Without an encoder, nothing can."""
-        brief = self.brief
-        share, doubt = (
-            say * brief.leads,
-            0 if brief.zero_shot else BLENDING.overruled * (1 - max(brief.advice.names, bool(brief.like))),
+        target, features = self.target, video.features
+        assert target.template
+        hints = (
+            target.trust * target.fits(video) - target.penalties(features) + np.log(target.say(features) + LEAST_SAY)
         )
-        return np.asarray(share * (by_template + BLENDING.sentence * brief.trust * fit) + (1 - share) * fit - doubt)
+        return SpanTerms(features, centred(features, target.shown.usual), target.template, hints)
 
-    def _heights(self, terms: SpanTerms, seen: _Seen) -> np.ndarray:
-        """(rows,) log-odds for a curve: those of a typical span around each row, going by its inside alone."""
-        reach, weights = round(terms.typical * terms.cell / 4), self._weights
-        odds = (weights.inside + weights.long_inside) * moving_mean(terms.likeness.inside, reach)
-        own = CALIBRATION.base + CALIBRATION.odds * odds + CALIBRATION.cosine * moving_mean(terms.cosines, reach)
-        return self._blended(own, seen.fits, seen.say) + seen.corrections
+    def _by_template(self, terms: SpanTerms, say: np.ndarray, others: np.ndarray, top: int) -> Iterator[_Found]:
+        """Within a video, the span model's order is the better one, so no moment scores above an earlier one."""
+        assert self.target.template
+        table, why, reach = (
+            terms.table(self._weights),
+            self.target.evidence(by_template=True),
+            self.target.template.seconds / 2,
+        )
+        starts = np.argsort(-table.max(1), kind="stable")[: _STARTS + _STARTS_PER_MOMENT * top]
+        spans, most = terms.seconds(safest_spans(table[starts], starts, terms.lengths, top)), 1.0
+        for rank, span in enumerate(map(Span._make, spans.tolist())):
+            rows, is_fringe = (
+                terms.features.rows_in(span),
+                iou((span.start - reach, span.end + reach), spans[:rank]).any(),
+            )
+            chance = say[rows].mean() * _chance(
+                terms.cosines[rows].mean(), others[rows].mean() - CALIBRATION.fringe * is_fringe
+            )
+            yield _Found(min(float(chance), most), span, why)
+            most = most if is_fringe else 0.999 * min(float(chance), most)
+
+
+def _chance(cosines: ArrayLike, others: ArrayLike) -> np.ndarray:
+    return sigmoid(CALIBRATION.cosine * (np.asarray(cosines) - CALIBRATION.level) + np.asarray(others))
 
 
 def _best_apart(found: list[_Found], top: int) -> list[_Found]:
     kept, spans = list[_Found](), np.empty((0, 2))
-    for each in sorted(found, key=lambda each: -each.log_odds):
-        if len(kept) < top and not (iou(each.span, spans) > BLENDING.same_moment).any():
+    for each in sorted(found, key=lambda each: -each.chance):
+        if len(kept) < top and not (iou(each.span, spans) > _SAME_MOMENT).any():
             kept, spans = [*kept, each], np.vstack([spans, each.span])
     return kept
-
-
-def grounder_with_notes(encoder: str, notebook: Notebook, sentence: str, weights: Weights) -> Grounder:
-    """Plain zero-shot, unless the notes have something to say about the sentence or there is nothing else."""
-    zero_shot = zero_shot_for(encoder, len(notebook.usual))
-    if zero_shot and notebook.support(sentence) < BLENDING.least_say:
-        return zero_shot
-    advice = notebook.advice(sentence)
-    if zero_shot and advice.support < BLENDING.least_say:  # the nearest notes are titles, or their footage is gone
-        return zero_shot
-    return ByExample(Brief(zero_shot, sentence, notebook.usual, advice), weights)

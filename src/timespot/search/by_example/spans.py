@@ -1,15 +1,13 @@
 """Where a template's moment lies in a video: a log-linear model over every span."""
 
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from timespot.core.rows import Features, unit
-from timespot.core.spans import Span, iou
+from timespot.core.rows import Features
 from timespot.search.by_example.template import Parts, Reach, Template
 from timespot.search.decoding import span_lengths
+from timespot.search.zero_shot.rows import change_across
 
 
 @dataclass(frozen=True)
@@ -35,59 +33,20 @@ class Weights:
     """Its square."""
     sentence: float = 2.6
     """The mean log-odds from the sentence itself, over their median."""
-    sentence_step: float = 0.0
-    """The same just after, less just before, times `Action.opening`. What is picked up stays in view."""
-    untaught: float = 0.0
-    """The IoU with the moment that zero-shot puts first."""
-    out_of_place: float = 0.0
-    """The distance from the examples' place in their videos. It is for `teach` to find whether that matters."""
-
-    def vector(self) -> np.ndarray:
-        return np.array(list(asdict(self).values()), np.float32)
-
-    def towards(self, other: "Weights", share: float) -> "Weights":
-        return Weights(*(self.vector() + share * (other.vector() - self.vector())).tolist())
 
 
 WEIGHTS = Weights()
-"""For examples of the very thing that is sought."""
-RELATED = Weights(
-    inside=0.72,
-    long_inside=0.3,
-    flanks=-0.35,
-    trend=0.47,
-    near=0.3,
-    far=0.0,
-    lasting=-0.5,
-    change=1.07,
-    length=0.0,
-    unusual_length=-0.85,
-    sentence=3.1,
-    sentence_step=1.5,
-    untaught=3.5,
-)
-"""For notes about the same action on another thing, or another action on the same thing."""
 _CELLS = 8  # to a moment as long as the examples; but none is shorter than half a row
 _LONGEST = 5  # times the examples' length
 _LEAST_SPREAD = 0.02  # of a video's cosines to a template; differences far below it are noise, and are not magnified
-_FURTHEST_PLACE = 0.4  # of a video; further off is no worse
-
-
-class Hints(NamedTuple):
-    """What zero-shot makes of the sentence in a video."""
-
-    fits: np.ndarray
-    """(rows,) log-odds."""
-    opening: float = 0.0
-    first: Span | None = None
 
 
 class SpanTerms:
     """Time is counted in cells of equal length. A span is a first cell and one of `lengths`."""
 
-    def __init__(self, features: Features, rows: np.ndarray, template: Template) -> None:
-        """`rows` are the centred ones."""
-        self.features, self._template = features, template
+    def __init__(self, features: Features, rows: np.ndarray, template: Template, hints: np.ndarray) -> None:
+        """`rows` are the centred ones. `hints` are their log-odds by all else, such as the sentence."""
+        self.features, self._template, self._hints = features, template, hints - np.median(hints)
         self.cell = min(max(0.5, round(template.seconds / features.stride / _CELLS)), len(rows))
         """In rows."""
         self.count = round(len(rows) / self.cell)
@@ -102,12 +61,6 @@ class SpanTerms:
 
     def seconds(self, cells: np.ndarray) -> np.ndarray:
         return self.features.seconds(np.where(cells < self.count, cells * self.cell, len(self.features)))
-
-    @cached_property
-    def all_seconds(self) -> np.ndarray:
-        """(cells, lengths, 2)."""
-        firsts = np.arange(self.count)[:, None]
-        return self.seconds(np.stack(np.broadcast_arrays(firsts, firsts + self.lengths), axis=-1))
 
     def at_bounds(self, edges: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """The terms that depend on one bound alone: their values for a start at these row edges, and for an end."""
@@ -130,7 +83,7 @@ class SpanTerms:
         before, here, after = (_sums(self.likeness.trend, edges + by) / half for by in (-half, 0, half))
         return here - after, here - before
 
-    def terms(self, hints: Hints) -> dict[str, np.ndarray]:
+    def terms(self) -> dict[str, np.ndarray]:
         """Arrays that broadcast to (cells, lengths)."""
         first, lengths = np.arange(self.count)[:, None], self.lengths
         stop, margin = first + lengths, 2 * lengths[-1] + round(4 / self.features.stride / self.cell) + 2
@@ -142,9 +95,7 @@ class SpanTerms:
             return (sums[margin + low + cells] - sums[margin + low]) / (cells * self.cell).astype(np.float32)
 
         like, half, log_length = self.likeness, (lengths + 1) // 2, np.log(lengths / self.typical, dtype=np.float32)
-        inside, places = mean(like.inside, first, lengths), self.seconds(first) / self.features.duration
-        at_bounds, fits = self.at_bounds(edges[margin:]), hints.fits - np.median(hints.fits)
-        before, after = mean(fits, first - 2 * flank, 2 * flank), mean(fits, stop, 2 * flank)
+        inside, at_bounds = mean(like.inside, first, lengths), self.at_bounds(edges[margin:])
         return {name: begins[first] + ends[stop] for name, (begins, ends) in at_bounds.items()} | {
             "inside": inside,
             "long_inside": inside * np.exp(log_length / 2),
@@ -152,15 +103,12 @@ class SpanTerms:
             "trend": mean(like.trend, stop - half, half) - mean(like.trend, first, half),
             "length": log_length,
             "unusual_length": log_length**2,
-            "sentence": mean(fits, first, lengths),
-            "sentence_step": hints.opening * (after - before),
-            "untaught": iou(self.all_seconds, hints.first) if hints.first else np.zeros(1),
-            "out_of_place": np.minimum(np.abs(places - self._template.place), _FURTHEST_PLACE),
+            "sentence": mean(self._hints, first, lengths),
         }
 
-    def table(self, hints: Hints, weights: Weights) -> np.ndarray:
+    def table(self, weights: Weights) -> np.ndarray:
         """(cells, lengths) log-odds; minus infinity for a span that runs past the end."""
-        terms, table = self.terms(hints), np.zeros((self.count, len(self.lengths)), np.float32)
+        terms, table = self.terms(), np.zeros((self.count, len(self.lengths)), np.float32)
         for name, weight in asdict(weights).items():
             table += weight * terms[name]
         table[np.arange(self.count)[:, None] + self.lengths > self.count] = -np.inf
@@ -169,11 +117,8 @@ class SpanTerms:
 
 def change_in(rows: np.ndarray, length: float) -> np.ndarray:
     """(rows + 1,) standard deviations of change at each edge, over a window that suits moments of `length` rows."""
-    sums, count = np.pad(rows.cumsum(0), ((1, 0), (0, 0))), max(1, round(length / 6))
-    edges = np.arange(1, len(rows))
-    before, after = sums[edges] - sums[(edges - count).clip(0)], sums[(edges + count).clip(0, len(rows))] - sums[edges]
-    alike = np.einsum("nd,nd->n", unit(before), unit(after))
-    return np.pad((alike.mean() - alike) / (alike.std() + 0.02), 1) if len(alike) else np.zeros(2)
+    change = change_across(rows, max(1, round(length / 6)))
+    return (change - change.mean()) / (change.std() + _LEAST_SPREAD)
 
 
 def _sums(values: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -26,11 +26,10 @@ class Shaping:
     """Mean eigenvalues added to the covariance of the rows by which directions are whitened."""
     unwhitened: float = 0.35
     """The share of the plain direction that is added back. In the examples' own videos whitening leaves little else."""
-    background_rows: int = 1024
-    """That covariance is of this many rows at most, from around the examples."""
 
 
 SHAPING = Shaping()
+_BACKGROUND = 1024  # rows from around the examples, whose covariance whitens a template
 _POOL = 16  # rows that share one mean of their surroundings
 
 
@@ -68,8 +67,6 @@ class Example:
     picture: np.ndarray
     """(width,) the unit mean of its rows as they are."""
     seconds: float
-    place: float
-    """Its middle, as a share of its video."""
     background: np.ndarray
     """(n, width) centred rows from around it, in half precision and in random order."""
     source: tuple[str, Span]
@@ -80,6 +77,15 @@ def surroundings_of(span: Span) -> Span:
     """The footage that `example_from` needs."""
     reach = max(SHAPING.surroundings, Reach.of(span.length).lasting)
     return Span(span.start - reach, span.end + reach)
+
+
+def mean_picture(features: Features, span: Span) -> np.ndarray:
+    return unit(unit(features.rows[features.rows_in(span)]).mean(0))
+
+
+def mean_row(features: Features, usual: np.ndarray) -> np.ndarray:
+    prior = SHAPING.short_video / features.stride
+    return (unit(features.rows).sum(0) + prior * usual) / (len(features) + prior)
 
 
 def centred(features: Features, usual: np.ndarray) -> np.ndarray:
@@ -113,17 +119,14 @@ def example_from(features: Features, span: Span, usual: np.ndarray) -> Example:
         well_after=weights(end + reach.near, end + reach.far),
         lasting=weights(end, end + reach.lasting) - weights(start - reach.lasting, start),
     )
-    picture = unit(unit(features.rows[features.rows_in(span)]).mean(0))
-    background = rows[np.random.default_rng(round(start)).permutation(len(rows))[: SHAPING.background_rows // 2]]
-    seconds, place = max(span.length, features.stride / 2), span.centre / features.duration
-    return Example(
-        np.stack(parts) @ rows, picture, seconds, place, background.astype(np.float16), (features.content, span)
-    )
+    background = rows[np.random.default_rng(round(start)).permutation(len(rows))[: _BACKGROUND // 2]]
+    seconds, source = max(span.length, features.stride / 2), (features.content, span)
+    return Example(np.stack(parts) @ rows, mean_picture(features, span), seconds, background.astype(np.float16), source)
 
 
-def whitened(vectors: np.ndarray, examples: Collection[Example]) -> np.ndarray:
+def _whitened(vectors: np.ndarray, examples: Collection[Example]) -> np.ndarray:
     """Unit directions in which what varies anyway around the examples, such as the light, counts for little."""
-    each = max(1, SHAPING.background_rows // len(examples))
+    each = max(1, _BACKGROUND // len(examples))
     rows = np.concatenate([example.background[:each] for example in examples], dtype=np.float32)
     covariance, width = rows.T @ rows, rows.shape[1]
     covariance[np.diag_indices(width)] += SHAPING.shrinkage * covariance.trace() / width + 1e-6
@@ -136,7 +139,6 @@ class Template:
     directions: np.ndarray
     """(parts, width)."""
     seconds: float
-    place: float
     sources: tuple[tuple[str, Span], ...]
 
     def own_spans(self, content: str) -> list[Span]:
@@ -146,14 +148,8 @@ class Template:
 
 def templates(groups: Sequence[dict[Example, float]]) -> list[Template]:
     """One for each group of weighted examples. They share one whitening."""
-    means, rest = [], []
-    for group in groups:
-        weights = np.array(list(group.values()), np.float32)
-        parts = np.stack([example.parts for example in group])
-        vividness = np.linalg.norm(parts[:, 0], axis=1) + 1e-6
-        sureness = weights / np.sqrt(vividness)  # so that a vivid example does not drown the others
-        means.append(np.tensordot(sureness, parts, 1))
-        log_seconds, place = np.average([(np.log(e.seconds), e.place) for e in group], axis=0, weights=weights)
-        rest.append((float(np.exp(log_seconds)), float(place), tuple(example.source for example in group)))
-    directions = whitened(np.stack(means), {example: 1 for group in groups for example in group})
-    return [Template(each, *more) for each, more in zip(directions, rest, strict=True)]
+    means = [np.average([each.parts for each in group], axis=0, weights=list(group.values())) for group in groups]
+    whitened = _whitened(np.array(means, np.float32), dict.fromkeys(example for group in groups for example in group))
+    seconds = (np.average(np.log([each.seconds for each in group]), weights=list(group.values())) for group in groups)
+    sources = (tuple(example.source for example in group) for group in groups)
+    return list(map(Template, whitened, map(np.exp, seconds), sources))

@@ -1,1 +1,1 @@
-"""What an English question says about time. Nothing here knows a library."""
+"""What an English question asks for, and what it says about time. Nothing here knows a library."""

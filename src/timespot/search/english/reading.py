@@ -1,11 +1,12 @@
 """A sentence taken apart into what to look for and when."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from timespot.core.errors import UsageError
+from timespot.core.terms import COMMON, terms_of
 from timespot.search.english import anchors
 from timespot.search.english.dates import CLOCK_PHRASE, DATE_PHRASE, Period, may_hold_a_date, period_of
 from timespot.search.english.grammar import ASKING, AUXILIARY, DETERMINER, PREPOSITION, SUBJECT, is_personal
@@ -60,14 +61,14 @@ _BEYOND_US = re.compile(
 )
 
 
-def read(sentence: str, now: datetime, is_wording: Callable[[str, str], bool] = lambda cue, phrase: False) -> Reading:
-    """Quoted words are never read as time. Nor is a cue, if `is_wording` finds the phrase around it in the footage."""
-    return _Reader(sentence, now, is_wording).reading()
+def read(sentence: str, now: datetime, lines: Sequence[str] = ()) -> Reading:
+    """Quoted words are never read as time. Nor is a cue that one of the footage's `lines` has in that very wording."""
+    return _Reader(sentence, now, lines).reading()
 
 
 class _Reader:
-    def __init__(self, sentence: str, now: datetime, is_wording: Callable[[str, str], bool]) -> None:
-        self._sentence, self._now, self._is_wording = sentence, now, is_wording
+    def __init__(self, sentence: str, now: datetime, lines: Sequence[str]) -> None:
+        self._sentence, self._now, self._lines = sentence, now, list(map(terms_of, lines))
         self._quotations: dict[int, str] = {}
         self._unread: list[str] = []
 
@@ -130,7 +131,12 @@ class _Reader:
 
     def _is_said(self, text: str, start: int, end: int) -> bool:
         words = [*text[:start].split()[-_CONTEXT:], text[start:end], *text[end:].split()[:_CONTEXT]]
-        return self._is_wording(text[start:end], " ".join(words).translate(self._quotations))
+        cue, phrase = set(terms_of(text[start:end])), terms_of(" ".join(words).translate(self._quotations))
+        if len(cue) > 1 and any(set(phrase) - COMMON | cue <= set(line) for line in self._lines):
+            return True  # "the meeting on Monday", where someone says "the meeting is on Monday"
+        runs = (line[at : at + len(phrase)] for line in self._lines for at in range(len(line) - len(phrase) + 1))
+        misheard = len(phrase) >= 2 * _CONTEXT  # one word of so many may differ
+        return any(cue <= set(run) and sum(map(str.__ne__, run, phrase)) <= misheard for run in runs)
 
     def _placeholder(self, quotation: re.Match[str]) -> str:
         self._quotations[code := _FIRST_PLACEHOLDER + len(self._quotations)] = quotation[0]

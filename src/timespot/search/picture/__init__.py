@@ -1,1 +1,1 @@
-"""Searching what is seen."""
+"""Searching what is seen: the stored rows of each video, scored by a grounder."""

@@ -7,59 +7,44 @@ import numpy as np
 from timespot.core.channels import PICTURE
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
-from timespot.core.grounder import MATCH, Grounder
+from timespot.core.grounder import MATCH, Grounder, StepEvidence
 from timespot.core.rows import Features
 from timespot.core.spans import Step
-from timespot.search.by_example.brief import Brief
-from timespot.search.by_example.method import BLENDING
-from timespot.search.by_example.notebook import Advice, Notebook
-from timespot.search.channels import Channels
 from timespot.search.models import Model
-from timespot.search.parse import sources
-from timespot.search.steps.placing import StepEvidence, overruled, place_steps
-from timespot.search.steps.taught import blank_evidence, with_notes
-from timespot.search.zero_shot.method import zero_shot_for
+from timespot.search.sources import Retrievers
+from timespot.search.steps.placing import overruled, place_steps
+from timespot.search.steps.taught import with_notes
+from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 
 
 def find_steps(
     folder: LibraryFolder,
-    channels: Channels,
-    video: PathLike,
+    retrievers: Retrievers,
+    entry: Entry,
     sentences: Sequence[str],
     model: PathLike | Model,
-    names: str | Iterable[str] | None,
+    channels: str | Iterable[str] | None,
 ) -> list[Step]:
-    entry = folder.videos.named(video)
     if entry.coarse:
-        raise TimespotError(f"{entry.path} has had only a quick pass. Finish it with: timespot index")
+        raise TimespotError(
+            f"{entry.path} has had only a quick pass.", "Finish it with: timespot index", kind="quick-pass-only"
+        )
     if not entry.ready and entry in folder.videos.searchable():
         raise TimespotError(f"Steps are placed by the picture, and only the words of {entry.path} are indexed.")
     if not entry.ready or entry.state() == "changed" or folder.encoder is None:
         raise TimespotError(f"{entry.path} has no up-to-date features. Index it again.")
-    given, features = sources(folder, channels, model, names), folder.pictures.features(entry)
-    if PICTURE not in given.channels:
+    given, features = retrievers.sources(model, channels), folder.pictures.features(entry)
+    if PICTURE not in given.retrievers:
         raise UsageError("Steps are placed by the picture, so that channel cannot be left out.")
     if given.learns and given.notebook:
-        spans, chances = place_steps(_taught_evidence(folder.encoder, given.notebook, features, sentences))
+        spans, chances = place_steps(with_notes(given.notebook, features, sentences))
     else:
         spans, chances = place_steps(_evidence(given.grounder, features, sentences))
     return [
         Step(text, None, None, score, False) if np.isnan(start) else Step(text, start, end, score, score >= MATCH)
         for text, (start, end), score in zip(sentences, spans.round(2).tolist(), chances.tolist(), strict=True)
     ]
-
-
-def _taught_evidence(encoder: str, notebook: Notebook, features: Features, sentences: Sequence[str]) -> StepEvidence:
-    zero_shot = zero_shot_for(encoder, len(notebook.usual))
-    briefs = {
-        sentence: Brief(zero_shot, sentence, notebook.usual, notebook.advice(sentence) if known else Advice())
-        for sentence in dict.fromkeys(sentences)
-        for known in [notebook.support(sentence) >= BLENDING.least_say]
-    }
-    texts = [text for sentence in sentences if (text := briefs[sentence].text)]
-    untaught = zero_shot.step_evidence(features, texts) if zero_shot else blank_evidence(features, len(sentences))
-    return with_notes(untaught, [briefs[sentence] for sentence in sentences])
 
 
 def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) -> StepEvidence:

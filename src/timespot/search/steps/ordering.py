@@ -80,7 +80,7 @@ def _sweep(odds: StepOdds) -> tuple[np.ndarray, np.ndarray, float]:
         opened = ready[step] + odds.begins[step] - sums
         for row, length, lasts in zip(by_length, lengths, odds.lasts[step], strict=False):
             np.add(opened[:-length], lasts, out=row[length:])
-        ended[step] = _log_sum(by_length) + sums + odds.ends[step]
+        ended[step] = log_sum(by_length) + sums + odds.ends[step]
         done = np.logaddexp(ended[step], done + odds.skipped[step])
     return ready, ended, after_any_pause(done, odds.pause)[-1]
 
@@ -90,8 +90,8 @@ def after_any_pause(done: np.ndarray, pause: float) -> np.ndarray:
     return np.logaddexp(done, np.append(-np.inf, np.logaddexp.accumulate(done[:-1]) + pause))
 
 
-def _log_sum(values: np.ndarray) -> np.ndarray:
-    """Down the columns. Several times as fast as SciPy's, since single precision will do below each column's best."""
+def log_sum(values: np.ndarray) -> np.ndarray:
+    """Down the columns. Single precision will do below each column's best."""
     best = values.max(0, initial=-np.inf)
     below = (values - np.where(best > -np.inf, best, 0)).astype(np.float32)
     return best + np.log(np.exp(np.maximum(below, -30)).sum(0, dtype=float) + 1e-30)

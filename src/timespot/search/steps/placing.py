@@ -2,19 +2,38 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from timespot.core.grounder import StepEvidence
+from timespot.core.rows import Features
 from timespot.search.steps.ordering import StepOdds, place
 
+
+@dataclass(frozen=True)
+class Prior:
+    """What is expected of any list of steps. Each is as in `StepEvidence`."""
+
+    spread: float = 0.5
+    pause: float = 1.0
+    skipped: float = -4.0
+
+
+PRIOR = Prior()
 _FINE_BELOW = 12  # rows; steps that are typically shorter are placed on half rows
 _MOST_CELLS = 2_500_000  # steps × rows; above it rows are joined, which bounds time and memory
 _MOST_SPANS = 100_000_000  # cells × lengths; above it only some lengths are tried, evenly on a log scale
 _FEWEST_LENGTHS = 48
 _UNSEEN = -0.2  # log-odds of a second outside the stretch that a method chose
 _FURTHEST = 7  # standard deviations by which a step may outlast its typical length
+
+
+def blank_evidence(features: Features, steps: int) -> StepEvidence:
+    """Knows only that the steps share out the video, if they are about it at all."""
+    typical, skipped = np.full(steps, len(features) / steps), np.full(steps, PRIOR.skipped)
+    cues = np.zeros((steps, len(features) + 1))
+    return StepEvidence(features, cues[:, 1:], cues, cues, typical, PRIOR.spread, skipped, PRIOR.pause, plausible=0.0)
 
 
 def overruled(general: StepEvidence, steps: Sequence[int], other: StepEvidence) -> StepEvidence:

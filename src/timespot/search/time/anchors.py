@@ -9,8 +9,8 @@ from timespot.core.clock import format_time
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.sentences import clean_sentence
 from timespot.core.spans import Span
+from timespot.search.by_example.pointers import Pointer, pointed_at
 from timespot.search.english.reading import Reading, read
-from timespot.search.examples import Pointer, pointed_at
 from timespot.search.question import Candidate
 from timespot.store.folder import LibraryFolder
 
@@ -22,7 +22,7 @@ CERTAIN = 20.0
 _PLACE = re.compile(r".*[^\s@]@ ?\d[\d:.,hms]*(?: ?[-–—] ?\d[\d:.,hms]*)?")
 
 
-def anchor_from(folder: LibraryFolder, given: Pointer, now: datetime, *, literal: bool) -> Anchor:
+def anchor_from(folder: LibraryFolder, given: Pointer, now: datetime, literal: bool) -> Anchor:
     """From a sentence, "VIDEO@TIME", "VIDEO@START-END", a `Moment` or (video, start, end)."""
     if isinstance(given, str) and re.fullmatch(r"[\d\s:.,/T+-]*", given):
         raise UsageError(f"{given!r} is no event. Give a sentence or VIDEO@TIME; for a date, use --since or --until.")

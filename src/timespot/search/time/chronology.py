@@ -10,12 +10,9 @@ from timespot.core.recorded import Recorded
 from timespot.core.spans import Span, common, gap
 from timespot.media.discovery.walk import recording_order
 from timespot.search.english.dates import Period
-from timespot.search.question import Candidate
+from timespot.search.question import Candidate, Scope
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
-
-Scope = dict[Entry, Span]
-"""Videos, each with the part of it that is to be searched."""
 
 _SLIVER = 0.5  # seconds; no shorter part of a video is searched
 _DAY = 24 * 3600.0

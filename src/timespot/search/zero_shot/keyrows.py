@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from timespot.search.zero_shot.picture import neighbour_cosines
+from timespot.search.zero_shot.rows import neighbour_cosines
 
 _TOLERANCE = 0.01  # the loss of cosine up to which one row stands for another
 _REACH = 10.0  # seconds; the furthest that it does so

@@ -15,7 +15,7 @@ from timespot.core.rows import Features
 from timespot.core.spans import Span, iou
 from timespot.research.datasets import Query
 from timespot.research.methods.spotter.alignment import estimate_spans, fit_class_means
-from timespot.search.by_example import narrator as timestamps
+from timespot.search.notes import alignment as timestamps
 from timespot.search.steps.ordering import medians
 
 

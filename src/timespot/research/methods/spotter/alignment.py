@@ -14,7 +14,7 @@ from timespot.core.spans import Span
 from timespot.research.datasets import Example, TrainingSet
 from timespot.research.methods.spotter.class_means import ClassMeans, RidgeSums, whitening_for
 from timespot.research.methods.spotter.network import changes
-from timespot.search.by_example.narrator import spans_around
+from timespot.search.notes.alignment import spans_around
 
 # Chosen on CaptainCook4D's training videos.
 _ROWS = 15.0  # rows are pooled until about this many lie between one timestamp and the next

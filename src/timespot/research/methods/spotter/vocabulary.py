@@ -8,7 +8,7 @@ import zlib
 
 import numpy as np
 
-from timespot.search.zero_shot.wording import as_description
+from timespot.search.english.descriptions import as_description
 
 WORDS = 24
 _ENOUGH = 0.7

@@ -1,0 +1,71 @@
+"""One ranking from the candidates of all the channels."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from timespot.core.channels import NOTES, PICTURE
+from timespot.core.spans import Span, covered, gap
+from timespot.search.english.channels import asked_by
+from timespot.search.question import HOPELESS, Candidate, Question, best_first
+from timespot.store.catalogue import Entry
+
+
+@dataclass(frozen=True)
+class Fusion:
+    agreement: float = 1.5
+    """The most log-odds that a moment gains from another channel's at the same time."""
+    near: float = 1.5
+    """Seconds between two moments that are at the same time. People speak of a thing just before they do it."""
+    not_asked: float = 2.5
+    """Log-odds that a channel loses where the sentence asks for another, which has an answer."""
+    far_longer: float = 4.0
+    """A moment inside one that is so many times as long is an answer of its own."""
+
+
+FUSION = Fusion()
+_SCENE = 30.0  # seconds; a moment shorter than this is not far longer than any other
+
+
+def fuse(question: Question, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Best first. Channels that agree raise each other, and of their moments that coincide only the best is kept."""
+    if len({candidate.channel for candidate in candidates}) < 2:
+        return best_first(candidates)
+    asked, hopeful = asked_by(question.sentence), defaultdict[Entry, list[Candidate]](list)
+    for candidate in candidates:
+        if candidate.log_odds > HOPELESS:
+            hopeful[candidate.video].append(candidate)
+    answering = {candidate.channel for own in hopeful.values() for candidate in own}
+    wanted = answering & {asked.channel} or (answering - {PICTURE} if asked.quoted else set())
+
+    def weighed(candidate: Candidate) -> Candidate:
+        loss = FUSION.not_asked * bool(wanted and candidate.channel not in wanted)
+        return replace(candidate, log_odds=candidate.log_odds + _support(candidate, hopeful[candidate.video]) - loss)
+
+    ranked, kept = list[Candidate](), defaultdict[Entry, list[int]](list)
+    for candidate in best_first(list(map(weighed, candidates))):
+        rivals = (rank for rank in kept[candidate.video] if ranked[rank].channel != candidate.channel)
+        rank = next((rank for rank in rivals if _is_part(candidate.span, ranked[rank].span, question.all)), None)
+        if rank is None:
+            kept[candidate.video].append(len(ranked))
+            ranked.append(candidate)
+        elif candidate.log_odds >= 0:
+            evidence = dict.fromkeys([*ranked[rank].evidence, *candidate.evidence])
+            ranked[rank] = replace(ranked[rank], evidence=tuple(evidence))
+    return ranked
+
+
+def _support(candidate: Candidate, others: Sequence[Candidate]) -> float:
+    """Each of two must have some belief of its own. Notes teach the picture, so those two count as one witness."""
+    gains = defaultdict[str, float](float)
+    for other in others:
+        channels = {candidate.channel, other.channel}
+        if len(channels) == 2 and channels != {NOTES, PICTURE} and gap(candidate.span, other.span) < FUSION.near:
+            belief = min(candidate.log_odds, other.log_odds) - HOPELESS
+            gains[other.channel] = max(gains[other.channel], min(belief, FUSION.agreement))
+    return sum(gains.values())
+
+
+def _is_part(span: Span, of: Span, by_any_overlap: bool) -> bool:
+    is_comparable = of.length < max(_SCENE, FUSION.far_longer * span.length)
+    return is_comparable and covered(span, of) > (0 if by_any_overlap else 0.5)

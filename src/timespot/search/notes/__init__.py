@@ -1,0 +1,1 @@
+"""What people have said about their videos: finding a note by its words, and its footage as an example."""

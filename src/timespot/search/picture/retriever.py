@@ -1,0 +1,171 @@
+"""Searching the picture: every row of a small library, and what the vector index picks of a large one."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from cachetools import LRUCache
+
+from timespot.core.channels import PICTURE
+from timespot.core.encoder import Text
+from timespot.core.errors import TimespotError
+from timespot.core.grounder import CURVE_SPANS, Answer, Grounder, Searchable, logit
+from timespot.core.progress import Progress
+from timespot.core.spans import Evidence, Span
+from timespot.search.picture.live_encoder import LiveEncoder
+from timespot.search.picture.next_event import near_part, next_event
+from timespot.search.picture.occurrences import occurrences
+from timespot.search.picture.stretches import Stretch, around, whole_videos
+from timespot.search.question import HOPELESS, Candidate, Question, best_first
+from timespot.search.zero_shot.method import zero_shot
+from timespot.store.catalogue import Entry, one_each
+from timespot.store.derived.vectors import VectorIndex
+from timespot.store.folder import LibraryFolder
+from timespot.store.tracks import DamagedTrack
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """On time and memory. `benchmarks/search.py` shows how near the answers come to those of an exact scan."""
+
+    exact_seconds: float = 4 * 3600
+    """Up to this much video the grounder sees everything; above it, what the vector index picks."""
+    exact_videos: int = 200
+    """And up to this many videos, however short."""
+    spare_stretches: int = 10
+    """It then sees so many more stretches than there are moments wanted."""
+    keys_per_stretch: int = 4
+    """Several keys tend to fall in one."""
+    whole_seconds: float = 12 * 3600
+    """A model that reads whole videos sees those of the best keys, up to this much."""
+    cached_seconds: float = 5 * 3600
+    """Of footage that is kept prepared between searches."""
+
+
+LIMITS = Limits()
+
+
+class PictureRetriever:
+    def __init__(self, folder: LibraryFolder) -> None:
+        self._folder, self._lock, self.encoder = folder, threading.Lock(), LiveEncoder(folder)
+        self._prepared: LRUCache[tuple, tuple[float, Any]] = LRUCache(LIMITS.cached_seconds, lambda kept: kept[0])
+        self._indexes: LRUCache[str, VectorIndex] = LRUCache(2)
+
+    def prepare(self, progress: Progress, *, load_models: bool) -> None:
+        videos, grounder = one_each(self._folder.videos.pictured()), zero_shot(self.encoder.name)
+        if load_models and videos:
+            progress("Preparing to search", 0, 1)
+            grounder.load()
+        if _too_long_to_scan(videos):
+            try:
+                self._index(grounder).build(videos, self._folder.pictures.stamps(), progress)
+            except TimespotError as error:  # features from elsewhere may have no text tower, and need none to be kept
+                log.warning("Indexed, but not ready for zero-shot search: %s", error)
+
+    def has_any(self, question: Question) -> bool:
+        return bool(question.videos)
+
+    def retrieve(self, question: Question) -> list[Candidate]:
+        """The stretches that could score highest are bounded first, until no other could be among the best."""
+        grounder, found = question.grounder, list[Candidate]()
+        seconds = question.seconds or sum(question.scope[video].length for video in question.videos)
+        (text,) = grounder.text.embed([question.sentence])
+        luck = {s: grounder.luck(s.video.duration) - grounder.luck(seconds) for s in self._stretches(question)}
+        ceilings = {s: luck[s] + grounder.ceiling(video, text) for s, video in self._readable(question, list(luck))}
+        leaders = list[Candidate]()
+        for stretch in sorted(ceilings, key=lambda stretch: -ceilings[stretch]):
+            if not question.all and len(leaders) >= question.top and ceilings[stretch] <= leaders[-1].log_odds:
+                break
+            answer = self._answer(question, stretch, text)
+            reasons = answer.evidence or [(Evidence(PICTURE, question.sentence),)] * len(answer.spans)
+            moments = zip(answer.spans.tolist(), (logit(answer.scores) + luck[stretch]).tolist(), reasons, strict=True)
+            found += (own := [Candidate(stretch.video, Span(*span), odds, PICTURE, why) for span, odds, why in moments])
+            if stretch.video.state() != "changed":  # else its moments will be left out
+                leaders = best_first([*leaders, *own])[: question.top]
+        return found
+
+    def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
+        if not anchor.video.has_picture:
+            return None
+        features = self._folder.pictures.features(anchor.video, near_part(anchor.span, room))
+        return replace(anchor, span=next_event(features, anchor.span, room))
+
+    def curve(self, question: Question, video: Entry) -> np.ndarray:
+        """(n, 2) times and scores."""
+        (text,) = question.grounder.text.embed([question.sentence])
+        stretch = Stretch(video, Span(0, video.duration))
+        return self._curve(self._answer(replace(question, top=CURVE_SPANS), stretch, text), video)
+
+    def _curve(self, answer: Answer, video: Entry) -> np.ndarray:
+        return answer.curve_over(np.arange(0, video.duration, self._folder.stride), self._folder.stride)
+
+    def _answer(self, question: Question, stretch: Stretch, text: Text) -> Answer:
+        """For every occurrence, it asks for ever more spans until the last of them is hopeless."""
+        video, top = self._prepare(question.grounder, stretch), question.top
+        while True:
+            (answer,) = question.grounder.answer(video, [text], top)
+            if not question.all:
+                return answer
+            if len(answer.spans) < top or logit(answer.scores)[-1] < HOPELESS:
+                return occurrences(answer, self._curve(answer, stretch.video))
+            top *= 4
+
+    def _readable(self, question: Question, stretches: Sequence[Stretch]) -> Iterator[tuple[Stretch, Any]]:
+        for stretch in stretches:
+            try:
+                yield stretch, self._prepare(question.grounder, stretch)
+            except DamagedTrack as error:
+                if len(question.videos) == 1:
+                    raise
+                log.warning("%s", error)
+
+    def _prepare(self, grounder: Grounder, stretch: Stretch) -> Any:
+        pictures, (video, span) = self._folder.pictures, stretch
+        coarse = pictures.coarse(video.fingerprint) if video.coarse else None
+        key = grounder.identity, video.fingerprint, span, None if coarse is None else len(coarse)
+        with self._lock:
+            kept = self._prepared.get(key)
+        if kept is None:
+            needs_more = grounder.reads_whole_videos and span != (0, video.duration)
+            features = replace(pictures.features(video), wanted=span) if needs_more else pictures.features(video, span)
+            kept = min(span.length, self._prepared.maxsize), grounder.prepare(features)
+            with self._lock:
+                self._prepared[key] = kept
+        return kept[1]
+
+    def _stretches(self, question: Question) -> list[Stretch]:
+        """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
+        grounder, entire = question.grounder, list(filter(question.is_whole, question.videos))
+        if question.all or not _too_long_to_scan(entire):
+            return [Stretch(video, question.scope[video]) for video in question.videos]
+        parts = [Stretch(video, question.scope[video]) for video in question.videos if not question.is_whole(video)]
+        guide = grounder if isinstance(grounder, Searchable) else zero_shot(self.encoder.name)
+        queries = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
+        most = question.top + LIMITS.spare_stretches
+        places = self._index(guide).nearest(
+            entire, self._folder.pictures.stamps(), queries, LIMITS.keys_per_stretch * most
+        )
+        each = max(1, len(places) // len(queries))
+        in_turn = [place for rank in range(each) for place in places[rank::each]]
+        if grounder.reads_whole_videos:
+            return [*parts, *whole_videos(in_turn, LIMITS.whole_seconds)]
+        return [*parts, *around(in_turn, grounder.reach, most * len(queries))]
+
+    def _index(self, grounder: Searchable) -> VectorIndex:
+        def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
+            return grounder.keys(self._folder.pictures.features(video))
+
+        with self._lock:
+            if grounder.identity not in self._indexes:
+                self._indexes[grounder.identity] = self._folder.vector_index(grounder.identity, keys)
+            return self._indexes[grounder.identity]
+
+
+def _too_long_to_scan(videos: Sequence[Entry]) -> bool:
+    is_long = sum(video.duration for video in videos) > LIMITS.exact_seconds
+    return len(videos) > (1 if is_long else LIMITS.exact_videos)
