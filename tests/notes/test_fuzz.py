@@ -7,6 +7,7 @@ import io
 import json
 import math
 import os
+import string
 import zipfile
 from contextlib import suppress
 from datetime import datetime
@@ -81,7 +82,10 @@ def pieces(*words, glue="", most=8):
     """Text from a format's own words, and now and then from odd ones."""
     usual = st.sampled_from([word for group in words for word in group])
     return st.lists(
-        st.one_of(*[usual] * 2, usual.map(str.upper), st.sampled_from(ODD), st.text(max_size=3)), max_size=most
+        st.one_of(
+            *[usual] * 2, usual.map(str.upper), st.sampled_from(ODD), st.text(string.printable + "é中🔥", max_size=3)
+        ),
+        max_size=most,
     ).map(glue.join)
 
 

@@ -72,4 +72,5 @@ def _from_checkpoint(rows: np.ndarray) -> list[Tracklet]:
         return []
     packed = "".join(last_mark(rows[:stop])[1] for stop in range(-int(count), 0))
     lines = json.loads(zlib.decompress(base64.b85decode(packed)))
-    return [Tracklet(*(Box(*x[f.name]) if f.type is Box else x[f.name] for f in fields(Tracklet))) for x in lines]
+    kept = ({field.name: line[field.name] for field in fields(Tracklet)} for line in lines)
+    return [Tracklet(**line | {name: Box(*line[name]) for name in ("first_box", "last_box")}) for line in kept]

@@ -8,7 +8,6 @@ from timespot.models.ocr import Box
 CELL = 8  # pixels along a side
 _CONTRAST = 32  # grey levels by which a pixel must change
 _PIXELS = 2  # how many must, in a cell
-_EDGES = 12  # pixels in a row; the borders of a window have fewer
 
 
 class FrameDiff:
@@ -56,12 +55,6 @@ class FrameDiff:
 
 def dilate(cells: np.ndarray, *, across: int, down: int) -> np.ndarray:
     return cv2.dilate(cells.astype(np.uint8), np.ones((2 * down + 1, 2 * across + 1), np.uint8)) > 0
-
-
-def detailed_rows(grey: np.ndarray) -> np.ndarray:
-    """Which rows of cells cross enough edges to hold a word."""
-    edges = np.count_nonzero(cv2.absdiff(grey, np.roll(grey, 2, 1)) > _CONTRAST // 2, axis=1)
-    return np.maximum.reduceat(edges, np.arange(0, len(grey), CELL)) >= _EDGES
 
 
 def _differing(one: np.ndarray, other: np.ndarray) -> np.ndarray:

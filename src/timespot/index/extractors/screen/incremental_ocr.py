@@ -9,15 +9,14 @@ import cv2
 import numpy as np
 
 from timespot.core.spans import runs
-from timespot.index.extractors.screen.frame_diff import CELL, FrameDiff, detailed_rows, dilate
+from timespot.index.extractors.screen.frame_diff import CELL, FrameDiff, dilate
 from timespot.index.extractors.screen.line_cache import LineCache
 from timespot.index.extractors.screen.tracking import Tracklet
 from timespot.models.ocr import Box, Ocr, Recognition
 
 _PER_MEGAPIXEL, _PER_SQUARE = 0.45, 0.004  # the work of detection; of recognising a piece of a line as long as high
 _PER_SECOND, _MOST_SAVED, _OVERDRAFT = 0.4, 5.0, 20.0  # the budget, which only a still picture may overdraw
-_MOVING_PRICE = 2.0  # what moves is charged this many times over
-_MOVING_INTERVAL = 2.0  # the fewest seconds between readings of it
+_MOVING_INTERVAL = 2.0  # the fewest seconds between readings of what moves
 _CALM = 0.2  # while less than this share of the picture moves, a part that has come to rest is read at once
 _LEAST_SIDE, _MOVING_SIDE, _STILL_SCALE = 640, 960, 0.75  # detection needs fewer pixels than recognition
 
@@ -55,8 +54,8 @@ class IncrementalOcr:
         diff, calm = self._diff, bool(self._diff.moving.mean() < _CALM)
         overdue = diff.waiting_since() <= time - 1 and self._all_read <= time - _MOVING_INTERVAL
         if before is None or last or (overdue and self._credit > 0):
-            price, self._all_read = _MOVING_PRICE if diff.moving.any() else 1, time
-            self._credit -= price * self._read(picture, diff.changed.copy(), time, calm)
+            self._credit -= self._read(picture, diff.changed.copy(), time, calm)
+            self._all_read = time
         elif calm and self._credit > -_OVERDRAFT:
             self._credit -= self._read(picture, diff.settled(), time, calm)
 
@@ -76,15 +75,14 @@ class IncrementalOcr:
         for box in stale:
             _core(box).of(affected, CELL)[:] = True
             rows[box.top // CELL : box.bottom // CELL + 1] = True
-        outlines, work = self._detect(picture, rows & detailed_rows(self._diff.grey), calm)
+        outlines, work = self._detect(picture, rows, calm)
         found, kept = [], []
         for corners in outlines:
             if _core(box := Box.around(corners)).of(affected, CELL).mean() > 0.1:
                 if not (recognition := self._cache.get(self._diff.grey, box)):
                     self._cache.add(self._diff.grey, box, recognition := self._ocr.recognise(picture, corners))
                     work += _PER_SQUARE * max(7, box.width / box.height)  # a short line is padded
-                first, last = self._diff.period(_core(box), time)
-                start = last if last < time else (first + last) / 2  # when it came to rest, or else a guess
+                start = sum(self._diff.period(_core(box), time)) / 2
                 found.append(_Shown(recognition, box, start, time, counted=time - 1))
         for line in self._shown:
             if line.box in stale or any(_core(line.box).overlaps(_core(new.box)) for new in found):
@@ -109,9 +107,8 @@ class IncrementalOcr:
         return outlines, work
 
     def _ended(self, line: _Shown, time: float) -> Tracklet:
-        first, last = self._diff.period(_core(line.box), time)
-        end = first if first - line.start > _MOVING_INTERVAL else (first + last) / 2
-        (text, confidence), support = line.recognition, max(0.0, first - line.counted)
+        end, _ = self._diff.period(_core(line.box), time)
+        (text, confidence), support = line.recognition, max(0.0, end - line.counted)
         votes = {text: support * confidence}
         return Tracklet(votes, confidence, support, line.start, end, line.seen, time, line.box, line.box)
 
