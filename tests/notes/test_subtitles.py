@@ -77,7 +77,7 @@ def test_a_cameras_log_is_not_speech(wording, is_speech):
 
 
 def test_a_track_inside_a_video_loses_its_layers_and_drawings():
-    line, drawing = Utterance(1, 3, "one"), Utterance(2, 4, "m 0 0 l 100 0 b 100 100 0 100 0 0")
+    line, drawing = Utterance(1, 3, "from 1990 - 2000"), Utterance(2, 4, "m 0 0 l 100 0 b 100 100 0 100 0 0")
     assert as_speech([line, line, drawing]) == [line]
 
 

@@ -37,7 +37,7 @@ _TIMES = rf"(?:-?\d[\d:., \t]*+{_TO}|\d++:\S*+[ \t]*+-->|\S++ ?--> ?{_STAMP}|{_S
 _NEXT = rf"(?:\n\d++\n++|\n(?!{_TIMES}).++\n|\d++\n)?{_TIMES}|\n(?:NOTE|STYLE)\s"  # after a number or name; a comment
 _CUE = re.compile(rf"^{_TIMES}.*(?:\n(?!{_NEXT}).*)*+", re.MULTILINE)
 _MARKUP = re.compile(r"<rt>[^<]*|&#\d{8,}|<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>")  # <v Ann>, a word's time
-_DRAWING = re.compile(r"m -?\d[-\d. mnlbspc]{9,}")
+_DRAWING = re.compile(r"^m -?\d[-\d. mnlbspc]{9,}$", re.MULTILINE)
 
 
 class _SrtOrVtt(SubripFormat):
