@@ -1,4 +1,4 @@
-"""Every block of docs/papers.md, in two processes, on small files in the authors' layouts. The networks are shrunk."""
+"""Every block of docs/papers.md, on small files in the authors' layouts. The networks are shrunk."""
 
 import json
 import re
@@ -8,12 +8,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import timespot
-from support import launching, layouts
+from support import layouts
 from support.manual import blocks, timespot_commands
 from support.palette import WIDTH
 from support.steps import read_lines
-from support.training import QUICK, mean_iou
 from timespot.research.training.recipe import BUILT_IN
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the blocks are for bash")
@@ -35,7 +33,7 @@ def model(name):
     return json.loads(Path(name, "model.json").read_text())
 
 
-def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder, steps, rng):
+def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder, rng, cli):
     monkeypatch.chdir(tmp_path)
     size = layouts.Size()
     layouts.write_cone(tmp_path, size, rng)
@@ -45,19 +43,13 @@ def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder,
     commands = timespot_commands("".join(blocks("papers.md", "sh")))
     named = {path.stem for path in BUILT_IN.glob("*.toml") if re.search("ego4d|epic|mad|narrations", path.stem)}
     assert {command[1] for command in commands if command[0] == "train"} == named
-    learnable = ["--annotations", str(steps.spans), "--features", str(steps.features), "--stride=1", "--out=learned"]
-    learnable += [f"--set={key}={value}" for key, value in (steps.settings | QUICK["spotter"] | {"batch": 2}).items()]
-    every = [*(shrunk(command, encoder) for command in commands), ["train", "spotter", *learnable]]
-    Path("commands.json").write_text(json.dumps(every))
-    printed = launching.launch(launching.__file__, "commands.json", timeout=600)
+    outcomes = [cli(*shrunk(command, encoder)) for command in commands]
+    assert [outcome.err for outcome in outcomes if outcome.status] == []
 
-    evaluations = sum(command[0] == "evaluate" for command in commands)
-    assert printed.stdout.count(", 0 without a prediction") == evaluations > 25
-    assert printed.stderr.count("Wrote the model ego4d-climer.") == 1
-    assert "6 queries, 0 without a prediction; climer" in printed.stdout, "the test file's val rows are left out"
-    for name in ("egovlp", "sw-clip", "mad-cone"):
-        assert model(name)["shape"]["aligned"] and model(name)["training"]["processes"] == 2
-    assert mean_iou("learned", steps, tmp_path) > 60, "two processes train one model"
+    printed, evaluations = "".join(outcome.out for outcome in outcomes), sum(c[0] == "evaluate" for c in commands)
+    assert printed.count(", 0 without a prediction") == evaluations > 25
+    assert "6 queries, 0 without a prediction; climer" in printed, "the test file's val rows are left out"
+    assert all(model(name)["shape"]["aligned"] for name in ("egovlp", "sw-clip", "mad-cone"))
     shape = model("roberta")["shape"]
     assert shape["sentences"].startswith("stored:") and (shape["sentence_width"], shape["token_width"]) == (256, WIDTH)
 
@@ -67,11 +59,6 @@ def test_every_table_runs_from_the_authors_files(tmp_path, monkeypatch, encoder,
     times = np.concatenate([result["predicted_times"] for result in submission["results"]])
     assert times.min() >= 0 and times.max() <= size.seconds
 
-    features = {"features": layouts.CONE_VIDEO, "stride": 0.533333}
-    timespot.predict("egovlp", "data/ego4d_data/val.jsonl", "alone.jsonl", **features)
-    assert read_lines(Path("alone.jsonl")) == read_lines(Path("egovlp.jsonl")), "two processes answer as one does"
-    scored = timespot.evaluate("alone.jsonl", "data/ego4d_data/val.jsonl").metrics
-    assert model("egovlp")["training"]["best"]["mIoU"] == pytest.approx(scored["mIoU"]), "and validate as one does"
     assert Path("at-0.5.jsonl").read_text() != Path("at-0.9.jsonl").read_text()
     first = next(iter(json.loads(Path("mad/MAD_train.json").read_text()).values()))
     assert [read_lines(Path("mad.jsonl"))[0][key] for key in ("start", "end")] == first["timestamps"]

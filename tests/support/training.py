@@ -20,7 +20,7 @@ QUICK = {
     "cone": SMALL_DETR | {"epochs": 10},
     "moment-detr": SMALL_DETR
     | {"epochs": 20, "rate": 2e-3, "encoder_layers": 2, "bins": 20, "shift": 0, "gaps": 0, "slots": 2},
-    "vslnet": {"epochs": 14, "batch": 16, "bins": 32, "model.width": 32},
+    "vslnet": {"epochs": 8, "rate": 4e-3, "batch": 16, "bins": 32, "model.width": 32},
     "spotter": {"epochs": 4, "rate": 6e-3, "model.width": 32, "depths": [1, 0]},
 }
 """Settings with which each method learns that data set."""

@@ -74,7 +74,8 @@ class TextFeatures:
             if keys is None:
                 raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
             distinct = tuple(dict.fromkeys(keys))
-            found = _recent(embedder, name, distinct) if len(distinct) == 1 else embedder(name, distinct)
+            is_search = ids is None and len(distinct) == 1
+            found = _recent(embedder, name, distinct) if is_search else embedder(name, distinct)
             values = dict(zip(distinct, found, strict=True))
             return [values[key] for key in keys]
 

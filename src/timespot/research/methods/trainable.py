@@ -180,7 +180,7 @@ class Trainable(nn.Module, Grounder):
         return settings
 
     def inputs(self, features: Features) -> Features:
-        """A video as the network reads it, in training and afterwards."""
+        """A video as the network reads it. Without `centre`, `pool` or `bins`, training may pass any part of one."""
         settings = self.settings
         rows = unit(features.rows) if settings.normalise else np.array(features.rows, dtype=np.float32)
         features = replace(features, rows=rows).pooled(settings.pool or 1)
