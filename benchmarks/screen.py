@@ -17,8 +17,8 @@ import numpy as np
 from timespot.core.words import Utterance, utterances_in
 from timespot.index.extractors.screen.extractor import ScreenExtractor
 from timespot.media.discovery.identity import VideoFile
+from timespot.models.devices import cores
 from timespot.models.encoder.spec import DEFAULT_ENCODER
-from timespot.models.hub import cores
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support.slides import MONO, SANS, slide

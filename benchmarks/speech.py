@@ -28,7 +28,7 @@ from timespot.core.spans import iou
 from timespot.core.words import Word, as_rows
 from timespot.media.audio.sound import samples
 from timespot.media.decode.probe import inspect
-from timespot.models.speech.voice import RATE
+from timespot.models.speech.vad import RATE
 from timespot.store.folder import LibraryFolder
 
 REWORDINGS = json.loads(Path(__file__).with_name("talk_rewordings.json").read_text())

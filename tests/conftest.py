@@ -34,14 +34,15 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_folders(tmp_path_factory):
-    """No test touches the user's own library or cache."""
+def _private_folders(tmp_path_factory, worker_id):
+    """No test touches the user's own library or cache. A run's workers share a cache, to convert each model once."""
     import huggingface_hub.constants as hub
 
     home = tmp_path_factory.mktemp("home")
+    shared = home if worker_id == "master" else tmp_path_factory.getbasetemp().parent
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("HF_HOME", hub.HF_HOME)
-        systems.move_cache(patch, home / "cache")
+        systems.move_cache(patch, shared / "cache")
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         patch.setenv("TIMESPOT_LIBRARY", str(home / "library"))
         patch.delenv("TIMESPOT_SPEECH_MODEL", raising=False)

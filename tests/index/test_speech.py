@@ -15,7 +15,7 @@ from timespot import TimespotError
 from timespot.core.terms import terms_of
 from timespot.core.words import Word, as_rows, utterances_in
 from timespot.models.speech import transcribe as speech
-from timespot.models.speech import voice
+from timespot.models.speech import vad
 from timespot.models.speech.whisper import Heard, Whisper
 
 LINES = [(2, "I open the door"), (9, "now I wash my hands"), (16, "I close the window")]
@@ -106,7 +106,7 @@ def test_a_recording_of_sound_is_indexed_searched_and_cut(library, tmp_path, sou
 
 
 def test_a_stopped_transcription_resumes_and_cuts_no_sentence(library, tmp_path, sound, monkeypatch):
-    monkeypatch.setattr(voice, "_BLOCK", 10 * RATE)  # ends inside the second sentence
+    monkeypatch.setattr(vad, "_BLOCK", 10 * RATE)  # ends inside the second sentence
     video, windows, hear = scenes_video(tmp_path / "a.mp4", [("red", 20)], sound=sound), [], Whisper.__call__
     monkeypatch.setattr(Whisper, "__call__", lambda self, given: windows.extend(given) or hear(self, given))
 
@@ -235,7 +235,7 @@ def test_a_window_that_runs_out_of_tokens_is_halved_and_not_dropped():
         return [Heard([Word(0.5, length - 0.5, " शब्द।")], overran=length > 9) for length in lengths]
 
     whisper.workers = 1
-    lines = speech.sentences(whisper, [voice.Voiced(100, np.ones(20 * RATE)), voice.Voiced(130, np.ones(5 * RATE))])
+    lines = speech.sentences(whisper, [vad.Voiced(100, np.ones(20 * RATE)), vad.Voiced(130, np.ones(5 * RATE))])
     ends = [line[-1].end for line in lines]
     assert len(lines) >= 4 and np.diff([100, *ends[:-1]]).max() <= 9 and ends[-2:] == [119.5, 134.5]
 

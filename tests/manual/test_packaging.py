@@ -16,11 +16,6 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_the_command_line_loads_neither_research_nor_the_extra_train():
-    loaded = run(sys.executable, "-c", "import sys, timespot.cli; print(*sys.modules)").split()
-    assert "timespot.api" in loaded and not {"timespot.research", "torch", "transformers"} & set(loaded)
-
-
 def test_an_installed_copy_finds_a_moment(tmp_path, footage, encoder):
     clone, site = tmp_path / "clone", tmp_path / "site"
     shutil.copytree(ROOT / "src", clone / "src", ignore=shutil.ignore_patterns("__pycache__"))

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 import timespot
 from support.videos import write_video
-from timespot.models.encoder.background_vectors import stock_vectors
+from timespot.models.encoder.background_vectors import precomputed_vectors
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.encoder.text import Tower, tower
 from timespot.models.encoder.tokenizer import TokenRows
@@ -50,11 +50,11 @@ def test_sentences_in_int8_agree_with_fp32():
 
 def test_the_fixed_sentences_are_in_stock_for_these_weights_only():
     embed, sentences = tower(DEFAULT_ENCODER).vectors, BACKGROUND.read_text().splitlines()
-    stocked = stock_vectors(DEFAULT_ENCODER, sentences, embed)
-    assert stocked is not None, "Run benchmarks/write_stock_vectors.py"
+    stocked = precomputed_vectors(DEFAULT_ENCODER, sentences, embed)
+    assert stocked is not None, "Run benchmarks/write_background_vectors.py"
     assert stocked[-1] @ embed(sentences[-1:])[0] > 0.995
-    assert stock_vectors(DEFAULT_ENCODER, [*sentences, "a new one"], embed) is None
-    assert stock_vectors(DEFAULT_ENCODER, sentences, lambda some: embed(["as other weights might"])) is None
+    assert precomputed_vectors(DEFAULT_ENCODER, [*sentences, "a new one"], embed) is None
+    assert precomputed_vectors(DEFAULT_ENCODER, sentences, lambda some: embed(["as other weights might"])) is None
 
 
 def test_sentencepiece_gives_the_ids_of_the_tokenizer_that_transformers_uses(rng):

@@ -5,7 +5,7 @@ from support.videos import flat, write_video
 from timespot.core.errors import TimespotError
 from timespot.media.decode.probe import inspect
 from timespot.models.encoder import rows as video
-from timespot.models.encoder.shortcuts import encode_block
+from timespot.models.encoder.duplicates import encode_block
 from timespot.models.encoder.spec import encoder_spec
 from timespot.models.encoder.vision import load_vision
 

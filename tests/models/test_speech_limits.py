@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 
 from timespot.models.hub import model_folder
 from timespot.models.speech import transcribe as speech
-from timespot.models.speech.voice import RATE, Voiced
+from timespot.models.speech.vad import RATE, Voiced
 from timespot.models.speech.whisper import _MOST_TOKENS, Whisper
 
 SAID = {

@@ -15,11 +15,11 @@ from support.palette import COLOURS
 from support.videos import flat
 from timespot.core.errors import TimespotError
 from timespot.core.files import write_json
+from timespot.models.cache import cache_folder
 from timespot.models.encoder import text, vision
 from timespot.models.encoder.spec import encoder_spec
 from timespot.models.onnx import towers
 from timespot.models.onnx.quantise import rounded
-from timespot.models.preparation import cache_folder
 
 PICTURES = np.stack([flat(colour, 32, 32)[None] for colour in COLOURS.values()])
 

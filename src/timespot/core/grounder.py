@@ -8,9 +8,9 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from timespot.core.encoder import Text, TextSource
 from timespot.core.rows import Features
 from timespot.core.spans import Evidence, Span
-from timespot.models.encoder.text import Text, TextSource
 
 MATCH = 0.5
 """The score from which a moment counts as a match."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.progress import Progress
 from timespot.core.report import Report
@@ -18,7 +19,6 @@ from timespot.index.forgetting import unlisted_contents
 from timespot.index.to_library import index_videos
 from timespot.media.discovery.walk import look_through
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.encoder.vision import Precision
 from timespot.models.hub import canonical
 from timespot.store.catalogue import Entry
 from timespot.store.feature_folder import read_manifest

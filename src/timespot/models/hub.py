@@ -9,7 +9,6 @@ from typing import Any
 
 from timespot.core.errors import TimespotError, require
 from timespot.core.progress import Progress, preparing, silent
-from timespot.models.devices import cores, cpu_has_bf16, device, device_lock, search_device  # noqa: F401
 
 _SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
 _WEIGHTS = [r"model()\.safetensors", r"model-\d+-of-(\d+)\.safetensors", r"pytorch_model(?:-\d+-of-(\d+))?\.bin"]

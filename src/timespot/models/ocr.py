@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.core.errors import TimespotError, require
-from timespot.models.hub import cores
+from timespot.models.devices import cores
 
 _STRIDE = 32  # the detector takes sides that are multiples of this
 

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from timespot.core.errors import TimespotError
 from timespot.models.hub import model_folder, weight_files
-from timespot.models.pickled import pickled_tensors
+from timespot.models.torch_pickle import pickled_tensors
 
 
 class Weights:

@@ -10,7 +10,7 @@ from support.videos import RATE, tone, tone_level, write_tracks
 from support.voice import soundtrack
 from timespot import TimespotError
 from timespot.media.decode.probe import inspect, inspect_any
-from timespot.models.speech.voice import voiced_blocks
+from timespot.models.speech.vad import voiced_blocks
 
 VOICE, OTHER = 440, 1500
 PCM = {"codec": "pcm_s16le"}

@@ -8,9 +8,9 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError
 from timespot.media.discovery.identity import VideoFile
-from timespot.models.encoder.vision import Precision
 
 Origin = Mapping[str, str | None]
 """How some rows were made, where that may differ from one video to the next."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from timespot.core.encoder import Encoder
 from timespot.core.report import reading
 from timespot.core.rows import row_count
 from timespot.index.extractors.base import Block, Extractor
@@ -15,12 +16,12 @@ from timespot.media.decode.proxy import cheapest_source
 from timespot.media.discovery.identity import VideoFile
 from timespot.models.encoder.rows import BLOCK, encode_rows, sample_rows
 from timespot.models.encoder.spec import encoder_spec
-from timespot.models.encoder.vision import Vision, load_vision
+from timespot.models.encoder.vision import load_vision
 from timespot.store.pictures import sparse_rows
 
 
 class PictureExtractor(Extractor):
-    _vision: Vision | None = None
+    _vision: Encoder | None = None
     known_rows: Callable[[str], np.ndarray | None] | None = None
     """Gives the sparse rows that a content already has, which are not encoded again."""
 
@@ -39,7 +40,7 @@ class PictureExtractor(Extractor):
     def first_row(self, path: Path) -> np.ndarray:
         return next(iter(encode_rows(video := inspect(path), self.vision(video), [0])))[0]
 
-    def vision(self, video: Video) -> Vision:
+    def vision(self, video: Video) -> Encoder:
         spec = encoder_spec(self.encoder)
 
         def sample() -> np.ndarray:

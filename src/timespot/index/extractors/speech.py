@@ -16,7 +16,7 @@ from timespot.media.decode.probe import Video
 from timespot.media.decode.subtitles import embedded_cues
 from timespot.media.discovery.identity import VideoFile
 from timespot.models.speech.transcribe import DEFAULT_SPEECH, sentences
-from timespot.models.speech.voice import voiced_blocks
+from timespot.models.speech.vad import voiced_blocks
 from timespot.models.speech.whisper import NoWhisper, Whisper
 from timespot.notes.subtitles import MAX_BYTES, as_speech, read_cues, subtitles_beside
 

@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, as_paths, write_json
 from timespot.core.progress import Progress, silent
@@ -23,7 +24,6 @@ from timespot.index.plan import Plan, settle_report
 from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.walk import find_videos
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.encoder.vision import Precision
 from timespot.models.hub import canonical
 from timespot.store import feature_folder as stored
 from timespot.store.tracks import Tracks

@@ -1,6 +1,6 @@
 """The default encoder's vectors of the fixed sentences that every search compares with, computed beforehand.
 
-Embedding them would be the largest part of a first run. `benchmarks/write_stock_vectors.py` writes the file.
+Embedding them would be the largest part of a first run. `benchmarks/write_background_vectors.py` writes the file.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ FILE = Path(__file__).with_name("background_vectors.npz")
 _SAME_WEIGHTS = 0.995  # the cosine from which a stock vector is taken to come from the weights in use
 
 
-def stock_vectors(
+def precomputed_vectors(
     encoder: str, sentences: Sequence[str], embed: Callable[[Sequence[str]], np.ndarray]
 ) -> np.ndarray | None:
     """None unless all are in stock, and `embed` shows by the first that the model's weights have not changed."""

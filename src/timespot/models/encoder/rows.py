@@ -16,7 +16,7 @@ from timespot.core.rows import row_count
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import pictures
 from timespot.models.devices import cores
-from timespot.models.encoder.shortcuts import encode_block
+from timespot.models.encoder.duplicates import encode_block
 
 log = logging.getLogger(__name__)
 

@@ -10,13 +10,13 @@ import numpy as np
 
 from timespot.core.encoder import Text
 from timespot.core.files import remembered
+from timespot.models.cache import cache_folder, in_parts
 from timespot.models.devices import cores
-from timespot.models.encoder.background_vectors import stock_vectors
+from timespot.models.encoder.background_vectors import precomputed_vectors
 from timespot.models.encoder.spec import encoder_spec, is_large
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.onnx import towers
 from timespot.models.onnx.runtime import Network, Unusable
-from timespot.models.preparation import cache_folder, in_parts
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class Tower:
         digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
 
         def embed() -> np.ndarray:
-            if (stocked := stock_vectors(self.name, sentences, self.vectors)) is not None:
+            if (stocked := precomputed_vectors(self.name, sentences, self.vectors)) is not None:
                 return stocked
             self._loaded()  # so that converting is not counted as embedding
             return in_parts(self.vectors, sentences, _PROGRESS_EVERY, "Embedding stock sentences")
@@ -78,16 +78,3 @@ def tower(encoder: str) -> Tower:
 def _recent(tower: Tower, sentence: str) -> np.ndarray:
     """However many stages, channels and curves ask for a search's sentence, it is embedded once."""
     return tower.vectors([sentence])[0]
-
-
-def __getattr__(name: str) -> object:
-    if name == "NoText":
-        from timespot.core.encoder import NoText
-
-        return lambda _: NoText()
-    if name in ("TextSource", "STORED"):
-        import importlib
-
-        features = importlib.import_module("timespot.research.datasets.text")
-        return getattr(features, name.replace("TextSource", "TextFeatures"))
-    raise AttributeError(name)

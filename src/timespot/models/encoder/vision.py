@@ -51,14 +51,3 @@ def load_vision(
         except Unusable as reason:
             log.warning("Not encoding in int8: %s", reason)
     return OnnxVision(spec, towers.fp32(spec, "vision"), "fp32")
-
-
-Vision = Encoder
-
-
-def __getattr__(name: str) -> object:
-    if name == "TorchVision":
-        from timespot.models.encoder.torch_vision import TorchVision
-
-        return TorchVision
-    raise AttributeError(name)

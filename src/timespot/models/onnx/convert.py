@@ -10,13 +10,13 @@ import numpy as np
 
 from timespot.core.encoder import EncoderSpec
 from timespot.core.processes import tell
+from timespot.models.cache import Report
 from timespot.models.devices import cores
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.onnx.architecture import Half, architecture
 from timespot.models.onnx.quantise import calibrated, dead_leaves
 from timespot.models.onnx.runtime import Network
 from timespot.models.onnx.tower_graphs import write_graph
-from timespot.models.preparation import Report
 
 _SENTENCES = Path(__file__).with_name("calibration.toml")
 _CALIBRATION_PICTURES = 8

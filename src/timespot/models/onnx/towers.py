@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from timespot.core.encoder import EncoderSpec
+from timespot.models.cache import Report, cache_folder, in_child, prepare, report_in
 from timespot.models.onnx.architecture import Half
 from timespot.models.onnx.runtime import Unusable
-from timespot.models.preparation import Report, cache_folder, in_child, prepare, report_in
 
 VERSION = 3
 """Of the graphs."""

@@ -19,8 +19,8 @@ import platformdirs
 from timespot.core.errors import TimespotError
 from timespot.core.files import remembered
 from timespot.core.rows import unit
+from timespot.models.cache import in_parts
 from timespot.models.hub import model_file
-from timespot.models.preparation import in_parts
 from timespot.models.sentence import phrasebook
 from timespot.models.sentence.network import SentenceNetwork
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from timespot.core.clock import format_time
 from timespot.core.words import Word
-from timespot.models.speech.voice import MARGIN, RATE, Voiced
+from timespot.models.speech.vad import MARGIN, RATE, Voiced
 from timespot.models.speech.whisper import Whisper
 
 log = logging.getLogger(__name__)

@@ -10,9 +10,9 @@ import numpy as np
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.sentences import clean_sentence
 from timespot.core.words import Word
+from timespot.models.cache import cache_folder, in_child, prepare
 from timespot.models.devices import cores
 from timespot.models.encoder.spec import family_of
-from timespot.models.preparation import cache_folder, in_child, prepare
 from timespot.models.speech.convert import convert_whisper
 
 _FRAMES, _HOP = 3000, 160  # of a window's spectrogram, and the samples in each

@@ -13,8 +13,8 @@ from timespot.core.rows import Features, row_count
 from timespot.core.spans import Span
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import pictures
+from timespot.models.encoder.duplicates import encode_block
 from timespot.models.encoder.rows import row_pictures, sample_rows
-from timespot.models.encoder.shortcuts import encode_block
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.encoder.vision import load_vision
 from timespot.store.folder import LibraryFolder
