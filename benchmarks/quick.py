@@ -26,7 +26,7 @@ class Replay:
 
     def __init__(self, footage):
         full = LibraryFolder(footage.library.path)
-        self.stored = {Path(entry.path): full.features(entry).rows for entry in full.catalogue.ready()}
+        self.stored = {Path(entry.path): full.pictures.features(entry).rows for entry in full.catalogue.ready()}
         self.encode, self.is_live, self.rows, self.seconds = Lens.rows, True, 0, 0.0
 
     def __call__(self, lens, video, numbers):

@@ -22,7 +22,7 @@ class Mixer:
     def __init__(self, sets):
         folders = [LibraryFolder(footage.library.path) for footage in sets]
         self.encoder = folders[0].encoder
-        rows = unit(np.concatenate([f.features(entry).rows for f in folders for entry in f.catalogue.ready()]))
+        rows = unit(np.concatenate([f.pictures.features(entry).rows for f in folders for entry in f.catalogue.ready()]))
         self.mean = rows.mean(0)
         self.centred = rows - self.mean
         self.sentences = [row["text"].split() for each in sets if each.name != "reel" for row in each.labels]

@@ -3,8 +3,10 @@
 import json
 import shutil
 import wave
+from functools import cache
 
 import av
+import faster_whisper
 import numpy as np
 import pytest
 
@@ -26,6 +28,22 @@ CUES = [(1, 3.5, "Hello there"), (5, 6, "R&D café")]
 @pytest.fixture(scope="module")
 def sound(tmp_path_factory):
     return soundtrack(20, LINES, tmp_path_factory.mktemp("voice"))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _each_sound_is_heard_once():
+    """Whisper is loaded once, and gives the same words for the same sound."""
+    heard, hear = {}, Whisper.__call__
+
+    def remembering(self, windows):
+        if (key := tuple(window.tobytes() for window in windows)) not in heard:
+            heard[key] = hear(self, windows)
+        return heard[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Whisper, "__call__", remembering)
+        patch.setattr("faster_whisper.WhisperModel", cache(faster_whisper.WhisperModel))
+        yield
 
 
 @pytest.fixture

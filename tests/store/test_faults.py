@@ -35,7 +35,7 @@ class Extract:
 
 class Train:
     def __init__(self, given):
-        steps = given["steps"]
+        steps = given["request"].getfixturevalue("steps")
         settings = steps.settings | {"epochs": 3, "batch": 24, "depths": [0], "model.width": 8}
         data = ["--annotations", steps.spans, "--features", steps.features, "--stride", 1]
         self.command = [
@@ -59,7 +59,7 @@ class Teach(Train):
             "teach",
             write_lines(given["tmp_path"] / "n.jsonl", notes),
             "--library",
-            given["library"].path,
+            given["request"].getfixturevalue("library").path,
             "--out",
         ]
 
@@ -73,7 +73,7 @@ class Cut:
 
 
 @pytest.fixture(params=[Index, Extract, Train, Teach, Cut])
-def job(request, tmp_path, footage, encoder, steps, library):
+def job(request, tmp_path, footage, encoder):
     job = request.param(locals())
     status, job.writes, printed = run([*job.command, tmp_path / "whole.mp4"])
     assert status == 0, printed
