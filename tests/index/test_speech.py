@@ -218,9 +218,9 @@ def test_rolling_captions_are_given_once_and_a_drones_log_is_not_speech(library,
 
 
 def test_unreadable_subtitles_are_named_and_the_sound_is_heard_instead(library, tmp_path, sound, caplog):
-    (tmp_path / "a.srt").write_text(SRT.replace("00:00:05,000", "0:05"))
+    (tmp_path / "a.srt").write_text(SRT.replace("00:00:05,000", "0:05").replace("00:00:01,000", "0:01"))
     assert not library.index(scenes_video(tmp_path / "a.mp4", [("red", 20)], sound=sound)).failed
-    assert "a.srt, line 7: the times" in caplog.text
+    assert "a.srt, line 2: the times" in caplog.text
     assert_heard(library.transcript("a"))
     assert [bool(library.index(tmp_path / "a.mp4", language="en").done) for _ in range(2)] == [True, False]
 
