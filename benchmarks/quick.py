@@ -58,6 +58,7 @@ def scored(footage):
     ):
         for number, row in zip(count(), footage.labels):
             shutil.copytree(kept, tracks, dirs_exist_ok=True)
+            shutil.rmtree(path / "search" / "rows", ignore_errors=True)
             fresh, replay.is_live, before = timespot.Library(path), number < TIMED, (replay.rows, replay.seconds)
             coarse.append(iou(fresh, row, budget=0))
             filled.append(iou(fresh, row))

@@ -4,6 +4,13 @@ A key is kept twice. Its one-bit code (RaBitQ, Gao and Long 2024), taken about i
 and gives a rough product for every key. Its eight-bit levels give a close product for the best few hundred.
 """
 
+# Against libraries, on mixtures of real keys, 1,400 an hour, in CPU time on an EPYC. A query of 15, 150 and 1,000
+# hours takes 9, 46 and 177 ms. It holds 0.14 MB an hour, and up to 150 hours finds 99% of the best ten keys.
+# - USearch's exact scan in eight bits takes 4 and 35 ms, but reads 1.1 MB an hour for every query.
+# - USearch's graph takes 1 ms for 15 hours, but finds 94%, and takes 0.6 s an hour to build, against 0.04.
+# - LanceDB's IVF_RQ takes 15 ms for 15 hours and 0.5 s an hour to build, and adds 400 MB to the install.
+# - FAISS's RaBitQ takes 12 ms for 150 hours. It needs videos merged into large files, and a child process on macOS.
+
 import logging
 import os
 import threading
@@ -25,10 +32,10 @@ log = logging.getLogger(__name__)
 KeysOf = Callable[[Entry], tuple[np.ndarray, np.ndarray]]
 """Gives a video's times (n,) and vectors (n, width)."""
 
-_SHORTLIST = 400  # keys that get a close product, beyond twice those wanted
+_SHORTLIST = 300  # keys that get a close product, beyond twice those wanted
 _QUERY_BITS = 3
 _NOISE = 0.5  # the variance of a code's error, as a share of the keys' own
-_PLAIN = 0.2  # the share of a query that passes the filter, so that a key unlike any other is still found
+_PLAIN = 0.1  # the share of a query that passes the filter, so that a key unlike any other is still found
 _SAMPLED_VIDEOS, _SAMPLED_KEYS = 50, 100
 
 
