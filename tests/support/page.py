@@ -17,6 +17,11 @@ def press(scope, name):
     scope.get_by_role("button", name=name, exact=True).click()
 
 
+def look_again(page):
+    """As on returning to the tab. It saves waiting for the page's next look at the library."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def open_panel(page, name):
     page.click(f"#tab-{name}")
 

@@ -60,5 +60,5 @@ def eventually(ask, patience=90):
     deadline = time.monotonic() + patience
     while not (answer := ask()):
         assert time.monotonic() < deadline, "It did not happen."
-        time.sleep(0.05)
+        time.sleep(0.02)
     return answer

@@ -12,7 +12,7 @@ from support.voice import program
 expect.set_options(timeout=20_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser(request, tmp_path_factory):
     with sync_playwright() as playwright:
         if request.config.getoption("--browser") == "firefox":  # the system's own, through WebDriver BiDi
@@ -21,8 +21,9 @@ def browser(request, tmp_path_factory):
             firefox.downloads = downloads
             yield firefox
         else:
-            path = program("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
-            yield playwright.chromium.launch(executable_path=path)
+            names = "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"  # the first is quickest
+            path = program(*names, playwright.chromium.executable_path)
+            yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
 
 
 @pytest.fixture
@@ -45,15 +46,27 @@ def server():
     server.stop()
 
 
+@pytest.fixture(scope="package")
+def window(browser):
+    """Opening a tab takes longer than most tests, so they share one."""
+    context = browser.new_context(locale="en-GB")
+    context.set_default_timeout(20_000)
+    return context.new_page()
+
+
 @pytest.fixture
-def tab(browser):
-    """A blank one. An uncaught error in it fails the test."""
-    context, errors = browser.new_context(viewport={"width": 1360, "height": 860}, locale="en-GB"), []
-    page = context.new_page()
-    page.set_default_timeout(20_000)
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    context.close()
+def tab(window, server):
+    """A blank one. What the page stores is kept apart for each library. An uncaught error in it fails the test."""
+    errors = []
+    window.on("pageerror", report := lambda error: errors.append(error))
+    window.set_viewport_size({"width": 1360, "height": 860})
+    window.emulate_media(color_scheme="light")
+    window.mouse.move(0, 0)
+    yield window
+    for other in set(window.context.pages) - {window}:
+        other.close()
+    window.goto("about:blank")
+    window.remove_listener("pageerror", report)
     assert not errors
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.page import open_panel, press, search, violations
+from support.page import look_again, open_panel, press, search, violations
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (360, "dark")])
@@ -13,6 +13,7 @@ def test_every_panel_passes_axe_and_fits_the_screen(page, server, library, video
     (videos / "day one.srt").write_text("1\n00:00:07,000 --> 00:00:09,000\nMind the red mug.\n")
     library.index(videos)
     library.add_note("day one", "pneumonoultramicroscopicsilicovolcanoconiosis" * 3, 1)
+    look_again(page)
 
     def check():
         assert violations(page) == []
@@ -53,7 +54,7 @@ def test_the_keyboard_alone_searches_corrects_keeps_and_reorders(page):
 
     def tab_to(selector, key="Tab"):
         for _ in range(80):
-            if page.locator(selector).first.evaluate("(element) => element === document.activeElement"):
+            if page.evaluate("(selector) => document.querySelector(selector) === document.activeElement", selector):
                 return
             keys.press(key)
         pytest.fail(f"{key} does not reach {selector}.")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import timespot
 from support import systems
-from support.page import open_panel, press, search, violations
+from support.page import look_again, open_panel, press, search, violations
 from support.videos import scenes_video
 
 
@@ -64,6 +64,7 @@ def test_five_thousand_videos_are_browsed_a_screenful_at_a_time(page, library, t
     rows = [(str(tmp_path / f"card {n // 100:02}" / f"clip {n}.mp4"), f"{n:032x}") for n in range(5000)]
     with closing(sqlite3.connect(library.path / "catalogue.sqlite")) as catalogue, catalogue:
         catalogue.executemany("INSERT INTO videos VALUES (NULL, ?, ?, 10, 1, 1, 0)", rows)
+    look_again(page)
     expect(page.locator("#tab-library")).to_contain_text("5,002")
     page.get_by_label("Group").select_option("folder")
     expect(page.locator("#shelf h2").first).to_have_text("card 00")

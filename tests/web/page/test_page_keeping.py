@@ -13,6 +13,7 @@ from support.page import (
     drag,
     exported,
     exported_rows,
+    look_again,
     open_panel,
     open_result,
     open_video,
@@ -21,11 +22,10 @@ from support.page import (
     seek,
 )
 from support.videos import scenes_video
-from timespot.store.folder import LibraryFolder
 
 
 def stored(library):
-    return {each.name: [tuple(m.span) for m in each.moments] for each in LibraryFolder(library.path).collections.all()}
+    return {each.name: [(m.start, m.end) for m in each.moments] for each in library.collections.all()}
 
 
 def keep(page, *sentences):
@@ -78,6 +78,7 @@ def test_a_timeline_has_what_is_shown_and_a_missing_file_is_named(page, videos, 
     assert clips() == names
 
     (videos / "später" / "two.mp4").unlink()
+    look_again(page)
     expect(page.locator(".card .away")).to_have_count(names.count("two.mp4"))
     assert clips() == [name for name in names if name != "two.mp4"]
     expect(page.locator("#notice")).to_contain_text(f"Left out of the export: {names.count('two.mp4')} moment")
@@ -129,6 +130,7 @@ def test_a_change_made_while_the_server_is_down_is_saved_when_it_is_back(page, s
     expect(page.get_by_role("alert")).to_be_in_viewport()
     expect(page.locator("#saved")).to_have_text("Not saved yet")
     server.start(library)
+    look_again(page)
     expect(page.locator("#saved")).to_have_text("Saved")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert stored(library) == {"Kept moments": [(20, 28), (6, 11)]}
@@ -176,6 +178,7 @@ def test_a_correction_goes_to_the_current_collection_and_undo_spares_another_win
     other.goto(server.address)
     keep(other, "blue")
     other.close()
+    look_again(page)
     expect(page.locator("#kept li")).to_have_count(2)
     page.click("#undo")
     expect(page.locator("#kept .times")).to_have_text(["0:20 – 0:28"])

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from support.page import drag, open_panel, open_result, open_video, press, search, seek
+from support.page import drag, look_again, open_panel, open_result, open_video, press, search, seek
 from support.serving import eventually
 from support.videos import scenes_video
 from timespot.web.routes import notes
@@ -47,6 +47,7 @@ def test_a_note_goes_where_the_user_is_and_its_time_can_be_changed(page, library
 
 def test_an_edit_that_fails_says_so_beside_the_note_and_can_be_retried(page, server, library):
     library.import_notes({"video": "two", "text": f"note {n}", "start": n / 2} for n in range(60))
+    look_again(page)
     open_panel(page, "notes")
     last = page.locator(".notes li").nth(59)
     press(last, "Edit")
@@ -65,18 +66,22 @@ def test_an_edit_that_fails_says_so_beside_the_note_and_can_be_retried(page, ser
 def test_the_notes_follow_a_video_that_is_moved_replaced_or_forgotten(page, library, videos):
     library.add_note("day one", "the mug", 6, 11)
     library.add_note("two", "the lawn", 1)
+    look_again(page)
     open_panel(page, "notes")
     mug, lawn = (page.locator(".notes", has_text=text) for text in ("the mug", "the lawn"))
     expect(mug.locator("h2")).to_have_text("day one.mp4")
     library.index((videos / "day one.mp4").rename(videos / "monday.mp4"))
+    look_again(page)
     expect(mug.locator("h2")).to_have_text("monday.mp4")
 
     library.index(scenes_video(videos / "monday.mp4", [("yellow", 5)]))
     library.add_note("monday", "the lemon", 2)
+    look_again(page)
     expect(page.locator(".notes")).to_have_count(3)
     expect(mug).to_contain_text("Another video is now in its file's place")
     expect(mug).not_to_contain_text("the lemon")
     library.forget("two")
+    look_again(page)
     expect(lawn).to_contain_text("no longer in the library")
     expect(lawn.get_by_role("button", name="Edit")).to_be_disabled()
 
@@ -109,6 +114,7 @@ def test_after_a_new_search_the_curve_and_a_note_are_of_the_new_sentence(page, l
 
 def test_deleting_by_keyboard_keeps_the_focus_and_can_be_undone(page, library):
     library.import_notes({"video": "two", "text": text, "start": n} for n, text in enumerate(["one", "two " * 300]))
+    look_again(page)
     open_panel(page, "notes")
     rows = page.locator(".notes li")
     rows.first.get_by_label("Delete").press("Enter")
@@ -133,8 +139,10 @@ def test_teaching_speaks_plainly_and_recovers_from_a_restart(page, server, libra
         page.click("#teach")
         expect(page.locator("#teach")).to_be_disabled()
         server.stop()
+        look_again(page)
         expect(page.locator("#offline")).to_be_visible()
     server.start(library)
+    look_again(page)
     expect(page.locator("#notice")).to_contain_text("stopped during the teaching")
     rows = ["video,start,end,text", "day one,0,6,dax", "day one,6,11,wug", "day one,11,20,dax", "day one,28,32,dax"]
     rows += ["two,0,4,fep", "two,12,24,fep", "two,24,30,dax", "two,30,35,fep"]
@@ -178,6 +186,7 @@ def test_steps_are_pasted_corrected_and_accepted_as_notes(page, library):
     assert red.end == yellow.start == pytest.approx(9, abs=0.1)
 
     library.add_note("day one", "the RED mug", red.start, red.end, replace=red.id)
+    look_again(page)
     open_panel(page, "notes")
     expect(page.locator(".notes")).to_contain_text("the RED mug")
     page.get_by_label("Start of step 3").press("Shift+ArrowRight")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import timespot
-from support.page import centre, colour_of, open_panel, open_result, open_video, press, search
+from support.page import centre, colour_of, look_again, open_panel, open_result, open_video, press, search
 from support.videos import flat, scenes_video, write_video
 
 RED, YELLOW = [220, 30, 30], [220, 220, 30]
@@ -30,6 +30,7 @@ def test_another_library_on_the_same_port_shows_its_own_videos(page, server, enc
     other.index(scenes_video(tmp_path / "lemon.mp4", [("yellow", 32)]), encoder=encoder)
     server.stop()
     server.start(other)
+    look_again(page)
     expect(page.locator(".tile")).to_have_count(1)
     assert colour_of(page.locator(".tile img")) == pytest.approx(YELLOW, abs=30)
     open_video(page, "lemon.mp4")
@@ -42,6 +43,7 @@ def test_another_library_on_the_same_port_shows_its_own_videos(page, server, enc
 def test_a_converted_video_stops_at_the_end_whatever_its_pieces(page, library, tmp_path, seconds, end, shown):
     library.index(write_video(tmp_path / "old.avi", [flat(YELLOW)] * round(seconds * 25), fps=25, codec="mpeg4"))
     library.add_note("old", "the end", 19, end)
+    look_again(page)
     open_panel(page, "notes")
     page.locator(".notes .times").click()
     expect(page.locator("#play")).to_have_text("Pause")
@@ -56,6 +58,7 @@ def test_a_missing_file_is_marked_and_the_last_video_stops(page, videos):
     search(page, "red")
     page.keyboard.press("j")
     (videos / "später" / "two.mp4").unlink()
+    look_again(page)
     card = page.locator(".card", has_text="two.mp4").first
     expect(card).to_contain_text("File missing")
     expect(card.locator("img")).to_have_count(0)
