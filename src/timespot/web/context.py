@@ -71,7 +71,7 @@ class Viewer:
 
     def is_local(self, request: Request) -> bool:
         """Whether it comes from this machine, and not through a proxy on it."""
-        is_forwarded = "forwarded" in request.headers or "x-forwarded-for" in request.headers
+        is_forwarded = any(header in request.headers for header in ("forwarded", "via", "x-forwarded-for", "x-real-ip"))
         return self.on_loopback and is_loopback(host_name(request)) and not is_forwarded
 
 
