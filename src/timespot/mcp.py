@@ -30,10 +30,8 @@ def create_server(library: Library) -> MCPServer:
     server = MCPServer("timespot", instructions=_INSTRUCTIONS, log_level="WARNING")
     read_only = ToolAnnotations(read_only_hint=True, open_world_hint=False)
     tools = _Tools(library)
-    server.add_tool(_explaining(tools.list_videos), annotations=read_only)
-    server.add_tool(_explaining(tools.search), annotations=read_only)
-    server.add_tool(_explaining(tools.transcript), annotations=read_only)
-    server.add_tool(_explaining(tools.frames), annotations=read_only, structured_output=False)
+    for tool in (tools.list_videos, tools.search, tools.transcript, tools.frames):
+        server.add_tool(_explaining(tool), annotations=read_only, structured_output=tool != tools.frames)
     return server
 
 

@@ -11,8 +11,8 @@ import timespot
 from support.rows import library_of, scene_rows
 from support.videos import scenes_video
 from timespot import Library, TimespotError
-from timespot.search.picture import retriever as picture
 from timespot.search.english.descriptions import as_description
+from timespot.search.picture import retriever as picture
 
 
 def bounds(moments):

@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 
 import timespot
 from support.released import copy_of
-from timespot.api.orders import Orders
+from timespot.api.worker import Orders
 from timespot.store.folder import LibraryFolder
 from timespot.web.server import create_app
 

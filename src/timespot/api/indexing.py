@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from timespot.api.coverage import Pass, passes
-from timespot.api.orders import Orders
-from timespot.api.worker import Activity, Worker
+from timespot.api.worker import Activity, Orders, Worker
 from timespot.core.arguments import public_class
 from timespot.core.errors import UsageError
 from timespot.core.files import PathLike, as_paths
@@ -158,7 +157,7 @@ class Indexing:
         )
 
     def report(self) -> Report:
-        """The files that `failed`, have `warnings` or were `skipped`, and still stand so."""
+        """The files that `failed`, have `warnings` or were `skipped` since the work last started."""
         return worker.report if (worker := self._worker) else self._report
 
     def channels(self) -> list[str]:
@@ -193,13 +192,6 @@ class Indexing:
         Orders(cancelled=cancelled).write(self._folder)
 
     def _run_if_wanted(self) -> None:
-        """The new worker inherits the problems of those files that the library still looks for."""
         orders = Orders.read(self._folder) if self._is_started and not self._worker else None
-        if orders and not orders.paused and (settings := self._folder.settings).folders:
-            folders, forgotten = settings.reach(settings.folders), settings.forgotten
-
-            def wanted(problems: dict) -> dict:
-                return {p: why for p, why in problems.items() if is_under(p, folders) and not is_under(p, forgotten)}
-
-            standing = Report(failed=wanted(self._report.failed), warnings=wanted(self._report.warnings))
-            self._worker = Worker(self._folder.path, self._encoder, self._roots, standing)
+        if orders and not orders.paused and self._folder.settings.folders:
+            self._worker = Worker(self._folder.path, self._encoder, self._roots)

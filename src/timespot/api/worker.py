@@ -1,4 +1,4 @@
-"""The process that watches and indexes a library in the background.
+"""The process that watches and indexes a library in the background, and the orders that it goes by.
 
 It is simply killed to stop it: indexing survives that at any point, and resumes inside a video.
 """
@@ -7,20 +7,52 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from timespot.api.orders import Orders
+from timespot.core.errors import TimespotError
+from timespot.core.files import read_versioned, write_json
 from timespot.core.processes import Child, tell
 from timespot.core.progress import Progress, show_preparations
 from timespot.core.report import Report
 from timespot.index.extractors.base import Hearing
 from timespot.index.update import Options, update
 from timespot.index.watching import watch
+from timespot.media.discovery.identity import Stamp
 from timespot.search import Searcher
 from timespot.store.folder import LibraryFolder
 
+FORMAT_VERSION = 1
+_FILE = "indexing.json"
+_REMEDY = "Delete it; it holds only whether indexing was paused or cancelled."
 _NICENESS = 10  # so that searches come first
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What the user last asked of the job. A library without them is not indexed in the background."""
+
+    paused: bool = False
+    cancelled: dict[str, Stamp] = field(default_factory=dict)
+    """The files that were there at a cancel. Each is passed over until it changes."""
+
+    @classmethod
+    def read(cls, folder: LibraryFolder) -> "Orders | None":
+        if not (path := folder.path / _FILE).exists():
+            return None
+        stored = read_versioned(path, FORMAT_VERSION, _REMEDY)
+        try:
+            return cls(stored["paused"], {file: Stamp(*stamp) for file, stamp in stored["cancelled"].items()})
+        except (KeyError, TypeError, AttributeError) as error:
+            raise TimespotError(f"{path} is damaged. {_REMEDY}") from error
+
+    def write(self, folder: LibraryFolder) -> None:
+        with folder.locked():
+            write_json(folder.path / _FILE, {"format_version": FORMAT_VERSION} | asdict(self))
+
+    def passes_over(self, file: Path) -> bool:
+        return str(file) in self.cancelled and file.exists() and Stamp.of(file) == self.cancelled[str(file)]
 
 
 class Activity(NamedTuple):
@@ -34,8 +66,8 @@ class Activity(NamedTuple):
 class Worker:
     """One process, and what it has reported. `report` has the problems that still stand."""
 
-    def __init__(self, library: Path, encoder: str | None, roots: Sequence[str] | None, report: Report) -> None:
-        self.activity, self.report, self.error = Activity("Looking for videos"), report, ""
+    def __init__(self, library: Path, encoder: str | None, roots: Sequence[str] | None) -> None:
+        self.activity, self.report, self.error = Activity("Looking for videos"), Report(), ""
         self._child = Child()
         self.kill = self._child.kill
         threading.Thread(target=self._run, args=(library, encoder, roots), daemon=True).start()
