@@ -21,7 +21,7 @@ from simulated import Mixer
 from timespot.core.grounder import logit
 from timespot.core.progress import silent
 from timespot.core.spans import iou
-from timespot.search.channels import Channels
+from timespot.search import Searcher
 from timespot.search.zero_shot.method import zero_shot
 from timespot.store.folder import LibraryFolder
 
@@ -64,17 +64,16 @@ def exact_firsts(folder, sentences):
     for entry in folder.catalogue.ready():
         video, start = grounder.prepare(folder.pictures.features(entry)), time.perf_counter()
         for number, text in enumerate(texts):
-            if grounder.fits(video, text).max() > best[number][0]:  # no moment fits better than its peak
-                (answer,) = grounder.answer(video, [text], 1)
-                found = logit(answer.scores)[0] + answer.searched.line, entry.path, answer.spans[0]
+            if grounder.ceiling(video, text) > best[number][0]:
+                (answer,) = grounder.ground(video, [text], 1)
+                found = logit(answer.scores)[0], entry.path, answer.spans[0]
                 best[number] = max(best[number], found, key=lambda first: first[0])
         spent += time.perf_counter() - start
     return best, spent / len(sentences)
 
 
 def measure(path, sentences, *, exact):
-    for channel in Channels(folder := LibraryFolder(path)):
-        channel.after_indexing(silent, from_videos=True)
+    Searcher(folder := LibraryFolder(path)).prepare(silent)
     seconds, memory, _ = searched(path, sentences)
     picture, _, firsts = searched(path, sentences, channels="picture")
     row = {"All channels": f"{1000 * seconds:.0f} ms, {memory / 1e9:.2f} GB", "Picture": f"{1000 * picture:.0f} ms"}
