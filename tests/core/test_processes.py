@@ -14,9 +14,10 @@ from timespot.core.errors import TimespotError, require
 from timespot.core.processes import Child, ChildStopped, tell
 
 
-def test_results_messages_warnings_and_errors_come_back(caplog):
+def test_results_messages_warnings_and_errors_come_back(caplog, monkeypatch):
+    monkeypatch.setenv("COLOUR", "red")
     heard = []
-    with Child({"COLOUR": "red"}) as child:
+    with Child() as child:
         assert child.call(os.getenv, "COLOUR") == "red"
         assert child.call(print, "this is no message") is None
         child.call(tell, "Counting", 1, 2, listen=lambda *values: heard.append(values))
@@ -28,7 +29,8 @@ def test_results_messages_warnings_and_errors_come_back(caplog):
         with pytest.raises(ZeroDivisionError):
             child.call(divmod, 1, 0)
         assert child.call(divmod, 7, 2) == (3, 1)
-    assert not child.is_running
+    with pytest.raises(ChildStopped):
+        child.call(os.getpid)
     assert heard == [("Counting", 1, 2)]
     assert caplog.messages == ["3 are left."]
     assert (raised.value.cause, raised.value.kind, raised.value.fields) == ("Full.", "full", {"path": "a"})

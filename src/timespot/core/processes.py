@@ -1,4 +1,4 @@
-"""Calling functions in a child process: to get memory back, to stop work at once, or to keep two libraries apart.
+"""Calling functions in a child process: to get memory back, or to stop work at once.
 
 `multiprocessing` will not do: its children import the user's script again, and outlive a parent that is killed.
 """
@@ -13,7 +13,7 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, Self, TypeVar
 
@@ -29,14 +29,13 @@ class ChildStopped(TimespotError):
 class Child:
     """A new interpreter, which ends at `kill`, at the end of a `with` block, or when this process does.
 
-    `environment` is added to this process's. What it prints goes to standard error, or nowhere if it is `quiet`.
+    What it prints goes to standard error, or nowhere if it is `quiet`.
     """
 
-    def __init__(self, environment: Mapping[str, str] | None = None, *, quiet: bool = False) -> None:
+    def __init__(self, *, quiet: bool = False) -> None:
         self._lock = threading.RLock()
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__} as module; module._serve()"],
-            env={**os.environ, **(environment or {})},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL if quiet else None,
@@ -74,10 +73,6 @@ class Child:
             cause = "The work stopped unexpectedly, perhaps for lack of memory."
             raise ChildStopped(cause, "Try again.", kind="child-stopped") from error
         return pickle.loads(reply)
-
-    @property
-    def is_running(self) -> bool:
-        return self._process.poll() is None
 
     def kill(self) -> None:
         """From any thread. A call that is under way raises `ChildStopped`."""

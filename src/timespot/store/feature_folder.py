@@ -150,7 +150,7 @@ def read_tags(folder: Path, contents: Iterable[str]) -> dict[str, Tags]:
     found = {}
     for file in filter(Path.exists, (folder / "tags" / f"{content}.json" for content in contents)):
         try:
-            if not are_tags(tags := read_versioned(file, FORMAT_VERSION, "").get("tags")):
+            if not are_tags(tags := read_versioned(file, FORMAT_VERSION, "").get("tags", "")):
                 raise TimespotError(f"{file} is damaged: it should hold tags.")
             found[file.stem] = tags
         except TimespotError as error:

@@ -56,14 +56,14 @@ class Pictures:
 
     def usual_row(self, entries: Sequence[Entry]) -> np.ndarray:
         """The mean of a sample of the videos' unit rows."""
-        return self._usual_row(tuple(entry.fingerprint for entry in _spread(entries, _SAMPLED_VIDEOS)))
+        return self._usual_row(tuple(entry.fingerprint for entry in entries[_spread(len(entries), _SAMPLED_VIDEOS)]))
 
     def _mean_row(self, contents: tuple[str, ...]) -> np.ndarray:
         means = []
         for content in contents:
             rows = self._full.mapped(content) if (coarse := self.coarse(content)) is None else coarse["vector"]
             if rows is not None:
-                means.append(unit(_spread(rows, _SAMPLED_ROWS)).mean(0))
+                means.append(unit(rows[_spread(len(rows), _SAMPLED_ROWS)]).mean(0))
         if not means:
             raise DamagedTrack("The stored features are damaged or missing. Index the videos again.")
         return np.mean(means, axis=0)
@@ -90,5 +90,5 @@ class Pictures:
         self._added.keep_only(self._quick.stamps())
 
 
-def _spread(items: Sequence | np.ndarray, most: int) -> Sequence | np.ndarray:
-    return items[:: -(-len(items) // most)]
+def _spread(count: int, most: int) -> slice:
+    return slice(None, None, -(-count // most))
