@@ -5,7 +5,7 @@ Run it after changing background.txt or the default encoder.
 
 import numpy as np
 
-from timespot.models.encoder import background_vectors as stock
+from timespot.models.encoder import background_vectors
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.encoder.text import Tower
 from timespot.search.zero_shot.method import BACKGROUND
@@ -13,4 +13,4 @@ from timespot.search.zero_shot.method import BACKGROUND
 if __name__ == "__main__":
     sentences = BACKGROUND.read_text().splitlines()
     vectors = Tower(DEFAULT_ENCODER, exact=True).vectors(sentences)
-    np.savez_compressed(stock.FILE, sentences=sentences, vectors=vectors.astype(np.float16))
+    np.savez_compressed(background_vectors.FILE, sentences=sentences, vectors=vectors.astype(np.float16))

@@ -12,18 +12,18 @@ from timespot.core.rows import unit
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 
 FILE = Path(__file__).with_name("background_vectors.npz")
-_SAME_WEIGHTS = 0.995  # the cosine from which a stock vector is taken to come from the weights in use
+_SAME_WEIGHTS = 0.995  # the cosine from which a stored vector is taken to come from the weights in use
 
 
 def precomputed_vectors(
     encoder: str, sentences: Sequence[str], embed: Callable[[Sequence[str]], np.ndarray]
 ) -> np.ndarray | None:
-    """None unless all are in stock, and `embed` shows by the first that the model's weights have not changed."""
+    """None unless all are in the file, and `embed` shows by the first that the model's weights have not changed."""
     if encoder != DEFAULT_ENCODER:
         return None
     with np.load(FILE) as file:
-        stock = dict(zip(file["sentences"].tolist(), unit(file["vectors"]), strict=True))
-    if not stock.keys() >= set(sentences):
+        stored = dict(zip(file["sentences"].tolist(), unit(file["vectors"]), strict=True))
+    if not stored.keys() >= set(sentences):
         return None
-    vectors, first = np.stack([stock[sentence] for sentence in sentences]), embed(sentences[:1])[0]
+    vectors, first = np.stack([stored[sentence] for sentence in sentences]), embed(sentences[:1])[0]
     return vectors if first.shape == vectors[0].shape and first @ vectors[0] >= _SAME_WEIGHTS else None

@@ -61,10 +61,10 @@ class Tower:
         digest = hashlib.sha256("\n".join(sentences).encode()).hexdigest()[:16]
 
         def embed() -> np.ndarray:
-            if (stocked := precomputed_vectors(self.name, sentences, self.vectors)) is not None:
-                return stocked
+            if (stored := precomputed_vectors(self.name, sentences, self.vectors)) is not None:
+                return stored
             self._loaded()  # so that converting is not counted as embedding
-            return in_parts(self.vectors, sentences, _PROGRESS_EVERY, "Embedding stock sentences")
+            return in_parts(self.vectors, sentences, _PROGRESS_EVERY, "Embedding background sentences")
 
         return remembered(cache_folder(self.name) / f"sentences-{towers.VERSION}-{digest}.npy", embed)
 
