@@ -36,7 +36,7 @@ def test_three_lines_keep_their_letters_in_their_code_page_and_in_unicode(tmp_pa
 
 @pytest.mark.parametrize(
     "text",
-    ["", "é", "🔥", "मुझे पानी", "+AGE- ~{x~}", "+/v8-",
+    ["", "a\x1b", "é", "🔥", "मुझे पानी", "+AGE- ~{x~}", "+/v8-",
      '<meta charset="koi8-r"> é', "# coding: latin-1\né", "ID3 tags, café", "BMW café"],
 )  # fmt: skip
 def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
@@ -49,8 +49,11 @@ def test_one_accent_at_the_end_of_a_long_file_counts(tmp_path, encoding):
     assert read_text(saved(tmp_path / "a.txt", text, encoding)) == text
 
 
-def test_a_terminals_colours_and_the_marks_of_joined_files_are_no_part_of_the_text(tmp_path):
-    assert read_text(saved(tmp_path / "a.txt", "\ufeff\x1b[32mcafé\x1b[0m\r\n\ufeffb\r\x1a")) == "café\nb\n"
+@pytest.mark.parametrize("word", ["cafe", "café", "КЛЮЧ"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_terminals_colours_and_the_marks_of_joined_files_are_no_part_of_the_text(tmp_path, word, encoding):
+    assert read_text(saved(tmp_path / "a.txt", f"\x1b[32m{word}\x1b[0m\r\nb\r\x1a", encoding)) == f"{word}\nb\n"
+    assert read_text(saved(tmp_path / "a.txt", f"\ufeff{word}\n\ufeffb", encoding)) == f"{word}\nb"
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no named pipes among its files")
@@ -66,7 +69,7 @@ def test_an_endless_pipe_is_refused_at_the_limit(tmp_path):
         read_text(tmp_path / "pipe", 1 << 20)
 
 
-@pytest.mark.parametrize("content", [b"%PDF-1.7 a", b"PK\3\4\0\0a", rb"{\rtf1 a}", b"\x1b[32mgreen\x1b[m"])
+@pytest.mark.parametrize("content", [b"%PDF-1.7 a", b"PK\3\4\0\0a", rb"{\rtf1 a}"])
 def test_what_is_not_plain_text_is_refused(tmp_path, content):
     (tmp_path / "a.txt").write_bytes(content)
     with pytest.raises(TimespotError, match=r"a\.txt is damaged, or is not plain text"):

@@ -79,7 +79,8 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     import chardet
 
     content = read_bytes(path, limit)
-    encoding = chardet.detect(content, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit + 1)["encoding"]
+    sample = content.translate(bytes.maketrans(b"\a\b\x1a\x1b", b"    "))  # chardet takes a terminal's codes for binary
+    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit + 1)["encoding"]
     with suppress(UnicodeError):
         if encoding and "\0" not in (text := content.decode(encoding)) and not text.startswith("{\\rtf"):
             return DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")

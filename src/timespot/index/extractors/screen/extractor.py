@@ -72,5 +72,6 @@ def _from_checkpoint(rows: np.ndarray) -> list[Tracklet]:
         return []
     packed = "".join(last_mark(rows[:stop])[1] for stop in range(-int(count), 0))
     lines = json.loads(zlib.decompress(base64.b85decode(packed)))
-    kept = ({field.name: line[field.name] for field in fields(Tracklet)} for line in lines)
-    return [Tracklet(**line | {name: Box(*line[name]) for name in ("first_box", "last_box")}) for line in kept]
+    for line in lines:
+        line.update({name: Box(*line[name]) for name in ("first_box", "last_box")})
+    return [Tracklet(*(line[field.name] for field in fields(Tracklet))) for line in lines]
