@@ -10,7 +10,7 @@ import timespot
 from support import layouts
 from support.training import narrated
 from timespot import TimespotError
-from timespot.research.datasets import FeatureStore, Query, read_annotations, spool
+from timespot.research.datasets import FeatureStore, Query, arrays, read_annotations
 from timespot.research.datasets.arrays import ArrayStore
 from timespot.research.training.recipe import load_recipe
 from timespot.research.training.start import build
@@ -75,7 +75,7 @@ def test_a_batch_reads_few_rows_and_equals_one_from_whole_videos(films, monkeypa
 @pytest.mark.parametrize("recipe", ["cone-mad", "cone"])
 def test_neither_rows_nor_tokens_stay_in_memory(tmp_path, monkeypatch, rng, recipe):
     """`cone` subtracts each film's mean row, so it reads from a working copy."""
-    monkeypatch.setattr(spool, "IN_MEMORY", 1)
+    monkeypatch.setattr(arrays, "IN_MEMORY", 1)
     layouts.write_mad(tmp_path / "mad", layouts.Size((12, 0, 0), seconds=200, sentences=20), rng)
     started(tmp_path / "mad", recipe, pool=1)  # whatever is imported on the way is not counted
     files = set((tmp_path / "mad").iterdir())

@@ -1,12 +1,15 @@
-"""Named arrays in whichever container they were saved in. Nothing is ever unpickled."""
+"""Arrays on disk: in whichever container users saved them, or in a working copy. Nothing is ever unpickled."""
 
 import io
+import tempfile
+import threading
+import weakref
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +17,8 @@ from timespot.core.errors import TimespotError, require
 
 _HDF5 = (".h5", ".hdf5")
 _FILES = (".npy", ".npz", ".pt", ".pth", ".safetensors", *_HDF5)
+IN_MEMORY = 64 << 20
+"""Bytes up to which a spool needs no file."""
 
 
 class ArrayStore:
@@ -100,3 +105,48 @@ def _open(path: Path) -> Any:
 def _is_mappable_torch(path: Path) -> bool:
     """Files from before PyTorch 1.6 are no zip archives, and can only be read whole."""
     return path.suffix in (".pt", ".pth") and zipfile.is_zipfile(path)
+
+
+class Spooled(NamedTuple):
+    """Where a spool holds an array of (rows, width)."""
+
+    offset: int
+    rows: int
+    width: int
+    dtype: np.dtype
+
+
+class Spool:
+    """Arrays that may be too many for memory, in a temporary file in `folder` that is gone even after a kill."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder, self._size, self._lock = folder, 0, threading.Lock()
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY, dir=str(folder) if folder else None)  # noqa: SIM115
+        weakref.finalize(self, _close, self._file)
+
+    def add(self, array: np.ndarray) -> Spooled:
+        content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+        with self._lock:
+            place = Spooled(self._size, array.shape[0], array.shape[1], array.dtype)
+            try:
+                self._file.seek(self._size)
+                self._file.write(content)
+                self._file.flush()  # so that a full disk shows here
+            except OSError as error:
+                folder = self._folder or tempfile.gettempdir()
+                raise TimespotError(f"Cannot keep a working copy of features in {folder}: {error.strerror}.") from error
+            self._size += len(content)
+        return place
+
+    def read(self, place: Spooled, rows: slice = slice(None)) -> np.ndarray:
+        first, stop, _ = rows.indices(place.rows)
+        array = np.empty((stop - first, place.width), place.dtype)
+        with self._lock:
+            self._file.seek(place.offset + first * place.width * place.dtype.itemsize)
+            self._file.readinto(array.reshape(-1).view(np.uint8).data)
+        return array
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries again to write what a full disk refused
+        file.close()

@@ -6,7 +6,7 @@ A model is named by its id or folder, and stored features by "stored:PATH". Thos
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,8 @@ from timespot.models.devices import device, device_lock
 from timespot.models.encoder.spec import FAMILIES, family_of
 from timespot.models.encoder.text import tower
 from timespot.models.hub import canonical, load
-from timespot.research.datasets.arrays import ArrayStore
+from timespot.research.datasets.arrays import ArrayStore, Spool, Spooled
 from timespot.research.datasets.query import Query
-from timespot.research.datasets.spool import Spool, Spooled
 
 DEFAULT_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
 STORED = "stored:"
@@ -32,7 +31,6 @@ _TEXT_TOWERS = {"siglip": "Siglip", "siglip2": "Siglip2", "clip": "CLIP", "metac
 """X-CLIP's text tower is CLIP's, weight for weight."""
 _BATCH, _SPOOLED_AT_ONCE = 32, 512  # sentences
 _LOCK = threading.Lock()  # a tokenizer serves one thread at a time
-Embedder = Callable[[str, Sequence[str]], Any]
 
 
 def text_model_name(name: str, encoder: str | None) -> str:
@@ -69,14 +67,12 @@ class TextFeatures:
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
         """Each distinct sentence is computed once. Stored features need the queries' `ids`."""
 
-        def compute(embedder: Embedder, name: str) -> list[np.ndarray]:
+        def compute(embedder: Callable[[str, list[str]], Any], name: str) -> list[np.ndarray]:
             keys = ids if name.startswith(STORED) else sentences
             if keys is None:
                 raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
-            distinct = tuple(dict.fromkeys(keys))
-            is_search = ids is None and len(distinct) == 1
-            found = _recent(embedder, name, distinct) if is_search else embedder(name, distinct)
-            values = dict(zip(distinct, found, strict=True))
+            distinct = list(dict.fromkeys(keys))
+            values = dict(zip(distinct, embedder(name, distinct), strict=True))
             return [values[key] for key in keys]
 
         if not sentences:
@@ -110,12 +106,6 @@ class QueryTexts:
 
     def _key(self, query: Query) -> tuple[str, str]:
         return query.text, query.id if self._by_id else ""
-
-
-@lru_cache(maxsize=256)
-def _recent(embedder: Embedder, name: str, keys: tuple[str]) -> Any:
-    """However many stages, channels and curves ask for a search's sentence, it is embedded once."""
-    return embedder(name, keys)
 
 
 def _vectors(name: str, keys: Sequence[str]) -> np.ndarray:

@@ -14,9 +14,9 @@ from timespot.core.errors import TimespotError
 from timespot.core.progress import preparing
 from timespot.core.rows import Features, RowReader
 from timespot.core.spans import Span
+from timespot.research.datasets.arrays import Spool
 from timespot.research.datasets.features import FeatureStore
 from timespot.research.datasets.query import Query
-from timespot.research.datasets.spool import Spool
 from timespot.research.datasets.text import QueryTexts
 
 BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]

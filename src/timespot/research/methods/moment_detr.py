@@ -24,8 +24,8 @@ _MAX_TARGETS = 5
 
 
 class DetrSettings(Settings):
-    bound_to_weights = ("width", "heads", "hidden", "encoder_layers", "decoder_layers", "slots")
-    for_inference: ClassVar[tuple[str, ...]] = ("nms",)
+    bound_to_weights: ClassVar[tuple] = ("width", "heads", "hidden", "encoder_layers", "decoder_layers", "slots")
+    for_inference: ClassVar[tuple] = ("nms",)
 
     width: int = Field(256, ge=2, multiple_of=2)
     """Of the transformer."""

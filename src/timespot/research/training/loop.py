@@ -1,6 +1,7 @@
-"""The training loop. Every random draw is seeded by its epoch, so a resumed run equals an unbroken one."""
+"""The training loop and its checkpoints. Draws are seeded by epoch, so a resumed run equals an unbroken one."""
 
 import hashlib
+import json
 import logging
 import math
 import time
@@ -8,6 +9,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
+from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -17,13 +19,16 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch.utils.tensorboard import SummaryWriter
 
-from timespot.core.errors import TimespotError
+from timespot.core.errors import TimespotError, check_version
+from timespot.core.files import write_bytes
+from timespot.core.model_folder import read_config
 from timespot.core.progress import Progress, silent
 from timespot.research.datasets import FeatureStore, Query
 from timespot.research.methods.trainable import Batch, Trainable, half_precision
-from timespot.research.training.checkpoint import CHECKPOINT, resume, save_checkpoint
 from timespot.research.training.processes import Processes, start_accelerator
 from timespot.research.training.recipe import Recipe
 from timespot.research.training.start import build
@@ -32,6 +37,9 @@ from timespot.research.training.validation import Validation
 log = logging.getLogger(__name__)
 
 _AHEAD = 3  # batches that are drawn while the model works
+CHECKPOINT = "checkpoint.safetensors"
+"""All that an interrupted run needs to go on exactly where it stood."""
+FORMAT_VERSION = 1
 
 
 class Job(NamedTuple):
@@ -44,6 +52,17 @@ class Job(NamedTuple):
     seed: int
     init: Trainable | None
     force: bool
+
+
+@dataclass
+class State:
+    run: str
+    """A digest of the recipe, the seed and the data."""
+    epoch: int = 0
+    """Epochs finished."""
+    best: float | None = None
+    stale: int = 0
+    """Validations since the best."""
 
 
 def fit(job: Job, progress: Progress) -> None:
@@ -68,7 +87,7 @@ class _Run:
         self.optimizer = _optimizer(self.model.to(accelerator.device), self.schedule.weight_decay)
         described = repr((job.recipe, job.seed, accelerator.num_processes, training, val, self.model.shape))
         digest = hashlib.sha256((described + (job.init.identity if job.init else "")).encode()).hexdigest()
-        self.state = resume(job.out, digest, job.recipe.method, self.model, self.optimizer)
+        self.state = self._resume(digest)
         self.wrapped = accelerator.prepare_model(self.model)
 
     def fit(self, progress: Progress) -> None:
@@ -156,10 +175,48 @@ class _Run:
         self.model.save(job.out, job.recipe.method, record, force=job.force or replaces_its_own)
 
     def _record(self, figures: dict[str, float], curves: SummaryWriter | None) -> None:
-        if curves:
-            for name, value in figures.items():
-                curves.add_scalar(name, value, self.state.epoch)
-            save_checkpoint(self.job.out, self.state, self.model, self.optimizer)
+        """Write the curves and the checkpoint, if this is the process that has `curves`."""
+        if not curves:
+            return
+        for name, figure in figures.items():
+            curves.add_scalar(name, figure, self.state.epoch)
+        tensors = {f"model/{name}": value for name, value in self.model.state_dict().items()}
+        for index, values in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"{index}/{name}": value for name, value in values.items()}
+        tensors = {name: value.cpu().contiguous() for name, value in tensors.items()}
+        header = {"format_version": FORMAT_VERSION, "digest": _digest(tensors), "state": asdict(self.state)}
+        write_bytes(self.job.out / CHECKPOINT, save(tensors, {"timespot": json.dumps(header)}))
+
+    def _resume(self, run: str) -> State:
+        """Load the folder's checkpoint into the model and the optimizer, or start afresh if it has none."""
+        folder, path = self.job.out, self.job.out / CHECKPOINT
+        if not path.exists():
+            return State(run)
+        try:
+            with safe_open(path, "pt") as file:
+                header = json.loads(file.metadata()["timespot"])
+                check_version(header.get("format_version"), FORMAT_VERSION, path)
+                tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 - not a mapping
+            if _digest(tensors) != header["digest"]:
+                raise ValueError("checksum")
+            state = State(**header["state"])
+        except (SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise TimespotError(f"{path} is damaged. Delete it to train from the start.") from error
+        if state.run != run:
+            raise TimespotError(
+                f"{folder} holds an unfinished run with other settings or data. Repeat that command to finish it, "
+                f"choose another --out, or delete {CHECKPOINT} there."
+            )
+        if state.best is not None and read_config(folder).get("method") != self.job.recipe.method:
+            raise TimespotError(f"Another model has replaced the best of the run in {folder}. Delete {path}.")
+        parts: dict[str, dict[str, torch.Tensor]] = defaultdict(dict)
+        for key, value in tensors.items():
+            owner, _, name = key.partition("/")
+            parts[owner][name] = value
+        self.model.load_state_dict(parts.pop("model"))
+        moments = {int(index): part for index, part in parts.items()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        return state
 
 
 def _optimizer(model: Trainable, weight_decay: float) -> torch.optim.Optimizer:
@@ -178,3 +235,10 @@ def prefetched(draw: Callable[[list], Batch], plans: Iterable[list]) -> Generato
         while pending:
             pending.extend(islice(futures, 1))
             yield pending.popleft().result()
+
+
+def _digest(tensors: dict[str, torch.Tensor]) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(tensors):
+        digest.update(tensors[name].numpy().tobytes())
+    return digest.hexdigest()

@@ -1,21 +1,32 @@
-"""What a sentence's footage tends to look like, and how long it lasts, in closed form. NumPy only.
+"""What a sentence's footage tends to look like and how long it lasts, and the spans that this gives to timestamps.
 
-It has far fewer ways to learn a small set by heart than a network has.
+It is all in closed form, which has far fewer ways to learn a small set by heart than a network has.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
-from timespot.core.rows import unit
+from timespot.core.rows import Features, unit
+from timespot.core.spans import Span
+from timespot.research.datasets import Example, TrainingSet
+from timespot.research.methods.spotter.network import changes
+from timespot.search.notes.alignment import spans_around
 
 _SHRINKAGE = 1.0  # mean eigenvalues added to the rows' covariance
 _MEAN_RIDGE, _LENGTH_RIDGE, _PRIOR_RIDGE = 0.5, 1.0, 8.0  # in examples
 _PAUSE = 0.05  # the cosine at which a row is as likely to belong to no sentence
 _SHARPNESS = 10.0  # of the competition between sentences for a row, for each unit of cosine
+# For timestamps. Chosen on CaptainCook4D's training videos.
+_ROWS = 15.0  # rows are pooled until about this many lie between one timestamp and the next
+_CENTRE = 0.8  # the share of each video's mean row that is subtracted
+_MEANS = 3.0  # log-odds of a row for each unit of `ClassMeans.evidence`
+_CHANGE = 0.6  # log-odds of a bound for each standard deviation of change in the picture
+_FOLDS = 16
 
 
 class ClassMeans(NamedTuple):
@@ -31,10 +42,10 @@ class ClassMeans(NamedTuple):
         return cosines - (rivals - np.log(len(sentences) + 1)) / _SHARPNESS
 
 
-def whitening_for(videos: Iterable[np.ndarray]) -> np.ndarray:
-    """From each video's rows, which should be about centred."""
+def _whitening(data: TrainingSet) -> np.ndarray:
+    """From rows that are about centred."""
     products, count = np.zeros(()), 0
-    for rows in videos:
+    for rows in (data.features(video).rows for video in range(len(data.timelines))):
         products, count = products + rows.T @ rows, count + len(rows)
     variances, axes = np.linalg.eigh(products / count)
     return (axes / np.sqrt(variances + _SHRINKAGE * variances.mean() + 1e-9)).astype(np.float32)
@@ -53,9 +64,12 @@ class RidgeSums:
         self._sentences = np.zeros((folds, sentence_width, sentence_width))
         self._targets = np.zeros((folds, sentence_width, len(whitening) + 1))
 
-    def add(self, rows: np.ndarray, sentences: np.ndarray, spans: np.ndarray, usual: float, fold: int = 0) -> None:
-        """Examples from one video, with (n, 2) row edges. `usual` is the number of rows of an ordinary one."""
-        sentences, lengths = unit(sentences), np.diff(spans).clip(1)
+    def add(self, video: Features, placed: Mapping[Example, Span | None], usual: float = 1, fold: int = 0) -> None:
+        """Examples from one video. `usual` is the number of rows of an ordinary one."""
+        if not (known := {example: span for example, span in placed.items() if span}):
+            return
+        rows, spans = video.rows, video.edges(list(known.values()))
+        sentences, lengths = unit(np.stack([example.text.vector for example in known])), np.diff(spans).clip(1)
         edges = np.arange(len(rows))
         shares = (np.minimum(spans[:, 1:], edges + 1) - np.maximum(spans[:, :1], edges)).clip(0)
         means = shares @ unit(rows @ self._whitening) / np.sqrt(lengths)  # a longer example is surer, up to a point
@@ -76,3 +90,59 @@ class RidgeSums:
         products = self._sentences[kept].sum(0) + ridge * np.eye(self._sentences.shape[1])
         targets = self._targets[..., columns][kept].sum(0) + ridge * np.asarray(prior)
         return np.linalg.solve(products, targets).astype(np.float32)
+
+
+def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
+    """For the examples that have only a timestamp. One that is crowded out by its neighbours gets none.
+
+    Each round goes by what the *other* videos show of a video's sentences, so that a guess cannot confirm itself.
+    """
+    if all(example.query.spans for example in data.examples):
+        return {}
+    seconds, stride = float(np.median(data.lengths())), data.stride
+    pool, folds = max(1, round(seconds / stride / _ROWS)), min(_FOLDS, len(data.timelines))
+    usual, width = max(1, seconds / stride / pool), len(data.examples[0].text.vector)
+    data.use(lambda features: _centred(features, pool))
+    whitening = _whitening(data)
+    sums, spans = RidgeSums(whitening, width, folds), dict[Example, Span]()
+    for _ in range(1 + rounds):  # the first has nothing to go by but the timestamps and the changes
+        last, sums, spans = sums, RidgeSums(whitening, width, folds), {}
+        for fold in range(folds):
+            means, slopes = last.class_means(without=fold), last.length_slopes(without=fold)
+            for track in (track for track in data.tracks if track[0].video % folds == fold):
+                video = data.features(track[0].video)
+                spans |= _placed(video, [example for example in track if not example.query.spans], means, slopes, usual)
+                known = {e: e.query.spans[0] if e.query.spans else spans.get(e) for e in track}
+                sums.add(video, known, usual, fold)
+    return spans
+
+
+def fit_class_means(data: TrainingSet, prior: ClassMeans | None = None) -> ClassMeans:
+    """From the examples' spans or, failing those, their halfway bounds. They correct a `prior` of earlier training."""
+    whitening = prior.whitening if prior else _whitening(data)
+    sums = RidgeSums(whitening, len(data.examples[0].text.vector), prior=prior.means if prior else None)
+    rng = np.random.default_rng(0)
+    for track in data.tracks:
+        sums.add(data.features(track[0].video), {e: data.spans(e, rng, "halfway")[0] for e in track})
+    return sums.class_means()
+
+
+def _centred(features: Features, pool: int) -> Features:
+    pooled = replace(features, rows=unit(features.rows)).pooled(pool)
+    return replace(pooled, rows=unit(pooled.rows - _CENTRE * pooled.rows.mean(0)))
+
+
+def _placed(
+    video: Features, examples: Sequence[Example], means: ClassMeans, slopes: np.ndarray, usual: float
+) -> dict[Example, Span]:
+    if not examples:
+        return {}
+    sentences = unit(np.stack([example.text.vector for example in examples]))
+    edges = spans_around(
+        times=video.edges([example.time for example in examples]),
+        inside=_MEANS * means.evidence(video.rows, sentences),
+        bounds=_CHANGE * changes(video.rows)[:, :2].mean(1),
+        typical=usual * np.exp(sentences @ slopes),
+    )
+    spans = (Span(*span) for span in video.seconds(edges).tolist())
+    return {example: span for example, span in zip(examples, spans, strict=True) if span.length > video.stride / 2}

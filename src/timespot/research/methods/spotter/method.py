@@ -14,8 +14,8 @@ from timespot.core.encoder import Text
 from timespot.core.grounder import Answer, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features
 from timespot.research.datasets import TrainingSet
-from timespot.research.methods.spotter import alignment, order, steps, training
-from timespot.research.methods.spotter.class_means import ClassMeans
+from timespot.research.methods.spotter import order, steps, training
+from timespot.research.methods.spotter.class_means import ClassMeans, estimate_spans, fit_class_means
 from timespot.research.methods.spotter.network import IMPOSSIBLE, SCALES, Network, SpotterSettings, changes, places
 from timespot.research.methods.spotter.vocabulary import WORDS, saying_the_same, word_codes
 from timespot.research.methods.trainable import Batch, Shape, Trainable
@@ -43,30 +43,21 @@ class Spotter(Trainable):
     settings_type = SpotterSettings
     settings: SpotterSettings
     reads_tokens = False
-    rivals: Tensor
-    rival_words: Tensor
-    mean: Tensor
-    whitening: Tensor
-    looks: Tensor
-    recurring: Tensor
-    transitions: Tensor
-    typical_seconds: Tensor
-    likeness: Tensor
-    """Logits that a row gains for each unit of cosine with the sentence's class mean. Only 0.2's models have any."""
 
     def __init__(self, settings: SpotterSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
         self.networks: Any = nn.ModuleList(Network(settings, shape, depth) for depth in settings.depths)
-        self.register_buffer("rivals", torch.zeros(settings.rivals, shape.sentence_width))
-        self.register_buffer("rival_words", torch.zeros(settings.rivals, WORDS, dtype=torch.long))
-        self.register_buffer("mean", torch.zeros(shape.sentence_width))
-        self.register_buffer("whitening", torch.zeros(shape.video_width, shape.video_width))
-        self.register_buffer("looks", torch.zeros(shape.sentence_width, shape.video_width))
-        self.register_buffer("likeness", torch.zeros(()))
+        self.rivals: Tensor = nn.Buffer(torch.zeros(settings.rivals, shape.sentence_width))
+        self.rival_words: Tensor = nn.Buffer(torch.zeros(settings.rivals, WORDS, dtype=torch.long))
+        self.mean: Tensor = nn.Buffer(torch.zeros(shape.sentence_width))
+        self.whitening: Tensor = nn.Buffer(torch.zeros(shape.video_width, shape.video_width))
+        self.looks: Tensor = nn.Buffer(torch.zeros(shape.sentence_width, shape.video_width))
+        self.likeness: Tensor = nn.Buffer(torch.zeros(()))
+        """Logits that a row gains for each unit of cosine with a class mean. Only 0.2's models have any."""
         if count := settings.order:
-            self.register_buffer("recurring", torch.zeros(count, shape.sentence_width))
-            self.register_buffer("transitions", torch.full((count + 1, count + 1), 1 / (count + 1)))
-            self.register_buffer("typical_seconds", torch.ones(count))
+            self.recurring: Tensor = nn.Buffer(torch.zeros(count, shape.sentence_width))
+            self.transitions: Tensor = nn.Buffer(torch.full((count + 1, count + 1), 1 / (count + 1)))
+            self.typical_seconds: Tensor = nn.Buffer(torch.ones(count))
         self.reach = math.inf  # centring and positions need the whole video
         answerers = ("zero-shot", "network") if shape.encoder == shape.sentences else (settings.new_sentences,)
         order_weights = (settings.order_weight, 0.0) if self._uses_order else (settings.order_weight,)
@@ -102,9 +93,9 @@ class Spotter(Trainable):
 
     @classmethod
     def create(cls, settings: SpotterSettings, shape: Shape, data: TrainingSet) -> Self:
-        data.label(alignment.estimate_spans(data, settings.align))
+        data.label(estimate_spans(data, settings.align))
         model = super().create(settings, shape, data)
-        model.whitening, model.looks = map(torch.from_numpy, alignment.fit_class_means(data))
+        model.whitening, model.looks = map(torch.from_numpy, fit_class_means(data))
         if vectors := order.recurring_sentences(data, model.settings.order):
             model.recurring = torch.from_numpy(np.stack(list(vectors.values())))
             model.transitions = torch.from_numpy(order.transition_probabilities(data, list(vectors)))
@@ -129,7 +120,7 @@ class Spotter(Trainable):
             chosen["recognition_rate"] = training.recognition_rate(earlier.state_dict(), data)
         model = cls(settings.model_copy(update=chosen), shape)
         model.load_state_dict(state)
-        fitted = alignment.fit_class_means(data, earlier._class_means() if earlier.looks.any() else None)
+        fitted = fit_class_means(data, earlier._class_means() if earlier.looks.any() else None)
         model.whitening, model.looks = map(torch.from_numpy, fitted)
         return model
 

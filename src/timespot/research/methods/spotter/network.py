@@ -81,12 +81,10 @@ class Block(nn.Module):
 
 
 class Network(nn.Module):
-    lengths: Tensor
-
     def __init__(self, settings: SpotterSettings, shape: Shape, depth: int) -> None:
         super().__init__()
         width = settings.width
-        self.register_buffer("lengths", torch.from_numpy(span_lengths(settings.longest or 1)))
+        self.lengths: Tensor = nn.Buffer(torch.from_numpy(span_lengths(settings.longest or 1)))
         self.drop = nn.Dropout(settings.dropout)
         self.rows, self.place = nn.Linear(shape.video_width, width), nn.Linear(2 * _WAVES, width)
         self.blocks = nn.ModuleList(Block(width, 2**level, settings.dropout) for level in range(depth))

@@ -14,7 +14,7 @@ from timespot.core.encoder import Text
 from timespot.core.rows import Features
 from timespot.core.spans import Span, iou
 from timespot.research.datasets import Query
-from timespot.research.methods.spotter.alignment import estimate_spans, fit_class_means
+from timespot.research.methods.spotter.class_means import estimate_spans, fit_class_means
 from timespot.search.notes import alignment as timestamps
 from timespot.search.steps.ordering import medians
 
