@@ -6,6 +6,7 @@ import inspect
 import itertools
 import json
 import re
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -13,9 +14,8 @@ import typer
 
 import timespot
 from timespot.cli import app
-from timespot.research.methods.trainable import Settings
+from timespot.research.methods.trainable import Settings, method_class
 from timespot.research.training.recipe import Inputs, Schedule
-from timespot.search.models import METHODS, method_class
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- Written by .ci/reference.py. Change the code, and run that. -->"
@@ -133,7 +133,7 @@ def keys(title, kind, common=None):
 
 def recipe_sections():
     yield from (keys("[train]", Schedule), keys("[data]", Inputs), keys("[model], for every method", Settings))
-    for method in METHODS:
+    for method in sorted(entry_points(group="timespot.methods").names):
         yield keys(f"[model], for {method}", method_class(method).settings_type, Settings)
 
 
