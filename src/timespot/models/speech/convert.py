@@ -33,8 +33,8 @@ def convert_whisper(name: str, target: Path) -> None:
     for file in ("tokenizer.json", "preprocessor_config.json"):
         shutil.copyfile(model_file(str(folder), file), target / file)
     spec.register_vocabulary(tokens := _vocabulary(target / "tokenizer.json", len(table)))
-    if (file := folder / "generation_config.json").exists():
-        config |= read_json(file)
+    if (generation := folder / "generation_config.json").exists():
+        config |= read_json(generation)
     spec.config.suppress_ids = config.get("suppress_tokens") or []
     spec.config.suppress_ids_begin = config.get("begin_suppress_tokens") or []
     spec.config.lang_ids = [number for number, token in enumerate(tokens) if re.fullmatch(r"<\|[a-z]{2,3}\|>", token)]
