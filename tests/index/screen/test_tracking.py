@@ -15,6 +15,8 @@ from timespot.models.ocr import Box
         ([("Results", 9), ("Results by region", 9)], [0, 1]),
         ([("git pu|", 1), ("git push origin", 9)], [1]),
         ([("connected to port 5343", 9), ("connected to rt 5343", 5), ("connected to port 5343", 9)], [0]),
+        ([("connected to port 5343", 9), ("connected to p5rt 5343", 5), ("connected to port 5343", 9)], [0]),
+        ([("The costs of plan A", 9), ("The costs of plan B", 20), ("The costs of plan A", 9)], [0, 1, 2]),
         ([("Fire exit", 9), ("Fire exlt", 1)], [0]),
         ([("Fire exit", 9), ("|", 1), ("Fire exit", 9)], [0]),
     ],

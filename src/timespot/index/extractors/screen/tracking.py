@@ -15,6 +15,7 @@ MAX_GAP = 2.0  # seconds for which a line may go unread and still be the same
 _LEGIBLE, _CLEAR = 0.8, 0.95  # the least confidence of any detection, and of one that is surely no misreading
 _ESTABLISHED = 3.0  # the support from which a line was not just glimpsed
 _TYPING = 5.0  # the start of a line that has more support than this is a line of its own
+_POINTER_REST = 10.0  # the most support of a long line that is garbled, and then read as before
 _SIMILAR, _CLOSE = 70, 85  # likeness out of 100: of a line and its misreading, and of its start and its whole
 
 
@@ -65,11 +66,16 @@ def link(detections: Iterable[Tracklet]) -> list[Tracklet]:
     """One tracklet for each stay of each line, wherever it moves. Changes those that it is given."""
     linked, recent = [], list[Tracklet]()
     legible = (each for each in detections if each.confidence >= _LEGIBLE and any(map(str.isalnum, each.text)))
-    for seen, together in groupby(sorted(legible, key=lambda each: each.seen), lambda each: each.seen):
+    ordered = sorted(legible, key=lambda each: each.seen)
+    last_seen = {each.key: each.seen for each in ordered}
+    for seen, together in groupby(ordered, lambda each: each.seen):
         recent = [old for old in recent if seen - old.lost <= MAX_GAP]
         same = {old.key: old for old in recent}
         for new in sorted(together, key=lambda new: new.key not in same):  # exact matches claim theirs first
-            alike = (old for old in recent if old.lost <= seen and (_is_typed_on(old, new) or _is_misread(old, new)))
+            gone = (old for old in recent if old.lost <= seen)
+            alike = (
+                old for old in gone if _is_typed_on(old, new) or _is_misread(old, new, last_seen.get(old.key, 0) > seen)
+            )
             if match := same.get(new.key) or max(alike, key=lambda old: fuzz.ratio(old.key, new.key), default=None):
                 match.absorb(new)
             else:
@@ -95,12 +101,15 @@ def _is_typed_on(old: Tracklet, new: Tracklet) -> bool:
     return old.support <= _TYPING and len(new.key) > len(old.key) and fuzz.ratio(stem, new.key[: len(stem)]) >= _CLOSE
 
 
-def _is_misread(old: Tracklet, new: Tracklet) -> bool:
-    """Whether one of two texts is the other under a pointer, or a misread glimpse of it. Another number is no slip."""
+def _is_misread(old: Tracklet, new: Tracklet, comes_back: bool) -> bool:
+    """Whether one text is the other under a pointer, or misread. `comes_back` is whether the old one is read again."""
     before, after = old.last_box, new.first_box
     is_in_place = max(abs(before.left - after.left), abs(before.right - after.right)) <= before.height / 4
     shorter, longer = sorted((len(old.key), len(new.key)))
     is_covered = is_in_place and 0 < longer - shorter <= 3 and LCSseq.similarity(old.key, new.key) == shorter
-    is_slip = Levenshtein.distance(old.key, new.key) == 1 and re.findall(r"\d", old.key) == re.findall(r"\d", new.key)
-    is_glimpse = min(old.support, new.support) < _ESTABLISHED
-    return (is_covered or (is_slip and is_glimpse)) and fuzz.ratio(old.key, new.key) >= _SIMILAR
+    digits, others = (re.findall(r"\d", line.key) for line in (old, new))
+    is_same_number = digits == others or (shorter == longer and len(digits) != len(others))  # as in port and p5rt
+    edits = Levenshtein.distance(old.key, new.key)
+    is_slip = edits == 1 and min(old.support, new.support) < _ESTABLISHED
+    is_blemish = comes_back and new.support <= _POINTER_REST and edits <= min(3, shorter // 12)
+    return (is_covered or (is_same_number and (is_slip or is_blemish))) and fuzz.ratio(old.key, new.key) >= _SIMILAR
