@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -41,7 +42,7 @@ def relies_on_the_code_page(call):
     name, options = getattr(call.func, "attr", getattr(call.func, "id", "")), {k.arg for k in call.keywords}
     if "encoding" in options:
         return False
-    if name == "open" and ast.unparse(call.func).partition(".")[0] not in ("av", "archive", "Image", "lmdb", "os"):
+    if name == "open" and not re.search(r"\b(av|archive|Image|lmdb|os)\b", ast.unparse(call.func)):
         return not any("b" in str(each.value) for each in call.args if isinstance(each, ast.Constant))
     if name in ("run", "Popen", "check_output"):
         return bool(options & {"text", "errors"})
