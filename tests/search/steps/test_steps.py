@@ -71,7 +71,9 @@ def test_the_command_indexes_a_new_file_then_prints_and_draws(cli, tmp_path, enc
     video, listing = scenes_video(tmp_path / "a.mp4", SCENES), tmp_path / "steps.txt"
     listing.write_text("1. red\n2. green\n3. $yellow$\x1b\n4. red\n5. blue\n")
     where = "--library", tmp_path / "library"
-    table = cli("steps", video, listing, "--encoder", encoder, "--plot", tmp_path / "p.png", *where).out.splitlines()
+    outcome = cli("steps", video, listing, "--encoder", encoder, "--plot", tmp_path / "p.png", *where)
+    assert outcome.status == 0, outcome.err
+    table = outcome.out.splitlines()
     assert table[3].split() == ["3", "skipped", "$yellow$?"]
     assert table[4].split() == ["4", "0:07.0", "0:25.0", "0:29.0", "0:04.0", "yes", "red"]
     assert (np.array(Image.open(tmp_path / "p.png").convert("RGB")) == (0x25, 0x63, 0xEB)).all(2).sum() > 5000
