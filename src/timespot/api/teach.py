@@ -13,9 +13,8 @@ from timespot.core.files import PathLike
 from timespot.core.model_folder import check_destination
 from timespot.core.progress import Progress, silent
 from timespot.notes.attach import NoteSource, placed_notes
-from timespot.search.by_example.spans import WEIGHTS
 from timespot.search.models import Model, load_model
-from timespot.search.notes.cross_validation import judge
+from timespot.search.notes.cross_validation import overlaps
 from timespot.search.notes.notebook import Noted
 from timespot.search.notes.retriever import NotesRetriever
 from timespot.search.notes.taught import Taught
@@ -37,7 +36,6 @@ class Lesson:
             counts once for each video.
         taught: The mean overlap in percent (mIoU) of its first answers with those notes' moments.
         zero_shot: The same with no notes at all; 0 for features that have no text tower.
-        notes_alone: The same with the notes as a plain search uses them. It is never above `taught`.
         margin: Two standard errors of the difference between `taught` and `zero_shot`.
         whole_videos: Whether whole videos were held back, or else the end of the only one.
         rough_times: Whether some notes have no end, so that it was judged against estimated bounds.
@@ -48,7 +46,6 @@ class Lesson:
     held_back: int
     taught: float
     zero_shot: float
-    notes_alone: float = 0.0
     margin: float = 0.0
     whole_videos: bool = False
     rough_times: bool = False
@@ -70,14 +67,10 @@ class Lesson:
             verdict = f"That is too little to judge by. {remedy}"
         elif abs(self.taught - self.zero_shot) <= self.margin:
             verdict = "That difference could be chance."
+        elif self.taught > self.zero_shot:
+            verdict = "The notes help."
         else:
-            verdict = (
-                "The notes help."
-                if self.taught > self.zero_shot
-                else "The notes do harm: their times may be off, or the videos unlike each other."
-            )
-        if self.taught > self.notes_alone:
-            verdict += f" The notes in a plain search reach {self.notes_alone:.0f}%."
+            verdict = "The notes do harm: their times may be off, or the videos unlike each other."
         return f"{learned} {tried} {verdict}"
 
 
@@ -92,8 +85,7 @@ def teach(
 ) -> Lesson:
     """Make a model of these notes and the library's own, which works in any library of the same encoder.
 
-    A library uses its stored notes without this. With many notes on several videos, the model also learns how much
-    each cue counts in this kind of work, and keeps that only if it does clearly better on videos held back.
+    A library uses its stored notes without this. The lesson says whether they help.
 
     Args:
         notes: As for `Library.import_notes`. They are not stored in the library.
@@ -124,18 +116,11 @@ def teach(
         )
     contents = dict.fromkeys(note.content for note in every)
     videos = {content: folder.pictures.features(entries[content]) for content in contents}
-    model = Taught(folder.encoder, every, videos, folder.pictures.usual_row(list(entries.values())), WEIGHTS)
-    found = judge(model.notebook, progress)
-    overlaps = {"taught": found.taught, "zero_shot": found.zero_shot, "notes_alone": found.notes_alone}
-    record = {name: round(100 * float(np.mean(values)), 1) if len(values) else 0.0 for name, values in overlaps.items()}
-    about = {"notes": len(every), "held_back": len(found.taught)} | record
-    model.with_weights(found.weights).write(Path(out), about, force=force)
-    return Lesson(
-        load_model(Path(out)),
-        len(every),
-        len(found.taught),
-        **record,
-        margin=round(100 * found.margin, 1),
-        whole_videos=len(videos) > 1,
-        rough_times=any(note.end is None for note in every),
-    )
+    model = Taught(folder.encoder, every, videos, folder.pictures.usual_row(list(entries.values())))
+    found = 100 * overlaps(model.notebook, progress)
+    taught, zero_shot = found.mean(0).round(1).tolist() if len(found) else (0.0, 0.0)
+    margin = 2 * float(np.diff(found).std(ddof=1)) / len(found) ** 0.5 if len(found) > 1 else 100.0
+    record = {"notes": len(every), "held_back": len(found), "taught": taught, "zero_shot": zero_shot}
+    model.write(Path(out), record, force=force)
+    kinds = {"whole_videos": len(videos) > 1, "rough_times": any(note.end is None for note in every)}
+    return Lesson(load_model(Path(out)), len(every), len(found), taught, zero_shot, round(margin, 1), **kinds)

@@ -8,7 +8,6 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
 from timespot.core.grounder import Grounder
 from timespot.search.by_example.method import ByExample
-from timespot.search.by_example.spans import WEIGHTS, Weights
 from timespot.search.by_example.target import Advice, Shown, Target
 from timespot.search.models import Model, grounder_for, load_model
 from timespot.search.notes.notebook import Notebook
@@ -37,11 +36,10 @@ class Sources:
     learns: bool
     """Whether the model takes notes and examples. A trained one has had its own."""
     notebook: Notebook | None
-    weights: Weights
 
     def grounder_for(self, sentence: str) -> Grounder:
         if self.learns and self.notebook and sentence and PICTURE in self.retrievers:
-            return self.notebook.grounder(sentence, self.weights)
+            return self.notebook.grounder(sentence)
         return self.grounder.stand_in(sentence) or self.grounder
 
     def grounder_with(self, encoder: str, sentence: str, shown: Shown) -> Grounder:
@@ -50,7 +48,7 @@ class Sources:
         if shown.photos and not zero_shot:
             raise TimespotError(f"Without the encoder {encoder}, an example needs a start and an end.")
         advice = self.notebook.advice(sentence) if self.notebook and sentence else Advice()
-        return ByExample(Target(zero_shot, sentence, shown, advice), self.weights)
+        return ByExample(Target(zero_shot, sentence, shown, advice))
 
     def check_takes_examples(self) -> None:
         if not self.learns or PICTURE not in self.retrievers:
@@ -80,4 +78,4 @@ class Retrievers:
         taught = loaded.taught
         notebook = self.notes.notebook(taught) if NOTES in chosen else taught.notebook if taught else None
         retrievers = {channel: self.by_channel[channel] for channel in chosen}
-        return Sources(retrievers, grounder, loaded.learns, notebook, taught.weights if taught else WEIGHTS)
+        return Sources(retrievers, grounder, loaded.learns, notebook)

@@ -1,4 +1,3 @@
-from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +8,6 @@ import timespot
 from support.steps import read_lines, write_lines
 from support.videos import scenes_video
 from timespot.core.grounder import logit
-from timespot.search.by_example.spans import WEIGHTS
-from timespot.search.notes import cross_validation
-from timespot.search.notes.fitting import Trial, fit_weights
 from timespot.search.picture import retriever as picture
 from timespot.store.folder import LibraryFolder
 from timespot.web.server import create_app
@@ -56,7 +52,7 @@ def lessons(library, folder, count, *, disagreeing=False):
 def test_the_verdict_is_on_whole_videos_and_the_model_works_in_another_library(tmp_path, library, footage, encoder):
     lesson = timespot.teach(lessons(library, tmp_path, 3), tmp_path / "m", library=library)
     assert (lesson.held_back, lesson.whole_videos) == (9, True) and "The notes help." in lesson.summary
-    assert lesson.taught >= lesson.notes_alone > 80 and lesson.zero_shot < 40 and not library.notes()
+    assert lesson.taught > 80 and lesson.zero_shot < 40 and not library.notes()
     other = timespot.Library(tmp_path / "other")
     other.index(footage, encoder=encoder)
     first = other.search("where is the quux?", model=tmp_path / "m")[0]
@@ -81,28 +77,6 @@ def test_the_verdict_says_when_nothing_held_back_is_like_the_rest(tmp_path, libr
     notes = [{"video": "two", "text": text, "start": 4 * n + 1} for n, text in enumerate(texts)]
     lesson = timespot.teach(notes, tmp_path / "m", library=library)
     assert lesson.held_back == 0 and "too little to judge" in lesson.summary
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-def test_fitted_weights_are_kept_only_if_they_win(tmp_path, library, monkeypatch, sign):
-    """Either the usual weights or the fitted ones want the briefest span."""
-    good, bad = WEIGHTS, replace(WEIGHTS, length=-30, unusual_length=0)
-    usual, fitted = (good, bad)[::sign]
-    monkeypatch.setattr(cross_validation, "ENOUGH_TO_FIT", 8)
-    monkeypatch.setattr(cross_validation, "WEIGHTS", usual)
-    monkeypatch.setattr(cross_validation, "fit_weights", lambda *_: np.array(astuple(fitted)))
-    lesson = timespot.teach(lessons(library, tmp_path, 4), tmp_path / "m", library=library)
-    assert lesson.model.grounder.weights == good and lesson.taught > 80
-    assert (lesson.taught > lesson.notes_alone) == (usual is bad)
-
-
-def test_fitting_finds_the_term_that_tells_the_right_span(rng):
-    def trial():
-        terms = rng.standard_normal((50, 5), np.float32)
-        return Trial(terms, np.eye(50, dtype=np.float32)[terms[:, -1].argmin()])
-
-    fitted = fit_weights([trial() for _ in range(40)], np.zeros(5), inertia=4)
-    assert fitted[-1] < -2 and np.abs(fitted[:-1]).max() < 0.5
 
 
 @pytest.mark.parametrize("recipe", ["spotter", "climer", "cone", "moment-detr", "vslnet"])

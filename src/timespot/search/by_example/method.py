@@ -16,7 +16,7 @@ from timespot.core.grounder import Answer, Grounder, row_curve, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Evidence, Span, iou
 from timespot.search.by_example.photos import photo_direction
-from timespot.search.by_example.spans import WEIGHTS, SpanTerms, Weights
+from timespot.search.by_example.spans import SpanTerms
 from timespot.search.by_example.target import LEAST_SAY, Target
 from timespot.search.by_example.template import centred
 from timespot.search.decoding import safest_spans
@@ -55,10 +55,10 @@ class ByExample(Grounder):
 
     text = NoText()
 
-    def __init__(self, target: Target, weights: Weights = WEIGHTS) -> None:
+    def __init__(self, target: Target) -> None:
         if not (target.text or target.shown.photos or target.template):
             raise TimespotError("Neither the encoder nor any note's footage can be read. Index the videos again.")
-        self.target, self._weights = target, weights
+        self.target = target
         self.identity = target.zero_shot.identity if target.zero_shot else f"pictures {keyrows.RULE}"
         self.reach = max(bounds.REACH, 6 * target.template.seconds if target.template else 0)
 
@@ -96,7 +96,9 @@ class ByExample(Grounder):
             for span, fit in video.moments(fits - penalties, top, ends_at_cuts=not target.text or is_name(target.text)):
                 found.append(_Found(float(rest[features.rows_in(span)].mean() * sigmoid(fit - line)), span, why))
         if target.template and (say.max() >= LEAST_SAY or not found):
-            terms, say = self.span_terms(video), say.clip(LEAST_SAY**2)
+            hints = target.trust * fits - penalties + np.log(say + LEAST_SAY)
+            terms = SpanTerms(features, centred(features, target.shown.usual), target.template, hints)
+            say = say.clip(LEAST_SAY**2)
             others = CALIBRATION.sentence * target.trust * fits - penalties - line
             found += self._by_template(terms, say, others, top)
             curve += say * _chance(moving_mean(terms.cosines, round(terms.typical * terms.cell / 4)), others)
@@ -104,20 +106,11 @@ class ByExample(Grounder):
         own = target.template.own_spans(features.content) if target.template else ()
         return [Answer(np.array(spans), np.array(chances), row_curve(features, curve), None, reasons, own)] * len(texts)
 
-    def span_terms(self, video: Prepared) -> SpanTerms:
-        """What the span model is given for a video. It is fitted to these."""
-        target, features = self.target, video.features
-        assert target.template
-        hints = (
-            target.trust * target.fits(video) - target.penalties(features) + np.log(target.say(features) + LEAST_SAY)
-        )
-        return SpanTerms(features, centred(features, target.shown.usual), target.template, hints)
-
     def _by_template(self, terms: SpanTerms, say: np.ndarray, others: np.ndarray, top: int) -> Iterator[_Found]:
         """Within a video, the span model's order is the better one, so no moment scores above an earlier one."""
         assert self.target.template
         table, why, reach = (
-            terms.table(self._weights),
+            terms.table(),
             self.target.evidence(by_template=True),
             self.target.template.seconds / 2,
         )

@@ -12,7 +12,7 @@ from timespot.search.zero_shot.rows import change_across
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds per unit of each of `SpanTerms`, between what `benchmarks/fit_examples.py` and CaptainCook4D give."""
+    """Log-odds per unit of each of `SpanTerms`, chosen on the kitchen set and CaptainCook4D's training videos."""
 
     inside: float = 2.0
     """The mean likeness to the examples."""
@@ -106,10 +106,10 @@ class SpanTerms:
             "sentence": mean(self._hints, first, lengths),
         }
 
-    def table(self, weights: Weights) -> np.ndarray:
+    def table(self) -> np.ndarray:
         """(cells, lengths) log-odds; minus infinity for a span that runs past the end."""
         terms, table = self.terms(), np.zeros((self.count, len(self.lengths)), np.float32)
-        for name, weight in asdict(weights).items():
+        for name, weight in asdict(WEIGHTS).items():
             table += weight * terms[name]
         table[np.arange(self.count)[:, None] + self.lengths > self.count] = -np.inf
         return table

@@ -16,7 +16,6 @@ from timespot.core.grounder import Grounder, sigmoid
 from timespot.core.rows import Features
 from timespot.core.spans import Span
 from timespot.search.by_example.method import ByExample
-from timespot.search.by_example.spans import Weights
 from timespot.search.by_example.target import LEAST_SAY, Advice, Shown, Target
 from timespot.search.by_example.template import Example, example_from, mean_picture, surroundings_of
 from timespot.search.notes.relevance import Related, Wordings
@@ -86,10 +85,10 @@ class Notebook:
     def target(self, sentence: str) -> Target:
         return Target(self.zero_shot, sentence, Shown(self.usual), self.advice(sentence))
 
-    def grounder(self, sentence: str, weights: Weights) -> Grounder:
+    def grounder(self, sentence: str) -> Grounder:
         """Plain zero-shot, unless the notes have something to say about the sentence or there is nothing else."""
         target = self.target(sentence)
-        return self.zero_shot if self.zero_shot and not target.examples else ByExample(target, weights)
+        return self.zero_shot if self.zero_shot and not target.examples else ByExample(target)
 
     def related(self, sentence: str, within: Container[str], count: int = 0) -> Iterator[tuple[Related, list[Noted]]]:
         """The nearest sentences noted on some videos, at least `count`, nearest first. Each has its notes there."""

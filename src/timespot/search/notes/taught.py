@@ -1,4 +1,4 @@
-"""A taught model: notes with the rows of their videos, and weights for the span model that suit them.
+"""A taught model: notes with the rows of their videos.
 
 It answers as a library with those notes would, so it can be carried to any library of the same encoder.
 """
@@ -6,7 +6,6 @@ It answers as a library with those notes would, so it can be carried to any libr
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,6 @@ from timespot.core.model_folder import damage_explained, read_config, read_weigh
 from timespot.core.rows import Features
 from timespot.core.spans import Span
 from timespot.models.sentence.meaning import sentence_model
-from timespot.search.by_example.spans import Weights
 from timespot.search.notes.notebook import Notebook, Noted
 from timespot.search.notes.relevance import Wordings
 
@@ -31,16 +29,11 @@ METHOD = "notes"
 class Taught(Grounder):
     text = NoText()
 
-    def __init__(
-        self, encoder: str, notes: Sequence[Noted], videos: dict[str, Features], usual: np.ndarray, weights: Weights
-    ) -> None:
+    def __init__(self, encoder: str, notes: Sequence[Noted], videos: dict[str, Features], usual: np.ndarray) -> None:
         """`videos` holds the whole features of each noted video, by fingerprint."""
-        self.encoder, self.notes, self.weights, self._videos, self._usual = encoder, notes, weights, videos, usual
-        self.identity = hashlib.sha256(repr((encoder, notes, weights)).encode()).hexdigest()
+        self.encoder, self.notes, self._videos, self._usual = encoder, notes, videos, usual
+        self.identity = hashlib.sha256(repr((encoder, notes)).encode()).hexdigest()
         self.stride = next(iter(videos.values())).stride
-
-    def with_weights(self, weights: Weights) -> "Taught":
-        return Taught(self.encoder, self.notes, self._videos, self._usual, weights)
 
     def footage(self, content: str, stretch: Span) -> Features:
         return self._videos[content].excerpt(stretch)
@@ -52,7 +45,7 @@ class Taught(Grounder):
         return Notebook(self.notes, wordings, self.footage, self._usual, self.encoder)
 
     def stand_in(self, sentence: str) -> Grounder:
-        return self.notebook.grounder(sentence, self.weights)
+        return self.notebook.grounder(sentence)
 
     def prepare(self, features: Features) -> Features:
         return features
@@ -67,7 +60,7 @@ class Taught(Grounder):
         listed = json.dumps({"notes": self.notes, "durations": durations}).encode()
         arrays |= {"usual": self._usual, "notes": np.frombuffer(listed, np.uint8)}
         shape = {"encoder": self.encoder, "stride": self.stride}
-        config = {"method": METHOD, "shape": shape, "settings": asdict(self.weights), "training": record}
+        config = {"method": METHOD, "shape": shape, "training": record}
         write_model(folder, save(arrays), config, force=force)
 
     @classmethod
@@ -80,5 +73,4 @@ class Taught(Grounder):
                 content: Features(arrays[f"rows.{content}"], float(shape["stride"]), duration, content=content)
                 for content, duration in listed["durations"].items()
             }
-            weights = Weights(**{name: float(config["settings"][name]) for name in asdict(Weights())})
-            return cls(shape["encoder"], [Noted(*note) for note in listed["notes"]], videos, arrays["usual"], weights)
+            return cls(shape["encoder"], [Noted(*note) for note in listed["notes"]], videos, arrays["usual"])
