@@ -17,15 +17,13 @@ REACH = 120.0
 class Weights:
     """Log-odds per unit of each of `span_terms`, as `benchmarks/ablation.py` fits them."""
 
-    length: float = -0.3
-    """The logarithm of the length over a typical one."""
-    unusual_length: float = -1.2
-    """About the absolute value of that. Its tails are heavy, so evidence can call for any length."""
-    fit: float = 1.2
+    unusual_length: float = -1.34
+    """About how many e-folds it is from a typical length. The tails are heavy, so evidence can call for any."""
+    fit: float = 1.33
     """The fit above halfway from the surroundings to the peak, summed, over the root of the length."""
-    dip: float = -1.8
+    dip: float = -1.87
     """How far the fit sinks between the peak and a bound, and rises again."""
-    change: float = 13.0
+    change: float = 13.75
     """The cosine lost across the start, plus that lost across the end."""
 
 
@@ -48,10 +46,8 @@ def span_terms(
     heights = (fits[low:high] - fits[peak]) / rise
     first, stop = (edges.ravel() for edges in np.meshgrid(np.arange(low, peak + 1), np.arange(peak + 1, high + 1)))
     seconds, sums = (stop - first) * stride, np.append(0, np.cumsum(heights + 0.5)) * min(rise, _TALL) * stride
-    log_length = np.log(seconds / _TYPICAL)
     return np.column_stack([first, stop]), {
-        "length": log_length,
-        "unusual_length": np.sqrt(1 + log_length**2),
+        "unusual_length": np.sqrt(1 + np.log(seconds / _TYPICAL) ** 2),
         "fit": (sums[stop - low] - sums[first - low]) / np.sqrt(seconds),
         "dip": _dips(heights[peak - low :: -1])[peak - first] + _dips(heights[peak - low :])[stop - 1 - peak],
         "change": changes[first] + changes[stop],

@@ -8,7 +8,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from timespot.models.encoder.text import tower
 from timespot.search.english.descriptions import as_description
 from timespot.search.steps import untaught
 from timespot.search.zero_shot import bounds, keyrows
-from timespot.search.zero_shot.rows import blur_within_shots, change_across, scene_starts
+from timespot.search.zero_shot.rows import blur_within_shots, change_across, moving_mean, scene_starts
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +32,18 @@ BACKGROUND = Path(__file__).with_name("background.txt")
 
 @dataclass(frozen=True)
 class Scoring:
-    blur: float = 1.5
+    blur: float = 2.0
     """Seconds over which a row is averaged with those that look like it."""
+    same_shot: float = 0.2
+    """The loss of cosine at which a neighbour's weight in that falls to 1/e."""
     same_scene: float = 0.9
     """The cosine to a scene's mean below which another scene begins."""
     rivals: int = 8
     """Everyday sentences that fit a row best. Its bar is the average of two means: of those, and of them all."""
+    surroundings: float = 60.0
+    """Seconds on each side. Half of a row's bar is theirs, since a busy picture fits everything and still shows more."""
+    generic: float = 0.3
+    """The share of what a query has in common with the nearest everyday sentences that is taken out of it."""
     margin: float = 0.045
     """The cosine above the bar that counts as log-odds of 0, in a minute of video."""
     unit: float = 0.03
@@ -63,12 +69,13 @@ class Prepared:
     @cached_property
     def rows(self) -> np.ndarray:
         """Of length 1, and blurred."""
-        return blur_within_shots(unit(self.features.rows), SCORING.blur / self.features.stride)
+        return blur_within_shots(unit(self.features.rows), SCORING.blur / self.features.stride, SCORING.same_shot)
 
     @cached_property
     def bars(self) -> np.ndarray:
         assert self._background is not None
-        return _bars(self.rows, self._background)
+        own = _bars(self.rows, self._background)
+        return (own + moving_mean(own, round(SCORING.surroundings / self.features.stride))) / 2
 
     @cached_property
     def scene_starts(self) -> np.ndarray:
@@ -76,12 +83,17 @@ class Prepared:
 
     @cached_property
     def changes(self) -> np.ndarray:
-        return change_across(unit(self.features.rows), max(1, round(1 / self.features.stride)))
+        return change_across(unit(self.features.rows), max(1, round(SCORING.blur / self.features.stride)))
+
+    @cached_property
+    def cuts(self) -> np.ndarray:
+        return change_across(unit(self.features.rows), 1) > SCORING.cut
 
     def moments(self, fits: np.ndarray, top: int, *, ends_at_cuts: bool) -> list[tuple[Span, float]]:
         """The highest peaks of any (rows,) log-odds, each with its bounds. They do not overlap."""
         left, found = fits.astype(float), list[tuple[Span, float]]()
-        walls = np.append(self.changes[:-1] > SCORING.cut if ends_at_cuts else np.zeros(len(fits), bool), True)
+        walls = self.cuts & ends_at_cuts
+        walls[-1] = True
         while len(found) < top and left[peak := int(left.argmax())] > -np.inf:
             room = range(np.flatnonzero(walls[: peak + 1]).max(initial=0), peak + 1 + walls[peak + 1 :].argmax())
             first, stop = bounds.span_around(fits, self.changes, peak, room, self.features.stride)
@@ -105,6 +117,7 @@ class ZeroShot(Grounder):
 
     def __init__(self, encoder: str) -> None:
         self._encoder, self.text = encoder, Descriptions(encoder)
+        self._direction = lru_cache(1024)(self._particular)  # a search asks for it in every video
         recipe = repr((encoder, BACKGROUND.read_text("utf-8"), SCORING, keyrows.RULE))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
 
@@ -127,23 +140,32 @@ class ZeroShot(Grounder):
         return features.seconds(chosen + 0.5), np.column_stack([video.rows[chosen], -video.bars[chosen]]) / SCORING.unit
 
     def query_vector(self, text: Text) -> np.ndarray:
-        return np.append(text.vector, np.float32(1))
+        return np.append(self._direction(text.sentence), np.float32(1))
+
+    def _particular(self, sentence: str) -> np.ndarray:
+        """The vector of a description, less some of what is generic in it, so that its particulars count for more."""
+        vector, usual = tower(self._encoder).embed([sentence])[0].vector, self._background
+        nearest = usual[np.argsort(usual @ vector)[-SCORING.rivals :]]
+        return vector - SCORING.generic * (nearest.mean(0) - usual.mean(0))
 
     def picture_fits(self, vectors: np.ndarray, text: Text) -> np.ndarray:
         """The log-odds of pictures taken one by one."""
-        return _log_odds(unit(vectors) @ text.vector - _bars(unit(vectors), self._background), text)
+        return _log_odds(unit(vectors) @ self._direction(text.sentence) - _bars(unit(vectors), self._background), text)
+
+    def _row_fits(self, video: Prepared, text: Text) -> np.ndarray:
+        return _log_odds(video.rows @ self._direction(text.sentence) - video.bars, text)
 
     def fits(self, video: Prepared, text: Text) -> np.ndarray:
         """Each row's log-odds. The bars say how high a scene's best row is, and the plain cosine which row that is."""
-        cosines, starts = video.rows @ text.vector, video.scene_starts
-        bars = np.maximum.reduceat(cosines, starts) - np.maximum.reduceat(cosines - video.bars, starts)
-        return _log_odds(cosines - bars.repeat(np.diff(starts, append=len(cosines))), text)
+        cosines, starts = video.rows @ self._direction(text.sentence) / SCORING.unit, video.scene_starts
+        lifts = np.maximum.reduceat(self._row_fits(video, text), starts) - np.maximum.reduceat(cosines, starts)
+        return cosines + lifts.repeat(np.diff(starts, append=len(cosines)))
 
     def luck(self, seconds: float) -> float:
         return luck(seconds)
 
     def ceiling(self, video: Prepared, text: Text) -> float:
-        return float(_log_odds(video.rows @ text.vector - video.bars, text).max()) - luck(video.features.duration)
+        return float(self._row_fits(video, text).max()) - luck(video.features.duration)
 
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         def answer(text: Text) -> Answer:
@@ -155,7 +177,7 @@ class ZeroShot(Grounder):
 
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
         video = self.prepare(features)
-        fits = np.stack([_log_odds(video.rows @ text.vector - video.bars, text) for text in texts])
+        fits = np.stack([self._row_fits(video, text) for text in texts])
         return untaught.step_evidence(features, fits - luck(features.duration), np.stack([t.vector for t in texts]))
 
 

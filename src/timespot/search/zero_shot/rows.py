@@ -4,7 +4,6 @@ import numpy as np
 
 from timespot.core.rows import unit
 
-_SHOT_LIKENESS = 0.12  # the loss of cosine at which a neighbour's weight falls to 1/e
 _CHUNK = 32  # rows blurred at once
 
 
@@ -16,11 +15,14 @@ def neighbour_cosines(rows: np.ndarray, reach: int) -> np.ndarray:
     return cosines
 
 
-def blur_within_shots(rows: np.ndarray, width: float) -> np.ndarray:
-    """Each row averaged with the neighbours that look like it, under a Gaussian `width` rows wide."""
+def blur_within_shots(rows: np.ndarray, width: float, tolerance: float) -> np.ndarray:
+    """Each row averaged with the neighbours that look like it, under a Gaussian `width` rows wide.
+
+    A neighbour's weight falls to 1/e where its cosine falls by `tolerance`.
+    """
     reach, count = int(2 * width), len(rows)
     apart = np.arange(reach + 1, dtype=np.float32)[:, None]
-    weights = np.exp((neighbour_cosines(rows, reach) - 1) / _SHOT_LIKENESS - (apart / width) ** 2 / 2)
+    weights = np.exp((neighbour_cosines(rows, reach) - 1) / tolerance - (apart / width) ** 2 / 2)
     band = np.zeros((count, _CHUNK + 2 * reach), np.float32)  # each chunk's weights for the rows within its reach
     numbers = np.arange(count)
     for shift in range(min(reach + 1, count)):
