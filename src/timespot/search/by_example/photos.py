@@ -14,7 +14,7 @@ class Resembling:
 
     generic: float = 0.7
     """The length of the library's mean direction that is taken from a photo and a row. All pictures share that much."""
-    alike: float = 0.59
+    alike: float = 0.5
     """The cosine of what is left that counts as log-odds of 0."""
     unit: float = 0.14
     """The cosine that is worth one in log-odds."""

@@ -1,6 +1,6 @@
 """Where a template's moment lies in a video: a log-linear model over every span."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,20 +12,19 @@ from timespot.search.zero_shot.rows import change_across
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds per unit of each of `SpanTerms`, chosen on the kitchen set and CaptainCook4D's training videos."""
+    """Log-odds per unit of each term, chosen on the kitchen set and CaptainCook4D's training videos."""
 
-    inside: float = 2.0
+    inside: float = 2.5
     """The mean likeness to the examples."""
-    long_inside: float = 1.5
+    long_inside: float = 1.0
     """The same, times the root of the length over the examples'."""
-    flanks: float = -0.64
-    """The same likeness just outside the span, where it should have stopped."""
     trend: float = 1.27
+    """How far the picture changes from the first half to the second as it did in them."""
     near: float = 0.95
     """This and the next two are likenesses of what comes before and after to what did in the examples."""
     far: float = 0.8
     lasting: float = 0.57
-    change: float = 1.0
+    change: float = 0.7
     """Standard deviations of change in the picture, at the start plus at the end."""
     length: float = -0.25
     """The logarithm of the length over the examples'."""
@@ -62,57 +61,37 @@ class SpanTerms:
     def seconds(self, cells: np.ndarray) -> np.ndarray:
         return self.features.seconds(np.where(cells < self.count, cells * self.cell, len(self.features)))
 
-    def at_bounds(self, edges: np.ndarray) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """The terms that depend on one bound alone: their values for a start at these row edges, and for an end."""
+    def at_bounds(self, edges: np.ndarray) -> np.ndarray:
+        """(2, edges) log-odds that depend on one bound alone: for a start at these row edges, and for an end."""
         near, far, lasting = np.array(Reach.of(self._template.seconds)) / self.features.stride
         like, change = self.likeness, np.interp(edges, np.arange(len(self._change)), self._change)
 
         def mean(values: np.ndarray, first: float, last: float) -> np.ndarray:
             return (_sums(values, edges + last) - _sums(values, edges + first)) / (last - first)
 
-        return {
-            "near": (mean(like.just_before, -near, 0), mean(like.just_after, 0, near)),
-            "far": (mean(like.well_before, -far, -near), mean(like.well_after, near, far)),
-            "lasting": (-mean(like.lasting, -lasting, 0), mean(like.lasting, 0, lasting)),
-            "change": (change, change),
-        }
-
-    def trend_at_bounds(self, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The term for the trend, split between the start and the end of a span of typical length."""
-        half = self.typical * self.cell / 2
-        before, here, after = (_sums(self.likeness.trend, edges + by) / half for by in (-half, 0, half))
-        return here - after, here - before
-
-    def terms(self) -> dict[str, np.ndarray]:
-        """Arrays that broadcast to (cells, lengths)."""
-        first, lengths = np.arange(self.count)[:, None], self.lengths
-        stop, margin = first + lengths, 2 * lengths[-1] + round(4 / self.features.stride / self.cell) + 2
-        flank = np.maximum(max(1, round(Reach.of(0).near / self.features.stride / self.cell)), lengths // 2)
-        edges = np.arange(-margin, self.count + margin + 1) * self.cell
-
-        def mean(values: np.ndarray, low: np.ndarray, cells: np.ndarray) -> np.ndarray:
-            sums = _sums(values, edges)
-            return (sums[margin + low + cells] - sums[margin + low]) / (cells * self.cell).astype(np.float32)
-
-        like, half, log_length = self.likeness, (lengths + 1) // 2, np.log(lengths / self.typical, dtype=np.float32)
-        inside, at_bounds = mean(like.inside, first, lengths), self.at_bounds(edges[margin:])
-        return {name: begins[first] + ends[stop] for name, (begins, ends) in at_bounds.items()} | {
-            "inside": inside,
-            "long_inside": inside * np.exp(log_length / 2),
-            "flanks": mean(like.inside, first - flank, flank) + mean(like.inside, stop, flank),
-            "trend": mean(like.trend, stop - half, half) - mean(like.trend, first, half),
-            "length": log_length,
-            "unusual_length": log_length**2,
-            "sentence": mean(self._hints, first, lengths),
-        }
+        return (
+            WEIGHTS.near * np.array([mean(like.just_before, -near, 0), mean(like.just_after, 0, near)])
+            + WEIGHTS.far * np.array([mean(like.well_before, -far, -near), mean(like.well_after, near, far)])
+            + WEIGHTS.lasting * np.array([-mean(like.lasting, -lasting, 0), mean(like.lasting, 0, lasting)])
+            + WEIGHTS.change * change.astype(np.float32)
+        )
 
     def table(self) -> np.ndarray:
         """(cells, lengths) log-odds; minus infinity for a span that runs past the end."""
-        terms, table = self.terms(), np.zeros((self.count, len(self.lengths)), np.float32)
-        for name, weight in asdict(WEIGHTS).items():
-            table += weight * terms[name]
-        table[np.arange(self.count)[:, None] + self.lengths > self.count] = -np.inf
-        return table
+        first, lengths, like = np.arange(self.count)[:, None], self.lengths, self.likeness
+        stop, edges = first + lengths, np.arange(self.count + lengths[-1] + 1) * self.cell
+        half, log_length = (lengths + 1) // 2, np.log(lengths / self.typical, dtype=np.float32)
+
+        def mean(values: np.ndarray, low: np.ndarray, cells: np.ndarray) -> np.ndarray:
+            sums = _sums(values, edges)
+            return (sums[low + cells] - sums[low]) / (cells * self.cell).astype(np.float32)
+
+        begins, ends = self.at_bounds(edges)
+        table = begins[first] + ends[stop] + WEIGHTS.length * log_length + WEIGHTS.unusual_length * log_length**2
+        table += (WEIGHTS.inside + WEIGHTS.long_inside * np.exp(log_length / 2)) * mean(like.inside, first, lengths)
+        table += WEIGHTS.trend * (mean(like.trend, stop - half, half) - mean(like.trend, first, half))
+        table += WEIGHTS.sentence * mean(self._hints, first, lengths)
+        return np.where(stop > self.count, -np.inf, table)
 
 
 def change_in(rows: np.ndarray, length: float) -> np.ndarray:

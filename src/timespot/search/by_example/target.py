@@ -22,9 +22,9 @@ class Setting:
 
     unrelated: float = 0.6
     """Up to this, it shows another kind of thing."""
-    elsewhere: float = 0.8
+    elsewhere: float = 0.78
     """Up to this, another place. There a sentence that the encoder understands is the better guide."""
-    same: float = 0.88
+    same: float = 0.85
 
 
 SETTING = Setting()

@@ -31,7 +31,7 @@ class Consulting:
 
     recognised: tuple[float, float] = -3.0, -1.0
     """Of the note's words or the sentence's: where the encoder begins to know the thing, and where it does."""
-    shortfall: float = 0.7
+    shortfall: float = 1.1
     """The sentence may fit so much worse than the note's words. Each further unit halves their likeness."""
 
 

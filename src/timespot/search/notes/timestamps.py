@@ -18,17 +18,7 @@ class Aligning:
     busy: float = 0.8
     """A typical moment lasts this share of the time from one note to the next."""
     lone_seconds: float = 6.0
-    """But with one note in a video, no longer than this."""
-    growth: float = 0.8
-    """That limit grows as this power of their number. A few notes say little about the pace of the work."""
-    lone_spread: float = 0.8
-    """Added to `Narrator.spread` for one note, and divided among more: their typical length is then only a guess."""
-    neighbours: int = 3
-    """On each side."""
-    rows: float = 12.0
-    """Rows are pooled until a typical moment has about this many."""
-    change: float = 1.0
-    """Log-odds of a bound for each standard deviation of change in the picture."""
+    """But no longer than this for each note in the video. A few say little about the pace of the work."""
     like_itself: float = 8.0
     """Log-odds of a typical moment's rows for each unit of their cosine to those at its timestamp."""
     level: float = 0.25
@@ -36,23 +26,23 @@ class Aligning:
 
 
 ALIGNING = Aligning()
+_NEIGHBOURS = 3  # notes on each side
+_ROWS = 12  # rows are pooled until a typical moment has about this many
 
 
 def span_at(time: float, times: Sequence[float], footage: Callable[[Span], Features], usual: np.ndarray) -> Span:
     """`times` are the rising, distinct times of all the video's notes, and `time` is one of them."""
     gap = np.median(np.diff(times)) if len(times) > 1 else np.inf
-    typical = min(ALIGNING.busy * gap, ALIGNING.lone_seconds * len(times) ** ALIGNING.growth)
-    reach, own = (NARRATOR.reach + ALIGNING.neighbours) * typical, bisect_left(times, time)
-    near = [
-        t for t in times[max(0, own - ALIGNING.neighbours) : own + ALIGNING.neighbours + 1] if abs(t - time) < reach
-    ]
+    typical = min(ALIGNING.busy * gap, ALIGNING.lone_seconds * len(times))
+    reach, own = (NARRATOR.reach + _NEIGHBOURS) * typical, bisect_left(times, time)
+    near = [t for t in times[max(0, own - _NEIGHBOURS) : own + _NEIGHBOURS + 1] if abs(t - time) < reach]
     video = footage(Span(time - 2 * reach - 30, time + 2 * reach + 30))
-    video = replace(video, rows=centred(video, usual)).pooled(max(1, round(typical / video.stride / ALIGNING.rows)))
+    video = replace(video, rows=centred(video, usual)).pooled(max(1, round(typical / video.stride / _ROWS)))
     rows, centres, length = unit(video.rows), video.edges(near), max(1, typical / video.stride)
     nearness = np.exp(-(((np.arange(len(rows)) + 0.5 - centres[:, None]) / max(0.5, length / 6)) ** 2) / 2)
     inside = ALIGNING.like_itself / length * (unit(nearness @ rows) @ rows.T - ALIGNING.level)
-    bounds, spread = ALIGNING.change * change_in(rows, length), NARRATOR.spread + ALIGNING.lone_spread / len(times)
-    edges = spans_around(centres, inside, bounds, np.full(len(near), length), spread)
+    spread = NARRATOR.spread * (1 + 1 / len(times))  # with few notes, their typical length is only a guess
+    edges = spans_around(centres, inside, change_in(rows, length), np.full(len(near), length), spread)
     start, end = video.seconds(edges[near.index(time)]).tolist()
     if end - start < video.stride / 2:  # crowded out
         start, end = max(0, time - video.stride / 2), min(time + video.stride / 2, video.duration)

@@ -12,9 +12,9 @@ from timespot.core.spans import iou
 class Parting:
     surroundings: float = 150.0
     """Seconds on each side. Within one setting everything fits a little, so a span is judged by its neighbours."""
-    fall: float = 0.3
+    fall: float = 0.15
     """The share of a height above the floor of its surroundings that counts as a fall from it."""
-    least_fall: float = 0.35
+    least_fall: float = 0.2
     """In log-odds. Less than this is noise."""
 
 

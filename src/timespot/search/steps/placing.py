@@ -15,9 +15,9 @@ from timespot.search.steps.ordering import StepOdds, place
 class Prior:
     """What is expected of any list of steps. Each is as in `StepEvidence`."""
 
-    spread: float = 0.5
+    spread: float = 0.55
     pause: float = 1.0
-    skipped: float = -4.0
+    skipped: float = -4.5
 
 
 PRIOR = Prior()

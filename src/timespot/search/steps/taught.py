@@ -7,7 +7,7 @@ import numpy as np
 
 from timespot.core.grounder import StepEvidence
 from timespot.core.rows import Features
-from timespot.search.by_example.spans import WEIGHTS, SpanTerms
+from timespot.search.by_example.spans import SpanTerms
 from timespot.search.by_example.target import LEAST_SAY
 from timespot.search.by_example.template import centred, templates
 from timespot.search.notes.notebook import Notebook
@@ -16,7 +16,7 @@ from timespot.search.steps.placing import PRIOR, blank_evidence
 
 @dataclass(frozen=True)
 class Taught:
-    inside: float = 2.0
+    inside: float = 4.0
     """Log-odds of a step of typical length, for each standard deviation of its rows' likeness to its examples."""
     level: float = 0.6
     """The likeness from which a row is a gain."""
@@ -45,9 +45,7 @@ def with_notes(notebook: Notebook, features: Features, sentences: Sequence[str])
         inside[step] = (1 - doubt) * inside[step] + say * TAUGHT.inside * (
             terms.likeness.inside - TAUGHT.level
         ) / length
-        at_bounds = terms.at_bounds(edges) | {"trend": terms.trend_at_bounds(edges)}
-        cues = sum(getattr(WEIGHTS, name) * np.array(both) for name, both in at_bounds.items())
-        begins[step], ends[step] = (1 - say) * np.array([begins[step], ends[step]]) + say * cues
+        begins[step], ends[step] = (1 - say) * np.array([begins[step], ends[step]]) + say * terms.at_bounds(edges)
         typical[step] *= (length / typical[step]) ** say
         skipped[step] = (1 - doubt) * skipped[step] + doubt * PRIOR.skipped
     changed = replace(untaught, inside=inside, begins=begins, ends=ends, typical=typical, skipped=skipped)

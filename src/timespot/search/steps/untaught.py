@@ -8,7 +8,6 @@ from timespot.core.grounder import StepEvidence, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
 from timespot.search.steps.placing import PRIOR
-from timespot.search.zero_shot import bounds
 from timespot.search.zero_shot.rows import change_across
 
 
@@ -16,15 +15,17 @@ from timespot.search.zero_shot.rows import change_across
 class Untaught:
     """A fit is in zero-shot's log-odds, from its line for a match."""
 
-    unit: float = 0.014
+    unit: float = 0.018
     """The cosine by which a step must beat the others to gain one in log-odds for a second."""
     brief: float = 6.0
     """Seconds. A step's rows repeat each other, so beyond this its evidence grows only as the root of its length."""
+    change: float = 22.0
+    """Log-odds of a bound for each unit of cosine lost across it."""
     idle_fit: float = -1.0
     """A row that fits no step better than this is part of a pause."""
     idle_gap: float = 3.5
     """So is one that fits none to within this of a typical step's best row."""
-    idle: float = 0.4
+    idle: float = 0.2
     """The log-odds that a step loses for a second of a pause, for each unit by which that fits too badly."""
     odd_one_out: float = 1.2
     """A step whose best fit is this far below the list's median, and no match, was probably skipped."""
@@ -51,7 +52,7 @@ def step_evidence(features: Features, fits: np.ndarray, vectors: np.ndarray) -> 
     similarity -= np.logaddexp.reduce(similarity) - np.log(len(fits))
     similarity /= max(1, typical * stride / UNTAUGHT.brief) ** 0.5
     change = change_across(rows, max(1, round(1 / stride)))
-    cues = np.tile(np.minimum(bounds.WEIGHTS.change * (change - np.median(change)), -PRIOR.skipped), (len(fits), 1))
+    cues = np.tile(np.minimum(UNTAUGHT.change * (change - np.median(change)), -PRIOR.skipped), (len(fits), 1))
     shortfalls = (min(np.median(best_fits) - UNTAUGHT.odd_one_out, 0) - best_fits).clip(0)
     return StepEvidence(
         features,

@@ -41,14 +41,14 @@ class Scoring:
     rivals: int = 8
     """Everyday sentences that fit a row best. Its bar is the average of two means: of those, and of them all."""
     surroundings: float = 60.0
-    """Seconds on each side. Half of a row's bar is theirs, since a busy picture fits everything and still shows more."""
+    """Seconds on each side. Half of a row's bar is theirs: a busy picture fits everything, but also shows more."""
     generic: float = 0.3
     """The share of what a query has in common with the nearest everyday sentences that is taken out of it."""
-    margin: float = 0.045
+    margin: float = 0.027
     """The cosine above the bar that counts as log-odds of 0, in a minute of video."""
     unit: float = 0.03
     """The cosine that is worth one in log-odds."""
-    luck: float = 0.25
+    luck: float = 0.3
     """Log-odds that an absent sentence gains by chance, for each unit of the logarithm of the minutes searched."""
     name_lift: float = 0.6
     """Log-odds that a name gains. It fits every picture less well than a sentence does."""
