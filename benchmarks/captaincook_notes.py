@@ -85,14 +85,11 @@ def teaching(library, train, asked, work):
     for rough in (False, True):
         notes = as_notes(train, np.random.default_rng(0) if rough else None)
         lesson = timespot.teach(notes, work / "taught", library=library)
-        with noted(library, notes):
-            alone = overlaps(asked, [library.search(row["text"], video=row["video"], top=1)[0] for row in asked])
         taught = overlaps(
             asked, [library.search(r["text"], video=r["video"], top=1, model=lesson.model)[0] for r in asked]
         )
         print(f"\n{'Timestamps' if rough else 'Spans'}: {lesson.summary}")
-        for name, fits in (("The notes alone", alone), ("The model", taught)):
-            print(f"  {name}: R1@0.5 {100 * np.mean(np.array(fits) > 0.5):.1f}, mIoU {100 * np.mean(fits):.1f}")
+        print(f"  R1@0.5 {100 * np.mean(np.array(taught) > 0.5):.1f}, mIoU {100 * np.mean(taught):.1f}")
 
 
 if __name__ == "__main__":

@@ -20,12 +20,12 @@ class Trial(NamedTuple):
     """The logarithm of the number of spans that each stands for, if they are a sample."""
 
 
-def fit_weights(trials: Sequence[Trial], start: np.ndarray, inertia: float) -> np.ndarray:
-    """By Fisher scoring. `inertia` is the cost in log-likelihood of moving a weight by one over its term's spread."""
-    weights = start.astype(np.float32)
-    pull = 2 * inertia * np.diag(np.mean([trial.terms.std(0) for trial in trials], axis=0) + 1e-3) ** 2
+def fit_weights(trials: Sequence[Trial], scales: np.ndarray) -> np.ndarray:
+    """By Fisher scoring. Each weight has a normal prior around 0, whose standard deviation is in `scales`."""
+    weights = np.zeros(trials[0].terms.shape[1])
+    pull = np.diag(1 / scales**2)
     for _ in range(_ROUNDS):
-        slope, curvature = pull @ (start - weights), pull.copy()
+        slope, curvature = -pull @ weights, pull.copy()
         for terms, overlaps, prior in trials:
             any_span, right_span = (_softmax(terms @ weights + prior + gain) for gain in (0, _SHARPNESS * overlaps))
             deviations = terms - any_span @ terms

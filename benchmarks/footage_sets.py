@@ -23,7 +23,7 @@ class FootageSet:
 
     def __init__(self, folder, work, precision="int8"):
         self.name, self.labels = folder.name, read_lines(folder / "labels.jsonl")
-        self.library = timespot.Library(work / precision / folder.name)
+        self.folder, self.library = folder, timespot.Library(work / precision / folder.name)
         self.library.index(folder, precision=precision, channels="picture,speech" if self.name == "talk" else "picture")
         self.durations = {Path(video.path).stem: video.duration for video in self.library.videos()}
         self.truths = defaultdict(list)

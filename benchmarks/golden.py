@@ -15,7 +15,7 @@ from common import read_lines, write_lines
 from timespot.core.rows import Features
 from timespot.core.spans import iou
 from timespot.research.datasets.annotations import read_annotations
-from timespot.research.methods.chance import Chance
+from timespot.search.chance import Chance
 
 QVHIGHLIGHTS_METRICS = "R1@0.5", "R1@0.7", "mAP@0.5", "mAP@0.75", "mAP"
 QVHIGHLIGHTS = {  # from Moment-DETR's evaluator

@@ -21,7 +21,7 @@ from footage_sets import open_sets, percent, print_table
 from timespot.core.channels import PICTURE
 from timespot.store.folder import LibraryFolder
 
-SETS = ["kitchen", "charades", "activities", "fixed", "reel"]
+SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel"]
 REWORDINGS = json.loads(Path(__file__).with_name("rewordings.json").read_text())
 TIMESTAMP_DRAWS = 5
 MANY_NOTES = 10_000

@@ -10,7 +10,7 @@ import numpy as np
 from footage_sets import open_sets, print_table
 from timespot.core.spans import iou
 
-SETS = ["kitchen", "charades", "activities", "fixed", "objects", "reel"]
+SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "objects", "reel"]
 BROADER = {
     "kitchen": {"I pour something": "pour", "I scoop with a spoon": "scoop", "I stir the cup": "stir"},
     "fixed": {

@@ -11,11 +11,11 @@ from time import perf_counter
 from unittest import mock
 
 import numpy as np
+from timespot.search.picture.encoding import Lens
 
 import timespot
 from footage_sets import open_sets, percent, print_table
 from timespot.search.picture import filling
-from timespot.search.picture.encoding import Lens
 from timespot.store.folder import QUICK, LibraryFolder
 
 TIMED = 4

@@ -7,12 +7,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from common import read_lines
 from footage_sets import open_sets, percent, print_table
 from timespot.core.spans import runs
 
-SETS = ["kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"]
-GUIDED_TUNING = {"kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"}
-SCENE_SETS = ["kitchen", "charades", "activities", "fixed", "reel"]
+SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"]
+SCENE_SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel"]
 """Those whose sentences describe what is seen. Each lends sentences to the others, as absent ones."""
 ABSENT_PER_SET = 400
 
@@ -67,6 +67,9 @@ def matching(footage, firsts, fits, every):
     others = [other for other in every if other is not footage and other.name in SCENE_SETS]
     present, correct = np.array([first.match for first in firsts]), np.array(fits) > 0.3
     cells = {"True kept": f"{100 * present.mean():.0f}", "Correct hits kept": f"{100 * present[correct].mean():.0f}"}
+    if (plausible := footage.folder / "absent.jsonl").exists():
+        rejected = [not first_moment(footage, row).match for row in read_lines(plausible)]
+        cells["Plausible but absent, rejected"] = f"{100 * np.mean(rejected):.0f}"
     if others:
         drawn = [rng.choice(others[n % len(others)].labels)["text"] for n in range(ABSENT_PER_SET)]
         absent = [first_moment(footage, {"text": text, "video": rng.choice(videos)}) for text in drawn]
@@ -115,7 +118,6 @@ if __name__ == "__main__":
             table[method][column] = percent(values)
         lengths = [first.end - first.start for first in firsts], [row["end"] - row["start"] for row in footage.labels]
         table["Median seconds, ours / true"][column] = " / ".join(f"{np.median(each):.1f}" for each in lengths)
-        table["Guided tuning"][column] = "yes" if footage.name in GUIDED_TUNING else "no"
         if footage.name in SCENE_SETS:
             matches[footage.name] = matching(footage, firsts, fits["timespot"], every)
     print_table("mIoU ± standard error", table)

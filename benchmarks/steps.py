@@ -13,7 +13,7 @@ from footage_sets import open_sets, percent, print_table
 from timespot.store import feature_folder as stored
 from timespot.store.folder import LibraryFolder
 
-SETS = ["kitchen", "activities", "fixed"]
+SETS = ["glasses", "kitchen", "activities", "fixed"]
 LONG_STEPS, LONG_SECONDS = 200, 3 * 3600
 
 

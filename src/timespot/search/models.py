@@ -10,6 +10,7 @@ from timespot.core.errors import TimespotError, require
 from timespot.core.files import PathLike
 from timespot.core.grounder import Grounder
 from timespot.core.model_folder import read_config
+from timespot.search.chance import Chance
 from timespot.search.notes.taught import METHOD, Taught
 from timespot.search.zero_shot.method import zero_shot
 
@@ -47,8 +48,6 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
     if model == ZERO_SHOT:
         return Model(ZERO_SHOT)
     if model in ("random", "random-unsorted"):
-        from timespot.research.methods.chance import Chance
-
         return LoadedModel(str(model), grounder=Chance(sort=model == "random", seed=seed))
     method = read_config(Path(model)).get("method")
     if method == METHOD:

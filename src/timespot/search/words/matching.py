@@ -22,23 +22,26 @@ class Matching:
     """The share of its letters that a common word counts for."""
     missing: float = 8.0
     """Lost for lacking all of the query, and in proportion; or for lacking a quoted phrase, a code or a number."""
-    wrong_letters: float = 15.0
+    wrong_letters: float = 25.0
     """Lost instead for all of a phrase's letters being wrong, and in proportion."""
+    wrong_word: float = 1.4
+    """Or for each of its words that is another."""
     misheard: float = 75.0
     """The percentage of letters in common from which two words may be one."""
 
 
 MATCHING = Matching()
+_PHRASE = 3  # terms
 _CODE = re.compile(r"\d[\d,]+\d[a-zA-Z]?\b|\b[a-zA-Z]{1,3}\d+\b|\b\d+[a-rt-zA-Z]\b")
 """Such as 4,471, XK220 and 12B, but not 80s."""
 
 
 def log_odds(words: str, text: str) -> float:
-    """The better of finding the words one by one, and of finding them as a phrase."""
+    """The best of finding the words one by one, and of two ways of finding them as a phrase."""
     asked, said = terms_of(words), terms_of(text)
     if not asked or not said:
         return -MATCHING.missing
-    return max(_as_words(asked, said), _as_phrase(asked, said))
+    return max(_as_words(asked, said), _as_phrase(asked, said), _word_for_word(asked, said))
 
 
 def shortfall(words: str, quoted: Sequence[str], text: str) -> float:
@@ -78,12 +81,24 @@ def _as_words(asked: Sequence[str], said: Sequence[str]) -> float:
 
 
 def _as_phrase(asked: Sequence[str], said: Sequence[str]) -> float:
-    """A misheard or misremembered word may be nothing like the right one, while those around it are in place."""
-    if len(asked) < 3:
+    """Letter by letter, since Whisper may part the words otherwise."""
+    if len(asked) < _PHRASE:
         return -MATCHING.missing
     phrase, text = "".join(asked), "".join(said)
     wrong = 1 - (fuzz.partial_ratio if len(text) >= len(phrase) else fuzz.ratio)(phrase, text) / 100
     return min(2 * MATCHING.most, MATCHING.letter * sum(map(_letters, asked))) - MATCHING.wrong_letters * wrong
+
+
+def _word_for_word(asked: Sequence[str], said: Sequence[str]) -> float:
+    """A misheard or misremembered word may be nothing like the right one, while those around it are in place."""
+    padded, best = ["", *said, ""], -MATCHING.missing
+    for first in range(len(padded) - len(asked) + 1):
+        same = [term for term, other in zip(asked, padded[first:], strict=False) if term == other]
+        if len(same) > _PHRASE:
+            best = max(
+                best, MATCHING.letter * sum(map(_letters, same)) - MATCHING.wrong_word * (len(asked) - len(same))
+            )
+    return min(best, 2 * MATCHING.most)
 
 
 def _letters(term: str) -> int:

@@ -1,7 +1,4 @@
-"""Where a moment begins and ends, given its peak: a log-linear model over the spans that hold the peak.
-
-Nothing here knows a span's place in its video, or the video's length.
-"""
+"""Where a moment begins and ends, given its peak: a log-linear model over the spans that hold the peak."""
 
 from dataclasses import dataclass
 
@@ -17,13 +14,15 @@ REACH = 120.0
 class Weights:
     """Log-odds per unit of each of `span_terms`, as `benchmarks/ablation.py` fits them."""
 
-    unusual_length: float = -1.34
+    unusual_length: float = -1.51
     """About how many e-folds it is from a typical length. The tails are heavy, so evidence can call for any."""
-    fit: float = 1.33
+    fit: float = 1.49
     """The fit above halfway from the surroundings to the peak, summed, over the root of the length."""
-    dip: float = -1.87
+    cut_off: float = 0.42
+    """For each end of the footage that it reaches, which stands for all the bounds that could lie beyond."""
+    dip: float = -3.0
     """How far the fit sinks between the peak and a bound, and rises again."""
-    change: float = 13.75
+    change: float = 14.03
     """The cosine lost across the start, plus that lost across the end."""
 
 
@@ -49,6 +48,7 @@ def span_terms(
     return np.column_stack([first, stop]), {
         "unusual_length": np.sqrt(1 + np.log(seconds / _TYPICAL) ** 2),
         "fit": (sums[stop - low] - sums[first - low]) / np.sqrt(seconds),
+        "cut_off": np.add(first == 0, stop == len(fits), dtype=float),
         "dip": _dips(heights[peak - low :: -1])[peak - first] + _dips(heights[peak - low :])[stop - 1 - peak],
         "change": changes[first] + changes[stop],
     }
