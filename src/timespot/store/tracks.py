@@ -50,7 +50,7 @@ def mapped_rows(path: Path, *, verified: bool = True) -> np.ndarray | None:
             status = os.fstat(file.fileno())
             dtype, offset, shape = _layout(path, verified, status.st_ino, status.st_mtime_ns, status.st_size)
             return np.memmap(file, dtype, "r", offset, shape)
-    except (FileNotFoundError, ValueError):
+    except (FileNotFoundError, NotADirectoryError, ValueError):
         return None
 
 

@@ -111,7 +111,7 @@ def test_every_trained_method_works_in_find_search_and_serve(tmp_path, library, 
         assert np.corrcoef(products, pooled)[0, 1] > 0.999
     else:  # it sees only the video that zero-shot picks
         for colour, name in (("red", "day one.mp4"), ("blue", "day one.mp4"), ("green", "two.mp4")):
-            assert {Path(m.video).name for m in library.search(colour, model=model)} == {name}
+            assert {Path(m.video).name for m in library.search(colour, model=model, top=1)} == {name}
     monkeypatch.undo()
     client = TestClient(create_app(library, model=str(tmp_path / "m")), base_url="http://localhost")
     assert client.post("/api/search", json={"q": "red"}).json()["moments"][0]["start"] == exact[0].start

@@ -19,6 +19,7 @@ class Parting:
 
 
 PARTING = Parting()
+_SURE = 4.0  # log-odds above which differences say nothing
 
 
 def occurrences(answer: Answer, curve: np.ndarray) -> Answer:
@@ -51,6 +52,7 @@ def occurrences(answer: Answer, curve: np.ndarray) -> Answer:
 
 
 def _falls(high: float, low: float, floor: float) -> bool:
+    high = min(high, _SURE)
     return high - low > max(PARTING.least_fall, PARTING.fall * (high - floor))
 
 

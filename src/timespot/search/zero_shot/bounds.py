@@ -14,15 +14,15 @@ REACH = 120.0
 class Weights:
     """Log-odds per unit of each of `span_terms`, as `benchmarks/ablation.py` fits them."""
 
-    unusual_length: float = -1.51
+    unusual_length: float = -1.5
     """About how many e-folds it is from a typical length. The tails are heavy, so evidence can call for any."""
-    fit: float = 1.49
+    fit: float = 1.5
     """The fit above halfway from the surroundings to the peak, summed, over the root of the length."""
     cut_off: float = 0.42
     """For each end of the footage that it reaches, which stands for all the bounds that could lie beyond."""
-    dip: float = -3.0
+    dip: float = -2.99
     """How far the fit sinks between the peak and a bound, and rises again."""
-    change: float = 14.03
+    change: float = 13.51
     """The cosine lost across the start, plus that lost across the end."""
 
 

@@ -44,13 +44,13 @@ class Scoring:
     """Seconds on each side. Half of a row's bar is theirs: a busy picture fits everything, but also shows more."""
     generic: float = 0.3
     """The share of what a query has in common with the nearest everyday sentences that is taken out of it."""
-    margin: float = 0.027
+    margin: float = 0.03
     """The cosine above the bar that counts as log-odds of 0, in a minute of video."""
     unit: float = 0.03
     """The cosine that is worth one in log-odds."""
     luck: float = 0.3
     """Log-odds that an absent sentence gains by chance, for each unit of the logarithm of the minutes searched."""
-    name_lift: float = 0.6
+    name_lift: float = 0.3
     """Log-odds that a name gains. It fits every picture less well than a sentence does."""
     cut: float = 0.2
     """The cosine lost at a cut, which ends a name's moment. An action may run over several shots."""
@@ -83,16 +83,16 @@ class Prepared:
 
     @cached_property
     def changes(self) -> np.ndarray:
-        return change_across(unit(self.features.rows), max(1, round(SCORING.blur / self.features.stride)))
-
-    @cached_property
-    def cuts(self) -> np.ndarray:
-        return change_across(unit(self.features.rows), 1) > SCORING.cut
+        """At each edge. It must show at once, and last: a hand that passes the lens counts for little."""
+        rows = unit(self.features.rows)
+        return np.minimum(
+            change_across(rows, 1), change_across(rows, max(1, round(SCORING.blur / self.features.stride)))
+        )
 
     def moments(self, fits: np.ndarray, top: int, *, ends_at_cuts: bool) -> list[tuple[Span, float]]:
         """The highest peaks of any (rows,) log-odds, each with its bounds. They do not overlap."""
         left, found = fits.astype(float), list[tuple[Span, float]]()
-        walls = self.cuts & ends_at_cuts
+        walls = (self.changes > SCORING.cut) & ends_at_cuts
         walls[-1] = True
         while len(found) < top and left[peak := int(left.argmax())] > -np.inf:
             room = range(np.flatnonzero(walls[: peak + 1]).max(initial=0), peak + 1 + walls[peak + 1 :].argmax())
