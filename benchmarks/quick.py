@@ -11,27 +11,27 @@ from time import perf_counter
 from unittest import mock
 
 import numpy as np
-from timespot.search.picture.encoding import Lens
 
 import timespot
 from footage_sets import open_sets, percent, print_table
 from timespot.search.picture import filling
+from timespot.search.picture.live_encoder import LiveEncoder
 from timespot.store.folder import QUICK, LibraryFolder
 
 TIMED = 4
 
 
 class Replay:
-    """Stands in for `Lens.rows` and for the clock, once it has seen what rows cost."""
+    """Stands in for `LiveEncoder.rows` and for the clock, once it has seen what rows cost."""
 
     def __init__(self, footage):
         full = LibraryFolder(footage.library.path)
         self.stored = {Path(entry.path): full.pictures.features(entry).rows for entry in full.catalogue.ready()}
-        self.encode, self.is_live, self.rows, self.seconds = Lens.rows, True, 0, 0.0
+        self.encode, self.is_live, self.rows, self.seconds = LiveEncoder.rows, True, 0, 0.0
 
-    def __call__(self, lens, video, numbers):
+    def __call__(self, encoder, video, numbers):
         began = perf_counter()
-        vectors = self.encode(lens, video, numbers) if self.is_live else self.stored[video.path][numbers]
+        vectors = self.encode(encoder, video, numbers) if self.is_live else self.stored[video.path][numbers]
         self.seconds += perf_counter() - began if self.is_live else len(numbers) * self.seconds / max(self.rows, 1)
         self.rows += len(numbers)
         return vectors
@@ -50,10 +50,10 @@ def scored(footage):
         (first,) = library.search(row["text"], video=row["video"], top=1, **options)
         return footage.iou(row, (first.start, first.end))
 
-    coarse, filled, costs, lens = [], [], [], Lens(library.encoder)
+    coarse, filled, costs, encoder = [], [], [], LiveEncoder(LibraryFolder(path))
     with (
-        mock.patch.object(Lens, "rows", lambda *arguments: replay(*arguments)),
-        mock.patch.object(Lens, "load", lambda _, sample, load=Lens.load: load(lens, sample)),
+        mock.patch.object(LiveEncoder, "rows", lambda *arguments: replay(*arguments)),
+        mock.patch.object(LiveEncoder, "load", lambda _, sample, load=LiveEncoder.load: load(encoder, sample)),
         mock.patch.object(filling, "monotonic", lambda: replay.seconds),
     ):
         for number, row in zip(count(), footage.labels):

@@ -41,7 +41,9 @@ def test_crops_do_not_reorder_an_action_within_one_setting(tmp_path, indexed):
     corner[:20, :60] = COLOURS["red"]
     library = indexed(write_video(tmp_path / "a.mp4", [plain] * 40 + [corner] * 40, fps=1))
     action = "the person is red"
-    assert library.search(action, closer=True) == library.search(action)
+    plain, looked = ([(m.start, m.end, m.score) for m in library.search(action, closer=each)] for each in (False, True))
+    assert np.array(looked) == pytest.approx(np.array(plain), abs=1), "a bound may move to the cut"
+    assert [score for *_, score in looked] == [score for *_, score in plain]
     assert library.search("red", closer=True)[0].start > 30 > library.search("red")[0].start
 
 

@@ -36,10 +36,8 @@ _FOREIGN = frozenset("der das ist und nicht ein eine ich les est une je dans ave
 class Splitting:
     sentences: int = 4000
     """Drawn from the lists, to fit the two maps."""
-    topic_shrinkage: float = 0.3
-    """Mean eigenvalues added to the covariance among sentences about one thing, by which topics are whitened."""
-    action_shrinkage: float = 0.3
-    """The same among sentences about one action."""
+    shrinkage: float = 0.3
+    """Mean eigenvalues added to the covariance among sentences about one thing or action, which whitens them."""
     sharpness: float = 7.0
     """Of the softmax over the cosines to the listed actions."""
     listed: float = 3.0
@@ -117,8 +115,8 @@ class SentenceModel:
             frame, wording, phrase = map(rng.choice, (frames, kinds[action], lists["phrases"]))
             sentences.append(frame.format(wording.format(phrase.format(lists["things"][thing]))))
         vectors = in_parts(self.vectors, sentences, _FIT_PART, f"Preparing {self.name}")
-        to_topic, _ = _discriminant(vectors, things, SPLITTING.topic_shrinkage)
-        to_action, listed = _discriminant(vectors, actions, SPLITTING.action_shrinkage)
+        to_topic, _ = _discriminant(vectors, things)
+        to_action, listed = _discriminant(vectors, actions)
         return np.vstack([vectors.mean(0), to_topic, to_action, listed]).astype(np.float32)
 
     def reads(self, sentence: str) -> bool:
@@ -134,11 +132,11 @@ class SentenceModel:
         return word.isascii() and word.isalpha() and self._tokenizer.token_to_id(word) is not None
 
 
-def _discriminant(vectors: np.ndarray, classes: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
+def _discriminant(vectors: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The matrix that whitens the differences within classes, and each class's direction after it."""
     means = np.stack([vectors[classes == each].mean(0) for each in range(classes.max() + 1)])
     variances, axes = np.linalg.eigh(np.cov((vectors - means[classes]).T))
-    whitening = axes / np.sqrt(variances / variances.mean() + shrinkage)
+    whitening = axes / np.sqrt(variances / variances.mean() + SPLITTING.shrinkage)
     return whitening, unit((means - vectors.mean(0)) @ whitening)
 
 

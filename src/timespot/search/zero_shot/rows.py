@@ -1,5 +1,7 @@
 """What a video's unit rows say before any sentence is known."""
 
+from functools import reduce
+
 import numpy as np
 
 from timespot.core.rows import unit
@@ -56,8 +58,8 @@ def scene_starts(rows: np.ndarray, likeness: float) -> np.ndarray:
 
 def change_across(rows: np.ndarray, count: int) -> np.ndarray:
     """At each of the rows + 1 edges, the cosine lost between the means of `count` rows on either side."""
-    sums = np.pad(rows, ((count, count), (0, 0)))
-    sums = unit(sum((sums[shift : shift + len(rows) + count + 1] for shift in range(count)), np.float32(0)))
+    padded = np.pad(rows, ((count, count), (0, 0)))
+    sums = unit(reduce(np.add, (padded[shift : shift + len(rows) + count + 1] for shift in range(count))))
     change = 1 - np.vecdot(sums[:-count], sums[count:])
     change[[0, -1]] = np.median(change[1:-1]) if len(rows) > 1 else 0  # the video's ends are ordinary edges
     return change
