@@ -108,22 +108,14 @@ class ByExample(Grounder):
 
     def _by_template(self, terms: SpanTerms, say: np.ndarray, others: np.ndarray, top: int) -> Iterator[_Found]:
         """Within a video, the span model's order is the better one, so no moment scores above an earlier one."""
-        assert self.target.template
-        table, why, reach = (
-            terms.table(),
-            self.target.evidence(by_template=True),
-            self.target.template.seconds / 2,
-        )
+        table, why = terms.table(), self.target.evidence(by_template=True)
         starts = np.argsort(-table.max(1), kind="stable")[: _STARTS + _STARTS_PER_MOMENT * top]
         spans, most = terms.seconds(safest_spans(table[starts], starts, terms.lengths, top)), 1.0
         for rank, span in enumerate(map(Span._make, spans.tolist())):
-            rows, is_fringe = (
-                terms.features.rows_in(span),
-                iou((span.start - reach, span.end + reach), spans[:rank]).any(),
-            )
-            chance = say[rows].mean() * _chance(
-                terms.cosines[rows].mean(), others[rows].mean() - CALIBRATION.fringe * is_fringe
-            )
+            rows, reach = terms.features.rows_in(span), terms.template.seconds / 2
+            is_fringe = iou((span.start - reach, span.end + reach), spans[:rank]).any()
+            rest = others[rows].mean() - CALIBRATION.fringe * is_fringe
+            chance = say[rows].mean() * _chance(terms.cosines[rows].mean(), rest)
             yield _Found(min(float(chance), most), span, why)
             most = most if is_fringe else 0.999 * min(float(chance), most)
 

@@ -45,7 +45,7 @@ class SpanTerms:
 
     def __init__(self, features: Features, rows: np.ndarray, template: Template, hints: np.ndarray) -> None:
         """`rows` are the centred ones. `hints` are their log-odds by all else, such as the sentence."""
-        self.features, self._template, self._hints = features, template, hints - np.median(hints)
+        self.features, self.template, self._hints = features, template, hints - np.median(hints)
         self.cell = min(max(0.5, round(template.seconds / features.stride / _CELLS)), len(rows))
         """In rows."""
         self.count = round(len(rows) / self.cell)
@@ -63,7 +63,7 @@ class SpanTerms:
 
     def at_bounds(self, edges: np.ndarray) -> np.ndarray:
         """(2, edges) log-odds that depend on one bound alone: for a start at these row edges, and for an end."""
-        near, far, lasting = np.array(Reach.of(self._template.seconds)) / self.features.stride
+        near, far, lasting = np.array(Reach.of(self.template.seconds)) / self.features.stride
         like, change = self.likeness, np.interp(edges, np.arange(len(self._change)), self._change)
 
         def mean(values: np.ndarray, first: float, last: float) -> np.ndarray:

@@ -79,12 +79,8 @@ class Wordings:
     def _related(self, query: str, sentence: str, topic: float, agreement: float) -> Related:
         """The sentence model is overruled where it lacks the words: names, codes, and other languages."""
         noted = as_description(sentence)
-        ours, theirs, our_rare, their_rare = (
-            _words(query).keys(),
-            _words(noted).keys(),
-            self._rare(query),
-            self._rare(noted),
-        )
+        ours, theirs = _words(query).keys(), _words(noted).keys()
+        our_rare, their_rare = self._rare(query), self._rare(noted)
         is_foreign = len(our_rare) > len(ours) / 2 < len(ours) - 1 or not any(map(str.isascii, ours))
         if self._meanings is None or is_foreign:
             topic = len(ours & theirs) / max(1, len(ours | theirs))

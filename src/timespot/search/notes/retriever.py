@@ -102,9 +102,8 @@ class NotesRetriever:
         if (notebook := question.notebook) is None or not question.sentence:
             return
         videos, given = {video.fingerprint: video for video in question.videos}, defaultdict[str, list[Span]](list)
-        count = (
-            question.top if not question.all and all(map(question.is_whole, videos.values())) else len(notebook.notes)
-        )
+        needs_all = question.all or not all(map(question.is_whole, videos.values()))
+        count = len(notebook.notes) if needs_all else question.top
         for related, notes in notebook.related(question.sentence, videos, count):
             if given and related.log_odds < HOPELESS:
                 return

@@ -71,22 +71,23 @@ class PictureRetriever:
         return bool(question.videos)
 
     def retrieve(self, question: Question) -> list[Candidate]:
-        """The stretches that could score highest are bounded first, until no other could be among the best."""
-        grounder, found = question.grounder, list[Candidate]()
+        """A stretch is not bounded if even its highest peak could not be among the best."""
+        grounder, found, leaders = question.grounder, list[Candidate](), list[Candidate]()
         seconds = question.seconds or sum(question.scope[video].length for video in question.videos)
-        (text,) = grounder.text.embed([question.sentence])
-        luck = {s: grounder.luck(s.video.duration) - grounder.luck(seconds) for s in self._stretches(question)}
-        ceilings = {s: luck[s] + grounder.ceiling(video, text) for s, video in self._readable(question, list(luck))}
-        leaders = list[Candidate]()
-        for stretch in sorted(ceilings, key=lambda stretch: -ceilings[stretch]):
-            if not question.all and len(leaders) >= question.top and ceilings[stretch] <= leaders[-1].log_odds:
-                break
-            answer = self._answer(question, stretch, text)
+        (text,), least = grounder.text.embed([question.sentence]), -np.inf
+        for stretch, video in self._readable(question):
+            shift = grounder.luck(stretch.video.duration) - grounder.luck(seconds)
+            if grounder.ceiling(video, text) + shift <= least:
+                continue
+            answer = self._answer(question, video, text)
             reasons = answer.evidence or [(Evidence(PICTURE, question.sentence),)] * len(answer.spans)
-            moments = zip(answer.spans.tolist(), (logit(answer.scores) + luck[stretch]).tolist(), reasons, strict=True)
-            found += (own := [Candidate(stretch.video, Span(*span), odds, PICTURE, why) for span, odds, why in moments])
+            moments = zip(answer.spans.tolist(), (logit(answer.scores) + shift).tolist(), reasons, strict=True)
+            own = [Candidate(stretch.video, Span(*span), odds, PICTURE, why) for span, odds, why in moments]
+            found += own
             if stretch.video.state() != "changed":  # else its moments will be left out
                 leaders = best_first([*leaders, *own])[: question.top]
+            if len(leaders) == question.top:
+                least = min(leaders[-1].log_odds, HOPELESS if question.all else np.inf)
         return found
 
     def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
@@ -97,26 +98,24 @@ class PictureRetriever:
 
     def curve(self, question: Question, video: Entry) -> np.ndarray:
         """(n, 2) times and scores."""
-        (text,) = question.grounder.text.embed([question.sentence])
-        stretch = Stretch(video, Span(0, video.duration))
-        return self._curve(self._answer(replace(question, top=CURVE_SPANS), stretch, text), video)
-
-    def _curve(self, answer: Answer, video: Entry) -> np.ndarray:
+        (text,), whole = question.grounder.text.embed([question.sentence]), Stretch(video, Span(0, video.duration))
+        (answer,) = question.grounder.answer(self._prepare(question.grounder, whole), [text], CURVE_SPANS)
         return answer.curve_over(np.arange(0, video.duration, self._folder.stride), self._folder.stride)
 
-    def _answer(self, question: Question, stretch: Stretch, text: Text) -> Answer:
+    def _answer(self, question: Question, video: Any, text: Text) -> Answer:
         """For every occurrence, it asks for ever more spans until the last of them is hopeless."""
-        video, top = self._prepare(question.grounder, stretch), question.top
+        top, stride = question.top, self._folder.stride
         while True:
             (answer,) = question.grounder.answer(video, [text], top)
             if not question.all:
                 return answer
             if len(answer.spans) < top or logit(answer.scores)[-1] < HOPELESS:
-                return occurrences(answer, self._curve(answer, stretch.video))
+                return occurrences(answer, answer.curve_over(np.arange(0, answer.spans.max() + stride, stride), stride))
             top *= 4
 
-    def _readable(self, question: Question, stretches: Sequence[Stretch]) -> Iterator[tuple[Stretch, Any]]:
-        for stretch in stretches:
+    def _readable(self, question: Question) -> Iterator[tuple[Stretch, Any]]:
+        """Each stretch, and what the grounder has prepared of it."""
+        for stretch in self._stretches(question):
             try:
                 yield stretch, self._prepare(question.grounder, stretch)
             except DamagedTrack as error:

@@ -67,10 +67,8 @@ class Inquiry:
         if is_open and len(anchors) == 1:
             found, places = self._beside(finder, *next(iter(anchors.items())), reading, scope)
         else:
-            narrowed, places = self._beyond(finder, reading, anchors, scope)
-            found = (
-                self._whole(finder, reading, narrowed) if is_open else finder.near(reading, narrowed, places.values())
-            )
+            left, places = self._beyond(finder, reading, anchors, scope)
+            found = self._whole(finder, reading, left) if is_open else finder.near(reading, left, places.values())
         if reading.caption and not self.anchors and _is_one_scene(finder, reading, scope, places, found):
             return self.answer(reading.caption)
 

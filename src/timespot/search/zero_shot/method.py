@@ -84,10 +84,8 @@ class Prepared:
     @cached_property
     def changes(self) -> np.ndarray:
         """At each edge. It must show at once, and last: a hand that passes the lens counts for little."""
-        rows = unit(self.features.rows)
-        return np.minimum(
-            change_across(rows, 1), change_across(rows, max(1, round(SCORING.blur / self.features.stride)))
-        )
+        rows, count = unit(self.features.rows), max(1, round(SCORING.blur / self.features.stride))
+        return np.minimum(change_across(rows, 1), change_across(rows, count))
 
     def moments(self, fits: np.ndarray, top: int, *, ends_at_cuts: bool) -> list[tuple[Span, float]]:
         """The highest peaks of any (rows,) log-odds, each with its bounds. They do not overlap."""
