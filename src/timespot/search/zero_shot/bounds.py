@@ -14,15 +14,13 @@ REACH = 120.0
 class Weights:
     """Log-odds per unit of each of `span_terms`, as `benchmarks/ablation.py` fits them."""
 
-    unusual_length: float = -1.5
+    unusual_length: float = -3.0
     """About how many e-folds it is from a typical length. The tails are heavy, so evidence can call for any."""
-    fit: float = 1.5
+    fit: float = 1.69
     """The fit above halfway from the surroundings to the peak, summed, over the root of the length."""
-    cut_off: float = 0.42
+    cut_off: float = 0.29
     """For each end of the footage that it reaches, which stands for all the bounds that could lie beyond."""
-    dip: float = -2.99
-    """How far the fit sinks between the peak and a bound, and rises again."""
-    change: float = 13.51
+    change: float = 13.33
     """The cosine lost across the start, plus that lost across the end."""
 
 
@@ -49,7 +47,6 @@ def span_terms(
         "unusual_length": np.sqrt(1 + np.log(seconds / _TYPICAL) ** 2),
         "fit": (sums[stop - low] - sums[first - low]) / np.sqrt(seconds),
         "cut_off": np.add(first == 0, stop == len(fits), dtype=float),
-        "dip": _dips(heights[peak - low :: -1])[peak - first] + _dips(heights[peak - low :])[stop - 1 - peak],
         "change": changes[first] + changes[stop],
     }
 
@@ -58,8 +55,3 @@ def span_around(fits: np.ndarray, changes: np.ndarray, peak: int, room: range, s
     """The first and stop rows of the span with the highest expected IoU."""
     spans, terms = span_terms(fits, changes, peak, room, stride)
     return safest(spans, np.sum([getattr(WEIGHTS, name) * values for name, values in terms.items()], axis=0))
-
-
-def _dips(outwards: np.ndarray) -> np.ndarray:
-    """For each row away from the peak, the furthest that the values have climbed back from a low."""
-    return np.maximum.accumulate(outwards - np.minimum.accumulate(outwards))
