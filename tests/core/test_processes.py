@@ -11,40 +11,41 @@ import pytest
 from filelock import FileLock, Timeout
 
 from timespot.core.errors import TimespotError, require
-from timespot.core.processes import Child, ChildStopped, tell
+from timespot.core.processes import Child, tell
+
+
+def call(function, *arguments, listen=pytest.fail):
+    return Child().call(function, *arguments, listen=listen)
 
 
 def test_results_messages_warnings_and_errors_come_back(caplog, monkeypatch):
     monkeypatch.setenv("COLOUR", "red")
     heard = []
-    with Child() as child:
-        assert child.call(os.getenv, "COLOUR") == "red"
-        assert child.call(print, "this is no message") is None
-        child.call(tell, "Counting", 1, 2, listen=lambda *values: heard.append(values))
-        child.call(logging.getLogger("timespot.work").warning, "%d are left.", 3)
-        with pytest.raises(TimespotError, match="absent_package"):
-            child.call(require, "absent_package", "train")
-        with pytest.raises(TimespotError) as raised:
-            child.call(exec, "raise error", {"error": TimespotError("Full.", "Tidy.", kind="full", path="a")})
-        with pytest.raises(ZeroDivisionError):
-            child.call(divmod, 1, 0)
-        assert child.call(divmod, 7, 2) == (3, 1)
-    with pytest.raises(ChildStopped):
-        child.call(os.getpid)
+    assert call(os.getenv, "COLOUR") == "red"
+    assert call(print, "this is no message") is None
+    call(tell, "Counting", 1, 2, listen=lambda *values: heard.append(values))
+    call(logging.getLogger("timespot.work").warning, "%d are left.", 3)
+    with pytest.raises(TimespotError, match="absent_package"):
+        call(require, "absent_package", "train")
+    with pytest.raises(TimespotError) as raised:
+        call(exec, "raise error", {"error": TimespotError("Full.", "Tidy.", kind="full", path="a")})
+    with pytest.raises(ZeroDivisionError):
+        call(divmod, 1, 0)
     assert heard == [("Counting", 1, 2)]
     assert caplog.messages == ["3 are left."]
     assert (raised.value.cause, raised.value.kind, raised.value.fields) == ("Full.", "full", {"path": "a"})
 
 
 def test_a_kill_or_a_crash_ends_the_call():
-    with Child() as child, pytest.raises(ChildStopped):
-        child.call(os._exit, 3)
+    with pytest.raises(TimespotError, match="stopped unexpectedly"):
+        call(os._exit, 3)
     child = Child()
     threading.Timer(0.1, child.kill).start()
-    with pytest.raises(ChildStopped):
-        child.call(time.sleep, 600)
-    with pytest.raises(ChildStopped):
-        child.call(divmod, 7, 2)
+    with pytest.raises(TimespotError, match="stopped unexpectedly"):
+        child.call(time.sleep, 600, listen=pytest.fail)
+    (child := Child()).kill()
+    with pytest.raises(TimespotError, match="stopped unexpectedly"):
+        child.call(divmod, 7, 2, listen=pytest.fail)
 
 
 def test_a_busy_child_of_an_unguarded_script_dies_with_it(tmp_path):

@@ -74,8 +74,7 @@ class Worker:
 
     def _run(self, *arguments: object) -> None:
         try:
-            with self._child:
-                self._child.call(_work, *arguments, listen=self._hear)
+            self._child.call(_work, *arguments, listen=self._hear)
         except Exception as error:  # whoever follows the work must not wait for ever
             self.activity, self.error = Activity(), str(error) or repr(error)
 

@@ -1,4 +1,4 @@
-"""Calling functions in a child process: to get memory back, or to stop work at once.
+"""Calling a function in a child process: to get memory back, or to stop work at once.
 
 `multiprocessing` will not do: its children import the user's script again, and outlive a parent that is killed.
 """
@@ -13,78 +13,62 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, TypeVar
 
 from timespot.core.errors import TimespotError
 
 T = TypeVar("T")
 
-
-class ChildStopped(TimespotError):
-    """The process was killed or crashed before it answered."""
+_replies: IO[bytes] | None = None
+_replying = threading.Lock()
 
 
 class Child:
-    """A new interpreter, which ends at `kill`, at the end of a `with` block, or when this process does.
+    """A new interpreter for one call. It ends with that call, at `kill`, or when this process does.
 
     What it prints goes to standard error, or nowhere if it is `quiet`.
     """
 
     def __init__(self, *, quiet: bool = False) -> None:
-        self._lock = threading.RLock()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__} as module; module._serve()"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL if quiet else None,
-        )
+        command = [sys.executable, "-P", "-c", f"import {__name__} as module; module._serve()"]
+        errors = subprocess.DEVNULL if quiet else None
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
 
-    def call(self, function: Callable[..., T], *arguments: object, listen: Callable[..., object] | None = None) -> T:
-        """Return or raise what a function at the top level of a module does there. Calls run one at a time.
+    def call(self, function: Callable[..., T], *arguments: object, listen: Callable[..., object]) -> T:
+        """Return or raise what a function at the top level of a module does there.
 
         Meanwhile `listen` is called with whatever the function gives to `tell`, and its warnings are logged here.
         """
-        request = pickle.dumps((function, arguments))
-        with self._lock:
-            try:
-                kind, value = self._exchange(request)
-                while kind not in ("returned", "raised"):
-                    if kind == "logged":
-                        logging.getLogger(value.name).handle(value)
-                    elif listen:
-                        listen(*value)
-                    kind, value = self._exchange()
-            except BaseException:  # after a call that was cut short, no reply can be trusted
-                self.kill()
-                raise
-        if kind == "raised":
-            raise value
-        return value
-
-    def _exchange(self, request: bytes = b"") -> tuple[str, Any]:
-        assert self._process.stdin and self._process.stdout
         try:
-            if request:
-                _write(self._process.stdin, request)
-            reply = pickle.load(self._process.stdout)
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError) as error:
+            for kind, value in self._replies_to((function, arguments)):
+                if kind == "returned":
+                    return value
+                if kind == "raised":
+                    raise value
+                if kind == "logged":
+                    logging.getLogger(value.name).handle(value)
+                else:
+                    listen(*value)
             cause = "The work stopped unexpectedly, perhaps for lack of memory."
-            raise ChildStopped(cause, "Try again.", kind="child-stopped") from error
-        return pickle.loads(reply)
+            raise TimespotError(cause, "Try again.", kind="child-stopped")
+        finally:
+            with suppress(OSError), self._process:  # closes the pipes
+                self.kill()
 
     def kill(self) -> None:
-        """From any thread. A call that is under way raises `ChildStopped`."""
+        """From any thread. A call that is under way raises an error."""
         self._process.kill()
-        with self._lock, suppress(OSError), self._process:  # closes the pipes, and waits
-            pass
+        self._process.wait()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
-        self.kill()
+    def _replies_to(self, request: object) -> Iterator[tuple[str, Any]]:
+        """They end if the process does."""
+        assert self._process.stdin and self._process.stdout
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            _send(self._process.stdin, request)
+            while True:
+                yield pickle.load(self._process.stdout)
 
 
 def tell(*values: object) -> None:
@@ -92,19 +76,14 @@ def tell(*values: object) -> None:
     _reply("told", values)
 
 
-_replies: IO[bytes] | None = None
-_replying = threading.Lock()
-
-
 def _reply(kind: str, value: object) -> None:
     if _replies:
-        with _replying, suppress(OSError):  # the parent has gone, and `_receive` is about to follow it
-            _write(_replies, pickle.dumps((kind, value)))
+        with _replying, suppress(OSError):  # the parent has gone, and this process is about to follow it
+            _send(_replies, (kind, value))
 
 
-def _write(pipe: IO[bytes], message: bytes) -> None:
-    """Pickled again, so that it can be taken off the pipe without importing what it names."""
-    pickle.dump(message, pipe)
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message))  # so that one which cannot be pickled leaves no part in the pipe
     pipe.flush()
 
 
@@ -119,23 +98,18 @@ def _serve() -> None:
     pipe, _replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # so that no library reads or prints among the messages
     os.dup2(2, 1)
-    requests = queue.Queue[Any]()
-    logging.getLogger("timespot").addHandler(_ToParent(requests))
-    threading.Thread(target=_receive, args=(pipe, requests), daemon=True).start()
-    while True:
-        try:
-            function, arguments = pickle.loads(requests.get())
-            _reply("returned", function(*arguments))
-        except Exception as error:
-            if not isinstance(error, TimespotError):
-                error.add_note(traceback.format_exc())
-            _reply("raised", error)
-
-
-def _receive(pipe: IO[bytes], requests: queue.Queue[bytes]) -> None:
-    """The pipe closes when the parent ends, however it does."""
+    logging.getLogger("timespot").addHandler(_ToParent(queue.SimpleQueue()))
     try:
-        while True:
-            requests.put(pickle.load(pipe))
-    finally:
-        os._exit(0)
+        function, arguments = pickle.load(pipe)
+        threading.Thread(target=_end_with, args=(pipe,)).start()
+        _reply("returned", function(*arguments))
+    except Exception as error:
+        if not isinstance(error, TimespotError):
+            error.add_note(traceback.format_exc())
+        _reply("raised", error)
+
+
+def _end_with(pipe: IO[bytes]) -> None:
+    """It closes when the parent ends, however it does."""
+    pipe.read()
+    os._exit(0)

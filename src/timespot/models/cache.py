@@ -71,8 +71,8 @@ def _make(folder: Path, make: Callable[[Path], Report | None]) -> Report:
 
 def in_child(label: str, function: Callable[..., Report | None], *arguments: object) -> Report | None:
     """Calls it in another process, so that its memory is given back. It may `tell` how much of how much is done."""
-    with preparing(label) as progress, Child(quiet=True) as child:
-        return child.call(function, *arguments, listen=partial(progress, label))
+    with preparing(label) as progress:
+        return Child(quiet=True).call(function, *arguments, listen=partial(progress, label))
 
 
 def in_parts(
