@@ -3,6 +3,8 @@
 import json
 import shutil
 
+from filelock import FileLock
+
 import timespot
 from support.clips import clip, hits
 from timespot import Library
@@ -32,3 +34,11 @@ def test_extract_leaves_a_users_json_of_the_same_name(tmp_path, encoder):
     for done in (1, 0):
         assert len(timespot.extract(clip(tmp_path / "a.mp4", "red"), tmp_path, encoder=encoder).done) == done
     assert (tmp_path / "a.json").read_text() == '{"camera": "left"}'
+
+
+def test_a_second_run_waits_for_the_first(tmp_path, encoder, monkeypatch):
+    told, first = [], FileLock(tmp_path / "f" / ".lock")
+    first.acquire()
+    monkeypatch.setattr("timespot.store.tracks.log.warning", lambda _, text: (told.append(text), first.release()))
+    assert timespot.extract(clip(tmp_path / "a.mp4", "red"), tmp_path / "f", encoder=encoder).done
+    assert told == [f"Another run is extracting into {tmp_path / 'f'}; waiting for it."]

@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from support.clips import clip, hits
+from timespot import TimespotError
 from timespot.media.discovery import identity
 
 
@@ -54,3 +57,13 @@ def test_features_that_a_new_catalogue_lacks_are_told_of_and_can_be_dropped(tmp_
     assert "does not list 1 videos" in caplog.text and len(list(empty.path.glob("features/*"))) == 2
     empty.forget(missing=True)
     assert len(list(empty.path.glob("features/*"))) == 1
+
+
+def test_a_name_that_fits_two_missing_videos_drops_neither(tmp_path, empty):
+    paths = [clip(tmp_path / day / "C0001.MP4", colour) for day, colour in (("day1", "red"), ("day2", "blue"))]
+    empty.index(paths)
+    for path in paths:
+        Path(path).unlink()
+    with pytest.raises(TimespotError, match="Add its folder"):
+        empty.forget("C0001", missing=True)
+    assert empty.forget("day2/C0001", missing=True) == paths[1:]

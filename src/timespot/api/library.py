@@ -472,7 +472,7 @@ class Library:
         present = [path for path in self.folders() if Path(path).is_dir()]
         about = videos, len(folder.tracks(SPEECH).stamps()), folder.settings, present, self.models()
         mark = hashlib.sha256(ascii(about).encode()).hexdigest()[:16]
-        notes, collections = folder.notes.revision(), folder.collections.revision()
+        notes, collections = folder.notes.database.revision(), folder.collections.database.revision()
         return {"library": mark, "notes": f"{mark}-{notes}", "collections": collections}
 
     def forget(self, paths: VideoName | Iterable[PathLike] | None = None, *, missing: bool = False) -> list[str]:

@@ -1,16 +1,11 @@
 """An account of each file in a long job, in which one bad file does not stop the others."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
 
 from timespot.core.errors import TimespotError
-
-log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class BadVideo(TimespotError):
@@ -38,22 +33,6 @@ class Report:
     missing: list[str] = field(default_factory=list)
 
 
-def remark(report: Report, path: Path, *warnings: str) -> None:
-    """Record warnings that have been logged."""
-    if warnings:
-        report.warnings[str(path)] = list(dict.fromkeys([*report.warnings.get(str(path), ()), *warnings]))
-
-
-@contextmanager
-def attempt(report: Report, path: Path) -> Iterator[None]:
-    """Record a fault in this file, and go on."""
-    try:
-        yield
-    except BadVideo as error:
-        report.failed[str(path)] = str(error)
-        log.warning("%s", error)
-
-
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Blame the file for whatever goes wrong inside."""
@@ -63,9 +42,3 @@ def reading(path: Path) -> Iterator[None]:
         raise BadVideo(str(error)) from error
     except OSError as error:
         raise BadVideo(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def blamed_on(path: Path, items: Iterator[T]) -> Iterator[T]:
-    """Blame the file for what goes wrong in making the items, but not in using them."""
-    with reading(path):
-        yield from items

@@ -12,7 +12,7 @@ from pathlib import Path
 from timespot.core.channels import SCREEN, SPEECH
 from timespot.index.leftovers import changing
 from timespot.index.sources import missing_videos
-from timespot.media.discovery.names import UnclearName, VideoNames
+from timespot.media.discovery.names import UnclearName
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.derived.words import WordIndex
 from timespot.store.folder import LibraryFolder
@@ -79,12 +79,8 @@ def drop_tracks(folder: LibraryFolder, contents: Sequence[str]) -> None:
 
 def _among_missing(folder: LibraryFolder, name: Path, gone: Sequence[Entry]) -> list[Entry]:
     """A name that is not in the library at all is refused."""
-    reached = folder.settings.reach([name])
-    if under := [place for place in gone if is_under(place.path, reached)]:
-        return under
     with suppress(UnclearName):
-        paths = VideoNames((place.path for place in gone), "").matches(name)
-        return [place for place in gone if place.path in paths]
+        return folder.videos.scope(name, gone)
     _meant(folder, name, folder.catalogue.entries(), folder.catalogue.every_place())
     return []
 

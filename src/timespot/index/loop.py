@@ -2,17 +2,20 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
+from timespot.core.channels import SPEECH
 from timespot.core.progress import Progress
-from timespot.core.report import BadVideo, Report, attempt, remark
+from timespot.core.report import BadVideo, Report
 from timespot.index.extractors.base import Block, Extractor, LeftOut, Origin
 from timespot.media.discovery.identity import Stamp, VideoFile
-from timespot.store.tracks import Draft, locked
+from timespot.store.tracks import Draft, Tracks, locked
 
 log = logging.getLogger(__name__)
 
@@ -21,58 +24,97 @@ Task = tuple[VideoFile, Blocks]
 """A video, and where its blocks come from: an extractor's `blocks`, or a cluster's result."""
 
 
-class Destination(Protocol):
+@dataclass
+class Destination:
     """Where one channel's finished tracks go."""
 
-    drafts: Path
+    channel: str
+    extractor: Extractor
+    tracks: Tracks
 
-    def has(self, file: VideoFile) -> bool: ...
+    def has(self, content: str, path: Path) -> bool:
+        track = self.tracks.mapped(content)
+        return track is not None and self.extractor.is_current(path, track)
 
-    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None: ...
+    def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
+        self.tracks.write(file.fingerprint, rows)
 
     def settle(self, file: VideoFile, *, succeeded: bool) -> None:
         """Called once the track is there or has failed."""
-        return
 
 
-def extract_tracks(
-    tasks: Iterable[Task], extractor: Extractor, destination: Destination, report: Report, progress: Progress
-) -> None:
-    """Run the tasks, which are the extractor's. A bad video is reported and the rest are done."""
-    before, seconds, told = 0.0, extractor.seconds, set[str]()
-    for file, blocks in tasks:
-        path, duration = file.video.path, file.video.duration
-        claim = destination.drafts / f"{file.fingerprint}.lock"
-        with attempt(report, path), locked(claim, f"Another process is indexing {path}; waiting for it."):
-            draft = Draft(destination.drafts / file.fingerprint)
-            try:
-                if not destination.has(file):  # else it is a copy, or another process did it while we waited
-                    reached = _extract(file, blocks, extractor, draft, destination)
-                    for until in chain([0.0], reached):  # the first block may be long in coming
-                        progress(f"{extractor.activity} {path.name}", before + min(until, duration), seconds)
-                    report.done.append(str(path))
+class Run:
+    """One of `index` or `extract`. It opens each file once, if at all. A bad one is reported, and the rest are done."""
+
+    def __init__(self, report: Report, progress: Progress, *, sounds: bool) -> None:
+        self.report, self.progress, self._takes_sounds = report, progress, sounds
+        self._opened, self._warn_once = dict[Path, VideoFile](), cache(log.warning)
+
+    def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
+        for path in paths:
+            if path not in self._opened and str(path) not in self.report.failed:
+                with self._attempt(path):
+                    file = self._opened[path] = VideoFile.of(path)
+                    if file.video.only_sound and not self._takes_sounds:
+                        remedy = "It is transcribed if speech is among the channels."
+                        raise BadVideo(f"{path} has no video, only audio.", remedy)
+                    self._remark(path, *file.video.warnings)
+            if str(path) not in self.report.failed:
+                yield self._opened[path]
+
+    def missing(self, paths: Iterable[Path], to: Destination) -> list[VideoFile]:
+        """Those that lack the channel's track. Its extractor is told their length."""
+        usable = (file for file in self.opened(paths) if to.channel == SPEECH or not file.video.only_sound)
+        files = [file for file in usable if not to.has(file.fingerprint, file.video.path)]
+        to.extractor.seconds = sum({file.fingerprint: file.video.duration for file in files}.values())
+        return files
+
+    def extract(self, tasks: Iterable[Task], to: Destination) -> None:
+        before, seconds = 0.0, to.extractor.seconds
+        for file, blocks in tasks:
+            path, duration = file.video.path, file.video.duration
+            claim = to.tracks.drafts / f"{file.fingerprint}.lock"
+            with self._attempt(path), locked(claim, f"Another process is indexing {path}; waiting for it."):
+                draft, label = Draft(to.tracks.drafts / file.fingerprint), f"{to.extractor.activity} {path.name}"
+                try:
+                    if not to.has(file.fingerprint, path):  # else it is a copy, or another process did it meanwhile
+                        for until in chain([0.0], _finish(draft, file, blocks, to)):  # the first block may be slow
+                            self.progress(label, before + min(until, duration), seconds)
+                        self.report.done.append(str(path))
+                        before += duration
+                except LeftOut as why:  # the draft is kept, and the next run goes on with it
+                    if file.video.only_sound:
+                        raise BadVideo(f"{path} is not indexed. {why}") from why
+                    self._warn_once("%s", str(why))
+                    self._remark(path, str(why))
+                    continue
+                except BadVideo:
+                    if path.exists():  # else its drive may come back, and the work so far still holds
+                        draft.discard()
+                        to.settle(file, succeeded=False)
                     before += duration
-            except LeftOut as why:  # the draft is kept, and the next run goes on with it
-                if file.video.only_sound:
-                    raise BadVideo(f"{path} is not indexed. {why}") from why
-                if str(why) not in told:
-                    log.warning("%s", why)
-                told.add(str(why))
-                remark(report, path, str(why))
-                continue
-            except BadVideo:
-                if path.exists():  # else its drive may come back, and the work so far still holds
-                    draft.discard()
-                destination.settle(file, succeeded=False)
-                before += duration
-                raise
-            draft.discard()
-            destination.settle(file, succeeded=True)
+                    raise
+                draft.discard()
+                to.settle(file, succeeded=True)
+
+    @contextmanager
+    def _attempt(self, path: Path) -> Iterator[None]:
+        """Record a fault in this file, and go on."""
+        try:
+            yield
+        except BadVideo as error:
+            self.report.failed[str(path)] = str(error)
+            log.warning("%s", error)
+
+    def _remark(self, path: Path, *warnings: str) -> None:
+        """Record warnings that have been logged."""
+        if warnings:
+            self.report.warnings[str(path)] = list(dict.fromkeys([*self.report.warnings.get(str(path), ()), *warnings]))
 
 
-def _extract(file: VideoFile, blocks: Blocks, extractor: Extractor, draft: Draft, to: Destination) -> Iterator[float]:
-    """Finish the draft and store the track. Yields the seconds that it has reached."""
-    if draft.blocks and not extractor.can_resume(file, draft.blocks):
+def _finish(draft: Draft, file: VideoFile, blocks: Blocks, to: Destination) -> Iterator[float]:
+    """Make the rest of a track, and store it. Yields the seconds that it has reached."""
+    if draft.blocks and not to.extractor.can_resume(file, draft.blocks):
         draft.discard()
     for block in blocks(file, tuple(draft.blocks)):
         draft.append(block.rows, block.origin)
@@ -80,3 +122,10 @@ def _extract(file: VideoFile, blocks: Blocks, extractor: Extractor, draft: Draft
     if Stamp.of(file.video.path) != file.stamp:
         raise BadVideo(f"{file.video.path} changed while it was being read. Try again when it is complete.")
     to.write(file, np.concatenate(draft.blocks), draft.origin)
+
+
+def settle_report(report: Report, paths: Iterable[str]) -> None:
+    """Leave each path in one list. Until now, `done` has had it for each track that was made."""
+    report.done[:] = [path for path in dict.fromkeys(report.done) if path not in report.failed]
+    entered = {*report.done, *report.failed}
+    report.unchanged[:] = [path for path in dict.fromkeys([*report.unchanged, *paths]) if path not in entered]

@@ -14,9 +14,9 @@ from timespot.index import sources
 from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Hearing
 from timespot.index.extractors.picture import PictureExtractor
-from timespot.index.feature_folders.importing import import_features
 from timespot.index.forgetting import unlisted_contents
-from timespot.index.to_library import index_videos
+from timespot.index.loop import Run
+from timespot.index.to_library import import_features, index_videos
 from timespot.media.discovery.walk import look_through
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.hub import canonical
@@ -87,7 +87,7 @@ def _index_footage(
         sources.remember(folder, paths)
         folder.change_settings(lambda old: replace(old, channels=list(extractors)) if options.channels else old)
     report.skipped |= found.skipped
-    index_videos(folder, found.in_order(), extractors, report, progress, quick=options.quick)
+    index_videos(folder, found.in_order(), extractors, Run(report, progress, sounds=sounds), quick=options.quick)
 
 
 def _restore_manifest(folder: LibraryFolder, encoder: str) -> None:

@@ -74,8 +74,7 @@ def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event
             return
         stamps, looked = stamps_of(look()), monotonic()
         batch = [file for file, stamp in stamps.items() if earlier.get(file) == stamp != given.get(file)]
-        given = {file: stamp for file, stamp in stamps.items() if given.get(file) == stamp}
-        given |= {file: stamps[file] for file in batch}
+        given = {file: stamp for file, stamp in stamps.items() if stamp in (given.get(file), earlier.get(file))}
         earlier = stamps
         if batch or is_first:
             yield batch

@@ -77,11 +77,11 @@ class Collection:
 
 class Collections:
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / "collections.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
+        self.database = Database(folder / "collections.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
 
     def all(self) -> list[Collection]:
         """The oldest first."""
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             names = connection.execute("SELECT * FROM collections ORDER BY rowid").fetchall()
             moments = connection.execute("SELECT * FROM moments ORDER BY position, id").fetchall()
         found = {key: Collection(key, name, []) for key, name in names}
@@ -89,25 +89,22 @@ class Collections:
             found[collection].moments.append(replace(Kept(*kept), origin=_origin(origin)))
         return list(found.values())
 
-    def revision(self) -> str:
-        return self._database.revision()
-
     def name(self, collection: str, name: str) -> None:
         """Make a collection, or rename it."""
         if not (name := " ".join(name.split())):
             raise UsageError("Give the collection a name.")
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             upsert = "INSERT INTO collections VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name"
             connection.execute(upsert, (collection, name))
 
     def delete(self, collection: str) -> None:
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             connection.execute("DELETE FROM moments WHERE collection = ?", (collection,))
             connection.execute("DELETE FROM collections WHERE id = ?", (collection,))
 
     def put(self, collection: str, moment: Kept, position: int | None) -> None:
         """Add a moment or change it. Without a position, a new one goes last and an old one stays where it is."""
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             if not connection.execute("SELECT 1 FROM collections WHERE id = ?", (collection,)).fetchone():
                 cause = "That collection has been deleted, perhaps in another window."
                 raise TimespotError(cause, kind="no-such-collection")
@@ -126,13 +123,13 @@ class Collections:
             connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", places)
 
     def remove(self, collection: str, moment: str) -> None:
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             connection.execute("DELETE FROM moments WHERE collection = ? AND id = ?", (collection, moment))
 
     def pass_on(self, content: str, to: str) -> None:
         """Give one content's moments to another, in which their times hold too."""
-        if self._database.read("SELECT 1 FROM moments WHERE fingerprint = ?", content):
-            with self._database.transaction() as connection:
+        if self.database.read("SELECT 1 FROM moments WHERE fingerprint = ?", content):
+            with self.database.transaction() as connection:
                 connection.execute("UPDATE moments SET fingerprint = ? WHERE fingerprint = ?", (to, content))
 
 

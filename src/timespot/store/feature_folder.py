@@ -80,15 +80,13 @@ class Names:
         theirs = (Extracted(path.stem, "", "", 0) for path in folder.glob("*.json") if not _is_record(path))
         self._owners = {_folded(video.name): video for video in (*theirs, *finished)}
 
-    def given(self, video: Extracted) -> Extracted:
-        owner, unique = self._owners.get(_folded(video.name), video), unique_name(Path(video.path))
-        has_moved = owner.fingerprint == video.fingerprint and not Path(owner.path).exists()
-        if _folded(unique) in self._owners or not (owner.path == video.path or has_moved):
-            video = replace(video, name=unique)
-        elif has_moved:
-            video = replace(video, name=owner.name)
-        self._owners[_folded(video.name)] = video
-        return video
+    def given(self, path: Path, content: str) -> str:
+        video, unique = Extracted(path.stem, str(path), content, 0), unique_name(path)
+        owner = self._owners.get(_folded(video.name), video)
+        is_own = owner.path == video.path or (owner.fingerprint == content and not Path(owner.path).exists())
+        name = owner.name if is_own and _folded(unique) not in self._owners else unique
+        self._owners[_folded(name)] = replace(video, name=name)
+        return name
 
 
 def _folded(name: str) -> str:

@@ -45,12 +45,12 @@ class Note:
 
 class Notes:
     def __init__(self, folder: Path, catalogue: Catalogue) -> None:
-        self._database = Database(folder / "notes.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
+        self.database = Database(folder / "notes.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
         self._catalogue = catalogue
 
     def all(self) -> list[Note]:
         """Each with its video's best place, so that one video's notes stand together."""
-        rows = self._database.read("SELECT * FROM notes ORDER BY start, id")
+        rows = self.database.read("SELECT * FROM notes ORDER BY start, id")
         places, noted = by_content(self._catalogue.entries() if rows else ()), {row[1] for row in rows}
         paths = {content: best_place(places[content]).path for content in noted & places.keys()}
         taken = {place.path for each in places.values() for place in each}
@@ -62,30 +62,27 @@ class Notes:
             notes.append(Note(number, place, text, start, end, indexed, displaced=not indexed and place in taken))
         return sorted(notes, key=lambda note: (note.video, not note.indexed))
 
-    def revision(self) -> str:
-        return self._database.revision()
-
     def pass_on(self, content: str, to: str, *, keep: bool) -> None:
         """Give one content's notes to another, in which their times hold too."""
-        if self._database.read("SELECT 1 FROM notes WHERE fingerprint = ?", content):
+        if self.database.read("SELECT 1 FROM notes WHERE fingerprint = ?", content):
             copy = """INSERT INTO notes SELECT NULL, :to, path, text, start, end FROM notes WHERE fingerprint = :content
                 AND (text, start) NOT IN (SELECT text, start FROM notes WHERE fingerprint = :to)"""
             move = "UPDATE notes SET fingerprint = :to WHERE fingerprint = :content"
-            known = self._database.read("SELECT 1 FROM notes WHERE fingerprint = ?", to)  # from a copy that grew first
-            with self._database.transaction() as connection:
+            known = self.database.read("SELECT 1 FROM notes WHERE fingerprint = ?", to)  # from a copy that grew first
+            with self.database.transaction() as connection:
                 connection.execute(copy if keep or known else move, {"to": to, "content": content})
                 if not keep:
                     connection.execute("DELETE FROM notes WHERE fingerprint = ?", (content,))
 
     def by_content(self) -> list[tuple[str, str, float, float | None]]:
         """Each note's video's fingerprint, its text, start and end; the newest first."""
-        return self._database.read("SELECT fingerprint, text, start, end FROM notes ORDER BY id DESC")
+        return self.database.read("SELECT fingerprint, text, start, end FROM notes ORDER BY id DESC")
 
     def save(self, video: Entry, text: str, start: float, end: float | None, replacing: int | None) -> Note:
         if video.state() == "changed":
             raise TimespotError(f"{video.path} has changed since it was indexed. Index it again, then add the note.")
         values = _checked(video, text, start, end)
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             if replacing is not None:
                 _delete(connection, replacing)
             return _insert(connection, replacing, video, values)
@@ -93,14 +90,14 @@ class Notes:
     def save_new(self, notes: Sequence[tuple[Entry, str, float, float | None]]) -> list[Note]:
         """Store those that are not there yet: all of them or, on an error, none."""
         checked = [(video, _checked(video, *rest)) for video, *rest in notes]  # type: ignore[arg-type]
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             known = KnownNotes(connection.execute("SELECT fingerprint, text, start, end FROM notes"))
             new = [(video, values) for video, values in checked if known.add(video.fingerprint, *values)]
             return [_insert(connection, None, video, values) for video, values in new]
 
     def remove(self, numbers: Iterable[int]) -> None:
         """All of them or, if one is not there, none."""
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             for number in dict.fromkeys(map(operator.index, numbers)):
                 _delete(connection, number)
 

@@ -1,7 +1,6 @@
 import pickle
 import socket
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -141,11 +140,8 @@ def test_a_resumed_run_gives_the_same_lines(tmp_path, extractor, monkeypatch):
         assert lines_in([*whole[:kept], *(block.rows for block in extractor.blocks(file, whole[:kept]))]) == expected
 
 
-def test_sound_only_gives_an_empty_track_and_loads_no_model(tmp_path):
-    file, extractor = VideoFile.of(slides_video(tmp_path / "v.mp4", [(3, ["Unseen"])], SMALL)), fresh()
-    extractor.check()
-    (block,) = extractor.blocks(replace(file, video=replace(file.video, width=0, height=0)), ())
-    assert (lines_in([block.rows]), last_mark(block.rows)) == ([], (3, ""))
+def test_a_check_loads_no_model():
+    (extractor := fresh()).check()
     assert pickle.loads(pickle.dumps(extractor))._ocr is None
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from timespot.core.errors import TimespotError
-from timespot.core.report import blamed_on, reading
+from timespot.core.report import reading
 from timespot.core.words import Utterance, Word, as_rows, last_mark
 from timespot.index.extractors.base import Block, Extractor, LeftOut
 from timespot.media.decode.probe import Video
 from timespot.media.decode.subtitles import embedded_cues
 from timespot.media.discovery.identity import VideoFile
 from timespot.models.speech.transcribe import DEFAULT_SPEECH, sentences
-from timespot.models.speech.vad import voiced_blocks
+from timespot.models.speech.vad import Voiced, voiced_blocks
 from timespot.models.speech.whisper import NoWhisper, Whisper
 from timespot.notes.subtitles import MAX_BYTES, as_speech, read_cues, subtitles_beside
 
@@ -70,7 +70,7 @@ class SpeechExtractor(Extractor):
             lines = ([Word(cue.start, min(cue.end, video.duration), cue.text)] for cue in cues)
             yield Block(as_rows(lines, video.duration, f"{source.split()[0]} {_NONE}"), video.duration)
             return
-        for stretches, until in blamed_on(video.path, voiced_blocks(video, last_mark(done[-1])[0] if done else 0)):
+        for stretches, until in _voiced(video, last_mark(done[-1])[0] if done else 0):
             said = sentences(self._loaded(), stretches, video.path) if stretches else []
             yield Block(as_rows(said, until, source), until)
 
@@ -84,6 +84,11 @@ class SpeechExtractor(Extractor):
         if isinstance(self._whisper, NoWhisper):
             raise LeftOut(f"Speech is not transcribed. {self._whisper}")
         return self._whisper
+
+
+def _voiced(video: Video, start: float) -> Iterator[tuple[list[Voiced], float]]:
+    with reading(video.path):  # the file is to blame for what goes wrong here, but not in Whisper
+        yield from voiced_blocks(video, start)
 
 
 def _beside(video: Path) -> str:

@@ -1,1 +1,1 @@
-"""The folders of features that `extract` writes and `index` takes in."""
+"""Writing folders of features, here or on a cluster."""

@@ -7,65 +7,51 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
 
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.encoder import Precision
-from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, as_paths, write_json
 from timespot.core.progress import Progress, silent
 from timespot.core.report import Report
 from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Extractor, Hearing, Origin
 from timespot.index.feature_folders.cluster import cluster_tasks
-from timespot.index.loop import Destination, extract_tracks
-from timespot.index.plan import Plan, settle_report
+from timespot.index.loop import Destination, Run, settle_report
 from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.walk import find_videos
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.hub import canonical
 from timespot.store import feature_folder as stored
-from timespot.store.tracks import Tracks
+from timespot.store.tracks import Tracks, locked
 
 log = logging.getLogger(__name__)
 
 
 class _Pictures(Destination):
-    def __init__(self, folder: Path, precision: Precision) -> None:
-        self._folder, self.drafts = folder, folder / ".unfinished" / precision
+    def __init__(self, folder: Path, extractor: Extractor) -> None:
+        super().__init__(PICTURE, extractor, Tracks(folder, folder / ".unfinished" / extractor.precision))
         self._finished = {video.name: video for video in stored.finished_videos(folder)}
         self._names = stored.Names(folder, self._finished.values())
 
-    def has(self, file: VideoFile) -> bool:
-        found = self._finished.get(self._names.given(_described(file)).name)
-        return found is not None and found.fingerprint == file.fingerprint
+    def has(self, content: str, path: Path) -> bool:
+        found = self._finished.get(self._names.given(path, content))
+        return found is not None and found.fingerprint == content
 
     def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
-        record = self._names.given(_described(file))
-        if old := self._finished.get(record.name):
-            kept = stored.set_aside(self._folder, old)
-            log.warning("%s held another video before. That one's features are now in %s.", record.path, kept)
-        stored.write_video(self._folder, record, rows, origin)
+        name = self._names.given(path := file.video.path, file.fingerprint)
+        if old := self._finished.get(name):
+            kept = stored.set_aside(self.tracks.folder, old)
+            log.warning("%s held another video before. That one's features are now in %s.", path, kept)
+        record = stored.Extracted(name, str(path), file.fingerprint, file.video.duration)
+        stored.write_video(self.tracks.folder, record, rows, origin)
 
 
 class _OtherTracks(Destination):
-    def __init__(self, folder: Path, channel: str, extractor: Extractor) -> None:
-        self._tracks, self._extractor = Tracks.of(folder, channel), extractor
-        self.drafts = self._tracks.drafts
-
-    def has(self, file: VideoFile) -> bool:
-        track = self._tracks.mapped(file.fingerprint)
-        return track is not None and self._extractor.is_current(file.video.path, track)
-
     def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
         about = {"path": str(file.video.path), "duration": file.video.duration}
-        write_json(self._tracks.folder / f"{file.fingerprint}.json", about)
-        self._tracks.write(file.fingerprint, rows)
-
-
-def _described(file: VideoFile) -> stored.Extracted:
-    return stored.Extracted(file.video.path.stem, str(file.video.path), file.fingerprint, file.video.duration)
+        write_json(self.tracks.folder / f"{file.fingerprint}.json", about)
+        super().write(file, rows, origin)
 
 
 @naming_wrong_types
@@ -105,23 +91,21 @@ def extract(
     folder, report = as_path(out), Report()
     name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
     extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
-    videos, plan = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report), Plan(extractors, report)
+    videos = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report)
+    run = Run(report, progress, sounds=SPEECH in extractors)
     stored.start_folder(folder, name, encoder_spec(name).stride)
-    try:
-        with FileLock(folder / ".lock", timeout=0):
-            for file in plan.opened(videos):
-                stored.write_tags(folder, file.fingerprint, file.video.tags)
-            for channel, extractor in extractors.items():
-                to = _Pictures(folder, precision) if channel == PICTURE else _OtherTracks(folder, channel, extractor)
-                missing = plan.missing(channel, videos, to)
-                here = [(file, extractor.blocks) for file in missing]
-                tasks = here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing)
-                extract_tracks(tasks, extractor, to, report, progress)
-            for leftover in (*folder.glob(".*.part"), *folder.glob("tags/.*.part"), *folder.glob("tracks/*/.*.part")):
-                leftover.unlink()
-            if not report.failed:
-                shutil.rmtree(folder / ".unfinished", ignore_errors=True)
-    except Timeout as error:
-        raise TimespotError(f"Another run is extracting into {folder}.") from error
+    with locked(folder / ".lock", f"Another run is extracting into {folder}; waiting for it."):
+        for file in run.opened(videos):
+            stored.write_tags(folder, file.fingerprint, file.video.tags)
+        for channel, extractor in extractors.items():
+            tracks = Tracks.of(folder, channel)
+            to = _Pictures(folder, extractor) if channel == PICTURE else _OtherTracks(channel, extractor, tracks)
+            missing = run.missing(videos, to)
+            here = [(file, extractor.blocks) for file in missing]
+            run.extract(here if ray is None or not missing else cluster_tasks(ray, replace(extractor), missing), to)
+        for leftover in (*folder.glob(".*.part"), *folder.glob("tags/.*.part"), *folder.glob("tracks/*/.*.part")):
+            leftover.unlink()
+        if not report.failed:
+            shutil.rmtree(folder / ".unfinished", ignore_errors=True)
     settle_report(report, map(str, videos))
     return report

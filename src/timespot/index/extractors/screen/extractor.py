@@ -37,9 +37,6 @@ class ScreenExtractor(Extractor):
         resumed = last_mark(done[-1])[0] if done else 0.0
         if done and resumed >= duration:
             return
-        if not video.width or duration <= 0:
-            yield Block(as_rows([], duration), duration)
-            return
         self._ocr = self._ocr or Ocr()
         from timespot.index.extractors.screen.incremental_ocr import IncrementalOcr  # OpenCV comes with the extra
 
