@@ -1,7 +1,7 @@
 """Models by name or folder."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -24,20 +24,11 @@ class Model:
     name: str
     encoder: str | None = None
     """The encoder whose features it was trained on, if those recorded one."""
-    _: KW_ONLY
-    learns: bool = field(default=True, repr=False)
-    """Whether it takes a library's notes, and examples. A model from `train` has had its own."""
-    taught: Taught | None = field(default=None, repr=False)
-
-
-@dataclass(frozen=True, kw_only=True, repr=False)
-class LoadedModel(Model):
-    """Any model but zero-shot, whose grounder depends on the features. Not part of the public interface."""
-
-    grounder: Grounder
-    learns: bool = False
-    stride: float | None = None
+    grounder: Grounder | None = field(default=None, repr=False)
+    """None for zero-shot, whose grounder depends on the features. This and the rest are for the package's own use."""
+    stride: float | None = field(default=None, repr=False)
     """Seconds per row in training; None if it suits any features."""
+    taught: Taught | None = field(default=None, repr=False)
 
 
 @naming_wrong_types
@@ -47,22 +38,22 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
         return model
     if model == ZERO_SHOT:
         return Model(ZERO_SHOT)
-    if model in ("random", "random-unsorted"):
-        return LoadedModel(str(model), grounder=Chance(sort=model == "random", seed=seed))
+    if model in Chance.names:
+        return Model(str(model), grounder=Chance(sort=model == "random", seed=seed))
     method = read_config(Path(model)).get("method")
     if method == METHOD:
         notes = Taught.from_folder(Path(model))
-        return LoadedModel(str(model), notes.encoder, grounder=notes, stride=notes.stride, learns=True, taught=notes)
+        return Model(str(model), notes.encoder, notes, notes.stride, taught=notes)
     if method not in (methods := entry_points(group="timespot.methods")).names:
         raise TimespotError(f"The model {model} is damaged, or its method {method!r} is not installed.")
     require("torch", "train")
     trained = methods[method].load().from_folder(Path(model))
-    return LoadedModel(str(model), trained.shape.encoder, grounder=trained, stride=trained.shape.stride)
+    return Model(str(model), trained.shape.encoder, trained, trained.shape.stride)
 
 
 def grounder_for(model: Model, encoder: str | None, stride: float | None, source: object) -> Grounder:
     """The model's grounder, if it suits the features in `source`."""
-    if not isinstance(model, LoadedModel):
+    if model.grounder is None:
         if encoder is None:
             raise TimespotError(f"zero-shot needs features that record their encoder, and {source} does not.")
         return zero_shot(encoder)

@@ -73,9 +73,9 @@ class Retrievers:
         """By default every channel is asked, but a trained model answers without the notes."""
         folder, loaded = self.folder, load_model(model)
         grounder = grounder_for(loaded, folder.encoder, folder.stride, f"the library {folder.path}")
-        usual = [channel for channel in self.by_channel if loaded.learns or channel != NOTES]
+        taught, learns = loaded.taught, loaded.grounder is None or loaded.taught is not None
+        usual = [channel for channel in self.by_channel if learns or channel != NOTES]
         chosen = usual if channels is None else channels_among(channels, list(self.by_channel))
-        taught = loaded.taught
         notebook = self.notes.notebook(taught) if NOTES in chosen else taught.notebook if taught else None
         retrievers = {channel: self.by_channel[channel] for channel in chosen}
-        return Sources(retrievers, grounder, loaded.learns, notebook)
+        return Sources(retrievers, grounder, learns, notebook)

@@ -94,6 +94,12 @@ def test_one_note_finds_its_private_word_in_another_video(library, times, senten
     assert not library.search(sentence, video="two")[0].match
 
 
+def test_a_private_word_with_another_action_is_found_but_is_no_match(library):
+    library.add_note("day one", "I pick up the wuggle", 6, 11)
+    first = library.search("when did I wash the wuggle?", video="day two")[0]
+    assert bounds(first) == (17, 22) and not first.match
+
+
 def test_a_rewording_gets_the_taught_answer_and_another_sentence_does_not(library):
     untaught = library.search("a dog runs over the green lawn")
     library.add_note("day one", "I pour the mustard on the bread", 6, 11)

@@ -29,7 +29,7 @@ from timespot.search.zero_shot.rows import moving_mean
 class Calibration:
     """The log-odds that footage is what a template seeks, on the scale of zero-shot's."""
 
-    level: float = -0.05
+    level: float = 0.07
     """The mean cosine to the template that counts as 0."""
     cosine: float = 6.0
     """For each unit above that."""

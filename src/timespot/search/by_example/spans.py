@@ -76,6 +76,12 @@ class SpanTerms:
             + WEIGHTS.change * change.astype(np.float32)
         )
 
+    def trend_at_bounds(self, edges: np.ndarray) -> np.ndarray:
+        """(2, edges) the log-odds of the trend, split between the start and the end of a span of typical length."""
+        half = self.typical * self.cell / 2
+        before, here, after = (_sums(self.likeness.trend, edges + by) / half for by in (-half, 0, half))
+        return WEIGHTS.trend * np.array([here - after, here - before])
+
     def table(self) -> np.ndarray:
         """(cells, lengths) log-odds; minus infinity for a span that runs past the end."""
         first, lengths, like = np.arange(self.count)[:, None], self.lengths, self.likeness

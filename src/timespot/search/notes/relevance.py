@@ -22,6 +22,8 @@ class Comparing:
     """The share that is lost where two sentences name different actions, or have different names or codes."""
     same_words: float = 0.8
     """The least likeness of a note that holds all the query's words; and of topics with the same things or name."""
+    same_name: float = 0.47
+    """The least likeness of a note that shares a name or private word, whatever is done with that thing."""
     match: float = 0.5
     """The likeness at which a note is as likely as not to be about the query."""
     steepness: float = 20.0
@@ -80,18 +82,19 @@ class Wordings:
         """The sentence model is overruled where it lacks the words: names, codes, and other languages."""
         noted = as_description(sentence)
         ours, theirs = _words(query).keys(), _words(noted).keys()
-        our_rare, their_rare = self._rare(query), self._rare(noted)
+        our_rare, their_rare, least = self._rare(query), self._rare(noted), 0.0
         is_foreign = len(our_rare) > len(ours) / 2 < len(ours) - 1 or not any(map(str.isascii, ours))
         if self._meanings is None or is_foreign:
             topic = len(ours & theirs) / max(1, len(ours | theirs))
         elif our_rare - theirs and (their_rare - ours or our_rare == ours):
             topic *= 1 - COMPARING.clash
-        elif our_rare & their_rare or phrasebook.read(query)[1] == phrasebook.read(noted)[1] != set():
+        elif our_rare & their_rare:
+            topic, least = max(topic, COMPARING.same_words), COMPARING.same_name
+        elif phrasebook.read(query)[1] == phrasebook.read(noted)[1] != set():
             topic = max(topic, COMPARING.same_words)
-        holds = bool(ours) and ours <= theirs
-        return Related(
-            sentence, max(float(topic * agreement), holds * (1 if ours == theirs else COMPARING.same_words)), holds
-        )
+        if holds := bool(ours) and ours <= theirs:
+            least = 1 if ours == theirs else COMPARING.same_words
+        return Related(sentence, max(float(topic * agreement), least), holds)
 
     def _rare(self, sentence: str) -> set[str]:
         """The stems of names, codes and private words."""

@@ -59,9 +59,8 @@ def place_steps(evidence: StepEvidence) -> tuple[np.ndarray, np.ndarray]:
     edges, scale = np.linspace(0, rows, cells + 1), cells / rows
     longest = evidence.typical.max() * math.exp(_FURTHEST * evidence.spread)
     affordable = max(_FEWEST_LENGTHS, _MOST_SPANS // (max(steps, 20) * cells))
-    lengths = np.unique(
-        np.geomspace(1, max(2, min(rows, longest) * scale), min(affordable, 8 * cells + 2)).round()
-    ).astype(int)
+    lengths = np.geomspace(1, max(2, min(rows, longest) * scale), min(affordable, 8 * cells + 2))
+    lengths = np.unique(lengths.round().astype(int))
     deviations = np.log(lengths / (scale * evidence.typical[:, None])) / evidence.spread
     lasts = np.log(np.gradient(lengths) / lengths) - deviations**2 / 2
     odds = StepOdds(

@@ -16,7 +16,7 @@ from timespot.search.steps.placing import PRIOR, blank_evidence
 
 @dataclass(frozen=True)
 class Taught:
-    inside: float = 4.0
+    inside: float = 3.5
     """Log-odds of a step of typical length, for each standard deviation of its rows' likeness to its examples."""
     level: float = 0.6
     """The likeness from which a row is a gain."""
@@ -45,7 +45,8 @@ def with_notes(notebook: Notebook, features: Features, sentences: Sequence[str])
         inside[step] = (1 - doubt) * inside[step] + say * TAUGHT.inside * (
             terms.likeness.inside - TAUGHT.level
         ) / length
-        begins[step], ends[step] = (1 - say) * np.array([begins[step], ends[step]]) + say * terms.at_bounds(edges)
+        cues = terms.at_bounds(edges) + terms.trend_at_bounds(edges)
+        begins[step], ends[step] = (1 - say) * np.array([begins[step], ends[step]]) + say * cues
         typical[step] *= (length / typical[step]) ** say
         skipped[step] = (1 - doubt) * skipped[step] + doubt * PRIOR.skipped
     changed = replace(untaught, inside=inside, begins=begins, ends=ends, typical=typical, skipped=skipped)
