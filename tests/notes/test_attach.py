@@ -54,10 +54,10 @@ def test_notes_from_another_machine_find_their_video(tmp_path, caplog, name):
     assert not caplog.text
 
 
-def test_a_match_by_the_name_alone_is_reported(tmp_path, caplog):
+def test_a_match_by_the_name_alone_is_refused_with_the_likely_video(tmp_path, caplog):
     video = entry(tmp_path / "footage" / "walk.mp4")
-    assert videos_of(naming(tmp_path, "C:\\Users\\ann\\Videos\\walk.mp4"), video) == [video]
-    assert "although its folder is another" in caplog.text
+    assert videos_of(naming(tmp_path, "C:\\Users\\ann\\Videos\\walk.mp4"), video) == []
+    assert f"If {video.path} is meant, name it so." in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_exported_notes_are_not_taught_twice(library, tmp_path):
 
 
 def test_misplaced_notes_are_reported_with_their_lines(tmp_path, library, footage, caplog):
-    (tmp_path / "n.csv").write_text("video,time,text\nDAY ONE,3,a\nnowhere,3,b\nD:\\x\\two.mp4,9,c\ntwo,1:00,d\n")
+    (tmp_path / "n.csv").write_text("video,time,text\nDAY ONE,3,a\nnowhere,3,b\nD:\\two.mp4,9,c\ntwo,1:00,d\n")
     (tmp_path / "two.en.srt").write_text("1\n00:00:01,000 --> 00:00:03,000\ne\n")
     placed = library.import_notes([tmp_path / "n.csv", tmp_path / "two.en.srt"])
     two = str(footage / "später" / "two.mp4")

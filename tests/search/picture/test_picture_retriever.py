@@ -60,7 +60,7 @@ NAMES = VideoNames(["/v/day1/A.mp4", "/v/day1/a.mp4", "/v/day10/b.mp4", "/v/day2
         ("cafe\u0301.1", None, "/v/day2/café.1.mov"),
         ("b.mp4", Path("/v/day10"), "/v/day10/b.mp4"),
         ("b", Path("/v/day2"), "/v/day2/b.mp4"),
-        ("D:\\cards\\café.1.mp4", Path("/notes"), "/v/day2/café.1.mov"),
+        ("D:\\day2\\café.1.mp4", Path("/notes"), "/v/day2/café.1.mov"),
     ],
 )
 def test_a_name_finds_its_video(name, beside, expected):

@@ -3,7 +3,6 @@
 Cameras reuse their names, so day2/C0001.MP4 is not day1/C0001.MP4. But D:\\shoot\\day1\\C0001.MP4 is.
 """
 
-import logging
 import os
 import re
 import unicodedata
@@ -17,11 +16,7 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.media.discovery.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
 
-log = logging.getLogger(__name__)
-
 _CAMERA_FOLDER = re.compile(r"dcim|\d{3}\w{5}|private|m4root|xdroot|clips?|avchd|bdmv|stream|camera\d*|contents|video")
-_CAMERA_NAME = re.compile(r"\D{0,8}\d{3,6}\D{0,3}")
-"""A counter, which starts again on each card. A name with a date in it is not used twice."""
 _COUNTER = re.compile(r"\d+|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:(?<=[-_ ])|(?<=cam)|(?<=card|reel))[a-z]$")
 
 
@@ -94,13 +89,11 @@ class VideoNames:
         fits = {path: fit for path in namesakes if (fit := _folder_fit(name, folder, path)) is not None}
         if not fits:
             raise UnclearName(f"{missing} If {namesakes[0]} is meant, name it so.")
-        _, is_guess = best = max(fits.values())
+        best = max(fits.values())
         found = [path for path, fit in fits.items() if fit == best]
         for twin in (Path(found[0]).parent, _twin_folder(name, found[0])):
             if (files := self._files_at(twin / last)) and found[0] not in files:
                 return self._known(files, typed)
-        if is_guess and len(found) == 1:
-            log.warning("%r is taken to be %s, although its folder is another.", typed, found[0])
         return found
 
     def _known(self, files: list[str], typed: str) -> list[str]:
@@ -130,26 +123,18 @@ class VideoNames:
         return []
 
 
-def _folder_fit(name: str, folder: Path, video: str) -> tuple[int, bool] | None:
-    """How well the folders of `name`, which a file in `folder` gives, fit those of the video. None if they do not.
-
-    Returns:
-        The number of folders in which both paths end, and whether nothing but the file's own name agrees.
-    """
+def _folder_fit(name: str, folder: Path, video: str) -> int | None:
+    """In how many folders both the video and `name`, which a file in `folder` gives, end. None if it is another."""
     written, actual = _folders(name), _folders(video)
     shared = _shared(written, actual)
     if not written:  # the file's own folder speaks for it: shoot/day2 is not about shoot/day1
         own = _folders(f"{folder}/")
         above = -_shared(own, actual) - 1
-        return None if own[:above] == actual[:above] and _are_of_a_series(own, actual) else (0, False)
+        return None if own[:above] == actual[:above] and _are_of_a_series(own, actual) else 0
     telling = [part for part in written[len(written) - shared :] if not _CAMERA_FOLDER.fullmatch(_last_part(part))]
     if len(telling) < 2 and _are_of_a_series(written, actual):
         return None
-    if telling or shared == len(written):
-        return shared, False
-    is_sibling = os.path.isdir(_twin_folder(name, video)) or _shared(written[: -shared - 1], actual[: -shared - 1])
-    is_reused = not shared and _CAMERA_NAME.fullmatch(Path(video).stem)
-    return None if is_sibling or is_reused or not re.match(r"/|~|[A-Za-z]:/", name) else (shared, True)
+    return shared if telling or shared == len(written) else None
 
 
 def _twin_folder(name: str, video: str) -> Path:
