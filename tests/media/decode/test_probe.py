@@ -76,7 +76,6 @@ CUT_OFF = {
     "a.flv": (H264, r"only the first [3-6] of its 8 s are there"),
     "faststart.mp4": (H264 | {"muxer": {"movflags": "faststart"}}, r"only the first [2-6] of its 8 s are there"),
     "fragmented.mp4": (H264 | {"muxer": FRAGMENTED}, r"it breaks off after [3-6]\.\d s"),
-    "live.mkv": (H264 | {"muxer": {"live": "1"}}, r"it breaks off after [3-6]\.\d s"),
 }
 
 
@@ -89,6 +88,26 @@ def test_a_file_that_is_cut_off_says_so_and_a_whole_one_does_not(tmp_path, name)
     (warning,) = inspect(path).warnings
     assert re.fullmatch(f"{re.escape(str(path))} is cut off: {words}.", warning)
     assert shown(inspect(path), [40]) == [40]
+
+
+def test_a_live_recording_that_was_never_closed_is_read_as_far_as_it_goes(tmp_path):
+    content = recording(path := tmp_path / "a.mkv", 0, 8, **H264, muxer={"live": "1"})
+    assert inspect(path).warnings == ()
+    path.write_bytes(content[: len(content) * 3 // 5])
+    assert 3 < inspect(path).duration < 7 and shown(inspect(path), [40]) == [40]
+
+
+def test_a_matroska_file_with_subtitles_that_is_cut_off_says_so(tmp_path):
+    def add_subtitles(out, _):
+        stream = out.add_mux_stream("subrip")
+        packet = av.Packet(b"Hello")
+        packet.stream, packet.pts, packet.dts, packet.time_base = stream, 0, 0, Fraction(1, 1000)
+        out.mux(packet)
+
+    path = write_video(tmp_path / "a.mkv", numbered(300), tweak=add_subtitles)
+    assert inspect(path).warnings == ()
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 5])
+    assert "is cut off: it breaks off after" in inspect(path).warnings[0]
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.flv", "a.mp4"])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile
 from pathlib import Path
+from typing import Literal
 
 MP4, MATROSKA, TRANSPORT_STREAM, PROGRAM_STREAM = "mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "mpegts", "mpeg"
 """FFmpeg's names for formats."""
@@ -20,11 +21,13 @@ HEADERS = {
 }
 """The bytes that a file begins with, and a pattern for those that follow."""
 
-_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")  # then its own size, an id, and the file's size
-_CLUSTER = b"\x1f\x43\xb6\x75"
-_CLUSTER_OPENINGS = 0xE7, 0xBF  # its timestamp, or a checksum
-_BLOCKS = 0xA3, 0xA0
-_TAIL = 16 << 20  # bytes in which to look for the last cluster; muxers close one after about 5 MB
+_DECLARED_SIZE: dict[str, tuple[bytes, Literal["big", "little"]]] = {
+    MATROSKA: (rb"\x18\x53\x80\x67\x01(.{7})", "big"),
+    "asf": (rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11.{32}(.{8})", "little"),
+    "wav": (rb"^RIFF(.{4})", "little"),
+    "aiff": (rb"^FORM(.{4})", "big"),
+}
+"""Where a header gives the length of its file, and in which byte order."""
 _MAX_INDEX = 64 << 20  # bytes read of an MP4's index; an hour takes a few MiB
 
 
@@ -87,37 +90,10 @@ def is_torn(path: Path, format_name: str, offset: int = 0) -> bool:
     size = path.stat().st_size
     if format_name == MP4:
         return any(end > size for kind, _, end in _boxes(path, offset) if kind in (b"mdat", b"moof"))
-    if format_name == MATROSKA:
-        return _ends_inside_cluster(path)
-    with path.open("rb") as file:
-        head = file.read(4096)
-    if format_name == "asf" and (place := head.find(_ASF_PROPERTIES)) >= 0:
-        return int.from_bytes(head[place + 40 : place + 48], "little") > size
-    declared = int.from_bytes(head[4:8], "little" if head.startswith(b"RIFF") else "big")
-    return format_name in ("wav", "aiff") and size < declared < 0x7FFF0000  # a stream's writer leaves a huge number
-
-
-def _ends_inside_cluster(path: Path) -> bool:
-    """Whether a Matroska file stops short of the end of its last cluster or block. Its header need give no length."""
-    with path.open("rb") as file:
-        file.seek(max(0, path.stat().st_size - _TAIL))
-        tail = file.read()
-    if (place := tail.rfind(_CLUSTER)) < 0:
+    if format_name not in _DECLARED_SIZE:
         return False
-    size, place = _ebml_size(tail, place + len(_CLUSTER))
-    if place < len(tail) and tail[place] not in _CLUSTER_OPENINGS:  # the four bytes were chance
-        return False
-    if size is not None:
-        return place + size > len(tail)
-    while place < len(tail) and tail[place] in (*_CLUSTER_OPENINGS, *_BLOCKS):  # as a browser records
-        size, place = _ebml_size(tail, place + 1)
-        place += size or 0
-    return place > len(tail)
-
-
-def _ebml_size(data: bytes, place: int) -> tuple[int | None, int]:
-    """An element's length, or None if it is left open; and where its body starts."""
-    width = 9 - data[place].bit_length() if place < len(data) else 1
-    unknown = (1 << 7 * width) - 1
-    size = int.from_bytes(data[place : place + width]) & unknown
-    return None if size == unknown else size, place + width
+    pattern, order = _DECLARED_SIZE[format_name]
+    with path.open("rb") as file:
+        found = re.search(pattern, file.read(4096), re.DOTALL)
+    # The writer of a stream, who cannot know its length, leaves a number near the largest.
+    return found is not None and size < int.from_bytes(found[1], order) < 0.4999 * 256 ** len(found[1])
