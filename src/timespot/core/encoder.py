@@ -47,7 +47,7 @@ class Encoder(Protocol):
     precision: str
     """What it computes in: "int8", "bf16", "fp16" or "fp32"."""
 
-    def __call__(self, pictures: np.ndarray) -> np.ndarray: ...
+    def __call__(self, pictures: np.ndarray, /) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)

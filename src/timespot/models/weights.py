@@ -2,15 +2,22 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import ml_dtypes  # noqa: F401 (it gives NumPy bfloat16)
 import numpy as np
 from safetensors import safe_open
 
 from timespot.core.errors import TimespotError
 from timespot.models.hub import model_folder, weight_files
 from timespot.models.torch_pickle import pickled_tensors
+
+_OUTSIDE_THE_GRAPH = "position_ids", "token_embedding.weight"  # a graph is given its tokens' rows
+
+
+class Linear(NamedTuple):
+    weight: np.ndarray
+    """(outputs, inputs)."""
+    bias: np.ndarray
 
 
 class Weights:
@@ -23,7 +30,7 @@ class Weights:
             raise TimespotError(f"{model} holds no PyTorch or safetensors weights.", kind="no-model", model=model)
         self._model = model
         self._tensors = {name: tensor for file in files for name, tensor in _tensors(folder / file).items()}
-        self._unread = {name for name in self._tensors if not name.endswith("position_ids")}
+        self._unread = {name for name in self._tensors if not name.endswith(_OUTSIDE_THE_GRAPH)}
 
     def __contains__(self, name: str) -> bool:
         return name in self._tensors
@@ -38,10 +45,10 @@ class Weights:
             raise TimespotError(f"{self._model} has no token {max(numbers)}. Is the tokenizer another model's?")
         return np.concatenate([table[number : number + 1] for number in numbers]).astype(np.float32)
 
-    def linear(self, name: str) -> tuple[np.ndarray, np.ndarray]:
+    def linear(self, name: str) -> Linear:
         """A layer's weight, and its bias or else zeros."""
         weight = self[f"{name}.weight"]
-        return weight, self[f"{name}.bias"] if f"{name}.bias" in self else np.zeros(len(weight), np.float32)
+        return Linear(weight, self[f"{name}.bias"] if f"{name}.bias" in self else np.zeros(len(weight), np.float32))
 
     def refuse_unread(self, prefixes: tuple[str, ...]) -> None:
         """A weight that a whole pass did not ask for belongs to a part that was left out."""
@@ -56,6 +63,8 @@ class Weights:
 
 
 def _tensors(path: Path) -> dict[str, Any]:
+    import ml_dtypes  # noqa: F401 (it gives NumPy bfloat16, and is slow to load)
+
     try:
         if path.suffix == ".bin":
             return pickled_tensors(path)

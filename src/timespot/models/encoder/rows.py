@@ -1,12 +1,11 @@
 """A video file to feature rows. Decoding runs ahead of encoding, in other threads and in bounded memory."""
 
 import logging
-import queue
-import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from itertools import islice
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -28,7 +27,7 @@ _HARDWARE_DECODERS = {"cuda": "cuda", "mps": "videotoolbox"}
 
 def row_pictures(
     video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None = None
-) -> Generator[np.ndarray, None, None]:
+) -> Iterator[np.ndarray]:
     """(frames, side, side, 3) pictures for each row, spread evenly over its seconds."""
     starts = np.array(rows)[:, None] * spec.stride
     lengths = np.minimum(spec.stride, video.duration - starts)
@@ -36,12 +35,9 @@ def row_pictures(
     width, height = spec.scaled_size(video.width, video.height)
     left, top = (width - spec.side) // 2, (height - spec.side) // 2
     slack = spec.stride / spec.frames / 2
-    frames = []
-    for picture in pictures(video, times, (width, height), slack=slack, method=spec.method, hardware=hardware):
-        frames.append(picture[top : top + spec.side, left : left + spec.side])
-        if len(frames) == spec.frames:
-            yield np.stack(frames)
-            frames = []
+    scaled = pictures(video, times, (width, height), slack=slack, method=spec.method, hardware=hardware)
+    while frames := list(islice(scaled, spec.frames)):
+        yield np.stack([frame[top : top + spec.side, left : left + spec.side] for frame in frames])
 
 
 def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
@@ -56,11 +52,7 @@ def encode_rows(
 ) -> Iterator[np.ndarray]:
     """Blocks of float16 unit vectors for some rising rows. `known` ones are not encoded again."""
     vectors_known = ((known or {}).get(row) for row in rows)
-    decoders = min(8, cores() // (4 if vision.device == "cpu" else 2))
-    step = _SEGMENT if decoders > 1 else max(1, len(rows))
-    hardware = _HARDWARE_DECODERS.get(vision.device.partition(":")[0])
-    segments = (_decoded(video, vision.spec, rows[i : i + step], hardware) for i in range(0, len(rows), step))
-    with closing(_read_ahead(segments, max(1, decoders), _SEGMENT if decoders > 1 else 2 * BLOCK)) as decoded:
+    with closing(_read_ahead(video, vision, rows)) as decoded:
         while block := list(islice(decoded, BLOCK)):
             vectors = encode_block(np.stack(block), vision, list(islice(vectors_known, len(block))))
             if not np.isfinite(vectors).all():
@@ -69,57 +61,35 @@ def encode_rows(
             yield vectors.astype(np.float16)
 
 
-def _decoded(
-    video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None
-) -> Generator[np.ndarray, None, None]:
+def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None) -> Iterator[np.ndarray]:
     """`row_pictures`. If the GPU's decoder fails, at the start or later, the CPU goes on from that row."""
     done = 0
     if hardware:
         try:
-            with closing(row_pictures(video, spec, rows, hardware)) as decoded:
-                for row in decoded:
-                    yield row
-                    done += 1
+            for row in row_pictures(video, spec, rows, hardware):
+                yield row
+                done += 1
         except (TimespotError, RuntimeError, ValueError, OSError) as error:
             log.debug("Decoding %s on the CPU: the GPU's decoder did not take it (%s).", video.path.name, error)
     if done < len(rows):
         yield from row_pictures(video, spec, rows[done:])
 
 
-def _read_ahead(
-    segments: Iterator[Generator[np.ndarray, None, None]], workers: int, depth: int
-) -> Generator[np.ndarray, None, None]:
-    """Chain the segments, running up to `workers` of them in threads that each hold at most `depth` items."""
-    stop = threading.Event()
-    running: deque[tuple[threading.Thread, queue.Queue[np.ndarray | Exception | None]]] = deque()
-
-    def fill(segment: Generator[np.ndarray, None, None], out: queue.Queue[np.ndarray | Exception | None]) -> None:
-        try:
-            with closing(segment):
-                for item in segment:
-                    out.put(item)
-                    if stop.is_set():
-                        return
-            out.put(None)
-        except Exception as error:
-            out.put(error)
-
+def _read_ahead(video: Video, vision: Encoder, rows: Sequence[int]) -> Generator[np.ndarray, None, None]:
+    """The rows' pictures. Decoders, each in its own thread, take segments in turn, and are asked a row at a time."""
+    count = min(8, max(1, cores() // (4 if vision.device == "cpu" else 2)))
+    step, ahead = (_SEGMENT, count * _SEGMENT) if count > 1 else (max(1, len(rows)), 2 * BLOCK)
+    hardware = _HARDWARE_DECODERS.get(vision.device.partition(":")[0])
+    decoders, asked = [ThreadPoolExecutor(1) for _ in range(count)], deque[Future[list[np.ndarray]]]()
     try:
-        while True:
-            for segment in islice(segments, workers - len(running)):
-                out: queue.Queue[np.ndarray | Exception | None] = queue.Queue(depth)
-                running.append((threading.Thread(target=fill, args=(segment, out), daemon=True), out))
-                running[-1][0].start()
-            if not running:
-                return
-            while (item := running[0][1].get()) is not None:
-                if isinstance(item, Exception):
-                    raise item
-                yield item
-            running.popleft()
+        for decoder, first in zip(cycle(decoders), range(0, len(rows), step)):
+            segment = _decoded(video, vision.spec, own := rows[first : first + step], hardware)
+            for left in range(len(own), 0, -1):  # the last row runs it to its end, where it tells of any damage
+                asked.append(decoder.submit(list, islice(segment, 1) if left > 1 else segment))
+                if len(asked) > ahead:
+                    yield from asked.popleft().result()
+        while asked:
+            yield from asked.popleft().result()
     finally:
-        stop.set()
-        for thread, out in running:
-            while not out.empty():
-                out.get()
-            thread.join()
+        for decoder in decoders:
+            decoder.shutdown(cancel_futures=True)

@@ -20,15 +20,12 @@ WORTH_CONVERTING = 45.0
 """Seconds of video below which converting to int8 costs more than it saves."""
 
 
-class OnnxVision:
+class OnnxVision(Network):
     """An `Encoder` on the CPU."""
 
     def __init__(self, spec: EncoderSpec, folder: Path, precision: str) -> None:
+        super().__init__(folder)
         self.spec, self.device, self.precision = spec, "cpu", precision
-        self._network = Network(folder)
-
-    def __call__(self, pictures: np.ndarray) -> np.ndarray:
-        return self._network(pictures)
 
 
 def load_vision(

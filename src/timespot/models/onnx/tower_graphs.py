@@ -4,7 +4,8 @@ A state is (frames × tokens, width). The layers are in int8 if there is a calib
 """
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,26 +13,13 @@ import numpy as np
 from onnx import TensorProto
 
 from timespot.core.encoder import EncoderSpec
-from timespot.models.onnx.architecture import (
-    TOKEN_POSITIONS,
-    TOKEN_TABLE,
-    Architecture,
-    Half,
-    architecture,
-    frame_mixer,
-)
+from timespot.models.onnx.architecture import TOKEN_POSITIONS, Architecture, Half, architecture, frame_mixer
 from timespot.models.onnx.graph import Graph, Value
 from timespot.models.onnx.quantise import Channels, rounded, smoothing
-from timespot.models.weights import Weights
+from timespot.models.weights import Linear, Weights
 
 _CENTRED_ZERO = 128
 _RECTIFIED_ZERO = 32  # the level that stands for 0 after an activation, whose outputs are seldom far below it
-
-
-class Linear(NamedTuple):
-    weight: np.ndarray
-    """(outputs, inputs)."""
-    bias: np.ndarray
 
 
 class Levels(NamedTuple):
@@ -58,27 +46,25 @@ def write_graph(
     """
     weights = Weights(spec.name)
     with (folder / "model.data").open("wb") as file:
-        node = Graph(file, watching)
-        parts = partial(_Parts, node, weights, calibration, on_layer)
+        parts = _Parts(node := Graph(file, watching), weights, calibration, on_layer, architecture(spec, half))
         if half == "text":
-            vector = _text_vector(node, architecture(spec, "text"), weights, parts)
-            node.save(folder / "model.onnx", np.float32, ["tokens", weights.rows(TOKEN_TABLE, [0]).shape[1]], vector)
+            node.save(folder / "model.onnx", np.float32, ["tokens", parts.width], _text_vector(parts))
         else:
-            vector = _picture_vector(node, spec, weights, parts)
+            vector = _picture_vector(replace(parts, frames=spec.frames), spec)
             node.save(folder / "model.onnx", np.uint8, [spec.frames, spec.side, spec.side, 3], vector)
     weights.refuse_unread(("text_model.",) if half == "text" else ("vision_model.", "mit."))
 
 
-def _text_vector(node: Graph, tower: Architecture, weights: Weights, parts_of: Callable[..., "_Parts"]) -> Value:
+def _text_vector(parts: "_Parts") -> Value:
     """It is read at the last position."""
-    parts = parts_of(tower)
-    state = node("Add", "row", node("Slice", weights[TOKEN_POSITIONS], [0], node("Shape", "row", end=1)))
+    node = parts.node
+    state = node("Add", "row", node("Slice", parts.weights[TOKEN_POSITIONS], [0], node("Shape", "row", end=1)))
     last = parts.norm("text_model.final_layer_norm", parts.layers(state, read=-1))
-    return parts.exact("text_projection" if tower.causal else "text_model.head", last)
+    return parts.exact("text_projection" if parts.tower.causal else "text_model.head", last)
 
 
-def _picture_vector(node: Graph, spec: EncoderSpec, weights: Weights, parts_of: Callable[..., "_Parts"]) -> Value:
-    parts, state = parts_of(architecture(spec, "vision"), spec.frames), _patch_tokens(node, spec, weights)
+def _picture_vector(parts: "_Parts", spec: EncoderSpec) -> Value:
+    node, state = parts.node, _patch_tokens(parts.node, spec, parts.weights)
     if spec.family.startswith("siglip"):
         return parts.probed(parts.norm("vision_model.post_layernorm", parts.layers(state)))
     norm = "vision_model.pre_layernorm" if spec.family == "xclip" else "vision_model.pre_layrnorm"
@@ -86,7 +72,8 @@ def _picture_vector(node: Graph, spec: EncoderSpec, weights: Weights, parts_of: 
     frames = parts.exact("visual_projection", parts.norm("vision_model.post_layernorm", firsts))
     if spec.family != "xclip":
         return frames
-    mixed = parts_of(frame_mixer(spec)).layers(node("Add", frames, weights["mit.position_embedding"][0]))
+    mixer = replace(parts, tower=frame_mixer(spec), frames=1)
+    mixed = mixer.layers(node("Add", frames, parts.weights["mit.position_embedding"][0]))
     return node("ReduceMean", node("Add", mixed, frames), [0])
 
 
@@ -111,47 +98,44 @@ def _patch_tokens(node: Graph, spec: EncoderSpec, weights: Weights) -> Value:
     return node("Reshape", node("Add", tokens, offsets), [-1, width])
 
 
+@dataclass
 class _Parts:
     """Adds a transformer's parts to a graph, each named as its weights are."""
 
-    def __init__(
-        self,
-        node: Graph,
-        weights: Weights,
-        calibration: dict[str, Channels] | None,
-        on_layer: Callable[[], None],
-        tower: Architecture,
-        frames: int = 1,
-    ) -> None:
-        self._node, self._weights, self._tower, self._calibration = node, weights, tower, calibration
-        self._on_layer, self._frames = on_layer, frames
-        self._width = len(weights[f"{tower.layer(0)}.layer_norm1.weight"])
+    node: Graph
+    weights: Weights
+    calibration: dict[str, Channels] | None
+    on_layer: Callable[[], None]
+    tower: Architecture
+    frames: int = 1
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.weights[f"{self.tower.layer(0)}.layer_norm1.weight"])
 
     def layers(self, state: Value, read: int | None = None) -> Value:
         """Given `read`, only that token of each frame. The last layer then computes no other, except to calibrate."""
-        node, skips = self._node, read is not None and self._calibration is not None
-        for number in range(self._tower.layers):
-            name, only = self._tower.layer(number), read if skips and number == self._tower.layers - 1 else None
-            has_message = f"{name}.message_fc.weight" in self._weights
+        node, skips = self.node, read is not None and self.calibration is not None
+        for number in range(self.tower.layers):
+            name, only = self.tower.layer(number), read if skips and number == self.tower.layers - 1 else None
+            has_message = f"{name}.message_fc.weight" in self.weights
             seen = self._with_message(name, state) if has_message else state
-            change = self._attention(f"{name}.self_attn", f"{name}.layer_norm1", seen, self._frames, only)
+            change = self._attention(f"{name}.self_attn", f"{name}.layer_norm1", seen, self.frames, only)
             if only is not None:
                 state = self._token(state, only)
             elif has_message:
-                change = self._flat(node("Slice", self._by_frame(change, self._frames), [0], [-1], [1]))
+                change = self._flat(node("Slice", self._by_frame(change, self.frames), [0], [-1], [1]))
             state = node("Add", state, change)
             state = node("Add", state, self._mlp(f"{name}.mlp", f"{name}.layer_norm2", state))
-            self._on_layer()
+            self.on_layer()
         return state if read is None or skips else self._token(state, read)
 
     def probed(self, state: Value) -> Value:
         """SigLIP's head. Its one query is constant, so no patch needs a key or a value of its own."""
-        node, head, heads = self._node, "vision_model.head", self._tower.heads
-        to_query, to_key, to_value = self._weights[f"{head}.attention.in_proj_weight"].reshape(
-            3, heads, -1, self._width
-        )
-        query_bias, _, value_bias = self._weights[f"{head}.attention.in_proj_bias"].reshape(3, heads, -1)
-        query = to_query @ self._weights[f"{head}.probe"].ravel() + query_bias
+        node, head, heads = self.node, "vision_model.head", self.tower.heads
+        to_query, to_key, to_value = self.weights[f"{head}.attention.in_proj_weight"].reshape(3, heads, -1, self.width)
+        query_bias, _, value_bias = self.weights[f"{head}.attention.in_proj_bias"].reshape(3, heads, -1)
+        query = to_query @ self.weights[f"{head}.probe"].ravel() + query_bias
         to_scores = np.einsum("hd,hdw->hw", query, to_key) * query.shape[1] ** -0.5
         shares = node("Softmax", node("Gemm", to_scores, state, transB=1))
         values = node("MatMul", node("Unsqueeze", node("MatMul", shares, state), [1]), to_value.swapaxes(1, 2))
@@ -160,70 +144,70 @@ class _Parts:
         return node("Add", pooled, self.exact(f"{head}.mlp.fc2", inner))
 
     def norm(self, name: str, state: Value) -> Value:
-        return self._node("LayerNormalization", state, *self._weights.linear(name), epsilon=self._tower.epsilon)
+        return self.node("LayerNormalization", state, *self.weights.linear(name), epsilon=self.tower.epsilon)
 
     def exact(self, name: str, state: Value) -> Value:
         """A linear layer in fp32."""
-        return self._node("Gemm", state, *self._weights.linear(name), transB=1)
+        return self.node("Gemm", state, *self.weights.linear(name), transB=1)
 
     def _with_message(self, name: str, state: Value) -> Value:
         """X-CLIP gives each frame one more token, which has attended to those of the other frames."""
-        node = self._node
+        node = self.node
         message = self.exact(f"{name}.message_fc", self._token(state, 0))
         message = node("Add", message, self._attention(f"{name}.message_attn", f"{name}.message_ln", message, 1, None))
-        return self._flat(node("Concat", *(self._by_frame(each, self._frames) for each in (state, message)), axis=1))
+        return self._flat(node("Concat", *(self._by_frame(each, self.frames) for each in (state, message)), axis=1))
 
     def _attention(self, name: str, norm: str, state: Value, frames: int, only: int | None) -> Value:
-        query, key, value, out = (Linear(*self._weights.linear(f"{name}.{p}_proj")) for p in ("q", "k", "v", "out"))
+        query, key, value, out = (self.weights.linear(f"{name}.{p}_proj") for p in ("q", "k", "v", "out"))
         out, shift, divisor = self._smoothed(f"{name}.out_proj", out)
         value = Linear(value.weight / divisor[:, None], (value.bias - shift) / divisor)  # attention only averages them
         joined = Linear(*(np.concatenate(each) for each in zip(query, key, value, strict=True)))
         normed, joined = self._normed_for(f"{name}.q_proj", joined, norm, state)
         query, key, value = map(Linear, np.split(joined.weight, 3), np.split(joined.bias, 3))
-        tokens = self._quantised(normed, _CENTRED_ZERO)
-        asking = tokens if only is None else self._quantised(self._token(normed, only), _CENTRED_ZERO)
+        tokens = self._quantised(normed)
+        asking = tokens if only is None else self._quantised(self._token(normed, only))
         inputs = self._product(asking, query), self._product(tokens, key), self._product(tokens, value)
-        attended = self._node(
+        attended = self.node(
             "com.microsoft.MultiHeadAttention",
             *(self._by_frame(each, frames) for each in inputs),
-            num_heads=self._tower.heads,
-            unidirectional=int(self._tower.causal and only is None),
+            num_heads=self.tower.heads,
+            unidirectional=int(self.tower.causal and only is None),
         )
-        attended = self._node.watch(f"{name}.out_proj", self._flat(attended))
-        return self._product(self._quantised(attended, _CENTRED_ZERO), out)
+        attended = self.node.watch(f"{name}.out_proj", self._flat(attended))
+        return self._product(self._quantised(attended), out)
 
     def _mlp(self, name: str, norm: str, state: Value) -> Value:
-        normed, first = self._normed_for(f"{name}.fc1", Linear(*self._weights.linear(f"{name}.fc1")), norm, state)
-        inner = self._activated(self._product(self._quantised(normed, _CENTRED_ZERO), first))
-        usual = self._calibration[f"{name}.fc2"].mean if self._calibration else None
-        second = Linear(*self._weights.linear(f"{name}.fc2"))
-        return self._product(self._quantised(self._node.watch(f"{name}.fc2", inner), _RECTIFIED_ZERO), second, usual)
+        normed, first = self._normed_for(f"{name}.fc1", self.weights.linear(f"{name}.fc1"), norm, state)
+        inner = self._activated(self._product(self._quantised(normed), first))
+        usual = self.calibration[f"{name}.fc2"].mean if self.calibration else None
+        tokens = self._quantised(self.node.watch(f"{name}.fc2", inner), _RECTIFIED_ZERO)
+        return self._product(tokens, self.weights.linear(f"{name}.fc2"), usual)
 
     def _activated(self, state: Value) -> Value:
-        if self._tower.activation == "quick_gelu":
-            return self._node("com.microsoft.QuickGelu", state, alpha=1.702)
-        return self._node("Gelu", state, approximate="none" if self._tower.activation == "gelu" else "tanh")
+        if self.tower.activation == "quick_gelu":
+            return self.node("com.microsoft.QuickGelu", state, alpha=1.702)
+        return self.node("Gelu", state, approximate="none" if self.tower.activation == "gelu" else "tanh")
 
     def _smoothed(self, name: str, linear: Linear) -> tuple[Linear, np.ndarray, np.ndarray]:
         """The same layer for `(inputs - shift) / divisor`, which lose less in int8; and that shift and divisor."""
-        if self._calibration is None:
-            return linear, np.zeros(self._width, np.float32), np.ones(self._width, np.float32)
-        inputs = self._calibration[name]
+        if self.calibration is None:
+            return linear, np.zeros(self.width, np.float32), np.ones(self.width, np.float32)
+        inputs = self.calibration[name]
         divisor = smoothing(linear.weight, inputs)
         return Linear(linear.weight * divisor, linear.bias + linear.weight @ inputs.mean), inputs.mean, divisor
 
     def _normed_for(self, name: str, linear: Linear, norm: str, state: Value) -> tuple[Value, Linear]:
         """A layer norm that smooths its output too, and the layer that then follows it."""
         linear, shift, divisor = self._smoothed(name, linear)
-        gain, bias = self._weights.linear(norm)
+        gain, bias = self.weights.linear(norm)
         parameters = gain / divisor, (bias - shift) / divisor
-        normed = self._node("LayerNormalization", state, *parameters, epsilon=self._tower.epsilon)
-        return self._node.watch(name, normed), linear
+        normed = self.node("LayerNormalization", state, *parameters, epsilon=self.tower.epsilon)
+        return self.node.watch(name, normed), linear
 
-    def _quantised(self, state: Value, zero: int) -> Levels | Value:
-        if self._calibration is None:
+    def _quantised(self, state: Value, zero: int = _CENTRED_ZERO) -> Levels | Value:
+        if self.calibration is None:
             return state
-        node = self._node
+        node = self.node
         above = node("Mul", node("ReduceMax", state, [1]), np.array(1 / (255 - zero)))
         below = node("Mul", node("ReduceMin", state, [1]), np.array(-1 / zero))
         steps = node("Max", above, below, np.array(1e-12))
@@ -232,7 +216,7 @@ class _Parts:
 
     def _product(self, tokens: Levels | Value, linear: Linear, usual: np.ndarray | None = None) -> Value:
         """The bias makes up for what rounding the weights does to the `usual` input."""
-        node = self._node
+        node = self.node
         if not isinstance(tokens, Levels):
             return node("Gemm", tokens, *linear, transB=1)
         whole, scale = rounded(linear.weight)
@@ -242,10 +226,10 @@ class _Parts:
 
     def _token(self, state: Value, position: int) -> Value:
         """That one of each frame."""
-        return self._node("Gather", self._by_frame(state, self._frames), np.array(position, np.int64), axis=1)
+        return self.node("Gather", self._by_frame(state, self.frames), np.array(position, np.int64), axis=1)
 
     def _by_frame(self, state: Value, frames: int) -> Value:
-        return self._node("Reshape", state, [frames, -1, self._width])
+        return self.node("Reshape", state, [frames, -1, self.width])
 
     def _flat(self, state: Value) -> Value:
-        return self._node("Reshape", state, [-1, self._width])
+        return self.node("Reshape", state, [-1, self.width])

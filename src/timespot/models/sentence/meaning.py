@@ -20,9 +20,10 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import remembered
 from timespot.core.rows import unit
 from timespot.models.cache import in_parts
+from timespot.models.devices import cores
 from timespot.models.hub import model_file
+from timespot.models.onnx.runtime import open_session
 from timespot.models.sentence import phrasebook
-from timespot.models.sentence.network import SentenceNetwork
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +73,7 @@ class SentenceModel:
         self.name = name
         self._tokenizer.enable_truncation(128)
         self._tokenizer.enable_padding()
-        self._network = SentenceNetwork(weights)
+        self._session = open_session(weights, cores())
         recipe = repr((name, weights.stat().st_size, phrasebook.FILE.read_text(encoding="utf-8"), SPLITTING))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()[:16]
         """Changes whenever the vectors could."""
@@ -94,7 +95,9 @@ class SentenceModel:
         for first in range(0, len(order), _BATCH):
             batch = self._tokenizer.encode_batch([sentences[number] for number in order[first : first + _BATCH]])
             ids, mask = np.array([each.ids for each in batch]), np.array([each.attention_mask for each in batch])
-            sums.append((self._network(ids, mask) * mask[..., None]).sum(1))
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+            tokens = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0]
+            sums.append((tokens * mask[..., None]).sum(1))
         return unit(np.concatenate(sums))[order.argsort()]
 
     @cached_property

@@ -4,7 +4,6 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,23 +16,11 @@ log = logging.getLogger(__name__)
 
 DEFAULT_SPEECH = "openai/whisper-base"
 
-
-@dataclass(frozen=True)
-class Splitting:
-    """In seconds."""
-
-    window: float = 29.5
-    shortest_window: float = 3.0
-    """One that overran is halved, down to this. Some scripts take five times the tokens of English."""
-    longest_word: float = 1.2
-    """Whisper's alignment gives a word the pause before it."""
-    pause: float = 1.2
-    """One this long ends a sentence, whatever the punctuation."""
-    long_sentence: float = 12.0
-    """From this length on, so does a comma or any pause."""
-
-
-SPLITTING = Splitting()
+_WINDOW = 29.5  # seconds, as are the next four
+_SHORTEST_WINDOW = 3.0  # one that overran is halved, down to this; some scripts take five times the tokens of English
+_LONGEST_WORD = 1.2  # Whisper's alignment gives a word the pause before it
+_PAUSE = 1.2  # one this long ends a sentence, whatever the punctuation
+_LONG_SENTENCE = 12.0  # from this length on, so does a comma or any pause
 _BATCH = 6
 _LISTED = 5  # places that a warning names
 _FULL_STOP = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bMrs)(?<!\b[A-Z])\.\W*$|[?!。？！।॥؟۔။។።]\W*$")
@@ -73,7 +60,7 @@ def _seconds(window: Window) -> float:
 def _packed(stretches: Sequence[Voiced]) -> Iterator[Window]:
     window = list[Voiced]()
     for voiced in stretches:
-        if window and _seconds([*window, voiced]) > SPLITTING.window:
+        if window and _seconds([*window, voiced]) > _WINDOW:
             yield window
             window = []
         window.append(voiced)
@@ -84,7 +71,7 @@ def _words(whisper: Whisper, windows: Sequence[Window], lost: list[Window]) -> l
     """Windows that give no words, or not all of theirs, are added to `lost`."""
     words = []
     for window, heard in zip(windows, whisper([np.concatenate([v.sound for v in w]) for w in windows]), strict=True):
-        if heard.overran and _seconds(window) > SPLITTING.shortest_window:
+        if heard.overran and _seconds(window) > _SHORTEST_WINDOW:
             words += _words(whisper, _halves(window), lost)
         else:
             lost += [window] if heard.overran or heard.doubted else []
@@ -113,7 +100,7 @@ def _in_video_time(window: Window, words: Sequence[Word]) -> Iterator[Word]:
         voiced, shift = window[number], window[number].start - firsts[number]
         end = min(end + shift, voiced.end)
         is_first = last is None or last.end <= voiced.start  # the detector knows better when a voice begins
-        start = min(end, max(0 if is_first else start + shift, voiced.start + MARGIN / 3, end - SPLITTING.longest_word))
+        start = min(end, max(0 if is_first else start + shift, voiced.start + MARGIN / 3, end - _LONGEST_WORD))
         yield (last := Word(float(start), float(end), text))
 
 
@@ -129,8 +116,8 @@ def _split(words: Iterable[Word]) -> Iterator[list[Word]]:
 
 def _ends(line: Sequence[Word], following: Word) -> bool:
     text, pause = "".join(word.text for word in line[-3:]), following.start - line[-1].end
-    is_long = line[-1].end - line[0].start > SPLITTING.long_sentence
+    is_long = line[-1].end - line[0].start > _LONG_SENTENCE
     is_decimal = text[-1:] == "." and not following.text.startswith(" ")
-    if pause >= SPLITTING.pause or (_FULL_STOP.search(text) and not is_decimal):
+    if pause >= _PAUSE or (_FULL_STOP.search(text) and not is_decimal):
         return True
     return is_long and (pause > MARGIN / 2 or bool(_COMMA.search(text)))

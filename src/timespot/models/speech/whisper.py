@@ -44,23 +44,19 @@ class Whisper:
         threads = max(1, cores() // 4)
         self.workers = cores() // threads
         try:
-            folder = str(_converted(name))
-            self._model = WhisperModel(
-                folder, "cpu", compute_type="int8", cpu_threads=threads, num_workers=self.workers
-            )
+            path = str(_converted(name))
+            self._model = WhisperModel(path, "cpu", compute_type="int8", cpu_threads=threads, num_workers=self.workers)
         except TimespotError as error:
             raise NoWhisper(error.cause, error.remedy, kind=error.kind, **error.fields) from error
         except (RuntimeError, OSError) as error:
             raise NoWhisper(str(error)) from error
-        if language and (language not in self._model.supported_languages or not self._token(f"<|{language}|>")):
+        has_token = self._model.hf_tokenizer.token_to_id(f"<|{language}|>")
+        if language and not (has_token and language in self._model.supported_languages):
             raise UsageError(f"{name} does not know the language {language!r}. Give a code such as en or de.")
         self._language = language if self._model.model.is_multilingual else "en"
         self._prompt = self._tokenizer("en").encode(" " + clean_sentence(words)) if words else []
         if len(self._prompt) > _LONGEST_PROMPT:
             raise UsageError(f"The words come to {len(self._prompt)} tokens; Whisper has room for {_LONGEST_PROMPT}.")
-
-    def _token(self, text: str) -> int | None:
-        return self._model.hf_tokenizer.token_to_id(text)
 
     def _tokenizer(self, language: str) -> Any:
         from faster_whisper.tokenizer import Tokenizer
