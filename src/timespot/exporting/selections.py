@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Evidence, Moment, Span, Step
-from timespot.media.decode.video import Video
+from timespot.media.decode.probe import Video
 
 UNFIT = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]"
 """Characters that end a line, or that XML or UTF-8 cannot hold."""

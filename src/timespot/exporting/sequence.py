@@ -12,8 +12,8 @@ from typing import NamedTuple
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Span
 from timespot.exporting.selections import UNFIT, Opener, Selection, one_line, timed
+from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import EPSILON
-from timespot.media.decode.video import Video
 from timespot.media.metadata.timecode import NTSC, Timebase, timecode_of
 
 log = logging.getLogger(__name__)

@@ -19,7 +19,7 @@ from timespot.index.extractors.base import Extractor, Hearing, Origin
 from timespot.index.feature_folders.cluster import cluster_tasks
 from timespot.index.loop import Destination, Run, settle_report
 from timespot.media.discovery.identity import VideoFile
-from timespot.media.discovery.walk import find_videos
+from timespot.media.discovery.walk import look_through
 from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
 from timespot.models.hub import canonical
 from timespot.store import feature_folder as stored
@@ -91,7 +91,8 @@ def extract(
     folder, report = as_path(out), Report()
     name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
     extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
-    videos = find_videos(as_paths(paths), sounds=SPEECH in extractors, report=report)
+    found = look_through(as_paths(paths), sounds=SPEECH in extractors)
+    videos, report.skipped = found.in_order(), found.skipped
     run = Run(report, progress, sounds=SPEECH in extractors)
     stored.start_folder(folder, name, encoder_spec(name).stride)
     with locked(folder / ".lock", f"Another run is extracting into {folder}; waiting for it."):

@@ -8,7 +8,7 @@ import numpy as np
 
 from timespot.core.errors import TimespotError
 from timespot.media.audio.track import SILENCE, Track
-from timespot.media.decode.video import Video
+from timespot.media.decode.probe import Video
 
 _SURROUND = 6  # channels from which a track is taken for surround sound
 _LEFT = frozenset("FL BL SL FLC TFL TBL TSL DL WL SDL SSL BFL BIL".split())

@@ -8,8 +8,8 @@ import av
 import av.filter
 from av.filter.context import FilterContext
 
+from timespot.media.decode.probe import Video
 from timespot.media.decode.tone_map import HLG, PQ, hald_table
-from timespot.media.decode.video import Video
 
 _BT709, _UNSPECIFIED, _BT2020, _BT2020_CONSTANT_LUMINANCE = 1, 2, 9, 10  # code points of ITU-T H.273
 _KNOWN_MATRICES = frozenset({1, 4, 5, 6, 7, 9})  # those that swscale converts from

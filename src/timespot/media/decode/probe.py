@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,7 @@ from timespot.core.clock import format_time
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.core.recorded import Recorded
-from timespot.media.audio.choice import choose_sound
+from timespot.media.audio.choice import Sound, choose_sound
 from timespot.media.decode.formats import BARE, MATROSKA, MP4, is_torn, torn_fragment
 from timespot.media.decode.segments import measure
 from timespot.media.decode.source import (
@@ -29,9 +29,8 @@ from timespot.media.decode.source import (
     open_video,
     read_packets,
 )
-from timespot.media.decode.video import Video
 from timespot.media.metadata.recording_time import recording_time
-from timespot.media.metadata.tags import TaggedFile, read_tags
+from timespot.media.metadata.tags import TaggedFile, Tags, read_tags
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +41,41 @@ _LOOK_AHEAD = 3000  # packets among which a stream must have two pictures, to be
 _JOINS_LISTED = 5
 _BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), (MP4, "flac", "wav")
 _EXACT_SOUND_FILES = MP4, MATROSKA, "flac"  # other formats' lengths may be guessed from the bit rate
+
+
+@dataclass(frozen=True)
+class Video:
+    """All that is needed to decode a file as a player shows it. A file of sound alone has no width or height.
+
+    Attributes:
+        duration: Seconds from the first visible frame to the end of the last.
+        segments: One, unless several recordings were joined into the file.
+        tags: Those that bear on when it was recorded, as the file has them.
+        warnings: Whole sentences that name the file, for whatever its user should be told about it.
+    """
+
+    path: Path
+    duration: float
+    segments: tuple[Segment, ...]
+    sound: Sound
+    tags: Tags = field(compare=False)
+    warnings: tuple[str, ...] = ()
+    cut_off: bool = False
+    plays_in_browser: bool = False
+    width: int = 0
+    height: int = 0
+    frame_rate: float = 30
+    transposed: bool = False
+    flips: tuple[str, ...] = ()
+
+    @property
+    def has_audio(self) -> bool:
+        """Even if none of it can be decoded."""
+        return self.sound.stream_count > 0
+
+    @property
+    def only_sound(self) -> bool:
+        return not self.width
 
 
 @dataclass(frozen=True)
@@ -88,17 +122,15 @@ def recorded_at(video: Video) -> Recorded | None:
 
 def tagged_file(path: Path) -> TaggedFile | None:
     """None if there is no readable video there. A file is opened only once while it stays the same."""
-    with suppress(OSError):
+    with suppress(OSError, TimespotError):
         return _tagged_file(path, path.stat().st_size, path.stat().st_mtime_ns)
     return None
 
 
 @lru_cache(maxsize=1024)
-def _tagged_file(path: Path, size: int, modified: int) -> TaggedFile | None:
-    with suppress(TimespotError):
-        video = inspect(path)
-        return TaggedFile(path, video.duration, video.tags)
-    return None
+def _tagged_file(path: Path, size: int, modified: int) -> TaggedFile:
+    video = inspect(path)
+    return TaggedFile(path, video.duration, video.tags)
 
 
 def inspect(path: Path) -> Video:

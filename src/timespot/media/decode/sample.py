@@ -15,9 +15,8 @@ from PIL import Image
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.media.decode.picture import fit, render
-from timespot.media.decode.probe import inspect
+from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.source import Segment, Source, open_video, segments_between
-from timespot.media.decode.video import Video
 
 log = logging.getLogger(__name__)
 

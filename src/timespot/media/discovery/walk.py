@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from timespot.core.errors import TimespotError
-from timespot.core.report import Report
 from timespot.media.discovery import kinds
 
 LEADS_OUT = "a link that leads out of the allowed folders"
@@ -114,12 +113,9 @@ def look_through(paths: Sequence[Path], *, sounds: bool) -> Found:
     return found
 
 
-def find_videos(paths: Sequence[Path], *, sounds: bool = False, report: Report | None = None) -> list[Path]:
-    """Absolute paths in recording order. The `report` is told what was skipped."""
-    found = look_through(paths, sounds=sounds)
-    if report:
-        report.skipped |= found.skipped
-    return found.in_order()
+def find_videos(paths: Sequence[Path], *, sounds: bool = False) -> list[Path]:
+    """Absolute paths in recording order."""
+    return look_through(paths, sounds=sounds).in_order()
 
 
 def recording_order(path: Path) -> tuple[str, str, str]:

@@ -17,10 +17,9 @@ from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.media.audio.sound import samples
 from timespot.media.decode.picture import fit, render
-from timespot.media.decode.probe import inspect_any, log_warnings, recorded_at
+from timespot.media.decode.probe import Video, inspect_any, log_warnings, recorded_at
 from timespot.media.decode.sample import EPSILON, frames_between
 from timespot.media.decode.source import MAX_SIDE
-from timespot.media.decode.video import Video
 from timespot.media.encode.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureFormat, Shot, write_mp4
 from timespot.media.metadata.tags import APPLE_DATE
 from timespot.media.metadata.timecode import MAX_RATE, timecode_of

@@ -16,8 +16,8 @@ from timespot.core.progress import Progress
 from timespot.core.spans import Span
 from timespot.media.audio.sound import samples
 from timespot.media.decode.picture import even, render
+from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import frames_at
-from timespot.media.decode.video import Video
 from timespot.media.encode.mp4 import SOUND_RATE, PictureFormat, Shot, write_mp4
 
 log = logging.getLogger(__name__)

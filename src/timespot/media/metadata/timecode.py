@@ -8,8 +8,8 @@ from typing import NamedTuple
 from av.container import InputContainer
 from av.stream import Discard
 
+from timespot.media.decode.probe import Video
 from timespot.media.decode.source import open_container, open_video, read_packets
-from timespot.media.decode.video import Video
 
 NTSC = Fraction(1000, 1001)
 """What turns 24, 30 and 60 into 23.976, 29.97 and 59.94."""
