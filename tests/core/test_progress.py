@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from contextlib import suppress
@@ -7,7 +8,7 @@ from support import systems
 
 
 @systems.needs_terminal
-def test_on_a_terminal_a_preparation_takes_the_place_of_the_bar_that_waits():
+def test_on_a_terminal_a_preparation_has_a_bar_below_the_one_that_waits():
     script = """
 from timespot.cli import output
 from timespot.core.progress import preparing
@@ -16,8 +17,7 @@ with output.progress_shown() as indexing:
     indexing("Indexing", 1, 10)
     with preparing("Converting") as converting:
         converting("Converting", 1, 2)
-        output._live_bars[0].refresh()
-    output._live_bars[0].refresh()
+        output._console()._live_stack[0].refresh()
 """
     reader, terminal = os.openpty()
     with subprocess.Popen([sys.executable, "-c", script], stderr=terminal, env=os.environ | {"TERM": "xterm"}):
@@ -28,6 +28,5 @@ with output.progress_shown() as indexing:
                 drawn += more
     os.close(reader)
     frames = drawn.split(b"\x1b[2K")  # each starts by erasing the line
-    assert not any(b"Indexing" in frame and b"Converting" in frame for frame in frames)
-    assert any(b"Converting" in frame and b"50%" in frame for frame in frames)
+    assert any(re.search(rb"Indexing.*10%.*\n.*Converting.*50%", frame) for frame in frames)
     assert b"10%" in drawn.rpartition(b"Converting")[2]

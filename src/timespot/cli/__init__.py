@@ -8,7 +8,7 @@ import typer
 
 import timespot
 from timespot.cli import footage, research, searching, serving, teaching, wildcards
-from timespot.cli.output import fail, show_log
+from timespot.cli.output import show_log, tell
 from timespot.core.errors import UsageError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,17 +16,12 @@ for group in (searching, footage, serving, teaching, research):
     app.add_typer(group.app)
 
 
-def _version(wanted: bool) -> None:
-    if wanted:
+@app.callback(invoke_without_command=True)
+def _about(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    """Find the moment that a sentence describes in long video."""
+    if version:
         print(f"timespot {timespot.__version__}")
         raise typer.Exit
-
-
-@app.callback()
-def _about(
-    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
-) -> None:
-    """Find the moment that a sentence describes in long video."""
 
 
 def _set_up_streams() -> None:
@@ -45,6 +40,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="timespot")
     except timespot.TimespotError as error:
-        fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        tell(f"error: {error}")
+        raise SystemExit(2 if isinstance(error, UsageError) else 1) from None
     except OSError as error:
-        fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.", 1)
+        tell(f"error: {error.filename}: {error.strerror}." if error.filename else f"error: {error.strerror or error}.")
+        raise SystemExit(1) from None

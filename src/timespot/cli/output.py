@@ -7,19 +7,15 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING, NoReturn
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any
 
 from timespot.core.clock import format_time
 from timespot.core.progress import Progress, show_preparations, silent
 
-if TYPE_CHECKING:
-    import rich.progress
-
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _LOG_EVERY = 15.0
-
-_live_bars: list["rich.progress.Progress"] = []
 
 
 def _plain(text: str) -> str:
@@ -29,11 +25,6 @@ def _plain(text: str) -> str:
 
 def tell(message: str) -> None:
     print(_plain(message), file=sys.stderr)
-
-
-def fail(message: str, status: int) -> NoReturn:
-    tell(f"error: {message}")
-    raise SystemExit(status)
 
 
 class _Log(logging.Handler):
@@ -60,42 +51,27 @@ def _is_second_voice() -> bool:
 
 @contextmanager
 def progress_shown(first_label: str = "Starting") -> Iterator[Progress]:
-    """A bar on a terminal, in the place of any that waits for it; elsewhere a line now and then.
+    """A bar on a terminal, below any that waits for it; elsewhere a line now and then.
 
     Without a first label, the bar appears at the first report.
     """
     if _is_second_voice() or not sys.stderr.isatty():
         yield silent if _is_second_voice() else _Lines()
         return
-    with nullcontext(_live_bars[-1]) if _live_bars else _live_bar() as bar:
-        waiting = [task for task in bar.tasks if task.visible]
-        for other in waiting:
-            other.visible = False
-        task = bar.add_task(_plain(first_label), total=None, visible=bool(first_label))
-
-        def advance(label: str, done: float, total: float) -> None:
-            bar.update(task, description=_plain(label), completed=done, total=total, visible=True)
-
-        try:
-            yield advance
-        finally:
-            bar.remove_task(task)
-            for other in waiting:
-                other.visible = True
-
-
-@contextmanager
-def _live_bar() -> Iterator["rich.progress.Progress"]:
     from rich import progress
-    from rich.console import Console
 
     columns = progress.TextColumn("{task.description}", markup=False), *progress.Progress.get_default_columns()[1:]
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        _live_bars.append(bar)
-        try:
-            yield bar
-        finally:
-            _live_bars.remove(bar)
+    with progress.Progress(*columns, console=_console(), transient=True, redirect_stdout=False) as bar:
+        update = partial(bar.update, bar.add_task(_plain(first_label), total=None, visible=bool(first_label)))
+        yield lambda label, done, total: update(description=_plain(label), completed=done, total=total, visible=True)
+
+
+@cache
+def _console() -> Any:
+    """Bars that share it are drawn together."""
+    from rich.console import Console
+
+    return Console(stderr=True)
 
 
 class _Lines:
@@ -118,7 +94,7 @@ def print_line(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value))
+    print(json.dumps(value), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -1,6 +1,5 @@
 """The end of a long job: what was done, and what was not and why."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -10,7 +9,6 @@ from timespot import Report
 from timespot.cli.output import print_json, tell
 
 _NAMED = 3  # files for each reason
-_ROUTINE = "hidden, a sidecar, or not named as a video is (--json lists them all)"
 
 
 def finish(report: Report, verb: str, as_json: bool = False) -> None:
@@ -24,9 +22,7 @@ def show(report: Report, verb: str, as_json: bool) -> None:
         print_json(asdict(report))
     else:
         counts = ((len(report.done), verb), (len(report.unchanged), "already there"), (len(report.failed), "failed"))
-        print(", ".join(f"{count} {what}" for count, what in counts if count or what == verb) + ".")
-    sys.stdout.flush()
-    if not as_json:
+        print(", ".join(f"{count} {what}" for count, what in counts if count or what == verb) + ".", flush=True)
         _tell_skipped(report)
         tell_missing(report.missing)
 
@@ -38,11 +34,9 @@ def tell_missing(paths: Sequence[str]) -> None:
 
 
 def _tell_skipped(report: Report) -> None:
-    from timespot.api.front_ends import HIDDEN, SIDECAR, UNKNOWN
-
     by_reason = defaultdict(list)
     for path, reason in report.skipped.items():
-        by_reason[_ROUTINE if reason in (HIDDEN, SIDECAR, UNKNOWN) else reason].append(path)
+        by_reason[reason].append(path)
     for reason, paths in by_reason.items():
         tell(f"Skipped {len(paths)} ({_some(paths)}): {reason}.")
     for what, paths in (("Failed", list(report.failed)), ("Used only in part", list(report.warnings))):

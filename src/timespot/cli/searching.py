@@ -11,7 +11,6 @@ from timespot.cli import options, output
 from timespot.cli.results import print_moments, print_steps
 from timespot.core.clock import format_time
 from timespot.core.errors import UsageError
-from timespot.core.outputs import is_among
 
 app = Typer()
 
@@ -120,9 +119,7 @@ def _check_export(out: Path | None, pad: float, force: bool, library: Path | Non
     from timespot.api.front_ends import check_export
 
     if out is not None:
-        if out.exists() and is_among(out, timespot.Library(library).places()):
-            raise timespot.TimespotError(f"{out} is a video of the library. Choose another name for the export.")
-        check_export(out, pad, force, inputs)
+        check_export(out, pad, force, [*inputs, *timespot.Library(library).places()])
     elif pad:
         raise UsageError("--pad is for exported results. Add --export FILE.")
 

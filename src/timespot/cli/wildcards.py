@@ -20,12 +20,7 @@ def expanded(arguments: Iterable[str]) -> list[str]:
 def _matches(argument: str) -> list[str]:
     if _HOME.match(argument):
         argument = os.path.expanduser(argument)  # noqa: PTH111  (keeps the rest as typed)
-    if argument.startswith("-") or not _is_pattern(argument):
+    name = argument if re.search(r"[/\\.]", argument) else argument.rstrip("?")  # what is no path may be a question
+    if argument.startswith("-") or not re.search(r"[*?]", name):
         return [argument]
     return sorted(glob.glob(argument.replace("[", "[[]"), recursive=True)) or [argument]  # noqa: PTH207  (may be absolute)
-
-
-def _is_pattern(argument: str) -> bool:
-    """A question mark at the end of something that is no path ends a question."""
-    is_path = bool(re.search(r"[/\\.]", argument))
-    return "*" in argument or "?" in (argument if is_path else argument.rstrip("?"))
