@@ -1,6 +1,6 @@
 """How much of a library each pass of indexing has covered. It is read from the library, so it outlives any job."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,14 +32,13 @@ class Pass:
 def passes(folder: LibraryFolder, activity: Activity) -> list[Pass]:
     """In the order of work. A video whose file is away counts only for the passes that it has had."""
     extractors, heard = extractors_named(folder.settings.channels), folder.tracks(SPEECH).stamps()
-    videos, found = {entry: entry.state() for entry in one_each(folder.videos.entries())}, []
+    videos, found = one_each(folder.videos.entries()), []
+    present = [video for video in videos if video.is_there()]
+    sounds = {video for video in present if Path(video.path).suffix.lower() in SOUND_SUFFIXES}
+    sounds |= {video for video in present if video.fingerprint in heard and not video.has_picture}
     for name, extractor in (({QUICK: QuickExtractor} if PICTURE in extractors else {}) | extractors).items():
         done = _done(folder, name, videos)
-        waiting = [
-            video
-            for video, state in videos.items()
-            if video not in done and state in ("ready", "indexing") and (name == SPEECH or not _is_sound(video, heard))
-        ]
+        waiting = [video for video in present if video not in done and (name == SPEECH or video not in sounds)]
         left, total = (sum(video.duration for video in each) for each in (waiting, [*done, *waiting]))
         if is_running := bool(waiting) and activity.label.startswith(f"{extractor.activity} ") and activity.total > 0:
             left = max(left - max(video.duration for video in waiting), min(left, activity.total - activity.done))
@@ -52,7 +51,3 @@ def _done(folder: LibraryFolder, name: str, videos: Iterable[Entry]) -> set[Entr
         return {video for video in videos if (video.has_picture if name == QUICK else video.ready)}
     tracks = folder.tracks(name).stamps()
     return {video for video in videos if video.fingerprint in tracks}
-
-
-def _is_sound(video: Entry, heard: Mapping[str, str]) -> bool:
-    return Path(video.path).suffix.lower() in SOUND_SUFFIXES or (video.fingerprint in heard and not video.has_picture)

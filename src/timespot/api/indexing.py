@@ -135,7 +135,9 @@ class Indexing:
             try:
                 yield
             finally:
-                self._run_if_wanted()
+                orders = Orders.read(self._folder) if self._is_started and not self._worker else None
+                if orders and not orders.paused and self._folder.settings.folders:
+                    self._worker = Worker(self._folder.path, self._encoder, self._roots)
 
     def status(self) -> IndexingStatus:
         """What is being done, and how much of the library each pass has covered."""
@@ -190,8 +192,3 @@ class Indexing:
         reached = self._folder.settings.reach(paths)
         cancelled = {file: stamp for file, stamp in self._orders.cancelled.items() if not is_under(file, reached)}
         Orders(cancelled=cancelled).write(self._folder)
-
-    def _run_if_wanted(self) -> None:
-        orders = Orders.read(self._folder) if self._is_started and not self._worker else None
-        if orders and not orders.paused and self._folder.settings.folders:
-            self._worker = Worker(self._folder.path, self._encoder, self._roots)

@@ -15,18 +15,7 @@ from timespot.api.exports import Clip, write_clips, write_notes
 from timespot.api.indexing import Indexing
 from timespot.api.media import Media, indexed_file
 from timespot.api.results import Results
-from timespot.api.videos import (
-    IndexedVideo,
-    Place,
-    State,
-    VideoName,
-    check_unchanged,
-    described,
-    entry_of,
-    every_video,
-    forget_content,
-    path_of,
-)
+from timespot.api.videos import IndexedVideo, Place, State, VideoName, described, entry_of, forget_content, path_of
 from timespot.core.arguments import public_class
 from timespot.core.channels import SPEECH
 from timespot.core.encoder import Precision
@@ -44,10 +33,11 @@ from timespot.index.update import Options, update
 from timespot.index.watching import watch
 from timespot.media.audio.sound import check_decodable
 from timespot.media.decode.sample import frame_at
+from timespot.media.discovery.walk import recording_order
 from timespot.notes.attach import NoteSource, placed_notes, typed_bounds
 from timespot.notes.step_lists import as_steps
 from timespot.search import ZERO_SHOT, Model, Pointer, Searcher, When, check_request, grounder_for, load_model
-from timespot.store.catalogue import by_content
+from timespot.store.catalogue import by_content, one_each
 from timespot.store.collections import Kept
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import Note
@@ -287,8 +277,7 @@ class Library:
         Example:
             >>> library.thumbnail("day one", 8).save("mug.jpg")
         """
-        check_unchanged(entry := entry_of(self._folder, video))
-        return frame_at(Path(entry.path), time, size)
+        return frame_at(indexed_file(entry_of(self._folder, video)).path, time, size)
 
     def media(self, video: VideoName) -> Media:
         """A video's file, with posters and previews for a player. It must be there, and hold what was indexed.
@@ -344,7 +333,10 @@ class Library:
         """
         if state not in ("all", *get_args(State)):
             raise UsageError(f"Choose among the states all, {', '.join(get_args(State))}; not {state!r}.")
-        return [video for video in every_video(self._folder) if state in ("all", video.state)]
+        catalogue = self._folder.catalogue
+        placed = sorted(one_each(catalogue.entries()), key=lambda entry: recording_order(Path(entry.path)))
+        every = described(self._folder, placed) + described(self._folder, catalogue.displaced())
+        return [video for video in every if state in ("all", video.state)]
 
     def places(self) -> dict[str, Place]:
         """The video at each path that a moment or a note may name, copies included. It is quicker than `videos`."""

@@ -13,7 +13,6 @@ import numpy as np
 import platformdirs
 from PIL import Image
 
-from timespot.api.videos import check_unchanged
 from timespot.core.arguments import public_class
 from timespot.core.errors import TimespotError, UsageError
 from timespot.media.audio.sound import samples
@@ -69,8 +68,9 @@ class Media:
 
 def indexed_file(entry: Entry) -> Video:
     """Whatever else has come to lie at its path is never opened."""
-    check_unchanged(entry)
-    if not entry.is_there():
+    if (state := entry.state()) == "changed":
+        raise TimespotError(f"{entry.path} has changed since it was indexed. Index it again.", kind="changed-video")
+    if state == "missing":
         cause = f"{entry.path} is missing. Connect its drive, or add the folder where it is now."
         raise TimespotError(cause, kind="missing-video")
     return _inspected(entry.path, entry.fingerprint)

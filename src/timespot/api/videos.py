@@ -8,8 +8,7 @@ from typing import Literal, NamedTuple
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.index.forgetting import drop_places, forget
-from timespot.media.discovery.walk import recording_order
-from timespot.store.catalogue import Entry, best_place, by_content, one_each
+from timespot.store.catalogue import Entry, best_place, by_content
 from timespot.store.folder import LibraryFolder
 
 VideoName = PathLike | int
@@ -72,16 +71,6 @@ def path_of(folder: LibraryFolder, video: VideoName) -> PathLike:
     if not places:
         raise TimespotError(f"{entry.path} now holds another video. Put this one back first.", kind="displaced-video")
     return best_place(sorted(places, key=lambda place: place.path != entry.path)).path
-
-
-def check_unchanged(entry: Entry) -> None:
-    if entry.state() == "changed":
-        raise TimespotError(f"{entry.path} has changed since it was indexed. Index it again.", kind="changed-video")
-
-
-def every_video(folder: LibraryFolder) -> list[IndexedVideo]:
-    placed = sorted(one_each(folder.catalogue.entries()), key=lambda entry: recording_order(Path(entry.path)))
-    return described(folder, placed) + described(folder, folder.catalogue.displaced())
 
 
 def described(folder: LibraryFolder, entries: Sequence[Entry]) -> list[IndexedVideo]:

@@ -16,7 +16,6 @@ from timespot.core.files import read_versioned, write_json
 from timespot.core.processes import Child, tell
 from timespot.core.progress import Progress, show_preparations
 from timespot.core.report import Report
-from timespot.index.extractors.base import Hearing
 from timespot.index.update import Options, update
 from timespot.index.watching import watch
 from timespot.media.discovery.identity import Stamp
@@ -90,7 +89,6 @@ def _work(library: Path, encoder: str | None, roots: Sequence[str] | None) -> No
         os.nice(_NICENESS)
     folder = LibraryFolder(library)
     searcher, orders = Searcher(folder), Orders.read(folder) or Orders()
-    options = Options(encoder, "auto", channels=None, narration=None, hearing=Hearing(), quick=False)
     show_preparations(_preparation_told)
 
     def index(batch: Sequence[Path]) -> Report:
@@ -103,7 +101,7 @@ def _work(library: Path, encoder: str | None, roots: Sequence[str] | None) -> No
                 tell(report)
                 told = problems
 
-        if wanted and (update(folder, wanted, options, progress, report).done or report.unchanged):
+        if wanted and (update(folder, wanted, Options(encoder), progress, report).done or report.unchanged):
             searcher.prepare(progress)
         return report
 

@@ -19,7 +19,7 @@ from timespot.media.discovery.names import NoSuchVideo, OtherFile, UnclearName, 
 from timespot.notes.files import read_notes
 from timespot.notes.times import GRACE, NoteClock
 from timespot.notes.written import MAX_NOTES, WrittenNote, check_count, mapped_note, typed_time
-from timespot.store.catalogue import Entry, best_place
+from timespot.store.catalogue import Entry, best_place, by_content
 from timespot.store.notes import Note
 
 log = logging.getLogger(__name__)
@@ -71,9 +71,7 @@ class _Videos:
     def __init__(self, entries: list[Entry], default: PathLike | None = None) -> None:
         self._by_path = {entry.path: entry for entry in entries}
         self._names = VideoNames(self._by_path, _WHERE)
-        self.places = dict[str, list[Entry]]()
-        for entry in entries:
-            self.places.setdefault(entry.fingerprint, []).append(entry)
+        self.places = by_content(entries)
         self._default = None if default is None else self.named(os.fspath(default), None)
 
     def named(self, name: str, beside: Path | None) -> Entry:
