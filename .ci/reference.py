@@ -145,12 +145,12 @@ def pages():
             *command_sections(typer.main.get_command(app)),
         ),
         "python.md": (
-            "# Python reference\n\nThese names are the whole public interface. [Python, notebooks and "
+            "# Python reference\n\nThese names are the whole public interface. [Python, HTTP and "
             "assistants](programs.md) introduces them.",
             *python_sections(),
         ),
         "recipe-keys.md": (
-            "# Recipe keys\n\nThe keys that a [recipe](benchmarks.md#recipes) or `train --set` may give, with the "
+            "# Recipe keys\n\nThe keys that a [recipe](training.md#recipes) or `train --set` may give, with the "
             "values that hold where neither does. Keys marked * are kept from the earlier model by `train --init`. "
             "Keys marked † can be changed by `predict --set`.",
             *recipe_sections(),

@@ -7,6 +7,7 @@ import runpy
 import shlex
 import shutil
 import tomllib
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,11 +22,9 @@ from support.slides import slide
 from support.steps import read_lines, write_lines
 from support.videos import scenes_video, write_video
 from support.voice import soundtrack
-from timespot.notes.files import read_notes
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.evaluation.predictions import read_predictions
 from timespot.research.training.recipe import load_recipe
-from timespot.search.channels import CHANNELS
 
 SURE = [700.0, 790.0, 9.0]
 """The answer of the second model in an ensemble."""
@@ -33,15 +32,15 @@ SURE = [700.0, 790.0, 9.0]
 
 @pytest.fixture
 def follow(cli, tmp_path, monkeypatch, encoder):
-    """Runs a page's commands in a new folder, and returns what the last one gave."""
+    """Runs the commands of a page, or of one section, in a new folder. Returns what the last one gave."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TIMESPOT_LIBRARY", str(tmp_path / "library"))
     small = [f"--set={setting}" for setting in (f"sentences={encoder}", "epochs=1", "model.width=16")]
     swaps = {"index": ["--encoder", encoder], "train": small}
-    swaps |= {"cone-ego4d": ["--set=hidden=16"], "spotter": ["--set=depths=[0]", "--set=align=0", "--set=looks=false"]}
+    swaps |= {"cone-ego4d": ["--set=hidden=16"], "spotter": ["--set=depths=[0]", "--set=align=0"]}
 
-    def run(page):
-        for line in "".join(blocks(page, "sh")).replace("\\\n", "").splitlines():
+    def run(page, section=None):
+        for line in "".join(blocks(page, "sh", section)).replace("\\\n", "").splitlines():
             _, *arguments = shlex.split(line, comments=True)
             if arguments[0] == "ensemble":
                 second = [row | {"moments": [SURE]} for row in read_lines(Path("first.jsonl"))]
@@ -53,37 +52,51 @@ def follow(cli, tmp_path, monkeypatch, encoder):
     return run
 
 
-def test_your_own_footage(follow, footage):
+@pytest.fixture
+def search(follow, footage, encoder):
+    """Runs one section of the page on searching, in a library of its footage."""
     shutil.copytree(footage, "footage")
+    timespot.Library().index("footage", encoder=encoder)
+    return partial(follow, "searching.md")
+
+
+def test_searching_by_a_sentence(search):
+    assert re.search(r"0:06.0 +0:11.0 .* yes", search("By a sentence").out)
+    assert timespot.probe("mug.mp4").duration == 5
+
+
+def test_a_closer_look(search):
+    assert re.search(r"0:06.0 +0:11.0 .* yes", search("Every occurrence, and a closer look").out)
+
+
+def test_searching_by_an_example(search):
     Image.new("RGB", (40, 30), COLOURS["red"]).save("mug.jpg")
-    assert re.search(r"0:06.0 +0:11.0 .* yes", follow("footage.md").out)
-    Path("mug.mp4").unlink()
+    assert re.search(r"0:06.0 +0:11.0 .* yes", search("By an example").out)
+
+
+def test_asking_about_time(search):
+    assert search("Asking about time").out.startswith(*blocks("searching.md", "console", "Asking about time"))
+
+
+def test_steps(search):
+    Path("steps.txt").write_text(*blocks("searching.md", "text"), encoding="utf-8")
+    assert [search("Steps").out] == blocks("searching.md", "console", "Steps")
+
+
+def test_export(search):
+    search("Export")
+    assert "day one" in Path("mug.edl").read_text(encoding="utf-8") and timespot.probe("reel.mp4").duration == 5
+
+
+@pytest.mark.usefixtures("search")
+def test_python():
     exec(*blocks("programs.md", "python"), {})
     assert (timespot.probe("mug.mp4").duration, timespot.probe("both.mp4").duration) == (5, 17)
 
 
-def test_the_library(follow, footage):
+def test_indexing(follow, footage):
     shutil.copytree(footage, "footage")
-    assert follow("library.md").out == "0 forgotten.\n" and len(timespot.Library().videos()) == 2
-
-
-def test_asking_about_time(follow, footage):
-    shutil.copytree(footage, "footage")
-    assert follow("time.md").out.startswith(*blocks("time.md", "console"))
-
-
-def test_export(follow, footage):
-    systems.opentimelineio()
-    shutil.copytree(footage, "footage")
-    Path("steps.txt").write_text(*blocks("steps.md", "text"), encoding="utf-8")
-    follow("export.md")
-    assert "day one" in Path("mug.edl").read_text(encoding="utf-8")
-
-
-def test_steps(follow, footage):
-    shutil.copytree(footage, "footage")
-    Path("steps.txt").write_text(*blocks("steps.md", "text"), encoding="utf-8")
-    assert [follow("steps.md").out] == blocks("steps.md", "console")
+    assert follow("indexing.md", "Indexing").out == "0 forgotten.\n" and len(timespot.Library().videos()) == 2
 
 
 def test_the_examples_in_docstrings(follow, footage, encoder):
@@ -106,16 +119,23 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
     scenes = [scene for colour in order for scene in (("grey", 5), (colour, 7))]
     scenes_video(tmp_path / "narrated.mp4", scenes, sound=soundtrack(120, said, tmp_path))
     scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
-    first = follow("teaching.md").json["moments"][0]
+    first = follow("notes.md").json["moments"][0]
     assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
     assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match
+
+
+def test_the_sample_notes_are_imported(tmp_path, encoder):
+    library, notes = timespot.Library(tmp_path / "library"), tmp_path / "notes.csv"
+    library.index(scenes_video(tmp_path / "walk.mp4", [("grey", 135)]), encoder=encoder)
+    notes.write_text(*blocks("notes.md", "csv"), encoding="utf-8")
+    assert [note.start for note in library.import_notes(notes)] == [65, 130.5]
 
 
 def test_speech_and_text_on_screen(follow, tmp_path):
     slides, sound = [(6, ["Welcome"]), (6, ["Next steps"])], soundtrack(12, [(1, "I open the door")], tmp_path)
     pictures = [slide(lines) for seconds, lines in slides for _ in range(seconds)]
     write_video(tmp_path / "talks" / "monday.mp4", pictures, fps=1, sound=sound)
-    first = follow("speech.md").json["moments"][0]
+    first = follow("indexing.md", "Speech").json["moments"][0]
     assert first["evidence"] == [{"channel": "screen", "text": "Next steps"}] and first["start"] == pytest.approx(
         6, abs=1
     )
@@ -125,7 +145,7 @@ def test_speech_and_text_on_screen(follow, tmp_path):
 def test_from_official_files_to_a_submission(follow, tmp_path, rng):
     layouts.write_ego4d(tmp_path / "ego4d" / "v2", layouts.Size((3, 1, 1), seconds=800, lasting=60), rng)
     layouts.write_climer_epic(tmp_path / "epic", layouts.Size(), rng)
-    follow("benchmarks.md")
+    follow("training.md")
     for name in ("submission.json", "ensemble.json"):
         submission = json.loads(Path(name).read_text(encoding="utf-8"))
         assert (submission["version"], submission["challenge"]) == ("1.0", "ego4d_nlq_challenge")
@@ -151,22 +171,6 @@ def test_from_official_files_to_a_submission(follow, tmp_path, rng):
         assert times[:2] == [SURE[:2], own["moments"][0][:2]]
 
 
-def test_the_sample_channel_is_indexed_searched_fused_and_forgotten(tmp_path, encoder, monkeypatch):
-    page = {}
-    exec(*blocks("architecture.md", "python"), page)
-    video = scenes_video(tmp_path / "a.mp4", [("red", 6), ("black", 40), ("grey", 6)])
-    timespot.Library(tmp_path / "l").index(video, encoder=encoder)
-    alone = timespot.Library(tmp_path / "l").search("red")
-    monkeypatch.setattr("timespot.search.channels.CHANNELS", [*CHANNELS, page["DarknessChannel"]])
-    library = timespot.Library(tmp_path / "l")
-    assert library.index(video).done == library.index(video).unchanged == [str(video)]
-    assert library.search("red") == alone, "a channel with no opinion changes nothing"
-    first, second = library.search("darkness", top=2)
-    assert (first.start, first.end, first.match) == (6, 46, True) and not second.match
-    library.forget(video)
-    assert not list(library.path.rglob("*.npy"))
-
-
 def test_a_qvhighlights_submission_keeps_its_ids(tmp_path):
     labels = write_lines(tmp_path / "a.jsonl", [{"qid": 7, "query": "x", "vid": "v_0_9", "duration": 9}])
     timespot.predict("random", labels, tmp_path / "s.jsonl", format="qvhighlights", top=2)
@@ -182,8 +186,7 @@ def test_the_sample_files_read_as_described(tmp_path):
     annotation, prediction = blocks("formats.md", "json")
     assert read_annotations(saved("a.jsonl", annotation)).queries[0].spans == ((1, 4),)
     assert read_predictions(saved("p.jsonl", prediction))["q1"].moments == [(1, 4.5, 0.9)]
-    assert [note.timestamp for note in read_notes(saved("n.csv", *blocks("teaching.md", "csv")))] == [65, 130.5]
-    assert load_recipe(saved("r.toml", *blocks("benchmarks.md", "toml"))).settings.window == 60
+    assert load_recipe(saved("r.toml", *blocks("training.md", "toml"))).settings.window == 60
 
 
 def test_the_install_page_has_every_extra_and_installs_what_make_does():
@@ -192,7 +195,7 @@ def test_the_install_page_has_every_extra_and_installs_what_make_does():
     )
     extras = tomllib.loads(project)["project"]["optional-dependencies"]
     assert set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)) == set(extras)
-    assert re.search(r"-c constraints.txt -e .*", makefile)[0] in page
+    assert re.search(r'-c constraints.txt -e ".*', makefile)[0] in page
 
 
 def anchors(page):

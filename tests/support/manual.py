@@ -7,8 +7,13 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent.parent
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+def blocks(page, language, section=None):
+    """Those of a whole page, or those between one heading and the next."""
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    if section:
+        parts = re.split(r"^#+ (.*)\n", text, flags=re.MULTILINE)
+        text = parts[parts.index(section) + 1]
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def timespot_commands(script):
