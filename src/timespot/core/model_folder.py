@@ -2,17 +2,16 @@
 
 import hashlib
 import logging
-import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from timespot.core.errors import TimespotError, check_version
-from timespot.core.files import read_json, replacing, write_bytes, write_json
+from timespot.core.errors import TimespotError
+from timespot.core.files import read_versioned, replacing, write_bytes, write_json
+from timespot.core.outputs import Output, backup_name
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +22,7 @@ CONFIG = "model.json"
 def read_config(folder: Path) -> dict[str, Any]:
     if not (folder / CONFIG).is_file():
         raise TimespotError(f"{folder} is not a model. Give a folder that train or teach wrote, zero-shot or random.")
-    config = read_json(folder / CONFIG)
-    check_version(config.get("format_version"), FORMAT_VERSION, folder / CONFIG)
-    return config
+    return read_versioned(folder / CONFIG, FORMAT_VERSION, "")
 
 
 def read_weights(folder: Path, config: dict[str, Any]) -> bytes:
@@ -45,9 +42,7 @@ def damage_explained(folder: Path) -> Iterator[None]:
 
 def check_destination(folder: Path) -> None:
     """Fail before the training, not after it."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise TimespotError(f"Cannot write a model to {folder}: {existing} is not a folder that you may write in.")
+    Output(folder / CONFIG, "train", force=True).check()
 
 
 def write_model(folder: Path, weights: bytes, config: dict[str, Any], *, force: bool) -> None:
@@ -58,20 +53,15 @@ def write_model(folder: Path, weights: bytes, config: dict[str, Any], *, force: 
     own = folder / f"weights-{_digest(weights)}.safetensors"
     earlier = [path for path in folder.glob("weights-*") if re.fullmatch(r"weights-\w{16}\.safetensors", path.name)]
     if not force and (folder / CONFIG).exists() and earlier != [own]:
-        _keep_beside(folder.resolve(), [*earlier, folder / CONFIG])
+        kept = backup_name(folder.resolve())
+        for path in (*earlier, folder / CONFIG):
+            with replacing(kept / path.name) as draft:
+                shutil.copy2(path, draft)
+        log.warning("The earlier model in %s is kept as %s.", folder, kept)
     write_bytes(own, weights)
     write_json(folder / CONFIG, {"format_version": FORMAT_VERSION, "weights": _digest(weights)} | config)
     for path in set(earlier) - {own}:
         path.unlink()
-
-
-def _keep_beside(folder: Path, files: list[Path]) -> None:
-    names = (folder.with_name(f"{folder.name}{f'.{number}' * (number > 1)}.bak") for number in count(1))
-    kept = next(name for name in names if not os.path.lexists(name))
-    for path in files:
-        with replacing(kept / path.name) as draft:
-            shutil.copy2(path, draft)
-    log.warning("The earlier model in %s is kept as %s.", folder, kept)
 
 
 def _digest(weights: bytes) -> str:
