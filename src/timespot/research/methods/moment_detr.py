@@ -67,23 +67,11 @@ class Attention(nn.Module):
         self.query, self.key, self.value, self.out = (nn.Linear(settings.width, settings.width) for _ in range(4))
         self.drop, self.norm = nn.Dropout(settings.dropout), nn.LayerNorm(settings.width)
 
-    def _split(self, rows: Tensor) -> Tensor:
-        return rows.unflatten(-1, (self.heads, -1)).transpose(-3, -2)
-
     def forward(self, rows: Tensor, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
-        parts = self._split(self.query(queries)), self._split(self.key(keys)), self._split(self.value(values))
-        mixed = F.scaled_dot_product_attention(*parts, None if mask is None else mask[:, None, None])
+        projected = self.query(queries), self.key(keys), self.value(values)
+        query, key, value = (part.unflatten(-1, (self.heads, -1)).transpose(1, 2) for part in projected)
+        mixed = F.scaled_dot_product_attention(query, key, value, None if mask is None else mask[:, None, None])
         return self.norm(rows + self.drop(self.out(mixed.transpose(1, 2).flatten(2))))
-
-    def from_few(self, rows: Tensor, queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
-        """The same as `forward`, for few queries and many keys: the projections act on the few instead."""
-        width = rows.shape[-1]
-        key_weight, value_weight = (part.weight.view(self.heads, -1, width) for part in (self.key, self.value))
-        asked = torch.einsum("bhqc,hcd->bhqd", self._split(self.query(queries)), key_weight).flatten(1, 2)
-        scores = asked @ keys.mT / math.sqrt(width / self.heads)  # the key's bias is the same for every key
-        weights = (scores if mask is None else scores.masked_fill(~mask[:, None], -math.inf)).softmax(-1)
-        mixed = torch.einsum("bhqd,hcd->bqhc", (weights @ values).unflatten(1, (self.heads, -1)), value_weight)
-        return self.norm(rows + self.drop(self.out(mixed.flatten(2) + self.value.bias)))
 
 
 class Layer(nn.Module):
@@ -101,7 +89,7 @@ class Layer(nn.Module):
         placed = rows + positions
         rows = self.within(rows, placed, placed, rows, None if self.across else mask)
         if self.across and memory:
-            rows = self.across.from_few(rows, rows + positions, *memory, mask)
+            rows = self.across(rows, rows + positions, *memory, mask)
         return self.norm(rows + self.feed(rows))
 
 
