@@ -19,6 +19,12 @@ def test_a_key_that_is_like_none_gets_the_list_of_keys(key):
         load_recipe("spotter", {key: 0})
 
 
+def test_a_recipe_without_a_method_is_told_how_to_name_one(tmp_path):
+    (tmp_path / "r.toml").write_text("[train]\nepochs = 7\n")
+    with pytest.raises(TimespotError, match=r"names no method\. Begin it with extends"):
+        load_recipe(tmp_path / "r.toml")
+
+
 def test_a_misspelled_key_without_its_table_gets_a_hint():
     with pytest.raises(TimespotError, match=r"Did you mean train\.epochs"):
         load_recipe("spotter", {"epoch": 1})

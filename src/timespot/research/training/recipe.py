@@ -94,7 +94,9 @@ class Recipe(Strict):
 def load_recipe(recipe: PathLike, overrides: Mapping[str, Any] | None = None) -> Recipe:
     """A built-in recipe or a TOML file, with dotted keys such as "train.epochs" overridden."""
     tables = _read(recipe, ())
-    model = method_class(str(tables.get("method"))).settings_type
+    if "method" not in tables:
+        raise UsageError(f"{recipe} names no method.", 'Begin it with extends = "RECIPE" or method = "NAME".')
+    model = method_class(str(tables["method"])).settings_type
     owners: dict[str, type[Strict]] = {"train": Schedule, "data": Inputs, "model": model}
     dotted = {name: f"{table}.{name}" for table, owner in owners.items() for name in owner.model_fields}
     for key, value in (overrides or {}).items():
