@@ -50,6 +50,12 @@ def test_a_class_written_with_a_point_is_one_class(tmp_path):
     assert read_annotations(tmp_path / "epic.csv").queries[0].verbs == (2,)
 
 
+def test_a_frame_with_a_thousands_point_is_refused(tmp_path):
+    (tmp_path / "a.csv").write_text(CLIMER + "v,v_7,7,1600,1203,36.000,36.150,lift a pan,[],[]\n")
+    with pytest.raises(TimespotError, match=r"line 2: the frame 36\.150 may have a thousands mark"):
+        read_annotations(tmp_path / "a.csv")
+
+
 def test_narration_passes_are_separate_tracks(tmp_path):
     passes = {
         f"narration_pass_{n}": {"narrations": [{"timestamp_sec": n, "narration_text": "#C C nods #Unsure"}]}

@@ -38,10 +38,8 @@ def parse_queries(text: str, path: Path, mad_spans: MadSpans | None = None) -> l
     if rows and "narration_timestamp" in rows[0][1]:
         if "narration" not in rows[0][1]:
             raise TimespotError(f"{path} has times but no narration column, so there is nothing to ground.")
-        if "narration_id" in rows[0][1]:
-            durations = _durations(path, "EPIC_100_video_info.csv", "EPIC_metadata.csv")
-            return _by_line(partial(_epic, durations=durations), rows, path)
-        return _by_line(_climer, rows, path)
+        durations = _durations(path, "EPIC_100_video_info.csv", "EPIC_metadata.csv")
+        return _by_line(partial(_narration_row, durations=durations), rows, path)
     raise UnknownFormat(f"{path} is in no annotation format that timespot knows; see docs/formats.md.")
 
 
@@ -159,33 +157,30 @@ def _narrations(document: Row) -> Iterator[Query]:
                 yield Query(f"{video}_{track[-1]}_{position}", video, text, timestamp=time, track=track)
 
 
-def _climer(row: Row) -> Query:
-    bounds = row.get("start_frame"), row.get("end_frame")
+def _narration_row(row: Row, durations: dict[str, float]) -> Query:
+    """Of EPIC-KITCHENS, whose frames count at a nominal rate and are not read; or of CliMer's Ego4D splits."""
+    if "narration_id" in row:
+        key, text, bounds, fps = "narration_id", row["narration"], (row["start_timestamp"], row["stop_timestamp"]), 1
+    else:
+        key, text, bounds, fps = "clip_id", _TAG.sub("", row["narration"]), _frames(row), _EGO4D_FPS
     return Query(
-        id=name(row["clip_id"]),
+        id=name(row[key]),
         video=name(row["video_id"]),
-        text=_TAG.sub("", row["narration"]),
-        spans=(_span(bounds, _EGO4D_FPS),) if all(bounds) else (),
+        text=text,
+        spans=(_span(bounds, fps),) if any(bounds) else (),
         timestamp=optional_seconds(row["narration_timestamp"]),
-        duration=optional_seconds(row.get("video_duration")),
+        duration=durations.get(row["video_id"], optional_seconds(row.get("video_duration"))),
         track=row.get("narration_source", ""),
-        verbs=_classes(row.get("verb_class")),
-        nouns=_classes(row.get("noun_class")),
-    )
-
-
-def _epic(row: Row, durations: dict[str, float]) -> Query:
-    """The frame columns count at a nominal rate, so only the timestamps are read."""
-    return Query(
-        id=name(row["narration_id"]),
-        video=name(row["video_id"]),
-        text=row["narration"],
-        spans=(_span((row["start_timestamp"], row["stop_timestamp"])),),
-        timestamp=optional_seconds(row["narration_timestamp"]),
-        duration=durations.get(row["video_id"]),
         verbs=_classes(row.get("verb_class")),
         nouns=_classes(row.get("all_noun_classes") or row.get("noun_class")),
     )
+
+
+def _frames(row: Row) -> tuple[str, str]:
+    start, end = row.get("start_frame", ""), row.get("end_frame", "")
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", end):
+        raise ValueError(f"the frame {end} may have a thousands mark. Write it without one.")
+    return start, end
 
 
 def _captions(document: Row) -> Iterator[Query]:
