@@ -1,7 +1,6 @@
 """Rewriting annotations in timespot's own format."""
 
 import logging
-from collections import defaultdict
 from pathlib import Path
 from typing import get_args
 
@@ -9,7 +8,7 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import Files, PathLike, as_paths, write_jsonl
 from timespot.core.outputs import Output, has_content
-from timespot.research.datasets import Query, read_annotations
+from timespot.research.datasets import Query, grouped, read_annotations
 from timespot.research.datasets.formats import MadSpans
 from timespot.research.datasets.query import split_by_video
 
@@ -58,9 +57,7 @@ def convert(
 
 def _distinct(queries: list[Query]) -> list[Query]:
     """Without the val and test sentences that have an equivalent in their video and narration pass."""
-    tracks = defaultdict(list)
-    for query in queries:
-        tracks[query.video, query.track].append(query)
+    tracks = grouped(queries, "video", "track")
     return [
         query
         for query in queries

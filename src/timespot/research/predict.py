@@ -21,8 +21,8 @@ from timespot.media.discovery.walk import find_videos
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.research.datasets import FeatureStore, Query, QueryTexts, read_annotations
 from timespot.research.evaluation.predictions import Format, answer_queries, check_ids, ego4d_key, write_predictions
-from timespot.search.chance import Chance
 from timespot.research.training.processes import Processes
+from timespot.search.chance import Chance
 from timespot.search.models import Model, grounder_for, load_model
 
 Loader = Callable[[Query], Features]

@@ -53,8 +53,9 @@ def train(
     """
     for package in ("torch", "accelerate", "tensorboard"):
         require(package, "train")
-    from timespot.research.training.loop import Job, fit
+    from timespot.research.training.loop import fit
     from timespot.research.training.recipe import load_recipe
+    from timespot.research.training.start import Job
 
     if seed < 0:
         raise UsageError(f"The seed must not be negative, but is {seed}.")

@@ -2,8 +2,8 @@
 
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.datasets.features import FeatureStore
-from timespot.research.datasets.query import Query, by_video
+from timespot.research.datasets.query import Query, grouped
 from timespot.research.datasets.text import QueryTexts
 from timespot.research.datasets.training_set import Example, TrainingSet
 
-__all__ = ["Example", "FeatureStore", "Query", "QueryTexts", "TrainingSet", "by_video", "read_annotations"]
+__all__ = ["Example", "FeatureStore", "Query", "QueryTexts", "TrainingSet", "grouped", "read_annotations"]

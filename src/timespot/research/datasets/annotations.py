@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
@@ -14,7 +14,7 @@ from timespot.core.files import Files, as_paths, read_text
 from timespot.core.sentences import MAX_SENTENCE, clean_sentence
 from timespot.core.spans import Span
 from timespot.research.datasets.formats import MadSpans, parse_queries
-from timespot.research.datasets.query import Query
+from timespot.research.datasets.query import Query, grouped
 
 log = logging.getLogger(__name__)
 
@@ -95,10 +95,7 @@ def _checked(query: Query, changes: Counter[str], clamp: bool) -> Query | None:
 
 
 def _warn_of_shared_videos(queries: list[Query]) -> None:
-    videos = defaultdict(set)
-    for query in queries:
-        if query.split:
-            videos[query.split].add(query.source_video or query.video)
-    for first, second in combinations(videos, 2):
+    videos = {split: {q.source_video or q.video for q in own} for split, own in grouped(queries, "split").items()}
+    for first, second in combinations(filter(None, videos), 2):
         if shared := videos[first] & videos[second]:
             log.warning("The %s and %s splits share %d videos, such as %s.", first, second, len(shared), min(shared))

@@ -67,11 +67,7 @@ class ArrayStore:
 
     def _read_lmdb(self, key: str) -> Mapping[str, np.ndarray]:
         with _lmdb(self.path.resolve()).begin() as records:
-            value = io.BytesIO(records.get(key.encode()))
-        if not zipfile.is_zipfile(value):
-            raise TimespotError(f"{self.path} holds pickles, which can run code and are never read.")
-        value.seek(0)
-        return np.load(value)
+            return np.load(io.BytesIO(records.get(key.encode())))
 
 
 @cache  # LMDB allows a process to open an environment only once
@@ -87,7 +83,8 @@ def _damage_explained(what: object) -> Iterator[None]:
     except TimespotError:
         raise
     except Exception as error:  # each container library has errors of its own
-        raise TimespotError(f"{what} is damaged or holds more than plain arrays ({type(error).__name__}).") from error
+        cause = f"{what} is damaged, or holds pickles, which can run code and are never read ({type(error).__name__})."
+        raise TimespotError(cause) from error
 
 
 def _open(path: Path) -> Any:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from timespot.core.spans import Span
@@ -63,11 +64,12 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in re.findall(r"\w+", text.casefold()) if word not in _FILLERS)
 
 
-def by_video(queries: Iterable[Query]) -> list[list[Query]]:
-    groups = defaultdict(list)
+def grouped(queries: Iterable[Query], *fields: str) -> dict[Any, list[Query]]:
+    """By the value of one field, or the tuple of several, in the order in which they come."""
+    groups, key = defaultdict(list), attrgetter(*fields)
     for query in queries:
-        groups[query.video].append(query)
-    return list(groups.values())
+        groups[key(query)].append(query)
+    return dict(groups)
 
 
 def split_by_video(queries: list[Query], val: float, test: float) -> list[Query]:

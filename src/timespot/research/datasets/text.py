@@ -4,7 +4,7 @@ A model is named by its id or folder, and stored features by "stored:PATH". Thos
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from timespot.core.encoder import Text, TextSource
-from timespot.core.errors import TimespotError
+from timespot.core.errors import TimespotError, require
 from timespot.core.progress import preparing
 from timespot.core.rows import unit
 from timespot.models.devices import device, device_lock
@@ -30,6 +30,7 @@ _SENTENCE_ARRAYS = ("cls_features", "eot_features", "pooler_output", "features",
 _TEXT_TOWERS = {"siglip": "Siglip", "siglip2": "Siglip2", "clip": "CLIP", "metaclip_2": "MetaClip2", "xclip": "CLIP"}
 """X-CLIP's text tower is CLIP's, weight for weight."""
 _BATCH, _SPOOLED_AT_ONCE = 32, 512  # sentences
+_store = cache(ArrayStore)
 _LOCK = threading.Lock()  # a tokenizer serves one thread at a time
 
 
@@ -65,20 +66,9 @@ class TextFeatures:
         return replace(self, sentences=chosen(self.sentences, sentences), tokens=tokens)
 
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
-        """Each distinct sentence is computed once. Stored features need the queries' `ids`."""
-
-        def compute(embedder: Callable[[str, list[str]], Any], name: str) -> list[np.ndarray]:
-            keys = ids if name.startswith(STORED) else sentences
-            if keys is None:
-                raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
-            distinct = list(dict.fromkeys(keys))
-            values = dict(zip(distinct, embedder(name, distinct), strict=True))
-            return [values[key] for key in keys]
-
-        if not sentences:
-            return []
-        vectors = compute(_vectors, self.sentences)
-        tokens = compute(_tokens, self.tokens) if self.tokens else [np.empty((0, 0))] * len(vectors)
+        """Stored features need the queries' `ids`."""
+        vectors = _vectors(self.sentences, sentences, ids)
+        tokens = _tokens(self.tokens, sentences, ids) if self.tokens else [np.empty((0, 0))] * len(vectors)
         if self.widths and (found := (len(vectors[0]), tokens[0].shape[1])) != self.widths:
             raise TimespotError(f"The model needs sentence and token vectors of widths {self.widths}, not {found}.")
         return [Text(*parts) for parts in zip(sentences, vectors, tokens, strict=True)]
@@ -108,19 +98,20 @@ class QueryTexts:
         return query.text, query.id if self._by_id else ""
 
 
-def _vectors(name: str, keys: Sequence[str]) -> np.ndarray:
+def _vectors(name: str, sentences: Sequence[str], ids: Sequence[str] | None) -> np.ndarray:
     """An encoder's are those that searches use. A language model's is its mean token."""
     if name.startswith(STORED):
-        return unit(np.stack([_stored(name, key, _SENTENCE_ARRAYS).mean(0) for key in keys]))
+        return unit(np.stack([array.mean(0) for array in _stored(name, ids, _SENTENCE_ARRAYS)]))
     if family_of(name) in FAMILIES:
-        return tower(name).vectors(keys)
-    return unit(np.stack([states.sum(0) for states, _ in _hidden_states(name, keys)]))
+        return tower(name).vectors(sentences)
+    return unit(np.stack([states.sum(0) for states, _ in _hidden_states(name, sentences)]))
 
 
-def _tokens(name: str, keys: Sequence[str]) -> list[np.ndarray]:
+def _tokens(name: str, sentences: Sequence[str], ids: Sequence[str] | None) -> list[np.ndarray]:
     if name.startswith(STORED):
-        return [_stored(name, key, _TOKEN_ARRAYS) for key in keys]
-    return [(own[words] if words.any() else own[:1]).astype(np.float16) for own, words in _hidden_states(name, keys)]
+        return list(_stored(name, ids, _TOKEN_ARRAYS))
+    states = _hidden_states(name, sentences)
+    return [(own[words] if words.any() else own[:1]).astype(np.float16) for own, words in states]
 
 
 def _hidden_states(name: str, sentences: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -135,7 +126,7 @@ def _hidden_states(name: str, sentences: Sequence[str]) -> Iterator[tuple[np.nda
     for first in range(0, len(sentences), _BATCH):
         some = [sentence.lower() if is_tower else sentence for sentence in sentences[first : first + _BATCH]]
         with _LOCK, device_lock(device()), torch.inference_mode():
-            tokenizer, model = _text_tower(name) if is_tower else _language_model(name)
+            tokenizer, model = _text_model(name)
             batch = tokenizer(some, padding="max_length" if is_tower else "longest", truncation=True, **options)
             ids, mask = batch["input_ids"].to(device()), None if is_tower else batch["attention_mask"].to(device())
             hidden = model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
@@ -144,34 +135,29 @@ def _hidden_states(name: str, sentences: Sequence[str]) -> Iterator[tuple[np.nda
 
 
 @cache
-def _language_model(name: str) -> tuple[Any, Any]:
-    return load("AutoTokenizer", name, model_max_length=128), load("AutoModel", name).float().to(device())
-
-
-@cache
-def _text_tower(name: str) -> tuple[Any, Any]:
-    import transformers
-
-    config, family = load("AutoConfig", name).text_config, family_of(name)
+def _text_model(name: str) -> tuple[Any, Any]:
+    """The tokenizer and the network of a language model, or of an encoder's text tower."""
+    if (family := family_of(name)) not in FAMILIES:
+        return load("AutoTokenizer", name, model_max_length=128), load("AutoModel", name).float().to(device())
+    config = load("AutoConfig", name).text_config
     if family == "xclip":
-        config = transformers.CLIPTextConfig(**{k: v for k, v in config.to_dict().items() if k != "model_type"})
+        keys = {key: value for key, value in config.to_dict().items() if key != "model_type"}
+        config = require("transformers", "train").CLIPTextConfig(**keys)
     model = load(f"{_TEXT_TOWERS[family]}TextModel", name, config=config, dtype="float32").to(device())
     return load("AutoTokenizer", name, model_max_length=config.max_position_embeddings, padding_side="right"), model
 
 
-@cache
-def _store(name: str) -> ArrayStore:
-    return ArrayStore(Path(name.removeprefix(STORED)))
-
-
-def _stored(name: str, key: str, arrays: tuple[str, ...]) -> np.ndarray:
-    """The first of these arrays that the query has, as (n, width)."""
-    store = _store(name)
-    found = next((each for each in (key, f"qid{key}") if each in store.keys), None)
-    if found is None:
-        raise TimespotError(f"{store.path} has no text features for the query {key!r}.")
-    entry = store.opened(found)
-    array = next((store.read(found, entry[each], ()) for each in arrays if each in entry), None)
-    if array is None or not np.isfinite(array).all():
-        raise TimespotError(f"The text features of {key!r} hold NaN, or none of: {', '.join(arrays)}.")
-    return np.array(array, dtype=np.float32).reshape(-1, array.shape[-1])
+def _stored(name: str, ids: Sequence[str] | None, arrays: tuple[str, ...]) -> Iterator[np.ndarray]:
+    """For each query, the first of these arrays that it has, as (n, width)."""
+    if ids is None:
+        raise TimespotError("This model was trained on stored text features, so it cannot read a new sentence.")
+    store = _store(Path(name.removeprefix(STORED)))
+    for key in ids:
+        found = next((each for each in (key, f"qid{key}") if each in store.keys), None)
+        if found is None:
+            raise TimespotError(f"{store.path} has no text features for the query {key!r}.")
+        entry = store.opened(found)
+        array = next((store.read(found, entry[each], ()) for each in arrays if each in entry), None)
+        if array is None or not np.isfinite(array).all():
+            raise TimespotError(f"The text features of {key!r} hold NaN, or none of: {', '.join(arrays)}.")
+        yield np.array(array, dtype=np.float32).reshape(-1, array.shape[-1])

@@ -1,6 +1,5 @@
 """Training examples, their videos' rows, and the rough clips that stand in for spans around timestamps."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,14 +15,14 @@ from timespot.core.rows import Features, RowReader
 from timespot.core.spans import Span
 from timespot.research.datasets.arrays import Spool
 from timespot.research.datasets.features import FeatureStore
-from timespot.research.datasets.query import Query
+from timespot.research.datasets.query import Query, grouped
 from timespot.research.datasets.text import QueryTexts
 
 BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
 Transform = Callable[[Features], Features]
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Example:
     query: Query
     texts: QueryTexts = field(repr=False)
@@ -58,12 +57,10 @@ class TrainingSet:
         self.stride = float(np.median([timeline.stride for timeline in self._stored]))
         """Seconds per stored row."""
         self._readers: list[RowReader] = []
-        numbers, grouped = {name: number for number, name in enumerate(self._videos)}, defaultdict(list)
-        for query in sorted(queries, key=_time):
-            grouped[query.video, query.track].append(query)
+        numbers = {name: number for number, name in enumerate(self._videos)}
         self.tracks: list[list[Example]] = []
-        for track, (name, narrator) in enumerate(dict.fromkeys((query.video, query.track) for query in queries)):
-            said, video = grouped[name, narrator], numbers[name]
+        for track, own in enumerate(grouped(queries, "video", "track").values()):
+            said, video = sorted(own, key=_time), numbers[own[0].video]
             times = np.array([0.0, *map(_time, said), self.timelines[video].duration])
             self.tracks.append(
                 [Example(q, texts, video, track, n, _time(q), _neighbours(times, _time(q))) for n, q in enumerate(said)]
@@ -98,11 +95,8 @@ class TrainingSet:
 
     def label(self, spans: Mapping[Example, Span]) -> None:
         """Give examples these spans, as if they had come with them."""
-        self.tracks = [
-            [replace(e, query=replace(e.query, spans=(spans[e],))) if e in spans else e for e in track]
-            for track in self.tracks
-        ]
-        self.examples = [example for track in self.tracks for example in track]
+        for example, span in spans.items():
+            example.query = replace(example.query, spans=(span,))
 
     def spans(
         self, example: Example, rng: np.random.Generator, rule: BoundRule = "random", length: float = 0.0

@@ -10,7 +10,7 @@ from pathlib import Path
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import Files, PathLike
-from timespot.research.datasets import Query, read_annotations
+from timespot.research.datasets import Query, grouped, read_annotations
 from timespot.research.evaluation.metrics import PROTOCOLS, ProtocolName, overlaps, prefilter_recall, score
 from timespot.research.evaluation.predictions import Prediction, check_ids, read_predictions
 
@@ -86,9 +86,7 @@ def _groups(queries: list[Query], found: Mapping[str, Prediction], protocol: str
         for query in queries:
             if spans := tuple(span for span in query.spans if low < span.length <= high):
                 groups[label].append(replace(query, spans=spans))
-    for query in queries:
-        if query.template:
-            groups[query.template].append(query)
+    groups |= {template: own for template, own in grouped(queries, "template").items() if template}
     return {name: {"queries": len(group)} | score(group, found, PROTOCOLS[protocol]) for name, group in groups.items()}
 
 

@@ -15,7 +15,7 @@ from timespot.core.files import read_text, write_bytes, write_jsonl
 from timespot.core.grounder import Answer, Grounder, assign
 from timespot.core.rows import Features
 from timespot.notes.records import Row, json_values, name, parse_rows
-from timespot.research.datasets import Query, QueryTexts, by_video
+from timespot.research.datasets import Query, QueryTexts, grouped
 
 Format = Literal["native", "ego4d", "qvhighlights"]
 _BATCH = 32  # sentences that are answered together
@@ -35,7 +35,7 @@ def answer_queries(
     grounder: Grounder, queries: Sequence[Query], texts: QueryTexts, load: Callable[[Query], Features], top: int
 ) -> Iterator[Prediction]:
     """One prediction per query, in no set order. Only one video, with its sentences, is in memory at a time."""
-    for asked in by_video(queries):
+    for asked in grouped(queries, "video").values():
         assigned = defaultdict(list)
         for query in asked:
             answerer, text = assign(grounder, texts[query])

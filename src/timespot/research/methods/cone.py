@@ -114,7 +114,6 @@ class Cone(Trainable):
         super().__init__(settings, shape)
         assert settings.window is not None
         self.length = max(2, round(settings.window / (shape.stride * (settings.pool or 1))))
-        self.reach = 2 * settings.window if not settings.centre else self.reach
         self.detr = detr.Detr(settings, shape.video_width, shape.token_width)
         self.guide = nn.Linear(4, settings.width) if settings.guided else None
         self.adapter = None

@@ -15,6 +15,7 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 from safetensors.torch import load, save
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from timespot.core import model_folder
 from timespot.core.encoder import Text
@@ -84,12 +85,18 @@ class Settings(Strict):
     """Scale each row to length 1."""
     shift: NonNegativeFloat = 0.0
     """In training, add one random vector this long to all the rows of an example, as another room would."""
-    gaps: float = Field(0.0, ge=0, lt=1)
+    gaps: float = Field(default=0.0, ge=0, lt=1)
     """In training, blank this share of the rows."""
 
     @classmethod
     def kept_keys(cls) -> tuple[str, ...]:
         return "pool", "centre", "normalise", *cls.bound_to_weights
+
+    def standardised(self, features: Features) -> Features:
+        """With `pool`, `centre` and `normalise` applied."""
+        scaled: Any = unit if self.normalise else np.float32
+        pooled = replace(features, rows=scaled(features.rows)).pooled(self.pool or 1)
+        return replace(pooled, rows=scaled(pooled.rows - self.centre * pooled.rows.mean(0)))
 
     def disturbed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Training rows with `shift` and `gaps` applied. Small data sets are learned by heart without."""
@@ -181,11 +188,7 @@ class Trainable(nn.Module, Grounder):
 
     def inputs(self, features: Features) -> Features:
         """A video as the network reads it. Without `centre`, `pool` or `bins`, training may pass any part of one."""
-        settings = self.settings
-        rows = unit(features.rows) if settings.normalise else np.array(features.rows, dtype=np.float32)
-        features = replace(features, rows=rows).pooled(settings.pool or 1)
-        rows = features.rows - settings.centre * features.rows.mean(0)
-        features = replace(features, rows=unit(rows) if settings.normalise else rows)
+        features = self.settings.standardised(features)
         features = features.excerpt(features.wanted) if features.wanted else features
         return features.binned(self.bins) if self.bins else features
 
@@ -234,11 +237,8 @@ def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast
 
 def padded(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     """Stack (n, width) arrays into (batch, longest, width), with a mask that is true on the real rows."""
-    lengths = np.array([len(array) for array in arrays])
-    stacked = np.zeros((len(arrays), lengths.max(), arrays[0].shape[1]), np.float32)
-    for row, array in zip(stacked, arrays, strict=True):
-        row[: len(array)] = array
-    return torch.from_numpy(stacked), torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])
+    stacked = pad_sequence([torch.from_numpy(array).float() for array in arrays], batch_first=True)
+    return stacked, torch.arange(stacked.shape[1]) < torch.tensor([[len(array)] for array in arrays])
 
 
 def padded_tokens(texts: Sequence[Text], limit: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:

@@ -6,13 +6,11 @@ import logging
 import math
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass
 from itertools import islice
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -27,11 +25,9 @@ from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import write_bytes
 from timespot.core.model_folder import read_config
 from timespot.core.progress import Progress, silent
-from timespot.research.datasets import FeatureStore, Query
 from timespot.research.methods.trainable import Batch, Trainable, half_precision
 from timespot.research.training.processes import Processes, start_accelerator
-from timespot.research.training.recipe import Recipe
-from timespot.research.training.start import build
+from timespot.research.training.start import Job, build
 from timespot.research.training.validation import Validation
 
 log = logging.getLogger(__name__)
@@ -40,18 +36,6 @@ _AHEAD = 3  # batches that are drawn while the model works
 CHECKPOINT = "checkpoint.safetensors"
 """All that an interrupted run needs to go on exactly where it stood."""
 FORMAT_VERSION = 1
-
-
-class Job(NamedTuple):
-    """What `train` was asked for. Queries of any split but val are trained on."""
-
-    recipe: Recipe
-    queries: Sequence[Query]
-    store: FeatureStore
-    out: Path
-    seed: int
-    init: Trainable | None
-    force: bool
 
 
 @dataclass
@@ -83,7 +67,7 @@ class _Run:
         self.job, self.schedule, self.accelerator = job, job.recipe.train, accelerator
         training, val = [q for q in job.queries if q.split != "val"], [q for q in job.queries if q.split == "val"]
         self.model, self.data = build(job.recipe, training, job.store, job.out, job.seed, job.init)
-        self.validate = Validation(self.model, val, job.store, self.schedule, Processes.of(accelerator), job.out)
+        self.validate = Validation(self.model, val, job, Processes.of(accelerator))
         self.optimizer = _optimizer(self.model.to(accelerator.device), self.schedule.weight_decay)
         described = repr((job.recipe, job.seed, accelerator.num_processes, training, val, self.model.shape))
         digest = hashlib.sha256((described + (job.init.identity if job.init else "")).encode()).hexdigest()

@@ -1,9 +1,10 @@
-"""The model with which a training run starts: a new one, or one that goes on from another."""
+"""What a training run starts with: its job, and a model that is new or goes on from another."""
 
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 
@@ -14,6 +15,18 @@ from timespot.research.methods.trainable import Settings, Shape, Trainable, meth
 from timespot.research.training.recipe import Inputs, Recipe
 
 log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    """What `train` was asked for. Queries of any split but val are trained on."""
+
+    recipe: Recipe
+    queries: Sequence[Query]
+    store: FeatureStore
+    out: Path
+    seed: int
+    init: Trainable | None
+    force: bool
 
 
 def build(

@@ -3,17 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
 from timespot.core.grounder import MATCH
-from timespot.research.datasets import FeatureStore, Query, QueryTexts, TrainingSet, by_video
+from timespot.research.datasets import Query, QueryTexts, TrainingSet, grouped
 from timespot.research.evaluation.metrics import PROTOCOLS, score
 from timespot.research.evaluation.predictions import answer_queries
 from timespot.research.methods.trainable import Trainable
 from timespot.research.training.processes import Processes
-from timespot.research.training.recipe import Schedule
+from timespot.research.training.start import Job
 
 _KEPT_AS_MATCH = 0.85  # the share of the validation sentences, which are all present, that `match` lets pass
 _ENOUGH_TO_RAISE = 40  # sentences, below which the threshold is only ever lowered
@@ -26,20 +25,12 @@ class Validation:
     Each process answers a share of the videos, and all get the same figures.
     """
 
-    def __init__(
-        self,
-        model: Trainable,
-        queries: Sequence[Query],
-        store: FeatureStore,
-        schedule: Schedule,
-        processes: Processes,
-        folder: Path,
-    ) -> None:
-        self._model, self._store, self._schedule, self._processes = model, store, schedule, processes
+    def __init__(self, model: Trainable, queries: Sequence[Query], job: Job, processes: Processes) -> None:
+        self._model, self._store, self._schedule, self._processes = model, job.store, job.recipe.train, processes
         queries = [query for query in queries if query.spans or query.timestamp is not None]
         self._count, own = len(queries), processes.share(queries)
-        self._texts = QueryTexts(model.text, own, folder)
-        self._videos = by_video(_with_spans(TrainingSet(own, self._texts, store))) if own else []
+        self._texts = QueryTexts(model.text, own, job.out)
+        self._videos = grouped(_with_spans(TrainingSet(own, self._texts, job.store)), "video") if own else {}
 
     def __call__(self) -> dict[str, float]:
         """The metrics, if there are queries. Leaves the model with its best alternative settings and their threshold.
@@ -58,7 +49,7 @@ class Validation:
 
     def _measure(self) -> tuple[dict[str, float], float]:
         """The metrics, and the threshold for `match` that these queries suggest."""
-        videos = self._processes.gathered([self._scored(queries) for queries in self._videos])
+        videos = self._processes.gathered([self._scored(queries) for queries in self._videos.values()])
         sums, first_scores = zip(*videos, strict=True)
         metrics = {name: round(math.fsum(video[name] for video in sums) / self._count, 9) for name in sums[0]}
         own = [value for video in first_scores for value in video]

@@ -4,7 +4,6 @@ It is all in closed form, which has far fewer ways to learn a small set by heart
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
 from timespot.research.datasets import Example, TrainingSet
 from timespot.research.methods.spotter.network import changes
+from timespot.research.methods.trainable import Settings
 from timespot.search.notes.alignment import spans_around
 
 _SHRINKAGE = 1.0  # mean eigenvalues added to the rows' covariance
@@ -102,7 +102,7 @@ def estimate_spans(data: TrainingSet, rounds: int) -> dict[Example, Span]:
     seconds, stride = float(np.median(data.lengths())), data.stride
     pool, folds = max(1, round(seconds / stride / _ROWS)), min(_FOLDS, len(data.timelines))
     usual, width = max(1, seconds / stride / pool), len(data.examples[0].text.vector)
-    data.use(lambda features: _centred(features, pool))
+    data.use(Settings(pool=pool, centre=_CENTRE).standardised)
     whitening = _whitening(data)
     sums, spans = RidgeSums(whitening, width, folds), dict[Example, Span]()
     for _ in range(1 + rounds):  # the first has nothing to go by but the timestamps and the changes
@@ -125,11 +125,6 @@ def fit_class_means(data: TrainingSet, prior: ClassMeans | None = None) -> Class
     for track in data.tracks:
         sums.add(data.features(track[0].video), {e: data.spans(e, rng, "halfway")[0] for e in track})
     return sums.class_means()
-
-
-def _centred(features: Features, pool: int) -> Features:
-    pooled = replace(features, rows=unit(features.rows)).pooled(pool)
-    return replace(pooled, rows=unit(pooled.rows - _CENTRE * pooled.rows.mean(0)))
 
 
 def _placed(

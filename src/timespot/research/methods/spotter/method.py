@@ -22,6 +22,7 @@ from timespot.research.methods.trainable import Batch, Shape, Trainable
 from timespot.search.decoding import safest_spans
 from timespot.search.zero_shot.method import zero_shot
 
+_FEWEST = 48  # stretches in an epoch, so that a single short video gets enough steps too
 _STARTS = 512  # rows that the pre-filter lets through as starts of spans
 _FUSED_ROWS = 100_000  # sentences × rows that are fused at once, which bounds the memory
 _SAME_SENTENCE = 0.8  # the centred cosine from which a query is taken for a recurring one. Lower, steps get confused.
@@ -58,7 +59,6 @@ class Spotter(Trainable):
             self.recurring: Tensor = nn.Buffer(torch.zeros(count, shape.sentence_width))
             self.transitions: Tensor = nn.Buffer(torch.full((count + 1, count + 1), 1 / (count + 1)))
             self.typical_seconds: Tensor = nn.Buffer(torch.ones(count))
-        self.reach = math.inf  # centring and positions need the whole video
         answerers = ("zero-shot", "network") if shape.encoder == shape.sentences else (settings.new_sentences,)
         order_weights = (settings.order_weight, 0.0) if self._uses_order else (settings.order_weight,)
         self.alternatives = [
@@ -163,7 +163,10 @@ class Spotter(Trainable):
         return ClassMeans(self.whitening.cpu().numpy(), self.looks.cpu().numpy())
 
     def units(self, data: TrainingSet) -> Sequence[int]:
-        return training.tracks_to_visit(data, self.settings.crop)
+        """Each track as often as it takes to see it all once."""
+        crops = [len(data.timelines[track[0].video]) / self.settings.crop for track in data.tracks]
+        visits = [i for i, count in enumerate(crops) for _ in range(min(max(1, round(count)), len(data.tracks[i])))]
+        return visits * math.ceil(_FEWEST / len(visits))
 
     def batch(self, data: TrainingSet, units: Sequence[int], rng: np.random.Generator, epoch: int) -> Batch:
         return training.draw_batch(data, units, self.settings, rng)

@@ -15,7 +15,6 @@ from timespot.research.datasets import TrainingSet
 from timespot.research.methods.spotter.network import IMPOSSIBLE, Network, SpotterSettings, changes, places
 from timespot.research.methods.trainable import Batch, masked_mean, padded
 
-_FEWEST = 48  # stretches in an epoch, so that a single short video gets enough steps too
 _SPAN_WEIGHT = 1.5
 _SHARPNESS = 12.0  # log-odds of a candidate span for each unit of IoU with the true one
 State = dict[str, Tensor]
@@ -24,13 +23,6 @@ BOUNDING_LAYERS = ("cues", "fusion", "usual_length", "length_bias")
 SAME = 0.999  # the cosine between two vectors of one sentence
 _ORDER = ("recurring", "transitions", "typical_seconds")
 _LEAST_RATE = 0.03  # chosen on CaptainCook4D's validation videos
-
-
-def tracks_to_visit(data: TrainingSet, crop: int) -> list[int]:
-    """Each track as often as it takes to see it all once."""
-    crops = [len(data.timelines[track[0].video]) / crop for track in data.tracks]
-    visits = [i for i, count in enumerate(crops) for _ in range(min(max(1, round(count)), len(data.tracks[i])))]
-    return visits * -(-_FEWEST // len(visits))
 
 
 def draw_batch(data: TrainingSet, tracks: Sequence[int], settings: SpotterSettings, rng: np.random.Generator) -> Batch:
