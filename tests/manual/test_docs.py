@@ -213,6 +213,13 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
     assert not [page.name for page in pages if f"](docs/{page.name})" not in readme]
 
 
+@pytest.mark.parametrize("page", ["architecture.md", "install.md", "methods.md", "results.md"])
+def test_the_modules_and_scripts_that_are_named_exist(page):
+    files = [path.as_posix() for top in ("src", "tests", "benchmarks", ".ci") for path in (ROOT / top).rglob("*.py")]
+    named = re.findall(r"`(?:\.\./)?([\w./]+\.py)\b", (ROOT / "docs" / page).read_text(encoding="utf-8"))
+    assert named and not [name for name in named if not any(file.endswith(f"/{name}") for file in files)]
+
+
 def test_the_reference_is_what_the_code_gives():
     for name, text in runpy.run_path(str(ROOT / ".ci" / "reference.py"))["pages"]().items():
         assert (ROOT / "docs" / name).read_text(encoding="utf-8") == text, "Run python .ci/reference.py"
