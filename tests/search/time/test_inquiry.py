@@ -160,7 +160,7 @@ def test_the_terminal_and_json_say_how_it_was_understood(days, cli):
         search("red", *bad).status for bad in (["--since", "soon"], ["--order", "x"], ["--after", "yesterday"])
     ] == [2] * 3
     refused = search("blue", "--top", 1, "--export", days.video("a").path, "--force")
-    assert refused.status == 1 and "video of the library" in refused.err
+    assert refused.status == 2 and "is an input" in refused.err
     listed = cli("list", "--library", days.path)
     assert "2025-03-07 08:00:00+00:00 (container)" in listed.out
     assert cli("list", "--library", days.path, "--json").json["videos"][0]["recorded_from"] == "container"

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from timespot.core.encoder import NoText, Text
 from timespot.core.errors import TimespotError
-from timespot.core.grounder import Answer, Grounder, row_curve, sigmoid
+from timespot.core.grounder import MATCH, Answer, Grounder, row_curve, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Evidence, Span, iou
 from timespot.search.by_example.photos import photo_direction
@@ -36,7 +36,7 @@ class Calibration:
     sentence: float = 0.5
     """The share of the sentence's own log-odds that is added."""
     fringe: float = 3.0
-    """Lost by a moment that adjoins a better one, whose run-up or aftermath it most likely is."""
+    """Lost by a moment that adjoins a better one, whose run-up or aftermath it most likely is. It is no match."""
 
 
 CALIBRATION = Calibration()
@@ -116,7 +116,7 @@ class ByExample(Grounder):
             is_fringe = iou((span.start - reach, span.end + reach), spans[:rank]).any()
             rest = others[rows].mean() - CALIBRATION.fringe * is_fringe
             chance = say[rows].mean() * _chance(terms.cosines[rows].mean(), rest)
-            yield _Found(min(float(chance), most), span, why)
+            yield _Found(min(float(chance), most, 0.99 * MATCH if is_fringe else 1), span, why)
             most = most if is_fringe else 0.999 * min(float(chance), most)
 
 
