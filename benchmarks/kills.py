@@ -18,8 +18,8 @@ import numpy as np
 
 import timespot
 from footage_sets import print_table
-from timespot.core.channels import PICTURE, SCREEN, SPEECH
 from timespot.core.rows import unit
+from timespot.core.spans import PICTURE, SCREEN, SPEECH
 from timespot.store import feature_folder as extracted
 from timespot.store.folder import QUICK, LibraryFolder
 

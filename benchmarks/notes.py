@@ -18,7 +18,7 @@ import step_lists
 import timespot
 from common import as_notes, seconds
 from footage_sets import open_sets, percent, print_table
-from timespot.core.channels import PICTURE
+from timespot.core.spans import PICTURE
 from timespot.store.folder import LibraryFolder
 
 SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel"]

@@ -6,8 +6,8 @@ still has many near-equal answers, which is the hard case for an index.
 
 import numpy as np
 
-from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.rows import unit
+from timespot.core.spans import PICTURE, SPEECH
 from timespot.core.words import Word, as_rows
 from timespot.media.discovery.identity import Stamp
 from timespot.store.folder import LibraryFolder

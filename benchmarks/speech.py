@@ -23,8 +23,7 @@ import timespot
 from common import other_release, seconds
 from footage_sets import open_sets, percent, print_table
 from notes import library_of
-from timespot.core.channels import SPEECH
-from timespot.core.spans import iou
+from timespot.core.spans import SPEECH, iou
 from timespot.core.words import Word, as_rows
 from timespot.media.audio.sound import samples
 from timespot.media.decode.probe import inspect

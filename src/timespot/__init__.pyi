@@ -14,7 +14,7 @@ from .api.teach import teach as teach
 from .api.videos import IndexedVideo as IndexedVideo
 from .api.videos import Place as Place
 from .core.errors import TimespotError as TimespotError
-from .core.report import Report as Report
+from .core.progress import Report as Report
 from .core.spans import Evidence as Evidence
 from .core.spans import Moment as Moment
 from .core.spans import Step as Step

@@ -31,5 +31,5 @@ def test_an_installed_copy_finds_a_moment(tmp_path, footage, encoder):
     assert json.loads(found)["moments"][0]["start"] == 6
     assert (site / "timespot" / "py.typed").exists()
     assert all(next(site.rglob(name), None) for name in ("main.js", "cone.toml", "calibration.toml"))
-    advice = "from timespot.core.extras import install_command; print(install_command('train'))"
+    advice = "from timespot.core.errors import install_command; print(install_command('train'))"
     assert f"timespot[train] @ git+{clone.as_uri()}" in run(sys.executable, "-c", advice, **outside)

@@ -28,9 +28,9 @@ from timespot.notes.step_lists import as_steps
 from timespot.notes.subtitles import as_speech, read_cues
 from timespot.research.datasets.annotations import read_annotations
 from timespot.research.training.recipe import load_recipe
+from timespot.search.by_example.pointers import pointed_at
 from timespot.search.english.dates import period_between
 from timespot.search.english.reading import read
-from timespot.search.by_example.pointers import pointed_at
 from timespot.store.catalogue import Entry
 
 fuzz = settings(max_examples=int(os.environ.get("TIMESPOT_FUZZ_EXAMPLES", 25)), suppress_health_check=list(HealthCheck))

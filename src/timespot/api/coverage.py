@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from timespot.api.worker import Activity
-from timespot.core.channels import PICTURE, SPEECH
+from timespot.core.spans import PICTURE, SPEECH
 from timespot.index.extractors import extractors_named
 from timespot.index.extractors.picture import QuickExtractor
 from timespot.media.discovery.kinds import SOUND_SUFFIXES

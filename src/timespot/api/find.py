@@ -7,12 +7,11 @@ from pathlib import Path
 from timespot.api.library import Library
 from timespot.api.results import Results
 from timespot.core.arguments import naming_wrong_types
-from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.core.progress import Progress, silent
-from timespot.core.spans import Step
+from timespot.core.spans import PICTURE, SPEECH, Step
 from timespot.core.words import Utterance
 from timespot.exporting.subtitles import transcript_output
 from timespot.index.update import Options, update

@@ -13,7 +13,7 @@ from timespot.api.worker import Activity, Orders, Worker
 from timespot.core.arguments import public_class
 from timespot.core.errors import UsageError
 from timespot.core.files import PathLike, as_paths
-from timespot.core.report import Report
+from timespot.core.progress import Report
 from timespot.index import sources
 from timespot.index.extractors import checked_extractors, extractors_named
 from timespot.index.extractors.base import Hearing

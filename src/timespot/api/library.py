@@ -17,14 +17,12 @@ from timespot.api.media import Media, indexed_file
 from timespot.api.results import Results
 from timespot.api.videos import IndexedVideo, Place, State, VideoName, described, entry_of, forget_content, path_of
 from timespot.core.arguments import public_class
-from timespot.core.channels import SPEECH
 from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, as_paths
 from timespot.core.model_folder import CONFIG
-from timespot.core.progress import Progress, silent
-from timespot.core.report import Report
-from timespot.core.spans import Step
+from timespot.core.progress import Progress, Report, silent
+from timespot.core.spans import SPEECH, Step
 from timespot.core.words import Utterance, timed_lines
 from timespot.exporting.subtitles import write_transcript
 from timespot.index.extractors.base import Hearing

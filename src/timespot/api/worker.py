@@ -14,8 +14,7 @@ from typing import NamedTuple
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_versioned, write_json
 from timespot.core.processes import Child, tell
-from timespot.core.progress import Progress, show_preparations
-from timespot.core.report import Report
+from timespot.core.progress import Progress, Report, show_preparations
 from timespot.index.update import Options, update
 from timespot.index.watching import watch
 from timespot.media.discovery.identity import Stamp

@@ -1,5 +1,6 @@
-"""Writes that leave either the old file or the whole new one, and reads that name the file on failure."""
+"""Writes that leave either the old file or the whole new one, reads that name it on failure, and its fingerprint."""
 
+import hashlib
 import io
 import json
 import os
@@ -112,3 +113,18 @@ def as_path(path: PathLike) -> Path:
 
 def as_paths(paths: Files) -> list[Path]:
     return [as_path(paths)] if isinstance(paths, str | os.PathLike) else list(map(as_path, paths))
+
+
+def fingerprint(path: Path, size: int | None = None, pieces: int = 64, piece: int = 1 << 16) -> str:
+    """A digest of the size and of 4 MiB spread over the file, so that it is quick for any size.
+
+    Libraries and notes store it, so it must never change.
+    With a `size`, it is the digest that the file had at that size, if it has only been added to since.
+    """
+    size = path.stat().st_size if size is None else size
+    digest = hashlib.blake2b(str(size).encode(), digest_size=12)
+    with path.open("rb") as file:
+        for index in range(pieces):
+            file.seek(max(0, size - piece) * index // (pieces - 1))
+            digest.update(file.read(min(piece, size)))
+    return digest.hexdigest()

@@ -17,8 +17,7 @@ from typing import Self
 import platformdirs
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike, replacing
-from timespot.core.fingerprint import fingerprint
+from timespot.core.files import PathLike, fingerprint, replacing
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from timespot.core.channels import SCREEN, SPEECH
+from timespot.core.spans import SCREEN, SPEECH
 from timespot.index.leftovers import changing
 from timespot.index.sources import missing_videos
 from timespot.media.discovery.names import UnclearName

@@ -10,9 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.core.channels import SPEECH
-from timespot.core.progress import Progress
-from timespot.core.report import BadVideo, Report
+from timespot.core.progress import BadVideo, Progress, Report
+from timespot.core.spans import SPEECH
 from timespot.index.extractors.base import Block, Extractor, LeftOut, Origin
 from timespot.media.discovery.identity import Stamp, VideoFile
 from timespot.store.tracks import Draft, Tracks, locked

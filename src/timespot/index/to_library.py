@@ -8,10 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.core.channels import PICTURE, SPEECH
-from timespot.core.progress import Progress
-from timespot.core.report import Report
+from timespot.core.progress import Progress, Report
 from timespot.core.rows import row_count
+from timespot.core.spans import PICTURE, SPEECH
 from timespot.index.extractors.base import Extractor
 from timespot.index.extractors.picture import PictureExtractor, QuickExtractor
 from timespot.index.forgetting import drop_places, drop_tracks

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.progress import Progress
-from timespot.core.report import Report
+from timespot.core.progress import Progress, Report
+from timespot.core.spans import PICTURE, SPEECH
 from timespot.index import sources
 from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Hearing

@@ -8,9 +8,9 @@ from threading import Event
 from time import monotonic
 from typing import Any
 
-from timespot.core.channels import SPEECH
 from timespot.core.errors import TimespotError
-from timespot.core.report import BadVideo, Report
+from timespot.core.progress import BadVideo, Report
+from timespot.core.spans import SPEECH
 from timespot.index import sources
 from timespot.index.extractors import extractors_named
 from timespot.media.discovery.identity import Stamp

@@ -12,7 +12,7 @@ from importlib.util import find_spec
 
 import platformdirs
 
-from timespot.core.extras import install_command
+from timespot.core.errors import install_command
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from timespot.core.channels import NOTES, PICTURE
-from timespot.core.spans import Span, covered, gap
+from timespot.core.spans import NOTES, PICTURE, Span, covered, gap
 from timespot.search.english.channels import asked_by
 from timespot.search.question import HOPELESS, Candidate, Question, best_first
 from timespot.store.catalogue import Entry

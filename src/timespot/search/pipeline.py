@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, takewhile
 
-from timespot.core.channels import PICTURE
 from timespot.core.errors import TimespotError
 from timespot.core.grounder import MATCH, sigmoid
-from timespot.core.spans import Moment, common
+from timespot.core.spans import PICTURE, Moment, common
 from timespot.search.by_example.target import Shown
 from timespot.search.fusion import fuse
 from timespot.search.picture.closer import CloserLook

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from timespot.core.channels import NOTES, PICTURE, SCREEN, SPEECH, channels_among
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
 from timespot.core.grounder import Grounder
+from timespot.core.spans import NOTES, PICTURE, SCREEN, SPEECH, channels_among
 from timespot.search.by_example.method import ByExample
 from timespot.search.by_example.target import Advice, Shown, Target
 from timespot.search.models import Model, grounder_for, load_model

@@ -14,7 +14,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal
 
-from timespot.core.report import BadVideo
+from timespot.core.progress import BadVideo
 from timespot.media.discovery.identity import Stamp, fingerprint, is_on_absent_drive
 from timespot.store.database import Database
 from timespot.store.migration import adapt_catalogue

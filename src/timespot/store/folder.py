@@ -8,9 +8,9 @@ from pathlib import Path
 
 import platformdirs
 
-from timespot.core.channels import PICTURE
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, read_versioned, write_json
+from timespot.core.spans import PICTURE
 from timespot.core.words import Utterance, utterances_in
 from timespot.store.catalogue import Catalogue
 from timespot.store.collections import Collections

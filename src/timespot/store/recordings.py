@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+from timespot.core.clock import Recorded
 from timespot.core.errors import TimespotError
-from timespot.core.recorded import Recorded
 from timespot.media.decode.probe import tagged_file
 from timespot.media.metadata.recording_time import recording_time
 from timespot.media.metadata.tags import TaggedFile, Tags, are_tags

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from timespot.core.channels import SCREEN, SPEECH
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path
+from timespot.core.spans import SCREEN, SPEECH
 from timespot.media.discovery.names import UnclearName, VideoNames
 from timespot.store.catalogue import Entry, at_hand, by_content
 from timespot.store.settings import is_under

@@ -8,7 +8,7 @@ import pytest
 from support.slides import MONO, slide, slides_video
 from support.videos import write_video
 from timespot.core.errors import TimespotError
-from timespot.core.report import BadVideo
+from timespot.core.progress import BadVideo
 from timespot.core.words import last_mark, utterances_in
 from timespot.index.extractors.screen import extractor as screen
 from timespot.index.extractors.screen.extractor import ScreenExtractor

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import timespot
 from support.cameras import MARCH, in_new_york, tagged_video
-from timespot.core.recorded import Recorded
+from timespot.core.clock import Recorded
 from timespot.media.decode.probe import inspect_any
 from timespot.media.metadata.recording_time import recording_time
 from timespot.media.metadata.tags import ANDROID_RATE, ANDROID_VERSION, APPLE_DATE, SAMSUNG_OFFSET, TaggedFile

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from timespot.core.channels import PICTURE, SCREEN, SPEECH, channels_among
 from timespot.core.encoder import Precision
 from timespot.core.errors import UsageError
+from timespot.core.spans import PICTURE, SCREEN, SPEECH, channels_among
 from timespot.index.extractors.base import Extractor, Hearing
 from timespot.index.extractors.picture import PictureExtractor
 from timespot.index.extractors.screen.extractor import ScreenExtractor

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from timespot.core.encoder import Encoder
-from timespot.core.report import reading
+from timespot.core.progress import reading
 from timespot.core.rows import row_count
 from timespot.index.extractors.base import Block, Extractor
 from timespot.media.decode.keyframes import quick_rows

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from timespot.core.errors import TimespotError
-from timespot.core.report import reading
+from timespot.core.progress import reading
 from timespot.core.words import Utterance, Word, as_rows, last_mark
 from timespot.index.extractors.base import Block, Extractor, LeftOut
 from timespot.media.decode.probe import Video

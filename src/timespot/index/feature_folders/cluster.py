@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from timespot.core.errors import TimespotError, require
-from timespot.core.report import BadVideo
+from timespot.core.progress import BadVideo
 from timespot.index.extractors.base import Block, Extractor, LeftOut
 from timespot.index.loop import Task
 from timespot.media.discovery.identity import VideoFile

@@ -9,11 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from timespot.core.arguments import naming_wrong_types
-from timespot.core.channels import PICTURE, SPEECH
 from timespot.core.encoder import Precision
 from timespot.core.files import PathLike, as_path, as_paths, write_json
-from timespot.core.progress import Progress, silent
-from timespot.core.report import Report
+from timespot.core.progress import Progress, Report, silent
+from timespot.core.spans import PICTURE, SPEECH
 from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Extractor, Hearing, Origin
 from timespot.index.feature_folders.cluster import cluster_tasks

@@ -13,10 +13,9 @@ import av
 import numpy as np
 
 from timespot.core.arguments import naming_wrong_types
-from timespot.core.clock import format_time
+from timespot.core.clock import Recorded, format_time
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
-from timespot.core.recorded import Recorded
 from timespot.media.audio.choice import Sound, choose_sound
 from timespot.media.decode.formats import BARE, MATROSKA, MP4, is_torn, torn_fragment
 from timespot.media.decode.segments import measure

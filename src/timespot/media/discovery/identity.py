@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from timespot.core.fingerprint import fingerprint
-from timespot.core.report import BadVideo, reading
+from timespot.core.files import fingerprint
+from timespot.core.progress import BadVideo, reading
 from timespot.media.decode.probe import Video, inspect_any, log_warnings
 
 _MOUNT_POINT = re.compile(r"(/Volumes|/mnt|(/run)?/media(/[^/]+)?)/[^/]+")

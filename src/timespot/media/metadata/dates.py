@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from dateutil import parser
 
-from timespot.core.recorded import Recorded, in_machine_zone
+from timespot.core.clock import Recorded, in_machine_zone
 
 ZONE_STEP = 15 * 60
 """Seconds. Every zone's offset is a multiple of it."""

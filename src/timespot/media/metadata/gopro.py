@@ -8,7 +8,7 @@ import re
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
-from timespot.core.recorded import Recorded, in_machine_zone
+from timespot.core.clock import Recorded, in_machine_zone
 from timespot.media.metadata.dates import ZONE_STEP
 from timespot.media.metadata.tags import Tags, rate_in
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from timespot.core.recorded import Recorded, in_machine_zone
+from timespot.core.clock import Recorded, in_machine_zone
 from timespot.media.metadata import gopro
 from timespot.media.metadata.dates import ZONE_STEP, is_factory_default, parse_offset, parse_time_tag, time_in_name
 from timespot.media.metadata.tags import ANDROID_RATE, ANDROID_VERSION, APPLE_DATE, SAMSUNG_OFFSET, TaggedFile, rate_in

@@ -11,7 +11,7 @@ import numpy as np
 from timespot.core.clock import format_time, parse_times
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
-from timespot.core.report import reading
+from timespot.core.progress import reading
 from timespot.core.rows import Features
 from timespot.core.spans import Moment, Span
 from timespot.media.decode.probe import MAX_DURATION, inspect

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from timespot.core.channels import NOTES, PICTURE
 from timespot.core.encoder import Text
 from timespot.core.rows import Features, unit
-from timespot.core.spans import Evidence
+from timespot.core.spans import NOTES, PICTURE, Evidence
 from timespot.search.by_example.photos import penalties, photo_fits
 from timespot.search.by_example.template import Example, Template, templates
 from timespot.search.zero_shot.method import Prepared, ZeroShot

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from timespot.core.channels import SCREEN, SPEECH
+from timespot.core.spans import SCREEN, SPEECH
 from timespot.search.english.descriptions import as_description
 
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')

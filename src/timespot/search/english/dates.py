@@ -8,8 +8,8 @@ from datetime import date, datetime, time, timedelta
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
+from timespot.core.clock import in_machine_zone
 from timespot.core.errors import UsageError
-from timespot.core.recorded import in_machine_zone
 from timespot.core.terms import terms_of
 
 When = str | date | datetime

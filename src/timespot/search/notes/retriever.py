@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import islice
 
-from timespot.core.channels import NOTES, SPEECH
 from timespot.core.progress import Progress
 from timespot.core.rows import Features
 from timespot.core.sentences import MAX_SENTENCE
-from timespot.core.spans import Evidence, Span, covered, gap
+from timespot.core.spans import NOTES, SPEECH, Evidence, Span, covered, gap
 from timespot.models.sentence.meaning import sentence_model
 from timespot.search.notes.notebook import Notebook, Noted, is_title
 from timespot.search.notes.relevance import Wordings

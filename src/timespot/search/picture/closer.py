@@ -10,10 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from timespot.core.channels import PICTURE
-from timespot.core.report import BadVideo, reading
+from timespot.core.progress import BadVideo, reading
 from timespot.core.rows import row_count, unit
-from timespot.core.spans import Span, iou, runs
+from timespot.core.spans import PICTURE, Span, iou, runs
 from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.shots import cut_near
 from timespot.search.picture.live_encoder import FRAMES_PER_ROW, LiveEncoder

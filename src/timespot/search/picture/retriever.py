@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 from cachetools import LRUCache
 
-from timespot.core.channels import PICTURE
 from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
 from timespot.core.grounder import CURVE_SPANS, Answer, Grounder, Searchable, logit
 from timespot.core.progress import Progress
-from timespot.core.spans import Evidence, Span
+from timespot.core.spans import PICTURE, Evidence, Span
 from timespot.search.picture.live_encoder import LiveEncoder
 from timespot.search.picture.next_event import near_part, next_event
 from timespot.search.picture.occurrences import occurrences

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from timespot.core.channels import PICTURE
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
 from timespot.core.grounder import MATCH, Grounder, StepEvidence
 from timespot.core.rows import Features
-from timespot.core.spans import Step
+from timespot.core.spans import PICTURE, Step
 from timespot.search.models import Model
 from timespot.search.sources import Retrievers
 from timespot.search.steps.placing import overruled, place_steps

@@ -4,11 +4,10 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
-from timespot.core.channels import PICTURE
 from timespot.core.clock import format_time
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.sentences import clean_sentence
-from timespot.core.spans import Span
+from timespot.core.spans import PICTURE, Span
 from timespot.search.by_example.pointers import Pointer, pointed_at
 from timespot.search.english.reading import Reading, read
 from timespot.search.question import Candidate

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from timespot.core.recorded import Recorded
+from timespot.core.clock import Recorded
 from timespot.core.spans import Span, common, gap
 from timespot.media.discovery.walk import recording_order
 from timespot.search.english.dates import Period

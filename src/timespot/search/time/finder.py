@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from timespot.core.channels import NOTES, PICTURE, SPEECH
 from timespot.core.clock import format_time
-from timespot.core.spans import Span, covered
+from timespot.core.spans import NOTES, PICTURE, SPEECH, Span, covered
 from timespot.search.english.dates import Period
 from timespot.search.english.reading import Reading
 from timespot.search.picture import retriever as picture

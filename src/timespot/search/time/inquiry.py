@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from timespot.core.channels import PICTURE
-from timespot.core.spans import Moment, Span, common, covered
+from timespot.core.spans import PICTURE, Moment, Span, common, covered
 from timespot.search.english.dates import Period
 from timespot.search.english.reading import Reading, read
 from timespot.search.pipeline import NEARLY_AS_GOOD, Pipeline, as_moments

@@ -7,9 +7,8 @@ from itertools import combinations
 
 import numpy as np
 
-from timespot.core.channels import SCREEN
 from timespot.core.progress import Progress
-from timespot.core.spans import Evidence, Span
+from timespot.core.spans import SCREEN, Evidence, Span
 from timespot.core.terms import COMMON, terms_of
 from timespot.core.words import Utterance
 from timespot.models.sentence.meaning import SentenceModel, sentence_model

@@ -10,7 +10,7 @@ from dataclasses import asdict, fields
 import numpy as np
 
 from timespot.core.errors import require
-from timespot.core.report import reading
+from timespot.core.progress import reading
 from timespot.core.words import Word, as_rows, last_mark
 from timespot.index.extractors.base import Block, Extractor
 from timespot.index.extractors.screen.tracking import MAX_GAP, Tracklet, in_reading_order, link
