@@ -103,7 +103,9 @@ class SpanTerms:
 def change_in(rows: np.ndarray, length: float) -> np.ndarray:
     """(rows + 1,) standard deviations of change at each edge, over a window that suits moments of `length` rows."""
     change = change_across(rows, max(1, round(length / 6)))
-    return (change - change.mean()) / (change.std() + _LEAST_SPREAD)
+    change = (change - change.mean()) / (change.std() + _LEAST_SPREAD)
+    change[[0, -1]] = 1  # an end of the footage stands for all the bounds that could lie beyond
+    return change
 
 
 def _sums(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
