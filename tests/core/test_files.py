@@ -84,3 +84,9 @@ def test_a_recipe_may_be_utf16_but_a_stored_file_may_not(tmp_path):
     (tmp_path / "cut.txt").write_bytes(codecs.BOM_UTF8 + "café".encode()[:-1])
     with pytest.raises(TimespotError, match=r"cut\.txt is damaged"):
         read_text(tmp_path / "cut.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be"])
+def test_the_padding_that_a_recorder_leaves_is_passed_over(tmp_path, encoding):
+    (tmp_path / "a.srt").write_bytes("Crème brûlée, and then the washing up\n".encode(encoding) + bytes(512))
+    assert read_text(tmp_path / "a.srt") == "Crème brûlée, and then the washing up\n"

@@ -80,10 +80,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     import chardet
 
     content = read_bytes(path, limit)
-    sample = content.translate(bytes.maketrans(b"\a\b\x1a\x1b", b"    "))  # chardet takes a terminal's codes for binary
+    # chardet takes a terminal's codes, and the padding that a recorder leaves, for binary
+    sample = content.rstrip(b"\0").translate(bytes.maketrans(b"\a\b\x1a\x1b", b"    "))
     encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit + 1)["encoding"]
     with suppress(UnicodeError):
-        if encoding and "\0" not in (text := content.decode(encoding)) and not text.startswith("{\\rtf"):
+        if encoding and "\0" not in (text := content.decode(encoding).rstrip("\0")) and not text.startswith("{\\rtf"):
             return DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
     raise TimespotError(f"{path} is damaged, or is not plain text. Save it again as UTF-8, with no formatting.")
 
