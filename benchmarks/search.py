@@ -1,13 +1,12 @@
 """Warm search in simulated libraries: time, memory, and agreement with an exact scan.
 
-RELEASE may name the `src` folder of another release, which is then measured on the same libraries. It takes 9 GB of
-WORK and twenty minutes to make them. `--shapes 10000x3600` takes 20 GB more, since it repeats the first 1,000 hours.
+It takes 9 GB of WORK and twenty minutes to make them. `--shapes 10000x3600` takes 20 GB more, since it repeats the
+first 1,000 hours.
 """
 
 import argparse
 import json
 import logging
-import os
 import subprocess
 import sys
 import time
@@ -15,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-from common import other_release
 from footage_sets import FootageSet, print_table
 from simulated import Mixer
 from timespot.core.grounder import logit
@@ -26,7 +24,6 @@ from timespot.search.zero_shot.method import zero_shot
 from timespot.store.folder import LibraryFolder
 
 SETS = ["kitchen", "charades", "activities", "fixed", "objects", "reel"]
-RELEASE_QUERIES = 20
 SEARCHER = """
 import json, logging, resource, statistics, sys, time, timespot
 logging.disable(logging.WARNING)  # the simulated videos have no files
@@ -42,16 +39,15 @@ print(json.dumps([statistics.median(times[1:]), memory, firsts[1:]]))
 """
 
 
-def searched(path, sentences, source=None, **options):
+def searched(path, sentences, **options):
     """The median seconds, peak bytes and first moments, of a process that does nothing else."""
     files = {file.stat().st_ino: file for file in path.rglob("*") if file.is_file()}
     for file in files.values():
         with file.open("rb") as stream:  # so that each finds the library in the system's cache, as far as it fits
             while stream.read(1 << 24):
                 pass
-    environment = os.environ | ({"PYTHONPATH": source} if source else {})
     command, asked = [sys.executable, "-c", SEARCHER, path], json.dumps([sentences, options])
-    return json.loads(subprocess.run(command, input=asked, text=True, env=environment, stdout=-1, check=True).stdout)
+    return json.loads(subprocess.run(command, input=asked, text=True, stdout=-1, check=True).stdout)
 
 
 def exact_firsts(folder, sentences):
@@ -77,11 +73,6 @@ def measure(path, sentences, *, exact):
     seconds, memory, _ = searched(path, sentences)
     picture, _, firsts = searched(path, sentences, channels="picture")
     row = {"All channels": f"{1000 * seconds:.0f} ms, {memory / 1e9:.2f} GB", "Picture": f"{1000 * picture:.0f} ms"}
-    if exact and (release := other_release()):
-        searched(path, sentences[:1], release)  # builds its index
-        theirs, their_memory, _ = searched(path, sentences[:RELEASE_QUERIES], release)
-        row["Release"] = f"{1000 * theirs:.0f} ms, {their_memory / 1e9:.2f} GB"
-        row["Speed, memory"] = f"{theirs / seconds:.1f}×, {memory / their_memory:.2f}"
     if exact:
         best, scan = exact_firsts(folder, sentences)
         same = [

@@ -1,7 +1,7 @@
 """Transcribing and searching speech on the talk set, and what speech and pictures cost each other.
 
 talk_rewordings.json is model-labelled. Those of the even-numbered utterances guided tuning, and the others did not.
-With RELEASE set to the `src` of another release, its `narrations` is timed too.
+With RELEASE set to the `src` of another release, its `transcript` is timed too.
 """
 
 import json
@@ -32,7 +32,7 @@ from timespot.store.folder import LibraryFolder
 
 REWORDINGS = json.loads(Path(__file__).with_name("talk_rewordings.json").read_text())
 REPEATS = 6  # of the talk's utterances, end to end, for timing
-NARRATE = "import sys, timespot; timespot.narrations(*sys.argv[1:])"
+TRANSCRIBE = "import sys, tempfile as t, timespot; timespot.transcript(sys.argv[1], library=t.mkdtemp(dir=sys.argv[2]))"
 
 
 def words(text):
@@ -120,7 +120,7 @@ def speed(talk):
     hiss = np.resize(sound[int(15 * RATE) : int(30 * RATE)], len(spoken))
     with tempfile.TemporaryDirectory() as work:
         for name, kind in (("Continuous speech", spoken), ("Hiss", hiss)):
-            command = [sys.executable, "-c", NARRATE, write_recording(Path(work, "a.mp4"), kind), Path(work, "n.jsonl")]
+            command = [sys.executable, "-c", TRANSCRIBE, write_recording(Path(work, "a.mp4"), kind), work]
             for release in filter(None, ("this", other_release())):
                 where = os.environ | ({} if release == "this" else {"PYTHONPATH": release})
                 spent = seconds(lambda c=command, w=where: subprocess.run(c, env=w, check=True, capture_output=True))
