@@ -15,7 +15,7 @@ from timespot.core.spans import Moment, Span, Step
 from timespot.search.by_example.pointers import Pointer, pointed_at, shown
 from timespot.search.english.dates import Period, When, period_between
 from timespot.search.english.reading import Reading
-from timespot.search.models import ZERO_SHOT, Model
+from timespot.search.models import Model
 from timespot.search.picture.closer import CloserLook
 from timespot.search.picture.filling import Filler
 from timespot.search.pipeline import Pipeline
@@ -46,7 +46,7 @@ def check_request(sentence: str, top: int, *, may_be_empty: bool = False) -> str
 
 
 class Searcher:
-    """Answers from one library, and keeps what it has loaded. `Library` documents the arguments."""
+    """Answers from one library, and keeps what it has loaded. `Library` documents the arguments, and their defaults."""
 
     def __init__(self, folder: LibraryFolder) -> None:
         self._folder, self._retrievers = folder, Retrievers(folder)
@@ -64,23 +64,23 @@ class Searcher:
 
     def search(
         self,
-        sentence: str = "",
+        sentence: str,
         *,
-        like: Pointer | Iterable[Pointer] = (),
-        unlike: Pointer | Iterable[Pointer] = (),
-        channels: str | Iterable[str] | None = None,
-        video: PathLike | Iterable[PathLike] | None = None,
-        top: int = 5,
-        model: PathLike | Model = ZERO_SHOT,
-        all: bool = False,
-        closer: bool = False,
-        budget: float | None = None,
-        order: str | None = None,
-        after: Pointer | None = None,
-        before: Pointer | None = None,
-        since: When | None = None,
-        until: When | None = None,
-        literal: bool = False,
+        like: Pointer | Iterable[Pointer],
+        unlike: Pointer | Iterable[Pointer],
+        channels: str | Iterable[str] | None,
+        video: PathLike | Iterable[PathLike] | None,
+        top: int,
+        model: PathLike | Model,
+        all: bool,
+        closer: bool,
+        budget: float | None,
+        order: str | None,
+        after: Pointer | None,
+        before: Pointer | None,
+        since: When | None,
+        until: When | None,
+        literal: bool,
     ) -> tuple[list[Moment], Understanding]:
         if budget is not None and (not 0 <= budget <= MAX_BUDGET or (closer and not budget)):
             raise UsageError(f"The budget is in seconds up to {MAX_BUDGET:.0f}, and above 0 with closer; not {budget}.")

@@ -18,13 +18,14 @@ from timespot.search.words.retriever import WordRetriever
 from timespot.search.zero_shot.method import zero_shot_for
 from timespot.store.folder import LibraryFolder
 
+_READ_SCREENS = "timespot index FOLDER --channels picture,speech,screen"
 _NOTHING_HERE = {
-    PICTURE: ("No picture has been indexed here.", ""),
-    SPEECH: ("No speech has been heard here.", "If there is some, run: timespot index FOLDER"),
-    SCREEN: ("No text has been read here.", "To read it, run: timespot index FOLDER --channels picture,speech,screen"),
-    NOTES: ("There are no notes here to search.", "Add one with: timespot notes add VIDEO TIME TEXT"),
+    PICTURE: ("no-picture", "No picture has been indexed here.", ""),
+    SPEECH: ("no-speech", "No speech has been heard here.", "If there is some, run: timespot index FOLDER"),
+    SCREEN: ("no-screen-text", "No text has been read here.", f"To read it, run: {_READ_SCREENS}"),
+    NOTES: ("no-notes", "There are no notes here to search.", "Add one with: timespot notes add VIDEO TIME TEXT"),
 }
-_KINDS = {PICTURE: "no-picture", SPEECH: "no-speech", SCREEN: "no-screen-text", NOTES: "no-notes"}
+"""For a channel that has nothing to search: the error's kind, cause and remedy."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ class Sources:
     def check_has_any(self, scope: Scope) -> None:
         question = Question("", scope, self.grounder, self.notebook, 1)
         if not any(retriever.has_any(question) for retriever in self.retrievers.values()):
-            channel = next(iter(self.retrievers))
-            raise TimespotError(*_NOTHING_HERE[channel], kind=_KINDS[channel])
+            kind, cause, remedy = _NOTHING_HERE[next(iter(self.retrievers))]
+            raise TimespotError(cause, remedy, kind=kind)
 
 
 class Retrievers:

@@ -155,9 +155,10 @@ class ZeroShot(Grounder):
 
     def fits(self, video: Prepared, text: Text) -> np.ndarray:
         """Each row's log-odds. The bars say how high a scene's best row is, and the plain cosine which row that is."""
-        cosines, starts = video.rows @ self._direction(text.sentence) / SCORING.unit, video.scene_starts
-        lifts = np.maximum.reduceat(self._row_fits(video, text), starts) - np.maximum.reduceat(cosines, starts)
-        return cosines + lifts.repeat(np.diff(starts, append=len(cosines)))
+        cosines, starts = video.rows @ self._direction(text.sentence), video.scene_starts
+        heights, plain = _log_odds(cosines - video.bars, text), cosines / SCORING.unit
+        lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(plain, starts)
+        return plain + lifts.repeat(np.diff(starts, append=len(plain)))
 
     def luck(self, seconds: float) -> float:
         return luck(seconds)
