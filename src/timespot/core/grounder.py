@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from timespot.core.spans import Evidence, Span
 
 MATCH = 0.5
 """The score from which a moment counts as a match."""
+Verdict = Literal["found", "unsure", "absent"]
 CURVE_SPANS = 20
 """Spans from which a curve is drawn, for a method that scores no rows."""
 
@@ -39,6 +40,15 @@ class Answer:
             return self.curve
         inside = (times[:, None] + stride > self.spans[:, 0]) & (times[:, None] < self.spans[:, 1])
         return np.column_stack([times, (inside * self.scores).max(1)])
+
+
+class Odds(NamedTuple):
+    """Calibrated log-odds for each span of an answer."""
+
+    right: np.ndarray
+    """That it overlaps a true occurrence."""
+    present: np.ndarray
+    """Going by that span, that there is an occurrence at all, there or elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,11 @@ class Grounder(ABC):
     def luck(self, seconds: float) -> float:
         """The log-odds that an absent sentence gains by chance in so much footage. Scores allow for one whole video."""
         return 0.0
+
+    def weigh(self, video: Any, text: Text, answer: Answer, seconds: float) -> Odds:
+        """How far an answer can be believed, where so many seconds were searched. By default, as its scores say."""
+        log_odds = logit(answer.scores) - self.luck(seconds)
+        return Odds(log_odds, log_odds)
 
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
         """Where the steps of a list may lie in a whole video. By default, judged by each one's own curve."""

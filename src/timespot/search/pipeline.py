@@ -7,7 +7,6 @@ from functools import cache
 from itertools import islice, takewhile
 
 from timespot.core.errors import TimespotError
-from timespot.core.grounder import MATCH, sigmoid
 from timespot.core.spans import PICTURE, Moment, common
 from timespot.search.by_example.target import Shown
 from timespot.search.fusion import fuse
@@ -32,6 +31,8 @@ class Pipeline:
     folder: LibraryFolder
     sources: Sources
     filler: Filler
+    searched: Scope
+    """The library, or the videos that were named."""
     examples: Shown | None = None
     closer: CloserLook | None = None
 
@@ -40,7 +41,7 @@ class Pipeline:
             grounder = self.sources.grounder_with(str(self.folder.encoder), sentence, self.examples)
         else:
             grounder = self.sources.grounder_for(sentence)
-        return Question(sentence, scope, grounder, self.sources.notebook, top, all)
+        return Question(sentence, scope, grounder, self.sources.notebook, top, all, searched=self.searched)
 
     def ranked(self, question: Question) -> list[Candidate]:
         retrievers = {name: each for name, each in self.sources.retrievers.items() if each.has_any(question)}
@@ -90,9 +91,9 @@ def as_moments(folder: LibraryFolder, candidates: Sequence[Candidate]) -> list[M
         log.warning("%s is no longer there. If it has moved, index its new place.", video.path)
 
     def moment(candidate: Candidate) -> Moment:
-        video, score = candidate.video, float(sigmoid(candidate.log_odds))
+        video, score, match = candidate.video, candidate.score, candidate.is_match
         start, end = (round(float(bound), 3) for bound in candidate.span)
         recorded = times[video.path].at(start) if video.path in times else None
-        return Moment(video.path, start, end, score, score >= MATCH, candidate.evidence, recorded, video in missing)
+        return Moment(video.path, start, end, score, match, candidate.evidence, recorded, video in missing)
 
     return list(map(moment, candidates))

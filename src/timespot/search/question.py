@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
-from timespot.core.grounder import Grounder
+import numpy as np
+
+from timespot.core.grounder import MATCH, Grounder, Verdict, sigmoid
 from timespot.core.progress import Progress
 from timespot.core.spans import Evidence, Span
 from timespot.search.notes.notebook import Notebook
@@ -16,6 +18,8 @@ Scope = Mapping[Entry, Span]
 
 HOPELESS = -0.7
 """The log-odds below which a candidate is no occurrence, and no support for another."""
+ABSENT = 0.3
+"""The probability of having happened below which a thing is called absent."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Question:
     """Every occurrence is wanted, once, whatever `top` is."""
     seconds: float | None = None
     """The length of all the footage that is being searched, where the scope is only one batch of it."""
+    searched: Scope | None = None
+    """The scope before dates, anchors or batches narrowed it. Scores depend on this, so no filter changes one."""
 
     @cached_property
     def videos(self) -> list[Entry]:
@@ -54,8 +60,19 @@ class Candidate:
     video: Entry
     span: Span
     log_odds: float
+    """That it overlaps a true occurrence."""
     channel: str
     evidence: tuple[Evidence, ...] = ()
+    present: float = -np.inf
+    """Log-odds that the thing happened, here or elsewhere, from a channel that may fail to point it out."""
+
+    @property
+    def score(self) -> float:
+        return float(sigmoid(self.log_odds))
+
+    @property
+    def is_match(self) -> bool:
+        return self.score >= MATCH
 
 
 class Retriever(Protocol):
@@ -79,4 +96,11 @@ def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 
 def matches(candidates: Sequence[Candidate]) -> list[Candidate]:
-    return [candidate for candidate in candidates if candidate.log_odds >= 0]
+    return [candidate for candidate in candidates if candidate.is_match]
+
+
+def verdict_of(candidates: Sequence[Candidate]) -> Verdict:
+    if matches(candidates):
+        return "found"
+    hope = max((max(candidate.log_odds, candidate.present) for candidate in candidates), default=-np.inf)
+    return "unsure" if sigmoid(hope) >= ABSENT else "absent"

@@ -95,9 +95,8 @@ class Searcher:
 
         scope = self._scope(video)
         sources = self._retrievers.sources(model, channels)
-        pipeline = Pipeline(
-            folder, sources, Filler(folder, self._encoder, FILLING_BUDGET if budget is None else budget)
-        )
+        filler = Filler(folder, self._encoder, FILLING_BUDGET if budget is None else budget)
+        pipeline = Pipeline(folder, sources, filler, scope)
         if wanted or unwanted:
             sources.check_takes_examples()
             pipeline = replace(pipeline, examples=shown(folder, self._encoder, wanted, unwanted))
@@ -120,7 +119,8 @@ class Searcher:
         if not entry.has_picture:
             return np.array([[0, 0], [entry.duration, 0]])
         scope = {entry: Span(0, entry.duration)}
-        pipeline = Pipeline(self._folder, self._retrievers.sources(model, None), Filler(self._folder, self._encoder, 0))
+        filler = Filler(self._folder, self._encoder, 0)
+        pipeline = Pipeline(self._folder, self._retrievers.sources(model, None), filler, scope)
         subject = Inquiry(pipeline, scope, top=1).subject(sentence, datetime.now())
         return self._retrievers.picture.curve(pipeline.question(subject, scope, 1), entry)
 
