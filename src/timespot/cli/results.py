@@ -12,6 +12,7 @@ from timespot.core.spans import Moment, Step
 _LONGEST_NOTE = 60  # characters of evidence in a table of moments
 _CITING = {"speech": "said", "screen": "shown", "notes": "note"}
 _LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
+_TO_SETTLE = "A note on the right moment would settle it (timespot notes add), or a list of steps (timespot steps)."
 
 
 def recorded(time: str | None, source: str | None) -> str:
@@ -41,14 +42,11 @@ def print_moments(moments: "timespot.Results", as_json: bool) -> None:
             print_line(f"Understood as: {understood}")
         if moments:
             _print_moment_table(moments)
-        if understood.count is not None:
-            print_line(f"{understood.count} {'match' if understood.count == 1 else 'matches'}.")
+        print_line(understood.conclusion())
     for warning in understood.warnings():
         tell(warning)
-    if not as_json and not moments and not understood.remarks:
-        tell("Nothing like those words is there.")
-    elif not as_json and moments and not any(moment.match for moment in moments):
-        tell("Only weak matches. The first may still be right, so have a look.")
+    if not as_json and understood.verdict == "unsure":
+        tell(_TO_SETTLE)
 
 
 def _print_moment_table(moments: Sequence[Moment]) -> None:

@@ -150,7 +150,7 @@ def test_the_terminal_and_json_say_how_it_was_understood(days, cli):
         return cli("search", *arguments, "--library", days.path)
 
     told = search("how many times did I see red without a hammer since 3 March?")
-    assert "every occurrence" in told.out and "from 2025-03-03" in told.out and "3 matches." in told.out
+    assert "every occurrence" in told.out and "from 2025-03-03" in told.out and "3 found." in told.out
     assert "“without”" in told.err and "2025-03-07 08:00:06+00:00" in told.out
     found = search("red", "--after", "blue", "--order", "last", "--video", "a", "--video", "c", "--json").json
     assert [m["recorded"] for m in found["moments"]] == ["2025-03-07T08:00:06+00:00", "2025-03-04T00:00:11+00:00"]

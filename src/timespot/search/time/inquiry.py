@@ -9,7 +9,7 @@ from timespot.core.spans import PICTURE, Moment, Span, common, covered
 from timespot.search.english.dates import Period
 from timespot.search.english.reading import Reading, read
 from timespot.search.pipeline import NEARLY_AS_GOOD, Pipeline, as_moments
-from timespot.search.question import Candidate, Scope, matches
+from timespot.search.question import Candidate, Scope, matches, verdict_of
 from timespot.search.time.anchors import CERTAIN, Anchor
 from timespot.search.time.chronology import Chronology
 from timespot.search.time.finder import Finder, place_of, videos_have
@@ -87,6 +87,8 @@ class Inquiry:
             reading.order,
             reading.all,
             count=len(matches(found)) if reading.all else None,
+            unsure=len(found) - len(matches(found)) if reading.all else None,
+            verdict=verdict_of(found),
             after=words.get("after"),
             after_moment=where.get("after"),
             before=words.get("before"),

@@ -5,18 +5,22 @@ from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from timespot.core.clock import format_time
+from timespot.core.grounder import Verdict
 from timespot.core.spans import Moment
 
 
 @dataclass(frozen=True)
 class Understanding:
-    """What a search took from its sentence and its arguments. `str` gives it in a line, empty for a plain search.
+    """What a search took from its sentence and its arguments, and what came of it.
+
+    `str` gives the former in a line, which is empty for a plain search.
 
     Attributes:
         sentence: What was looked for, without the words about time. Empty for "what did I do after…".
         order: "best", "first" or "last".
         all: Whether every occurrence was wanted.
-        count: If so, how many are matches.
+        count: If so, how many were found: the low end of the count.
+        unsure: How many more there may be. `count + unsure` is the high end.
         after: The words for the event that the moments come after.
         after_moment: Where that event was found.
         before: As `after`.
@@ -25,6 +29,7 @@ class Understanding:
         until: Its end, which is not included.
         not_understood: Words such as "without", which were searched for like any others.
         remarks: What else the asker should know, such as that some videos have no recording time.
+        verdict: "found" if the answer can be relied on, "absent" if it is probably not there, and otherwise "unsure".
     """
 
     sentence: str
@@ -39,6 +44,8 @@ class Understanding:
     until: str | None = None
     not_understood: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
+    unsure: int | None = None
+    verdict: Verdict = "unsure"
 
     def __str__(self) -> str:
         subject = f"“{self.sentence}”" if self.sentence else "what happened"
@@ -47,6 +54,16 @@ class Understanding:
         order = {"first": "earliest first", "last": "latest first"}.get(self.order)
         rest = [part for part in (_period(self.since, self.until), "every occurrence" * self.all, order) if part]
         return ", ".join([f"{subject} {when}".strip(), *rest]) if when or rest else ""
+
+    def conclusion(self) -> str:
+        """The verdict and any count, as a sentence."""
+        if self.verdict == "absent":
+            return "Probably not there."
+        if self.count is None:
+            return "Found." if self.verdict == "found" else "Unsure: these are best guesses."
+        if not self.count:
+            return f"Unsure: 0 found, and up to {self.unsure} possible."
+        return f"{self.count} found, {self.unsure} more unsure." if self.unsure else f"{self.count} found."
 
     def warnings(self) -> list[str]:
         """The remarks, and a sentence on what was not understood."""

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from timespot import Moment, Place, Step, TimespotError, Understanding
 from timespot.api.front_ends import MAX_EXAMPLES, MAX_SECONDS, Pointer, pasted_steps
 from timespot.api.marking import Piece, marked
+from timespot.core.grounder import Verdict
 from timespot.web.context import IN_BODY, Current, Id, Key, RequestBody, Seconds, Sentence, TypedPath, Upload, Viewer
 from timespot.web.guard import MAX_BODY
 from timespot.web.uploads import keep_picture, kept_picture
@@ -34,7 +35,11 @@ class Found(Moment):
 
 
 class Results(BaseModel):
+    """`conclusion` has the verdict, and any count, as a sentence."""
+
     query: str
+    verdict: Verdict
+    conclusion: str
     moments: list[Found]
     understood: Understanding
     warnings: list[str]
@@ -98,7 +103,14 @@ def search(viewer: Current, wanted: Search) -> Results:
     )
     places, understood = viewer.library.places(), moments.understood
     found = [_found(moment, places[moment.video], understood.sentence) for moment in moments if moment.video in places]
-    return Results(query=wanted.q, moments=found, understood=understood, warnings=understood.warnings())
+    return Results(
+        query=wanted.q,
+        verdict=understood.verdict,
+        conclusion=understood.conclusion(),
+        moments=found,
+        understood=understood,
+        warnings=understood.warnings(),
+    )
 
 
 def _pointer(viewer: Viewer, example: Stretch | Picture) -> Pointer:

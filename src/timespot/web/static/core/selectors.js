@@ -88,7 +88,7 @@ export function subject() {
   return answer.understood.sentence === "the examples" ? "" : answer.understood.sentence;
 }
 
-/** The results in the order shown: matches, then weak ones. Those that were refused are gone at once. */
+/** The results in the order shown, where the matches of what was found lead. Those refused are gone at once. */
 export const shownResults = derived(
   () => [state.answer, state.search, state.library, collections(), state.collection],
   () => {
@@ -99,7 +99,7 @@ export const shownResults = derived(
       );
     return found
       .filter((each) => !isRefused(each))
-      .toSorted((a, b) => Number(b.match) - Number(a.match))
+      .toSorted((a, b) => (state.answer?.verdict === "found" ? Number(b.match) - Number(a.match) : 0))
       .map((each) => {
         const { content, video, start, end, score, evidence } = each;
         const moment = { content, video, start, end, text: query, origin: { query, start, end, score, evidence } };

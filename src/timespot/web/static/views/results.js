@@ -13,6 +13,7 @@ import { previewing, still } from "./picture.js";
 
 /** @type {Record<string, string>} */
 const SOURCES = { picture: "Picture", speech: "Said", screen: "On screen", notes: "Your note" };
+const TO_SETTLE = "Have a look. A note on the right moment would settle it, or a list of steps.";
 
 /** @param {Reason} reason @param {boolean} isMatch */
 function reason({ channel, pieces }, isMatch) {
@@ -105,6 +106,7 @@ function coverage(passes) {
 /** @param {Answer} answer @param {Shown[]} results */
 function answered(answer, results) {
   const [matches, weak] = [true, false].map((match) => results.filter(({ found }) => found.match === match));
+  const isFound = answer.verdict === "found";
   const moments = results.map(({ found, moment, kept }) => ({
     ...moment,
     match: found.match || kept || isCorrected(moment),
@@ -116,9 +118,10 @@ function answered(answer, results) {
     { class: "answer", "aria-busy": Boolean(state.busy.search) },
     coverage(answer.passes),
     answer.warnings.map((warning) => h("p", { class: "remark" }, warning)),
-    grid("matches", matches),
-    weak.length > 0 && h("h2", {}, "Weak matches ", h("small", {}, "These may be chance.")),
-    grid("weak", weak),
+    answer.verdict === "unsure" && h("p", { id: "settle", class: "remark" }, TO_SETTLE),
+    isFound && grid("matches", matches),
+    isFound && weak.length > 0 && h("h2", {}, "Other guesses"),
+    grid("weak", isFound ? weak : results),
     results.length > 0 &&
       h(
         "div",
@@ -136,9 +139,7 @@ function answered(answer, results) {
 function tally(results) {
   if (state.busy.search) return state.search.closer ? "Looking closer. This takes up to half a minute…" : "Searching…";
   if (!state.answer || state.problems.search) return "";
-  const matches = results.filter(({ found }) => found.match).length;
-  if (matches) return `${matches} ${matches === 1 ? "match" : "matches"}`;
-  return results.length ? "No clear match. Try other words, or a picture." : "Nothing found. Try removing a filter.";
+  return results.length ? state.answer.conclusion : "Nothing found. Try removing a filter.";
 }
 
 function invitation() {
