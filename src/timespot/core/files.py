@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,25 @@ Files = PathLike | Iterable[PathLike]
 
 MAX_TEXT_BYTES = 2 << 30
 """A data set's annotations may be one very large document, which is held in memory whole."""
+_PAUSES = 0.01, 0.05, 0.2, 0.5, 1.0, 2.0  # seconds
+
+
+def patiently(change: Callable[[], object]) -> None:
+    """Windows refuses to replace or delete a file for as long as a scanner or a player has it open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    change()
+
+
+def make_private(folder: Path) -> None:
+    """Create a folder that only its owner can enter, or make an empty one so. One that is in use is left as it is."""
+    with suppress(OSError):  # the write that follows says what is wrong
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not any(folder.iterdir()) and os.access(folder, os.W_OK):
+            folder.chmod(folder.stat().st_mode & 0o700)
 
 
 @contextmanager
@@ -32,7 +52,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        draft.replace(path)
+        patiently(lambda: draft.replace(path))
     except OSError as error:
         raise TimespotError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from urllib.parse import quote
 
 from timespot.core.errors import TimespotError, check_version
-from timespot.core.files import replacing
+from timespot.core.files import make_private, replacing
 from timespot.store.tracks import locked
 
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
@@ -64,6 +64,7 @@ class Database:
         return ""
 
     def _create(self) -> None:
+        make_private(self.path.parent)
         with self._explained(), locked(self.path.with_name(".lock")):
             if not self.path.exists():
                 with replacing(self.path) as draft, closing(sqlite3.connect(draft)) as connection:

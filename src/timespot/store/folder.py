@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import platformdirs
 
 from timespot.core.errors import TimespotError
-from timespot.core.files import PathLike, as_path, read_versioned, write_json
+from timespot.core.files import PathLike, as_path, make_private, read_versioned, write_json
 from timespot.core.spans import PICTURE
 from timespot.core.words import Utterance, utterances_in
 from timespot.store.catalogue import Catalogue
@@ -21,7 +21,7 @@ from timespot.store.notes import Notes
 from timespot.store.pictures import Pictures
 from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings
-from timespot.store.tracks import Tracks, locked
+from timespot.store.tracks import Tracks, is_writable, locked
 from timespot.store.videos import Videos
 
 FORMAT_VERSION = 2
@@ -96,7 +96,15 @@ class LibraryFolder:
 
     def locked(self) -> AbstractContextManager[None]:
         """Held briefly, to create or change the files at the top of the folder."""
+        make_private(self.path)
         return locked(self.path / ".lock")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Held to store anything of a video's words or pictures, having seen that it is still wanted; and to forget."""
+        make_private(self.path)
+        with locked(self.path / "tracks" / ".lock") if is_writable(self.path) else nullcontext():
+            yield
 
     @property
     def settings(self) -> Settings:

@@ -10,6 +10,9 @@ from timespot.core.files import fingerprint
 from timespot.core.progress import BadVideo, reading
 from timespot.media.decode.probe import Video, inspect_any, log_warnings
 
+REEL = "timespot reel"
+"""The `handler_name` of an exported reel's picture stream, by which it is not taken for footage."""
+
 _MOUNT_POINT = re.compile(r"(/Volumes|/mnt|(/run)?/media(/[^/]+)?)/[^/]+")
 """Where macOS and Linux put cards, drives and shares."""
 
