@@ -32,6 +32,7 @@ class Note:
         end: Seconds, or None.
         indexed: False while the video is not in the library; `video` is then where it used to be.
         displaced: Whether another video of the library is there now. Such a note is not imported onto that one.
+        fingerprint: Says which footage it is about, whatever its file is called. It is imported only onto that.
     """
 
     id: int
@@ -41,6 +42,7 @@ class Note:
     end: float | None
     indexed: bool = True
     displaced: bool = False
+    fingerprint: str = ""
 
 
 class Notes:
