@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from timespot.core.clock import format_time
 from timespot.core.errors import UsageError
 
 PICTURE, SPEECH, SCREEN, NOTES = "picture", "speech", "screen", "notes"
+LIKE_NOTE = "like-note"
 
 
 def channels_among(names: str | Iterable[str], known: list[str]) -> tuple[str, ...]:
@@ -38,7 +41,7 @@ class Evidence(dict[str, str]):
     """One reason for a moment.
 
     Attributes:
-        channel: "picture", "speech", "screen" or "notes".
+        channel: "picture", "speech", "screen" or "notes"; or "like-note" for a `LikeNote`.
         text: What was said, shown or noted; or the words, or the example, that the picture was compared with.
     """
 
@@ -47,6 +50,23 @@ class Evidence(dict[str, str]):
 
     def __post_init__(self) -> None:
         self.update(vars(self))  # it is a dict too, so that `json.dumps(vars(moment))` works
+
+
+@dataclass(frozen=True)
+class LikeNote(Evidence):
+    """The moment only looks like one that has a note. `text` is that note, and says nothing of this moment.
+
+    Attributes:
+        video: The file that the note is on; None if it came with a model from `teach`.
+        start: The second at which the noted moment starts there.
+    """
+
+    video: str | None
+    start: float
+
+    def __str__(self) -> str:
+        time = format_time(int(self.start)).removesuffix(".0")
+        return f"looks like your note on {Path(self.video).name}, {time}" if self.video else "looks like a taught note"
 
 
 @dataclass(frozen=True)
