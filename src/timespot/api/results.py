@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from timespot.core.grounder import Verdict
 from timespot.core.spans import Moment
 from timespot.exporting.tables import as_html
 from timespot.search.time.understanding import Understanding
@@ -21,6 +22,11 @@ class Results(list[Moment]):
         super().__init__(moments)
         self.query, self.understood = query, understood
 
+    @property
+    def verdict(self) -> Verdict:
+        """One of "found", "unsure" and "absent". The moments are the best guesses, whatever it is."""
+        return self.understood.verdict
+
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
         return Results(self.query, found, self.understood) if isinstance(index, slice) else found
@@ -28,7 +34,8 @@ class Results(list[Moment]):
     def as_json(self) -> dict[str, Any]:
         """What `timespot search --json` prints, as plain data."""
         moments = [asdict(moment) | {"score": round(moment.score, 4)} for moment in self]
-        return {"query": self.query, "moments": moments, "understood": asdict(self.understood)}
+        return {"query": self.query, "verdict": self.verdict, "moments": moments, "understood": asdict(self.understood)}
 
     def _repr_html_(self) -> str:
-        return as_html(self, [str(self.understood) or self.query, *self.understood.warnings()])
+        understood = self.understood
+        return as_html(self, [str(understood) or self.query, understood.conclusion(), *understood.warnings()])
