@@ -66,3 +66,9 @@ def test_a_doubtful_file_is_refused_by_name(tmp_path, content, message):
 def test_no_part_of_a_cell_is_a_formula_and_it_reads_back_the_same(tmp_path, text, cell):
     assert as_text_cell(text) == cell
     assert read(tmp_path, "n.csv", f'time,text\n5,"{cell}"\n') == [(5, text)]
+
+
+def test_a_fingerprint_belongs_to_its_own_row(tmp_path):
+    table = saved(tmp_path / "n.csv", "video,start,text,fingerprint\nw,1,a,0e12\n,2,b,\n")
+    rows = saved(tmp_path / "n.jsonl", '{"video": "w", "start": 1, "text": "a", "fingerprint": "0e12"}')
+    assert [note.fingerprint for note in read_notes(table) + read_notes(rows)] == ["0e12", "", "0e12"]

@@ -80,6 +80,6 @@ def _as_clip(kept: Kept, ids: dict[str, int]) -> Clip:
 def write_notes(notes: Iterable[Note], out: Path, force: bool) -> None:
     if out.suffix.lower() != ".csv":
         raise UsageError(f"Notes are exported as a table; name the output {out.stem}.csv.")
-    rows = [(video_name(vars(note)), f"{note.start:.3f}", note.end and f"{note.end:.3f}", note.text) for note in notes]
+    rows = [(video_name(vars(n)), f"{n.start:.3f}", n.end and f"{n.end:.3f}", n.text, n.fingerprint) for n in notes]
     with Output(out, "export_notes", force).writing():
-        write_bytes(out, as_csv(("video", "start", "end", "text"), rows))
+        write_bytes(out, as_csv(("video", "start", "end", "text", "fingerprint"), rows))

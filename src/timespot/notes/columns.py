@@ -20,6 +20,7 @@ _NAMES = {  # a column takes the first role that fits; within a role, an earlier
     "text": "text narration sentence description caption note notes what action activity label event comment step "
     "query notiz beschreibung texte texto comments descripción kommentar commentaire title chapter",
     "marker": "marker markers",
+    "fingerprint": "fingerprint",
     "rate": "fps framerate",
     "unit": "unit units einheit unité unidad",
     "folder": "folder directory dir ordner dossier carpeta",

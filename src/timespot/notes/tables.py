@@ -78,7 +78,7 @@ def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
         name = f"{folder}/{video}" if folder and not re.search(r"[/\\]", video) else video
         marker = "" if _UNNAMED.fullmatch(value.get("marker", "")) else value.get("marker")
         text = ": ".join(dict.fromkeys(filter(None, [marker, value.get("text")])))
-        return WrittenNote(name or path, text, start, end, is_unitless=is_unitless)
+        return WrittenNote(name or path, text, start, end, 0, is_unitless, value.get("fingerprint", ""))
 
     notes, latest = list[WrittenNote](), dict[object, int]()
     for note, (_, cells) in zip(parse_notes(rows, parse, path), rows, strict=True):

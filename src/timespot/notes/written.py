@@ -32,6 +32,8 @@ class WrittenNote(NamedTuple):
     line: int = 0
     is_unitless: bool = False
     """Its table has only whole numbers and names no unit, so they may not be seconds."""
+    fingerprint: str = ""
+    """Of its footage, where an export gives that."""
 
 
 def parse_notes(rows: Sequence[tuple[int, Any]], parse: Callable[[Any], WrittenNote], path: Path) -> list[WrittenNote]:
@@ -43,7 +45,8 @@ def mapped_note(fields: Mapping[str, Any]) -> WrittenNote:
     """From video, text, and start and end or a timestamp."""
     start, end, timestamp = (typed_time(fields.get(key)) for key in ("start", "end", "timestamp"))
     times = (timestamp, None) if start is None else (start, end)
-    return WrittenNote(video_name(fields), str(fields["text"] or ""), *times)
+    fingerprint = given.strip() if isinstance(given := fields.get("fingerprint"), str) else ""
+    return WrittenNote(video_name(fields), str(fields["text"] or ""), *times, fingerprint=fingerprint)
 
 
 def video_name(note: Mapping[str, Any]) -> str:
