@@ -28,5 +28,4 @@ def test_chapters_do_not_pass_for_a_transcript(tmp_path, name, caplog):
         export(moments, tmp_path / name)
     export(moments, tmp_path / "walk.chapters.srt")
     assert not caplog.text
-    export(moments, tmp_path / name, force=True)
-    assert "will be taken for its transcript" in caplog.text
+    assert export(moments, tmp_path / name, force=True).exists() and not caplog.text

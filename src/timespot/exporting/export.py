@@ -1,6 +1,5 @@
 """Results as a file for a spreadsheet, an editor or a player, chosen by the file's suffix."""
 
-import logging
 import math
 import os
 from collections.abc import Iterable, Sequence
@@ -22,8 +21,6 @@ from timespot.exporting.subtitles import as_chapters, mistaken_for_transcript, t
 from timespot.exporting.tables import as_table
 from timespot.media.decode.probe import Video, inspect_any
 from timespot.media.encode.reel import Part, write_reel
-
-log = logging.getLogger(__name__)
 
 FORMATS = "csv", "otio", "edl", "xml", "srt", "vtt", "mp4"
 _TIMELINES = {"otio": as_otio, "edl": as_edl, "xml": as_fcp_xml}
@@ -97,8 +94,6 @@ def write_selections(
             write_bytes(out, _TIMELINES[kind](as_sequence(selections, title, opener)).encode())
         else:
             write_bytes(out, as_table(selections) if kind == "csv" else as_chapters(selections, kind).encode())
-    if beside := transcribed_by(out):
-        log.warning("If %s is indexed, %s will be taken for its transcript.", beside, out.name)
     return out
 
 

@@ -1,7 +1,7 @@
 """Finding footage in folders."""
 
 from support import systems
-from timespot.media.discovery.walk import find_videos
+from timespot.media.discovery.walk import Found, find_videos
 
 
 def test_discovery_skips_sidecars_survives_loops_and_orders_chapters(tmp_path):
@@ -10,3 +10,10 @@ def test_discovery_skips_sidecars_survives_loops_and_orders_chapters(tmp_path):
         (tmp_path / name).touch()
     systems.symlink(tmp_path / "loop", tmp_path)
     assert [path.name for path in find_videos([tmp_path])] == ordered
+
+
+def test_subtitles_that_are_read_are_not_listed_as_skipped(tmp_path):
+    for name in ("cafe\u0301.mp4", "caf\xe9.en.ass", "Subs/English.srt", "Subs/caf\xe9/2.srt", "other.srt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert list(Found(sounds=False).add([tmp_path]).skipped) == [str(tmp_path / "other.srt")]

@@ -10,7 +10,7 @@ VIDEO_SUFFIXES = frozenset(
     .mts .mxf .ogv .osv .qt .rm .rmvb .tod .ts .vob .vro .webm .wmv .wtv""".split()
 )
 SOUND_SUFFIXES = frozenset(".aac .aif .aiff .amr .caf .flac .m4a .m4b .mka .mp3 .oga .ogg .opus .wav .wma".split())
-SUBTITLE_SUFFIXES = frozenset({".srt", ".vtt"})
+SUBTITLE_SUFFIXES = frozenset(".ass .dfxp .sami .sbv .smi .srt .ssa .sub .ttml .vtt".split())
 
 SIDECAR, HIDDEN = "a camera's proxy or thumbnail", "hidden"
 UNKNOWN = "not named as a video is"

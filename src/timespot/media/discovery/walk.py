@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -66,10 +67,10 @@ class Found:
     def _sort(self, entries: Sequence[os.DirEntry[str]]) -> list[Path]:
         """Take one folder's files, and give its subfolders."""
         own = (entry.name for entry in entries if not entry.is_symlink())  # subtitles count beside the real file
-        stems = {Path(name).stem.casefold() for name in own if not kinds.why_not_file(name, sounds=True)}
+        stems = {_folded(Path(name).stem) for name in own if not kinds.why_not_file(name, sounds=True)}
         barred = [e.name for e in entries if e.is_symlink() and not self.may_follow(os.path.realpath(e))]
         folders = []
-        for entry in (entry for entry in entries if not _are_subtitles_of(entry.name, stems)):
+        for entry in (entry for entry in entries if not _are_subtitles_of(entry.name, stems) and not _are_filed(entry)):
             if link := next((name for name in barred if name == entry.name or _is_read_with(name, entry.name)), None):
                 self.skipped[entry.path] = LEADS_OUT if link == entry.name else f"{link} beside it is {LEADS_OUT}"
                 continue
@@ -90,8 +91,18 @@ class Found:
         return folders
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _are_filed(entry: os.DirEntry[str]) -> bool:
+    """Whether these are subtitles in a folder of their own, or one level below it."""
+    *_, above, folder, name = "", "", *Path(entry.path.lower()).parts
+    return Path(name).suffix in kinds.SUBTITLE_SUFFIXES and bool({above, folder} & {"subs", "subtitles"})
+
+
 def _are_subtitles_of(name: str, stems: set[str]) -> bool:
-    parts = name.casefold().split(".")
+    parts = _folded(name).split(".")
     return f".{parts[-1]}" in kinds.SUBTITLE_SUFFIXES and any(
         ".".join(parts[:n]) in stems for n in range(1, len(parts))
     )
@@ -99,7 +110,7 @@ def _are_subtitles_of(name: str, stems: set[str]) -> bool:
 
 def _is_read_with(name: str, video: str) -> bool:
     """Whether a file may be the subtitles or the proxy of its neighbour."""
-    is_companion = name in kinds.proxy_names(Path(video)) or _are_subtitles_of(name, {Path(video).stem.casefold()})
+    is_companion = name in kinds.proxy_names(Path(video)) or _are_subtitles_of(name, {_folded(Path(video).stem)})
     return is_companion and not kinds.why_not_file(video, sounds=True)
 
 
