@@ -1,6 +1,7 @@
 """Rotation, HDR, and colour tags that FFmpeg's scaler refuses."""
 
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import timespot
 from support.videos import flat, frames_of, write_video
+from timespot.media.decode.picture import check_colours
 from timespot.media.decode.probe import inspect
 from timespot.media.decode.sample import pictures, thumbnail
 
@@ -79,3 +81,59 @@ def test_rotation_and_mirroring_come_out_upright(tmp_path, degrees, mirror, expe
     )
     assert np.array_equal(thumbnail(inspect(path), 0.1) > 128, expected(picture) > 128)
     assert np.array_equal(frames_of(timespot.cut(path, 0, 1, tmp_path / "c.mp4"))[0] > 128, expected(picture) > 128)
+
+
+@pytest.mark.parametrize(
+    ("size", "tag", "codes"),
+    [
+        ((1280, 16), 2, (63, 102, 240)),
+        ((16, 720), 2, (63, 102, 240)),
+        ((720, 576), 2, (81, 90, 240)),
+        ((1280, 16), 6, (81, 90, 240)),
+    ],
+)
+def test_untagged_colours_are_bt709_in_hd_and_bt601_below(tmp_path, size, tag, codes):
+    """Pure red in each."""
+    with av.open(str(path := tmp_path / "a.mkv"), "w") as out:
+        stream = out.add_stream("ffv1", rate=1, width=size[0], height=size[1], pix_fmt="yuv444p")
+        stream.codec_context.colorspace, frame = tag, av.VideoFrame(*size, "yuv444p")
+        for plane, code in zip(frame.planes, codes, strict=True):
+            plane.update(bytes([code]) * plane.buffer_size)
+        out.mux(stream.encode(frame) + stream.encode(None))
+    (picture,) = pictures(inspect(path), [0], (8, 8))
+    assert picture[4, 4].tolist() == pytest.approx((255, 0, 0), abs=2)
+
+
+def dolby_vision(path, profile, compatible):
+    """Its configuration record takes the place of the box that gives the bit rate."""
+    data = write_video(path, [flat(90)] * 2).read_bytes()
+    record = b"dvcC" + bytes([1, 0, profile << 1, 0x35, compatible << 4])
+    place = data.rindex(b"btrt")
+    path.write_bytes(data[:place] + record + data[place + len(record) :])
+    if path.name == "remux.mp4":
+        with av.open(str(path)) as source, av.open(str(path := path.with_suffix(".mkv")), "w") as out:
+            stream = out.add_stream_from_template(source.streams.video[0])
+            for packet in (each for each in source.demux() if each.size):
+                packet.stream = stream
+                out.mux(packet)
+    return path
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "remux.mp4"])
+def test_dolby_vision_with_no_standard_picture_is_refused_by_name(tmp_path, name):
+    assert thumbnail(inspect(dolby_vision(tmp_path / name, 8, 4)), 0).mean() == pytest.approx(90, abs=2)
+    path = dolby_vision(tmp_path / name, 5, 0)
+    for use in (lambda: thumbnail(inspect(path), 0), lambda: timespot.cut(path, 0, 0.4, tmp_path / "clip.mp4")):
+        with pytest.raises(timespot.TimespotError, match=f"{path.name} is Dolby Vision.*profile 5.*Convert"):
+            use()
+    assert timespot.probe(path).duration == 0.4 and not (tmp_path / "clip.mp4").exists()
+
+
+def test_profile_5_is_known_by_its_frames_where_the_container_has_no_record(plain):
+    def frame(profile, is_full_range):
+        header = bytes([2, 0, 18, 0, profile, 0, 0, 0, 23, 1, is_full_range, 10])
+        return SimpleNamespace(side_data={"DOVI_METADATA": np.uint64(48).tobytes() + bytes(40) + header}, colorspace=2)
+
+    check_colours(frame(1, False), source := SimpleNamespace(path=plain, format="mpegts"))
+    with pytest.raises(timespot.TimespotError, match="Dolby Vision"):
+        check_colours(frame(0, True), source)

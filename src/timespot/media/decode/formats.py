@@ -29,6 +29,7 @@ _DECLARED_SIZE: dict[str, tuple[bytes, Literal["big", "little"]]] = {
 }
 """Where a header gives the length of its file, and in which byte order."""
 _MAX_INDEX = 64 << 20  # bytes read of an MP4's index; an hour takes a few MiB
+_HEADER = 1 << 18  # bytes read of any other format
 
 
 def _boxes(path: Path, start: int = 0) -> Iterator[tuple[bytes, int, int]]:
@@ -66,12 +67,29 @@ def find_bytes(path: Path, wanted: bytes, then: bytes, start: int, stop: int) ->
     return max(0, place)
 
 
-def mp4_codec_tag(path: Path, stream: int) -> str | None:
-    """Such as "apac". PyAV gives no name for a stream that it has no decoder for."""
-    start, end = next(((start, end) for kind, start, end in _boxes(path) if kind == b"moov"), (0, 0))
+def _in_header(path: Path, format_name: str, pattern: bytes) -> list[bytes]:
+    """What a pattern finds where the file describes its streams."""
+    indexes = ((start, end) for kind, start, end in _boxes(path) if kind == b"moov")
+    start, end = next(indexes, (0, 0)) if format_name == MP4 else (0, _HEADER)
     with path.open("rb") as file:
         file.seek(start)
-        tags = re.findall(rb"stsd\0{7}.{5}(.{4})", file.read(min(end - start, _MAX_INDEX)), re.DOTALL)
+        return re.findall(pattern, file.read(min(end - start, _MAX_INDEX)), re.DOTALL)
+
+
+def needs_dolby_vision(path: Path, format_name: str) -> bool:
+    """Whether an MP4's or a Matroska file's configuration record says that no other standard can show the picture."""
+    records = _in_header(path, format_name, rb"dv[cvw]C(?:\x41\xed.)?[\1-\3]\0(...)")
+    return any(profile >> 1 in (5, 10, 20) and not compatible >> 4 for profile, _, compatible in records)
+
+
+def mxf_timecode_count(path: Path) -> int | None:
+    """The StartTimecode of its first timecode track, in that track's own frames."""
+    return next(map(int.from_bytes, _in_header(path, "mxf", rb"\x15\x01\0\x08(\0{4}.{4})")), None)
+
+
+def mp4_codec_tag(path: Path, stream: int) -> str | None:
+    """Such as "apac". PyAV gives no name for a stream that it has no decoder for."""
+    tags = _in_header(path, MP4, rb"stsd\0{7}.{5}(.{4})")
     tag = b"".join(tags[stream : stream + 1]).decode("latin-1").strip()
     return tag if tag.isascii() and tag.isprintable() else None
 

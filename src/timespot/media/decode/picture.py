@@ -1,5 +1,6 @@
 """A decoded frame as a player shows it: scaled, upright, in standard dynamic range."""
 
+import sys
 import threading
 from fractions import Fraction
 from functools import lru_cache
@@ -8,10 +9,13 @@ import av
 import av.filter
 from av.filter.context import FilterContext
 
+from timespot.core.errors import TimespotError
+from timespot.media.decode.formats import needs_dolby_vision
 from timespot.media.decode.probe import Video
+from timespot.media.decode.source import Source
 from timespot.media.decode.tone_map import HLG, PQ, hald_table
 
-_BT709, _UNSPECIFIED, _BT2020, _BT2020_CONSTANT_LUMINANCE = 1, 2, 9, 10  # code points of ITU-T H.273
+_BT709, _UNSPECIFIED, _BT2020, _BT2020_CONSTANT_LUMINANCE, _IPT_C2 = 1, 2, 9, 10, 15  # code points of ITU-T H.273
 _KNOWN_MATRICES = frozenset({1, 4, 5, 6, 7, 9})  # those that swscale converts from
 _TICK = Fraction(1, 1000)
 
@@ -52,11 +56,24 @@ def render(
 
 
 def _matrix(frame: av.VideoFrame) -> int:
-    """Like a player, take a reserved or exotic one for none."""
-    if frame.colorspace in _KNOWN_MATRICES and not frame.format.is_rgb:
+    """Like a player, take a reserved or exotic one for none, and none for BT.709 in HD and BT.601 below."""
+    if frame.format.is_rgb:
+        return _UNSPECIFIED
+    if frame.colorspace in _KNOWN_MATRICES:
         return frame.colorspace
-    is_wide = frame.colorspace == _BT2020_CONSTANT_LUMINANCE or frame.color_trc in (PQ, HLG)
-    return _BT2020 if is_wide and not frame.format.is_rgb else _UNSPECIFIED
+    if frame.colorspace == _BT2020_CONSTANT_LUMINANCE or frame.color_trc in (PQ, HLG):
+        return _BT2020
+    return _BT709 if frame.width >= 1280 or frame.height > 576 else _UNSPECIFIED  # the sizes are mpv's
+
+
+def check_colours(frame: av.VideoFrame, source: Source) -> None:
+    """Refuse Dolby Vision that has no ordinary picture beneath, as in profile 5. It would come out green and purple."""
+    metadata = bytes(frame.side_data.get("DOVI_METADATA") or b"")
+    header = metadata[int.from_bytes(metadata[:8], sys.byteorder) :]  # FFmpeg's AVDOVIRpuDataHeader
+    is_profile_5 = header and not header[4] and header[10]  # vdr_rpu_profile and bl_video_full_range_flag
+    if is_profile_5 or frame.colorspace == _IPT_C2 or needs_dolby_vision(source.path, source.format):
+        cause = f"{source.path} is Dolby Vision with no standard picture (profile 5 or its kin), so it cannot be shown."
+        raise TimespotError(cause, "Convert it to HDR10 or SDR, as with FFmpeg's libplacebo filter.")
 
 
 def _layout(frame: av.VideoFrame) -> str:

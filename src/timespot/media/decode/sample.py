@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.media.decode.picture import fit, render
+from timespot.media.decode.picture import check_colours, fit, render
 from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.source import Segment, Source, open_video, segments_between
 
@@ -53,6 +53,15 @@ def frame_at(path: Path, time: float, longest: int) -> Image.Image:
         raise UsageError(f"{path} has frames from 0 to {video.duration:.2f} s. Give seconds, not {time!r}.")
     (picture,) = pictures(video, [time], fit(video, longest))
     return Image.fromarray(picture)
+
+
+def frame_times(video: Video) -> list[float]:
+    """When each frame comes on show. The whole file is read, but nothing is decoded."""
+    times = list[float]()
+    for segment in video.segments:
+        with open_video(video.path, segment) as source:
+            times += (source.time(packet) for packet in source.packets(segment.start) if not packet.is_discard)
+    return sorted(max(0.0, time) for time in times if time > -EPSILON)
 
 
 def frames_at(
@@ -100,7 +109,9 @@ def _on_show(source: Source, timed: Iterator[Timed], start: float) -> Iterator[t
     """Each frame, with the time at which the next takes its place. The last stays for ever."""
     held = None
     for since, frame in timed:
-        if held is not None:
+        if held is None:
+            check_colours(frame, source)
+        else:
             yield held, since
         held = frame
     if held is None:
