@@ -83,8 +83,15 @@ def test_tags_give_their_time(tags, expected):
         ({"creation_time": MARCH}, "2026_0301_102030", "2026-03-01T10:20:30-05:00 camera"),
         ({"creation_time": MARCH}, "2026_0301_101930", "2026-03-01T10:19:30-05:00 camera"),
         ({"creation_time": MARCH}, "GMT20260301-102030", "2026-03-01T10:20:30+00:00 container"),
-        (ANDROID, "VID_20260301_111929", "2026-03-01T10:19:30+00:00 container"),
-        (ANDROID, "VID_20260301_112029", "2026-03-01T10:20:30+00:00 container"),
+        (ANDROID, "VID_20260301_111929", "2026-03-01T11:19:30+01:00 container"),
+        (ANDROID, "VID_20260301_112029", "2026-03-01T11:20:30+01:00 container"),
+        (ANDROID, "20260301_160425", "2026-03-01T16:04:30+05:45 container"),
+        (ANDROID, "PXL_20260301_101929123", "2026-03-01T10:19:30+00:00 container"),
+        (ANDROID, "VID_20260301_111200", "2026-03-01T10:19:30+00:00 container"),
+        ({"creation_time": MARCH}, "DJI_20260301192029_0001_D", "2026-03-01T19:20:30+09:00 container"),
+        ({"creation_time": MARCH}, "DJI_20260228232030_0001_D", "2026-02-28T23:20:30-11:00 container"),
+        ({"creation_time": MARCH}, "VID_20260301_021930", "2026-03-01T02:19:30-08:00 container"),
+        ({"creation_time": MARCH}, "DJI_20260301103530_0001_D", "2026-03-01T10:20:30+00:00 container"),
         ({"date": "2026-03-01"}, "20260301_102030", "2026-03-01T10:20:30-05:00 name"),
     ],
 )
@@ -174,3 +181,9 @@ def chapter(name, timecode=None, stamp=MARCH, duration=600.0):
 @in_new_york
 def test_a_chapter_starts_where_the_one_before_ends(file, others, expected):
     assert interpreted(file.tags, file.path.stem, others=others) == f"2026-03-01T{expected}-05:00 camera"
+
+
+@pytest.mark.parametrize(("name", "hour"), [("VID_20260301_101930", 10), ("PXL_20260301_101930", 5)])
+@in_new_york
+def test_only_a_local_name_gives_the_clock_on_the_spot(name, hour):
+    assert recording_time(TaggedFile(Path(f"{name}.mp4"), 60, ANDROID), lambda path: None).wall_clock.hour == hour

@@ -2,12 +2,14 @@
 
 from fractions import Fraction
 
+import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from support import systems
 from support.cameras import FILM, NTSC_30, NTSC_60, camera
+from support.videos import flat, write_video
 from timespot.media.decode.probe import inspect
 from timespot.media.metadata.timecode import NTSC, Timebase, nominal_rate, timecode_of
 
@@ -64,3 +66,46 @@ def test_timecode_that_counts_slower_than_the_picture(tmp_path, rate, step):
     assert inspect(path).tags["timecode"] == f"10:00:00:{40 // step}"
     found = timecode_of(inspect(path))
     assert (found.base.rate, found.start) == (rate, start)
+
+
+def sony(path, base, start, step):
+    """With an rtmd track, which labels each frame. It is written as sound of 32 bytes a frame, and then renamed."""
+    with av.open(str(path), "w", format="mov") as out:
+        picture = out.add_stream("mpeg4", rate=base.rate, width=16, height=16)
+        track = out.add_stream("alac", rate=base.rate.numerator, layout="mono")
+        for n in range(base.count + 5):
+            hours, minutes, seconds, frames = map(int, base.label(start + n).replace(";", ":").split(":"))
+            label = bytes([hours, minutes, seconds, base.drop, frames // step])
+            packet = av.Packet(b"\0\x1c\1\0".ljust(13, b"\0") + label + bytes(14))
+            packet.stream, packet.time_base, packet.duration = track, 1 / base.rate, 1
+            packet.pts = packet.dts = n
+            out.mux([*picture.encode(av.VideoFrame(16, 16, "yuv420p")), packet])
+        out.mux(picture.encode(None))
+    path.write_bytes(path.read_bytes().replace(b"soun", b"meta").replace(b"alac", b"rtmd"))
+    return path
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize(
+    ("base", "label"),
+    [
+        (Timebase(Fraction(50)), "05:31:14:44"),
+        (Timebase(NTSC_60), "03:37:00:35"),
+        (Timebase(NTSC_60, True), "03:37:00;20"),
+    ],
+)
+def test_sonys_timecode_whether_it_counts_frames_or_pairs(tmp_path, base, label, step):
+    found = timecode_of(inspect(sony(tmp_path / "C0001.MP4", base, base.frame(label), step)))
+    assert found.base == base and base.label(found.start) == label
+
+
+def test_mxf_timecode_that_counts_pairs_of_frames(tmp_path):
+    def tag(out, _):
+        out.metadata["timecode"] = "10:00:00:40"
+
+    path = write_video(tmp_path / "a.mxf", [flat(0)] * 5, fps=50, codec="mpeg2video", tweak=tag)
+    start = 36000 * 50 + 40
+    assert timecode_of(inspect(path)).start == start
+    halved = path.read_bytes().replace(start.to_bytes(8), (start // 2).to_bytes(8))
+    path.write_bytes(halved.replace(b"\x15\2\0\2\0\x32", b"\x15\2\0\2\0\x19"))
+    assert inspect(path).tags["timecode"] == "10:00:00:20" and timecode_of(inspect(path)).start == start

@@ -8,9 +8,6 @@ from dateutil import parser
 
 from timespot.core.clock import Recorded, in_machine_zone
 
-ZONE_STEP = 15 * 60
-"""Seconds. Every zone's offset is a multiple of it."""
-
 _TAG = re.compile(r"(\d{4})[-:/._ ]?(\d\d)[-:/._ ]?(\d\d)[T ]+(\d\d)[-:._ ]?(\d\d)(?:[-:._ ]?(\d\d))?(.*)")
 """ISO 8601, and the same with the separators of EXIF or those that Broadcast WAV allows."""
 _CTIME = re.compile(r"[A-Za-z]{3} [A-Za-z]{3} +\d\d? \d\d:\d\d:\d\d \d{4}")

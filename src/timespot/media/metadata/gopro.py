@@ -9,7 +9,6 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 from timespot.core.clock import Recorded, in_machine_zone
-from timespot.media.metadata.dates import ZONE_STEP
 from timespot.media.metadata.tags import Tags, rate_in
 
 _CHAPTER = re.compile(r"(?:gopr|(?P<kind>g[phxs])(?P<chapter>\d\d))(?P<number>\d{4})", re.IGNORECASE | re.ASCII)
@@ -19,7 +18,7 @@ _YEAR_OF_HERO_ZERO = 2011
 _EARLIEST_LAUNCH = 3  # a month; nearly every model comes out in autumn, and its clock starts on the 1 January before
 _LAST_LOCAL_YEAR, _FIRST_UTC_YEAR = 2021, 2023  # of the model; HERO11, between them, goes by its timecode
 _TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])\d+")
-_DAY = 24 * 3600
+_DAY, _ZONE_STEP = 24 * 3600, 15 * 60
 _WESTMOST = -10.5 * 3600  # a time of day gives the offset only to within a day; this takes in Hawaii and New Zealand
 _AGREEMENT = 10  # seconds by which the timecode and the creation time of one instant may differ
 _NTSC = 1.001  # how much longer a frame lasts at 29.97 a second than at 30
@@ -82,7 +81,7 @@ def _model_year(tags: Tags) -> int | None:
 
 def _offset_by_timecode(stamp: datetime, tags: Tags) -> timedelta | None:
     for lead in _leads(stamp, tags):
-        if abs(lead - (offset := round(lead / ZONE_STEP) * ZONE_STEP)) <= _AGREEMENT:
+        if abs(lead - (offset := round(lead / _ZONE_STEP) * _ZONE_STEP)) <= _AGREEMENT:
             return timedelta(seconds=(offset - _WESTMOST) % _DAY + _WESTMOST)
     return None
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
+from itertools import product
 from pathlib import Path
 
 from timespot.core.clock import Recorded, in_machine_zone
 from timespot.media.metadata import gopro
-from timespot.media.metadata.dates import ZONE_STEP, is_factory_default, parse_offset, parse_time_tag, time_in_name
+from timespot.media.metadata.dates import is_factory_default, parse_offset, parse_time_tag, time_in_name
 from timespot.media.metadata.tags import ANDROID_RATE, ANDROID_VERSION, APPLE_DATE, SAMSUNG_OFFSET, TaggedFile, rate_in
 
 _LOCAL_FORMATS = "avi", "wav", "w64"  # their dates are a device's own clock; other formats define theirs as UTC
 _RETIMED = 3  # times above or below the playing rate, from which a capture rate is slow motion or time lapse
 _LONGEST_TIME_LAPSE = 31 * 24 * 3600  # seconds; a capture rate that implies more is taken to be wrong
-_AGREEMENT = 3  # seconds by which a name and a tag of the same instant may differ
+_AGREEMENT = 10  # seconds by which a name and a tag of one instant may differ, as a file is slow to open and close
+_ZONES = *range(-11, 15), -9.5, -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 8.75, 9.5, 10.5, 12.75, 13.75  # hours from UTC
 
 
 def recording_time(file: TaggedFile, find: Callable[[Path], TaggedFile | None]) -> Recorded | None:
@@ -88,7 +90,8 @@ def _creation_time(file: TaggedFile, named: Recorded | None) -> Recorded | None:
         later = (stamp.replace(tzinfo=None) - named.wall_clock).total_seconds()
         if min(abs(later), abs(later - file.duration)) <= _AGREEMENT:  # a dashcam knows no zone, and its "UTC" is local
             return replace(named, source="camera")
-    return Recorded(stamp.replace(tzinfo=UTC), "container", is_local=False)
+    stamp = stamp.replace(tzinfo=UTC)
+    return _by_name(named, stamp, stamp - timedelta(seconds=round(file.duration)))
 
 
 def _android_time(stamp: datetime, file: TaggedFile, named: Recorded | None) -> Recorded:
@@ -97,13 +100,16 @@ def _android_time(stamp: datetime, file: TaggedFile, named: Recorded | None) -> 
     ratio = played / captured if played and captured else 1.0
     is_retimed = not 1 / _RETIMED < ratio < _RETIMED and file.duration * ratio < _LONGEST_TIME_LAPSE
     start = stamp - timedelta(seconds=round(file.duration * (ratio if is_retimed else 1)))
-    if ANDROID_VERSION not in file.tags or (named and _agrees(named, stamp) and not _agrees(named, start)):
-        start = stamp
+    found = _by_name(named, start, stamp) if ANDROID_VERSION in file.tags else _by_name(named, stamp)
     zone = parse_offset(file.tags.get(SAMSUNG_OFFSET, ""))
-    return Recorded(start.astimezone(zone), "phone") if zone else Recorded(start, "container", is_local=False)
+    return Recorded(found.time.astimezone(zone), "phone") if zone else found
 
 
-def _agrees(named: Recorded, time: datetime) -> bool:
-    """Whether they are the same instant, for some zone that the name could be in."""
-    apart = abs((named.time - time).total_seconds())
-    return named.has_time_of_day and apart < 24 * 3600 and (apart + _AGREEMENT) % ZONE_STEP <= 2 * _AGREEMENT
+def _by_name(named: Recorded | None, *starts: datetime) -> Recorded:
+    """Of the instants that a tag may mean, the first that the name shows in some zone; or else the first, in UTC."""
+    if named and named.has_time_of_day:
+        for start, hours in product(starts, _ZONES if named.is_local else [0]):
+            zone = timezone(timedelta(hours=hours))
+            if abs((named.time.replace(tzinfo=zone) - start).total_seconds()) <= _AGREEMENT:
+                return Recorded(start.astimezone(zone), "container", is_local=named.is_local)
+    return Recorded(starts[0], "container", is_local=False)

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 from av.container import InputContainer
 from av.stream import Discard
 
+from timespot.media.decode.formats import mxf_timecode_count
 from timespot.media.decode.probe import Video
 from timespot.media.decode.source import open_container, open_video, read_packets
 
@@ -109,16 +111,27 @@ def timecode_of(video: Video, sound_base: Timebase | None = None) -> Timecode:
         rate = nominal_rate(source.stream.average_rate, source.stream.guessed_rate)
         label = video.tags.get("timecode", "")
         base = Timebase(rate, ";" in label and Timebase(rate).can_drop)
-        return Timecode(base, _start(label, base, _stored_count(source.container)) if label else None)
+        if not label:
+            return Timecode(base)
+        track = _timecode_samples(source.container, base.count + 1)
+    if ahead := _frames_to_next_second(track, label):
+        return Timecode(base, base.frame(f"{label[:8]}:00") + base.count - ahead)
+    stored = int.from_bytes(track[0][:4]) if track else None
+    return Timecode(base, _start(label, base, mxf_timecode_count(video.path) if source.format == "mxf" else stored))
 
 
-def _stored_count(container: InputContainer) -> int | None:
-    """The number in a QuickTime timecode track, from which FFmpeg made the label."""
+def _timecode_samples(container: InputContainer, most: int) -> list[bytes]:
+    """Of the track from which FFmpeg made the label. QuickTime's holds a count of frames."""
     for stream in container.streams:
         stream.discard = Discard.default if stream.type == "data" and "timecode" in stream.metadata else Discard.all
     tracks = [stream for stream in container.streams if stream.discard != Discard.all]
-    packet = next(read_packets(container, tracks[:1]), None)
-    return int.from_bytes(bytes(packet)[:4]) if packet is not None and packet.size >= 4 else None
+    return list(map(bytes, islice(filter(None, read_packets(container, tracks[:1])), most)))
+
+
+def _frames_to_next_second(samples: list[bytes], label: str) -> int:
+    """Sony's rtmd track labels every frame, so this holds whether it counts frames, pairs or fours. 0 for others."""
+    second = bytes(map(int, label[:8].split(":")))
+    return next((n for n, sample in enumerate(samples) if sample[13:16] != second), 0)
 
 
 def _start(label: str, base: Timebase, stored: int | None) -> int:
