@@ -10,6 +10,7 @@ from PIL import Image
 
 import timespot
 from support import systems
+from support.exports import cues, rows
 from support.palette import COLOURS
 from support.videos import scenes_video
 
@@ -40,3 +41,16 @@ def test_a_notebook_shows_thumbnails_and_keeps_text_as_text(library, tmp_path):
     assert "<script>" not in page and "<b>" not in page and "&lt;b&gt;.mp4" in page
     path.unlink()
     assert (found := library.search("yellow"))[0].missing and "<td>missing</td>" in found._repr_html_()
+
+
+def test_results_that_are_put_together_keep_their_queries(library, tmp_path):
+    red, green = library.search("red", top=1), library.search("green", top=1)
+    grown = red[:]
+    grown += green
+    for mixed in (red + green, grown, iter([*red, *green]), sorted(green + red, key=lambda each: each.video)):
+        assert [row[5] for row in rows(timespot.export(mixed, tmp_path / "o.csv"))[1:]] == ["red", "green"]
+    first, second = cues(timespot.export(red + green, tmp_path / "o.srt"))
+    assert "red" in first[2] and "green" in second[2]
+    assert "TITLE: red / green" in timespot.export(red + green, tmp_path / "o.edl").read_text()
+    assert [row[5] for row in rows(timespot.export(grown, tmp_path / "o.csv", title="all"))[1:]] == ["all", "all"]
+    assert "query" not in red.as_json()["moments"][0]

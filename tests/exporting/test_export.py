@@ -15,11 +15,8 @@ from timespot.notes.files import read_notes
 
 
 def test_a_table_keeps_order_weak_results_and_text(tmp_path, plain):
-    class Results(list):
-        query = "=SUM(1)\nmug"
-
-    evidence = Evidence("speech", "a mug"), Evidence("picture", "mug")
-    results = Results([moment(plain, 3, 3.5, False, evidence=evidence), moment("gone.mp4", 0.5, 9)])
+    query, evidence = "=SUM(1)\nmug", (Evidence("speech", "a mug"), Evidence("picture", "mug"))
+    results = [moment(plain, 3, 3.5, False, evidence=evidence, query=query), moment("gone.mp4", 0.5, 9, query=query)]
     assert rows(export(results, tmp_path / "o.csv", pad=1)) == [
         ["video", "start", "end", "score", "match", "query", "recorded", "evidence"],
         [str(plain), "2.0", "4.0", "0.5", "False", "'=SUM(1)\nmug", "", "speech: a mug | picture: mug"],

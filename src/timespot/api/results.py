@@ -1,7 +1,7 @@
 """What a search gives."""
 
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from timespot.core.grounder import Verdict
@@ -19,7 +19,7 @@ class Results(list[Moment]):
     """
 
     def __init__(self, query: str, moments: Iterable[Moment], understood: Understanding) -> None:
-        super().__init__(moments)
+        super().__init__(moment if moment.query else replace(moment, query=query) for moment in moments)
         self.query, self.understood = query, understood
 
     @property
@@ -34,6 +34,7 @@ class Results(list[Moment]):
     def as_json(self) -> dict[str, Any]:
         """What `timespot search --json` prints, as plain data."""
         moments = [asdict(moment) | {"score": round(moment.score, 4)} for moment in self]
+        moments = [{key: value for key, value in moment.items() if key != "query"} for moment in moments]
         return {"query": self.query, "verdict": self.verdict, "moments": moments, "understood": asdict(self.understood)}
 
     def _repr_html_(self) -> str:

@@ -1,7 +1,7 @@
 """Stretches of time, in seconds from the first visible frame, and the moments and evidence that are made of them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +76,7 @@ class Moment:
     `score` lies in [0, 1] and is comparable across the videos of one search. `match` is false for a weak result: one
     that a sentence might get by chance in as much footage as was searched. `evidence` says why it was found,
     strongest first. `recorded` is when its start was recorded, in ISO 8601, or None if that is not known.
-    `missing` is true if the video's file is not there now.
+    `missing` is true if the video's file is not there now. `query` is the sentence that labels it in an export.
     """
 
     video: str
@@ -87,6 +87,7 @@ class Moment:
     evidence: tuple[Evidence, ...] = ()
     recorded: str | None = None
     missing: bool = False
+    query: str = field(default="", compare=False, repr=False)
 
 
 @dataclass(frozen=True)

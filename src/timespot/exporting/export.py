@@ -48,7 +48,7 @@ def export(
             .srt or .vtt for chapters; .mp4 for a reel.
         pad: Seconds to add before and after each result, as far as its video goes.
         video: The file that steps belong to. Moments name their own.
-        title: Names the timeline and labels the moments. By default it is the sentence that was searched for.
+        title: Names the timeline and labels the moments. By default each has the sentence that found it.
         force: Replace `out` even if it is not an unchanged export. A source video is never replaced.
         progress: Called while a reel is made.
 
@@ -65,9 +65,9 @@ def export(
         >>> timespot.probe(timespot.export(moments, "reel.mp4")).duration
         5.0
     """
-    title = title or getattr(results, "query", "") or ""
-    listed = results if isinstance(results, Iterable) else [results]
+    listed = list(results) if isinstance(results, Iterable) else [results]
     selections = [as_selection(result, os.fspath(video or ""), title) for result in listed]
+    title = title or " / ".join(dict.fromkeys(filter(None, (getattr(each, "query", "") for each in listed))))
     return write_selections(selections, Path(out), title, pad, force, progress, _open)
 
 

@@ -43,14 +43,14 @@ class Selection:
 
 
 def as_selection(result: object, video: str, title: str) -> Selection:
-    """`video` is for a step, and `title` for a moment."""
+    """`video` is for a step, and `title` replaces a moment's query."""
     if not isinstance(result, Moment | Step):
         raise UsageError(f"Export takes what `search` or `steps` gives, not a {type(result).__name__}.")
     span = None if result.start is None or result.end is None else Span(result.start, result.end)
     score = None if result.score is None else float(result.score)
     if isinstance(result, Step):
         return Selection(video, span, result.text, score, result.match)
-    return Selection(result.video, span, title, score, result.match, result.recorded, result.evidence)
+    return Selection(result.video, span, title or result.query, score, result.match, result.recorded, result.evidence)
 
 
 def padded(selection: Selection, pad: float, opener: Opener, others: Sequence[Span] = ()) -> Selection:

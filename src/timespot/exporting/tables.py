@@ -9,7 +9,7 @@ from pathlib import Path
 
 from timespot.core.clock import format_time
 from timespot.core.errors import TimespotError
-from timespot.core.spans import Moment
+from timespot.core.spans import Evidence, LikeNote, Moment
 from timespot.exporting.selections import Selection
 from timespot.media.decode.sample import frame_at
 from timespot.notes.tables import as_text_cell
@@ -32,9 +32,13 @@ def as_table(selections: Iterable[Selection]) -> bytes:
     for each in selections:
         start, end = (round(float(time), 3) for time in each.span) if each.span else (None, None)
         score = None if each.score is None else round(each.score, 4)
-        evidence = " | ".join(f"{reason.channel}: {reason.text}" for reason in each.evidence)
+        evidence = " | ".join(map(_reason, each.evidence))
         rows.append((each.video, start, end, score, each.match, each.text, each.recorded, evidence))
     return as_csv(COLUMNS, rows)
+
+
+def _reason(evidence: Evidence) -> str:
+    return f"{evidence if isinstance(evidence, LikeNote) else evidence.channel}: {evidence.text}"
 
 
 def as_html(moments: Sequence[Moment], caption: Sequence[str]) -> str:
@@ -49,7 +53,7 @@ def as_html(moments: Sequence[Moment], caption: Sequence[str]) -> str:
 
 
 def _row(moment: Moment) -> str:
-    why = next((f"{each.channel}: {each.text}" for each in moment.evidence), "")
+    why = next(map(_reason, moment.evidence), "")
     times = format_time(moment.start), format_time(moment.end), (moment.recorded or "").replace("T", " ")
     texts = Path(moment.video).name, *times, f"{moment.score:.2f}", "yes" if moment.match else "weak", why
     cells = "".join(f"<td>{cell}</td>" for cell in [_picture(moment), *map(escape, texts)])
