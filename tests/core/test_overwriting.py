@@ -30,6 +30,7 @@ def here(tmp_path, monkeypatch, encoder):
         scenes_video(Path(f"{name}.mp4"), [(colour, 3)], sound=np.zeros(RATE))
     Path("a.srt").write_text(SRT)
     Path("steps.txt").write_text("red\n")
+    Path("other.txt").write_text("blue\n")
     timespot.Library().index("a.mp4", encoder=encoder)
     for name, end in (("labels", 2), ("more", 3)):
         lines(f"{name}.jsonl", {"video": "a", "text": "red", "start": 1, "end": end, "duration": 30 * end, "id": "q"})
@@ -44,9 +45,9 @@ COMMANDS = {
     "e.jsonl": ("ensemble labels.pred more.pred -o", "ensemble more.pred more.pred -o"),
     "e.jpg": tuple(f"evaluate {name}.pred --annotations labels.jsonl --plot" for name in ("labels", "more")),
     "f.svg": ("find a.mp4 red --plot", "find a.mp4 blue --plot"),
-    "s.png": ("steps a.mp4 a.srt --plot", "steps a.mp4 steps.txt --plot"),
+    "s.png": ("steps a.mp4 other.txt --plot", "steps a.mp4 steps.txt --plot"),
     "r.csv": ("search red --export", "search blue --export"),
-    "s.edl": ("steps a.mp4 a.srt --export", "steps a.mp4 steps.txt --export"),
+    "s.edl": ("steps a.mp4 other.txt --export", "steps a.mp4 steps.txt --export"),
     "t.txt": ("transcript a.mp4 -o", "transcript a.mp4 -o"),
 }
 """Each command that writes a file, in two forms."""
@@ -125,10 +126,10 @@ def test_a_corrected_transcript_needs_force_and_is_refused_before_any_work(here,
     [
         ("convert labels.jsonl -o link.csv", "labels.jsonl"),
         ("predict random --annotations labels.jsonl -o link.csv", "labels.jsonl"),
-        ("steps a.mp4 a.srt --export link.csv", "a.srt"),
+        ("steps a.mp4 other.txt --export link.csv", "other.txt"),
         ("ensemble labels.pred more.pred -o link.csv", "more.pred"),
         ("cut a.mp4 0 1 -o link.mp4", "a.mp4"),
-        ("steps a.mp4 a.srt --export link.mp4", "a.mp4"),
+        ("steps a.mp4 other.txt --export link.mp4", "a.mp4"),
     ],
 )
 def test_an_input_is_never_replaced_even_under_another_name(here, cli, command, given):
@@ -136,3 +137,46 @@ def test_an_input_is_never_replaced_even_under_another_name(here, cli, command, 
     link.hardlink_to(given)
     outcome = cli(*command.split(), "--force")
     assert outcome.status and "Choose another name" in outcome.err and link.samefile(given)
+
+
+@pytest.mark.skipif(not hasattr(os, "O_TMPFILE"), reason="Only Linux has files without a name")
+@pytest.mark.parametrize("command", ["cut a.mp4 0 3 -o out/o.mp4", "search red --export out/o.mp4"])
+def test_while_an_output_is_made_there_is_nothing_that_a_kill_could_leave(here, cli, monkeypatch, command):
+    seen, sync = [], os.fsync
+
+    def look(descriptor):
+        seen.append(sorted(path.name for path in here.glob("out/*")))
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", look)
+    assert cli(*command.split()).status == 0 and seen[-1] == []
+    assert cli(*command.split()).status == 0 and seen[-1] == ["o.mp4"] == [path.name for path in here.glob("out/*")]
+    assert timespot.probe("out/o.mp4").duration == 3
+    assert Path("out/o.mp4").stat().st_mode == Path("steps.txt").stat().st_mode
+
+
+def test_on_other_systems_the_next_run_removes_what_a_kill_left(tmp_path, monkeypatch):
+    monkeypatch.delattr(os, "O_TMPFILE", raising=False)
+    names = "[a].csv.0a0a0a0a", "[a].csv.1b1b1b1b", "a.csv.0a0a0a0a"
+    dead, live, other = (tmp_path / f".{name}.part" for name in names)
+    for path in (dead, live, other):
+        path.touch()
+        os.utime(path, None if path == live else (0, 0))
+    with Output(tmp_path / "[a].csv", "test").writing() as path:
+        write_bytes(path, b"new")
+    assert set(tmp_path.glob("*.csv*")) == {path, live, other} and path.read_bytes() == b"new"
+
+
+def test_an_output_that_a_scanner_has_open_is_tried_again(tmp_path, monkeypatch):
+    refusals, replace = [PermissionError(13, "It is being used by another process")] * 2, os.replace
+
+    def refuse(*paths):
+        if refusals:
+            raise refusals.pop()
+        replace(*paths)
+
+    monkeypatch.setattr(os, "replace", refuse)
+    for text in (b"old", b"new"):
+        with Output(tmp_path / "out.txt", "test").writing() as path:
+            write_bytes(path, text)
+    assert path.read_bytes() == b"new" and not refusals and not list(tmp_path.glob("*.part"))

@@ -6,7 +6,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,22 +42,42 @@ def make_private(folder: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a hidden path to write to; it becomes `path` only if the block ends well."""
+def replacing(path: Path, *, named: bool = False) -> Iterator[Path]:
+    """Yield a hidden path to write to; it becomes `path` only if the block ends well.
+
+    Where the system allows, the draft is in no folder, so that not even a kill leaves it. SQLite needs it `named`.
+    """
     if path.is_dir():
         raise TimespotError(f"{path} is a folder; name a file to write.")
-    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
+    hidden = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        patiently(lambda: draft.replace(path))
+        with nullcontext() if named else _nameless(path.parent) as nameless:
+            yield (draft := nameless or hidden)
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+                if nameless:  # given a descriptor, Python links the file that /proc's entry stands for
+                    with suppress(FileExistsError):
+                        os.link(nameless, path, src_dir_fd=written.fileno())
+                        return
+                    os.link(nameless, hidden, src_dir_fd=written.fileno())
+        patiently(lambda: hidden.replace(path))
     except OSError as error:
         raise TimespotError(f"Cannot write {path}: {error.strerror or error}.") from error
     finally:
-        if draft.exists():
-            draft.unlink()
+        if hidden.exists():
+            hidden.unlink()
+
+
+@contextmanager
+def _nameless(folder: Path) -> Iterator[Path | None]:
+    """A new file on that folder's disk, which vanishes with the process. Only Linux has such, and not on every disk."""
+    with ExitStack() as stack:
+        file = None
+        with suppress(AttributeError, OSError):
+            stack.callback(os.close, descriptor := os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666))
+            file = Path(f"/proc/self/fd/{descriptor}")
+        yield file if file and file.exists() else None
 
 
 def write_bytes(path: Path, content: bytes) -> None:

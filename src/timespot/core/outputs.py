@@ -3,10 +3,12 @@
 Who wrote what is recorded in the user's cache: SRT and CSV have no place for a mark, and one would survive corrections.
 """
 
+import glob
 import hashlib
 import logging
 import os
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 
 MAX_RECORDS = 2000
 """How many outputs are remembered."""
+_ABANDONED = 60  # seconds without a write, after which a draft is taken for that of a run that was killed
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,10 @@ class Output:
                 shutil.copy2(self.path, draft)
             log.warning("The earlier %s is kept as %s.", self.path, kept.name)
         yield self.path
+        for draft in self.path.parent.glob(f".{glob.escape(self.path.name[:50])}.{'[0-9a-f]' * 8}.part"):
+            with suppress(OSError):
+                if draft.stat().st_mtime < time.time() - _ABANDONED:
+                    draft.unlink()
         with suppress(OSError):  # without a cache, the next run needs force
             record = _record(self.path)
             record.parent.mkdir(parents=True, exist_ok=True)

@@ -67,7 +67,7 @@ class Database:
         make_private(self.path.parent)
         with self._explained(), locked(self.path.with_name(".lock")):
             if not self.path.exists():
-                with replacing(self.path) as draft, closing(sqlite3.connect(draft)) as connection:
+                with replacing(self.path, named=True) as draft, closing(sqlite3.connect(draft)) as connection:
                     connection.executescript(f"{self.schema}; PRAGMA user_version = {self.version}")
 
     @contextmanager
