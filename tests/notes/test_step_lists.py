@@ -97,6 +97,13 @@ def test_a_bad_list_is_refused_with_its_cause(tmp_path, content, message):
         "Tea\nServes 2\nIngredients\n- water\n- 2 spoons of tea\nMethod\n" + listed("", "", "", ""),
         "# Tea\n## Ingredients (for two)\n1. water\n2. milk\n**Directions**\n" + listed("1. ", "2. ", "3. ", "4. "),
         "Ingredients:\n1.5 cups of milk\nwater\n\n" + listed("1. ", "2. ", "3. ", "4. "),
+        "Zutaten für 2 Tassen\n2 EL Tee\nwater\nZubereitung\n" + listed("", "", "", ""),
+        "Method\n" + listed("", "", "", "") + "Ingredients\nwater\n2 spoons of tea\n",
+        "Tea\n\n500ml water\n½ cup of milk\nsugar\n" + listed("1. ", "2. ", "3. ", "4. "),
+        "Tea\nIngredients\n1x2x\n▢ water\nEquipment\n▢ a pot\nInstructions \n"
+        + listed("step 1\n", "step 2\n", "step 3\n", "step 4\n")
+        + "Cook's Note:\nIt keeps.\nNutrition Facts (per serving)\n12 Calories",
+        "Ingredients\nwater\nMethod\n" + listed("", "", "Ingredients for the milk\nmilk\nMethod\n", ""),
     ],
 )
 def test_a_recipes_ingredients_are_no_steps(text, caplog):
@@ -104,16 +111,57 @@ def test_a_recipes_ingredients_are_no_steps(text, caplog):
     assert "not steps: " in caplog.text and "water" in caplog.text
 
 
-@pytest.mark.parametrize("form", ["{} {} {}", "1. {} 2. {} 3. {}", "Method:\n{} {} {}"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} {} {}",
+        "1. {} 2. {} 3. {}",
+        "Method:\n{} {} {}",
+        "{}\xa0{}\u2003{}",
+        "**Step 1:** {}\n**Step 2:** {}\n**3.** {}",
+        "Grandma's bread\n\n{} {} {}",
+        "Ingredients: flour, salt. Method: {} {} {}",
+        "Bread\nYou will need\nflour\nsalt\n{} {} {}",
+        "Bread\nOur favourite.\n\n500 g flour\n1 1/2 tsp salt\nwater\n\n{}\n{}\n{}",
+        "Heat the oven to 180. Add 1.5 tsp. of salt! Stir\nfor approx. 5 minutes.",
+    ],
+)
 def test_a_paragraph_gives_a_step_for_each_sentence(form):
     steps = ["Heat the oven to 180.", "Add 1.5 tsp. of salt!", "Stir for approx. 5 minutes."]
     assert pasted_steps(form.format(*steps)) == steps
 
 
 @pytest.mark.parametrize(
-    "text", ["1\n2\n3\n", "1,0:05\n2,0:09\n", "id;start;end\n1;5;9\n2;9;12\n", "Step\n1\n2\n", "No,Step,Minutes\n"]
+    "text",
+    [
+        *("1\n2\n3\n", "1,0:05\n2,0:09\n", "id;start;end\n1;5;9\n2;9;12\n", "Step\n1\n2\n", "No,Step,Minutes\n"),
+        *("id,video,start\n1,walk.mp4,5\n2,walk.mp4,9\n", "Step,Time,Done\n1,5 min,yes\n2,30s,no\n", "id\n1\n2\n"),
+    ],
 )
 def test_a_table_without_text_is_refused(tmp_path, text):
     (tmp_path / "steps.csv").write_text(text)
     with pytest.raises(TimespotError, match=r"steps\.csv: There are no steps.*a column of text"):
         as_steps(tmp_path / "steps.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "boil the water. add 2 tsp. of tea. stir",
+        "boil the water; add 2 tsp. of tea; stir",
+        "1) boil the water 2) add 2 tsp. of tea 3) stir",
+        "Ingredients\n- water\n- 2 spoons of tea\n- a cup\n\nboil the water\nadd 2 tsp. of tea\nstir",
+    ],
+)
+def test_steps_without_capitals(text):
+    assert [step.rstrip(".") for step in pasted_steps(text)] == ["boil the water", "add 2 tsp. of tea", "stir"]
+
+
+def test_a_step_may_speak_of_ingredients_or_notes():
+    steps = ["Ingredients go in the bowl", "Notes", "Preparation of the tin takes a while", "Bake"]
+    assert pasted_steps("\n".join(steps)) == steps
+
+
+def test_ingredients_with_no_method_are_refused():
+    with pytest.raises(TimespotError, match=r"cannot be told from its ingredients.*'Method'"):
+        pasted_steps("Ingredients\nwater\ntea\nboil\nstir")

@@ -4,13 +4,14 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import pairwise, starmap, zip_longest
 from pathlib import Path
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, read_text
 from timespot.core.sentences import clean_sentence
 from timespot.notes import workbooks
+from timespot.notes.recipes import recipe_method
 from timespot.notes.records import HEAD_ROWS, Cells, csv_cells, first_rows
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,15 @@ _MARKER = re.compile(
 _TITLES = "steps?|instructions?|directions|method|preparation|checklist|tasks?|action|description|text"
 _TITLE = re.compile(rf"\W*+({_TITLES})\W*", re.IGNORECASE)
 _HEADING = re.compile(r"#+\s.*|[^:]*:")
-_NEXT_SENTENCE = re.compile(r"(?<=[.!?]) +(?=[^\Wa-z\d]|\d+[.)] )|(?<=。)(?=.)")
+_NO_TEXT = re.compile(r"(?i)(?:[\W\d]|(?<=\d) ?(?:h|ms?|min|s|sec))*+|\S+\.\w\w[\dvist]|yes|no|true|false|n/?a|x")
+"""Times, the names of files, and ticks."""
+_STOPS = ".", "!", "?", "。"
+_BREAKS = (
+    r"(?<=[.!?]) +(?=[^\Wa-z\d]|\d+[.)] )|(?<=。)(?=.)",
+    r"(?<=\D) (?=\d\d?[.)] )",
+    r"(?i)(?<=[.!?])(?<!tsp\.)(?<!tbsp\.)(?<!approx\.)(?<!\b\w\.)(?<!oz\.)(?<!lb\.) (?=\D)|; ",
+)
+_WRAPPED = 40  # characters, from which a line may have been broken to fit
 
 
 def as_steps(steps: PathLike | Iterable[str]) -> list[str]:
@@ -82,30 +91,30 @@ def _column(rows: Cells) -> str:
 
 
 def _letters(cells: Sequence[str]) -> int:
-    return sum(character.isalpha() for cell in cells for character in cell)
+    return sum(character.isalpha() for cell in cells if not _NO_TEXT.fullmatch(cell[:300]) for character in cell)
 
 
 def pasted_steps(text: str, source: str = "The list") -> list[str]:
     """The steps without their numbers or bullets. What is no step is left out, and named."""
-    lines = [line for line in text.splitlines() if any(map(str.isalnum, line))]
-    first = _method_start(lines)
-    steps, headings = _steps(_with_marks(lines[first:]))
-    if len(steps) == 1:  # a paragraph
-        steps, _ = _steps(_NEXT_SENTENCE.split(steps[0]))
-    if left_out := lines[:first] + headings:
-        log.warning("%s: taken for headings or ingredients, not steps: %.300s", source, ", ".join(map(repr, left_out)))
+    plain = re.sub(r"[^\S\t\r\n]", " ", "\n".join(text.splitlines())).replace("**", "")  # as a page or a chat gives it
+    method, left_out = recipe_method(plain, source)
+    steps, headings = _steps(_with_marks([line for line in method if any(map(str.isalnum, line))]))
+    if len(steps) == 2 and not steps[0].endswith(_STOPS) and len(_sentences(steps[1])) > 2:  # a title and a paragraph
+        headings.append(steps.pop(0))
+    if len(steps) == 1:
+        steps, _ = _steps(_sentences(steps[0]))
     try:
-        return as_steps(steps if _letters(steps) else [])
+        steps = as_steps(steps if 2 * sum(bool(_letters([step])) for step in steps) > len(steps) else [])
     except UsageError as error:
         raise TimespotError(f"{source}: {error}") from error
+    if left_out := [*filter(str.strip, left_out), *headings]:
+        log.warning("%s: taken for headings or ingredients, not steps: %.300s", source, ", ".join(map(repr, left_out)))
+    return steps
 
 
-def _method_start(lines: list[str]) -> int:
-    """In a recipe, the line after its ingredients: a heading such as "Method", or else step 1. In other lists, 0."""
-    listed = next((n for n, line in enumerate(lines) if re.match(r"(?i)[\s#*]*+ingredients\b", line)), len(lines))
-    titles = [n for n in range(listed, len(lines)) if _TITLE.fullmatch(lines[n])]
-    firsts = [n for n in range(listed, len(lines)) if re.match(r"(?i)\s*+(1[.)](?!\d)|step 1\b)", lines[n])]
-    return [*titles, *firsts, 0][0]
+def _sentences(paragraph: str) -> list[str]:
+    """By the surest sign of a break that it has."""
+    return next((parts for sign in _BREAKS if len(parts := re.split(sign, paragraph)) > 1), [paragraph])
 
 
 def _with_marks(lines: list[str]) -> list[str]:
@@ -122,13 +131,18 @@ def _steps(lines: list[str]) -> tuple[list[str], list[str]]:
     marked = [n for n, marker in enumerate(markers) if marker]
     is_list = 2 * len(marked) >= len(lines) and len(marked) > 1
     title = marked[0] if is_list and not re.search("[2-9]", markers[marked[0]]) else 0  # or step 1 lacks its number
+    is_wrapped = any(re.search(_BREAKS[0], line) for line in lines) and any(starmap(_runs_on, pairwise(lines)))
     steps, headings = list[list[str]](), []
     for n, (line, marker) in enumerate(zip(lines, markers, strict=True)):
         text = line.strip()[len(marker) :]
         if not marker and (n < title or _HEADING.fullmatch(text) or (n == 0 and _TITLE.fullmatch(text))):
             headings.append(text)
-        elif steps and not marker and (steps[-1] == [""] or (is_list and line[0].isspace())):
+        elif steps and not marker and (steps[-1] == [""] or (is_list and line[0].isspace()) or is_wrapped):
             steps[-1].append(text)
         else:
             steps.append([text])
     return [" ".join(parts) for parts in steps if any(parts)], headings
+
+
+def _runs_on(line: str, following: str) -> bool:
+    return len(line) >= _WRAPPED and not line.rstrip().endswith(_STOPS) and following[0].islower()
