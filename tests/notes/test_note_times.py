@@ -5,18 +5,23 @@ from fractions import Fraction
 import pytest
 
 from support.notes import entry, filmed, saved, times_of
+from support.videos import flat, write_video
 from timespot import TimespotError
 
 
-def test_whole_numbers_are_seconds_unless_only_milliseconds_fit(tmp_path, caplog):
-    file = saved(tmp_path / "walk.tsv", "start\tend\ttext\n0\t2000\ta\n2000\t4500\tb\n")
-    assert times_of(file, entry(tmp_path / "walk.mp4", 5000)) == [(0, 2000, "a"), (2000, 4500, "b")]
-    assert times_of(file, entry(tmp_path / "walk.mp4", 20)) == [(0, 2, "a"), (2, 4.5, "b")]
-    assert times_of(file, entry(tmp_path / "walk.mp4", 1800)) == [(0, 2, "a"), (2, 4.5, "b")]
-    assert "read as milliseconds" in caplog.text
-    frames = saved(tmp_path / "n.csv", "video,start,end,text\nwalk,0,200,a\nwalk,200,450,b\n")
-    assert times_of(frames, entry(tmp_path / "walk.mp4")) == []
-    assert "times such as 200 are not seconds" in caplog.text and "'start (frames)'" in caplog.text
+@pytest.mark.parametrize(
+    "table",
+    [
+        "start\tend\ttext\n0\t2000\ta\n2000\t4500\tb\n",
+        "video,start,end,text\nwalk,0,30,a\nwalk,200,250,b\n",
+        "time,text\n0,a\n12,b\n250,c\n400,d\n",
+    ],
+)
+def test_whole_numbers_are_seconds_or_are_refused(tmp_path, caplog, table):
+    file = saved(tmp_path / "walk.txt", table)
+    assert times_of(file, entry(tmp_path / "walk.mp4", 20)) == []
+    assert "are not seconds" in caplog.text and "'start (ms)'" in caplog.text
+    assert times_of(file, entry(tmp_path / "walk.mp4", 5000))[1][0] in (2000, 200, 12)
 
 
 NTSC = Fraction(30000, 1001)
@@ -57,3 +62,14 @@ def test_frames_that_cannot_be_counted_are_reported(tmp_path, caplog):
 def test_a_frame_number_counts_at_the_files_own_rate(tmp_path):
     file = saved(tmp_path / "walk.csv", "frame,text\n50,a\n")
     assert times_of(file, filmed(tmp_path, Fraction(25, 2))) == [(4, None, "a")]
+
+
+def test_a_frame_number_finds_its_frame_where_the_rate_varies(tmp_path):
+    video = entry(write_video(tmp_path / "walk.mp4", [flat(0)] * 6, [0, 0.1, 0.2, 0.3, 2, 5]), 6)
+    found = times_of(saved(tmp_path / "walk.csv", "frame,text\n3,a\n4,b\n"), video)
+    assert found == [(0.3, None, "a"), (2, None, "b")]
+
+
+def test_a_timeline_that_is_longer_than_the_video_is_not_taken_for_it(tmp_path):
+    with pytest.raises(TimespotError, match=r"only in part.*--timecode-start '01:00:00:00'"):
+        times_of(saved(tmp_path / "walk.txt", "01:00:05:00 a\n01:09:00:00 b\n"), filmed(tmp_path))

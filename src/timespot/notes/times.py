@@ -1,18 +1,17 @@
 """Into seconds, the times of notes that depend on their video: frames, timecode, and numbers without a unit."""
 
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 from statistics import median_low
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.media.decode.probe import inspect
+from timespot.media.decode.sample import frame_times
 from timespot.media.metadata.timecode import Timebase, timecode_of
 from timespot.notes.written import Frames, Time, WrittenNote
 from timespot.store.catalogue import Entry
-
-log = logging.getLogger(__name__)
 
 GRACE = 0.5  # seconds by which a rounded time may pass the end
 _TIMELINE_STARTS = "00:00:00:00", "01:00:00:00"  # Premiere's; Resolve's and Avid's
@@ -22,13 +21,15 @@ class NoteClock:
     """For the notes of one file about one video, which is at these places. `origin` is its first frame's timecode."""
 
     def __init__(self, notes: Sequence[WrittenNote], places: Sequence[Entry], origin: str | None, source: str) -> None:
-        self._video, self._in_a_second = places[0], _units_in_a_second(notes, places[0], source)
+        self._video = places[0]
+        _check_unit(notes, self._video)
         if not any(isinstance(time, Frames) for note in notes for time in (note.start, note.end)):
             return
         if not (at_hand := [place for place in places if place.state() in ("ready", "indexing")]):
             raise UsageError(f"frames and timecode need the frame rate of {places[0].path}, which is gone or changed.")
         timecode = timecode_of(video := inspect(Path(at_hand[0].path)))
         self._rate, self._base = video.frame_rate, timecode.base  # timecode may count at a round rate near the true one
+        self._frame_times = cache(partial(frame_times, video))
         self._origin = origin or self._fitting_origin(notes, timecode.base.label(timecode.start or 0), source)
 
     def bounds(self, note: WrittenNote) -> tuple[float, float | None]:
@@ -45,9 +46,11 @@ class NoteClock:
 
     def _seconds(self, time: Time, origin: str = "") -> float:
         if not isinstance(time, Frames):
-            return time / self._in_a_second
+            return time
         if time.after is None:
-            return time.number / self._rate
+            shown = self._frame_times()  # a phone's frames are not evenly spaced
+            known = min(max(0, int(time.number)), len(shown) - 1)
+            return shown[known] + (time.number - known) / self._rate
         *_, minutes, seconds, frames = time.after.replace(";", ":").split(":")
         if int(minutes) > 59 or int(seconds) > 59:
             raise UsageError(f"{time.after} is not a timecode: minutes and seconds stop at 59.")
@@ -66,29 +69,22 @@ class NoteClock:
         return False
 
     def _fitting_origin(self, notes: Sequence[WrittenNote], own: str, source: str) -> str:
-        """Whichever of the video's own timecode and the usual starts puts the most notes inside the video."""
+        """The video's own timecode; or a timeline's usual start, if that alone puts every note inside the video."""
         labels = [note.start for note in notes if isinstance(note.start, Frames) and note.start.after]
         origins = [own, *(start for start in _TIMELINE_STARTS if start != own.replace(";", ":"))]
         counts = {origin: sum(self._holds(label, origin) for label in labels) for origin in origins}
         best, *rivals = (origin for origin in origins if counts[origin] == max(counts.values()))
-        if rivals and counts[best]:
-            cause = f"{source}: its timecodes fit {self._video.path} whether that begins at {best} or at {rivals[0]}."
-            remedy = f"Say which, as in: timespot notes import --timecode-start '{best}'"
-            raise TimespotError(cause, remedy, kind="unclear-timecode")
-        if best != own:
-            log.warning("%s: timecode is counted from %s, where a timeline starts.", source, best)
-        return best
+        if not counts[best] or (not rivals and (best == own or counts[best] == len(labels))):
+            return best
+        doubt = f"whether that begins at {best} or at {rivals[0]}" if rivals else f"only in part, from {best} on"
+        remedy = f"Say where it begins, as in: timespot notes import --timecode-start '{best}'"
+        raise TimespotError(f"{source}: its timecodes fit {self._video.path} {doubt}.", remedy, kind="unclear-timecode")
 
 
-def _units_in_a_second(notes: Sequence[WrittenNote], video: Entry, source: str) -> int:
-    """Whole numbers are seconds, unless most spans would be very long and end past the video."""
-    bounds = ((note.start, note.end) for note in notes if note.is_unitless)
-    spans = [(start, end) for start, end in bounds if isinstance(start, float) and isinstance(end, float)]
-    length = median_low([end - start for start, end in spans] or [0])
-    if length < 100 or (end := median_low(end for _, end in spans)) <= video.duration * (1 if spans[1:] else 3) + GRACE:
-        return 1
-    if isinstance(notes[0].video, Path) and length >= 500:  # Whisper's tables name neither unit nor video
-        log.warning("%s: start and end are read as milliseconds, as Whisper writes them.", source)
-        return 1000
-    cause = f"times such as {end:.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s."
-    raise UsageError(cause, "Put the unit in the headings, as in 'start (s)', 'start (ms)' or 'start (frames)'.")
+def _check_unit(notes: Sequence[WrittenNote], video: Entry) -> None:
+    """Whole numbers are seconds. If most then lie past the video's end, the few that would fit are not either."""
+    ends = [end for note in notes if note.is_unitless and isinstance(end := note.end or note.start, float) and end]
+    if ends and (end := median_low(ends)) > video.duration * (1 if ends[1:] else 3) + GRACE:
+        cause = f"times such as {end:.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s."
+        units = "Put the unit in the headings, as in 'start (s)', 'start (ms)' or 'start (frames)'"
+        raise UsageError(cause, f"{units}; Whisper's .tsv is in ms.")
