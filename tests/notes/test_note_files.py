@@ -23,6 +23,7 @@ TYPED = {
     "walk.csv": "time;text\n5;stir, then wait\n65.5;café\n",
     "walk.srt": "1\r\n00:00:04,000 --> 00:00:06,000\r\n<i>stir,</i>\r\nthen wait\r\n\r\n2\r\n00:01:05,000 --> 00:01:06,000\r\ncafé\r\n",
     "walk.vtt": "WEBVTT\n\nfirst\n00:04.000 --> 00:06.000 align:start\n<v Me>stir, then wait\n\nNOTE no\n\n01:05.000 --> 01:06.000\ncaf&eacute;\n",
+    "chat.txt": '```json\n[{"video": "walk", "text": "stir, then wait", "time": 5}, {"video": "walk", "text": "café", "time": 65.5}]\n```\n',
     "notes.jsonl": '{"video": "walk", "text": "stir, then wait", "timestamp": 5}\n{"video": "walk", "text": "café", "timestamp": 65.5}',
 }  # fmt: skip
 EXPECTED = [("walk", 5, "stir, then wait"), ("walk", 65.5, "café")]

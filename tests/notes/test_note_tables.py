@@ -72,3 +72,7 @@ def test_a_fingerprint_belongs_to_its_own_row(tmp_path):
     table = saved(tmp_path / "n.csv", "video,start,text,fingerprint\nw,1,a,0e12\n,2,b,\n")
     rows = saved(tmp_path / "n.jsonl", '{"video": "w", "start": 1, "text": "a", "fingerprint": "0e12"}')
     assert [note.fingerprint for note in read_notes(table) + read_notes(rows)] == ["0e12", "", "0e12"]
+
+
+def test_a_carriage_return_starts_no_formula():
+    assert as_text_cell("a\r=1") == "a\r'=1"

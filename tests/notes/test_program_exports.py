@@ -1,8 +1,8 @@
-"""What editors, transcribers and annotation programs export."""
+"""What editors export."""
 
 import pytest
 
-from support.notes import entry, filmed, read, saved, times_of
+from support.notes import filmed, saved, times_of
 
 PREMIERE = "Marker Name\tDescription\tIn\tOut\tDuration\tMarker Type\t\n"
 EDIT_INDEX = "#,Reel,V,C,Dur,Source In,Source Out,Record In,Record Out,Name,Source Start,Source FPS,Color,Notes\n"
@@ -23,31 +23,3 @@ MARKERS = {
 def test_editors_markers(tmp_path, name):
     file = saved(tmp_path / name, MARKERS[name], "utf-16" if name == "walk.csv" else "utf-8")
     assert times_of(file, filmed(tmp_path)) == [(5.08, None, "Jig: up"), (8, 10, "down")]
-
-
-BORIS = {
-    "paired": "Observation id,Description,Source,Time offset (s),Media duration (s),FPS (frame/s),Subject,Behavior,Behavioral category,Behavior type,Start (s),Stop (s),Duration (s),Media file name,Comment start\n"
-    + "day 1,sunny,player #1:walk.mp4,0,20,25,Rex,dig,play,STATE,1.500,6.000,4.500,walk.mp4,\n"
-    + "day 1,sunny,player #1:walk.mp4,0,20,25,Fay,dig,play,STATE,2.000,4.000,2.000,walk.mp4,\n"
-    + "day 1,sunny,player #1:walk.mp4,0,20,25,No focal subject,bark,,POINT,3.000,3.000,NA,walk.mp4,\n",
-    "events": "Observation id,day 1\nMedia file(s)\nPlayer #1,walk.mp4\nDescription,sunny\nTime offset (s),0.0\n\n"
-    + "Time,Media file path,Total length,FPS,Subject,Behavior,Behavioral category,Comment,Status\n"
-    + "1.500,walk.mp4,20,25,Rex,dig,play,,START\n2.000,walk.mp4,20,25,Fay,dig,play,,START\n3.000,walk.mp4,20,25,,bark,,,POINT\n"
-    + "4.000,walk.mp4,20,25,Fay,dig,play,,STOP\n6.000,walk.mp4,20,25,Rex,dig,play,tired,STOP\n",
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("form", BORIS)
-def test_boris_gives_a_note_for_each_behaviour(tmp_path, form):
-    found = times_of(saved(tmp_path / "day 1.csv", BORIS[form]), entry(tmp_path / "walk.mp4"))
-    assert found == [(1.5, 6, "Rex: dig"), (2, 4, "Fay: dig"), (3, None, "bark")]
-
-
-@pytest.mark.parametrize(
-    "times", ["00:00:01.500\t1.5\t00:00:04.000\t4.0\t00:00:02.500\t2.5", "00:00:01.500\t00:00:04.000\t00:00:02.500", "1.5\t4.0\t2.5"]
-)  # fmt: skip
-def test_elans_tab_delimited_text(tmp_path, times):
-    assert read(tmp_path, "walk.txt", f'hands\t\t{times}\t"dig\nhands\tAnn\t{times}\tb\n') == [
-        (1.5, 4, '"dig'),
-        (1.5, 4, "b"),
-    ]

@@ -1,34 +1,28 @@
-"""What editors, transcribers and annotation programs export, as tables with the usual headings."""
+"""What editors and transcribers export, as tables with the usual headings."""
 
 import re
 from pathlib import Path
 
 from timespot.core.clock import is_timecode
 from timespot.core.errors import TimespotError
-from timespot.notes.records import Cells, csv_cells
+from timespot.notes.elan import elan_layout
+from timespot.notes.records import Cells, csv_cells, first_rows
 
 _UNQUOTED = "start\tend\ttext\n", "Marker Name\tDescription\t"
-"""How Whisper's and Premiere's tables begin. Both write a quotation mark as it was said or typed."""
-_ELAN = r"[^\t\n]+\t[^\t\n]*\t(?:(?:\d\d:\d\d:\d\d\.\d{3}|\d+\.\d{1,3})\t)"  # a tier, a participant, and times
+"""How Whisper's and Premiere's tables begin. They and ELAN write a quotation mark as it was said or typed."""
 _HEADLESS = {  # by how it begins, the headings that a list leaves out
     r"-?\d+[.,]\d{6}\t-?\d+[.,]\d{6}": "start (s),end (s),text",  # Audacity
     r"[^\t\n]*\t[\d:;]+\t(?:[VAD]|TC)\d*\t\w+\t": ",start (frames),,,text,length (frames),,,",  # Avid
-    _ELAN + "{6}": ",,start,,end,,,,text",
-    _ELAN + "{3}": ",,start,end,,text",
 }
 _RESOLVE = re.compile(r"\|C:\w+ \|M:(.*)\|D:(\d{1,9})\s*$")
 _MARKER = {"name": "marker", "marker name": "marker", "marker note": "note", "frame": ""}  # Resolve's is a thumbnail
 _CLIP = dict.fromkeys(("clip name", "file name", "source file"), "video")
-_BORIS = dict.fromkeys(("media file", "media file name", "media file path"), "video")
-_BORIS |= {"subject": "marker", "behavior": "text", "behavior type": "status"}
 
 
 def usual_headings(headings: list[str]) -> list[str]:
     """A program's own headings in the usual words. An editor's "Name" is the marker's, and not a video's."""
     names = [heading.casefold() for heading in headings]
-    if {"behavior", "behavioral category"} <= set(names):
-        words, kept = _BORIS, r"time|status|(start|stop) \(\w+\)"
-    elif {"record in", "source in"} & set(names):
+    if {"record in", "source in"} & set(names):
         is_source = "source in" in names and (_CLIP.keys() & names or "record in" not in names)
         side, words = ("source", _CLIP) if is_source else ("record", {})
         words, kept = words | _MARKER | {f"{side} in": "start", f"{side} out": "end"}, "notes?|comments?|description"
@@ -44,7 +38,7 @@ def table_cells(text: str, path: Path, delimiter: str) -> Cells:
     try:
         return csv_cells(text, path, delimiter)
     except TimespotError:
-        if not text.startswith(_UNQUOTED):
+        if not text.startswith(_UNQUOTED) and not elan_layout(first_rows(text, "\t")):
             raise
     return _tabbed(text)
 

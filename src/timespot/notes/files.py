@@ -8,7 +8,9 @@ from typing import Any
 from timespot.core.errors import TimespotError
 from timespot.core.files import MAX_TEXT_BYTES, read_text
 from timespot.notes import exports, subtitles, workbooks
-from timespot.notes.records import HEAD_ROWS, csv_cells, first_rows, json_values
+from timespot.notes.boris import boris_headings, boris_notes
+from timespot.notes.elan import eaf_notes, elan_layout, elan_notes
+from timespot.notes.records import HEAD_ROWS, Cells, csv_cells, first_rows, json_values
 from timespot.notes.tables import bare_table, headed_table, keyed_table, table_notes
 from timespot.notes.timed_lines import are_timed_lines, timed_notes
 from timespot.notes.written import WrittenNote, check_count, mapped_note, parse_notes
@@ -17,7 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 32 << 20
 """Room for the most notes that a file may hold, with a path in each. A data set's .json may be larger."""
-_NOT_READ = ".xls .xlsb .ods .numbers .doc .docx .odt .pages .pdf .rtf .xml .fcpxml .eaf".split()
+_NOT_READ = ".xls .xlsb .ods .numbers .doc .docx .odt .pages .pdf .rtf .xml .fcpxml .boris".split()
 
 
 def read_notes(path: Path) -> list[WrittenNote]:
@@ -32,17 +34,24 @@ def read_notes(path: Path) -> list[WrittenNote]:
 
 def _workbook(path: Path) -> list[WrittenNote]:
     sheets = workbooks.read_sheets(path, MAX_BYTES)
-    found = {name: table_notes(headed_table(rows) or bare_table(rows), path) for name, rows in sheets.items()}
+    found = {name: _table(rows, path) for name, rows in sheets.items()}
     check_count(sum(map(len, found.values())), path)
     for name in (name for name, notes in found.items() if not notes and any(found.values())):
         log.warning("%s: the sheet %r has no notes under headings that timespot knows. Skipped.", path, name)
     return [note for notes in found.values() for note in notes]
 
 
+def _table(rows: Cells, path: Path) -> list[WrittenNote]:
+    own = boris_notes(rows, path) or elan_notes(rows, path)
+    return own or table_notes(headed_table(rows) or bare_table(rows), path)
+
+
 def _text(path: Path, suffix: str) -> list[WrittenNote]:
-    text = read_text(path, MAX_TEXT_BYTES if suffix == ".json" else MAX_BYTES)
+    text = re.sub(r"(?m)^```\w*$", "", read_text(path, MAX_TEXT_BYTES if suffix == ".json" else MAX_BYTES))
     if not text.strip():
         raise TimespotError(f"{path} is empty.")
+    if suffix == ".eaf":
+        return eaf_notes(text, path)
     if suffix in subtitles.SUFFIXES or subtitles.are_cues(text):
         return subtitles.cue_notes(text, path)
     if suffix != ".json":
@@ -81,8 +90,9 @@ def _annotations(content: str | list[tuple[int, Any]], path: Path) -> list[Writt
 def _typed(text: str, path: Path) -> list[WrittenNote]:
     """The first form that fits, from the one that is least likely to fit by chance."""
     heads = {delimiter: first_rows(text, delimiter) for delimiter in "\t;,|"}
-    if delimiter := next((each for each, rows in heads.items() if headed_table(rows)), None):
-        return table_notes(headed_table(exports.table_cells(text, path, delimiter)), path)
+    for mark, rows in heads.items():
+        if elan_layout(rows) or boris_headings(rows) is not None or headed_table(rows):
+            return _table(exports.table_cells(text, path, mark), path)
     if export := exports.headless_export(text, path):
         return table_notes(export, path)
     if not are_timed_lines(text):

@@ -19,7 +19,7 @@ Cells = list[tuple[int, list[str]]]
 """Rows, each with the line on which it starts."""
 Parsed = TypeVar("Parsed")
 
-HEAD_ROWS = 20
+HEAD_ROWS = 50
 """A table's headings are looked for in this many rows, since a title and remarks may stand above them."""
 _NOT_SPACE = re.compile(r"\S")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,'’ \xa0\u202f])\d{3}(?:\1\d{3})*([.,]\d+)?")

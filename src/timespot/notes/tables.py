@@ -10,10 +10,10 @@ from timespot.notes.columns import MOST_COLUMNS, SECONDS_IN, TIME_ROLES, Column,
 from timespot.notes.records import HEAD_ROWS, Cells, Row, parse_rows, rows_under, seconds
 from timespot.notes.written import Frames, Time, WrittenNote, parse_notes
 
-_FORMULA = re.compile(r"""(?<![^;\t\n])(?=[\s"]{0,9}['=+\-@])""")  # where one could begin, whatever splits the cells
-_ESCAPED = re.compile(r"""(?<![^;\t\n])'(?=[\s"]{0,9}['=+\-@])""")
-_REMARK = re.compile(r"[#\\] .*|```\w*|[-:= ]*", re.DOTALL)  # comments, Audacity's frequencies, Markdown's rules
-_UNNAMED = re.compile(r"marker ?\d+|no focal subject", re.IGNORECASE)  # what an editor or BORIS puts for no name
+_FORMULA = re.compile(r"""(?<![^;\t\r\n])(?=[\s"]{0,9}['=+\-@])""")  # where one could begin, whatever splits the cells
+_ESCAPED = re.compile(r"""(?<![^;\t\r\n])'(?=[\s"]{0,9}['=+\-@])""")
+_REMARK = re.compile(r"[#\\] .*|[-:= ]*", re.DOTALL)  # comments, Audacity's frequencies, Markdown's rules
+_UNNAMED = re.compile(r"marker ?\d+", re.IGNORECASE)  # what an editor puts for no name
 _TIME = re.compile(r"\d[\d:.,hms ]{0,90}(?:;\d\d)?|\d{1,4}:[\d:.,]{1,20} ?[-–] ?\d{1,4}:[\d:.,]{1,20}")
 
 
@@ -80,15 +80,7 @@ def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
         text = ": ".join(dict.fromkeys(filter(None, [marker, value.get("text")])))
         return WrittenNote(name or path, text, start, end, 0, is_unitless, value.get("fingerprint", ""))
 
-    notes, latest = list[WrittenNote](), dict[object, int]()
-    for note, (_, cells) in zip(parse_notes(rows, parse, path), rows, strict=True):
-        stops = "status" in layout and cells[layout["status"][0].place] == "STOP"  # BORIS gives each end its own row
-        if stops and (place := latest.pop((note.video, note.text), None)) is not None:
-            notes[place] = notes[place]._replace(end=note.start)
-        else:
-            latest[note.video, note.text] = len(notes)
-            notes.append(note)
-    return notes
+    return parse_notes(rows, parse, path)
 
 
 def _bounds(cells: list[str], layout: Layout, units: tuple[str, ...], rate: str) -> tuple[Time | None, Time | None]:

@@ -46,7 +46,7 @@ def mapped_note(fields: Mapping[str, Any]) -> WrittenNote:
     start, end, timestamp = (typed_time(fields.get(key)) for key in ("start", "end", "timestamp"))
     times = (timestamp, None) if start is None else (start, end)
     fingerprint = given.strip() if isinstance(given := fields.get("fingerprint"), str) else ""
-    return WrittenNote(video_name(fields), str(fields["text"] or ""), *times, fingerprint=fingerprint)
+    return WrittenNote(video_name(fields), str(fields["text"] or ""), *times)._replace(fingerprint=fingerprint)
 
 
 def video_name(note: Mapping[str, Any]) -> str:
