@@ -61,6 +61,11 @@ def test_counting(sentence):
         "the gap between the sofa and the wall",
         "yesterday's newspaper",
         "a Sunday roast",
+        "Casual Friday at the office",
+        "what did I buy on Black Friday?",
+        "when did she mention Tuesday?",
+        "a cat lies in sun",
+        "a flat on the 3rd floor",
         "a man reads USA Today",
         "the last night of the trip",
         "people march in the street",
@@ -130,6 +135,29 @@ def test_an_anchor_has_its_own_order_and_a_statement_may_be_a_caption():
         ("last week", "2026-12-14", "2026-12-21"),
         ("last weekend", "2026-12-19", "2026-12-21"),
         ("three days ago", "2026-12-20", "2026-12-21"),
+        ("on Tuesday", "2026-12-22", "2026-12-23"),
+        ("on Tue", "2026-12-22", "2026-12-23"),
+        ("Tuesday night", "2026-12-22T18", "2026-12-23T06"),
+        ("on Tuesday of last week", "2026-12-15", "2026-12-16"),
+        ("last week on Thursday", "2026-12-17", "2026-12-18"),
+        ("two Tuesdays ago", "2026-12-15", "2026-12-16"),
+        ("on Tuesday the 15th", "2026-12-15", "2026-12-16"),
+        ("on the 31st", "2026-10-31", "2026-11-01"),
+        ("a week ago", "2026-12-13", "2026-12-20"),
+        ("about a month back", "2026-11-08", "2026-12-09"),
+        ("a week ago today", "2026-12-16", "2026-12-17"),
+        ("a fortnight ago", "2026-12-02", "2026-12-17"),
+        ("more than a week ago", None, "2026-12-16"),
+        ("less than a week ago", "2026-12-16", None),
+        ("a couple of days ago", "2026-12-20", "2026-12-22"),
+        ("a few nights ago", "2026-12-19T18", "2026-12-22T06"),
+        ("the other day", "2026-12-16", "2026-12-23"),
+        ("fifteen days ago", "2026-12-08", "2026-12-09"),
+        ("twenty-five minutes ago", "2026-12-23T14:05", "2026-12-23T15:05"),
+        ("half an hour ago", "2026-12-23T14", "2026-12-23T15"),
+        ("the night before last", "2026-12-21T18", "2026-12-22T06"),
+        ("the week before last", "2026-12-07", "2026-12-14"),
+        ("two weekends ago", "2026-12-12", "2026-12-14"),
         ("in the last 2 hours", "2026-12-23T13", None),
         ("on 3 March", "2026-03-03", "2026-03-04"),
         ("on 25 December", "2025-12-25", "2025-12-26"),
@@ -158,9 +186,21 @@ def test_dates(phrase, since, until):
 
 
 @pytest.mark.parametrize(
+    ("sentence", "left"),
+    [
+        ("what did I do Tuesday?", ""),
+        ("the cake I made on Tuesday", "the cake I made"),
+        ("where did I leave this on Tuesday?", "where did I leave this"),
+        ("the dog I saw on Tuesday running", "the dog I saw running"),
+    ],
+)
+def test_a_weekday_is_read_wherever_it_stands(sentence, left):
+    assert read(sentence, NOW) == Reading(left, period=Period(datetime(2026, 12, 22), datetime(2026, 12, 23)))
+
+
+@pytest.mark.parametrize(
     ("sentence", "words"),
     [
-        ("a table without people", "without"),
         ("the second time I opened the jar", "second time"),
         ("a car on 3/4/2026", "on 3/4/2026"),
         ("a car on 31 February", "on 31 February"),
@@ -168,7 +208,7 @@ def test_dates(phrase, since, until):
         ("did I add mustard before or after the cheese", "before or after"),
         ("a car in the first 10 seconds", "first 10 seconds"),
         ("a car at 3pm", "at 3pm"),
-        ("a car a few days ago", "few days ago"),
+        ("a car many years ago", "many years ago"),
     ],
 )
 def test_what_is_not_understood_is_named_and_kept(sentence, words):
@@ -177,7 +217,7 @@ def test_what_is_not_understood_is_named_and_kept(sentence, words):
 
 def test_dates_as_arguments():
     day = Period(datetime(2026, 3, 1), datetime(2026, 3, 2))
-    for typed in ("2026-03-01", " 2026/3/1 ", "20260301", "1 March", date(2026, 3, 1)):
+    for typed in ("2026-03-01", " 2026/3/1 ", "20260301", "1 March", "on Sun, 1 Mar 2026", date(2026, 3, 1)):
         assert period_between(typed, typed, NOW) == day
     for typed in ("2026-03-01T09:05", "2026-03-01 9:05", "2026-03-01 9:05 am", datetime(2026, 3, 1, 9, 5)):
         assert period_between(None, typed, NOW).until == datetime(2026, 3, 1, 9, 5)
@@ -198,7 +238,7 @@ def test_dates_as_arguments():
 PIECES = (
     'what where did I do last first time after before between and from to on in since until at the it , " yesterday '
     "today tonight morning night this week weekend Monday March may 3 31st 0 99 999 2026 2026-13-45 1/2/2026 3pm 25:61 "
-    "13pm noon days years ago how many times of a car İ ſ"
+    "13pm noon days years ago a few half other fortnight nights Sat back how many times of a car İ ſ"
 ).split()
 
 

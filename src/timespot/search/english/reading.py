@@ -8,6 +8,7 @@ from datetime import datetime
 from timespot.core.errors import UsageError
 from timespot.core.terms import COMMON, terms_of
 from timespot.search.english import anchors
+from timespot.search.english.channels import asked_by
 from timespot.search.english.dates import CLOCK_PHRASE, DATE_PHRASE, Period, may_hold_a_date, period_of
 from timespot.search.english.grammar import ASKING, AUXILIARY, DETERMINER, PREPOSITION, SUBJECT, is_personal
 from timespot.search.english.order import cues_in
@@ -36,18 +37,19 @@ _FIRST_PLACEHOLDER = 0xF0000  # of a private use area
 _CONTEXT = 2  # words on each side of a cue that a line or a note must share, for the cue to be mere wording
 
 _FOLLOWER = (
-    rf"(?:(?!of\b){PREPOSITION}|{ASKING}|{AUXILIARY}|{SUBJECT}|the|an?|my|after|before|between|while|right|just)"
+    rf"(?:(?!of\b){PREPOSITION}|{ASKING}|{AUXILIARY}|{SUBJECT}|the|an?|my|after|before|between|while|right|just"
+    rf"|about|and {ASKING}|\w{{2,}}ing)"
 )
-_DATED = rf"(?i)(?<![\w-])(?:{DATE_PHRASE})(?=$|[,:;] | {_FOLLOWER}\b)"
+_DATED = rf"(?i)(?<![\w-])(?:{DATE_PHRASE})(?-i:(?<! sun)(?<! sat))(?=$|[,:;] | {_FOLLOWER}\b|(?<= ago) )"
 _NOT_THE_VIDEOS_DATE = re.compile(
-    rf"\b(?:(?!her |that ){DETERMINER}|or|and|made|built|born|founded|set|released|dated|due|expir\w+"
-    r"|\w+ s?he \w+) $",
+    rf"\b(?:(?!her |that |this ){DETERMINER}|or|and|(?<!\bI )(?<!\bwe )(?:made|built|set)|born|founded|released|dated"
+    rf"|due|expir\w+|black|good|easter|cyber|every|next|(?!{ASKING} )\w+ s?he \w+) $",
     re.IGNORECASE,
 )
+_LEADS_ON = re.compile(rf"(?i)\b(?:{PREPOSITION}|about|is) $")
 _BEYOND_US = re.compile(
-    r"\b(?:without|except(?: for)?|excluding|other than|instead of|not|never|no(?: one)?|nobody|neither|\w+n['’]t"
     # orders
-    r"|(?:second|third|fourth|fifth|next|previous|\d+(?:nd|rd|th)) time|(?:second|next)[ -]to[ -]last"
+    r"\b(?:(?:second|third|fourth|fifth|next|previous|\d+(?:nd|rd|th)) time|(?:second|next)[ -]to[ -]last"
     r"|(?:first|last) (?:person|one) to"
     # relations to an event
     r"|before or after|how long (?:after|before)|\w+ (?:second|minute|hour)s?(?= after| before)"
@@ -117,6 +119,8 @@ class _Reader:
             before, after = sentence[: found.start()], sentence[found.end() :]
             is_about_a_thing = _NOT_THE_VIDEOS_DATE.search(before) and not re.search(rf"{AUXILIARY} s?he \w+ $", before)
             is_a_name = bool(before) and found[0] in ("Today", "Yesterday", "Tonight") and not sentence.istitle()
+            if re.fullmatch(r"(?i)(?!today|yesterday)\w+day", found[0]):  # a weekday alone, as in "mention Friday"
+                is_a_name = not is_personal(sentence) or bool(asked_by(sentence).channel or _LEADS_ON.search(before))
             if is_about_a_thing or is_a_name or self._is_said(sentence, *found.span()):
                 continue
             try:
