@@ -7,9 +7,9 @@ from itertools import compress
 import timespot
 from timespot.cli.output import print_json, print_line, print_table, tell
 from timespot.core.clock import format_time
-from timespot.core.spans import Moment, Step
+from timespot.core.spans import PICTURE, Moment, Step
 
-_LONGEST_NOTE = 60  # characters of evidence in a table of moments
+_LONGEST_NOTE = 80  # characters of evidence in a table of moments
 _CITING = {"speech": "said", "screen": "shown", "notes": "note"}
 _LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
 _TO_SETTLE = "A note on the right moment would settle it (timespot notes add), or a list of steps (timespot steps)."
@@ -60,7 +60,7 @@ def _print_moment_table(moments: Sequence[Moment]) -> None:
 
 
 def _cited(moment: Moment) -> str:
-    cited = (f"{_CITING[each.channel]}: {each.text}" for each in moment.evidence if each.channel in _CITING)
+    cited = (f"{_CITING.get(each.channel, each)}: {each.text}" for each in moment.evidence if each.channel != PICTURE)
     text = next(cited, "")
     return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
 

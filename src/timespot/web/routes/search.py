@@ -12,6 +12,7 @@ from timespot import Moment, Place, Step, TimespotError, Understanding
 from timespot.api.front_ends import MAX_EXAMPLES, MAX_SECONDS, Pointer, pasted_steps
 from timespot.api.marking import Piece, marked
 from timespot.core.grounder import Verdict
+from timespot.core.spans import PICTURE, Evidence, LikeNote
 from timespot.web.context import IN_BODY, Current, Id, Key, RequestBody, Seconds, Sentence, TypedPath, Upload, Viewer
 from timespot.web.guard import MAX_BODY
 from timespot.web.uploads import keep_picture, kept_picture
@@ -21,14 +22,16 @@ router = APIRouter()
 
 
 class Reason(BaseModel):
-    """A piece of evidence, with the words that were searched for marked."""
+    """A piece of evidence, with the words that were searched for marked. `source` says whose a like note is."""
 
     channel: str
+    source: str | None
     pieces: list[Piece]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Found(Moment):
+    evidence: tuple[LikeNote | Evidence, ...] = ()
     video_id: int
     content: str
     reasons: list[Reason]
@@ -132,8 +135,11 @@ def _scope(viewer: Viewer, wanted: Search) -> int | str | None:
 
 
 def _found(moment: Moment, place: Place, sentence: str) -> Found:
-    texts = dict.fromkeys((each.channel, "" if each.channel == "picture" else each.text) for each in moment.evidence)
-    reasons = [Reason(channel=channel, pieces=marked(text, sentence)) for channel, text in texts]
+    texts = dict.fromkeys(
+        (each.channel, str(each) if isinstance(each, LikeNote) else None, each.text * (each.channel != PICTURE))
+        for each in moment.evidence
+    )
+    reasons = [Reason(channel=channel, source=source, pieces=marked(text, sentence)) for channel, source, text in texts]
     return Found(video_id=place.id, content=place.content, reasons=reasons, **vars(moment))
 
 

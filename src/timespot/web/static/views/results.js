@@ -16,14 +16,15 @@ const SOURCES = { picture: "Picture", speech: "Said", screen: "On screen", notes
 const TO_SETTLE = "Have a look. A note on the right moment would settle it, or a list of steps.";
 
 /** @param {Reason} reason @param {boolean} isMatch */
-function reason({ channel, pieces }, isMatch) {
-  const source = SOURCES[channel] ?? channel;
+function reason({ channel, pieces, source: own }, isMatch) {
+  const source = own ? own[0].toUpperCase() + own.slice(1) : (SOURCES[channel] ?? channel);
   if (channel === "picture") {
+    if (!state.answer?.understood.sentence) return h("p", { class: "reason" }, "Next to where that event may be");
     const basis = state.answer?.search.like.length ? "your examples" : "your words";
     return h("p", { class: "reason" }, h("b", {}, `${source}: `), `${isMatch ? "looks" : "a little"} like ${basis}`);
   }
   const words = pieces.map(({ text, marked }) => (marked ? h("mark", {}, text) : text));
-  const isReworded = isMatch && channel !== "notes" && !pieces.some(({ marked }) => marked);
+  const isReworded = isMatch && ["speech", "screen"].includes(channel) && !pieces.some(({ marked }) => marked);
   return h("p", { class: "reason" }, h("b", {}, `${source}${isReworded ? ", in other words" : ""}: `), "“", words, "”");
 }
 
