@@ -1,6 +1,7 @@
 """Precision and recall of `search --all`, beside every match among a plain search's first fifty.
 
 A moment is right if its IoU with a true occurrence is above 0.3, and each occurrence counts once.
+A count's range should hold the true number, and be narrow: its width is the number of unsure moments.
 """
 
 from collections import defaultdict
@@ -63,10 +64,18 @@ def scored(library, truths):
     def matches(sentence, video):
         return [moment for moment in library.search(sentence, video=video, top=50) if moment.match]
 
+    found = {(video, sentence): library.search(sentence, video=video, all=True) for video, sentence in truths}
+    counts = [(each.understood.count, each.understood.unsure, len(joined(truths[key]))) for key, each in found.items()]
+    low, width, true = np.transpose(counts)
     return {
         "Occurrences a sentence": f"{np.mean([len(joined(spans)) for spans in truths.values()]):.1f}",
-        "--all": precision_and_recall(truths, lambda sentence, video: library.search(sentence, video=video, all=True)),
+        "--all": precision_and_recall(truths, lambda sentence, video: found[video, sentence]),
         "Every match": precision_and_recall(truths, matches),
+        "Count: too high / holds / too low, %": " / ".join(
+            f"{100 * each.mean():.0f}"
+            for each in (true < low, (low <= true) & (true <= low + width), low + width < true)
+        ),
+        "Width": f"{width.mean():.1f}",
     }
 
 

@@ -87,6 +87,12 @@ def test_what_happened_next_may_be_a_note_a_line_or_in_the_next_file(tmp_path, e
     assert not places(library.search("the ferry was full", after="1@0:12", channels="speech"))
     library.add_note("1", "I sweep the floor", 8, 12)
     assert library.search(after="1@0-6")[0].evidence[0].text == "I sweep the floor"
+    library.add_note("1", "I dust the shelf", 14, 20)
+    assert library.search("what did I do before I dust the shelf?")[0].evidence[0].text == "I sweep the floor"
+    (beside,) = library.search("what did I do after I dust the shelf?", top=1)[0].evidence
+    assert (beside.channel, beside.text) == ("picture", "just after 1.mp4 0:14.0")
+    library.add_note("2", "I wave goodbye", 14.9996, 15)
+    assert [(m.start, m.end) for m in library.search("I wave goodbye", top=1, channels="notes")] == [(14.7, 15)]
     assert not places(library.search("I sweep the floor", after="1@0:13", channels="notes"))
 
 
@@ -140,7 +146,8 @@ def test_an_anchor_without_a_time_is_named_as_the_cause(tmp_path, encoder):
 def test_a_statement_whose_anchor_is_not_there_is_a_description_but_a_question_is_warned(days):
     described, asked = days.search("blue after a penguin"), days.search("where is blue after a penguin?")
     assert places(described) == [("c", 12, 18)] and described.understood.after is None
-    assert asked.understood.after == "a penguin" and any("only weakly" in each for each in asked.understood.remarks)
+    assert asked.understood.after == "a penguin" and asked.understood.remarks[-1].startswith("“a penguin”")
+    assert asked.verdict == "unsure"
     assert days.search("red after blue").understood.after == "blue"
     assert not places(days.search("blue after green"))
 
@@ -149,13 +156,17 @@ def test_the_terminal_and_json_say_how_it_was_understood(days, cli):
     def search(*arguments):
         return cli("search", *arguments, "--library", days.path)
 
-    told = search("how many times did I see red without a hammer since 3 March?")
+    told = search("how many times did I see red recently since 3 March?")
     assert "every occurrence" in told.out and "from 2025-03-03" in told.out and "3 found." in told.out
-    assert "“without”" in told.err and "2025-03-07 08:00:06+00:00" in told.out
+    assert "“recently”" in told.err and "2025-03-07 08:00:06+00:00" in told.out
     found = search("red", "--after", "blue", "--order", "last", "--video", "a", "--video", "c", "--json").json
     assert [m["recorded"] for m in found["moments"]] == ["2025-03-07T08:00:06+00:00", "2025-03-04T00:00:11+00:00"]
     assert found["understood"]["after_moment"]["end"] == 18 and found["moments"][0]["missing"] is False
+    assert found["verdict"] == "found" and search("the last red").out.endswith("Found.\n")
     assert "Understood" not in search("the last red").out
+    unsure, absent = search("where is blue after a penguin?"), search("red yesterday")
+    assert unsure.out.endswith("Unsure: these are best guesses.\n") and "A note on the right moment" in unsure.err
+    assert absent.out.endswith("Probably not there.\n") and "A note" not in absent.err
     assert [
         search("red", *bad).status for bad in (["--since", "soon"], ["--order", "x"], ["--after", "yesterday"])
     ] == [2] * 3
@@ -166,6 +177,14 @@ def test_the_terminal_and_json_say_how_it_was_understood(days, cli):
     assert cli("list", "--library", days.path, "--json").json["videos"][0]["recorded_from"] == "container"
     assert "(container)" in cli("probe", days.video("a").path).out
     assert json.loads(json.dumps(days.search("red").as_json())) == search("red", "--json").json
+
+
+def test_a_filter_changes_no_moments_score(days):
+    plain = {(m.video, m.start): m.score for m in days.search("red", top=50)}
+    filters = {"since": "2025-03-04"}, {"order": "last"}, {"after": "c@0:08"}, {"before": "yellow"}, {"all": True}
+    for given in filters:
+        scores = {(m.video, m.start): m.score for m in days.search("red", **given) if m.match}
+        assert len(scores) > 1 and scores == pytest.approx({key: plain[key] for key in scores}, abs=1e-3)
 
 
 def test_a_curve_is_of_what_was_looked_for(days):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from timespot.core.spans import SCREEN, SPEECH
 from timespot.search.english.descriptions import as_description
 
-_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 _SURFACE = r"(?:sign|slide|label|screen|text|title|heading|caption|poster|\w*board|page|banner|plate|error)s?"
 _WRITTEN = re.compile(
     rf"^(?:\S+ ){{0,5}}?{_SURFACE}(?: message)? (?:that |which )?(?:reads?|reading|says?|said|saying|titled|about|"
@@ -33,8 +33,8 @@ class Asked(NamedTuple):
 
 def asked_by(sentence: str) -> Asked:
     """ "A man talks about cars" describes a scene, so it names no channel."""
-    quoted, described = tuple(_QUOTED.findall(sentence)), as_description(sentence)
-    if _QUOTED.match(described):
+    quoted, described = tuple(QUOTED.findall(sentence)), as_description(sentence)
+    if QUOTED.match(described):
         return Asked(described, quoted, None)
     if written := _WRITTEN.match(described):
         return Asked(written[1] or written[2], quoted, SCREEN)

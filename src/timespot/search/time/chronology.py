@@ -69,6 +69,11 @@ class Chronology:
             },
         )
 
+    def beyond_any(self, scope: Scope, places: Iterable[Candidate], side: str) -> Scope:
+        rooms = [self.beyond(scope, place, side) for place in places]
+        parts = {video: [room[video] for room in rooms if video in room] for video in scope}
+        return {video: max(spans, key=lambda span: span.length) for video, spans in parts.items() if spans}
+
     def seconds_between(self, candidate: Candidate, anchor: Candidate) -> float:
         offset = self.offset(candidate.video, anchor.video) or 0
         return gap(Span(candidate.span.start + offset, candidate.span.end + offset), anchor.span)

@@ -1,69 +1,92 @@
-"""The searches of which an answer about time is made: inside a scope, in order, and near or next to an anchor."""
+"""The searches of which an answer about time is made: inside a scope, in order, and beyond or next to an anchor."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
+
+import numpy as np
 
 from timespot.core.clock import format_time
 from timespot.core.spans import NOTES, PICTURE, SPEECH, Span, covered
+from timespot.search import negation
 from timespot.search.english.dates import Period
 from timespot.search.english.reading import Reading
 from timespot.search.picture import retriever as picture
-from timespot.search.pipeline import NEARLY_AS_GOOD, Pipeline
-from timespot.search.question import Candidate, Question, Scope, matches
+from timespot.search.pipeline import Pipeline
+from timespot.search.question import Candidate, Question, Scope, best_first, matches, verdict_of
 from timespot.search.time.anchors import Anchor
 from timespot.search.time.chronology import Chronology
 from timespot.store.catalogue import Entry
 
-NEARNESS = 0.1
-"""Of two moments beyond an anchor, the nearer is more likely meant. Log-odds, for each unit of the gap's logarithm."""
+Chances = dict[Candidate, float]
+"""Candidates in the order to give them, each with the probability that it is the one meant."""
+
+
+@dataclass(frozen=True)
+class Weighing:
+    """See `benchmarks/questions.py` and `benchmarks/occurrences.py`."""
+
+    nearness: float = 0.1
+    """A moment is less likely to be meant by this power of its seconds from the anchor."""
+    unsure: float = 0.2
+    """The score from which a moment may be one more occurrence."""
+    next_overlaps: float = 0.85
+    """The probability that the stretch beside an anchor that was rightly found overlaps what happened next."""
+    elsewhere: float = 0.1
+    """The weight of an unsure anchor's being at none of its places."""
+
+
+WEIGHING = Weighing()
 _RIVALS = 10  # candidates that are weighed besides those wanted
 _CONTINUATION = 60.0  # seconds from the end of a video, within which the next one shows what happened next
 
 
 class Finder:
-    """For one reading of a sentence. It gathers remarks for the asker."""
+    """For one reading of a sentence. It gathers remarks for the asker, and doubts, which also bar a "found"."""
 
     def __init__(self, pipeline: Pipeline, chronology: Chronology, top: int) -> None:
         self._pipeline, self._chronology, self._top = pipeline, chronology, top
         self.remarks: list[str] = []
+        self.doubts: list[str] = []
 
-    def places(self, anchor: Anchor, scope: Scope, top: int) -> list[Candidate]:
-        """Where an anchor may be."""
+    def places(self, anchor: Anchor, scope: Scope) -> Chances:
+        """Where an anchor may be, likeliest first: at its matches or, if it has none, at any of the best guesses."""
         if isinstance(anchor, Candidate):
-            return [anchor]
+            return {anchor: 1.0}
         if anchor.period != Period():
             scope = self._chronology.during(scope, self._chronology.meant(scope, anchor.period))
-        return self._search(replace(self._pipeline, examples=None, closer=None), anchor, scope, top)
+        pipeline, doubts = replace(self._pipeline, examples=None, closer=None), len(self.doubts)
+        found = self._search(pipeline, anchor, scope, max(self._top, _RIVALS))
+        places = self._in_order(anchor, {place: place.score for place in found})
+        if places and next(iter(places)).is_match and len(self.doubts) == doubts:
+            return {place: places[place] for place in matches(list(places))}
+        verdict = "may not be there at all" if verdict_of(found) == "absent" else "was not found for certain"
+        self.doubts.append(f"“{anchor.sentence}” {verdict}, so check its place, or give that as VIDEO@TIME.")
+        return places
 
-    def place_for(self, reading: Reading, anchor: Anchor, side: str, scope: Scope) -> Candidate | None:
-        """An anchor's place. The question implies that its answer lies beyond, which decides between likely ones."""
-        is_settled = isinstance(anchor, Candidate) or anchor.order != "best" or not reading.sentence
-        places = self.places(anchor, scope, 1 if is_settled else _RIVALS)
-        places = [place for place in places if place.log_odds >= places[0].log_odds - NEARLY_AS_GOOD]
-        if len(places) < 2:
-            return next(iter(places), None)
-        answers = self.places(Reading(reading.sentence), scope, _RIVALS)
+    def answers(self, reading: Reading, scope: Scope, anchors: Mapping[str, Chances]) -> list[Candidate]:
+        """What is asked for. Each is ranked by all the places where the anchors may be, and keeps its own score."""
+        found = self._search(self._pipeline, reading, scope, self._top + _RIVALS * bool(anchors))
+        chances, is_sure = {candidate: candidate.score for candidate in found}, not self.doubts
+        if reading.order != "best":
+            for (side, places), candidate in product(anchors.items(), found):
+                chances[candidate] *= min(1, sum(p * self.share(candidate, at, side) for at, p in places.items()))
+            return list(self._in_order(reading, chances))[: None if reading.all else self._top]
+        for (side, places), candidate in product(anchors.items(), found):
+            chances[candidate] *= WEIGHING.elsewhere * (not is_sure) + sum(self.leads(candidate, side, places).values())
+        found.sort(key=lambda candidate: (is_sure and candidate.is_match, chances[candidate]), reverse=True)
+        return found[: None if reading.all else self._top]
 
-        def log_odds(place: Candidate) -> float:
-            rooms = self._chronology.beyond({c.video: scope[c.video] for c in answers}, place, side)
-            beyond = (c.log_odds for c in answers if c.video in rooms and covered(c.span, rooms[c.video]) > 0.5)
-            return place.log_odds + max(beyond, default=answers[-1].log_odds if answers else 0)
+    def leads(self, answer: Candidate, side: str, places: Chances) -> Chances:
+        """How far each of an anchor's places speaks for an answer."""
 
-        return max(places, key=log_odds)
+        def lead(place: Candidate) -> float:
+            seconds = self._chronology.seconds_between(answer, place) + answer.span.length
+            return self.share(answer, place, side) * math.pow(seconds, -WEIGHING.nearness)
 
-    def near(self, reading: Reading, scope: Scope, anchors: Collection[Candidate]) -> list[Candidate]:
-        """What is asked for, with a leaning to what is close to the anchors, if there are any."""
-        if not anchors or reading.all or reading.order != "best":
-            return self._search(self._pipeline, reading, scope, self._top)
-
-        def rank(candidate: Candidate) -> tuple[bool, float]:
-            seconds = min(self._chronology.seconds_between(candidate, anchor) for anchor in anchors)
-            return candidate.log_odds >= 0, candidate.log_odds - NEARNESS * math.log(seconds + candidate.span.length)
-
-        found = self._search(self._pipeline, reading, scope, self._top + _RIVALS)
-        return sorted(found, key=rank, reverse=True)[: self._top]
+        return {place: chance * lead(place) for place, chance in places.items()}
 
     def next_to(self, anchor: Candidate, side: str, scope: Scope, *, speech: bool) -> Candidate | None:
         """What happened just "after" or "before" an anchor, perhaps in the next file; or only what was said."""
@@ -79,20 +102,45 @@ class Finder:
         asked = (sources.retrievers[channel] for channel in channels if channel in sources.retrievers)
         return next(filter(None, (retriever.next_to(question, from_there, rooms[video]) for retriever in asked)), None)
 
+    def share(self, candidate: Candidate, place: Candidate, side: str) -> float:
+        """Of a candidate, that lies beyond a place."""
+        rooms = self._chronology.beyond({candidate.video: candidate.span}, place, side)
+        return sum(covered(candidate.span, room) for room in rooms.values())
+
     def _search(self, pipeline: Pipeline, reading: Reading, scope: Scope, top: int) -> list[Candidate]:
-        if reading.order == "best":
-            return pipeline.ranked(pipeline.question(reading.sentence, scope, top, all=reading.all))
-        chronology, way = self._chronology, "later" if reading.order == "last" else "earlier"
-        in_order = {video: scope[video] for video in chronology.videos_in(reading.order, scope)}
-        found = _occurrences(pipeline, pipeline.question(reading.sentence, in_order, top, all=reading.all))
-        found = chronology.candidates_in(reading.order, found)
-        if matches(found) and found[0].log_odds < 0:
-            self.remarks.append(f"A weak moment is {way} still: {place_of(found[0])}.")
-        found = matches(found) or found
+        """Best first. For a count or an order, every occurrence that there may be; or else the one best guess."""
+        if reading.order == "best" and not reading.all:
+            return negation.ranked(pipeline, reading.sentence, scope, top)
+        if reading.all or len(batches := list(self._batches(reading.order, scope))) == 1:
+            found = negation.ranked(pipeline, reading.sentence, scope, top, all=True)
+        else:
+            found = _first_matches(pipeline, reading.sentence, batches, top)
+        return [each for rank, each in enumerate(found) if not rank or each.score >= WEIGHING.unsure]
+
+    def _in_order(self, reading: Reading, chances: Chances) -> Chances:
+        """For "first" or "last": in that order, from the one that is likeliest to be it. The rest are doubts."""
+        if reading.order == "best" or not chances:
+            return chances
+        found = self._chronology.candidates_in(reading.order, chances)
+        own = np.array([chances[candidate] for candidate in found])
+        leading = own * np.cumprod([1, *(1 - own[:-1] ** 2)])  # guesses tend to be rivals, of which one is right
+        first = 0 if reading.all else int(leading.argmax())
+        if first:
+            rival, way = best_first(found[:first])[0], "later" if reading.order == "last" else "earlier"
+            self.doubts.append(f"An unsure moment is {way} still: {place_of(rival)}.")
         videos = {candidate.video for candidate in found}
-        if len(videos) > 1 and (undated := chronology.undated(videos)):
+        if len(videos) > 1 and (undated := self._chronology.undated(videos)):
             self.remarks.append(f"{videos_have(undated)} no recording time: ordered by name, after any that have.")
-        return found[: None if reading.all else top]
+        return dict(zip(found[first:], (own if reading.all else leading)[first:].tolist(), strict=True))
+
+    def _batches(self, order: str, scope: Scope) -> Iterator[Scope]:
+        batch, seconds = dict[Entry, Span](), 0.0
+        for video in self._chronology.videos_in(order, scope):
+            if batch and seconds + scope[video].length > picture.LIMITS.exact_seconds:
+                yield batch
+                batch, seconds = {}, 0.0
+            batch[video], seconds = scope[video], seconds + scope[video].length
+        yield batch
 
 
 def videos_have(videos: Sequence[Entry]) -> str:
@@ -105,25 +153,13 @@ def place_of(candidate: Candidate) -> str:
     return f"{Path(candidate.video.path).name} {format_time(candidate.span.start)}"
 
 
-def _occurrences(pipeline: Pipeline, question: Question) -> list[Candidate]:
-    """As for `all`; but a large scope is scanned, in its order, only until there are enough matches."""
-    batches, seconds = list(_batches(question.scope)), sum(span.length for span in question.scope.values())
-    if question.all or len(batches) == 1:
-        return pipeline.ranked(replace(question, all=True))
-    best, found = pipeline.ranked(question), list[Candidate]()
+def _first_matches(pipeline: Pipeline, sentence: str, batches: Sequence[Scope], top: int) -> list[Candidate]:
+    """A large scope is scanned, in its order, only if it has a match, and only until there are enough."""
+    whole = {video: span for batch in batches for video, span in batch.items()}
+    best, found = negation.ranked(pipeline, sentence, whole, top + _RIVALS), list[Candidate]()
     for batch in batches if matches(best) else ():
         current = {video: span for video, span in batch.items() if video.state() != "changed"}
-        found += matches(pipeline.ranked(replace(question, scope=current, all=True, seconds=seconds)))
-        if len(found) >= question.top:
+        found += negation.ranked(pipeline, sentence, current, top, all=True)
+        if len(matches(found)) >= top:
             break
-    return found or matches(best) or best
-
-
-def _batches(scope: Scope) -> Iterator[Scope]:
-    batch, seconds = dict[Entry, Span](), 0.0
-    for video, span in scope.items():
-        if batch and seconds + span.length > picture.LIMITS.exact_seconds:
-            yield batch
-            batch, seconds = {}, 0.0
-        batch[video], seconds = span, seconds + span.length
-    yield batch
+    return best_first(found) if matches(found) else best

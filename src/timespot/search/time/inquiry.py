@@ -4,21 +4,30 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import product
 
-from timespot.core.spans import PICTURE, Moment, Span, common, covered
+import numpy as np
+
+from timespot.core.grounder import Verdict, logit
+from timespot.core.spans import PICTURE, Evidence, Moment, Span, common, covered
 from timespot.search.english.dates import Period
+from timespot.search.english.negation import denial_in
 from timespot.search.english.reading import Reading, read
-from timespot.search.pipeline import NEARLY_AS_GOOD, Pipeline, as_moments
+from timespot.search.negation import of_words
+from timespot.search.pipeline import Pipeline, as_moments
 from timespot.search.question import Candidate, Scope, matches, verdict_of
 from timespot.search.time.anchors import CERTAIN, Anchor
 from timespot.search.time.chronology import Chronology
-from timespot.search.time.finder import Finder, place_of, videos_have
+from timespot.search.time.finder import WEIGHING, Chances, Finder, place_of, videos_have
 from timespot.search.time.understanding import Understanding
 
 Places = dict[str, Candidate]
-"""Where the anchors were found, by side."""
+"""By side, the anchors' places that go with the first answer."""
+Answer = tuple[list[Candidate], Places]
 
+_SIDES = "after", "before"
 _A_THING = 15.0  # seconds at the end of a video that answer "what was the last thing I did?"
+_SHORTEST = 0.3  # seconds of a moment
 _LINES = 5  # that match a whole sentence, among which its words about time are looked for
 
 
@@ -43,9 +52,7 @@ class Inquiry:
         """Words that seem to be about time are checked against what was said, shown or noted in such words."""
         if (reading := read(sentence, now)) == Reading(sentence):
             return reading
-        sources = self.pipeline.sources
-        of_words = replace(sources, retrievers={name: r for name, r in sources.retrievers.items() if name != PICTURE})
-        pipeline = replace(self.pipeline, sources=of_words, examples=None, closer=None)
+        pipeline = of_words(self.pipeline)
         found = matches(pipeline.ranked(pipeline.question(sentence, self.scope, _LINES)))
         return read(sentence, now, [why.text for candidate in found for why in candidate.evidence])
 
@@ -54,41 +61,41 @@ class Inquiry:
         reading = self.read(sentence, now)
         if reading.caption and not reading.is_question:  # only a search tells which reading holds
             understood = self.answer(reading)[1]
-            return understood.sentence or understood.after or understood.before or sentence
-        return reading.sentence or next((anchor.sentence for anchor in reading.anchors.values()), sentence)
+            words = understood.sentence or understood.after or understood.before or sentence
+        else:
+            words = reading.sentence or next((anchor.sentence for anchor in reading.anchors.values()), sentence)
+        return denial_in(words).wanted
 
     def answer(self, reading: Reading) -> tuple[list[Moment], Understanding]:
         finder, examples = Finder(self.pipeline, self._chronology, self.top), self.pipeline.examples
         reading = replace(reading, order=self.order or reading.order, all=self.all or reading.all)
         scope, period = self._dated_scope(reading.period, finder.remarks)
         anchors: dict[str, Anchor] = {**reading.anchors, **self.anchors}
-        is_open = not (reading.sentence or examples)
-        if is_open and len(anchors) == 1:
+        if reading.sentence or examples:
+            found, places = self._sought(finder, reading, anchors, scope)
+        elif len(anchors) == 1:
             found, places = self._beside(finder, *next(iter(anchors.items())), reading, scope)
         else:
-            left, places = self._beyond(finder, reading, anchors, scope)
-            found = self._whole(finder, reading, left) if is_open else finder.near(reading, left, places.values())
+            found, places = self._whole(finder, reading, anchors, scope)
         if reading.caption and not self.anchors and _is_one_scene(finder, reading, scope, places, found):
             return self.answer(reading.caption)
 
         words = {side: anchor.sentence if isinstance(anchor, Reading) else "" for side, anchor in anchors.items()}
-        finder.remarks += [
-            f"“{words[side]}” was {'found only weakly, so check its place' if side in places else 'not found'}."
-            for side in anchors
-            if scope and words[side] and (side not in places or places[side].log_odds < 0)
-        ]
+        verdict = _verdict(reading, found, finder.doubts)
+        count = len(matches(found)) * (verdict == "found")
         if coarse := [video for video in scope if video.coarse]:
             late = " Time ran out for encoding the frames around the best moments." * self.pipeline.filler.ran_out
             finder.remarks.append(f"{videos_have(coarse)} had only a quick pass so far.{late}")
-        moments = as_moments(self.pipeline.folder, [*places.values(), *found])
+        moments = as_moments(self.pipeline.folder, [*places.values(), *map(_watchable, found)])
         where = dict(zip(places, moments, strict=False))
         return moments[len(places) :], Understanding(
             reading.sentence or "the examples" * bool(examples),
             reading.order,
             reading.all,
-            count=len(matches(found)) if reading.all else None,
-            unsure=len(found) - len(matches(found)) if reading.all else None,
-            verdict=verdict_of(found),
+            count=count if reading.all else None,
+            unsure=(len(found) - count) * (verdict != "absent") if reading.all else None,
+            verdict=verdict,
+            denied=denial_in(reading.sentence).denied,
             after=words.get("after"),
             after_moment=where.get("after"),
             before=words.get("before"),
@@ -96,7 +103,7 @@ class Inquiry:
             since=period.since.isoformat(timespec="seconds") if period.since else None,
             until=period.until.isoformat(timespec="seconds") if period.until else None,
             not_understood=reading.not_understood,
-            remarks=tuple(dict.fromkeys(finder.remarks)),
+            remarks=tuple(dict.fromkeys(finder.remarks + finder.doubts)),
         )
 
     def _dated_scope(self, said: Period, remarks: list[str]) -> tuple[Scope, Period]:
@@ -117,30 +124,43 @@ class Inquiry:
             remarks.append(f"Nothing here was recorded then. The footage runs from {first.date()} to {last.date()}.")
         return during, period
 
-    def _beyond(
-        self, finder: Finder, reading: Reading, anchors: dict[str, Anchor], scope: Scope
-    ) -> tuple[Scope, Places]:
-        """What the anchors leave of the scope, and their places. The second is sought beyond the first."""
-        places, chronology = Places(), self._chronology
+    def _beyond(self, finder: Finder, anchors: dict[str, Anchor], scope: Scope) -> tuple[Scope, dict[str, Chances]]:
+        """What lies beyond any of the anchors' places, and those by side. The second is sought beyond the first."""
+        chances, chronology = dict[str, Chances](), self._chronology
         for side, anchor in sorted(anchors.items(), key=lambda item: (isinstance(item[1], Reading), item[0])):
-            if not (place := finder.place_for(reading, anchor, side, scope)):
-                return {}, places
-            places[side] = place
-            unplaced = [video for video in scope if chronology.offset(video, place.video) is None]
+            if not scope or not (places := finder.places(anchor, scope)):
+                return {}, chances
+            chances[side], origins = places, list(dict.fromkeys(place.video for place in places))
+            unplaced = [video for video in scope if all(chronology.offset(video, each) is None for each in origins)]
             if any(video.path in chronology.times for video in unplaced):
                 finder.remarks.append(
-                    f"{place.video.path} has no recording time, so {videos_have(unplaced)} been left out."
+                    f"{origins[0].path} has no recording time, so {videos_have(unplaced)} been left out."
                 )
             elif unplaced:
                 finder.remarks.append(f"{videos_have(unplaced)} no recording time to compare with, so left out.")
-            if not (scope := chronology.beyond(scope, place, side)):
-                where = "lies between those, in that order" if len(places) > 1 else f"here was recorded {side} that"
+            if not (scope := chronology.beyond_any(scope, places, side)):
+                where = "lies between those, in that order" if len(chances) > 1 else f"here was recorded {side} that"
                 finder.remarks.append(f"Nothing {where}.")
-        return scope, places
+        return scope, chances
 
-    def _whole(self, finder: Finder, reading: Reading, scope: Scope) -> list[Candidate]:
-        """With nothing to look for, all that the dates or anchors leave."""
-        videos = self._chronology.videos_in(reading.order, scope)
+    def _sought(self, finder: Finder, reading: Reading, anchors: dict[str, Anchor], scope: Scope) -> Answer:
+        left, chances = self._beyond(finder, anchors, scope)
+        if found := finder.answers(reading, left, chances):
+            chances = {side: finder.leads(found[0], side, places) for side, places in chances.items()}
+        return found, {side: max(places, key=places.__getitem__) for side, places in chances.items()}
+
+    def _whole(self, finder: Finder, reading: Reading, anchors: dict[str, Anchor], scope: Scope) -> Answer:
+        """With nothing to look for, all that the dates leave, or the likeliest two places that are in order."""
+        (left, chances), chronology, log_odds = self._beyond(finder, anchors, scope), self._chronology, CERTAIN
+        places = {side: next(iter(each)) for side, each in chances.items()}
+        if len(chances) == 2:
+            pairs = {
+                (a, b): chances["after"][a] * chances["before"][b] for a, b in product(*(chances[s] for s in _SIDES))
+            }
+            pair = max(pairs, key=lambda pair: pairs[pair] * finder.share(pair[1], pair[0], "after"))
+            left = chronology.beyond(chronology.beyond(left, pair[0], "after"), pair[1], "before")
+            places, log_odds = dict(zip(_SIDES, pair, strict=True)), _log_odds(pair[0].score * pair[1].score)
+        videos = chronology.videos_in(reading.order, left)
         if not reading.all and len(videos) > self.top:
             finder.remarks.append(f"There are {len(videos)} videos from then. Ask for all to have every one.")
 
@@ -148,29 +168,53 @@ class Inquiry:
             ends = {"first": Span(0, span.start + _A_THING), "last": Span(span.end - _A_THING, span.end)}
             return common(span, ends.get(reading.order, span))
 
-        return [Candidate(v, part(scope[v]), CERTAIN, PICTURE) for v in videos[: None if reading.all else self.top]]
+        present = min((max(place.log_odds, place.present) for place in places.values()), default=CERTAIN)
+        found = [Candidate(video, part(left[video]), log_odds, PICTURE, present=present) for video in videos]
+        return found[: None if reading.all else self.top], places
 
-    def _beside(
-        self, finder: Finder, side: str, anchor: Anchor, reading: Reading, scope: Scope
-    ) -> tuple[list[Candidate], Places]:
-        """What happened next to each place where the anchor may be, and the place that the first of those is beside."""
+    def _beside(self, finder: Finder, side: str, anchor: Anchor, reading: Reading, scope: Scope) -> Answer:
+        """What happened next to each place where the anchor may be. It is no likelier than that place."""
         if isinstance(anchor, Reading):
             anchor = replace(anchor, all=reading.all, order=anchor.order if reading.order == "best" else reading.order)
-        if not (places := finder.places(anchor, scope, self.top)):
+        if not scope or not (places := list(finder.places(anchor, scope))):
             return [], {}
-        events = {place: finder.next_to(place, side, scope, speech=reading.asks_for_speech) for place in places}
-        if not events[best := places[0]]:
+        found = dict[Candidate, Candidate]()
+        for place in places[: None if reading.all else self.top + 1]:
+            if event := finder.next_to(place, side, scope, speech=reading.asks_for_speech):
+                if event.evidence == place.evidence:  # which tells of the anchor, and not of this
+                    event = replace(event, evidence=(Evidence(PICTURE, f"just {side} {place_of(place)}"),))
+                has_vague_bounds = place.channel == PICTURE and isinstance(anchor, Reading)
+                log_odds = _log_odds(place.score * WEIGHING.next_overlaps) if has_vague_bounds else place.log_odds
+                found[place] = replace(event, log_odds=log_odds, present=max(place.log_odds, place.present))
+        if places[0] not in found:
             what = "said" if reading.asks_for_speech else "recorded"
-            finder.remarks.append(f"Nothing was {what} just {side} the event's likeliest place, {place_of(best)}.")
-            places = [place for place in places if place.log_odds >= best.log_odds - NEARLY_AS_GOOD]
-        found = {place: event for place in places if (event := events[place])}
-        return list(found.values()), {side: next(iter(found), best)}
+            finder.remarks.append(f"Nothing was {what} just {side} the event's likeliest place, {place_of(places[0])}.")
+        return list(found.values())[: None if reading.all else self.top], {side: next(iter(found), places[0])}
+
+
+def _watchable(candidate: Candidate) -> Candidate:
+    """A row, a line or a note that the end of its video cuts off may have next to no length."""
+    (start, end), duration = candidate.span, candidate.video.duration
+    end = min(max(end, start + _SHORTEST), duration) if end - start < _SHORTEST else end
+    return replace(candidate, span=Span(max(0, min(start, end - _SHORTEST)), end))
+
+
+def _log_odds(chance: float) -> float:
+    return float(logit(np.array(chance)))
+
+
+def _verdict(reading: Reading, found: Sequence[Candidate], doubts: Sequence[str]) -> Verdict:
+    """Found needs more than a match: it must lead, and rest on nothing unsure."""
+    if not found:
+        return "unsure" if doubts else "absent"
+    verdict = verdict_of(found)
+    return "unsure" if verdict == "found" and (doubts or not (reading.all or found[0].is_match)) else verdict
 
 
 def _is_one_scene(finder: Finder, reading: Reading, scope: Scope, places: Places, found: Sequence[Candidate]) -> bool:
     """Whether a statement such as "floods after heavy rain" does better as one description.
 
-    It does if its anchor is not there; or if the rest is not beyond the anchor, but in the very same place.
+    It does if its anchor is not found; or if the rest is not beyond the anchor, but in the very same place.
     """
     if reading.is_question and all(place.channel == PICTURE for place in places.values()):
         return False
@@ -178,5 +222,5 @@ def _is_one_scene(finder: Finder, reading: Reading, scope: Scope, places: Places
         return not reading.is_question
     if not reading.sentence or matches(found):
         return False
-    pairs = ((best, place) for best in finder.places(Reading(reading.sentence), scope, 1) for place in places.values())
+    pairs = product(finder.answers(Reading(reading.sentence), scope, {})[:1], places.values())
     return any(a.video == b.video and max(covered(a.span, b.span), covered(b.span, a.span)) > 0.5 for a, b in pairs)

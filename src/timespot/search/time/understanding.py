@@ -27,8 +27,9 @@ class Understanding:
         before_moment: As `after_moment`.
         since: The start of the period searched, in ISO 8601. Without a zone, it is the time where each video was made.
         until: Its end, which is not included.
-        not_understood: Words such as "without", which were searched for like any others.
+        not_understood: Words such as "the second time", which were searched for like any others.
         remarks: What else the asker should know, such as that some videos have no recording time.
+        denied: What the sentence says is not there, such as the cup of "a table without a cup".
         verdict: "found" if the answer can be relied on, "absent" if it is probably not there, and otherwise "unsure".
     """
 
@@ -46,13 +47,16 @@ class Understanding:
     remarks: tuple[str, ...] = ()
     unsure: int | None = None
     verdict: Verdict = "unsure"
+    denied: tuple[str, ...] = ()
 
     def __str__(self) -> str:
         subject = f"“{self.sentence}”" if self.sentence else "what happened"
         anchors = _anchor("after", self.after, self.after_moment), _anchor("before", self.before, self.before_moment)
         when = " and ".join(filter(None, anchors))
         order = {"first": "earliest first", "last": "latest first"}.get(self.order)
-        rest = [part for part in (_period(self.since, self.until), "every occurrence" * self.all, order) if part]
+        lowered = self.denied and "lowering " + " and ".join(f"“{words}”" for words in self.denied)
+        parts = lowered, _period(self.since, self.until), "every occurrence" * self.all, order
+        rest = [part for part in parts if part]
         return ", ".join([f"{subject} {when}".strip(), *rest]) if when or rest else ""
 
     def conclusion(self) -> str:

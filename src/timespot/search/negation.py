@@ -1,0 +1,98 @@
+"""Searching for a sentence that denies something: words are sought as it has them, and pictures that lack the thing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import cast
+
+import numpy as np
+
+from timespot.core.errors import UsageError
+from timespot.core.grounder import logit, sigmoid
+from timespot.core.spans import PICTURE, Evidence, Span, common, runs
+from timespot.core.terms import COMMON, stem, terms_of
+from timespot.search.english.channels import asked_by
+from timespot.search.english.negation import Denial, denial_in, is_negative
+from timespot.search.fusion import fuse
+from timespot.search.picture.retriever import PictureRetriever
+from timespot.search.pipeline import Pipeline
+from timespot.search.question import Candidate, Scope, verdict_of
+from timespot.store.catalogue import Entry
+
+
+@dataclass(frozen=True)
+class Showing:
+    """From a row's fit to a thing, to the probability that it shows it. See `benchmarks/negation.py`."""
+
+    even: float = -0.4
+    steepness: float = 2.3
+    least_rise: float = 0.1
+    """Of that probability, at which a moment is cut."""
+
+
+SHOWING = Showing()
+_SPARE = 30  # candidates that may take the place of those that are lowered
+_UNPROVEN = 0.5  # the highest score of a moment that rests on something not being seen or said
+
+
+def ranked(pipeline: Pipeline, sentence: str, scope: Scope, top: int, *, all: bool = False) -> list[Candidate]:
+    """As `Pipeline.ranked`, which would give the very thing that is denied."""
+    denial, question = denial_in(sentence), pipeline.question(sentence, scope, top, all=all)
+    if not denial.denied:
+        return pipeline.ranked(question)
+    found = [each for said in of_words(pipeline).ranked(question) if (each := _as_said(said, denial))]
+    if (picture := pipeline.sources.retrievers.get(PICTURE)) and not asked_by(sentence).channel:
+        pipeline = replace(pipeline, sources=replace(pipeline.sources, retrievers={PICTURE: picture}))
+        seen = list[Candidate]()
+        if denial.wanted or pipeline.examples:
+            seen = pipeline.ranked(pipeline.question(denial.wanted, scope, top + _SPARE, all=all))
+        elif denial.of_things:
+            seen = [Candidate(v, scope[v], 0.0, PICTURE, (Evidence(PICTURE, sentence),)) for v in question.videos]
+        elif verdict_of(found) == "absent":
+            raise UsageError(
+                f"Nothing like “{sentence}” is said or noted, and what did not happen has no moment in the picture.",
+                "Ask whether it did happen, or say what would be seen.",
+                kind="negation",
+            )
+        found += _lacking(pipeline, denial, seen)
+    return fuse(question, found)[: None if all else top]
+
+
+def of_words(pipeline: Pipeline) -> Pipeline:
+    """One that asks only what is said, shown or noted."""
+    retrievers = {name: each for name, each in pipeline.sources.retrievers.items() if name != PICTURE}
+    return replace(pipeline, sources=replace(pipeline.sources, retrievers=retrievers), examples=None, closer=None)
+
+
+def _as_said(candidate: Candidate, denial: Denial) -> Candidate | None:
+    """A line or a note that denies nothing is at best a guess, and the opposite if it has the denied words."""
+    if is_negative(text := candidate.evidence[0].text):
+        return candidate
+    stems = set(map(stem, terms_of(text)))
+    denied = ({stem(term) for term in terms_of(words) if term not in COMMON} for words in denial.denied)
+    return None if any(each and each <= stems for each in denied) else _lowered(candidate, 1, _UNPROVEN)
+
+
+def _lacking(pipeline: Pipeline, denial: Denial, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
+    """The parts of each where what is denied fits least, and how likely they are to lack it."""
+    picture = cast(PictureRetriever, pipeline.sources.retrievers[PICTURE])
+    questions = [replace(pipeline, examples=None).question(words, {}, 1) for words in denial.denied]
+
+    @cache
+    def showing(video: Entry) -> np.ndarray:
+        fits = np.max([logit(picture.curve(q, video)[:, 1]) + q.grounder.luck(video.duration) for q in questions], 0)
+        return sigmoid(SHOWING.steepness * (fits - SHOWING.even))
+
+    stride = pipeline.folder.stride
+    for candidate in candidates:
+        first, stop = np.rint(np.divide(candidate.span, stride)).astype(int)
+        shown = showing(candidate.video)[min(first, len(showing(candidate.video)) - 1) : max(stop, first + 1)]
+        for low, high in runs(shown <= shown.min() + max(SHOWING.least_rise, np.ptp(shown) / 2)).tolist():
+            part = common(candidate.span, Span((first + low) * stride, (first + high) * stride))
+            lacking = candidate if high - low == len(shown) else replace(candidate, span=part)
+            yield _lowered(lacking, 1 - shown[low:high].mean(), 1 if denial.of_things else _UNPROVEN)
+
+
+def _lowered(candidate: Candidate, chance: float, most: float) -> Candidate:
+    log_odds, present = logit(chance * sigmoid([candidate.log_odds, candidate.present]).clip(max=most)).tolist()
+    return replace(candidate, log_odds=log_odds, present=present)
