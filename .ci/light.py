@@ -6,15 +6,14 @@ It starts from empty caches, so it downloads the default models (1.9 GB) and the
 import csv
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
-import time
 import urllib.request
 import venv
 from contextlib import chdir
 from pathlib import Path
+from urllib.parse import urljoin
 
 ROOT = Path(__file__).resolve().parent.parent
 HEAVY = {"torch", "transformers", "accelerate", "tensorboard"}
@@ -96,24 +95,18 @@ def ask_for_training() -> None:
 
 def served(sentence: str) -> tuple[str, list[dict]]:
     """The viewer's page, and the moments that its server finds."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    address, fetch = f"http://127.0.0.1:{port}", urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-    with subprocess.Popen([SCRIPTS.resolve() / "timespot", "serve", f"--port={port}"]) as server:
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()).open
+    command = [SCRIPTS.resolve() / "timespot", "serve", "--port=0", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            while not is_listening(port):
-                expect("start serving", server.poll() is None, server.returncode)
-                time.sleep(0.2)
+            address = server.stdout.readline().strip()
+            expect("start serving", "?token=" in address, address)
+            page = fetch(address).read().decode()
             body, headers = json.dumps({"q": sentence}).encode(), {"Content-Type": "application/json"}
-            answer = fetch(urllib.request.Request(f"{address}/api/search", body, headers))
-            return fetch(address).read().decode(), json.load(answer)["moments"]
+            answer = fetch(urllib.request.Request(urljoin(address, "api/search"), body, headers))
+            return page, json.load(answer)["moments"]
         finally:
             server.terminate()
-
-
-def is_listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def use_own_folders() -> None:

@@ -7,4 +7,4 @@ import timespot
 from timespot.web.server import create_app
 
 with tempfile.TemporaryDirectory() as empty:
-    print(json.dumps(create_app(timespot.Library(empty)).openapi()))
+    print(json.dumps(create_app(timespot.Library(empty), token="never-asked-for").openapi()))

@@ -54,7 +54,7 @@ def measure(page, address):
         print(f"Scrolling {step} px a frame: a frame takes {median:.0f} ms, p95 {slow:.0f} ms")
     print(f"Tiles in the page: {page.locator('.tile').count()}")
     page.goto("about:blank")
-    looks = [seconds(lambda: urlopen(f"{address}api/status").read()) for _ in range(9)]
+    looks = [seconds(lambda: urlopen(address.replace("?", "api/status?")).read()) for _ in range(9)]
     print(f"One look for changes: {1000 * np.median(looks):.0f} ms")
 
 
@@ -64,7 +64,8 @@ if __name__ == "__main__":
     parser.add_argument("--videos", type=int, default=5000)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        serve = command("serve", "--library", fill(Path(scratch), arguments.clip, arguments.videos), "--port", 0)
+        library = fill(Path(scratch), arguments.clip, arguments.videos)
+        serve = command("serve", "--library", library, "--port", 0, "--no-browser")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
             try:

@@ -26,7 +26,8 @@ def client(address, sentences, until):
             break
         try:
             body = json.dumps({"q": sentence}).encode()
-            urlopen(Request(f"{address}api/search", body, {"Content-Type": "application/json"}), timeout=120).read()
+            request = Request(address.replace("?", "api/search?"), body, {"Content-Type": "application/json"})
+            urlopen(request, timeout=120).read()
             times.append(time.monotonic() - start)
         except OSError:
             errors += 1
@@ -47,7 +48,7 @@ if __name__ == "__main__":
         library.index(arguments.features)
         folder.mkdir()
         shutil.copy(arguments.video, folder)
-        serve = command("serve", *[folder] * arguments.own, "--library", library.path, "--port", 0)
+        serve = command("serve", *[folder] * arguments.own, "--library", library.path, "--port", 0, "--no-browser")
         processes = [server := subprocess.Popen(serve, stdout=subprocess.PIPE, text=True)]
         if not arguments.own:
             processes.append(subprocess.Popen(command("index", folder, "--library", library.path)))

@@ -20,7 +20,8 @@ footage, library, encoder = sys.argv[1:]
 timespot.cli.app(["probe", f"{footage}/day one.mp4"], standalone_mode=False)
 for arguments in (["index", footage, "--encoder", encoder], ["search", "red"], ["list"]):
     timespot.cli.app([*arguments, "--library", library], standalone_mode=False)
-with TestClient(create_app(timespot.Library(library)), "http://localhost") as client:
+with TestClient(app := create_app(timespot.Library(library)), "http://localhost") as client:
+    client.get("/", params={"token": app.state.token})
     assert client.post("/api/search", json={"q": "red"}).json()["moments"][0]["start"] == 6
 print([name for name in sys.modules if name in ("timespot.research", "torch", "transformers")])
 """

@@ -72,11 +72,11 @@ def test_bad_files_are_named_and_the_rest_are_done(tmp_path, encoder, cli):
 def test_serve_indexes_its_folders_and_its_worker_ends_with_it(footage, tmp_path, encoder, cli):
     refused = cli("serve", footage / "day one.mp4", "--library", tmp_path)
     assert refused.status == 2 and "is not a folder" in refused.err
-    arguments = ["serve", footage, "--library", tmp_path, "--encoder", encoder, "--port", "0"]
+    arguments = ["serve", footage, "--library", tmp_path, "--encoder", encoder, "--port", "0", "--no-browser"]
     with subprocess.Popen([sys.executable, "-m", "timespot", *arguments], stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = server.stdout.readline().strip()
-            eventually(lambda: json.load(urlopen(f"{address}api/status"))["indexing"]["state"] == "watching")
+            status = server.stdout.readline().strip().replace("/?token=", "/api/status?token=")
+            eventually(lambda: json.load(urlopen(status))["indexing"]["state"] == "watching")
             workers = psutil.Process(server.pid).children(recursive=True)
         finally:
             server.kill()

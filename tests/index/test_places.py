@@ -5,12 +5,11 @@ import shutil
 from pathlib import Path
 
 import pytest
-from fastapi.testclient import TestClient
 
 from support.clips import clip, hits
+from support.serving import client_of
 from support.videos import scenes_video
 from timespot import TimespotError
-from timespot.web.server import create_app
 
 
 @pytest.fixture
@@ -159,7 +158,7 @@ def swapped(tmp_path, empty):
 
 def test_a_displaced_videos_notes_never_land_on_its_successor(swapped, tmp_path, cli):
     library, _ = swapped
-    client, draft = TestClient(create_app(library), base_url="http://localhost"), {"text": "a", "start": 1}
+    client, draft = client_of(library), {"text": "a", "start": 1}
     assert client.post("/api/notes", json=draft | {"video_id": 1}).status_code == 409
     assert client.post("/api/search", json={"q": "red", "video": 1}).status_code == 409
     (tmp_path / "n.csv").write_bytes(client.get("/api/notes.csv").content)

@@ -4,13 +4,12 @@ import itertools
 import shutil
 
 import pytest
-from fastapi.testclient import TestClient
 
 import timespot
 from support.notes import entry, saved
+from support.serving import client_of
 from timespot import TimespotError
 from timespot.notes.attach import placed_notes
-from timespot.web.server import create_app
 
 SRT = "1\n00:00:01,000 --> 00:00:03,000\na\n"
 
@@ -106,7 +105,7 @@ def test_exported_notes_are_not_taught_twice(library, tmp_path):
     texts = ['say "hi", then go', "=1+1", "'tis", "- dash", "# hash", "café; 醤油", "5", "video"]
     for number, text in enumerate(texts):
         library.add_note("day one", text, number * 10 / 3 + 0.0004, None if number % 2 else number * 10 / 3 + 1.23456)
-    with TestClient(create_app(library), base_url="http://127.0.0.1") as client:
+    with client_of(library) as client:
         (tmp_path / "notes.csv").write_bytes(client.get("/api/notes.csv").content)
     assert [note.text for note in placed_notes(tmp_path / "notes.csv", library._folder.catalogue.ready())] == texts
     assert library.import_notes(tmp_path / "notes.csv") == []

@@ -3,13 +3,12 @@
 import json
 
 import pytest
-from fastapi.testclient import TestClient
 
 import timespot
 from support.released import copy_of
+from support.serving import client_of
 from timespot.api.worker import Orders
 from timespot.store.folder import LibraryFolder
-from timespot.web.server import create_app
 
 COMMANDS = {
     "search": ["search", "the last red after blue"],
@@ -78,7 +77,7 @@ def test_its_library_opens_whole(stored):
 def test_its_collections_and_its_orders_to_the_indexer_are_kept(stored):
     orders = Orders.read(LibraryFolder(stored / "library"))
     assert orders.paused and list(orders.cancelled) == ["/footage/long.mp4"]
-    client = TestClient(create_app(timespot.Library(stored / "library")), base_url="http://localhost")
+    client = client_of(timespot.Library(stored / "library"))
     (collection,) = client.get("/api/collections").json()
     assert collection["name"] == "Trip"
     assert [(m["id"], m["start"], m["end"], m["text"]) for m in collection["moments"]] == [

@@ -13,7 +13,8 @@ from timespot.web.server import create_app
 
 def client_of(library, **options):
     """With no socket, and no indexing in the background."""
-    return TestClient(create_app(library, **options), base_url="http://localhost")
+    app = create_app(library, **options)
+    return TestClient(app, base_url="http://localhost", headers={"Authorization": f"Bearer {app.state.token}"})
 
 
 @contextmanager
@@ -36,6 +37,11 @@ class Server:
     @property
     def address(self):
         return f"http://127.0.0.1:{self.port}/"
+
+    @property
+    def invitation(self):
+        """The address that `serve` prints."""
+        return f"{self.address}?token={self.app.state.token}"
 
     def start(self, library, **options):
         self.app = create_app(library, **options)

@@ -2,10 +2,9 @@
 
 import mimetypes
 
-from fastapi.testclient import TestClient
-
 import timespot
-from timespot.web.server import PAGE, create_app
+from support.serving import client_of
+from timespot.web.server import PAGE
 
 
 def test_the_page_has_its_types_whatever_the_registry_says(tmp_path, monkeypatch):
@@ -13,7 +12,7 @@ def test_the_page_has_its_types_whatever_the_registry_says(tmp_path, monkeypatch
     mimetypes.init()
     for suffix in expected:
         monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
-    client = TestClient(create_app(timespot.Library(tmp_path)), "http://localhost")
+    client = client_of(timespot.Library(tmp_path))
     files = (file.relative_to(PAGE) for file in PAGE.rglob("*.*"))
     for name, suffix in (("", ".html"), *((file.as_posix(), file.suffix) for file in files)):
         assert client.get(f"/{name}").headers["content-type"].partition(";")[0] == expected[suffix]

@@ -19,13 +19,17 @@ def serve(
     model: options.ModelName = "zero-shot",
     encoder: options.Encoder = None,
     port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8765,
-    host: Annotated[str, Option(help="Any address but loopback needs a token.")] = "127.0.0.1",
-    token: Annotated[str | None, Option(envvar="TIMESPOT_TOKEN", help="A secret that every visitor must have.")] = None,
+    host: Annotated[str, Option(help="Any address but loopback needs --token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, Option(envvar="TIMESPOT_TOKEN", help="A secret to share with visitors, in place of your own.")
+    ] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Index, search, watch, correct and export in the browser."""
     from timespot.web.server import serve
 
-    serve(timespot.Library(library), host, port, token, model=model, folders=folders or (), encoder=encoder)
+    opened = timespot.Library(library)
+    serve(opened, host, port, token, browser=not no_browser, model=model, folders=folders or (), encoder=encoder)
 
 
 @app.command()

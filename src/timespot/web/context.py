@@ -15,7 +15,7 @@ from timespot import Library, Model, TimespotError
 from timespot.api.front_ends import ZERO_SHOT
 from timespot.core.errors import UsageError
 from timespot.core.sentences import MAX_SENTENCE
-from timespot.web.guard import MAX_BODY, host_name, is_loopback
+from timespot.web.guard import MAX_BODY, host_name, is_loopback, is_proxied
 from timespot.web.roots import Roots
 from timespot.web.tasks import Background
 
@@ -71,8 +71,7 @@ class Viewer:
 
     def is_local(self, request: Request) -> bool:
         """Whether it comes from this machine, and not through a proxy on it."""
-        is_forwarded = any(header in request.headers for header in ("forwarded", "via", "x-forwarded-for", "x-real-ip"))
-        return self.on_loopback and is_loopback(host_name(request)) and not is_forwarded
+        return self.on_loopback and is_loopback(host_name(request)) and not is_proxied(request)
 
 
 def _viewer(request: Request) -> Viewer:

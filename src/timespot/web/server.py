@@ -2,8 +2,8 @@
 
 import logging
 import mimetypes
-import re
 import socket
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -21,6 +21,7 @@ from timespot.web.context import Viewer
 from timespot.web.guard import Guard, is_loopback
 from timespot.web.routes import collections, exports, footage, media, notes, search
 from timespot.web.routes import library as contents
+from timespot.web.secret import chosen_token, open_browser, token_file
 from timespot.web.wording import explained
 
 log = logging.getLogger(__name__)
@@ -30,8 +31,8 @@ _TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript", ".
 
 
 def create_app(library: Library, *, token: str | None = None, **options: Any) -> FastAPI:
-    """The options are those of `Viewer`. It is stopped when the app shuts down."""
-    viewer = Viewer(library, **options)
+    """Without a `token`, it needs the user's own. The options are those of `Viewer`, which stops with the app."""
+    secret, viewer = chosen_token(token), Viewer(library, **options)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -41,8 +42,8 @@ def create_app(library: Library, *, token: str | None = None, **options: Any) ->
     app = FastAPI(
         title="timespot", version="1", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None, lifespan=lifespan
     )
-    app.state.viewer = viewer
-    app.middleware("http")(Guard(token))
+    app.state.viewer, app.state.token = viewer, secret
+    app.middleware("http")(Guard(secret, any_host=token is not None))
     for routes in (contents, footage, search, media, notes, collections, exports):
         app.include_router(routes.router, prefix="/api")
     for kind in (TimespotError, OSError, RequestValidationError):
@@ -53,19 +54,23 @@ def create_app(library: Library, *, token: str | None = None, **options: Any) ->
     return app
 
 
-def serve(library: Library, host: str, port: int, token: str | None, **options: Any) -> None:
+def serve(library: Library, host: str, port: int, token: str | None, *, browser: bool, **options: Any) -> None:
     if token is None and not is_loopback(host):
         raise UsageError(f"Others could reach {host}, so it needs a token: give --token, or set TIMESPOT_TOKEN.")
-    if token is not None and not re.fullmatch(r"[\w-]{12,}", token, re.ASCII):
-        raise UsageError("A token needs at least 12 letters, digits, dashes or underscores.")
     app = create_app(library, token=token, on_loopback=is_loopback(host), **options)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise TimespotError(f"Cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
     app.state.viewer.start()
-    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
-    print(address + (f"?token={token}" if token else ""), flush=True)
+    address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/?token={app.state.token}"
+    print(address, flush=True)
     log.info("Open that address in your browser. Ctrl-C stops the viewer.")
+    if token is None:
+        log.info("Its secret is for you alone. Scripts find it in %s.", token_file())
     threadpool_limits(1, "blas")  # a search's products are small, and between them its idle threads would spin
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+    with tempfile.TemporaryDirectory(prefix="timespot-", ignore_cleanup_errors=True) as private:
+        if browser and is_loopback(host):
+            open_browser(address, Path(private))
+        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=2)
+        uvicorn.Server(config).run([listener])

@@ -36,7 +36,9 @@ def keep_picture(content: bytes) -> str:
     """Its key. What is kept is upright, of modest size, and without the original's tags."""
     with uploaded(content, "That file") as (file, _):
         read_photo(file).save(plain := io.BytesIO(), "JPEG", quality=95, subsampling=0)
-    write_bytes(path := _path(hashlib.sha256(content).hexdigest()[:16]), plain.getvalue())
+    (path := _path(hashlib.sha256(content).hexdigest()[:16])).parent.mkdir(parents=True, exist_ok=True)
+    path.parent.chmod(0o700)  # other accounts may be able to read the cache
+    write_bytes(path, plain.getvalue())
     for old in sorted(path.parent.glob("*.jpg"), key=os.path.getmtime)[:-_PICTURES_KEPT]:
         old.unlink(missing_ok=True)
     return path.stem

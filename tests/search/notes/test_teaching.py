@@ -2,15 +2,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from fastapi.testclient import TestClient
 
 import timespot
+from support.serving import client_of
 from support.steps import read_lines, write_lines
 from support.videos import scenes_video
 from timespot.core.grounder import logit
 from timespot.search.picture import retriever as picture
 from timespot.store.folder import LibraryFolder
-from timespot.web.server import create_app
 
 
 def test_too_few_notes_says_how_many_more(tmp_path, library, cli):
@@ -113,7 +112,7 @@ def test_every_trained_method_works_in_find_search_and_serve(tmp_path, library, 
         for colour, name in (("red", "day one.mp4"), ("blue", "day one.mp4"), ("green", "two.mp4")):
             assert {Path(m.video).name for m in library.search(colour, model=model, top=1)} == {name}
     monkeypatch.undo()
-    client = TestClient(create_app(library, model=str(tmp_path / "m")), base_url="http://localhost")
+    client = client_of(library, model=str(tmp_path / "m"))
     assert client.post("/api/search", json={"q": "red"}).json()["moments"][0]["start"] == exact[0].start
     assert np.max(client.get("/api/videos/1/curve?q=red").json()["scores"]) <= 1
     timespot.predict(model, tmp_path / "a.jsonl", tmp_path / "p.jsonl", videos=footage)

@@ -5,17 +5,16 @@ import wave
 from pathlib import Path
 
 import pytest
-from fastapi.testclient import TestClient
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import timespot
+from support.serving import client_of
 from support.slides import slides_video
 from support.videos import scenes_video
 from timespot import TimespotError
 from timespot.core.spans import Evidence
 from timespot.search.english.channels import asked_by
-from timespot.web.server import create_app
 
 SAID = [
     "Welcome, everyone.",
@@ -187,7 +186,7 @@ def test_the_viewer_lists_finds_and_shows_a_recording_of_sound(library, tmp_path
         file.setparams((1, 2, 8000, 0, "NONE", ""))
         file.writeframes(bytes(range(256)) * 400)
     library.index(subtitle(tmp_path / "memo.wav", [(1, 3, "Buy more swordfish.")]))
-    client = TestClient(create_app(library), base_url="http://localhost")
+    client = client_of(library)
     assert {video["state"] for video in client.get("/api/library").json()["videos"]} == {"ready"}
     first = client.post("/api/search", json={"q": "swordfish"}).json()["moments"][0]
     assert Path(first["video"]).name == "memo.wav" and first["evidence"][0]["channel"] == "speech"

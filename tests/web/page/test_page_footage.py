@@ -16,7 +16,7 @@ def test_a_folder_is_added_paused_resumed_watched_and_removed(tab, server, video
     systems.move_home(monkeypatch, tmp_path)
     (videos / "broken.mp4").write_bytes(b"not a video")
     server.start(library := timespot.Library(tmp_path / "new library"), encoder=encoder)
-    tab.goto(f"{server.address}?q=red")
+    tab.goto(f"{server.invitation}&q=red")
     expect(tab.locator("#panel")).to_contain_text("Add a folder of videos first")
     press(tab, "Go to the library")
     press(tab, "Add a folder")

@@ -67,3 +67,10 @@ def test_a_reel_is_made_in_the_background_and_says_what_it_left_out(client, libr
     assert timespot.probe(tmp_path / "reel.mp4").duration == pytest.approx(4, abs=0.1)
     client.delete("/api/reel")
     assert client.get("/api/reel").status_code == 409
+
+
+def test_forgetting_a_video_leaves_no_reel_or_cached_thumbnail(client):
+    client.post("/api/reel", json={"query": "a", "moments": [{"video_id": 1, "start": 0, "end": 1}]})
+    eventually(lambda: client.get("/api/status").json()["reel"]["state"] == "done")
+    folder = client.app.state.viewer.reel.folder
+    assert client.delete("/api/videos/1").headers["clear-site-data"] == '"cache"' and not folder.exists()

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
 from timespot import TimespotError
@@ -15,7 +15,14 @@ def _only_local(viewer: Current, request: Request) -> None:
         raise TimespotError(cause, kind="not-local")
 
 
+def _leave_no_copy(viewer: Current, response: Response) -> None:
+    """Footage that is forgotten may be in the last reel, and among the thumbnails that the browser keeps."""
+    viewer.reel.drop()
+    response.headers["Clear-Site-Data"] = '"cache"'
+
+
 router = APIRouter(dependencies=[Depends(_only_local)])
+_FORGETTING = [Depends(_leave_no_copy)]
 Folder = Annotated[TypedPath, IN_BODY]
 Tracks = Annotated[list[Literal["picture", "speech", "screen"]], Field(min_length=1, max_length=3), IN_BODY]
 
@@ -60,7 +67,7 @@ def mark_narration(viewer: Current, path: Folder, narration: Annotated[bool, IN_
     viewer.library.indexing.set_narrated(_remembered(viewer, path), narration)
 
 
-@router.delete("/folders", status_code=204)
+@router.delete("/folders", status_code=204, dependencies=_FORGETTING)
 def forget_folder(viewer: Current, path: TypedPath) -> None:
     """As `timespot forget`. Files, notes and collections stay."""
     viewer.library.forget(_remembered(viewer, path))
@@ -72,13 +79,13 @@ def _remembered(viewer: Viewer, path: str) -> str:
     return path
 
 
-@router.delete("/videos/{video}", status_code=204)
+@router.delete("/videos/{video}", status_code=204, dependencies=_FORGETTING)
 def forget_video(viewer: Current, video: Id) -> None:
     """Likewise, with its copies."""
     viewer.library.forget(video)
 
 
-@router.delete("/missing", status_code=204)
+@router.delete("/missing", status_code=204, dependencies=_FORGETTING)
 def forget_missing(viewer: Current) -> None:
     """As `timespot forget --missing`."""
     viewer.library.forget(missing=True)
