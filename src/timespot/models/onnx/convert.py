@@ -14,9 +14,9 @@ from timespot.models.cache import Report
 from timespot.models.devices import cores
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.onnx.architecture import Half, architecture
-from timespot.models.onnx.quantise import calibrated, dead_leaves
+from timespot.models.onnx.quantise import dead_leaves
 from timespot.models.onnx.runtime import Network
-from timespot.models.onnx.tower_graphs import write_graph
+from timespot.models.onnx.tower_graphs import calibrate, write_graph
 
 _SENTENCES = Path(__file__).with_name("calibration.toml")
 _CALIBRATION_PICTURES = 8
@@ -45,10 +45,9 @@ def _quantise(
     def step() -> None:
         tell(min(next(steps), total), total)
 
-    write_graph(target, spec, half, watching=True, on_layer=step)
-    exact = Network(target, cores())
-    calibration, (expected, slow) = calibrated(map(exact.watched, made_up)), _timed(exact, checks)
-    del exact  # it maps the file that is now written anew
+    calibration = calibrate(spec, half, made_up, step)
+    write_graph(target, spec, half)
+    expected, slow = _timed(Network(target, cores()), checks)
     write_graph(target, spec, half, calibration=calibration, on_layer=step)
     found, quick = _timed(Network(target, cores()), checks)
     return (found * expected).sum(1), slow / quick

@@ -16,11 +16,10 @@ Value = str
 
 
 class Graph:
-    """Has one input, `row`. Its first output is the vector; if it is `watching`, those given to `watch` follow."""
+    """Has one input, `row`, and one output."""
 
-    def __init__(self, tensors: BinaryIO, watching: bool) -> None:
-        self._file, self._watching, self._numbers = tensors, watching, count()
-        self._watched: list[Value] = []
+    def __init__(self, tensors: BinaryIO) -> None:
+        self._file, self._numbers = tensors, count()
         self._nodes: list[onnx.NodeProto] = []
         self._tensors: list[TensorProto] = []
 
@@ -33,9 +32,7 @@ class Graph:
         return result
 
     def watch(self, name: str, value: Value) -> Value:
-        if self._watching:
-            self._nodes.append(helper.make_node("Identity", [value], [name]))
-            self._watched.append(name)
+        """Marks the input of a linear layer, for a `Calibration`."""
         return value
 
     def _constant(self, values: Any) -> Value:
@@ -58,7 +55,7 @@ class Graph:
     def save(self, path: Path, dtype: type, shape: list[int | str], output: Value) -> None:
         """`dtype` and `shape` are the input's."""
         row = helper.make_tensor_value_info("row", helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), shape)
-        outputs = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in (output, *self._watched)]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
         graph = helper.make_graph(self._nodes, path.stem, [row], outputs, self._tensors)
         domains = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         path.write_bytes(helper.make_model(graph, opset_imports=domains, ir_version=9).SerializeToString())

@@ -3,7 +3,6 @@
 A transformer has a few tokens a hundred times larger than the rest, so each token is scaled on its own.
 """
 
-from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -36,11 +35,9 @@ class Channels(NamedTuple):
     spread: np.ndarray
 
 
-def calibrated(rows: Iterable[Mapping[str, np.ndarray]]) -> dict[str, Channels]:
-    """From the (tokens, width) inputs of each linear layer, by its name, for each of some rows."""
-    moments = [{name: (x.mean(0), np.square(x).mean(0)) for name, x in row.items()} for row in rows]
-    means = {name: np.mean([row[name] for row in moments], 0) for name in moments[0]}
-    return {name: Channels(mean, np.sqrt((square - mean**2).clip(1e-12))) for name, (mean, square) in means.items()}
+def times(weight: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """`weight @ vector`, summed in an order that no BLAS chooses."""
+    return (weight * vector).sum(-1)
 
 
 def smoothing(weight: np.ndarray, inputs: Channels) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Running models in ONNX Runtime, on the CPU."""
 
-import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,7 +18,6 @@ class Unusable(TimespotError):
 
 def open_session(file: Path, threads: int) -> Any:
     """An ONNX model, ready to run."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # else it reports usage to Microsoft
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -44,9 +42,4 @@ class Network:
             return unit(np.concatenate(list(pool.map(self._vector, rows))))
 
     def _vector(self, row: np.ndarray) -> np.ndarray:
-        return self._session.run([self._session.get_outputs()[0].name], {"row": row})[0]
-
-    def watched(self, row: np.ndarray) -> dict[str, np.ndarray]:
-        """The graph's other outputs, by name."""
-        names = [output.name for output in self._session.get_outputs()[1:]]
-        return dict(zip(names, self._session.run(names, {"row": row}), strict=True))
+        return self._session.run(None, {"row": row})[0]

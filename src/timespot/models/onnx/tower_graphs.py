@@ -3,7 +3,7 @@
 A state is (frames × tokens, width). The layers are in int8 if there is a calibration, and the rest is fp32.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +14,9 @@ from onnx import TensorProto
 
 from timespot.core.encoder import EncoderSpec
 from timespot.models.onnx.architecture import TOKEN_POSITIONS, Architecture, Half, architecture, frame_mixer
+from timespot.models.onnx.calibration import Calibration
 from timespot.models.onnx.graph import Graph, Value
-from timespot.models.onnx.quantise import Channels, rounded, smoothing
+from timespot.models.onnx.quantise import Channels, rounded, smoothing, times
 from timespot.models.weights import Linear, Weights
 
 _CENTRED_ZERO = 128
@@ -36,23 +37,31 @@ def write_graph(
     half: Half,
     *,
     calibration: dict[str, Channels] | None = None,
-    watching: bool = False,
     on_layer: Callable[[], None] = lambda: None,
 ) -> None:
-    """Writes `model.onnx`. If `watching`, it also gives the inputs of the linear layers, for calibrating on.
+    """Writes `model.onnx`.
 
     It maps a sentence's (tokens, width) rows of the token table, or (frames, side, side, 3) uint8 pictures, to their
     (1, width) vector.
     """
     weights = Weights(spec.name)
     with (folder / "model.data").open("wb") as file:
-        parts = _Parts(node := Graph(file, watching), weights, calibration, on_layer, architecture(spec, half))
+        parts = _Parts(node := Graph(file), weights, calibration, on_layer, architecture(spec, half))
         if half == "text":
             node.save(folder / "model.onnx", np.float32, ["tokens", parts.width], _text_vector(parts))
         else:
-            vector = _picture_vector(replace(parts, frames=spec.frames), spec)
+            vector = _picture_vector(parts, spec)
             node.save(folder / "model.onnx", np.uint8, [spec.frames, spec.side, spec.side, 3], vector)
     weights.refuse_unread(("text_model.",) if half == "text" else ("vision_model.", "mit."))
+
+
+def calibrate(
+    spec: EncoderSpec, half: Half, rows: Sequence[np.ndarray], on_layer: Callable[[], None]
+) -> dict[str, Channels]:
+    """What each linear layer is given, by its name, when the tower reads these rows."""
+    parts = _Parts(node := Calibration(rows), Weights(spec.name), None, on_layer, architecture(spec, half))
+    _text_vector(parts) if half == "text" else _picture_vector(parts, spec)
+    return node.channels
 
 
 def _text_vector(parts: "_Parts") -> Value:
@@ -64,7 +73,8 @@ def _text_vector(parts: "_Parts") -> Value:
 
 
 def _picture_vector(parts: "_Parts", spec: EncoderSpec) -> Value:
-    node, state = parts.node, _patch_tokens(parts.node, spec, parts.weights)
+    parts, node = replace(parts, frames=spec.frames), parts.node
+    state = _patch_tokens(node, spec, parts.weights)
     if spec.family.startswith("siglip"):
         return parts.probed(parts.norm("vision_model.post_layernorm", parts.layers(state)))
     norm = "vision_model.pre_layernorm" if spec.family == "xclip" else "vision_model.pre_layrnorm"
@@ -77,7 +87,7 @@ def _picture_vector(parts: "_Parts", spec: EncoderSpec) -> Value:
     return node("ReduceMean", node("Add", mixed, frames), [0])
 
 
-def _patch_tokens(node: Graph, spec: EncoderSpec, weights: Weights) -> Value:
+def _patch_tokens(node: Graph | Calibration, spec: EncoderSpec, weights: Weights) -> Value:
     """The pictures' normalisation is folded into the patches' weights."""
     part = "vision_model.embeddings"
     kernel, bias = weights.linear(f"{part}.patch_embedding")
@@ -102,7 +112,7 @@ def _patch_tokens(node: Graph, spec: EncoderSpec, weights: Weights) -> Value:
 class _Parts:
     """Adds a transformer's parts to a graph, each named as its weights are."""
 
-    node: Graph
+    node: Graph | Calibration
     weights: Weights
     calibration: dict[str, Channels] | None
     on_layer: Callable[[], None]
@@ -135,8 +145,8 @@ class _Parts:
         node, head, heads = self.node, "vision_model.head", self.tower.heads
         to_query, to_key, to_value = self.weights[f"{head}.attention.in_proj_weight"].reshape(3, heads, -1, self.width)
         query_bias, _, value_bias = self.weights[f"{head}.attention.in_proj_bias"].reshape(3, heads, -1)
-        query = to_query @ self.weights[f"{head}.probe"].ravel() + query_bias
-        to_scores = np.einsum("hd,hdw->hw", query, to_key) * query.shape[1] ** -0.5
+        query = times(to_query, self.weights[f"{head}.probe"].ravel()) + query_bias
+        to_scores = times(to_key.mT, query[:, None]) * query.shape[1] ** -0.5
         shares = node("Softmax", node("Gemm", to_scores, state, transB=1))
         values = node("MatMul", node("Unsqueeze", node("MatMul", shares, state), [1]), to_value.swapaxes(1, 2))
         pooled = self.exact(f"{head}.attention.out_proj", node("Add", self._flat(values), value_bias.ravel()))
@@ -194,7 +204,7 @@ class _Parts:
             return linear, np.zeros(self.width, np.float32), np.ones(self.width, np.float32)
         inputs = self.calibration[name]
         divisor = smoothing(linear.weight, inputs)
-        return Linear(linear.weight * divisor, linear.bias + linear.weight @ inputs.mean), inputs.mean, divisor
+        return Linear(linear.weight * divisor, linear.bias + times(linear.weight, inputs.mean)), inputs.mean, divisor
 
     def _normed_for(self, name: str, linear: Linear, norm: str, state: Value) -> tuple[Value, Linear]:
         """A layer norm that smooths its output too, and the layer that then follows it."""
@@ -220,7 +230,7 @@ class _Parts:
         if not isinstance(tokens, Levels):
             return node("Gemm", tokens, *linear, transB=1)
         whole, scale = rounded(linear.weight)
-        bias = linear.bias if usual is None else linear.bias + linear.weight @ usual - scale * (whole @ usual)
+        bias = linear.bias if usual is None else linear.bias + times(linear.weight - scale[:, None] * whole, usual)
         operands = tokens.values, whole.astype(np.int8).T, np.array(1.0), scale, np.array(tokens.zero, np.uint8)
         return node("Add", node("Mul", node("com.microsoft.MatMulIntegerToFloat", *operands), tokens.steps), bias)
 

@@ -13,7 +13,7 @@ from timespot.models.cache import Report, cache_folder, in_child, prepare, repor
 from timespot.models.onnx.architecture import Half
 from timespot.models.onnx.runtime import Unusable
 
-VERSION = 3
+VERSION = 4
 """Of the graphs."""
 
 _TEXT_AGREEMENT = 0.997  # the least cosine to fp32 on the check sentences, leaving room for worse ones
