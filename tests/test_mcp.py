@@ -40,6 +40,8 @@ def test_an_assistant_can_search_read_and_look_but_not_write(library, tmp_path):
             assert [*colour_of(red.data), *colour_of(blue.data)] == pytest.approx(
                 COLOURS["red"] + COLOURS["blue"], abs=8
             )
+            misspelt = await client.call_tool("search", {"query": "green", "video": "day one"})
+            assert misspelt.is_error and "no argument 'video'. It takes: query, videos" in misspelt.content[0].text
             refused = await client.call_tool("frames", {"video": str(outside), "times": [1]})
             assert refused.is_error and "is not in the library" in refused.content[0].text
 

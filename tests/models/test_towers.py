@@ -56,7 +56,9 @@ def test_int8_is_used_only_when_worth_making_close_faster_and_whole(spec, caplog
     write_json(folder / "report.json", {"agreement": 1, "speedup": 0.8})
     assert chosen() == "fp32" and "fp32 is faster" in caplog.text and chosen(precision="int8") == "int8"
     (folder / "model.onnx").write_bytes(b"half a file")
-    assert chosen(precision="int8") == "fp32" and "is damaged; delete it" in caplog.text
+    assert chosen(precision="int8") == "int8" and not caplog.text
+    os.truncate(towers.folder_of(spec, "vision", "fp32") / "model.onnx", 100)
+    assert chosen(precision="fp32") == "fp32"
 
 
 def test_a_text_tower_that_int8_harms_is_kept_in_fp32(spec, monkeypatch):
@@ -66,7 +68,7 @@ def test_a_text_tower_that_int8_harms_is_kept_in_fp32(spec, monkeypatch):
     )
 
 
-def test_a_killed_conversion_is_not_taken_for_a_tower(spec, caplog):
+def test_a_killed_conversion_is_not_taken_for_a_tower(spec):
     killed = f"""
 import contextlib, os
 from timespot.core.progress import show_preparations
@@ -82,7 +84,7 @@ towers.int8_text(encoder_spec({spec.name!r}))
     assert towers.int8_text(spec) == folder and not list(cache.glob("*.part"))
 
     os.truncate(folder / "model.data", 100)
-    assert text.Tower(spec.name).vectors(["red"]).argmax() == 0 and "is damaged; delete it" in caplog.text
+    assert text.Tower(spec.name).vectors(["red"]).argmax() == 0 and (folder / "model.data").stat().st_size > 100
 
 
 def test_a_model_with_an_unknown_part_or_cut_short_is_refused(spec):

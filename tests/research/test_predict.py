@@ -1,5 +1,7 @@
 import shutil
 
+import h5py
+import numpy as np
 import pytest
 
 import timespot
@@ -40,6 +42,20 @@ def test_only_keys_that_need_no_training_change_afterwards(steps, tmp_path, cli)
     ):
         outcome = cli("predict", tmp_path / "m", *data, "--set", change)
         assert outcome.status == 2 and message in outcome.err
+
+
+def test_a_model_knows_its_stride(steps, tmp_path):
+    def predict(features, **options):
+        timespot.predict(model, labels, tmp_path / "p.jsonl", features=features, force=True, **options)
+        return read_lines(tmp_path / "p.jsonl")
+
+    model, rows = train(steps, tmp_path / "m", **TINY | {"epochs": 1}), read_lines(steps.spans)[:2]
+    with h5py.File(tmp_path / "all.h5", "w") as file:
+        file[rows[0]["video"]] = (array := np.load(steps.features / f"{rows[0]['video']}.npy"))
+    labels = write_lines(tmp_path / "a.jsonl", [row | {"duration": len(array) - 1.5} for row in rows])
+    assert predict(steps.features) == predict(tmp_path / "all.h5") == predict(steps.features, stride=1)
+    timespot.train("spotter", steps.spans, steps.features, tmp_path / "on", init=model, settings={"epochs": 1})
+    assert timespot.load_model(tmp_path / "on").stride == 1
 
 
 def test_a_model_that_was_not_trained_has_no_settings(steps, tmp_path):

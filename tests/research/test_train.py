@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 import timespot
-from support.steps import write_steps
+from support.steps import read_lines, write_lines, write_steps
 from support.training import QUICK, TINY, mean_iou, train
 from timespot import TimespotError
 
@@ -22,6 +24,16 @@ def test_each_papers_method_learns(steps, encoder, tmp_path, recipe):
 def test_spotter_finds_its_own_time_scale(tmp_path, encoder, seconds, words):
     steps = write_steps(tmp_path, encoder, videos=12, seconds=seconds, words=words)
     assert mean_iou(train(steps, tmp_path / "m", **QUICK["spotter"] | {"depths": [1]}), steps, tmp_path) > 70
+
+
+def test_narrations_of_val_and_test_videos_are_not_trained_on(steps, tmp_path):
+    rows = [row | {"timestamp": row["start"]} for row in read_lines(steps.spans)]
+    narrations = [{key: row[key] for key in ("video", "text", "timestamp")} for row in rows]
+    held_out = [row for row in read_lines(steps.spans) if row["split"] != "train"]
+    files = [write_lines(tmp_path / "narration.jsonl", narrations), write_lines(tmp_path / "nlq.jsonl", held_out)]
+    train(steps, tmp_path / "m", "spotter", files, **TINY | {"epochs": 1})
+    trained_on = json.loads((tmp_path / "m" / "model.json").read_text())["training"]["queries"]
+    assert trained_on == sum(row["split"] == "train" for row in rows) < len(rows)
 
 
 def test_a_damaged_newer_or_mismatched_model_is_refused(steps, tmp_path, library):

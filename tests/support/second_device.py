@@ -130,9 +130,7 @@ def _copy_from(source, target, non_blocking=False):
 
 @cache
 def install():
-    """Makes it the device that timespot and Accelerate choose."""
-    from accelerate.state import PartialState
-
+    """Makes it the device that timespot chooses."""
     backend_registration._setup_privateuseone_for_python_backend(NAME, _Backend())
     kernels = torch.library.Library("aten", "IMPL")
     kernels.impl("empty.memory_format", _empty, "PrivateUse1")
@@ -143,6 +141,5 @@ def install():
     kernels.impl("arange.start_step", _arange, "PrivateUse1")
     foreach = [kind for kind in _foreach_utils._get_foreach_kernels_supported_devices() if kind != NAME]
     _foreach_utils._get_foreach_kernels_supported_devices = lambda: foreach
-    PartialState.default_device = torch.device(NAME)
     os.environ["TIMESPOT_DEVICE"] = NAME
     return kernels  # they last only as long as this object, which the cache keeps

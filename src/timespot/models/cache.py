@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -38,6 +39,12 @@ def report_in(folder: Path) -> Report | None:
         return None
 
 
+def discard(folder: Path) -> None:
+    """Has it made again when it is next asked for."""
+    with suppress(OSError):
+        (folder / _REPORT_FILE).unlink()
+
+
 def prepare(folder: Path, make: Callable[[Path], Report | None], *, again: bool = False) -> Report:
     """Has `make` fill a draft that then takes the folder's place, unless this or another process has done so."""
     if not again and (report := report_in(folder)) is not None:
@@ -61,7 +68,7 @@ def _make(folder: Path, make: Callable[[Path], Report | None]) -> Report:
         for file in draft.iterdir():
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
-        (folder / _REPORT_FILE).unlink(missing_ok=True)
+        discard(folder)
         shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
         return report

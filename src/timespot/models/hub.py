@@ -1,7 +1,9 @@
 """Pretrained models by id or folder. One that is on this machine costs no request."""
 
+import errno
+import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -10,8 +12,13 @@ from typing import Any
 from timespot.core.errors import TimespotError, require
 from timespot.core.progress import Progress, preparing, silent
 
-_SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
-_WEIGHTS = [r"model()\.safetensors", r"model-\d+-of-(\d+)\.safetensors", r"pytorch_model(?:-\d+-of-(\d+))?\.bin"]
+_SMALL_FILES = ".json", "vocab.txt", "merges.txt", ".model"  # by the ends of their names
+_TOKENIZERS = "tokenizer.json", "vocab.json", "vocab.txt", ".model"
+_WEIGHTS = [
+    rf"{stem}{shard}\.{suffix}"
+    for stem, suffix in (("model", "safetensors"), ("pytorch_model", "bin"))
+    for shard in ("()", r"-\d+-of-(\d+)")
+]
 """In order of preference. The group is the number of shards."""
 
 
@@ -36,17 +43,16 @@ def model_folder(name: str) -> Path:
         return Path(name)
     if Path(name).is_absolute() or name.startswith("."):
         raise TimespotError(f"The model folder {name} does not exist.", kind="no-model", model=name)
-    if (config := _cached(name, "config.json")) and weight_files([file.name for file in config.parent.iterdir()]):
+    if (config := _cached(name, "config.json")) and _is_whole(config.parent):
         return config.parent
     import huggingface_hub as hub
 
-    with _downloading(name):
-        weights = weight_files(hub.list_repo_files(name))
-    if not weights:
+    files = _offered(name)
+    if not (weights := weight_files(files)):
         raise TimespotError(f"{name} holds no PyTorch or safetensors weights.", kind="no-model", model=name)
     with _downloading(name), preparing(label := f"Downloading {name} from huggingface.co") as progress:
-        small: dict[str, Any] = {"allow_patterns": _SMALL_FILES, "ignore_patterns": "*/*"}
-        folder = Path(str(hub.snapshot_download(name, **small, tqdm_class=_hub_bar(progress, None))))
+        small = hub.snapshot_download(name, allow_patterns=_small(files), tqdm_class=_hub_bar(progress, None))
+        folder = Path(str(small))
         # The weights come last, so that they mark completion, and from the same commit.
         hub.snapshot_download(name, revision=folder.name, allow_patterns=weights, tqdm_class=_hub_bar(progress, label))
     return folder
@@ -62,17 +68,49 @@ def model_file(name: str, file: str) -> Path:
         return cached
     import huggingface_hub as hub
 
+    if file not in _offered(name):
+        raise TimespotError(f"{name} has no {file}.", kind="no-model", model=name)
     with _downloading(name), preparing(label := f"Downloading {file} of {name} from huggingface.co") as progress:
         return Path(hub.hf_hub_download(name, file, tqdm_class=_hub_bar(progress, label)))
 
 
+def _small(files: Iterable[str]) -> list[str]:
+    return [file for file in files if file.endswith(_SMALL_FILES) and "/" not in file]
+
+
+def _is_whole(snapshot: Path) -> bool:
+    """Another program may have fetched the weights first. The hub's client keeps a list of what a commit holds."""
+    held, listed = {file.name for file in snapshot.iterdir() if file.is_file()}, []
+    with suppress(OSError, ValueError, KeyError):
+        listed = json.loads((snapshot.parents[1] / "trees" / f"{snapshot.name}.json").read_bytes())["files"]
+    has_the_rest = held.issuperset(_small(listed)) if listed else any(file.endswith(_TOKENIZERS) for file in held)
+    return has_the_rest and bool(weight_files(list(held)))
+
+
+def _offered(name: str) -> list[str]:
+    """A model's files on the hub. Without a network this fails, before any download has been announced."""
+    import huggingface_hub as hub
+
+    with _downloading(name):
+        hub.model_info(name, revision="main", timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)  # the listing has no timeout
+        return hub.list_repo_files(name)
+
+
 @contextmanager
 def _downloading(name: str) -> Iterator[None]:
+    from huggingface_hub import constants, errors
+
     try:
         yield
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        cause = f"{name} is neither a folder nor a model that huggingface.co offers you."
+        raise TimespotError(cause, "Check the name, or sign in: hf auth login", kind="no-model", model=name) from error
     except Exception as error:  # the hub's errors share no base with its HTTP client's
-        cause = f"The model {name} is not on this machine and could not be downloaded ({type(error).__name__})."
-        remedy = f"Check the name; with a network, run: hf download {name}"
+        cause = f"The model {name} is not on this computer yet, and could not be downloaded from huggingface.co."
+        remedy = "Connect to the internet and try again. It is needed only this once."
+        if isinstance(error, OSError) and (error.filename or error.errno == errno.ENOSPC):
+            cause = f"The model {name} cannot be saved in {constants.HF_HUB_CACHE}: {error.strerror}."
+            remedy = "Make room there, or name another folder in HF_HOME."
         raise TimespotError(cause, remedy, kind="model-not-downloaded", model=name) from error
 
 

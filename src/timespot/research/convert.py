@@ -47,7 +47,7 @@ def convert(
         queries = split_by_video(queries, *hold_out)
     if distinct:
         before, queries = len(queries), _distinct(queries)
-        log.warning("%d val and test rows dropped: an equivalent sentence is in the same video.", before - len(queries))
+        log.info("%d val and test rows dropped: an equivalent sentence is in the same video.", before - len(queries))
     if not queries and has_content(output.path):
         raise TimespotError(f"No query is left to write, so {out} is left as it was.")
     with output.writing() as target:

@@ -52,7 +52,7 @@ def predict(
         annotations: One or more files, in any format that the manual lists.
         out: The file to write.
         features: A folder, HDF5 file or LMDB of the videos' features.
-        stride: Seconds per row, for features that do not record it.
+        stride: Seconds per row, for features that do not record it. By default, that of the model's training.
         videos: A folder of video files, in place of `features`.
         split: Answer only this one, such as "test".
         format: "native"; or "ego4d" or "qvhighlights" for a challenge submission.
@@ -76,7 +76,7 @@ def predict(
     check_ids(queries + blank)
     for query in queries if format == "ego4d" else ():
         ego4d_key(query)
-    store = None if features is None else FeatureStore(Path(features), stride)
+    store = None if features is None else FeatureStore(Path(features), stride, loaded)
     encoder = store.encoder if store else loaded.encoder or DEFAULT_ENCODER
     grounder = grounder_for(loaded, encoder, store.stride if store else None, features or videos)
     if settings:

@@ -10,7 +10,7 @@ from timespot.core.errors import UsageError, require
 from timespot.core.files import Files, PathLike
 from timespot.core.model_folder import CONFIG, check_destination, read_config
 from timespot.core.progress import Progress, silent
-from timespot.research.datasets import FeatureStore, read_annotations
+from timespot.research.datasets import FeatureStore, Query, read_annotations
 from timespot.research.datasets.query import split_by_video
 from timespot.search.models import Model, grounder_for, load_model
 
@@ -40,7 +40,7 @@ def train(
         annotations: One or more files, in any format that the manual lists.
         features: A folder, HDF5 file or LMDB of the videos' features.
         out: The model folder to write. A finished model there is first copied to a folder beside it.
-        stride: Seconds per row, for features that do not record it.
+        stride: Seconds per row, for features that do not record it. By default, that of `init`.
         seed: The same one gives the same model on the same machine.
         settings: Changes to the recipe, such as {"train.epochs": 5}.
         init: A trained model of the same method to start from, such as one pre-trained on narrations. The size of
@@ -60,14 +60,25 @@ def train(
     if seed < 0:
         raise UsageError(f"The seed must not be negative, but is {seed}.")
     check_destination(folder := Path(out))
-    chosen, store = load_recipe(recipe, settings), FeatureStore(Path(features), stride)
-    start = None if init is None else _network_of(load_model(init), chosen.method, store, folder)
-    queries = [query for query in read_annotations(annotations).queries if query.split in ("train", "val", None)]
+    chosen, earlier = load_recipe(recipe, settings), None if init is None else load_model(init)
+    store = FeatureStore(Path(features), stride, earlier)
+    start = earlier and _network_of(earlier, chosen.method, store, folder)
+    queries = _without_test(read_annotations(annotations).queries)
     if not any(query.split == "val" for query in queries) and len({query.video for query in queries}) > 1:
         log.warning("There is no val split, so %.0f%% of the training videos are held out as one.", 100 * _VAL_SHARE)
         queries = split_by_video(queries, _VAL_SHARE, 0)
     fit(Job(chosen, queries, store, folder, seed, start, force), progress)
     return load_model(folder)
+
+
+def _without_test(queries: list[Query]) -> list[Query]:
+    """Narrations come in no split and cover every video, so those of val and test videos are left out too."""
+    held_out = {query.source_video or query.video for query in queries if query.split in ("val", "test")}
+    usable = [query for query in queries if query.split in ("train", "val", None)]
+    kept = [query for query in usable if query.split or query.spans or query.video not in held_out]
+    if len(kept) < len(usable):
+        log.info("%d narrations of val and test videos are not trained on.", len(usable) - len(kept))
+    return kept
 
 
 def _network_of(model: Model, method: str, store: FeatureStore, out: Path) -> Any:

@@ -1,7 +1,6 @@
 """Sentences to vectors, by an encoder's text tower."""
 
 import hashlib
-import logging
 import threading
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -16,9 +15,7 @@ from timespot.models.encoder.background_vectors import precomputed_vectors
 from timespot.models.encoder.spec import encoder_spec, is_large
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.onnx import towers
-from timespot.models.onnx.runtime import Network, Unusable
-
-log = logging.getLogger(__name__)
+from timespot.models.onnx.runtime import Network
 
 _BATCH = 32
 _PROGRESS_EVERY = 8  # sentences
@@ -40,12 +37,11 @@ class Tower:
 
     def _network(self) -> Network:
         spec, threads = encoder_spec(self.name), min(cores(), _MOST_THREADS_PER_SENTENCE)
-        if is_large(self.name) and not self._exact and (folder := towers.int8_text(spec)):
-            try:
-                return Network(folder, threads)
-            except Unusable as reason:
-                log.warning("Not reading sentences in int8: %s", reason)
-        return Network(towers.fp32(spec, "text"), threads)
+        quantised = is_large(self.name) and not self._exact
+        return towers.opened(
+            lambda: (towers.int8_text(spec) if quantised else None) or towers.fp32(spec, "text"),
+            lambda folder: Network(folder, threads),
+        )
 
     def vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """(sentences, width) unit vectors."""

@@ -5,13 +5,16 @@ What converts them is imported only then, since the onnx package is slow to load
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from timespot.core.encoder import EncoderSpec
-from timespot.models.cache import Report, cache_folder, in_child, prepare, report_in
+from timespot.models.cache import Report, cache_folder, discard, in_child, prepare, report_in
 from timespot.models.onnx.architecture import Half
 from timespot.models.onnx.runtime import Unusable
+
+T = TypeVar("T")
 
 VERSION = 4
 """Of the graphs."""
@@ -22,6 +25,16 @@ _VISION_AGREEMENT = 0.95  # the mean cosine to fp32 on the user's pictures
 
 def folder_of(spec: EncoderSpec, half: Half, precision: str) -> Path:
     return cache_folder(spec.name) / f"{half}-{precision}-{VERSION}"
+
+
+def opened(find: Callable[[], Path], load: Callable[[Path], T]) -> T:
+    """`load(find())`. A tower that was damaged in the cache is converted again."""
+    folder = find()
+    try:
+        return load(folder)
+    except Unusable:
+        discard(folder)
+    return load(find())
 
 
 def fp32(spec: EncoderSpec, half: Half) -> Path:

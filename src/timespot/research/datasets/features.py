@@ -5,7 +5,7 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from timespot.research.datasets.arrays import ArrayStore
 from timespot.research.datasets.query import Query
 from timespot.store.feature_folder import read_manifest, unique_name
 
+if TYPE_CHECKING:
+    from timespot.search.models import Model
+
 log = logging.getLogger(__name__)
 
 _EGO4D_STRIDE = 16 / 30
@@ -23,7 +26,8 @@ _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame wind
 
 
 class FeatureStore:
-    def __init__(self, path: Path, stride: float | None = None) -> None:
+    def __init__(self, path: Path, stride: float | None = None, model: "Model | None" = None) -> None:
+        """Features that do not record their `stride` are read as those were on which `model` was trained."""
         if stride is not None and not 0 < stride < math.inf:
             raise UsageError(f"The stride must be a positive number of seconds, not {stride}.")
         self.path, self._arrays = path, ArrayStore(path)
@@ -34,6 +38,9 @@ class FeatureStore:
         self._offset: float | None = manifest.get("offset")
         if stride is not None and self.stride is not None and not math.isclose(stride, self.stride, rel_tol=1e-3):
             raise TimespotError(f"{path} records a stride of {self.stride:g} s, not {stride:g} s. Leave --stride out.")
+        self._trained_at, shape = model.stride if model else None, getattr(model and model.grounder, "shape", None)
+        if self.stride is None and (not self._arrays.is_hdf5 or (shape and shape.has_one_stride)):
+            self.stride = self._trained_at
         if self.stride is None and not self._arrays.is_hdf5:
             raise UsageError(f"{path} does not record its stride. Give the seconds per row with --stride.")
         if self.stride is None:
@@ -94,7 +101,7 @@ class FeatureStore:
     def _timeline(self, key: str, array: Any, duration: float | None) -> Features:
         rows, width = array.shape
         if self.stride is None:
-            if duration is None:
+            if not (duration := duration or rows * (self._trained_at or 0)):
                 raise UsageError(f"The annotations give no duration for {key}, so --stride is needed.")
             return Features(np.empty((rows, 0)), duration / rows, duration)
         duration = duration or rows * self.stride

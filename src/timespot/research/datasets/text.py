@@ -6,7 +6,7 @@ A model is named by its id or folder, and stored features by "stored:PATH". Thos
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from timespot.core.encoder import Text, TextSource
 from timespot.core.errors import TimespotError, require
 from timespot.core.progress import preparing
 from timespot.core.rows import unit
-from timespot.models.devices import device, device_lock
+from timespot.models.devices import device, device_lock, falling_back
 from timespot.models.encoder.spec import FAMILIES, family_of
 from timespot.models.encoder.text import tower
 from timespot.models.hub import canonical, load
@@ -119,31 +119,36 @@ def _hidden_states(name: str, sentences: Sequence[str]) -> Iterator[tuple[np.nda
 
     A text tower reads lower case at full length with no mask, as SigLIP was trained. CLIP's attention is causal.
     """
-    import torch
-
-    is_tower = family_of(name) in FAMILIES
-    options = {"return_special_tokens_mask": True, "return_attention_mask": True, "return_tensors": "pt"}
     for first in range(0, len(sentences), _BATCH):
-        some = [sentence.lower() if is_tower else sentence for sentence in sentences[first : first + _BATCH]]
-        with _LOCK, device_lock(device()), torch.inference_mode():
-            tokenizer, model = _text_model(name)
-            batch = tokenizer(some, padding="max_length" if is_tower else "longest", truncation=True, **options)
-            ids, mask = batch["input_ids"].to(device()), None if is_tower else batch["attention_mask"].to(device())
-            hidden = model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
+        batch, hidden = falling_back(partial(_read, name, sentences[first : first + _BATCH]))
         for own, real, special in zip(hidden, batch["attention_mask"] > 0, batch["special_tokens_mask"], strict=True):
             yield own[real].numpy(), special[real].numpy() == 0
 
 
+def _read(name: str, sentences: Sequence[str]) -> tuple[Any, Any]:
+    """What the tokenizer gives, and the network's last states."""
+    import torch
+
+    is_tower, on = family_of(name) in FAMILIES, device()
+    options = {"return_special_tokens_mask": True, "return_attention_mask": True, "return_tensors": "pt"}
+    some = [sentence.lower() if is_tower else sentence for sentence in sentences]
+    with _LOCK, device_lock(on), torch.inference_mode():
+        tokenizer, model = _text_model(name, on)
+        batch = tokenizer(some, padding="max_length" if is_tower else "longest", truncation=True, **options)
+        ids, mask = batch["input_ids"].to(on), None if is_tower else batch["attention_mask"].to(on)
+        return batch, model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
+
+
 @cache
-def _text_model(name: str) -> tuple[Any, Any]:
+def _text_model(name: str, on: str) -> tuple[Any, Any]:
     """The tokenizer and the network of a language model, or of an encoder's text tower."""
     if (family := family_of(name)) not in FAMILIES:
-        return load("AutoTokenizer", name, model_max_length=128), load("AutoModel", name).float().to(device())
+        return load("AutoTokenizer", name, model_max_length=128), load("AutoModel", name).float().to(on)
     config = load("AutoConfig", name).text_config
     if family == "xclip":
         keys = {key: value for key, value in config.to_dict().items() if key != "model_type"}
         config = require("transformers", "train").CLIPTextConfig(**keys)
-    model = load(f"{_TEXT_TOWERS[family]}TextModel", name, config=config, dtype="float32").to(device())
+    model = load(f"{_TEXT_TOWERS[family]}TextModel", name, config=config, dtype="float32").to(on)
     return load("AutoTokenizer", name, model_max_length=config.max_position_embeddings, padding_side="right"), model
 
 

@@ -58,6 +58,8 @@ class Shape(Strict):
     encoder: str | None
     """None for features that do not record one."""
     stride: float
+    has_one_stride: bool = Field(default=False, repr=False)
+    """Otherwise each video's rows may have been spread evenly over it, and `stride` is their median."""
     video_width: int
     sentences: str
     sentence_width: int

@@ -25,8 +25,9 @@ from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import write_bytes
 from timespot.core.model_folder import read_config
 from timespot.core.progress import Progress, silent
+from timespot.models.devices import device, falling_back
 from timespot.research.methods.trainable import Batch, Trainable, half_precision
-from timespot.research.training.processes import Processes, start_accelerator
+from timespot.research.training.processes import Processes, is_launched, start_accelerator
 from timespot.research.training.start import Job, build
 from timespot.research.training.validation import Validation
 
@@ -50,11 +51,16 @@ class State:
 
 
 def fit(job: Job, progress: Progress) -> None:
+    """If a lone process's GPU fails, the CPU resumes the run."""
+
+    def run() -> None:
+        _Run(job, accelerator).fit(progress if accelerator.is_main_process else silent)
+
     accelerator = start_accelerator()
     job.out.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(job.out / ".lock", timeout=0) if accelerator.is_main_process else nullcontext():
-            _Run(job, accelerator).fit(progress if accelerator.is_main_process else silent)
+            run() if is_launched() else falling_back(run)
     except Timeout as error:
         raise TimespotError(f"Another run is training into {job.out}.") from error
     accelerator.wait_for_everyone()
@@ -68,7 +74,8 @@ class _Run:
         training, val = [q for q in job.queries if q.split != "val"], [q for q in job.queries if q.split == "val"]
         self.model, self.data = build(job.recipe, training, job.store, job.out, job.seed, job.init)
         self.validate = Validation(self.model, val, job, Processes.of(accelerator))
-        self.optimizer = _optimizer(self.model.to(accelerator.device), self.schedule.weight_decay)
+        self.model.to(accelerator.device if is_launched() else device())
+        self.optimizer = _optimizer(self.model, self.schedule.weight_decay)
         described = repr((job.recipe, job.seed, accelerator.num_processes, training, val, self.model.shape))
         digest = hashlib.sha256((described + (job.init.identity if job.init else "")).encode()).hexdigest()
         self.state = self._resume(digest)
@@ -118,8 +125,8 @@ class _Run:
         accelerator, schedule = self.accelerator, self.schedule
         for group in self.optimizer.param_groups:
             group["lr"] = group["factor"] * schedule.rate_at(epoch)
-        with half_precision(accelerator.device, schedule.mixed_precision):
-            losses = self.wrapped(send_to_device(batch, accelerator.device))
+        with half_precision(self.model.device, schedule.mixed_precision):
+            losses = self.wrapped(send_to_device(batch, self.model.device))
         loss = torch.stack(list(losses.values())).sum()
         if not loss.isfinite():
             raise TimespotError(f"Training diverged in epoch {int(epoch) + 1}. Lower train.rate.")

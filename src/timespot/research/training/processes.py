@@ -8,7 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from timespot.models.devices import device
+from timespot.models.devices import wanted_device
 from timespot.research.datasets import Query
 
 if TYPE_CHECKING:
@@ -18,18 +18,21 @@ Item = TypeVar("Item")
 _LONGEST_WAIT = timedelta(hours=12)  # for a process with longer videos. NCCL's own limit is ten minutes.
 
 
-def _is_launched() -> bool:
+def is_launched() -> bool:
     """Whether this is one of several processes."""
     return os.environ.get("WORLD_SIZE", "1") != "1" and "RANK" in os.environ
 
 
 def start_accelerator() -> "Accelerator":
+    """It gives each of several processes a GPU. A lone one has `device()`, whatever this says."""
     from accelerate import Accelerator, DistributedDataParallelKwargs, InitProcessGroupKwargs
 
+    if not is_launched():
+        return Accelerator(cpu=True, device_placement=False)
     # A batch may leave a part idle, such as CONE's adapter before its first epoch.
     parallel = DistributedDataParallelKwargs(find_unused_parameters=True)
     group = InitProcessGroupKwargs(backend=None, timeout=_LONGEST_WAIT)
-    return Accelerator(cpu=device() == "cpu", kwargs_handlers=[parallel, group] if _is_launched() else [parallel])
+    return Accelerator(cpu=wanted_device() == "cpu", kwargs_handlers=[parallel, group])
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Processes:
     @classmethod
     def writing(cls, out: Path) -> "Processes":
         """Those that share the job of writing a file. If they were given different files, each works alone."""
-        processes = cls.of(start_accelerator()) if _is_launched() else cls()
+        processes = cls.of(start_accelerator()) if is_launched() else cls()
         return processes if len(set(processes.gathered([out.absolute()]))) == 1 else cls()
 
     def share(self, queries: Sequence[Query]) -> list[Query]:

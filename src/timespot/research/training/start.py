@@ -38,11 +38,11 @@ def build(
     data = TrainingSet(queries, QueryTexts(source, queries, folder), store, folder)
     torch.manual_seed(seed)
     if earlier is None:
-        return method.create(recipe.settings, _shape(recipe.data, store.encoder, source, data), data), data
+        return method.create(recipe.settings, _shape(recipe.data, store, source, data), data), data
     if (width := earlier.shape.video_width) != data.width:
         raise UsageError(f"The earlier model needs video rows of {width} numbers, but these have {data.width}.")
     renewed = {"stride": data.stride, "sentences": source.sentences, "tokens": source.tokens}
-    shape = earlier.shape.model_copy(update=renewed)
+    shape = earlier.shape.model_copy(update=renewed | {"has_one_stride": store.stride is not None})
     return method.continuing(earlier, _inherited(recipe.settings, earlier), shape, data), data
 
 
@@ -59,12 +59,12 @@ def _text_source(inputs: Inputs, encoder: str | None, reads_tokens: bool, earlie
     return source
 
 
-def _shape(inputs: Inputs, encoder: str | None, source: TextFeatures, data: TrainingSet) -> Shape:
+def _shape(inputs: Inputs, store: FeatureStore, source: TextFeatures, data: TrainingSet) -> Shape:
     sample = data.examples[0].text
     aligned, fits = inputs.aligned, len(sample.vector) == data.width
     widths = f"The sentence vectors have {len(sample.vector)} numbers and the video's {data.width}"
     if aligned is None:
-        aligned = source.sentences == encoder
+        aligned = source.sentences == store.encoder
     elif aligned == "if-same-width":
         aligned = fits
         if not fits:
@@ -72,8 +72,9 @@ def _shape(inputs: Inputs, encoder: str | None, source: TextFeatures, data: Trai
     if aligned and not fits:
         raise TimespotError(f"{widths}, so they share no space. Set data.aligned=false.")
     return Shape(
-        encoder=encoder,
+        encoder=store.encoder,
         stride=data.stride,
+        has_one_stride=store.stride is not None,
         video_width=data.width,
         sentences=source.sentences,
         sentence_width=len(sample.vector),
