@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
@@ -122,7 +123,11 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     content = read_bytes(path, limit)
     # chardet takes a terminal's codes, and the padding that a recorder leaves, for binary
     sample = content.rstrip(b"\0").translate(bytes.maketrans(b"\a\b\x1a\x1b", b"    "))
-    encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=limit + 1)["encoding"]
+    sample = re.sub(rb"(?<=\n)[\t\r -~]*\n", b"", sample)  # lines of times or of English would outweigh the letters
+    in_use = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
+    encoding = chardet.detect(sample, encoding_era=in_use, exclude_encodings=["iso8859-4"], max_bytes=limit + 1)[
+        "encoding"
+    ]
     with suppress(UnicodeError):
         if encoding and "\0" not in (text := content.decode(encoding).rstrip("\0")) and not text.startswith("{\\rtf"):
             return DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
