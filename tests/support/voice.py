@@ -19,11 +19,11 @@ def program(*names):
     return found
 
 
-def soundtrack(seconds, lines, folder):
+def soundtrack(seconds, lines, folder, voice="en-us"):
     """From (time, words) pairs."""
     sound = np.zeros(round(seconds * RATE), np.float32)
     for time, words in lines:
-        subprocess.run([program("espeak-ng"), "-v", "en-us", "-s", "140", "-w", folder / "line.wav", words], check=True)
+        subprocess.run([program("espeak-ng"), "-v", voice, "-s", "140", "-w", folder / "line.wav", words], check=True)
         with av.open(str(folder / "line.wav")) as file:
             resampler = av.AudioResampler("fltp", "mono", RATE)
             said = np.concatenate([b.to_ndarray()[0] for f in file.decode(audio=0) for b in resampler.resample(f)])

@@ -107,6 +107,29 @@ def test_a_dub_or_a_commentary_is_not_mixed_in(tmp_path, other, named):
     )
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_sound_after_the_last_frame_is_cut_and_joined(tmp_path, name):
+    path = written(tmp_path, name, [{"sound": tone(VOICE, 6, since=4)}], 1)
+    assert inspect(path).duration == pytest.approx(6, abs=0.2) and not inspect(path).warnings
+    reel = timespot.export([timespot.Moment(str(path), 4, 6, 1, True)], tmp_path / "reel.mp4")
+    for clip in (timespot.cut(path, 4, 6, tmp_path / "clip.mp4"), reel):
+        assert tone_level(clip, VOICE, 1, 1.5) == pytest.approx(0.2, abs=0.02)
+        assert timespot.probe(clip).duration == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize(("second", "is_mixed"), [("dub", False), ("reply", True), ("far microphone", True)])
+def test_an_untagged_dub_is_told_from_another_microphone(tmp_path, rng, second, is_mixed):
+    first = soundtrack(10, [(1, "I open the door"), (6, "now I wash my hands")], tmp_path)
+    others = {
+        "dub": soundtrack(10, [(1.1, "Ich öffne die Tür"), (6, "Jetzt wasche ich mich")], tmp_path, "de"),
+        "reply": soundtrack(10, [(3, "please come in"), (8, "here is the soap")], tmp_path),
+        "far microphone": np.convolve(first, rng.normal(0, 0.03, 3000) * np.linspace(1, 0, 3000) ** 3)[: len(first)],
+    }
+    tracks = [{"sound": first} | PCM, {"sound": others[second] + tone(5000, 10) / 20} | PCM]
+    clip = timespot.cut(written(tmp_path, "a.mkv", tracks, 10), 0, 1, tmp_path / "clip.mp4")
+    assert (tone_level(clip, 5000) > 0.005) == is_mixed
+
+
 def test_a_second_copy_of_the_sound_does_not_cancel_the_first(tmp_path):
     delayed = np.roll(tone(500, 2), RATE // 1000)  # by half a wave
     path = written(tmp_path, "a.mov", [{"sound": tone(500, 2)} | PCM, {"sound": delayed} | PCM])

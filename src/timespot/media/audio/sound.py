@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from timespot.core.errors import TimespotError
+from timespot.media.audio.dubs import without_dubs
 from timespot.media.audio.track import SILENCE, Track
 from timespot.media.decode.probe import Video
 
@@ -36,7 +37,7 @@ def mono_signals(video: Video, rate: int) -> list[Iterator[np.ndarray]]:
     def signal(track: Track, channels: slice) -> Iterator[np.ndarray]:
         return (block[channels].mean(0) for block in track.read(0, video.duration, rate))
 
-    return [signal(track, channels) for track in video.sound.tracks for channels in _worth_hearing(track)]
+    return [signal(track, channels) for track in without_dubs(video.sound.tracks) for channels in _worth_hearing(track)]
 
 
 def _worth_hearing(track: Track) -> list[slice]:
@@ -59,7 +60,7 @@ def samples(
 
     The stretch is read twice: first to find each track's gains.
     """
-    if tracks := video.sound.tracks:
+    if tracks := without_dubs(video.sound.tracks):
         gains = _gains(tracks, _side_by_side(tracks, start, end, rate), rate)
         used = [track for track, own in zip(tracks, gains, strict=True) if own.any()]
         for window in _side_by_side(used, start, end, rate):

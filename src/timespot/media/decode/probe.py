@@ -1,10 +1,11 @@
 """What a player would show of a file, measured from its frames and not taken from its header; and what is amiss."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 MAX_DURATION = 7 * 24 * 3600
 
 _SHORTFALL = 2.0  # seconds by which a whole file may fall short of its header's length
+_OVERHANG = 1.0  # seconds by which sound may outlast the picture only because a recorder stops the two apart
 _LOOK_AHEAD = 3000  # packets among which a stream must have two pictures, to be more than a thumbnail
 _JOINS_LISTED = 5
 _BROWSER_SOUND, _BROWSER_SOUND_FILES = ("aac", "flac", "pcm_s16le"), (MP4, "flac", "wav")
@@ -47,7 +49,7 @@ class Video:
     """All that is needed to decode a file as a player shows it. A file of sound alone has no width or height.
 
     Attributes:
-        duration: Seconds from the first visible frame to the end of the last.
+        duration: Seconds from the first visible frame to the end of the last, which stays while the sound goes on.
         segments: One, unless several recordings were joined into the file.
         tags: Those that bear on when it was recorded, as the file has them.
         warnings: Whole sentences that name the file, for whatever its user should be told about it.
@@ -82,7 +84,7 @@ class VideoInfo:
     """A video as displayed.
 
     Attributes:
-        duration: Seconds from the first visible frame to the end of the last.
+        duration: Seconds from the first visible frame to the end of the last, which stays while the sound goes on.
         recorded: When the first frame was recorded, in ISO 8601 with an offset, if the file or its name says.
         recorded_from: What said so: "phone", "camera", "container" or "name".
         timecode: That of the first frame, such as "19:26:48:04", if the file has one.
@@ -137,15 +139,16 @@ def inspect(path: Path) -> Video:
         segments, first, ending = measure(path)
     except OSError as error:
         raise TimespotError(f"Cannot read {path}: {error.strerror}.") from error
-    duration, sound = _checked(path, segments[-1].end), choose_sound(path, segments)
     transposed, flips = _orientation(first)
     with open_video(path, segments[0]) as source:
+        shown, segments = segments[-1].end, _to_end_of_sound(source, segments, ending.clock)
+        duration, sound = _checked(path, segments[-1].end), choose_sound(path, segments)
         size = round(first.width * (source.stream.sample_aspect_ratio or 1)), first.height
         width, height = size[::-1] if transposed else size
         claimed = _claimed_duration(source, ending.clock) if len(segments) == 1 else 0.0
         is_broken = ending.is_mid_packet or is_torn(path, source.format, segments[-1].offset)
         rest_is_unread = segments[-1].stop not in (0, torn_fragment(path))
-        cut_off = () if rest_is_unread else _of_cut_off(path, duration, claimed, is_broken)
+        cut_off = () if rest_is_unread else _of_cut_off(path, shown, claimed, is_broken)
         warnings = *cut_off, *_of_clock(source, segments, rest_is_unread), *_of_other_pictures(source), *sound.warnings
         plays_in_browser = (
             (source.format, len(segments), len(source.container.streams.video)) == (MP4, 1, 1)
@@ -178,6 +181,16 @@ def inspect_any(path: Path) -> Video:
     cut_off = _of_cut_off(path, duration, claimed - origin, is_torn(path, kind))
     plays_in_browser = sound.sole_codec in _BROWSER_SOUND and kind in _BROWSER_SOUND_FILES
     return Video(path, duration, segments, sound, tags, cut_off + sound.warnings, bool(cut_off), plays_in_browser)
+
+
+def _to_end_of_sound(source: Source, segments: tuple[Segment, ...], clock_at_end: float) -> tuple[Segment, ...]:
+    """A time past the header's length is a damaged one."""
+    container, last = source.container, segments[-1]
+    claimed = (max(0, container.start_time or 0) + (container.duration or math.inf)) / av.time_base
+    end = min(clock_at_end, claimed if len(segments) == 1 else math.inf) - last.origin
+    return (
+        (*segments[:-1], replace(last, end=end)) if container.streams.audio and end > last.end + _OVERHANG else segments
+    )
 
 
 def _checked(path: Path, duration: float) -> float:

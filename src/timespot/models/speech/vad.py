@@ -1,6 +1,5 @@
-"""Finding where someone speaks, with Silero's voice detector. Whisper invents words for silence and noise."""
+"""The stretches of a video in which someone speaks. Whisper invents words for silence and noise."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,15 +7,12 @@ import numpy as np
 
 from timespot.core.spans import Span, covered
 from timespot.media.audio.sound import mono_signals
+from timespot.media.audio.voices import RATE, audible, voices_in
 from timespot.media.decode.probe import Video
 
-RATE = 16_000
 MARGIN = 0.4
 """Seconds that are kept on each side of a voice."""
 _BLOCK = 300 * RATE  # samples that are searched at once
-_PAUSE_MS, _SHORTEST_MS, _LONGEST_S = 400, 120, 20
-_VOICE = 0.4  # the probability from which a voice begins; the usual 0.5 misses soft first words
-_MOST_GAIN = 10.0
 
 
 class Voiced(NamedTuple):
@@ -78,18 +74,5 @@ def _on_any_track(tracks: list[np.ndarray], start: float) -> list[Voiced]:
 
 
 def _stretches(sound: np.ndarray, start: float) -> list[Voiced]:
-    if not sound.any():
-        return []
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # as in `open_session`
-    from faster_whisper.vad import VadOptions, get_speech_timestamps
-
-    sound = np.nan_to_num(sound) * np.float32(np.clip(0.5 / np.nanmax(np.abs(sound)), 1, _MOST_GAIN))
-    options = VadOptions(
-        threshold=_VOICE,
-        min_speech_duration_ms=_SHORTEST_MS,
-        max_speech_duration_s=_LONGEST_S,
-        min_silence_duration_ms=_PAUSE_MS,
-        speech_pad_ms=round(1000 * MARGIN),
-    )
-    found = get_speech_timestamps(sound, options)
-    return [Voiced(start + each["start"] / RATE, sound[each["start"] : each["end"]]) for each in found]
+    sound = audible(sound)
+    return [Voiced(start + first / RATE, sound[first:stop]) for first, stop in voices_in(sound, MARGIN)]
