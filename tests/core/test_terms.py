@@ -21,6 +21,16 @@ def stems(text):
         ("forty-two minutes", "42 minutes"),
         ("the twenty-first", "the 21st"),
         ("後來的醬油", "后来的酱油"),
+        ("他看著裏面", "他看着里面"),
+        ("in nineteen eighty-four", "in 1984"),
+        ("nineteen oh five", "1905"),
+        ("two point five million", "2,500,000"),
+        ("2 million", "two million"),
+        ("zweihundertfünf Euro", "205 Euro"),
+        ("vingt-six ans", "26 ans"),
+        ("mil quinientos", "1.500"),
+        ("١٢٣", "123"),
+        ("красной книгой", "красная книга"),
         ("Zoë’s café", "zoe CAFE"),
     ],
 )
@@ -28,7 +38,9 @@ def test_two_ways_of_writing_a_thing_match(one, other):
     assert stems(one) == stems(other)
 
 
-@pytest.mark.parametrize(("one", "other"), [("car", "care"), ("plane", "plan"), ("twenty, one", "21")])
+@pytest.mark.parametrize(
+    ("one", "other"), [("car", "care"), ("plane", "plan"), ("twenty, one", "21"), ("once", "11"), ("19 84", "1984")]
+)
 def test_different_words_stay_apart(one, other):
     assert stems(one) != stems(other)
 

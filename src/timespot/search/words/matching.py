@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from rapidfuzz import fuzz, process
 
-from timespot.core.terms import COMMON, is_unspaced, stem, terms_of
+from timespot.core.terms import COMMON, foreign_stems, is_unspaced, stem, terms_of
+from timespot.models.sentence.meaning import sentence_model
 
 
 @dataclass(frozen=True)
@@ -46,35 +47,43 @@ def log_odds(words: str, text: str) -> float:
 
 def shortfall(words: str, quoted: Sequence[str], text: str) -> float:
     """The log-odds that a text loses, however else it matches, for lacking what must be there."""
-    said = terms_of(text)
+    asked, said = terms_of(words), terms_of(text)
     codes = (code for code in map(terms_of, _CODE.findall(words)) if "".join(code) not in map("".join, pairwise(said)))
-    ours, theirs = ({term for term in terms if term.isdigit()} - COMMON for terms in (terms_of(words), said))
+    ours, theirs = ({t for t in _lacking(*pair) if t.isdigit()} - COMMON for pair in ((asked, said), (said, asked)))
     has_all = all(_holds(said, phrase) for phrase in (*codes, *map(terms_of, quoted)))
-    return MATCHING.missing * (not has_all or bool(ours - theirs and theirs - ours))
+    return MATCHING.missing * (not has_all or bool(ours and theirs))
+
+
+def _lacking(terms: Sequence[str], among: Sequence[str]) -> set[str]:
+    """But not one that is only parted otherwise there, as in "note book" and "notebook", or "7 47" and "747"."""
+    ours, theirs = (
+        {pair: "".join(pair) for pair in pairwise(each) if len("".join(pair)) > 2} for each in (terms, among)
+    )
+    return set(terms) - {*among, *theirs.values(), *(term for pair in ours if ours[pair] in among for term in pair)}
 
 
 def _holds(said: Sequence[str], phrase: Sequence[str]) -> bool:
     """Word for word. In a phrase of several, a word may be spelled a little otherwise."""
 
     def is_same(term: str, other: str) -> bool:
-        may_differ = len(phrase) > 2 and _may_be_misheard(term) and abs(len(term) - len(other)) < 2
-        return term == other or (may_differ and fuzz.ratio(term, other) >= MATCHING.misheard)
+        is_alike = len(phrase) > 2 and abs(len(term) - len(other)) < 2 and fuzz.ratio(term, other) >= MATCHING.misheard
+        return term == other or (is_alike and _is_long(term))
 
     return any(all(map(is_same, phrase, said[first:])) for first in range(len(said) - len(phrase) + 1))
 
 
 def _as_words(asked: Sequence[str], said: Sequence[str]) -> float:
-    heard = [*said, *map("".join, pairwise(said))]  # "note book" for "notebook"
-    split = {term for pair in pairwise(asked) if "".join(pair) in said for term in pair}  # and the other way round
+    heard = [*said, *map("".join, pairwise(said))]
+    lacking = _lacking(asked, said)
     stems, weights = set(map(stem, heard)), [_letters(t) * (MATCHING.common if t in COMMON else 1) for t in asked]
 
     def share(term: str) -> float:
-        if term in split or stem(term) in stems:
+        if term not in lacking or stem(term) in stems or _has_foreign_form(term, said):
             return 1
-        best = _may_be_misheard(term) and process.extractOne(
-            term, heard, scorer=fuzz.ratio, score_cutoff=MATCHING.misheard
+        alike = (
+            process.extract(term, heard, scorer=fuzz.ratio, score_cutoff=MATCHING.misheard) if _is_long(term) else ()
         )
-        return best[1] / 100 if best else 0
+        return next((same / 100 for other, same, _ in alike if not _are_two_words(term, other)), 0)
 
     found = sum(share(term) * weight for term, weight in zip(asked, weights, strict=True))
     return min(MATCHING.most, MATCHING.letter * found) - MATCHING.missing * (1 - found / sum(weights))
@@ -106,5 +115,15 @@ def _letters(term: str) -> int:
     return len(term) * (3 if term.isdigit() or is_unspaced(term) else 1)
 
 
-def _may_be_misheard(term: str) -> bool:
+def _is_long(term: str) -> bool:
     return len(term) >= 5 and term.isalpha() and term not in COMMON
+
+
+def _has_foreign_form(term: str, said: Sequence[str]) -> bool:
+    forms = [other for other in said if other[:3] == term[:3] and foreign_stems(other) & foreign_stems(term)]
+    return bool(forms and (model := sentence_model()) and not model.reads(" ".join(said)))
+
+
+def _are_two_words(term: str, other: str) -> bool:
+    """Everyday words, such as "plane" and "plan", are no misspellings of each other."""
+    return bool((model := sentence_model()) and model.knows(term) and model.knows(other))

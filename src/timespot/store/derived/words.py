@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz import fuzz, process
 
-from timespot.core.terms import COMMON, TERMS_VERSION, is_unspaced, stem, terms_of
+from timespot.core.terms import COMMON, TERMS_VERSION, foreign_stems, is_unspaced, stem, terms_of
 from timespot.core.words import Utterance
 from timespot.store.derived.cache import Cache
 
@@ -104,7 +104,7 @@ class WordIndex:
         return found
 
     def _parts(self, terms: Sequence[str]) -> list[Sequence[str]]:
-        """The telling words, those spelled nearly like them, and pairs of words, also written as one."""
+        """The telling words, their other forms and near spellings, and pairs of words, also written as one."""
         counts = self._counts = self._counts or dict(self._memory.execute("SELECT term, doc FROM vocabulary"))
         telling = [term for term in terms if term not in COMMON and not is_unspaced(term)]
         pairs = [pair for pair in pairwise(terms) if not telling or not COMMON.issuperset(pair)]
@@ -113,6 +113,9 @@ class WordIndex:
             alike = process.extract(stem(term), counts.keys(), scorer=fuzz.ratio, score_cutoff=_MISSPELT, limit=4)
             ways += [[other] for other, *_ in alike]
             ways += [[term[:cut], term[cut:]] for cut in range(2, len(term) - 1)]
+        beginnings, forms = {term[:3] for term in telling}, {form for term in telling for form in foreign_stems(term)}
+        ways += [[other] for other in counts if other[:3] in beginnings and forms & foreign_stems(other)]
+        ways += [[term[:-2], term[-2:]] for term in telling if term[2:].isdigit()]  # "seven forty-seven"
         sizes = {tuple(way): min(counts.get(stem(term), 0) for term in way) for way in ways}
         rarest = sorted(filter(sizes.get, sizes), key=lambda way: (sizes[way], len(way)))
         affordable = sum(total <= _MOST_RANKED for total in accumulate(sizes[way] for way in rarest))
