@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import timespot
-from support.videos import RATE, flat, scenes_video, write_video
+from support.videos import RATE, flat, scenes_video, write_tracks, write_video
 from support.voice import kitchen_noise, soundtrack
 from timespot import TimespotError
 from timespot.core.terms import terms_of
@@ -35,9 +35,9 @@ def _each_sound_is_heard_once():
     """Whisper is loaded once, and gives the same words for the same sound."""
     heard, hear = {}, Whisper.__call__
 
-    def remembering(self, windows):
-        if (key := tuple(window.tobytes() for window in windows)) not in heard:
-            heard[key] = hear(self, windows)
+    def remembering(self, windows, language):
+        if (key := (language, *(window.tobytes() for window in windows))) not in heard:
+            heard[key] = hear(self, windows, language)
         return heard[key]
 
     with pytest.MonkeyPatch.context() as patch:
@@ -90,6 +90,19 @@ def test_speech_is_indexed_after_all_pictures_and_found_by_its_words(library, tm
     assert first["evidence"][0]["channel"] == "speech" and "hands" in first["evidence"][0]["text"]
 
 
+def test_a_sentence_of_a_second_language_is_heard_in_that(library, tmp_path, sound):
+    french = soundtrack(9, [(4, "Je voudrais un café et un croissant, s'il vous plaît")], tmp_path, "fr")
+    library.index(write_sounds(tmp_path / "a.wav", np.concatenate([sound, french]), codec="pcm_s16le"))
+    assert_heard(library.transcript("a")[:3])
+    assert "café" in library.transcript("a")[3].text and "je" in terms_of(library.transcript("a")[3].text)
+
+
+def test_speech_after_the_last_frame_is_found(library, tmp_path, sound):
+    library.index(write_tracks(tmp_path / "a.mkv", [{"sound": sound, "codec": "flac"}], seconds=3))
+    assert_heard(library.transcript("a"))
+    assert library.search("close the window")[0].start == pytest.approx(16, abs=0.5)
+
+
 def test_each_voice_is_found_on_whichever_track_has_it(library, tmp_path, sound, rng):
     early = np.arange(len(sound)) < 8 * RATE
     tracks = kitchen_noise(20, rng), sound * early, sound * ~early
@@ -126,7 +139,9 @@ def test_a_recording_of_sound_is_indexed_searched_and_cut(library, tmp_path, sou
 def test_a_stopped_transcription_resumes_and_cuts_no_sentence(library, tmp_path, sound, monkeypatch):
     monkeypatch.setattr(vad, "_BLOCK", 10 * RATE)  # ends inside the second sentence
     video, windows, hear = scenes_video(tmp_path / "a.mp4", [("red", 20)], sound=sound), [], Whisper.__call__
-    monkeypatch.setattr(Whisper, "__call__", lambda self, given: windows.extend(given) or hear(self, given))
+    monkeypatch.setattr(
+        Whisper, "__call__", lambda self, given, language: windows.extend(given) or hear(self, given, language)
+    )
 
     def stop(label, done, total):
         if label.startswith("Transcribing") and done:
@@ -136,9 +151,11 @@ def test_a_stopped_transcription_resumes_and_cuts_no_sentence(library, tmp_path,
         library.index(video, progress=stop)
     assert len(library.videos()) == 2 and len(windows) == 1
     subtitled = timespot.Library(shutil.copytree(library.path, tmp_path / "copy"))
-    (tmp_path / "a.srt").write_text(SRT)
+    (tmp_path / "a.srt").write_text("".join(f"1\n00:00:{at:02},0 --> 00:00:{at + 2:02},0\n{s}\n\n" for at, s in LINES))
     subtitled.index(video)
-    assert cues(subtitled, "a") == CUES, "what was heard before the subtitles came is dropped"
+    assert [(start, text) for start, _, text in cues(subtitled, "a")] == LINES, (
+        "what was heard before the subtitles came is dropped"
+    )
     (tmp_path / "a.srt").unlink()
     library.index(video)
     assert_heard(library.transcript("a"))
@@ -248,11 +265,11 @@ def test_extracted_speech_is_taken_into_a_library(tmp_path, sound, encoder):
 def test_a_window_that_runs_out_of_tokens_is_halved_and_not_dropped():
     """As in Hindi or Telugu, where half a minute takes more tokens than Whisper may write."""
 
-    def whisper(windows):
+    def whisper(windows, language):
         lengths = [len(window) / RATE for window in windows]
         return [Heard([Word(0.5, length - 0.5, " शब्द।")], overran=length > 9) for length in lengths]
 
-    whisper.workers = 1
+    whisper.workers, whisper.languages = 1, lambda sounds: ["hi"] * len(sounds)
     lines = speech.sentences(whisper, [vad.Voiced(100, np.ones(20 * RATE)), vad.Voiced(130, np.ones(5 * RATE))])
     ends = [line[-1].end for line in lines]
     assert len(lines) >= 4 and np.diff([100, *ends[:-1]]).max() <= 9 and ends[-2:] == [119.5, 134.5]

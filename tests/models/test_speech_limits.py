@@ -40,11 +40,14 @@ class Scripted(Whisper):
     def align(self, _tokenizer, texts, _state, frames):
         return [[{"start": 0.1, "end": frames[0] / 100 - 0.1, "word": self.vocabulary.decode(texts[0])}]]
 
-    def __call__(self, windows):
+    def languages(self, sounds):
+        return ["hi"] * len(sounds)
+
+    def __call__(self, windows, language):
         said = ((self.tokens * round(len(sound) / RATE / SECONDS))[:_MOST_TOKENS] for sound in windows)
         results = (SimpleNamespace(sequences_ids=[tokens], **self.result) for tokens in said)
         tokenizer = SimpleNamespace(eot=self.vocabulary.token_to_id("<|endoftext|>"))
-        return [self._heard(r, tokenizer, np.zeros((1, 1), "f"), s) for r, s in zip(results, windows, strict=True)]
+        return [self._heard(tokenizer, r, np.zeros((1, 1), "f"), s) for r, s in zip(results, windows, strict=True)]
 
 
 def heard(whisper, count):

@@ -8,7 +8,7 @@ from support.notes import saved
 from timespot import TimespotError
 from timespot.core.words import Utterance
 from timespot.notes.files import read_notes
-from timespot.notes.subtitles import as_speech, is_named_for, read_cues, subtitles_beside
+from timespot.notes.subtitles import as_speech, read_cues
 
 ASS = """[Script Info]
 ScriptType: v4.00+
@@ -81,20 +81,41 @@ def test_a_track_inside_a_video_loses_its_layers_and_drawings():
     assert as_speech([line, line, drawing]) == [line]
 
 
+def test_layers_a_little_apart_and_words_beside_a_drawing_are_given_once():
+    cues = [
+        Utterance(1, 3, "m 0 0 l 9 0 9 9Exit"),
+        Utterance(4, 6, "No."),
+        Utterance(4.1, 6.1, "No."),
+        Utterance(6.1, 7, "No."),
+    ]
+    assert as_speech(cues) == [Utterance(1, 3, "Exit"), Utterance(4, 6.1, "No."), Utterance(6.1, 7, "No.")]
+
+
+def test_live_captions_that_grow_word_by_word_are_one_line():
+    cues = [Utterance(n, n + 1, text) for n, text in enumerate(["open", "open the", "open the door", "♪", "thanks"])]
+    assert as_speech(cues) == [Utterance(0, 3, "open the door"), Utterance(4, 5, "thanks")]
+
+
 @pytest.mark.parametrize(
-    ("name", "is_paired"),
-    [("caf\xe9.srt", True), ("cafe\u0301.ass", True), ("caf\xe9.default.en.srt", True), ("caf\xe9.en.sdh.vtt", True),
-     ("caf\xe9.old.srt", False), ("caf\xe9.en.forced.srt", False), ("caf\xe9s.srt", False), ("a caf\xe9.srt", False)],
+    ("name", "text"),
+    [("a.sub", "{25}{75}one|two\n"), ("a.sub", "{1}{1}10\n{10}{30}one two\n"),
+     ("a.smi", "<SAMI><BODY><SYNC Start=1000><P Class=ENCC>one<br>two<SYNC Start=3000><P>&nbsp;</BODY></SAMI>"),
+     ("a.ttml", '<?xml version="1.0"?><tt xmlns="http://www.w3.org/ns/ttml"><body><div><p begin="1s" end="3s">one<br/>two</p></div></body></tt>')],
 )  # fmt: skip
-def test_subtitles_go_with_a_video_by_name_however_its_accents_are_spelled(tmp_path, name, is_paired):
-    video, cues = saved(tmp_path / "cafe\u0301.mp4", ""), saved(tmp_path / name, "")
-    assert (subtitles_beside(video) is not None) == is_named_for(cues, video) == is_paired
+def test_the_rarer_formats_are_read_too(tmp_path, name, text):
+    assert [(cue.start, cue.text) for cue in as_speech(read_cues(saved(tmp_path / name, text), 25))] == [(1, "one two")]
+
+
+def test_a_broken_file_of_a_rarer_format_is_named(tmp_path):
+    with pytest.raises(TimespotError, match=r"a\.ttml cannot be read as TTML"):
+        read_cues(saved(tmp_path / "a.ttml", "<tt><body>"))
 
 
 @pytest.mark.parametrize(
-    ("other", "name"), [("a.mov", "a.mov.srt"), ("a.cam.mp4", "a.cam.srt"), ("a.de.MP4", "a.de.srt")]
-)
-def test_a_namesakes_subtitles_are_not_this_videos(tmp_path, other, name):
-    video, cues = saved(tmp_path / "a.mp4", ""), saved(tmp_path / name, "")
-    assert subtitles_beside(video) == cues
-    assert subtitles_beside(saved(tmp_path / other, "")) == cues and subtitles_beside(video) is None
+    ("encoding", "line"),
+    [("cp1251", "Привет, мир"), ("cp1253", "Καλημέρα"), ("gbk", "你好"), ("big5", "我打開門"), ("koi8_r", "Я открываю дверь"),
+     ("iso8859_2", "Otwieram drzwi, są już święta"), ("iso8859_7", "Άνοιξε την πόρτα"), ("cp1252", "Très bien, à demain")],
+)  # fmt: skip
+def test_one_cue_in_a_legacy_encoding_is_not_outweighed_by_times_and_english(tmp_path, encoding, line):
+    text = "".join(f"1\r\n00:00:01,000 --> 00:00:03,000\r\n{each}\r\n\r\n" for each in [*["Good morning"] * 20, line])
+    assert read_cues(saved(tmp_path / "a.srt", text, encoding))[-1].text == line

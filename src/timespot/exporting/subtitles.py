@@ -17,7 +17,7 @@ from timespot.core.spans import Span
 from timespot.core.words import Utterance
 from timespot.exporting.selections import Selection, one_line, timed
 from timespot.media.discovery.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from timespot.notes.subtitles import is_named_for
+from timespot.notes.sidecars import is_named_for
 
 log = logging.getLogger(__name__)
 

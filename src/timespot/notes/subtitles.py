@@ -1,34 +1,37 @@
-"""Files of subtitles, and which of them goes with a video."""
+"""Reading subtitles, and telling which of their words are speech."""
 
 import html
 import io
 import logging
-import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from pysubs2 import SSAFile
+import numpy as np
+from pysubs2 import SSAEvent, SSAFile
 from pysubs2.formats.subrip import SubripFormat
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_text
+from timespot.core.spans import Span
 from timespot.core.words import Utterance
-from timespot.media.discovery.kinds import VIDEO_SUFFIXES
 from timespot.notes.records import parse_rows, seconds
 from timespot.notes.written import WrittenNote, check_count
 
 log = logging.getLogger(__name__)
 
 SUFFIXES = ".srt", ".vtt", ".ass", ".ssa"
+"""Of the formats that are read as notes too."""
 MAX_BYTES = 32 << 20
 """A film's subtitles take 0.1 MiB, and an hour of a drone's log of every frame about this."""
 _LONGEST_CUE = 20_000  # characters with its markup; a dozen lines with a time for each word take a tenth
 _ROLL_GAP = 0.05  # seconds; YouTube shows the old line alone for 0.01 s between two rolling cues
+_PACE = 6.0  # bytes of UTF-8 a second, below which words cannot be all that is said; English speech has about 12
 
-_LABELS = r"(?i)(\.default)?(\.(?!old|bak|new|tmp)[a-z]{2,3}([-_]\w{2,8})?|\.english)?(\.(sdh|cc|hi|default))*"
+_OTHER_FORMATS = {"sami": r"(?i)<sami>", "ttml": r"<tt\b", "microdvd": r"^\{\d+\}\{", "mpl2": r"^\[\d+\]\[\d+\]"}
+_SOUNDS = re.compile(r"\[[^][]*\]|\([^()]*\)|（[^（）]*）|[♪♫\d]")  # and digits
+_SPEED = re.compile(r"(?i)\d ?(km/?h|[km]ph)")
 _SETTING = re.compile(r"\b(iso|shutter|fnum|gps|latitude|framecnt|srtcnt)\b\W{0,3}[\d-]", re.IGNORECASE)
 _TO = r"(?:--?>|[–—]>)"
 _STAMP = r"(?:-?\d{1,4}:\d\d?:\d\d?(?:[.,]\d{1,9})?|\d\d?:\d\d[.,]\d{1,9})(?![\d:])"
@@ -37,7 +40,7 @@ _TIMES = rf"(?:-?\d[\d:., \t]*+{_TO}|\d++:\S*+[ \t]*+-->|\S++ ?--> ?{_STAMP}|{_S
 _NEXT = rf"(?:\n\d++\n++|\n(?!{_TIMES}).++\n|\d++\n)?{_TIMES}|\n(?:NOTE|STYLE)\s"  # after a number or name; a comment
 _CUE = re.compile(rf"^{_TIMES}.*(?:\n(?!{_NEXT}).*)*+", re.MULTILINE)
 _MARKUP = re.compile(r"<rt>[^<]*|&#\d{8,}|<(?: [biu] ?|(?:/ ?)?[a-zA-Z][^<>]*|\d[\d:.]+)>")  # <v Ann>, a word's time
-_DRAWING = re.compile(r"^m -?\d[-\d. mnlbspc]{9,}$", re.MULTILINE)
+_DRAWING = re.compile(r"\bm( -?[\d.]+){2}(?: +[mnlbspc](?: +-?[\d.]+)++)++( c\b)?")
 
 
 class _SrtOrVtt(SubripFormat):
@@ -50,10 +53,16 @@ class _SrtOrVtt(SubripFormat):
         return round(1000 * seconds("".join(groups).strip()))
 
 
-def read_cues(path: Path) -> list[Utterance]:
-    """A cue that cannot be read is left out, and the first of them is named."""
-    cues, errors = [], []
-    for entry in _entries(read_text(path, MAX_BYTES), path):
+def read_cues(path: Path, frame_rate: float | None = None) -> list[Utterance]:
+    """A cue that cannot be read is left out, and the first of them is named. MicroDVD counts in frames."""
+    text, cues, errors = read_text(path, MAX_BYTES), [], []
+    if kind := next((kind for kind, sign in _OTHER_FORMATS.items() if re.search(sign, text[:1000].lstrip())), None):
+        try:
+            rate = None if text.startswith("{1}{1}") else frame_rate
+            return list(map(_as_cue, SSAFile.from_string(text, kind, rate)))
+        except Exception as error:  # each of pysubs2's readers fails in its own way
+            raise TimespotError(f"{path} cannot be read as {kind.upper()}: {error}.") from error
+    for entry in _entries(text, path):
         try:
             cues += parse_rows([entry], _parse, path)
         except TimespotError as error:
@@ -80,9 +89,25 @@ def cue_notes(text: str, path: Path) -> list[WrittenNote]:
 
 
 def as_speech(cues: Sequence[Utterance]) -> list[Utterance]:
-    """Each line once, though layers may repeat it, and nothing of a camera's log."""
-    ordered = [] if _is_telemetry(cues) else sorted(dict.fromkeys(cues), key=lambda cue: cue.start)
-    return [Utterance(max(0, cue.start), max(0, cue.start, cue.end), new) for cue, new in _new_words(ordered) if new]
+    """Each line once, though layers may repeat it. Nothing of a camera's log, or of a track that only names sounds."""
+    ordered = [] if _is_telemetry(cues) else _merged(cues)
+    said = [Utterance(max(0, cue.start), max(0, cue.start, cue.end), new) for cue, new in _new_words(ordered)]
+    has_words = any(re.search(r"\w", _SOUNDS.sub("", cue.text)) or cue.text[:1].isdigit() for cue in said)
+    return [cue for cue in said if has_words and cue.text.strip("♪♫ ")]
+
+
+def share_written(cues: Sequence[Utterance], times: Sequence[Span]) -> float:
+    """How much of these times the cues could fill with speech.
+
+    Words that the cue before also has do not count, so a camera's log fills none, and a chapter's title little.
+    """
+    (starts, ends), before, filled = np.array(times).T, set[str](), 0.0
+    for cue in cues:
+        words = re.findall(r"[^\s!-&(-@]+", _SOUNDS.sub("", cue.text))  # \w would part Indic words at their vowels
+        needed = sum(len(word.encode(errors="replace")) + 1 for word in words if word not in before) / _PACE
+        overlap = (ends.clip(max=cue.end) - starts.clip(min=cue.start)).clip(min=0).sum()
+        filled, before = filled + overlap * needed / max(needed, cue.end - cue.start, _ROLL_GAP), set(words)
+    return filled / max(_ROLL_GAP, (ends - starts).sum())
 
 
 def _entries(text: str, path: Path) -> list[tuple[int, str]]:
@@ -105,13 +130,33 @@ def _parse(entry: str) -> Utterance:
         _SrtOrVtt.from_file(events := SSAFile(), io.StringIO(entry + "\n\n0"), "srt", keep_html_tags=True)
     if not events:
         raise ValueError("the times should look like 00:01:05,000 --> 00:01:08,000.")
-    text = _MARKUP.sub("", re.sub(r"(?i)<br ?/?>|(?<=\S)(?=<v[ .])", "\n", events[0].plaintext))
-    return Utterance(events[0].start / 1000, events[0].end / 1000, re.sub(r"\n+", "\n", html.unescape(text).strip()))
+    return _as_cue(events[0])
+
+
+def _as_cue(event: SSAEvent) -> Utterance:
+    text = _MARKUP.sub("", re.sub(r"(?i)<br ?/?>|(?<=\S)(?=<v[ .])", "\n", event.plaintext))
+    return Utterance(event.start / 1000, event.end / 1000, re.sub(r"\n+", "\n", html.unescape(text).strip()))
+
+
+def _merged(cues: Sequence[Utterance]) -> list[Utterance]:
+    """One for a line that is shown in overlapping layers, or that live captions write word by word."""
+    merged, latest = list[Utterance](), dict[str, int]()
+    for cue in sorted(dict.fromkeys(cues), key=lambda cue: cue.start):
+        grows = merged and cue.text.startswith(f"{merged[-1].text} ") and cue.start <= merged[-1].end + _ROLL_GAP
+        number = len(merged) - 1 if grows else latest.get(cue.text)
+        if number is not None and (grows or cue.start < merged[number].end):
+            merged[number] = Utterance(merged[number].start, max(cue.end, merged[number].end), cue.text)
+        else:
+            latest[cue.text] = len(merged)
+            merged.append(cue)
+    return merged
 
 
 def _is_telemetry(cues: Sequence[Utterance]) -> bool:
     """Whether most give a camera's settings, or only put new numbers into the words of another, as dash cameras do."""
-    numeric = [cue.text for cue in set(cues) if len(re.findall(r"\d+(?:\.\d+)?", cue.text)) > 2]
+    numeric = [
+        cue.text for cue in set(cues) if len(re.findall(r"\d+(?:\.\d+)?", cue.text)) > 2 or _SPEED.search(cue.text)
+    ]
     wordings = Counter(re.sub(r"[\W\d]+", " ", text) for text in numeric)
     settings = sum(len(_SETTING.findall(cue.text)) > 1 for cue in set(cues))
     return 2 * max(settings, sum(count for count in wordings.values() if count > 1)) > len(set(cues))
@@ -126,26 +171,3 @@ def _new_words(cues: Sequence[Utterance]) -> Iterator[tuple[Utterance, str]]:
         counts = range(min(may_repeat, len(shown)), 0, -1) if cue.start <= until + _ROLL_GAP else ()
         yield cue, " ".join(lines[next((count for count in counts if lines[:count] == shown[-count:]), 0) :])
         shown, until = lines or shown, cue.end
-
-
-def subtitles_beside(video: Path) -> Path | None:
-    """The newest of walk.srt, walk.vtt and walk.mp4.srt; or else of those with a language, such as walk.en.srt."""
-    stem, name = _plain(video.stem), _plain(video.name)
-    namesakes = [Path(file) for file in os.scandir(video.parent) if _plain(file.name).startswith(stem + ".")]
-    others = [path for path in namesakes if path.suffix.lower() in VIDEO_SUFFIXES and _plain(path.name) != name]
-    # walk.mov.srt belongs to walk.mov, and walk.cam.srt to walk.cam.mp4, though both could pass for languages
-    taken = tuple(f"{path.name if _plain(path.stem) == stem else path.stem}.".casefold() for path in others)
-    found = [p for p in namesakes if is_named_for(p, video) and p.is_file() and not p.name.casefold().startswith(taken)]
-    return max(found, key=lambda path: (_plain(path.stem) in (stem, name), path.stat().st_mtime_ns, path), default=None)
-
-
-def is_named_for(path: Path, video: Path) -> bool:
-    """Whether a file of this name, beside the video, counts as its subtitles."""
-    before, stem, labels = _plain(path.stem).partition(_plain(video.stem))
-    is_labelled = re.fullmatch(_LABELS, labels.removeprefix(_plain(video.suffix)))
-    return bool(path.suffix.lower() in SUFFIXES and not before and stem and is_labelled)
-
-
-def _plain(name: str) -> str:
-    """A name that was copied from a Mac may spell its accents in another way."""
-    return unicodedata.normalize("NFC", os.path.normcase(name))

@@ -1,16 +1,17 @@
-"""Speech to timed sentences. Whisper always works on half a minute, so stretches of voice are packed to fill that."""
+"""Speech to timed sentences. Whisper always works on half a minute, so one language's stretches are packed together."""
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from timespot.core.clock import format_time
 from timespot.core.words import Word
 from timespot.models.speech.vad import MARGIN, RATE, Voiced
-from timespot.models.speech.whisper import Whisper
+from timespot.models.speech.whisper import Heard, Whisper
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +32,15 @@ Window = Sequence[Voiced]
 
 def sentences(whisper: Whisper, stretches: Sequence[Voiced], source: object = "The sound") -> list[list[Word]]:
     """Speech that is left out, wholly or in part, is reported under the name `source`."""
-    windows, lost = list(_packed(stretches)), list[Window]()
-    size = min(_BATCH, max(1, -(-len(windows) // whisper.workers)))
-    with ThreadPoolExecutor(whisper.workers) as pool:
-        batches = pool.map(lambda n: _words(whisper, windows[n : n + size], lost), range(0, len(windows), size))
-        lines = list(_split(word for batch in batches for word in batch))
+    languages = whisper.languages([voiced.sound for voiced in stretches])
+    lines, lost = list[list[Word]](), list[Window]()
+    for language in dict.fromkeys(languages):
+        windows = list(_packed([voiced for voiced, own in zip(stretches, languages, strict=True) if own == language]))
+        size = min(_BATCH, -(-len(windows) // whisper.workers))
+        batches = (windows[first : first + size] for first in range(0, len(windows), size))
+        with ThreadPoolExecutor(whisper.workers) as pool:
+            heard = pool.map(partial(_words, partial(whisper, language=language), lost), batches)
+            lines += _split(word for batch in heard for word in batch)
     if lost:
         _report(lost, source)
     return [line for line in lines if any(re.search(r"\w", word.text) for word in line)]
@@ -67,12 +72,12 @@ def _packed(stretches: Sequence[Voiced]) -> Iterator[Window]:
     yield from [window] if window else ()
 
 
-def _words(whisper: Whisper, windows: Sequence[Window], lost: list[Window]) -> list[Word]:
+def _words(whisper: Callable[[list[np.ndarray]], list[Heard]], lost: list[Window], windows: list[Window]) -> list[Word]:
     """Windows that give no words, or not all of theirs, are added to `lost`."""
     words = []
     for window, heard in zip(windows, whisper([np.concatenate([v.sound for v in w]) for w in windows]), strict=True):
         if heard.overran and _seconds(window) > _SHORTEST_WINDOW:
-            words += _words(whisper, _halves(window), lost)
+            words += _words(whisper, lost, _halves(window))
         else:
             lost += [window] if heard.overran or heard.doubted else []
             words += _in_video_time(window, heard.words)

@@ -1,6 +1,7 @@
 """Whisper in CTranslate2, in eight bits on the CPU: half a minute of sound to timed words."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ import numpy as np
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.sentences import clean_sentence
 from timespot.core.words import Word
+from timespot.media.audio.voices import RATE
 from timespot.models.cache import cache_folder, in_child, prepare
 from timespot.models.devices import cores
 from timespot.models.encoder.spec import family_of
@@ -19,7 +21,7 @@ _FRAMES, _HOP = 3000, 160  # of a window's spectrogram, and the samples in each
 _MOST_TOKENS, _LONGEST_PROMPT = 224, 150
 _LEAST_LIKELY = -1.3  # mean log-probability of a window's tokens
 _SILENT = 0.6, -0.8  # its own probability of no speech, above which the second is the least instead
-_SURE_OF_LANGUAGE = 0.8
+_LIKELIER, _LONG_ENOUGH = 20, 1.5  # to change language: times the expected one's chance; and seconds times its own
 
 
 class NoWhisper(TimespotError):
@@ -63,33 +65,41 @@ class Whisper:
 
         return Tokenizer(self._model.hf_tokenizer, self._model.model.is_multilingual, "transcribe", language)
 
-    def __call__(self, windows: Sequence[np.ndarray]) -> list[Heard]:
+    def languages(self, sounds: Sequence[np.ndarray]) -> list[str]:
+        """That of each stretch. A few words are little to judge by, so a doubtful one goes with the others."""
+        if self._language:
+            return [self._language] * len(sounds)
+        with ThreadPoolExecutor(self.workers) as pool:
+            guesses, chosen = list(zip(pool.map(self._chances, sounds), map(len, sounds), strict=True)), list[str]()
+        usual = max(guesses[0][0], key=lambda code: sum(chances[code] * length for chances, length in guesses))
+        for chances, length in guesses:
+            own, expected = (max(codes, key=chances.__getitem__) for codes in (chances, [usual, *chosen[-1:]]))
+            is_sure = chances[own] > max(_LIKELIER * chances[expected], _LONG_ENOUGH * RATE / length)
+            chosen.append(own if is_sure else expected)
+        return chosen
+
+    def _chances(self, sound: np.ndarray) -> dict[str, float]:
+        """By language. A second of padding does as well here as a whole window, in a tenth of the time."""
+        encoded = self._model.encode(self._model.feature_extractor(np.pad(sound, (0, RATE)))[:, :_FRAMES])
+        return {token[2:-2]: chance for token, chance in self._model.model.detect_language(encoded)[0]}
+
+    def __call__(self, windows: Sequence[np.ndarray], language: str) -> list[Heard]:
         """Each has up to 30 s of 16 kHz sound."""
         padded = (np.pad(sound, (0, _FRAMES * _HOP - len(sound))) for sound in windows)
         encoded = self._model.encode(np.stack([self._model.feature_extractor(sound)[:, :_FRAMES] for sound in padded]))
-        tokenizers = [self._tokenizer(language) for language in self._languages(encoded, len(windows))]
-        prompts = [self._model.get_prompt(each, self._prompt, without_timestamps=True) for each in tokenizers]
+        tokenizer = self._tokenizer(language)
         results = self._model.model.generate(
             encoded,
-            prompts,
+            [self._model.get_prompt(tokenizer, self._prompt, without_timestamps=True)] * len(windows),
             beam_size=1,
             return_scores=True,
             return_no_speech_prob=True,
-            suppress_tokens=[-1, *tokenizers[0].non_speech_tokens],
+            suppress_tokens=[-1, *tokenizer.non_speech_tokens],
         )
         states = np.asarray(encoded)
-        return [self._heard(*each) for each in zip(results, tokenizers, states, windows, strict=True)]
+        return [self._heard(tokenizer, *each) for each in zip(results, states, windows, strict=True)]
 
-    def _languages(self, encoded: Any, count: int) -> list[str]:
-        """A few words are little to judge by, so a doubtful window goes with the others."""
-        if self._language:
-            return [self._language] * count
-        guesses = [dict(guess) for guess in self._model.model.detect_language(encoded)]
-        usual = max(guesses[0], key=lambda token: sum(guess[token] for guess in guesses))
-        own = (max(guess.items(), key=lambda pair: pair[1]) for guess in guesses)
-        return [(token if chance >= _SURE_OF_LANGUAGE else usual)[2:-2] for token, chance in own]
-
-    def _heard(self, result: Any, tokenizer: Any, state: np.ndarray, sound: np.ndarray) -> Heard:
+    def _heard(self, tokenizer: Any, result: Any, state: np.ndarray, sound: np.ndarray) -> Heard:
         from ctranslate2 import StorageView
 
         tokens = [token for token in result.sequences_ids[0] if token < tokenizer.eot]

@@ -10,13 +10,15 @@ MOST_LINES = 3
 BREATH, TOGETHER = 2.0, -0.5
 """The longest pause inside a passage, in seconds: of speech; and of text on screen, whose lines must overlap."""
 _SENTENCE = 10  # terms that make a thought, and need no more lines
+_TICKS = 5  # in a second
 _PHRASE = 3  # terms that a line needs to have a meaning
 
 
 def passage_at(lines: Sequence[Utterance], first: int, pause: float) -> range:
     stop, terms = first + 1, 0
     while stop < min(len(lines), first + MOST_LINES) and terms < _SENTENCE:
-        if lines[stop].start - lines[stop - 1].end > pause:
+        is_next_version = lines[stop].start < lines[stop - 1].start
+        if is_next_version or lines[stop].start - lines[stop - 1].end > pause:
             break
         stop, terms = stop + 1, terms + len(terms_of(lines[stop].text))
     return range(first, stop)
@@ -27,6 +29,22 @@ def joined(lines: Sequence[Utterance]) -> tuple[str, Span]:
     starts, ends = [line.start for line in lines], [line.end for line in lines]
     span = Span(max(starts), min(ends)) if min(ends) - max(starts) >= 1 else Span(min(starts), max(ends))
     return " ".join(line.text for line in lines), span
+
+
+class Listed:
+    """What a video's better results hold. A translation has other lines, so speech is also compared by its time."""
+
+    def __init__(self) -> None:
+        self._lines, self._ticks = set[int](), set[int]()
+
+    def takes(self, lines: range, said: Span | None) -> bool:
+        """Whether a passage is new. If so, it is listed from now on."""
+        ticks = range(round(said.start * _TICKS), round(said.end * _TICKS)) if said else range(0)
+        if not self._lines.isdisjoint(lines) or len(self._ticks.intersection(ticks)) > min(len(ticks) / 2, _TICKS):
+            return False
+        self._lines.update(lines)
+        self._ticks.update(ticks)
+        return True
 
 
 def meaningful(lines: Sequence[Utterance], pause: float) -> Iterator[range]:

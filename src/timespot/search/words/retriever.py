@@ -1,6 +1,7 @@
 """Searching what is said, or what is written in the picture."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -10,7 +11,7 @@ import numpy as np
 from timespot.core.progress import Progress
 from timespot.core.spans import SCREEN, Evidence, Span
 from timespot.core.terms import COMMON, terms_of
-from timespot.core.words import Utterance
+from timespot.core.words import Utterance, utterances_in
 from timespot.models.sentence.meaning import SentenceModel, sentence_model
 from timespot.search.english.channels import asked_by
 from timespot.search.question import Candidate, Question
@@ -61,13 +62,12 @@ class WordRetriever:
         return bool(self._worded(list(question.scope)))
 
     def retrieve(self, question: Question) -> list[Candidate]:
-        """Best first, with no line twice."""
+        """Best first, with no moment twice."""
         if not question.sentence:
             return []
-        found, taken = [], set[tuple[str, int]]()
+        found, listed = [], defaultdict[str, passages.Listed](passages.Listed)
         for candidate, (content, numbers) in sorted(self._scored(question), key=_rank):
-            if taken.isdisjoint(lines := {(content, number) for number in numbers}):
-                taken |= lines
+            if listed[content].takes(numbers, None if self._channel == SCREEN else candidate.span):
                 found.append(candidate)
         return found[: None if question.all else question.top]
 
@@ -125,9 +125,14 @@ class WordRetriever:
         self._words.update(self._stamps(), self._texts)
         return {entry.fingerprint: entry for entry in entries if self._words.lines(entry.fingerprint)}
 
+    def _lines(self, content: str) -> list[Utterance]:
+        """In all of a video's languages."""
+        rows = self._folder.tracks(self._channel).mapped(content)
+        return [] if rows is None else utterances_in(rows, every_version=True)
+
     def _texts(self, content: str) -> tuple[list[Utterance], list[str]]:
         """A video's lines, and the passage that begins at each."""
-        lines = self._folder.utterances(self._channel, content)
+        lines = self._lines(content)
         runs = (passages.passage_at(lines, first, self._pause) for first in range(len(lines)))
         return lines, [passages.joined(lines[run.start : run.stop])[0] for run in runs]
 
@@ -135,7 +140,7 @@ class WordRetriever:
         """Its keys stand for passages, not for times."""
 
         def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
-            lines = self._folder.utterances(self._channel, video.fingerprint)
+            lines = self._lines(video.fingerprint)
             runs = list(passages.meaningful(lines, self._pause)) or [range(1)]
             numbers = [MOST_LINES * run.start + len(run) - 1 for run in runs]
             return np.array(numbers), model.vectors([passages.joined(lines[run.start : run.stop])[0] for run in runs])
