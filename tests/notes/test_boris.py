@@ -73,5 +73,10 @@ def test_times_that_cannot_be_placed_are_refused(tmp_path, text, message):
         read(tmp_path, "n.csv", text)
 
 
+def test_videos_of_separate_observations_keep_their_own_times(tmp_path):
+    text = OLDER + "1.0,a.mp4,20,25,,dig,,,,POINT\n2.0,b.mp4,30,25,,dig,,,,POINT\n"
+    assert [(n.video, n.start) for n in read_notes(saved(tmp_path / "n.csv", text))] == [("a.mp4", 1), ("b.mp4", 2)]
+
+
 def test_a_behaviour_is_the_text_of_any_table(tmp_path):
     assert read(tmp_path, "n.csv", "video,start,end,description,behaviour\nw,1,2,sunny,dig\n") == [(1, 2, "dig")]

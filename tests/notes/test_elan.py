@@ -76,6 +76,12 @@ def test_a_document(tmp_path, encoding):
     assert found == [(4, 5.5, "dig deep"), (0.5, 4, "tiens, ça & là"), (0.5, 4, "tiens ça"), (4, 5.5, "grip: 2")]
 
 
+def test_a_document_that_was_moved_away_from_its_video(tmp_path):
+    video = entry(tmp_path / "card" / "my walk.mp4")
+    text = EAF.replace("file:///C:/ann/my walk.mp4", f"file://{video.path}").replace("./my", "../lost/my")
+    assert len(times_of(saved(tmp_path / "notes" / "a.eaf", text), video)) == 4
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [

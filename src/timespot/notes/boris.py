@@ -13,7 +13,7 @@ from timespot.notes.written import WrittenNote
 
 _NOTHING = "", "NA", "None", "No focal subject", "LIVE", "Not found"
 _OWN = {"behavioral category", "behavior type", "observation id", "media file path", "status"}
-_FILE = "media file(?: name| path)?|video"
+_FILE, _OBSERVATION = "media file(?: name| path)?|video", "observation id|total length"
 
 
 class _Event(NamedTuple):
@@ -39,7 +39,7 @@ def boris_notes(rows: Cells, path: Path) -> list[WrittenNote]:
     above = {cells[0].casefold(): cells[1] for _, cells in rows[:place] if cells[1:]}
     headings, body = _folded(rows[place][1]), rows_under(rows[place][1], rows[place + 1 :], path)
     events = [(line, above | dict(zip(headings, cells, strict=True))) for line, cells in body]
-    played = {(event.get("observation id"), file) for _, event in events for file in _values(event, _FILE)[:1]}
+    played = {(tuple(_values(e, _OBSERVATION)), file) for _, e in events for file in _values(e, _FILE)[:1]}
     players = sum(cells[0] == "Player #1" for _, cells in rows[:place])
     if "media duration (s)" not in headings and (players > 1 or len(dict(played)) < len(played)):
         cause = f"{path}: its times run through several videos, and it does not give the length of each."
@@ -65,7 +65,9 @@ def _timed(line: int, cells: dict[str, str]) -> _Event:
     offset, *times = (seconds(time if "." in time else time.replace(",", ".")) for time in typed)
     files = cells.get("source", "").partition("|")[0].partition(":")[2].split(";")
     lengths = cells.get("media duration (s)", "").partition("|")[0].split(";")
-    series = list(zip(map(str.strip, files), map(seconds, lengths), strict=True)) if files[1:] and lengths[0] else []
+    if lengths[1:] and len(files) != len(lengths):
+        raise ValueError(f"it has {len(lengths)} media durations, but its source does not list as many files.")
+    series = list(zip(map(str.strip, files), map(seconds, lengths), strict=True)) if lengths[1:] else []
     return _Event(line, cells, times[0] - offset, times[-1] - offset, series)
 
 

@@ -1,5 +1,6 @@
 """ELAN's own .eaf file, and its delimited text with a row for each annotation or a column for each tier."""
 
+import os
 import re
 from collections import defaultdict
 from pathlib import Path
@@ -49,7 +50,7 @@ def elan_notes(rows: Cells, path: Path) -> list[WrittenNote]:
         raise TimespotError(cause, "Import the .eaf file.")
 
     def notes(row: tuple[int, list[str]]) -> list[WrittenNote]:
-        line, cells = row
+        line, cells = row[0], row[1] + [""] * times.end()
         start, end = (_seconds(cells[len(times[1]) + n], times[2]) for n in (0, len(times[2])))
         if end < start:
             raise ValueError("it ends before it begins. Export both the begin time and the end time.")
@@ -86,7 +87,8 @@ def eaf_notes(text: str, path: Path) -> list[WrittenNote]:
 def _annotations(root: ElementTree.Element, path: Path) -> list[WrittenNote]:
     linked = [each.attrib for each in root.iter("MEDIA_DESCRIPTOR")]
     media = min(linked, key=lambda each: not each.get("MIME_TYPE", "").startswith("video"), default={})
-    video = unquote(media.get("RELATIVE_MEDIA_URL", "").removeprefix("file:")) or media.get("MEDIA_URL") or path
+    url, relative = media.get("MEDIA_URL", ""), unquote(media.get("RELATIVE_MEDIA_URL", "").removeprefix("file:"))
+    video = url if os.path.isfile(unquote(url.removeprefix("file://"))) else relative or url or path
     origin, spans, words = int(media.get("TIME_ORIGIN", 0)), _spans(root), defaultdict(list)
     parents = {each.get("ANNOTATION_ID"): each.get("ANNOTATION_REF") for each in root.iter("REF_ANNOTATION")}
     for tier in root.findall("TIER"):
