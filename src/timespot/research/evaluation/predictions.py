@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -87,9 +88,10 @@ def _parse(row: Row) -> Prediction:
 
 
 def _moment(span: Any) -> tuple[float, float, float]:
-    if not isinstance(span, list) or len(span) < 2 or not all(math.isfinite(float(number)) for number in span):
-        raise ValueError(f"{span!r} is not [start, end] or [start, end, score].")
-    return float(span[0]), float(span[1]), float(span[-1]) if len(span) > 2 else 0.0
+    with suppress(TypeError, ValueError):
+        if isinstance(span, list) and len(span) > 1 and all(math.isfinite(float(number)) for number in span):
+            return float(span[0]), float(span[1]), float(span[-1]) if len(span) > 2 else 0.0
+    raise ValueError(f"{span!r} is not [start, end] or [start, end, score].")
 
 
 def write_predictions(path: Path, predictions: Iterable[Prediction], queries: Sequence[Query], form: Format) -> None:
