@@ -16,7 +16,6 @@ import platformdirs
 from filelock import FileLock
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import replacing
 
 _TOKEN = re.compile(r"[\w-]{12,}", re.ASCII)
 
@@ -56,6 +55,7 @@ def open_browser(address: str, folder: Path) -> None:
 
 
 def _write_private(path: Path, text: str) -> None:
-    with replacing(path) as draft:
-        draft.touch(0o600)
-        draft.write_text(text, "utf-8")
+    """No other account can open it at any moment."""
+    path.unlink(missing_ok=True)
+    with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w", encoding="utf-8") as file:
+        file.write(text)

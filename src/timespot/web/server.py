@@ -5,7 +5,7 @@ import mimetypes
 import socket
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,13 +36,14 @@ def create_app(library: Library, *, token: str | None = None, **options: Any) ->
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        yield
-        viewer.stop()
+        with app.state.at_exit:  # here, since after a signal uvicorn does not return
+            yield
+            viewer.stop()
 
     app = FastAPI(
         title="timespot", version="1", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None, lifespan=lifespan
     )
-    app.state.viewer, app.state.token = viewer, secret
+    app.state.viewer, app.state.token, app.state.at_exit = viewer, secret, ExitStack()
     app.middleware("http")(Guard(secret, any_host=token is not None))
     for routes in (contents, footage, search, media, notes, collections, exports):
         app.include_router(routes.router, prefix="/api")
@@ -69,8 +70,7 @@ def serve(library: Library, host: str, port: int, token: str | None, *, browser:
     if token is None:
         log.info("Its secret is for you alone. Scripts find it in %s.", token_file())
     threadpool_limits(1, "blas")  # a search's products are small, and between them its idle threads would spin
-    with tempfile.TemporaryDirectory(prefix="timespot-", ignore_cleanup_errors=True) as private:
-        if browser and is_loopback(host):
-            open_browser(address, Path(private))
-        config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=2)
-        uvicorn.Server(config).run([listener])
+    if browser and is_loopback(host):
+        private = tempfile.TemporaryDirectory(prefix="timespot-", ignore_cleanup_errors=True)
+        open_browser(address, Path(app.state.at_exit.enter_context(private)))
+    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
