@@ -62,7 +62,7 @@ def train(
     check_destination(folder := Path(out))
     chosen, earlier = load_recipe(recipe, settings), None if init is None else load_model(init)
     store = FeatureStore(Path(features), stride, earlier)
-    start = earlier and _network_of(earlier, chosen.method, store, folder)
+    start = _network_of(earlier, chosen.method, store, folder) if earlier else None
     queries = _without_test(read_annotations(annotations).queries)
     if not any(query.split == "val" for query in queries) and len({query.video for query in queries}) > 1:
         log.warning("There is no val split, so %.0f%% of the training videos are held out as one.", 100 * _VAL_SHARE)

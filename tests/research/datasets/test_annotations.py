@@ -82,6 +82,7 @@ def test_each_dropped_or_clamped_row_is_counted(tmp_path, caplog):
         (b'{"video": "v", "text": "a", "timestamp": NaN}', "line 1: nan is not a time"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not plain text"),
         (b"", "empty"),
+        (EPIC.encode(), "no rows under them"),
     ],
 )
 def test_a_bad_file_names_its_fault(tmp_path, content, message):

@@ -40,6 +40,8 @@ def parse_queries(text: str, path: Path, mad_spans: MadSpans | None = None) -> l
             raise TimespotError(f"{path} has times but no narration column, so there is nothing to ground.")
         durations = _durations(path, "EPIC_100_video_info.csv", "EPIC_metadata.csv")
         return _by_line(partial(_narration_row, durations=durations), rows, path)
+    if not rows and "narration_timestamp" in text and "\n" not in text.strip():
+        raise TimespotError(f"{path} has headings, and no rows under them.")
     raise UnknownFormat(f"{path} is in no annotation format that timespot knows; see docs/formats.md.")
 
 
