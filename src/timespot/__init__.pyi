@@ -8,6 +8,7 @@ from .api.indexing import Indexing as Indexing
 from .api.indexing import IndexingStatus as IndexingStatus
 from .api.library import Library as Library
 from .api.media import Media as Media
+from .api.moving import Moved as Moved
 from .api.results import Results as Results
 from .api.teach import Lesson as Lesson
 from .api.teach import teach as teach
@@ -16,11 +17,13 @@ from .api.videos import Place as Place
 from .core.errors import TimespotError as TimespotError
 from .core.progress import Report as Report
 from .core.spans import Evidence as Evidence
+from .core.spans import LikeNote as LikeNote
 from .core.spans import Moment as Moment
 from .core.spans import Step as Step
 from .core.words import Utterance as Utterance
 from .exporting.export import export as export
 from .index.feature_folders.extract import extract as extract
+from .index.restoring import Restored as Restored
 from .media.decode.probe import VideoInfo as VideoInfo
 from .media.decode.probe import probe as probe
 from .media.encode.cut import cut as cut

@@ -103,7 +103,7 @@ def test_an_interrupted_video_resumes_inside_itself(tmp_path, encoder, encoded, 
     assert sorted(bounds(library.search("yellow"))) == [(start, start + 10) for start in range(0, 100, 20)]
 
 
-@pytest.mark.parametrize("fault", ["grows", "goes"])
+@pytest.mark.parametrize("fault", ["is rewritten", "goes"])
 def test_a_video_that_changes_in_mid_run_is_not_listed(tmp_path, library, fault):
     path = scenes_video(tmp_path / "live.ts", [("yellow", 70)])
 
@@ -111,11 +111,21 @@ def test_a_video_that_changes_in_mid_run_is_not_listed(tmp_path, library, fault)
         if label.startswith("Indexing") and fault == "goes":
             path.unlink(missing_ok=True)
         elif label.startswith("Indexing"):
-            with path.open("ab") as file:
+            with path.open("r+b") as file:
                 file.write(bytes(188))
 
     assert "live.ts" in library.index(path, progress=meddle).failed[str(path)]
     assert len(library.videos()) == 2
+
+
+def test_a_recording_that_grows_in_mid_run_takes_notes_and_keeps_them(tmp_path, library):
+    whole = scenes_video(tmp_path / "whole.ts", [("yellow", 10), ("grey", 10)], options={"g": "5"}).read_bytes()
+    (path := tmp_path / "live.ts").write_bytes(whole[: len(whole) // 2])
+    grow = lambda label, *_: label.startswith("Indexing") and path.write_bytes(whole)  # noqa: E731
+    assert library.index(path, progress=grow).done == [str(path)]
+    library.add_note(path, "a mug", 2)
+    assert library.index(path).done and [note.missing for note in library.notes()] == [False]
+    assert [video.duration for video in library.videos("all") if video.path == str(path)] == [20]
 
 
 def test_an_interrupted_extraction_resumes_inside_its_video(tmp_path, encoder, encoded):

@@ -95,3 +95,12 @@ def test_serve_indexes_its_folders_and_its_worker_ends_with_it(footage, tmp_path
 )
 def test_every_flag_reaches_the_python_call(command, call, its_own):
     assert signature(command).parameters.keys() - signature(call).parameters.keys() == its_own
+
+
+def test_a_librarys_video_is_taken_by_its_name(library, tmp_path, cli):
+    where = "--library", library.path
+    assert cli("probe", "day one", "--json", *where).json["duration"] == 32
+    assert cli("find", "day one", "blue", "--json", *where).json["moments"][0]["start"] == 20
+    assert cli("cut", "two", 1, 2, "-o", tmp_path / "clip.mp4", *where).status == 0
+    assert cli("probe", tmp_path / "clip.mp4", "--json", *where).json["duration"] == 1
+    assert "'three' is not in the library" in cli("probe", "three", *where).err

@@ -1,13 +1,24 @@
 """Dropping videos from a library."""
 
 import re
+import shutil
+import zipfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import timespot
 from support.clips import clip, hits
-from timespot import TimespotError
+from support.released import copy_of
+from support.remuxing import remux
+from support.videos import scenes_video
+from timespot import Evidence, Kept, Library, Origin, TimespotError
+from timespot.api import media
 from timespot.media.discovery import identity
+from timespot.store import tracks
+from timespot.store.derived.cache import previews_folder
+from timespot.store.derived.words import WordIndex
 
 
 def test_a_moved_video_leaves_nothing_when_it_is_forgotten(tmp_path, empty):
@@ -67,3 +78,121 @@ def test_a_name_that_fits_two_missing_videos_drops_neither(tmp_path, empty):
     with pytest.raises(TimespotError, match="Add its folder"):
         empty.forget("C0001", missing=True)
     assert empty.forget("day2/C0001", missing=True) == paths[1:]
+
+
+def spoken(path, colour, word, seconds=8):
+    scenes_video(path, [("grey", 2), (colour, seconds - 2)], fps=1)
+    path.with_suffix(".srt").write_text(f"1\n00:00:03,000 --> 00:00:04,000\nthe {word} drives off\n")
+    return path
+
+
+def traces(library, content, *secrets):
+    """The files that are named for the video, or that hold any of those bytes, even inside a zip."""
+
+    def held(file):
+        if file.suffix != ".zip":
+            return file.read_bytes()
+        with zipfile.ZipFile(file) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    files = [file for folder in (library.path, previews_folder()) for file in folder.rglob("*") if file.is_file()]
+    named = [file for file in files if content in str(file) and file.suffix != ".lock"]
+    return named + [file for file in files if any(secret in held(file) for secret in secrets)]
+
+
+def test_no_byte_of_its_words_or_pictures_is_left(tmp_path, empty):
+    secret, other = (
+        spoken(tmp_path / "v" / "a.mp4", "red", "zygote"),
+        spoken(tmp_path / "v" / "b.mp4", "blue", "quokka"),
+    )
+    empty.index(tmp_path / "v", narration=True)
+    empty.add_notes((video, f"wug {second}", second, None) for video in (secret, other) for second in range(4))
+    timespot.teach([], empty.path / "models" / "taught", library=empty)
+    content, trip = empty.video(secret).content, empty.collections.save("Trip")
+    for name, video, channel in (("k", secret, "speech"), ("l", other, "notes")):
+        origin = Origin("drives", 3, 4, 0.9, [Evidence(channel, "the zygote drives off")])
+        empty.collections.keep(trip, Kept(name, empty.video(video).content, str(video), 3, 4, "", origin))
+    empty.media(secret).preview(0, 2)
+    (empty.path / "search" / ".speech-words.npy.0a0a0a0a.part").write_text("zygote")
+    row = np.load(empty.path / "features" / f"{content}.npy")[-1].tobytes()
+    assert len(traces(empty, content, b"zygot", row)) > 6
+    empty.forget(secret)
+    assert traces(empty, content, b"zygot", row) == []
+    assert len(empty.notes()) == 8 and len(empty.collections.all()[0].moments) == 2
+    assert empty.search("wug 3", model=empty.models()["taught"])[0].video == str(other)
+
+
+def test_the_backup_of_an_upgrade_forgets_too(tmp_path, encoder):
+    stored = copy_of("0.2.0", tmp_path, encoder)
+    shutil.copytree(stored / "taught", stored / "library" / "models" / "taught")
+    content = (library := Library(stored / "library")).video("one").content
+    secrets = f"rows.{content}".encode(), b"batch 4471"
+    assert library.path / "backups" / "before-format-2.zip" in traces(library, content, *secrets)
+    library.forget("one")
+    assert traces(library, content, *secrets) == []
+    assert Library(tmp_path / "new").restore(library.path / "backups" / "before-format-2.zip").notes == 2
+
+
+@pytest.mark.parametrize("when", ["Checking files", "Taking a first", "Indexing", "Transcribing"])
+def test_a_video_that_is_forgotten_while_it_is_indexed_stays_forgotten(tmp_path, empty, when):
+    empty.index(clip(tmp_path / "v" / "a.mp4", "blue"))
+    path, contents = spoken(tmp_path / "v" / "sub" / "b.mp4", "red", "zygote", seconds=125), []
+    clip(tmp_path / "v" / "z" / "c.mp4", "green")
+
+    def forget(label, done, total):
+        if label.startswith(when) and not contents and (place := Library(empty.path).places().get(str(path))):
+            contents.append(place.content)
+            Library(empty.path).forget(path.parent if when == "Indexing" else path)
+
+    assert list(empty.index(tmp_path / "v", progress=forget).skipped) == [str(path)]
+    assert traces(empty, *contents, b"zygot") == [] and not empty.index().done and len(empty.videos("all")) == 2
+
+
+@pytest.mark.parametrize("writer", ["words", "keys", "preview"])
+def test_what_was_about_to_be_cached_is_not(tmp_path, empty, monkeypatch, writer):
+    empty.index(spoken(tmp_path / "b.mp4", "blue", "quokka"))
+    path, content = spoken(tmp_path / "a.mp4", "red", "zygote"), identity.fingerprint(tmp_path / "a.mp4")
+    owner, name = {"words": (WordIndex, "_add"), "keys": (tracks, "replacing"), "preview": (media, "write_clip")}[
+        writer
+    ]
+    original, forgotten = getattr(owner, name), []
+
+    def after_forgetting(*arguments, **options):
+        is_due = writer != "keys" or (arguments[0].stem == content and "search" in arguments[0].parts)
+        if is_due and not forgotten:
+            forgotten.append(path)
+            Library(empty.path).forget(path)
+        return original(*arguments, **options)
+
+    monkeypatch.setattr(owner, name, after_forgetting)
+    empty.index(path)
+    if writer == "preview":
+        with pytest.raises(TimespotError, match="no longer in the library"):
+            empty.media(path).preview(0, 2)
+    assert forgotten and traces(empty, content, b"zygot") == []
+
+
+def test_it_is_the_footage_that_is_forgotten_and_not_its_name(tmp_path, empty):
+    path, _ = Path(clip(tmp_path / "v" / "a.mp4", "red")), clip(tmp_path / "v" / "b.mp4", "green")
+    empty.index(tmp_path / "v")
+    empty.forget(path)
+    elsewhere = remux(path, tmp_path / "w" / "renamed.mkv")
+    clip(path, "blue")
+    assert empty.index().done == [str(path)] and list(empty.index(elsewhere.parent).skipped) == [str(elsewhere)]
+    assert not empty.index().done and empty.index(elsewhere).done == [str(elsewhere)]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_library_that_moves_with_its_footage_is_the_same(tmp_path, encoder, is_named):
+    old, new = tmp_path / "old", tmp_path / "new"
+    for name, colour in (("said/a.mp4", "red"), ("private/b.mp4", "blue"), ("c.mp4", "green")):
+        clip(old / "v" / name, colour)
+    (library := Library(old / "library")).index(old / "v", encoder=encoder)
+    library.indexing.set_narrated(old / "v" / "said", True)
+    library.forget([old / "v" / "private", old / "v" / "c.mp4"])
+    clip(old / "v" / "private" / "later.mp4", "yellow")
+    old.rename(new)
+    report = (library := Library(new / "library")).index(new / "v" if is_named else None)
+    assert (report.done, report.missing, len(report.skipped)) == ([], [], 3)
+    assert [video.path for video in library.videos("all")] == [str(new / "v" / "said" / "a.mp4")]
+    assert library.folders() == [str(new / "v")] and library.indexing.is_narrated(new / "v" / "said" / "more.mp4")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,11 @@ import pytest
 from support import systems
 from support.clips import clip, hits
 from timespot import Library, TimespotError
+from timespot.core.words import as_rows
+from timespot.index import watching
 from timespot.index.extractors import picture
+from timespot.index.extractors.base import Block
+from timespot.index.extractors.speech import SpeechExtractor
 from timespot.store.folder import LibraryFolder
 
 
@@ -103,3 +108,50 @@ def test_a_word_index_that_is_damaged_inside_is_made_again(tmp_path, empty):
     content = index.read_bytes()
     index.write_bytes(content[: len(content) // 2].ljust(len(content), b"\0"))
     assert Library(empty.path).search("the wuggle") == expected
+
+
+def test_how_a_folder_is_heard_is_remembered_for_that_folder(tmp_path, empty, monkeypatch, no_meanings):
+    heard = {}
+
+    def blocks(self, file, done):
+        heard[file.video.path.stem] = self.hearing.language, self.hearing.words
+        yield Block(as_rows([], file.video.duration), file.video.duration)
+
+    monkeypatch.setattr(SpeechExtractor, "blocks", blocks)
+    monkeypatch.setattr(SpeechExtractor, "check", lambda self: None)
+    monkeypatch.setattr(SpeechExtractor, "is_current", lambda *given: True)
+    empty.index(Path(clip(tmp_path / "de" / "a.mp4", "red")).parent, language="de", words="Zoë")
+    empty.index(Path(clip(tmp_path / "any" / "b.mp4", "blue")).parent)
+    clip(tmp_path / "de" / "c.mp4", "green"), clip(tmp_path / "any" / "d.mp4", "yellow")
+    Library(empty.path).index()
+    assert heard == {"a": ("de", "Zoë"), "b": (None, None), "c": ("de", "Zoë"), "d": (None, None)}
+    monkeypatch.setattr(watching, "SETTLE", 0.0)
+    clip(tmp_path / "de" / "e.mp4", "red", before=3)
+    next(Library(empty.path).watch(tmp_path / "de", words=""))
+    assert heard["e"] == ("de", None)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_utf_8_does_not_end_a_watch(tmp_path, empty, monkeypatch, no_meanings):
+    monkeypatch.setattr(watching, "SETTLE", 0.0)
+    clip(tmp_path / "v" / "a.mp4", "red")
+    reports = empty.watch(tmp_path / "v")
+    next(reports)
+    (bad := tmp_path / "v" / os.fsdecode(b"caf\xe9.mp4")).write_bytes(b"x")
+    assert "not valid UTF-8" in next(reports).failed[str(bad)]
+    good = shutil.move(clip(tmp_path / "b.mp4", "blue"), tmp_path / "v")
+    assert next(reports).done == [good]
+
+
+def test_a_damaged_transcript_is_named_and_then_made_again(tmp_path, empty, caplog, no_meanings):
+    path = Path(clip(tmp_path / "a.mp4", "red"))
+    path.with_suffix(".srt").write_text("1\n00:00:03,000 --> 00:00:04,000\nthe wuggle drives off\n")
+    empty.index(path)
+    (track,) = empty.path.glob("tracks/speech/*.npy")
+    track.write_bytes(track.read_bytes()[:-9])
+    with pytest.raises(TimespotError, match="no up-to-date transcript"):
+        empty.transcript(path, tmp_path / "out.srt")
+    assert empty.search("red")[0].start == 2 and f"The speech track of {path} is damaged" in caplog.text
+    assert (
+        empty.index().done == [str(path)] and len(empty.transcript(path)) == 1 and not (tmp_path / "out.srt").exists()
+    )

@@ -45,9 +45,18 @@ def test_only_the_versions_change_and_the_old_indexes_go(old):
     Library(old)
     after = files_in(old)
     assert versions(old) == (2, 2) and before.keys() - after.keys() == {f"search/{name}" for name in OLD_INDEXES}
-    assert {name for name in after if after[name] != before.get(name)} == {"library.json", "catalogue.sqlite"}
+    changed = {name for name in after if after[name] != before.get(name)}
+    assert changed == {"library.json", "catalogue.sqlite", "backups/before-format-2.zip"}
     Library(old)
     assert files_in(old) == after
+
+
+def test_the_backup_that_is_taken_first_holds_all_the_work(old, tmp_path):
+    library, restored = Library(old), Library(tmp_path / "restored")
+    restored.restore(old / "backups" / "before-format-2.zip")
+    assert [(n.text, n.start, n.end) for n in restored.notes()] == [(n.text, n.start, n.end) for n in library.notes()]
+    assert (restored.collections.all(), restored.folders()) == (library.collections.all(), library.folders())
+    assert files_in(restored.path / "models").keys() == files_in(old / "models").keys()
 
 
 def test_an_upgraded_library_is_added_to_and_forgets(old, footage):

@@ -34,7 +34,7 @@ def agreement(index, videos, rng, stamps=None):
 
 
 def index_in(folder, keys=keys_of, gone=()):
-    return VectorIndex(folder, keys, lambda: {video.fingerprint for video in VIDEOS} - set(gone))
+    return VectorIndex(folder, keys, lambda content: content not in gone)
 
 
 def files_in(folder):

@@ -39,7 +39,7 @@ def find(
     """Find a sentence's moments in one video. It is indexed first, so a second question is quick.
 
     Args:
-        video: The file.
+        video: A file, or the name of a video in the library.
         sentence: A description or a question.
         top: How many moments to give at most.
         model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
@@ -56,10 +56,14 @@ def find(
         >>> best = timespot.find("footage/day one.mp4", "a red mug")[0]
     """
     sentence, path = check_request(sentence, top), Path(os.path.realpath(Path(video)))
-    loaded, opened, picture = load_model(model), _library(library), _plot(plot, force, [path])
+    loaded, opened = load_model(model), _library(library)
+    if is_known := not path.exists() and not Path(video).is_absolute() and bool(opened.encoder):
+        path = Path(opened.video(video).path)
+    picture = _plot(plot, force, [path])
     if picture:
         inspect(path)  # a file of sound has no picture to plot
-    _index_one(opened, video, loaded, encoder, progress)
+    if not is_known:
+        _index_one(opened, video, loaded, encoder, progress)
     moments = opened.search(sentence, video=path, top=top, model=loaded)
     if picture:
         from timespot.exporting.figures import plot_moments

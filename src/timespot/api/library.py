@@ -13,20 +13,23 @@ from PIL import Image
 from timespot.api.collections import Collections
 from timespot.api.exports import Clip, write_clips, write_notes
 from timespot.api.indexing import Indexing
-from timespot.api.media import Media, indexed_file
+from timespot.api.media import Media, held_by, indexed_file
+from timespot.api.moving import Moved, move_notes
 from timespot.api.results import Results
 from timespot.api.videos import IndexedVideo, Place, State, VideoName, described, entry_of, forget_content, path_of
 from timespot.core.arguments import public_class
 from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike, as_paths
+from timespot.core.files import PathLike, as_path, as_paths
 from timespot.core.model_folder import CONFIG
+from timespot.core.outputs import Output
 from timespot.core.progress import Progress, Report, silent
 from timespot.core.spans import SPEECH, Step
 from timespot.core.words import Utterance, timed_lines
 from timespot.exporting.subtitles import write_transcript
 from timespot.index.extractors.base import Hearing
 from timespot.index.forgetting import forget, forget_missing
+from timespot.index.restoring import Restored, restore
 from timespot.index.update import Options, update
 from timespot.index.watching import watch
 from timespot.media.audio.sound import check_decodable
@@ -35,6 +38,7 @@ from timespot.media.discovery.walk import recording_order
 from timespot.notes.attach import NoteSource, placed_notes, typed_bounds
 from timespot.notes.step_lists import as_steps
 from timespot.search import ZERO_SHOT, Model, Pointer, Searcher, When, check_request, grounder_for, load_model
+from timespot.store import backup
 from timespot.store.catalogue import by_content, one_each
 from timespot.store.collections import Kept
 from timespot.store.folder import LibraryFolder
@@ -101,8 +105,8 @@ class Library:
                 are picture and speech.
             narration: Whether the speech in these files and folders describes what is being done, and so teaches as
                 notes do. The library remembers that too.
-            speech_model: A Whisper id or folder. Giving this or one of the next two redoes a transcript that was made
-                with others.
+            speech_model: A Whisper id or folder. The library remembers this and the next two for these files and
+                folders, and redoes a transcript there that was made with others. An empty one takes a choice back.
             language: A code such as "de". By default Whisper judges each half minute.
             words: Names and terms, with commas between, as Whisper should spell them.
             quick: Stop after the first pass, which takes about one picture in four and makes the videos searchable.
@@ -116,7 +120,10 @@ class Library:
             {}
         """
         options = Options(encoder, precision, channels, narration, Hearing(speech_model, language, words), quick)
-        report = update(self._folder, None if paths is None else as_paths(paths), options, progress)
+        return self._update(None if paths is None else as_paths(paths), options, progress)
+
+    def _update(self, paths: Sequence[Path] | None, options: Options, progress: Progress) -> Report:
+        report = update(self._folder, paths, options, progress)
         if report.done or report.unchanged:  # the run before may have been stopped here
             self._searcher.prepare(progress)
         return report
@@ -138,7 +145,11 @@ class Library:
             >>> for report in library.watch("footage"):
             ...     break
         """
-        return watch(self._folder, as_paths(paths), self.index, options, stop or Event())
+
+        def index(batch: Sequence[Path], progress: Progress = silent, **given: Any) -> Report:
+            return self._update(batch, Options(**given, named=False), progress)
+
+        return watch(self._folder, as_paths(paths), index, options, stop or Event())
 
     def search(
         self,
@@ -285,7 +296,8 @@ class Library:
             5.0
         """
         file = indexed_file(entry := entry_of(self._folder, video))
-        return Media(entry.path, entry.fingerprint, file.duration, file.width, file.height, file.plays_in_browser)
+        media = Media(entry.path, entry.fingerprint, file.duration, file.width, file.height, file.plays_in_browser)
+        return held_by(self._folder, media)
 
     def transcript(self, video: VideoName, out: PathLike | None = None, *, force: bool = False) -> list[Utterance]:
         """What is said in a video, sentence by sentence, or its subtitles.
@@ -410,7 +422,9 @@ class Library:
         sounds = {entry.path for entry in self._folder.videos.searchable() if not entry.has_picture}
         entries = [entry for entry in self._folder.catalogue.entries() if entry.path not in sounds]
         video = None if video is None else path_of(self._folder, video)
-        placed = placed_notes(notes, entries, video=video, timecode_start=timecode_start)
+        placed = placed_notes(
+            notes, entries, video=video, timecode_start=timecode_start, known=self._folder.identities.all()
+        )
         new = self._folder.notes.save_new(placed) if placed else []
         self._searcher.prepare_notes()
         return new
@@ -419,6 +433,59 @@ class Library:
         """Delete the notes with these ids: all of them or, if one is not there, none."""
         self._folder.notes.remove([note, *more])
         self._searcher.prepare_notes()
+
+    def move_notes(self, old: VideoName, new: VideoName, *, shift: float = 0.0) -> Moved:
+        """Attach one video's notes and kept moments to another, such as a re-encoded or trimmed copy of it.
+
+        A file that was only renamed, retagged, remuxed or finished by its recorder needs none of this.
+
+        Args:
+            old: Where they are now: a note's `video` or its `fingerprint`. The footage need not be in the library.
+            new: A video of the library.
+            shift: Seconds to add to each time: -10 if the first ten seconds were cut off. What would then lie
+                outside the new video stays with the old.
+
+        Example:
+            >>> note = library.add_note("day one", "I put down the mug", 6, 11)
+            >>> library.move_notes("day one", "two", shift=-2)
+            Moved(notes=1, moments=0, left=0)
+            >>> library.remove_note(note.id)
+        """
+        source = entry_of(self._folder, old) if isinstance(old, int) else old
+        return move_notes(self._folder, source, entry_of(self._folder, new), shift)
+
+    def backup(self, out: PathLike, *, force: bool = False) -> None:
+        """Write one zip of all that cannot be computed again: notes, collections, models, folders and settings.
+
+        It also says what was forgotten. It holds no tracks, but a taught model has its videos' features and narrations.
+        Only its owner can read it. The library may be in use meanwhile.
+
+        Args:
+            out: The file.
+            force: Replace `out` even if it is not an earlier backup, unchanged.
+
+        Example:
+            >>> library.backup("library.zip")
+        """
+        output = Output(as_path(out), "backup", force).check()
+        if not any(self.path.glob("*.sqlite")) and not self.folders():
+            raise TimespotError(f"The library {self.path} has nothing to back up yet.", kind="empty-library")
+        with self._folder.writing(), output.writing():
+            backup.write(output.path, backup.take(self._folder))
+
+    def restore(self, file: PathLike | None = None) -> Restored:
+        """Merge a backup into this library. Nothing is deleted or doubled, and a damaged one changes nothing.
+
+        Its notes find their footage once that is indexed, wherever it lies. If this library's own notes or collections
+        are damaged, what is whole in them is saved first; without a `file`, that is all that is done.
+
+        Example:
+            >>> library.backup("library.zip")
+            >>> library.restore("library.zip").notes
+            0
+        """
+        with self.indexing.interrupted():
+            return restore(self._folder, None if file is None else as_path(file))
 
     def export_notes(self, out: PathLike, *, force: bool = False) -> None:
         """Write every note to a .csv file, which `import_notes` and `teach` read. `force` is as for `export`."""
@@ -468,6 +535,8 @@ class Library:
     def forget(self, paths: VideoName | Iterable[PathLike] | None = None, *, missing: bool = False) -> list[str]:
         """Drop videos and all their tracks. Files and notes stay, and so does a video that has a copy elsewhere.
 
+        Once it returns, nothing of their words or pictures is left in the library, its models or its previews.
+
         Args:
             paths: Videos, or folders of them; or one video's id, which means its copies too. Only `index` with a path
                 adds them again.
@@ -484,7 +553,10 @@ class Library:
             raise UsageError("Name the videos or folders to forget, or give --missing.")
         with self.indexing.interrupted():
             if isinstance(paths, int):
-                return forget_content(self._folder, entry_of(self._folder, paths).fingerprint, missing=missing)
-            if missing:
-                return forget_missing(self._folder, None if paths is None else as_paths(paths))
-            return forget(self._folder, as_paths(paths or ()))
+                dropped = forget_content(self._folder, entry_of(self._folder, paths).fingerprint, missing=missing)
+            elif missing:
+                dropped = forget_missing(self._folder, None if paths is None else as_paths(paths))
+            else:
+                dropped = forget(self._folder, as_paths(paths or ()))
+        self._searcher.prepare_notes()
+        return dropped

@@ -10,7 +10,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 from PIL import Image
 
 from timespot.core.arguments import public_class
@@ -18,12 +17,15 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.media.audio.sound import samples
 from timespot.media.decode.probe import Video, inspect_any
 from timespot.media.decode.sample import thumbnail
+from timespot.media.discovery.identity import Stamp
 from timespot.media.encode.cut import write_clip
 from timespot.store.catalogue import Entry
+from timespot.store.derived.cache import previews_folder
+from timespot.store.folder import LibraryFolder
 
 CACHE_BYTES = 1 << 30
 _LONGEST_PREVIEW = 120  # seconds
-_PREVIEW_VERSION = 2  # raise it when a conversion changes, so that those in the cache are not played
+_PREVIEW_VERSION = 3  # raise it when a conversion changes, so that those in the cache are not played
 _converting = threading.Lock()  # one conversion at a time leaves the processor free enough to search
 
 
@@ -48,7 +50,7 @@ class Media:
 
     def poster(self, time: float) -> bytes:
         """A small JPEG of the picture within half a second of a time; for a recording of sound, of its waveform."""
-        return _poster(_inspected(self.path, self.content), min(time, self.duration))
+        return _poster(self._video(), min(time, self.duration))
 
     def preview(self, start: float, end: float) -> Path:
         """Up to two minutes as a small MP4 that any browser plays. It lies in a cache of at most 1 GiB."""
@@ -56,14 +58,33 @@ class Media:
         if not 0 <= start < end <= start + _LONGEST_PREVIEW:
             raise UsageError(f"A preview lies within its video and lasts up to {_LONGEST_PREVIEW} s.")
         name = f"{self.content}-{start:.3f}-{end:.3f}-v{_PREVIEW_VERSION}.mp4"
-        path = platformdirs.user_cache_path("timespot") / "previews" / name
+        path = previews_folder() / name
         if not path.exists():
             with _converting:
                 if not path.exists():
-                    write_clip(_inspected(self.path, self.content), start, end, path, preview=True)
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.parent.chmod(0o700)
+                    write_clip(self._video(), start, end, path, preview=True)
+                    try:
+                        self._video()
+                    except TimespotError:
+                        path.unlink(missing_ok=True)
+                        raise
                     _trim_cache(path)
         os.utime(path, (time.time(), path.stat().st_mtime))  # a new modification time would change its ETag
         return path
+
+    def _video(self) -> Video:
+        """`forget` deletes the previews that are there or begun, and this keeps any other from being made."""
+        if (folder := vars(self).get("_folder")) and not folder.catalogue.places_of(self.content):
+            raise TimespotError("That video is no longer in the library.", kind="no-such-video")
+        return _inspected(self.path, Stamp.of(Path(self.path)))
+
+
+def held_by(folder: LibraryFolder, media: Media) -> Media:
+    """Not as a field, since those are sent to the viewer."""
+    vars(media)["_folder"] = folder
+    return media
 
 
 def indexed_file(entry: Entry) -> Video:
@@ -73,11 +94,11 @@ def indexed_file(entry: Entry) -> Video:
     if state == "missing":
         cause = f"{entry.path} is missing. Connect its drive, or add the folder where it is now."
         raise TimespotError(cause, kind="missing-video")
-    return _inspected(entry.path, entry.fingerprint)
+    return _inspected(entry.path, Stamp.of(Path(entry.path)))
 
 
 @lru_cache(maxsize=256)
-def _inspected(path: str, content: str) -> Video:
+def _inspected(path: str, stamp: Stamp) -> Video:
     return inspect_any(Path(path))
 
 

@@ -105,7 +105,8 @@ def teach(
     if not entries or folder.encoder is None:
         cause = f"The library {folder.path} has no videos yet."
         raise TimespotError(cause, "Index those that the notes are about.", kind="empty-library")
-    given = [Noted(video.fingerprint, *rest) for video, *rest in placed_notes(notes, folder.catalogue.ready())]  # type: ignore[arg-type]
+    placed = placed_notes(notes, folder.catalogue.ready(), known=folder.identities.all())
+    given = [Noted(video.fingerprint, *rest) for video, *rest in placed]  # type: ignore[arg-type]
     stored, known = [note for note in NotesRetriever(folder).stored() if note.content in entries], KnownNotes()
     every = [note for note in (*stored, *reversed(given)) if known.add(*note)]
     if len(every) < MIN_NOTES:
@@ -121,6 +122,9 @@ def teach(
     taught, zero_shot = found.mean(0).round(1).tolist() if len(found) else (0.0, 0.0)
     margin = 2 * float(np.diff(found).std(ddof=1)) / len(found) ** 0.5 if len(found) > 1 else 100.0
     record = {"notes": len(every), "held_back": len(found), "taught": taught, "zero_shot": zero_shot}
-    model.write(Path(out), record, force=force)
+    with folder.writing():
+        if not videos.keys() <= folder.catalogue.ready_contents().keys():
+            raise TimespotError("One of the videos has left the library meanwhile. Teach again.", kind="no-such-video")
+        model.write(Path(out), record, force=force)
     kinds = {"whole_videos": len(videos) > 1, "rough_times": any(note.end is None for note in every)}
     return Lesson(load_model(Path(out)), len(every), len(found), taught, zero_shot, round(margin, 1), **kinds)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
-from timespot.index.forgetting import drop_places, forget
+from timespot.index.forgetting import erase, forget
 from timespot.store.catalogue import Entry, best_place, by_content
 from timespot.store.folder import LibraryFolder
 
@@ -29,7 +29,7 @@ class IndexedVideo:
             another video at its path, as after a change of card. The first three can be searched.
         changed: Whether it is `missing` because its file has been written over.
         id: Its number in this library. It lasts through a move, and never passes to other footage.
-        content: A fingerprint of the file, which is the same in every library.
+        content: The fingerprint of the first file in which the library met it. It lasts through retagging and remuxing.
         local_time: `recorded` as a clock on the spot showed it, without a zone.
     """
 
@@ -111,5 +111,6 @@ def forget_content(folder: LibraryFolder, content: str, *, missing: bool) -> lis
     if missing and any(map(Entry.is_there, places)):
         return []
     forget(folder, [Path(place.path) for place in folder.catalogue.entries() if place.fingerprint == content])
-    drop_places(folder, places)
+    with folder.writing():
+        erase(folder, folder.catalogue.places_of(content))
     return [place.path for place in places]

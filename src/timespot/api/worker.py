@@ -100,7 +100,9 @@ def _work(library: Path, encoder: str | None, roots: Sequence[str] | None) -> No
                 tell(report)
                 told = problems
 
-        if wanted and (update(folder, wanted, Options(encoder), progress, report).done or report.unchanged):
+        if wanted and (
+            update(folder, wanted, Options(encoder, named=False), progress, report).done or report.unchanged
+        ):
             searcher.prepare(progress)
         return report
 

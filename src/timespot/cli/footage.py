@@ -91,9 +91,34 @@ def forget(
 
 
 @app.command()
-def probe(video: options.Video, as_json: options.AsJson = False) -> None:
+def backup(
+    file: Annotated[Path, Argument(help="The zip to write.")],
+    library: options.LibraryPath = None,
+    force: options.Force = False,
+) -> None:
+    """Save all that cannot be computed again: notes, collections, models and settings."""
+    timespot.Library(library).backup(file, force=force)
+    output.tell(f"Wrote {file}.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path | None, Argument(help="A backup. [default: only mend the library's damaged files]")] = None,
+    library: options.LibraryPath = None,
+) -> None:
+    """Merge a backup into a library. Nothing is deleted or doubled."""
+    added = (opened := timespot.Library(library)).restore(file)
+    print(f"{added.notes} notes, {added.moments} kept moments and {added.models} models added.")
+    if added.folders:
+        output.tell(f"Added the folders {', '.join(added.folders)}.")
+    if waiting := sum(note.missing for note in opened.notes()):
+        output.tell(f"{waiting} notes wait for their footage. Wherever it lies now, run: timespot index FOLDER")
+
+
+@app.command()
+def probe(video: options.Video, library: options.LibraryPath = None, as_json: options.AsJson = False) -> None:
     """Show a video's length, displayed size, recording time and timecode."""
-    found = timespot.probe(video)
+    found = timespot.probe(_file(video, library))
     if as_json:
         output.print_json(asdict(found))
     else:
@@ -111,6 +136,14 @@ def cut(
     end: Annotated[str, Argument(help="In the same form.")],
     out: options.Output,
     force: options.Force = False,
+    library: options.LibraryPath = None,
 ) -> None:
     """Export a moment as an MP4 clip."""
-    output.tell(f"Wrote {timespot.cut(video, start, end, out, force=force)}.")
+    output.tell(f"Wrote {timespot.cut(_file(video, library), start, end, out, force=force)}.")
+
+
+def _file(video: Path, library: Path | None) -> Path:
+    """What is not a file may be the name of a video in the library."""
+    if video.exists() or video.is_absolute() or not (opened := timespot.Library(library)).encoder:
+        return video
+    return Path(opened.media(video).path)

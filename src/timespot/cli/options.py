@@ -10,7 +10,7 @@ from typer import Argument, Option
 from timespot.core import encoder
 
 Sentence = Annotated[str, Argument(help="What to look for: a description or a question.")]
-Video = Annotated[Path, Argument(help="A video file.")]
+Video = Annotated[Path, Argument(help="A video file, or the name of one in the library.")]
 Videos = Annotated[list[Path], Argument(help="Videos, or folders to look through.")]
 LibraryPath = Annotated[
     Path | None, Option("--library", help="The library's folder. [default: TIMESPOT_LIBRARY, or your own]")

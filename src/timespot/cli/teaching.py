@@ -54,10 +54,27 @@ def list_notes(library: options.LibraryPath = None, as_json: options.AsJson = Fa
         output.print_json({"notes": [asdict(note) for note in notes]})
     elif not notes:
         output.tell("There are no notes yet. Add one with: timespot notes add VIDEO TIME TEXT")
-    for (video, indexed), own in groupby(() if as_json else notes, lambda note: (note.video, note.indexed)):
-        output.print_line(video if indexed else f"{video} (not in the library)")
+    for (video, fingerprint), group in groupby(() if as_json else notes, lambda note: (note.video, note.fingerprint)):
+        why = "missing" if (own := list(group))[0].indexed else "not in the library"
+        output.print_line(f"{video} ({why}) {fingerprint.partition(':')[0]}" if own[0].missing else video)
         rows = [(str(n.id), format_time(n.start), "" if n.end is None else format_time(n.end), n.text) for n in own]
         output.print_table(("    id", "start", "end", "note"), rows)
+    if lost := sum(note.missing for note in notes):
+        output.tell(f"{lost} without footage. To attach them to an edited copy of it: timespot notes move OLD NEW")
+
+
+@notes_app.command("move")
+def move_notes(
+    old: Annotated[str, Argument(help="Their video's path, name or fingerprint, as notes list shows it.")],
+    new: Annotated[Path, Argument(help="A video in the library, by its path or name.")],
+    shift: Annotated[float, Option(metavar="SECONDS", help="Add this to each time: -10 if 10 s were cut off.")] = 0,
+    library: options.LibraryPath = None,
+) -> None:
+    """Attach a video's notes and kept moments to a re-encoded or trimmed copy of it."""
+    moved = timespot.Library(library).move_notes(old, new, shift=shift)
+    print(f"{moved.notes} notes and {moved.moments} kept moments moved.")
+    if moved.left:
+        output.tell(f"{moved.left} would lie outside {new}, and stay with {old}.")
 
 
 @notes_app.command("remove")

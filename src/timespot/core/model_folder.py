@@ -27,7 +27,7 @@ def read_config(folder: Path) -> dict[str, Any]:
 
 def read_weights(folder: Path, config: dict[str, Any]) -> bytes:
     weights = (folder / f"weights-{config['weights']}.safetensors").read_bytes()
-    if _digest(weights) != config["weights"]:
+    if digest(weights) != config["weights"]:
         raise ValueError("its weights do not match their checksum")
     return weights
 
@@ -50,7 +50,7 @@ def write_model(folder: Path, weights: bytes, config: dict[str, Any], *, force: 
 
     The weights are named by their digest and model.json is replaced last, so a kill leaves a whole model.
     """
-    own = folder / f"weights-{_digest(weights)}.safetensors"
+    own = folder / f"weights-{digest(weights)}.safetensors"
     earlier = [path for path in folder.glob("weights-*") if re.fullmatch(r"weights-\w{16}\.safetensors", path.name)]
     if not force and (folder / CONFIG).exists() and earlier != [own]:
         kept = backup_name(folder.resolve())
@@ -59,10 +59,10 @@ def write_model(folder: Path, weights: bytes, config: dict[str, Any], *, force: 
                 shutil.copy2(path, draft)
         log.warning("The earlier model in %s is kept as %s.", folder, kept)
     write_bytes(own, weights)
-    write_json(folder / CONFIG, {"format_version": FORMAT_VERSION, "weights": _digest(weights)} | config)
+    write_json(folder / CONFIG, {"format_version": FORMAT_VERSION, "weights": digest(weights)} | config)
     for path in set(earlier) - {own}:
         path.unlink()
 
 
-def _digest(weights: bytes) -> str:
+def digest(weights: bytes) -> str:
     return hashlib.sha256(weights).hexdigest()[:16]

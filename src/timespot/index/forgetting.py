@@ -1,4 +1,8 @@
-"""Dropping videos from a library: the only way in which it gives up work."""
+"""Dropping videos from a library: the only way in which it gives up work.
+
+Whatever stores a video's words or pictures does so under the library's lock for writing, having seen that the video is
+still listed; or as `Cache.put` does. So nothing that was under way brings them back.
+"""
 
 import logging
 import os
@@ -9,45 +13,60 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from timespot.core.files import patiently
+from timespot.core.progress import BadVideo
 from timespot.core.spans import SCREEN, SPEECH
 from timespot.index.leftovers import changing
 from timespot.index.sources import missing_videos
+from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.names import UnclearName
+from timespot.media.discovery.signature import read_media
+from timespot.store import backup
 from timespot.store.catalogue import Entry, by_content
+from timespot.store.derived.cache import previews_folder
 from timespot.store.derived.words import WordIndex
 from timespot.store.folder import LibraryFolder
+from timespot.store.identities import Identity
 from timespot.store.settings import Settings, is_under
 
 log = logging.getLogger(__name__)
 
 
 def forget(folder: LibraryFolder, names: Sequence[Path]) -> list[str]:
-    """Drop the places that the names mean. From now on they, and any folders named, are not looked for."""
-    entries, every = folder.catalogue.entries(), folder.catalogue.every_place()
-    named = list(dict.fromkeys(place for name in names for place in _meant(folder, name, entries, every)))
-    folder.change_settings(partial(_passing_over, names, named))
-    going, current, staying = set(named), set(entries), []
-    for places in by_content(every).values():
-        if not going.isdisjoint(current.intersection(places)):
-            copies = [place for place in places if place not in going and (place in current or place.is_there())]
-            staying += copies[:1]
-            going.update(() if copies else places)
-    drop_places(folder, going)
+    """Drop the places that the names mean. From now on those videos, and any folders named, are passed over."""
+    with folder.writing():
+        entries, every = folder.catalogue.entries(), folder.catalogue.every_place()
+        named = list(dict.fromkeys(place for name in names for place in _meant(folder, name, entries, every)))
+        settings = folder.settings
+        reached = settings.reach(names)
+        sources = settings.reach(path for path in settings.folders if is_under(path, reached))
+        barred = [place for place in named if not is_under(place.path, sources) or place.path in reached]
+        folder.change_settings(partial(_passing_over, reached))
+        going, current, staying = set(named), set(entries), []
+        for places in by_content(every).values():
+            if not going.isdisjoint(current.intersection(places)):
+                copies = [place for place in places if place not in going and (place in current or place.is_there())]
+                staying += copies[:1]
+                going.update(() if copies else places)
+        erase(folder, going, barred)
     if staying:
         log.info("Copies of %d stay in the library, such as %s.", len(staying), staying[0].path)
+    for place in (place for place in barred if not is_under(str(Path(place.path).parent), reached)):
+        _sign(folder, place)
     return [place.path for place in named]
 
 
 def forget_missing(folder: LibraryFolder, names: Sequence[Path] | None) -> list[str]:
     """Drop the videos that are at none of their places. One that comes back is indexed again."""
-    missing = missing_videos(folder, None)
-    if names is not None:
-        gone = [place for places in missing for place in places]
-        named = {place for name in names for place in _among_missing(folder, name, gone)}
-        missing = [places for places in missing if not named.isdisjoint(places)]
-    drop_places(folder, [place for places in missing for place in places])
-    if names is None and (unlisted := unlisted_contents(folder)):
-        drop_tracks(folder, unlisted)
+    with folder.writing():
+        missing = missing_videos(folder, None)
+        if names is not None:
+            gone = [place for places in missing for place in places]
+            named = {place for name in names for place in _among_missing(folder, name, gone)}
+            missing = [places for places in missing if not named.isdisjoint(places)]
+        unlisted = unlisted_contents(folder) if names is None else []
+        erase(folder, [place for places in missing for place in places], unlisted=unlisted)
+    if unlisted:
         log.info("Also dropped what was stored of %d videos that the catalogue does not list.", len(unlisted))
     return [places[0].path for places in missing]
 
@@ -58,23 +77,62 @@ def unlisted_contents(folder: LibraryFolder) -> list[str]:
     return sorted(folder.contents() - listed) if listed else []
 
 
-def drop_places(folder: LibraryFolder, places: Collection[Entry]) -> None:
-    """And all that is stored of the videos that have no other, but for their notes."""
-    if going := {(place.path, place.fingerprint) for place in places}:
-        staying = {e.fingerprint for e in folder.catalogue.every_place() if (e.path, e.fingerprint) not in going}
-        with changing(folder):  # a kill may have left a part of a transcript
-            drop_tracks(folder, sorted({place.fingerprint for place in places} - staying))
-            folder.catalogue.remove(going)  # last, so that a kill leaves no transcript that it does not know of
+def erase(
+    folder: LibraryFolder, places: Collection[Entry], barred: Collection[Entry] = (), unlisted: Collection[str] = ()
+) -> None:
+    """As `drop_places`, and take what is left of them out of models, collections and the library's automatic backup."""
+    known, gone = folder.identities.all(), {*_left_without_place(folder, places), *unlisted}
+    listed = {entry.fingerprint for entry in folder.catalogue.every_place()}
+    while forebears := {c for c, each in known.items() if each.heir and each.heir[0] in gone} - gone - listed:
+        gone |= forebears
+    changed = {content: replace(known.get(content) or Identity(content), erased=True) for content in gone}
+    for place in barred:
+        old = changed.get(place.fingerprint) or known.get(place.fingerprint) or Identity(place.fingerprint)
+        changed[old.content] = replace(old, barred=sorted({*old.barred, place.path}))
+    folder.identities.save(changed.values())
+    if gone:
+        said = {line.text for content in gone for line in folder.utterances(SPEECH, content, every_version=True)}
+        folder.collections.strip(gone, said)
+        backup.strip_library(folder, gone, said)
+    drop_places(folder, places, gone)
 
 
-def drop_tracks(folder: LibraryFolder, contents: Sequence[str]) -> None:
-    """And all that was derived from them."""
+def drop_places(folder: LibraryFolder, places: Collection[Entry], also: Collection[str] = ()) -> None:
+    """And the tracks of the videos that have no other. The caller holds the lock for writing."""
+    if places or also:
+        with changing(folder):
+            _drop_tracks(folder, sorted({*_left_without_place(folder, places), *also}))
+            folder.catalogue.remove((e.path, e.fingerprint) for e in places)  # last, so that a kill hides no transcript
+
+
+def _left_without_place(folder: LibraryFolder, places: Collection[Entry]) -> set[str]:
+    going = {(place.path, place.fingerprint) for place in places}
+    staying = {e.fingerprint for e in folder.catalogue.every_place() if (e.path, e.fingerprint) not in going}
+    return {place.fingerprint for place in places} - staying
+
+
+def _drop_tracks(folder: LibraryFolder, contents: Sequence[str]) -> None:
+    """And all that was derived from them, or is half written."""
     for tracks, content in product(folder.every_tracks(), contents):
         tracks.remove(content)
+    parts = (folder.path.glob(f"{each}/**/.*.part") for each in ("features", "tracks", "search"))
+    previews = (file for file in previews_folder().glob("*") if file.name.lstrip(".").startswith(tuple(contents)))
+    for file in [*(file for each in parts for file in each), *previews, *folder.derived.glob("meanings-*")]:
+        patiently(partial(file.unlink, missing_ok=True))
     folder.prune_derived()
     for channel in SPEECH, SCREEN:
         WordIndex(folder.word_index_file(channel)).build(folder.tracks(channel).stamps(), None)
     folder.recordings.remove(contents)
+
+
+def _sign(folder: LibraryFolder, place: Entry) -> None:
+    """So that a video stays forgotten when its file is retagged."""
+    with suppress(BadVideo):
+        if place.is_untouched() and not folder.identities.of(place.fingerprint).signature:
+            signature = read_media(VideoFile.of(Path(place.path)).video).signature
+            with folder.writing():
+                identity = folder.identities.of(place.fingerprint)
+                folder.identities.save([replace(identity, path=place.path, signature=signature)])
 
 
 def _among_missing(folder: LibraryFolder, name: Path, gone: Sequence[Entry]) -> list[Entry]:
@@ -97,9 +155,8 @@ def _meant(folder: LibraryFolder, name: Path, entries: Sequence[Entry], every: S
     return folder.videos.scope(name, entries)
 
 
-def _passing_over(names: Sequence[Path], places: Sequence[Entry], old: Settings) -> Settings:
-    named = old.reach(names)
+def _passing_over(named: Collection[str], old: Settings) -> Settings:
+    """Only folders are marked here. A file is known by its video, so that another may take its name."""
     folders = [path for path in old.folders if not is_under(path, named)]
-    marks = {*old.forgotten, *(place.path for place in places), *(path for path in named if Path(path).is_dir())}
-    looked_through = old.reach(folders)
-    return replace(old, folders=folders, forgotten=sorted(path for path in marks if is_under(path, looked_through)))
+    marks = {*old.forgotten, *(path for path in named if Path(path).is_dir() or path in old.folders)}
+    return replace(old, folders=folders, forgotten=sorted(marks))

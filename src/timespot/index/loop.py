@@ -2,8 +2,8 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -18,9 +18,16 @@ from timespot.store.tracks import Draft, Tracks, locked
 
 log = logging.getLogger(__name__)
 
+FORGOTTEN = "forgotten; add it again by its path, or by the folder that it was forgotten in, to have it back"
+_CHANGED = "{} changed while it was being read. Try again when it is complete."
+
 Blocks = Callable[[VideoFile, Sequence[np.ndarray]], Iterator[Block]]
 Task = tuple[VideoFile, Blocks]
 """A video, and where its blocks come from: an extractor's `blocks`, or a cluster's result."""
+
+
+class Withdrawn(Exception):
+    """The video is no longer wanted where its track was to go."""
 
 
 @dataclass
@@ -35,6 +42,10 @@ class Destination:
         track = self.tracks.mapped(content)
         return track is not None and self.extractor.is_current(path, track)
 
+    def writing(self, file: VideoFile) -> AbstractContextManager[object]:
+        """Held while anything of the video is stored. It may raise `Withdrawn`."""
+        return nullcontext()
+
     def write(self, file: VideoFile, rows: np.ndarray, origin: Origin) -> None:
         self.tracks.write(file.fingerprint, rows)
 
@@ -48,18 +59,23 @@ class Run:
     def __init__(self, report: Report, progress: Progress, *, sounds: bool) -> None:
         self.report, self.progress, self._takes_sounds = report, progress, sounds
         self._opened, self._warn_once = dict[Path, VideoFile](), cache(log.warning)
+        self.known: dict[Path, tuple[Stamp, str]] = {}
+        """For the files that a library has recognised, how they were then, and their videos' contents."""
 
     def opened(self, paths: Iterable[Path]) -> Iterator[VideoFile]:
         for path in paths:
             if path not in self._opened and str(path) not in self.report.failed:
-                with self._attempt(path):
+                with self.attempt(path):
                     file = self._opened[path] = VideoFile.of(path)
                     if file.video.only_sound and not self._takes_sounds:
                         remedy = "It is transcribed if speech is among the channels."
                         raise BadVideo(f"{path} has no video, only audio.", remedy)
+                    if path in self.known and self.known[path][0] != file.stamp:
+                        raise BadVideo(_CHANGED.format(path))
                     self._remark(path, *file.video.warnings)
             if str(path) not in self.report.failed:
-                yield self._opened[path]
+                file = self._opened[path]
+                yield replace(file, fingerprint=self.known[path][1]) if path in self.known else file
 
     def missing(self, paths: Iterable[Path], to: Destination) -> list[VideoFile]:
         """Those that lack the channel's track. Its extractor is told their length."""
@@ -73,10 +89,12 @@ class Run:
         for file, blocks in tasks:
             path, duration = file.video.path, file.video.duration
             claim = to.tracks.drafts / f"{file.fingerprint}.lock"
-            with self._attempt(path), locked(claim, f"Another process is indexing {path}; waiting for it."):
+            with self.attempt(path), locked(claim, f"Another process is indexing {path}; waiting for it."):
                 draft, label = Draft(to.tracks.drafts / file.fingerprint), f"{to.extractor.activity} {path.name}"
                 try:
                     if not to.has(file.fingerprint, path):  # else it is a copy, or another process did it meanwhile
+                        with to.writing(file):  # no work is begun on a video that has been forgotten meanwhile
+                            pass
                         for until in chain([0.0], _finish(draft, file, blocks, to)):  # the first block may be slow
                             self.progress(label, before + min(until, duration), seconds)
                         self.report.done.append(str(path))
@@ -90,17 +108,21 @@ class Run:
                 except BadVideo:
                     if path.exists():  # else its drive may come back, and the work so far still holds
                         draft.discard()
-                        to.settle(file, succeeded=False)
+                        with to.writing(file):
+                            to.settle(file, succeeded=False)
                     before += duration
                     raise
                 draft.discard()
-                to.settle(file, succeeded=True)
+                with to.writing(file):
+                    to.settle(file, succeeded=True)
 
     @contextmanager
-    def _attempt(self, path: Path) -> Iterator[None]:
+    def attempt(self, path: Path) -> Iterator[None]:
         """Record a fault in this file, and go on."""
         try:
             yield
+        except Withdrawn:
+            self.report.skipped[str(path)] = FORGOTTEN
         except BadVideo as error:
             self.report.failed[str(path)] = str(error)
             log.warning("%s", error)
@@ -116,15 +138,18 @@ def _finish(draft: Draft, file: VideoFile, blocks: Blocks, to: Destination) -> I
     if draft.blocks and not to.extractor.can_resume(file, draft.blocks):
         draft.discard()
     for block in blocks(file, tuple(draft.blocks)):
-        draft.append(block.rows, block.origin)
+        with to.writing(file):
+            draft.append(block.rows, block.origin)
         yield block.until
-    if Stamp.of(file.video.path) != file.stamp:
-        raise BadVideo(f"{file.video.path} changed while it was being read. Try again when it is complete.")
-    to.write(file, np.concatenate(draft.blocks), draft.origin)
+    if not file.is_intact():
+        raise BadVideo(_CHANGED.format(file.video.path))
+    with to.writing(file):
+        to.write(file, np.concatenate(draft.blocks), draft.origin)
 
 
 def settle_report(report: Report, paths: Iterable[str]) -> None:
     """Leave each path in one list. Until now, `done` has had it for each track that was made."""
-    report.done[:] = [path for path in dict.fromkeys(report.done) if path not in report.failed]
-    entered = {*report.done, *report.failed}
+    entered = {*report.failed, *report.skipped}
+    report.done[:] = [path for path in dict.fromkeys(report.done) if path not in entered]
+    entered.update(report.done)
     report.unchanged[:] = [path for path in dict.fromkeys([*report.unchanged, *paths]) if path not in entered]

@@ -2,16 +2,20 @@
 
 import logging
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from timespot.core.errors import UsageError
+from timespot.index.extractors.base import Hearing
+from timespot.index.loop import FORGOTTEN
+from timespot.media.discovery.identity import is_on_absent_drive
 from timespot.media.discovery.kinds import SOUND_SUFFIXES
 from timespot.media.discovery.walk import LEADS_OUT, Found
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.folder import LibraryFolder
 from timespot.store.settings import Settings, is_under
+from timespot.store.tracks import is_writable
 
 log = logging.getLogger(__name__)
 
@@ -21,10 +25,65 @@ def remember(folder: LibraryFolder, paths: Sequence[Path]) -> None:
 
     def change(old: Settings) -> Settings:
         folders = sorted({*old.folders, *(os.path.realpath(path) for path in paths if path.is_dir())})
-        reached = old.reach(paths)
         return replace(old, folders=folders, forgotten=[path for path in old.forgotten if not is_under(path, reached)])
 
+    reached = folder.settings.reach(paths)
     folder.change_settings(change)
+    if paths and folder.identities.database.path.exists():
+        with folder.writing():
+            videos = (each for each in folder.identities.all().values() if each.barred)
+            freed = [(each, [path for path in each.barred if not is_under(path, reached)]) for each in videos]
+            folder.identities.save([replace(each, barred=left) for each, left in freed if left != each.barred])
+
+
+def remember_hearing(folder: LibraryFolder, paths: Sequence[Path], hearing: Hearing) -> None:
+    given = {name: value for name, value in vars(hearing).items() if value is not None}
+    if os.path.isdir(given.get("model", "")):
+        given["model"] = os.path.realpath(given["model"])
+    folder.change_settings(lambda old: old.heard(paths, given) if given else old)
+
+
+def follow_library(folder: LibraryFolder) -> None:
+    """If the library has moved, a folder that is gone is looked for where it would lie had it moved along."""
+
+    def change(old: Settings) -> Settings:
+        if not old.folders or not is_writable(folder.path):
+            return old
+        moved = _mover({(old.home, home)} if old.home else ())
+        folders = {to if (to := moved(path)) and not is_on_absent_drive(Path(path)) else path for path in old.folders}
+        return replace(old.following(moved), folders=sorted(folders), home=home)
+
+    home = os.path.realpath(folder.path)
+    folder.change_settings(change)
+
+
+def follow_moves(folder: LibraryFolder, moves: Mapping[str, str], indexed: Collection[str]) -> None:
+    """Carry marks to where their videos have gone, but never onto a folder that holds any of the `indexed` paths."""
+    in_use = {str(place) for path in indexed for place in Path(path).parents}
+    moved = _mover({(old, new) for new, old in moves.items() if old != new})
+
+    def change(old: Settings) -> Settings:
+        now = old.following(lambda mark: to if (to := moved(mark)) not in in_use else None)
+        alone = (new for new, before in moves.items() if old.is_narrated(before) and now.is_narrated(new) is None)
+        return replace(now, narration=now.narration | dict.fromkeys(alone, True))
+
+    folder.change_settings(change)
+
+
+def _mover(examples: Iterable[tuple[str, str]]) -> Callable[[str], str | None]:
+    """From some paths before and after a move, where any other that is gone now lies, if it moved with them."""
+    roots = set[tuple[tuple[str, ...], tuple[str, ...]]]()
+    for old, new in ((PureWindowsPath(old).parts, Path(new).parts) for old, new in examples):  # from any system
+        while len(old) > 1 < len(new) and old[-1] == new[-1]:
+            old, new = old[:-1], new[:-1]
+        roots.add((old, new))
+
+    def moved(path: str) -> str | None:
+        parts = () if os.path.exists(path) else PureWindowsPath(path).parts
+        places = (Path(*new, *parts[len(old) :]) for old, new in sorted(roots) if parts[: len(old)] == old)
+        return next((str(place) for place in places if os.path.exists(place)), None)
+
+    return moved
 
 
 def remember_links(folder: LibraryFolder, found: Found) -> None:
@@ -62,7 +121,7 @@ def present_files(folder: LibraryFolder, *, sounds: bool, roots: Collection[str]
     found.footage -= unwanted
     known -= {Path(path) for path, why in found.skipped.items() if why.endswith(LEADS_OUT)}
     found.skipped |= dict.fromkeys(sorted(absent), "a folder that is not there now")
-    found.skipped |= dict.fromkeys(sorted(map(str, unwanted)), "forgotten; add it or its folder again to have it back")
+    found.skipped |= dict.fromkeys(sorted(map(str, unwanted)), FORGOTTEN)
     return found.add(file for file in known - found.footage if sounds or file.suffix.lower() not in SOUND_SUFFIXES)
 
 

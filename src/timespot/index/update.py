@@ -1,6 +1,7 @@
 """The one way to index: from some paths, or those that a library remembers, to a library that is up to date."""
 
 import logging
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Hearing
 from timespot.index.extractors.picture import PictureExtractor
 from timespot.index.forgetting import unlisted_contents
+from timespot.index.intake import Intake
 from timespot.index.loop import Run
 from timespot.index.to_library import import_features, index_videos
 from timespot.media.discovery.walk import look_through
@@ -40,6 +42,8 @@ class Options:
     quick: bool = False
     remember: bool = True
     """Whether the library's settings take on these folders and channels. If not, they are for this run only."""
+    named: bool = True
+    """Whether the user gave the paths, and so wants them even if they were forgotten. A watch only finds them."""
 
 
 def update(
@@ -51,15 +55,16 @@ def update(
 ) -> Report:
     """`paths` is None for all that the library remembers. A given `report` is filled in as the work goes."""
     report, given = report or Report(), options.encoder and canonical(options.encoder)
+    usual = folder.settings.encoder or DEFAULT_ENCODER
     if folder.has_lost_manifest:
-        _restore_manifest(folder, given or DEFAULT_ENCODER)
+        _restore_manifest(folder, given or usual)
     if given:
         folder.check_encoder(given)
     for source in filter(read_manifest, paths or ()):
         import_features(folder, source, report, progress)
     footage = [path for path in paths or () if not read_manifest(path)]
     if footage or paths is None:
-        _index_footage(folder, footage, given or folder.encoder or DEFAULT_ENCODER, options, report, progress)
+        _index_footage(folder, footage, given or folder.encoder or usual, options, report, progress)
         report.missing = [places[0].path for places in sources.missing_videos(folder, footage or None)]
     if paths is None and (unlisted := unlisted_contents(folder)):
         remedy = "Give their files to timespot index to have them back, or drop them with: timespot forget --missing"
@@ -79,14 +84,20 @@ def _index_footage(
         raise UsageError(cause, "Add that to --channels.", kind="channel-needed", channel=PICTURE)
     if not paths:
         sources.check_remembers(folder)
+        sources.follow_library(folder)
+    heeded = set(folder.settings.forgotten)
     sounds = SPEECH in extractors and not options.quick
     found = look_through(paths, sounds=sounds) if paths else sources.present_files(folder, sounds=sounds)
     if options.remember:
         sources.remember_links(folder, found)
-        sources.remember(folder, paths)
+        sources.remember(folder, paths if options.named else ())
+        heeded &= set(folder.settings.forgotten)
+        sources.follow_library(folder)
+        sources.remember_hearing(folder, paths, options.hearing)
         folder.change_settings(lambda old: replace(old, channels=list(extractors)) if options.channels else old)
     report.skipped |= found.skipped
-    index_videos(folder, found.in_order(), extractors, Run(report, progress, sounds=sounds), quick=options.quick)
+    run, named = Run(report, progress, sounds=sounds), {Path(os.path.realpath(path)) for path in paths if options.named}
+    index_videos(folder, Intake(folder, found.in_order(), named, heeded, run), extractors, run, quick=options.quick)
 
 
 def _restore_manifest(folder: LibraryFolder, encoder: str) -> None:

@@ -12,10 +12,12 @@ from timespot.core.errors import TimespotError
 from timespot.core.progress import BadVideo, Report
 from timespot.core.spans import SPEECH
 from timespot.index import sources
-from timespot.index.extractors import extractors_named
+from timespot.index.extractors import checked_extractors
+from timespot.index.extractors.base import Hearing
 from timespot.media.discovery.identity import Stamp
+from timespot.media.discovery.kinds import SUBTITLE_SUFFIXES
 from timespot.media.discovery.walk import Found
-from timespot.notes.subtitles import SUFFIXES
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.store.feature_folder import read_manifest
 from timespot.store.folder import LibraryFolder
 from timespot.store.settings import Settings
@@ -38,9 +40,13 @@ def watch(
     for path in paths:
         if not path.is_dir() or read_manifest(path):
             raise TimespotError(f"{path} is not a folder of videos, so it cannot be watched.")
-    sounds = SPEECH in extractors_named(options.get("channels") or folder.settings.channels)
+    channels = options.get("channels") or folder.settings.channels
+    hearing = Hearing(*(options.pop(name, None) for name in ("speech_model", "language", "words")))
+    sounds = SPEECH in checked_extractors(channels, DEFAULT_ENCODER, "auto", hearing)
     sources.remember(folder, paths)
     sources.check_remembers(folder)
+    sources.follow_library(folder)
+    sources.remember_hearing(folder, paths, hearing)
     look = partial(sources.present_files, folder, sounds=sounds, roots=roots)
     if paths and options.get("narration") is not None:
         folder.change_settings(partial(Settings.marked, places=paths, is_narration=options.pop("narration")))
@@ -50,7 +56,8 @@ def watch(
         skipped, missing = set[str](), set[str]()
         for batch in _settled_files(folder, look, stop):
             sources.remember_links(folder, found := look())
-            report = index(batch, **options) if batch else Report()
+            wanted = [file for file in batch if file in found.footage]  # not forgotten while it settled
+            report = index(wanted, **options) if wanted else Report()
             gone = [places[0].path for places in sources.missing_videos(folder, None)]
             report.skipped |= {path: reason for path, reason in found.skipped.items() if path not in skipped}
             report.missing = [path for path in gone if path not in missing]
@@ -65,8 +72,8 @@ def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event
     given, is_first = dict[Path, Stamp](), True
     earlier, looked = stamps_of(look()), monotonic()
     for changed in _changes(folder, stop):
-        for subtitles in (path for path in changed if path.suffix.lower() in SUFFIXES):
-            given = {file: stamp for file, stamp in given.items() if not _is_beside(subtitles, file)}
+        for subtitles in (path for path in changed if path.suffix.lower() in SUBTITLE_SUFFIXES):
+            given = {file: stamp for file, stamp in given.items() if file.parent not in subtitles.parents[:3]}
         is_waiting = is_first or bool(changed) or earlier != given
         if not is_waiting and monotonic() - looked < RESCAN:
             continue
@@ -84,20 +91,22 @@ def _settled_files(folder: LibraryFolder, look: Callable[[], Found], stop: Event
 def _changes(folder: LibraryFolder, stop: Event) -> Iterator[set[Path]]:
     """The paths that have changed, at least once a second, in whichever of the library's folders are there."""
     import watchfiles
+    from watchfiles._rust_notify import WatchfilesRustInternalError
 
     def present() -> list[str]:
         return [path for path in folder.settings.folders if Path(path).is_dir()]
 
     while not stop.is_set():
         if roots := present():
-            with suppress(OSError):  # a folder has gone, or the system will watch no more: rescans find the files
+            # A folder has gone, the system will watch no more, or a name is not UTF-8: a look finds the files.
+            with suppress(OSError, WatchfilesRustInternalError):
                 quietly = {"yield_on_timeout": True, "ignore_permission_denied": True}
                 for events in watchfiles.watch(*roots, stop_event=stop, rust_timeout=1000, **quietly):  # type: ignore[arg-type]
                     yield {Path(path) for _, path in events if not Path(path).is_relative_to(folder.path)}
                     if present() != roots:
                         break
         if not stop.wait(1):
-            yield set(map(Path, set(present()) - set(roots)))
+            yield set(map(Path, present()))
 
 
 def stamps_of(found: Found) -> dict[Path, Stamp]:
@@ -106,7 +115,3 @@ def stamps_of(found: Found) -> dict[Path, Stamp]:
         with suppress(BadVideo):  # it has gone since
             stamps[file] = Stamp.of(file)
     return stamps
-
-
-def _is_beside(subtitles: Path, video: Path) -> bool:
-    return subtitles.parent == video.parent and subtitles.name.casefold().startswith(f"{video.stem}.".casefold())

@@ -5,7 +5,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -20,6 +20,7 @@ from timespot.notes.files import read_notes
 from timespot.notes.times import GRACE, NoteClock
 from timespot.notes.written import MAX_NOTES, WrittenNote, check_count, mapped_note, typed_time
 from timespot.store.catalogue import Entry, best_place, by_content
+from timespot.store.identities import Identity
 from timespot.store.notes import Note
 
 log = logging.getLogger(__name__)
@@ -45,14 +46,18 @@ def placed_notes(
     *,
     video: PathLike | None = None,
     timecode_start: str | None = None,
+    known: Mapping[str, Identity] | None = None,
 ) -> list[Placed]:
-    """The usable notes, in order; the others are reported. The options are those of `Library.import_notes`."""
+    """The usable notes, in order; the others are reported. `known` is what the library knows of its videos.
+
+    The other options are those of `Library.import_notes`.
+    """
     if timecode_start is not None and not is_timecode(timecode_start):
         raise UsageError(f"{timecode_start!r} is not a timecode. Write it like 01:00:00:00.")
     is_one = isinstance(sources, str | os.PathLike | Note | Mapping) or not isinstance(sources, Iterable)
     given: list[Any] = [sources] if is_one else list(islice(cast(Iterable[NoteSource], sources), MAX_NOTES + 1))
     check_count(len(given), "The list")
-    videos = _Videos(entries, video)
+    videos = _Videos(entries, video, known or {})
     files = [Path(source) for source in given if isinstance(source, str | os.PathLike)]
     in_memory = [_written(each, n) for n, each in enumerate(given, start=1) if not isinstance(each, str | os.PathLike)]
     batches = [*((file, read_notes(file)) for file in files), (None, in_memory)]
@@ -68,7 +73,12 @@ def typed_bounds(video: Entry, start: object, end: object) -> tuple[float, float
 class _Videos:
     """A video is its content, so a note on any copy of it is a note on it. `default` is for files that name none."""
 
-    def __init__(self, entries: list[Entry], default: PathLike | None = None) -> None:
+    def __init__(self, entries: list[Entry], default: PathLike | None, known: Mapping[str, Identity]) -> None:
+        self._known, self._holders = known, defaultdict[str, list[str]](list)  # by a file's fingerprint, or a digest
+        self._digests = {content: each.signature.digest for content, each in known.items() if each.signature}
+        for content, each in known.items():
+            for mark in (*dict(each.files), self._digests.get(content, content)):
+                self._holders[mark].append(content)
         self._by_path = {entry.path: entry for entry in entries}
         self._names = VideoNames(self._by_path, _WHERE)
         self.places = by_content(entries)
@@ -82,8 +92,8 @@ class _Videos:
             found = [self._by_path[path] for path in self._names.matches(name, beside=beside)]
         except OtherFile as other:
             for file in other.files:
-                with suppress(OSError, KeyError):
-                    return self.places[fingerprint(Path(file))][-1]
+                with suppress(OSError, UnclearName):
+                    return self.with_fingerprint(fingerprint(Path(file)), name)
             raise
         are_copies = len({entry.fingerprint for entry in found}) == 1
         video = best_place(found) if are_copies else self._by_path[self._names.one(name, beside=beside)]
@@ -91,13 +101,29 @@ class _Videos:
             raise UnclearName(f"{video.path} has changed since it was indexed. Index it again first.")
         return video
 
-    def of(self, video: str | Path, file: Path | None) -> Entry:
-        """Of a note in `file`. One that names no video goes by the file's name, less what that adds to a video's."""
+    def with_fingerprint(self, given: str, name: str | Path) -> Entry:
+        """Of an exported note, whatever its video is called now, and whatever has its name."""
+        own, _, digest = given.partition(":")
+        holders = own, *self._holders[own], *self._holders[digest]
+        found = [content for content in holders if not digest or self._digests.get(content, digest) == digest]
+        for content in found:
+            if content in self.places and (video := best_place(self.places[content])).state() != "changed":
+                return video
+            heir = self._known[content].heir if content in self._known else None
+            found += [heir[0]] if heir and not heir[1] and heir[0] not in found else []
+        raise UnclearName(f"The footage that was at {str(name)!r} when these notes were exported is not in {_WHERE}.")
+
+    def of(self, video: str | Path, file: Path | None, *, is_sole: bool) -> Entry:
+        """Of a note in `file`. One that names no video goes by the file's name, less what that adds to a video's.
+
+        The default also stands for a file's `sole` name, if that is not found, as with another machine's path.
+        """
         if isinstance(video, str):
-            return self.named(video, file and file.parent.resolve())
+            with suppress(UnclearName) if self._default and is_sole else nullcontext():
+                return self.named(video, file and file.parent.resolve())
         if self._default:
             return self._default
-        name = video.stem
+        name = (video := Path(video)).stem
         while name:
             with suppress(NoSuchVideo):
                 return self.named(name, video.parent.resolve())
@@ -121,16 +147,16 @@ def _batch(notes: list[WrittenNote], file: Path | None, videos: _Videos, origin:
     source, unit = (str(file), "line") if file else ("The notes given", "note")
     by_name, known, placed, skipped = defaultdict(list), {}, [], defaultdict[str, list[int]](list)
     for note in notes:
-        by_name[note.video].append(note)
-    for name, its_notes in by_name.items():
+        by_name[note.video, note.fingerprint].append(note)
+    for (name, mark), its_notes in by_name.items():
         try:
-            video = videos.of(name, file)
-            known[name] = video, NoteClock(its_notes, videos.places[video.fingerprint], origin, source)
+            video = videos.with_fingerprint(mark, name) if mark else videos.of(name, file, is_sole=len(by_name) == 1)
+            known[name, mark] = video, NoteClock(its_notes, videos.places[video.fingerprint], origin, source)
         except (UnclearName, UsageError) as problem:
             skipped[str(problem)] += [note.line for note in its_notes]
-    for note in (note for note in notes if note.video in known):
+    for note in (note for note in notes if (note.video, note.fingerprint) in known):
         try:
-            placed.append(_placed(note, *known[note.video]))
+            placed.append(_placed(note, *known[note.video, note.fingerprint]))
         except UsageError as problem:
             skipped[str(problem)].append(note.line)
     for reason, lines in list(skipped.items())[:_LISTED]:

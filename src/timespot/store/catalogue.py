@@ -15,7 +15,7 @@ from sqlite3 import Connection
 from typing import Literal
 
 from timespot.core.progress import BadVideo
-from timespot.media.discovery.identity import Stamp, fingerprint, is_on_absent_drive
+from timespot.media.discovery.identity import Stamp, VideoFile, fingerprint, is_on_absent_drive
 from timespot.store.database import Database
 from timespot.store.migration import adapt_catalogue
 
@@ -42,6 +42,11 @@ class Entry:
     ready: bool
     coarse: bool = field(default=False, compare=False)
     """It is not ready, but has had its quick pass. No column holds this: `Videos` sets it."""
+
+    @classmethod
+    def of(cls, file: VideoFile) -> "Entry":
+        """One that is not in the catalogue yet."""
+        return cls(0, str(file.video.path), file.fingerprint, file.video.duration, *file.stamp, ready=False)
 
     @property
     def has_picture(self) -> bool:
@@ -156,15 +161,24 @@ class Catalogue:
             return named
         return best_place([named, *self._where("fingerprint = ?", named.fingerprint)])
 
+    def places_of(self, content: str) -> list[Entry]:
+        """The former ones too."""
+        return self._where("fingerprint = ?", content)
+
     def by_path(self, path: str) -> Entry | None:
         places = self._where("path = ?", path)
         return best_place(places) if places else None
 
-    def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool) -> None:
-        """Enter a file. What its path held before, and the places that its content has left, become former ones."""
+    def record(self, path: str, content: str, duration: float, stamp: Stamp, *, ready: bool, own: str = "") -> None:
+        """Enter a file, whose `own` fingerprint may not be its video's.
+
+        What its path held before, and the places that its content has left, become former ones.
+        """
         with self._database.transaction() as connection:
             run = connection.execute
             _retire(connection, "path = ? AND fingerprint != ?", path, content)
+            if own and own != content:  # the file may have the fingerprint of what it held before, and be another video
+                run("UPDATE former SET size = -1 WHERE path = ? AND fingerprint = ?", (path, own))
             if not run("UPDATE videos SET size = ?, modified = ? WHERE path = ?", (*stamp, path)).rowcount:
                 for number, old in run("SELECT id, path FROM videos WHERE fingerprint = ?", (content,)).fetchall():
                     if not os.path.exists(old) and not is_on_absent_drive(Path(old)):

@@ -4,12 +4,16 @@ The caller picks every id, so a change that is sent twice is made once.
 """
 
 import json
+from collections.abc import Container, Iterable
 from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
+from sqlite3 import Connection
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.spans import Evidence
+from timespot.core.spans import NOTES, Evidence, LikeNote
+from timespot.store.catalogue import Entry
 from timespot.store.database import Database
+from timespot.store.notes import shifted
 
 MAX_MOMENTS = 1000
 """In one collection."""
@@ -35,7 +39,7 @@ class Origin:
     start: float
     end: float
     score: float | None = None
-    evidence: list[Evidence] = field(default_factory=list)
+    evidence: list[LikeNote | Evidence] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class Collection:
 
 class Collections:
     def __init__(self, folder: Path) -> None:
-        self.database = Database(folder / "collections.sqlite", _SCHEMA, "Restore it from a backup, or move it away.")
+        self.database = Database(folder / "collections.sqlite", _SCHEMA)
 
     def all(self) -> list[Collection]:
         """The oldest first."""
@@ -86,7 +90,8 @@ class Collections:
             moments = connection.execute("SELECT * FROM moments ORDER BY position, id").fetchall()
         found = {key: Collection(key, name, []) for key, name in names}
         for collection, _, *kept, origin in moments:
-            found[collection].moments.append(replace(Kept(*kept), origin=_origin(origin)))
+            own = found.setdefault(collection, Collection(collection, "Recovered", []))  # damage has taken its name
+            own.moments.append(replace(Kept(*kept), origin=_origin(origin)))
         return list(found.values())
 
     def name(self, collection: str, name: str) -> None:
@@ -116,9 +121,7 @@ class Collections:
             order.insert(position, moment.id)
             if len(order) > MAX_MOMENTS:
                 raise UsageError(f"A collection holds up to {MAX_MOMENTS:,} moments. Start another.")
-            origin = json.dumps(moment.origin and asdict(moment.origin))
-            row = collection, position, *astuple(moment)[:-1], origin
-            connection.execute("INSERT OR REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            _store(connection, collection, position, moment)
             places = [(place, collection, key) for place, key in enumerate(order)]
             connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", places)
 
@@ -126,13 +129,68 @@ class Collections:
         with self.database.transaction() as connection:
             connection.execute("DELETE FROM moments WHERE collection = ? AND id = ?", (collection, moment))
 
-    def pass_on(self, content: str, to: str) -> None:
-        """Give one content's moments to another, in which their times hold too."""
-        if self.database.read("SELECT 1 FROM moments WHERE fingerprint = ?", content):
+    def move(self, content: str, to: Entry, shift: float) -> tuple[int, int]:
+        """As `Notes.move`."""
+        if not self.database.read("SELECT 1 FROM moments WHERE fingerprint = ?", content):
+            return 0, 0
+        with self.database.transaction() as connection:
+            own = "SELECT rowid, start, end, origin FROM moments WHERE fingerprint = ?"
+            rows = connection.execute(own, (content,)).fetchall()
+            fitting = [(row, times) for row in rows if (times := shifted(row[1], row[2], shift, to.duration))]
+            for (row, *_, stored), times in fitting:
+                if origin := _origin(stored):
+                    stored = _dumped(
+                        replace(origin, start=max(0, origin.start + shift), end=max(0, origin.end + shift))
+                    )
+                update = "UPDATE moments SET fingerprint = ?, path = ?, start = ?, end = ?, origin = ? WHERE rowid = ?"
+                connection.execute(update, (to.fingerprint, to.path, *times, stored, row))
+        return len(fitting), len(rows) - len(fitting)
+
+    def merge(self, collections: Iterable[Collection]) -> int:
+        """Add the collections and moments whose ids are new. Gives how many moments."""
+        added = 0
+        with self.database.transaction() as connection:
+            for each in collections:
+                connection.execute("INSERT OR IGNORE INTO collections VALUES (?, ?)", (each.id, each.name))
+                there = dict(connection.execute("SELECT id, position FROM moments WHERE collection = ?", (each.id,)))
+                new = {moment.id: moment for moment in each.moments if moment.id not in there}
+                if len(there) + len(new) > MAX_MOMENTS:
+                    raise TimespotError(f"The collection {each.name!r} would hold over {MAX_MOMENTS:,} moments.")
+                for position, moment in enumerate(new.values(), max(there.values(), default=-1) + 1):
+                    _store(connection, each.id, position, moment)
+                added += len(new)
+        return added
+
+    def strip(self, contents: Container[str], said: Container[str]) -> None:
+        """Apply `unquoted` to every moment, and leave no trace of earlier versions in the file's free pages."""
+        if self.database.path.exists():
             with self.database.transaction() as connection:
-                connection.execute("UPDATE moments SET fingerprint = ? WHERE fingerprint = ?", (to, content))
+                for collection, position, *kept, origin in connection.execute("SELECT * FROM moments").fetchall():
+                    moment = replace(Kept(*kept), origin=_origin(origin))
+                    _store(connection, collection, position, unquoted(moment, contents, said))
+                connection.executescript("VACUUM")
+
+
+def unquoted(moment: Kept, contents: Container[str], said: Container[str]) -> Kept:
+    """Without the evidence that quotes those videos, or a narration that was `said` in them."""
+    if not moment.origin:
+        return moment
+    evidence = [] if moment.content in contents else moment.origin.evidence
+    kept = [reason for reason in evidence if reason.channel != NOTES or reason.text not in said]
+    return replace(moment, origin=replace(moment.origin, evidence=kept))
+
+
+def _store(connection: Connection, collection: str, position: int, moment: Kept) -> None:
+    row = collection, position, *astuple(replace(moment, origin=None))[:-1], _dumped(moment.origin)
+    connection.execute("INSERT OR REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+
+def _dumped(origin: Origin | None) -> str:
+    return json.dumps(origin and asdict(origin))
 
 
 def _origin(stored: str) -> Origin | None:
-    fields = json.loads(stored)
-    return Origin(**fields | {"evidence": [Evidence(**reason) for reason in fields["evidence"]]}) if fields else None
+    if not (fields := json.loads(stored)):
+        return None
+    evidence = [(LikeNote if "start" in reason else Evidence)(**reason) for reason in fields["evidence"]]
+    return Origin(**fields | {"evidence": evidence})

@@ -1,9 +1,11 @@
 """A library folder: where each part lies, and the manifest that binds it to its encoder."""
 
 import hashlib
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 import platformdirs
@@ -12,10 +14,12 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, make_private, read_versioned, write_json
 from timespot.core.spans import PICTURE
 from timespot.core.words import Utterance, utterances_in
+from timespot.store import backup
 from timespot.store.catalogue import Catalogue
 from timespot.store.collections import Collections
 from timespot.store.derived.cache import Cache
 from timespot.store.derived.vectors import KeysOf, VectorIndex
+from timespot.store.identities import Identities
 from timespot.store.migration import migrate
 from timespot.store.notes import Notes
 from timespot.store.pictures import Pictures
@@ -23,6 +27,8 @@ from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings
 from timespot.store.tracks import Tracks, is_writable, locked
 from timespot.store.videos import Videos
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 2
 QUICK = "quick"
@@ -41,16 +47,19 @@ class LibraryFolder:
             raise TimespotError(f"{self.path} is a file. A library is a folder.")
         self._manifest: dict = {}
         self._read_manifest()  # a newer or damaged one is refused before anything is changed
-        migrate(self.path)
         self.models = self.path / "models"
+        self.first_backup = self.path / "backups" / "before-format-2.zip"
         self.derived = self.path / "search"
         """What can be made again from the rest."""
         self.catalogue = Catalogue(self.path)
-        self.notes = Notes(self.path, self.catalogue)
+        self.identities = Identities(self.path)
+        self.notes = Notes(self.path, self.catalogue, self.identities)
         self.collections = Collections(self.path)
         self.recordings = Recordings(self.path, self.catalogue)
         self.pictures = Pictures(self.tracks(PICTURE), self.tracks(QUICK), self.derived / "rows", lambda: self.stride)
         self.videos = Videos(self)
+        self._warn_once = cache(log.warning)
+        migrate(self.path, lambda: backup.write(self.first_backup, backup.take(self)))
 
     def _read_manifest(self) -> dict:
         if not self._manifest and (file := self.path / _MANIFEST).exists():
@@ -121,25 +130,31 @@ class LibraryFolder:
             return Tracks(self.path / "features", self.path / "unfinished")
         return Tracks.of(self.path, channel)
 
+    def channels(self) -> list[str]:
+        """Those that may have tracks here."""
+        return [PICTURE, *(folder.name for folder in self.path.glob("tracks/*/"))]
+
     def every_tracks(self) -> list[Tracks]:
-        others = (folder.name for folder in self.path.glob("tracks/*/"))
-        return [self.tracks(channel) for channel in (PICTURE, *others)]
+        return list(map(self.tracks, self.channels()))
 
     def contents(self) -> set[str]:
         """The fingerprints of the videos that have any finished track."""
         return {content for tracks in self.every_tracks() for content in tracks.stamps()}
 
-    def utterances(self, channel: str, content: str) -> list[Utterance]:
+    def utterances(self, channel: str, content: str, *, every_version: bool = False) -> list[Utterance]:
         """Of a track of words; none if it is missing or damaged."""
-        rows = self.tracks(channel).mapped(content)
-        return [] if rows is None else utterances_in(rows)
+        if (rows := self.tracks(channel).mapped(content)) is None and content in self.tracks(channel).stamps():
+            for place in self.catalogue.places_of(content)[:1]:
+                self._warn_once("The %s track of %s is damaged, and is left out. Index it again.", channel, place.path)
+        return [] if rows is None else utterances_in(rows, every_version=every_version)
 
     def word_index_file(self, channel: str) -> Path:
         return self.derived / f"{channel}-words.npy"
 
     def vector_index(self, identity: str, keys_of: KeysOf) -> VectorIndex:
         """That of the model with this identity."""
-        return VectorIndex(self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16], keys_of, self.contents)
+        folder = self.derived / hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return VectorIndex(folder, keys_of, lambda content: any(each.has(content) for each in self.every_tracks()))
 
     def vector_index_folders(self) -> list[Path]:
         return list(self.derived.glob("[0-9a-f]" * 16))

@@ -10,6 +10,7 @@ Each step is whole or not done, and may be done again, so a killed migration is 
 import logging
 import shutil
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -30,13 +31,15 @@ _FORMER = """TABLE IF NOT EXISTS former (
 )"""
 
 
-def migrate(library: Path) -> None:
+def migrate(library: Path, back_up: Callable[[], None]) -> None:
     """Does nothing to a library that is new or read-only."""
     manifest, catalogue = library / "library.json", library / "catalogue.sqlite"
     if not (old := list(filter(_is_old, (manifest, catalogue)))) or not all(map(is_writable, (library, *old))):
         return
     try:
         with FileLock(library / ".lock", timeout=5):  # another process may have migrated it meanwhile
+            if all(map(_is_old, old)):
+                back_up()
             for index in [path for pattern in _OLD_INDEXES for path in library.glob(f"search/{pattern}")]:
                 if any(map(_is_old, old)):
                     shutil.rmtree(index) if index.is_dir() else index.unlink()

@@ -82,8 +82,8 @@ class Pictures:
         with self._lock:
             if (known := self.coarse(content)) is not None:
                 known = np.concatenate([known, rows])
-                self._added.put(content, known[np.unique(known["row"], return_index=True)[1]])
-                self.drop_spent()  # after writing, since `forget` may have passed just before
+                unique = known[np.unique(known["row"], return_index=True)[1]]
+                self._added.put(content, unique, lambda: self._quick.has(content))
 
     def drop_spent(self) -> None:
         """Delete the rows that were added to quick passes which are gone."""

@@ -1,12 +1,15 @@
 """What a library remembers of how it was asked to index."""
 
 import os
-from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
+from typing import TypeVar
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, read_versioned, write_json
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 _REMEDY = "Delete it, and give timespot index the folders, --channels and --narration again."
@@ -21,6 +24,11 @@ def is_under(path: str, places: Collection[str]) -> bool:
     return True
 
 
+def _nearest(marks: dict[str, T], video: str) -> T | None:
+    places = map(str, (Path(video), *Path(video).parents)) if marks else ()
+    return next((marks[place] for place in places if place in marks), None)
+
+
 @dataclass(frozen=True)
 class Settings:
     channels: list[str] | None = None
@@ -30,9 +38,15 @@ class Settings:
     folders: list[str] = field(default_factory=list)
     """Those that a bare `index` looks through."""
     forgotten: list[str] = field(default_factory=list)
-    """Files and folders inside those, which it passes over."""
+    """Folders that it passes over; and files, from before those were known by their videos."""
     links: dict[str, str] = field(default_factory=dict)
     """The links that were followed in folders, and where each led."""
+    hearing: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For some files and folders, the speech model, language and words. Those of "" are for all the others."""
+    encoder: str | None = None
+    """For a library that was restored, and has none yet."""
+    home: str | None = None
+    """Where the library itself lay when it was last indexed."""
 
     def reach(self, places: Iterable[PathLike]) -> set[str]:
         """The real paths of some files and folders, and of whatever links in those folders lead to."""
@@ -42,9 +56,11 @@ class Settings:
         return reached
 
     def is_narrated(self, video: str) -> bool | None:
-        """The nearest mark counts. None if there is none."""
-        places = map(str, (Path(video), *Path(video).parents)) if self.narration else ()
-        return next((self.narration[place] for place in places if place in self.narration), None)
+        """None if there is no mark."""
+        return _nearest(self.narration, video)
+
+    def hearing_at(self, video: str) -> dict[str, str]:
+        return own if (own := _nearest(self.hearing, video)) is not None else self.hearing.get("", {})
 
     def marked(self, places: Iterable[PathLike], is_narration: bool) -> "Settings":
         """A mark replaces those inside its folder."""
@@ -52,18 +68,36 @@ class Settings:
         kept = {old: mark for old, mark in self.narration.items() if new.keys().isdisjoint(map(str, Path(old).parents))}
         return replace(self, narration=kept | new)
 
+    def heard(self, places: Iterable[PathLike], given: dict[str, str]) -> "Settings":
+        """With those of the three in force in the places, or if there are none, everywhere. An empty one is unset."""
+        reached = self.reach(places)
+        inside = [old for old in self.hearing if not reached or is_under(old, reached)]
+        new = {place: self.hearing_at(place) | given for place in (*(reached or [""]), *inside)}
+        return replace(
+            self, hearing=self.hearing | {p: {k: v for k, v in each.items() if v} for p, each in new.items()}
+        )
+
+    def following(self, moved: Callable[[str], str | None]) -> "Settings":
+        """With each mark also where its file or folder has `moved` to, if it has."""
+
+        def carried(marks: dict[str, T]) -> dict[str, T]:
+            return {to: mark for old, mark in marks.items() if (to := moved(old))} | marks
+
+        forgotten = sorted(carried(dict.fromkeys(self.forgotten)))
+        return replace(self, narration=carried(self.narration), hearing=carried(self.hearing), forgotten=forgotten)
+
     @classmethod
     def read(cls, path: Path) -> "Settings":
         if not path.exists():
             return cls()
         stored = read_versioned(path, FORMAT_VERSION, _REMEDY)
-        channels, narration = stored.get("channels"), stored.get("narration", {})
-        places = stored.get("folders", []), stored.get("forgotten", [])
-        are_paths = all(isinstance(each, list) and all(isinstance(path, str) for path in each) for each in places)
-        are_tables = isinstance(narration, dict) and isinstance(links := stored.get("links", {}), dict)
-        if not isinstance(channels, list | None) or not are_tables or not are_paths:
+        settings = cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+        tables, lists = (settings.narration, settings.links, settings.hearing), (settings.folders, settings.forgotten)
+        are_paths = all(isinstance(each, list) and all(isinstance(path, str) for path in each) for each in lists)
+        are_tables = all(isinstance(each, dict) for each in tables)
+        if not isinstance(settings.channels, list | None) or not are_tables or not are_paths:
             raise TimespotError(f"{path} is damaged.", _REMEDY, kind="damaged-library", path=path)
-        return cls(channels, narration, *places, links)
+        return settings
 
     def write(self, path: Path) -> None:
         write_json(path, {"format_version": FORMAT_VERSION} | asdict(self))

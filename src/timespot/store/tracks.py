@@ -9,7 +9,7 @@ import os
 import shutil
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +19,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from timespot.core.errors import TimespotError
-from timespot.core.files import read_json, replacing, write_json
+from timespot.core.files import patiently, read_json, replacing, write_json
 
 log = logging.getLogger(__name__)
 
@@ -36,9 +36,11 @@ def is_writable(path: Path) -> bool:
     return bool(nearest.stat().st_mode & 0o222) and os.access(nearest, os.W_OK)
 
 
-def write_rows(path: Path, rows: np.ndarray) -> None:
+def write_rows(path: Path, rows: np.ndarray, is_wanted: Callable[[], bool] = lambda: True) -> None:
     rows = np.ascontiguousarray(rows)
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path, named=True) as draft, draft.open("wb") as file:
+        if not is_wanted():
+            raise TimespotError(f"{path} is no longer wanted.")
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(rows))
         file.write(rows.data)
         file.write(zlib.crc32(rows.data).to_bytes(4, "little"))
@@ -111,7 +113,7 @@ class Tracks:
         write_rows(self.folder / f"{content}.npy", rows)
 
     def remove(self, content: str) -> None:
-        (self.folder / f"{content}.npy").unlink(missing_ok=True)
+        patiently(lambda: (self.folder / f"{content}.npy").unlink(missing_ok=True))
         shutil.rmtree(self.drafts / content, ignore_errors=True)
 
     def spent_drafts(self) -> Iterator[Path]:

@@ -37,6 +37,8 @@ class VideoFile:
     video: Video
     stamp: Stamp
     fingerprint: str
+    """That by which its video is known: its own, unless a library has met the video in another file."""
+    file_fingerprint: str
 
     @classmethod
     def of(cls, path: Path) -> Self:
@@ -45,7 +47,14 @@ class VideoFile:
         with reading(path):
             stamp, video = Stamp.of(path), inspect_any(path)
             log_warnings(video)
-            return cls(video, stamp, fingerprint(path))
+            return cls(video, stamp, own := fingerprint(path, stamp.size), own)
+
+    def is_intact(self) -> bool:
+        """Whether it still holds what it held, though its recorder may have added to it."""
+        with reading(path := self.video.path):
+            if (now := Stamp.of(path)).size > self.stamp.size:
+                return fingerprint(path, self.stamp.size) == self.file_fingerprint
+        return now == self.stamp
 
 
 def is_on_absent_drive(path: Path) -> bool:

@@ -40,12 +40,19 @@ class Shot(NamedTuple):
 
 
 def write_mp4(
-    target: Path, shots: Iterable[Shot], picture: PictureFormat | None, has_sound: bool, tags: Mapping[str, str]
+    target: Path,
+    shots: Iterable[Shot],
+    picture: PictureFormat | None,
+    has_sound: bool,
+    tags: Mapping[str, str],
+    handler: str = "",
 ) -> None:
     flags = "faststart" + "+use_metadata_tags" * (APPLE_DATE in tags)  # FFmpeg drops the tags that it does not know
     with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": flags}) as out:
         out.metadata.update(tags)
         video = _add_picture(out, picture) if picture else None
+        if video and handler:
+            video.metadata["handler_name"] = handler
         audio = out.add_stream("aac", rate=SOUND_RATE, layout="stereo") if has_sound else None
         for frame in chain(_interleaved(shots, picture.tick if picture else Fraction(1)), [None]):  # None flushes
             if video and not isinstance(frame, av.AudioFrame):

@@ -18,6 +18,7 @@ from timespot.media.audio.sound import samples
 from timespot.media.decode.picture import even, render
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import frames_at
+from timespot.media.discovery.identity import REEL
 from timespot.media.encode.mp4 import SOUND_RATE, PictureFormat, Shot, write_mp4
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ class Part(NamedTuple):
 def write_reel(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, target: Path, progress: Progress) -> None:
     """Each clip is fitted into `size`, on black. One whose picture cannot be decoded is left out with a warning."""
     picture, has_sound = PictureFormat(even(*size), rate, 1 / rate), any(part.video.sound.tracks for part in parts)
-    write_mp4(target, _shots(parts, picture.size, rate, progress), picture, has_sound, {})
+    write_mp4(target, _shots(parts, picture.size, rate, progress), picture, has_sound, {}, REEL)
 
 
 def _shots(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, progress: Progress) -> Iterator[Shot]:

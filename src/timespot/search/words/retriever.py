@@ -11,7 +11,7 @@ import numpy as np
 from timespot.core.progress import Progress
 from timespot.core.spans import SCREEN, Evidence, Span
 from timespot.core.terms import COMMON, terms_of
-from timespot.core.words import Utterance, utterances_in
+from timespot.core.words import Utterance
 from timespot.models.sentence.meaning import SentenceModel, sentence_model
 from timespot.search.english.channels import asked_by
 from timespot.search.question import Candidate, Question
@@ -53,7 +53,9 @@ class WordRetriever:
         self._vectors: dict[SentenceModel, VectorIndex] = {}
 
     def prepare(self, progress: Progress, *, load_models: bool) -> None:
-        self._words.build(stamps := self._stamps(), self._texts)
+        self._words.update(self._stamps(), self._texts)  # the slow part, without the lock
+        with self._folder.writing():
+            self._words.build(stamps := self._stamps(), self._texts)
         worded = self._worded(self._folder.catalogue.entries())
         if load_models and worded and (model := sentence_model()):
             self._meanings(model).build(list(worded.values()), stamps, progress)
@@ -127,8 +129,7 @@ class WordRetriever:
 
     def _lines(self, content: str) -> list[Utterance]:
         """In all of a video's languages."""
-        rows = self._folder.tracks(self._channel).mapped(content)
-        return [] if rows is None else utterances_in(rows, every_version=True)
+        return self._folder.utterances(self._channel, content, every_version=True)
 
     def _texts(self, content: str) -> tuple[list[Utterance], list[str]]:
         """A video's lines, and the passage that begins at each."""

@@ -28,7 +28,7 @@ class MeaningCache:
 
     def build(self, sentences: Sequence[str]) -> None:
         """Have the file hold just these."""
-        if set(digests := list(map(_digest, sentences))) != self._saved:
+        if set(digests := list(map(_digest, sentences))) != self._saved or self._cache.get(self._name) is None:
             topics, actions = self.of(sentences) if sentences else (np.empty((0, 1)), np.empty((0, 1)))
             layout = [("digest", "S24"), ("topics", "<f2", topics.shape[1:]), ("actions", "<f2", actions.shape[1:])]
             self._cache.put(self._name, np.array(list(zip(digests, topics, actions, strict=True)), layout))

@@ -14,9 +14,9 @@ and gives a rough product for every key. Its eight-bit levels give a close produ
 import logging
 import os
 import threading
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -58,9 +58,9 @@ class _Codes(NamedTuple):
 class VectorIndex:
     """The calls take `stamps`: one for each track, which changes when its keys would."""
 
-    def __init__(self, folder: Path, keys_of: KeysOf, stored: Callable[[], Collection[str]]) -> None:
-        """`stored` gives the fingerprints of the videos that the library has now."""
-        self._cache, self._keys_of, self._stored, self._lock = Cache(folder), keys_of, stored, threading.Lock()
+    def __init__(self, folder: Path, keys_of: KeysOf, is_stored: Callable[[str], bool]) -> None:
+        """`is_stored` says whether the library still has a video, by its fingerprint."""
+        self._cache, self._keys_of, self._is_stored, self._lock = Cache(folder), keys_of, is_stored, threading.Lock()
         self._codes: dict[str, _Codes] = {}
         self._filter: tuple[int, np.ndarray] | None = None
         with suppress(OSError):
@@ -75,11 +75,10 @@ class VectorIndex:
         for number, entry in enumerate(missing):
             progress("Building the search index", number, len(missing))
             try:
-                self._cache.put(entry.fingerprint, _encode(stamps.get(entry.fingerprint, ""), *self._keys_of(entry)))
+                record = _encode(stamps.get(entry.fingerprint, ""), *self._keys_of(entry))
+                self._cache.put(entry.fingerprint, record, partial(self._is_stored, entry.fingerprint))
             except DamagedTrack as error:
                 log.warning("%s", error)
-        if missing:
-            self._cache.keep_only(self._stored())  # after writing, since `forget` may have passed just before
 
     def nearest(
         self, entries: Sequence[Entry], stamps: Mapping[str, str], queries: np.ndarray, count: int
