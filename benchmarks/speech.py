@@ -12,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import wave
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import asdict
 from pathlib import Path
 
 import av
@@ -24,6 +25,7 @@ from common import other_release, seconds
 from footage_sets import open_sets, percent, print_table
 from notes import library_of
 from timespot.core.spans import SPEECH, iou
+from timespot.core.terms import COMMON, terms_of
 from timespot.core.words import Word, as_rows
 from timespot.media.audio.sound import samples
 from timespot.media.decode.probe import inspect
@@ -78,6 +80,28 @@ def finding(talk, libraries):
             ]
             table[f"{kind} ({len(pairs)})"][name] = f"{100 * np.mean(right):.0f}"
     print_table("% found first", table)
+
+
+def confidence(talk, absent):
+    """Of the first result in speech alone. `absent` are sentences about other footage."""
+    heard, table = [(each, terms_of(each.text)) for each in talk.library.transcript("talk")], {}
+    counts = Counter(term for _, terms in heard for term in terms)
+    once = [(asdict(each), t) for each, terms in heard for t in terms if counts[t] == 1 and t not in COMMON]
+    for kind, pairs in (queries(talk) | {"A word that is said once": once}).items():
+        firsts = [talk.library.search(query, top=1, channels="speech")[0] for _, query in pairs]
+        spans = [(row["start"], row["end"]) for row, _ in pairs]
+        right = np.array([iou((first.start, first.end), span) > 0 for first, span in zip(firsts, spans, strict=True)])
+        match, scores = np.array([first.match for first in firsts]), np.array([first.score for first in firsts])
+        shares = {
+            "Right": right,
+            "Mean score": scores,
+            "Right ones that match": match[right],
+            "Matches right": right[match],
+        }
+        table[f"{kind} ({len(pairs)})"] = {name: f"{100 * values.mean():.0f}" for name, values in shares.items()}
+    print_table("%", table)
+    found = [any(moment.match for moment in talk.library.search(text, top=1, channels="speech")) for text in absent]
+    print(f"Absent sentences that match ({len(found)}): {percent(found)}")
 
 
 def reel_with_speech(talk, reel):
@@ -136,5 +160,6 @@ if __name__ == "__main__":
         ways = {"Speech alone": (talk.library, "speech"), "All channels": (talk.library, None)}
         finding(talk, ways | {"With the reel's pictures too": (timespot.Library(both.path), None)})
     if "reel" in sets:
+        confidence(talk, [row["text"] for row in sets["reel"].labels])
         reel_with_speech(talk, sets["reel"])
     speed(talk)

@@ -9,9 +9,11 @@ from timespot.search.words.matching import log_odds, shortfall
     ("words", "text", "is_found"),
     [
         ("use", "I am using it", True),
+        ("cat", "a cat", True),
         ("747", "a seven forty-seven", True),
         ("eleven thirty", "at 11:30", True),
         ("May 3", "on May third", True),
+        ("cubernetes", "about Kubernetes", True),
         ("Häuser", "das Haus ist alt", True),
         ("comer", "estamos comiendo", True),
         ("car", "take care of it", False),
@@ -22,4 +24,5 @@ from timespot.search.words.matching import log_odds, shortfall
     ],
 )
 def test_a_word_is_found_in_its_other_forms_and_not_in_other_words(words, text, is_found):
-    assert (log_odds(words, text) - shortfall(words, (), text) >= 0) == is_found
+    odds = log_odds(words, text) - shortfall(words, (), text)
+    assert odds >= 1.5 if is_found else odds < 0

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import filterfalse, pairwise
 
 from rapidfuzz import fuzz, process
 
@@ -13,15 +14,17 @@ from timespot.models.sentence.meaning import sentence_model
 
 @dataclass(frozen=True)
 class Matching:
-    """In log-odds, on the scale of the picture's: a fair match there has about 1. See `benchmarks/speech.py`."""
+    """In log-odds of being the line that was meant. See `benchmarks/speech.py`."""
 
+    whole: float = 1.2
+    """For finding all the words, however short."""
     letter: float = 0.2
     """For each letter of the query that is found."""
     most: float = 4.0
     """Unless they are found as a phrase."""
     common: float = 0.3
     """The share of its letters that a common word counts for."""
-    missing: float = 8.0
+    missing: float = 10.0
     """Lost for lacking all of the query, and in proportion; or for lacking a quoted phrase, a code or a number."""
     wrong_letters: float = 25.0
     """Lost instead for all of a phrase's letters being wrong, and in proportion."""
@@ -80,13 +83,13 @@ def _as_words(asked: Sequence[str], said: Sequence[str]) -> float:
     def share(term: str) -> float:
         if term not in lacking or stem(term) in stems or _has_foreign_form(term, said):
             return 1
-        alike = (
-            process.extract(term, heard, scorer=fuzz.ratio, score_cutoff=MATCHING.misheard) if _is_long(term) else ()
-        )
-        return next((same / 100 for other, same, _ in alike if not _are_two_words(term, other)), 0)
+        others = filterfalse(_is_everyday, said) if _is_everyday(term) else heard
+        best = _is_long(term) and process.extractOne(term, others, scorer=fuzz.ratio, score_cutoff=MATCHING.misheard)
+        return best[1] / 100 if best else 0
 
     found = sum(share(term) * weight for term, weight in zip(asked, weights, strict=True))
-    return min(MATCHING.most, MATCHING.letter * found) - MATCHING.missing * (1 - found / sum(weights))
+    gain = MATCHING.whole + min(MATCHING.most, MATCHING.letter * found)
+    return gain - MATCHING.missing * (1 - found / sum(weights))
 
 
 def _as_phrase(asked: Sequence[str], said: Sequence[str]) -> float:
@@ -124,6 +127,7 @@ def _has_foreign_form(term: str, said: Sequence[str]) -> bool:
     return bool(forms and (model := sentence_model()) and not model.reads(" ".join(said)))
 
 
-def _are_two_words(term: str, other: str) -> bool:
-    """Everyday words, such as "plane" and "plan", are no misspellings of each other."""
-    return bool((model := sentence_model()) and model.knows(term) and model.knows(other))
+@lru_cache(maxsize=1 << 16)
+def _is_everyday(term: str) -> bool:
+    """Two such words, as "plane" and "plan" are, are no misspellings of each other."""
+    return bool((model := sentence_model()) and model.knows(term))

@@ -27,11 +27,11 @@ from timespot.store.folder import LibraryFolder
 class Weighing:
     """In log-odds. `benchmarks/speech.py` shows what they find and reject."""
 
-    same_meaning: float = 0.42
+    same_meaning: float = 0.41
     """The cosine of two sentence vectors that counts as 0, among few lines."""
-    cosine: float = 12.0
+    cosine: float = 20.0
     """For each unit above that."""
-    luck: float = 0.3
+    luck: float = 0.5
     """Lost by a match of meaning for each unit of the logarithm of the hundreds of lines searched."""
     extra_line: float = 0.4
     """Lost for each line after the first."""
@@ -89,7 +89,7 @@ class WordRetriever:
         asked, videos = asked_by(question.sentence), self._worded(list(question.scope))
         is_narrowed = not all(map(question.is_whole, videos.values()))
         count = _EVERY if question.all else _PASSAGES * (_IN_A_PART if is_narrowed else 1) + 3 * question.top
-        meant = dict(self._by_meaning(asked.words, videos, count // 2))
+        meant = dict(self._by_meaning(asked.words, question, videos, count // 2))
         wordings = dict.fromkeys([asked.words, question.sentence])  # a remembered line may itself begin "he said"
         worded = {first for words in wordings for first in self._words.nearest(words, videos, count)}
         following = self._words.lines_from(worded | {(content, run.start) for content, run in meant}, MOST_LINES)
@@ -108,11 +108,14 @@ class WordRetriever:
                 why = (Evidence(self._channel, text),)
                 yield Candidate(videos[content], span, log_odds, self._channel, why), (content, run)
 
-    def _by_meaning(self, words: str, videos: Mapping[str, Entry], count: int) -> Iterator[tuple[_Passage, float]]:
+    def _by_meaning(
+        self, words: str, question: Question, videos: Mapping[str, Entry], count: int
+    ) -> Iterator[tuple[_Passage, float]]:
         """Nothing for a language that the sentence model lacks, in which everything sounds alike to it."""
         if COMMON.issuperset(terms_of(words)) or not (model := sentence_model()) or not model.reads(words):
             return
-        luck = WEIGHING.luck * np.log1p(sum(map(self._words.lines, videos)) / 100)
+        searched = {video.fingerprint for video in question.searched or question.scope}
+        luck = WEIGHING.luck * np.log1p(sum(map(self._words.lines, searched)) / 100)
         nearest = self._meanings(model).nearest(list(videos.values()), self._stamps(), model.vectors([words]), count)
         for video, key, cosine in nearest:
             first, more = divmod(round(key), MOST_LINES)
