@@ -18,7 +18,8 @@ def beside(video):
      ("caf\xe9.en.forced.srt", True), ("caf\xe9.Spanish.srt", True), ("caf\xe9.zh-Hans-en.vtt", True),
      ("caf\xe9.en-orig.ttml", True), ("caf\xe9.Second version.ger.srt", True), ("caf\xe9.mp4.en.srt", True),
      ("caf\xe9.old.srt", False), ("caf\xe9.en.bak.srt", False), ("caf\xe9.chapters.vtt", False),
-     ("caf\xe9.results.srt", False), ("caf\xe9s.srt", False), ("a caf\xe9.srt", False), ("caf\xe9.txt", False)],
+     ("caf\xe9.results.srt", False), ("caf\xe9.cuts to make.srt", False), ("caf\xe9.2.srt", False),
+     ("caf\xe9s.srt", False), ("a caf\xe9.srt", False), ("caf\xe9.txt", False)],
 )  # fmt: skip
 def test_subtitles_go_with_a_video_by_name_however_its_accents_are_spelled(tmp_path, name, is_paired):
     video, cues = saved(tmp_path / "cafe\u0301.mp4", ""), saved(tmp_path / name, "")

@@ -8,12 +8,11 @@ from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
-from timespot.core.outputs import written_by
 from timespot.core.words import language_in
-from timespot.media.discovery.kinds import SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
+from timespot.media.discovery.kinds import SOUND_SUFFIXES, SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
 
 _FOLDERS = "subs", "subtitles"
-_LABEL = re.compile(r"(?i)[a-z]{2,3}([-_]\w{2,8})*|default|forced|foreign|\d+")
+_LABEL = re.compile(r"(?i)[a-z]{2,3}([-_]\w{2,8})*|default|forced|foreign")
 _NOT_SPEECH = re.compile(r"(?i)\b(old|bak|backup|copy|new|tmp|chapters)\b")
 
 
@@ -24,11 +23,11 @@ class Sidecars:
         self._folders: dict[Path, dict[str, list[tuple[str, Path]]]] = {}
 
     def of(self, video: Path) -> list[tuple[str, Path]]:
-        """The newest first, each with its labels, such as "en.sdh". Chapters that were exported are not among them."""
+        """The newest first, each with its labels, such as "en.sdh"."""
         if video.parent not in self._folders:
             self._folders[video.parent] = _by_video(video.parent)
         named = (each for name in (video.stem, video.name) for each in self._folders[video.parent][_plain(name)])
-        found = {(labels, path) for labels, path in named if os.path.isfile(path) and written_by(path) != "--export"}
+        found = {(labels, path) for labels, path in named if os.path.isfile(path)}
         return sorted(found, key=lambda each: (each[1].stat().st_mtime_ns, each[1]), reverse=True)
 
 
@@ -41,7 +40,7 @@ def is_named_for(path: Path, video: Path) -> bool:
 def _by_video(folder: Path) -> dict[str, list[tuple[str, Path]]]:
     """Labels and files, by the name or stem of the video. In a folder such as Subs, links are not followed."""
     beside, found = _listed(folder, links=True), defaultdict(list)
-    videos = [path for path in beside if path.suffix.lower() in VIDEO_SUFFIXES and path.name[0] != "."]
+    videos = [path for path in beside if path.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES and path.name[0] != "."]
     names = {_plain(name) for video in videos for name in (video.stem, video.name)}
     within = [path for each in beside if each.name.lower() in _FOLDERS for path in _listed(each, links=False)]
     for path in filter(_is_subtitles, [*beside, *within]):
@@ -60,7 +59,8 @@ def _readings(path: Path, videos: set[str]) -> list[tuple[str, str]]:
     found, stem = [], _plain(path.stem)
     for name in reversed(list(accumulate(stem.split("."), "{}.{}".format))):
         labels = stem[len(name) + 1 :]
-        are_labels = not labels or all(map(_LABEL.fullmatch, labels.split("."))) or language_in(labels)
+        parts = labels.split(".")
+        are_labels = not labels or all(map(_LABEL.fullmatch, parts)) or any(language_in(p.split(" ")[0]) for p in parts)
         found += [(name, labels)] if are_labels and not _NOT_SPEECH.search(labels) else []
         if name in videos:
             break

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.core.errors import TimespotError
+from timespot.core.outputs import written_by
 from timespot.core.progress import reading
 from timespot.core.spans import Span
 from timespot.core.words import Utterance, Word, as_rows, language_in, last_mark
@@ -140,7 +141,8 @@ class SpeechExtractor(Extractor):
         found = list[_Subtitles]()
         for labels, path in self._sidecars.of(video.path):
             try:
-                if not any(each.cues and each.labels == labels for each in found):
+                is_chapters = written_by(path) == "--export"
+                if not is_chapters and not any(each.cues and each.labels == labels for each in found):
                     found.append(_Subtitles(labels, _within(video, as_speech(read_cues(path, video.frame_rate)))))
             except TimespotError as error:
                 log.warning("%s These subtitles are not used.", error)
