@@ -1,4 +1,4 @@
-"""Fitting a log-linear span model to moments whose bounds are known, by maximum likelihood."""
+"""Fitting log-linear models by maximum likelihood: of the bounds of a moment, and of whether it is right."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -40,3 +40,14 @@ def fit_weights(trials: Sequence[Trial], scales: np.ndarray) -> np.ndarray:
 def _softmax(values: np.ndarray) -> np.ndarray:
     odds = np.exp(values - values.max())
     return odds / odds.sum()
+
+
+def fit_logistic(rows: Sequence[tuple[Sequence[float], bool, float]]) -> list[float]:
+    """From (terms, outcome, weight), by Newton's method. Each weight but the first has a standard normal prior."""
+    terms, outcomes, counts = map(np.array, zip(*rows, strict=True))
+    weights, pull = np.zeros(terms.shape[1]), np.diag(np.arange(terms.shape[1]) > 0) + 1e-6
+    for _ in range(_ROUNDS):
+        chances = 1 / (1 + np.exp(-terms @ weights))
+        curvature = (terms.T * counts * chances * (1 - chances)) @ terms + pull
+        weights += np.linalg.solve(curvature, terms.T @ (counts * (outcomes - chances)) - pull @ weights)
+    return weights.round(2).tolist()

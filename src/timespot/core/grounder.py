@@ -1,9 +1,10 @@
 """The seam between the methods and everything that uses them. NumPy only."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +13,9 @@ from timespot.core.encoder import Text, TextSource
 from timespot.core.rows import Features
 from timespot.core.spans import Evidence, Span
 
-MATCH = 0.5
-"""The score from which a moment counts as a match."""
+MATCH = 0.7
+"""The score from which a moment is likely enough to rely on."""
+MATCH_ODDS = math.log(MATCH / (1 - MATCH))
 Verdict = Literal["found", "unsure", "absent"]
 CURVE_SPANS = 20
 """Spans from which a curve is drawn, for a method that scores no rows."""
@@ -42,13 +44,19 @@ class Answer:
         return np.column_stack([times, (inside * self.scores).max(1)])
 
 
-class Odds(NamedTuple):
-    """Calibrated log-odds for each span of an answer."""
+class Calibration:
+    """From a grounder's scores to probabilities, for one sentence in one search. This one makes a match of 0.5."""
 
-    right: np.ndarray
-    """That it overlaps a true occurrence."""
-    present: np.ndarray
-    """Going by that span, that there is an occurrence at all, there or elsewhere."""
+    present: float = -math.inf
+    """The log-odds that the thing happened at all, from a method that may know that without knowing where."""
+
+    def log_odds(self, video: Any, answer: Answer) -> np.ndarray:
+        """For each span, that it overlaps a true occurrence."""
+        return logit(answer.scores) + MATCH_ODDS
+
+    def ceiling(self, video: Any) -> float:
+        """Log-odds that no answer in a prepared video can exceed, if it can tell sooner than by answering."""
+        return math.inf
 
 
 @dataclass(frozen=True)
@@ -79,8 +87,8 @@ class Grounder(ABC):
     text: TextSource
     identity: str
     """Changes whenever the answers could."""
-    threshold: float = MATCH
-    """The raw score that `answer` maps to MATCH."""
+    threshold: float = 0.5
+    """The raw score from which a moment is a match. `answer` maps it to 0.5."""
     reach: float = 600.0
     """Seconds of video to show it on each side of a candidate, when it is not shown the whole video."""
     reads_whole_videos: bool = False
@@ -94,18 +102,13 @@ class Grounder(ABC):
     def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """Between one and `top` spans for each sentence, with raw scores."""
 
-    def ceiling(self, video: Any, text: Text) -> float:
-        """Log-odds that no answer in a prepared video can exceed, if it can tell sooner than by answering."""
-        return np.inf
-
     def luck(self, seconds: float) -> float:
         """The log-odds that an absent sentence gains by chance in so much footage. Scores allow for one whole video."""
         return 0.0
 
-    def weigh(self, video: Any, text: Text, answer: Answer, seconds: float) -> Odds:
-        """How far an answer can be believed, where so many seconds were searched. By default, as its scores say."""
-        log_odds = logit(answer.scores) - self.luck(seconds)
-        return Odds(log_odds, log_odds)
+    def calibration(self, searched: Iterable[Any], text: Text, seconds: float) -> Calibration:
+        """Given the prepared videos of a search, before any filter; or, of many seconds, the likeliest stretches."""
+        return Calibration()
 
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
         """Where the steps of a list may lie in a whole video. By default, judged by each one's own curve."""
@@ -118,7 +121,7 @@ class Grounder(ABC):
         return None
 
     def answer(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
-        """`ground`, with the odds of each score rescaled so that `threshold` becomes MATCH."""
+        """`ground`, with the odds of each score rescaled so that `threshold` becomes 0.5."""
         odds = self.threshold / (1 - self.threshold)
         return [
             replace(a, scores=a.scores / (a.scores + odds * (1 - a.scores))) for a in self.ground(video, texts, top)

@@ -48,6 +48,15 @@ class Features:
         """The same with rows of no width: enough to turn seconds into rows and back."""
         return replace(self, rows=np.empty((len(self), 0)))
 
+    @property
+    def span(self) -> Span:
+        return Span(*self.seconds([0, len(self)]).tolist())
+
+    def holds(self, other: "Features") -> bool:
+        """Whether the other is the same, or an excerpt of it."""
+        is_same_video = bool(self.content) and self.content == other.content
+        return self is other or (is_same_video and self.offset <= other.offset and other.span.end <= self.span.end)
+
     def seconds(self, edges: ArrayLike) -> np.ndarray:
         """Times of row edges, which may be fractional, kept inside the video."""
         return np.clip(self.offset + np.asarray(edges, dtype=np.float64) * self.stride, 0, self.duration)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from timespot.core.spans import NOTES, PICTURE, Span, covered, gap
 from timespot.search.english.channels import asked_by
-from timespot.search.question import HOPELESS, Candidate, Question, best_first
+from timespot.search.question import DOUBTFUL, Candidate, Question, best_first
 from timespot.store.catalogue import Entry
 
 
@@ -32,7 +32,7 @@ def fuse(question: Question, candidates: Sequence[Candidate]) -> list[Candidate]
         return best_first(candidates)
     asked, hopeful = asked_by(question.sentence), defaultdict[Entry, list[Candidate]](list)
     for candidate in candidates:
-        if candidate.log_odds > HOPELESS:
+        if candidate.log_odds > DOUBTFUL:
             hopeful[candidate.video].append(candidate)
     answering = {candidate.channel for own in hopeful.values() for candidate in own}
     wanted = answering & {asked.channel} or (answering - {PICTURE} if asked.quoted else set())
@@ -60,7 +60,7 @@ def _support(candidate: Candidate, others: Sequence[Candidate]) -> float:
     for other in others:
         channels = {candidate.channel, other.channel}
         if len(channels) == 2 and channels != {NOTES, PICTURE} and gap(candidate.span, other.span) < FUSION.near:
-            belief = min(candidate.log_odds, other.log_odds) - HOPELESS
+            belief = min(candidate.log_odds, other.log_odds) - DOUBTFUL
             gains[other.channel] = max(gains[other.channel], min(belief, FUSION.agreement))
     return sum(gains.values())
 

@@ -19,8 +19,6 @@ from timespot.store.folder import LibraryFolder
 
 log = logging.getLogger(__name__)
 
-NEARLY_AS_GOOD = 0.5
-"""Log-odds by which one candidate may trail another, and still be as likely for all that we can tell."""
 _FOR_FUSION = 10  # candidates that each channel proposes at least, where another may raise them
 
 
@@ -72,8 +70,7 @@ def _selected(question: Question, ranked: Sequence[Candidate]) -> list[Candidate
     current = (candidate for candidate in ranked if is_current(candidate.video))
     kept = list(islice(current, 1 if question.all else question.top))
     if question.all and kept:
-        least = min(0, max(HOPELESS, kept[0].log_odds - NEARLY_AS_GOOD))
-        kept += takewhile(lambda candidate: candidate.log_odds >= least, current)
+        kept += takewhile(lambda candidate: candidate.log_odds >= HOPELESS, current)
     return kept
 
 

@@ -16,10 +16,10 @@ from timespot.store.catalogue import Entry
 Scope = Mapping[Entry, Span]
 """Videos and recordings of sound, each with the part of it that is to be searched."""
 
-HOPELESS = -0.7
-"""The log-odds below which a candidate is no occurrence, and no support for another."""
-ABSENT = 0.3
-"""The probability of having happened below which a thing is called absent."""
+HOPELESS = -2.0
+"""The log-odds below which a candidate is no occurrence."""
+DOUBTFUL = -0.8
+"""Below these it is no support for another, and no reason to think that the thing happened."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,6 @@ class Question:
     top: int
     all: bool = False
     """Every occurrence is wanted, once, whatever `top` is."""
-    seconds: float | None = None
-    """The length of all the footage that is being searched, where the scope is only one batch of it."""
     searched: Scope | None = None
     """The scope before dates, anchors or batches narrowed it. Scores depend on this, so no filter changes one."""
 
@@ -102,5 +100,4 @@ def matches(candidates: Sequence[Candidate]) -> list[Candidate]:
 def verdict_of(candidates: Sequence[Candidate]) -> Verdict:
     if matches(candidates):
         return "found"
-    hope = max((max(candidate.log_odds, candidate.present) for candidate in candidates), default=-np.inf)
-    return "unsure" if sigmoid(hope) >= ABSENT else "absent"
+    return "unsure" if any(each.present >= 0 or each.log_odds >= DOUBTFUL for each in candidates) else "absent"

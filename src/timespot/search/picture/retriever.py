@@ -3,6 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,7 +12,7 @@ from cachetools import LRUCache
 
 from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
-from timespot.core.grounder import CURVE_SPANS, Answer, Grounder, Searchable, logit
+from timespot.core.grounder import CURVE_SPANS, Answer, Calibration, Grounder, Searchable
 from timespot.core.progress import Progress
 from timespot.core.spans import PICTURE, Evidence, Span
 from timespot.search.picture.live_encoder import LiveEncoder
@@ -72,16 +73,22 @@ class PictureRetriever:
     def retrieve(self, question: Question) -> list[Candidate]:
         """A stretch is not bounded if even its highest peak could not be among the best."""
         grounder, found, leaders = question.grounder, list[Candidate](), list[Candidate]()
-        seconds = question.seconds or sum(question.scope[video].length for video in question.videos)
-        (text,), least = grounder.text.embed([question.sentence]), -np.inf
-        for stretch, video in self._readable(question):
-            shift = grounder.luck(stretch.video.duration) - grounder.luck(seconds)
-            if grounder.ceiling(video, text) + shift <= least:
+        (text,), stretches, least = grounder.text.embed([question.sentence]), self._stretches(question), -np.inf
+        plain = replace(question, scope=question.searched or question.scope, all=False)
+        seconds = sum(video.duration for video in plain.videos)
+        calibration = grounder.calibration(
+            self._searched(plain, stretches if plain == question else None), text, seconds
+        )
+        for stretch, video in self._readable(question, stretches):
+            if calibration.ceiling(video) <= least:
                 continue
-            answer = self._answer(question, video, text)
+            answer = self._answer(question, video, text, calibration)
             reasons = answer.evidence or [(Evidence(PICTURE, question.sentence),)] * len(answer.spans)
-            moments = zip(answer.spans.tolist(), (logit(answer.scores) + shift).tolist(), reasons, strict=True)
-            own = [Candidate(stretch.video, Span(*span), odds, PICTURE, why) for span, odds, why in moments]
+            moments = zip(answer.spans.tolist(), calibration.log_odds(video, answer).tolist(), reasons, strict=True)
+            own = [
+                Candidate(stretch.video, Span(*span), log_odds, PICTURE, why, calibration.present)
+                for span, log_odds, why in moments
+            ]
             found += own
             if stretch.video.state() != "changed":  # else its moments will be left out
                 leaders = best_first([*leaders, *own])[: question.top]
@@ -101,20 +108,27 @@ class PictureRetriever:
         (answer,) = question.grounder.answer(self._prepare(question.grounder, whole), [text], CURVE_SPANS)
         return answer.curve_over(np.arange(0, video.duration, self._folder.stride), self._folder.stride)
 
-    def _answer(self, question: Question, video: Any, text: Text) -> Answer:
+    def _answer(self, question: Question, video: Any, text: Text, calibration: Calibration) -> Answer:
         """For every occurrence, it asks for ever more spans until the last of them is hopeless."""
         top, stride = question.top, self._folder.stride
         while True:
             (answer,) = question.grounder.answer(video, [text], top)
             if not question.all:
                 return answer
-            if len(answer.spans) < top or logit(answer.scores)[-1] < HOPELESS:
+            if len(answer.spans) < top or calibration.log_odds(video, answer)[-1] < HOPELESS:
                 return occurrences(answer, answer.curve_over(np.arange(0, answer.spans.max() + stride, stride), stride))
             top *= 4
 
-    def _readable(self, question: Question) -> Iterator[tuple[Stretch, Any]]:
+    def _searched(self, plain: Question, stretches: Sequence[Stretch] | None) -> Iterator[Any]:
+        """What the grounder is shown of a question that has no filter. Nothing is done unless it asks."""
+        for stretch in stretches or self._stretches(plain):
+            if stretch.video.state() != "changed":
+                with suppress(DamagedTrack):  # it is reported if it lies in the scope
+                    yield self._prepare(plain.grounder, stretch)
+
+    def _readable(self, question: Question, stretches: Sequence[Stretch]) -> Iterator[tuple[Stretch, Any]]:
         """Each stretch, and what the grounder has prepared of it."""
-        for stretch in self._stretches(question):
+        for stretch in stretches:
             try:
                 yield stretch, self._prepare(question.grounder, stretch)
             except DamagedTrack as error:

@@ -6,28 +6,31 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 import hashlib
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
-from timespot.core.grounder import Answer, Grounder, StepEvidence, row_curve, sigmoid
+from timespot.core.grounder import Answer, Calibration, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
 from timespot.models.encoder.text import tower
 from timespot.search.english.descriptions import as_description
 from timespot.search.steps import untaught
-from timespot.search.zero_shot import bounds, keyrows
+from timespot.search.zero_shot import bounds, confidence, keyrows
 from timespot.search.zero_shot.rows import blur_within_shots, change_across, moving_mean, scene_starts
+from timespot.search.zero_shot.things import name_in, things_in
 
 log = logging.getLogger(__name__)
 
 BACKGROUND = Path(__file__).with_name("background.txt")
 """Everyday sentences, against which a picture's cosine to a query is measured."""
+NOUNS = Path(__file__).with_name("nouns.txt")
+"""Everyday things, against which its cosine to a thing is measured."""
 
 
 @dataclass(frozen=True)
@@ -45,19 +48,16 @@ class Scoring:
     generic: float = 0.3
     """The share of what a query has in common with the nearest everyday sentences that is taken out of it."""
     margin: float = 0.03
-    """The cosine above the bar that counts as log-odds of 0, in a minute of video."""
+    """The cosine above the bar that is a fit of 0. A name's bar is the mean cosine to the everyday things."""
     unit: float = 0.03
-    """The cosine that is worth one in log-odds."""
+    """The cosine that is worth a fit of one."""
     luck: float = 0.3
     """Log-odds that an absent sentence gains by chance, for each unit of the logarithm of the minutes searched."""
-    name_lift: float = 0.3
-    """Log-odds that a name gains. It fits every picture less well than a sentence does."""
     cut: float = 0.2
     """The cosine lost at a cut, which ends a name's moment. An action may run over several shots."""
 
 
 SCORING = Scoring()
-_NAME_WORDS = 2
 
 
 class Prepared:
@@ -115,13 +115,17 @@ class ZeroShot(Grounder):
 
     def __init__(self, encoder: str) -> None:
         self._encoder, self.text = encoder, Descriptions(encoder)
-        self._direction = lru_cache(1024)(self._particular)  # a search asks for it in every video
+        self._direction = lru_cache(1024)(self._query)  # a search asks for it in every video
         recipe = repr((encoder, BACKGROUND.read_text("utf-8"), SCORING, keyrows.RULE))
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
 
     @cached_property
     def _background(self) -> np.ndarray:
         return tower(self._encoder).remembered_vectors(BACKGROUND.read_text("utf-8").splitlines())
+
+    @cached_property
+    def _any_thing(self) -> np.ndarray:
+        return tower(self._encoder).remembered_vectors(noun_captions()).mean(0)
 
     def load(self, width: int | None = None) -> np.ndarray:
         """The everyday sentences' vectors, if they suit rows of that width."""
@@ -138,7 +142,16 @@ class ZeroShot(Grounder):
         return features.seconds(chosen + 0.5), np.column_stack([video.rows[chosen], -video.bars[chosen]]) / SCORING.unit
 
     def query_vector(self, text: Text) -> np.ndarray:
-        return np.append(self._direction(text.sentence), np.float32(1))
+        """The last number says whether a picture's own bar applies."""
+        return self._direction(text.sentence)
+
+    def _query(self, sentence: str) -> np.ndarray:
+        if name := name_in(sentence):
+            return self._thing(name)
+        return np.append(self._particular(sentence), np.float32(1))
+
+    def _thing(self, name: str) -> np.ndarray:
+        return np.append(tower(self._encoder).embed([_caption(name)])[0].vector - self._any_thing, np.float32(0))
 
     def _particular(self, sentence: str) -> np.ndarray:
         """The vector of a description, less some of what is generic in it, so that its particulars count for more."""
@@ -147,28 +160,32 @@ class ZeroShot(Grounder):
         return vector - SCORING.generic * (nearest.mean(0) - usual.mean(0))
 
     def picture_fits(self, vectors: np.ndarray, text: Text) -> np.ndarray:
-        """The log-odds of pictures taken one by one."""
-        return _log_odds(unit(vectors) @ self._direction(text.sentence) - _bars(unit(vectors), self._background), text)
+        """The fits of pictures taken one by one."""
+        return _fits(unit(vectors), _bars(unit(vectors), self._background), self.query_vector(text))
 
     def _row_fits(self, video: Prepared, text: Text) -> np.ndarray:
-        return _log_odds(video.rows @ self._direction(text.sentence) - video.bars, text)
+        return _fits(video.rows, video.bars, self.query_vector(text))
 
     def fits(self, video: Prepared, text: Text) -> np.ndarray:
-        """Each row's log-odds. The bars say how high a scene's best row is, and the plain cosine which row that is."""
-        cosines, starts = video.rows @ self._direction(text.sentence), video.scene_starts
-        heights, plain = _log_odds(cosines - video.bars, text), cosines / SCORING.unit
+        """Each row's fit. The bars say how high a scene's best row is, and the plain cosine which row that is."""
+        heights, starts = self._row_fits(video, text), video.scene_starts
+        plain = heights + video.bars * self.query_vector(text)[-1] / SCORING.unit
         lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(plain, starts)
         return plain + lifts.repeat(np.diff(starts, append=len(plain)))
 
-    def luck(self, seconds: float) -> float:
-        return luck(seconds)
+    def cues(self, fitted: dict[Prepared, np.ndarray], text: Text, seconds: float) -> confidence.Cues:
+        things = [] if is_name(text) else list(map(self._thing, things_in(text.sentence)))
+        return confidence.cues_of(fitted, [partial(_fits, bars=0, query=thing) for thing in things], seconds)
 
-    def ceiling(self, video: Prepared, text: Text) -> float:
-        return float(self._row_fits(video, text).max()) - luck(video.features.duration)
+    def calibration(self, searched: Iterable[Prepared], text: Text, seconds: float) -> Calibration:
+        if not (fitted := {video: self.fits(video, text) for video in searched}):
+            return Calibration()
+        weights = confidence.THING if is_name(text) else confidence.ACTION
+        return confidence.Confidence(weights, self.cues(fitted, text, seconds), fitted, partial(self.fits, text=text))
 
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         def answer(text: Text) -> Answer:
-            fits = self.fits(video, text) - luck(video.features.duration)
+            fits = self.fits(video, text)
             spans, log_odds = zip(*video.moments(fits, top, ends_at_cuts=is_name(text)), strict=True)
             return Answer(np.array(spans), sigmoid(log_odds), row_curve(video.features, sigmoid(fits)))
 
@@ -185,8 +202,15 @@ def luck(seconds: float) -> float:
 
 
 def is_name(text: Text) -> bool:
-    """Whether it is so short that it names a thing, and describes no action."""
-    return len(text.sentence.split()) <= _NAME_WORDS
+    return name_in(text.sentence) is not None
+
+
+def _caption(thing: str) -> str:
+    return f"a photo of a {thing}."
+
+
+def noun_captions() -> list[str]:
+    return list(map(_caption, NOUNS.read_text("utf-8").splitlines()))
 
 
 def _bars(rows: np.ndarray, background: np.ndarray) -> np.ndarray:
@@ -195,8 +219,8 @@ def _bars(rows: np.ndarray, background: np.ndarray) -> np.ndarray:
     return (np.partition(usual, -SCORING.rivals, axis=1)[:, -SCORING.rivals :].mean(1) + usual.mean(1)) / 2
 
 
-def _log_odds(cosines: np.ndarray, text: Text) -> np.ndarray:
-    return (cosines - SCORING.margin) / SCORING.unit + SCORING.name_lift * is_name(text)
+def _fits(rows: np.ndarray, bars: np.ndarray | float, query: np.ndarray) -> np.ndarray:
+    return (rows @ query[:-1] - bars * query[-1] - SCORING.margin) / SCORING.unit
 
 
 @cache

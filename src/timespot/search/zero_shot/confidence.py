@@ -1,0 +1,147 @@
+"""How far zero-shot's answers can be believed: the chance that the thing happened, times that of having found it.
+
+Both are logistic models of a few cues about the best place in all that was searched. Other places score less by how
+much worse they fit, so that the scores keep the order of the fits.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from timespot.core.grounder import MATCH_ODDS, Answer, Calibration, logit
+from timespot.core.spans import Span
+
+if TYPE_CHECKING:
+    from timespot.search.zero_shot.method import Prepared
+
+
+class Cues(NamedTuple):
+    """About the row that fits best."""
+
+    fit: float
+    things: float
+    """The fit of the least visible thing that the sentence names, around that row."""
+    minutes: float
+    """The logarithm of one more than the minutes searched. The more footage, the better something fits by chance."""
+    lead: float
+    """The logarithm of its second's share in a softmax of all the fits."""
+    near: float
+    """The log-odds of the share that the seconds around it have, in a sharper softmax."""
+    distinct: float
+    """The log-odds of its moment's share of the nearby footage that looks like it. In one setting it is low."""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Log-odds for each unit of a cue, as `benchmarks/verdicts.py` fits them."""
+
+    present: Mapping[str, float]
+    """That it happened at all."""
+    right: Mapping[str, float]
+    """If so, that a moment overlaps it. `behind` is for `trailing` the best fit."""
+
+
+ACTION = Weights(
+    present={"base": 2.82, "fit": 1.02, "things": 0.82, "minutes": -0.35},
+    right={"base": 2.06, "lead": 0.52, "near": 0.39, "distinct": 0.17, "behind": -2.51},
+)
+THING = Weights(
+    present={"base": 1.55, "fit": 2.08, "minutes": -0.58},
+    right={"base": 0.69, "fit": 0.81, "behind": -2.64},
+)
+"""Things recur, so one loses nothing by being seen elsewhere too."""
+
+
+@dataclass(frozen=True)
+class Believing:
+    near: float = 8.0
+    """Seconds: the standard deviation of what counts as around a row."""
+    surroundings: float = 120.0
+    """Seconds on each side, in which footage may look like it."""
+    alike: float = 0.08
+    """The loss of cosine at which it does so e times less."""
+    vague: float = 3.0
+    """Seconds beyond a moment's bounds at which a row belongs to it e times less."""
+    sure: float = 1.6
+    """The log-odds of having happened that a match needs, whatever its odds of being in the right place."""
+
+
+BELIEVING = Believing()
+_AN_HOUR = math.log(61)
+_JUST_SHORT = MATCH_ODDS - 0.05
+
+Fits = Callable[["Prepared"], np.ndarray]
+"""Each row's fit to one sentence."""
+
+
+def cues_of(fitted: Mapping[Prepared, np.ndarray], things: Sequence[Callable], seconds: float) -> Cues:
+    """From the fits of what was searched, or of its likeliest parts. Each of `things` gives its fits to some rows."""
+    video = max(fitted, key=lambda video: fitted[video].max())
+    fits, features = fitted[video], video.features
+    peak, times = int(fits.argmax()), features.seconds(np.arange(len(fits)) + 0.5)
+    apart, every = np.abs(times - times[peak]), np.concatenate(list(fitted.values())) - fits[peak]
+    around, nearby = np.exp(-((apart / BELIEVING.near) ** 2) / 2), apart <= BELIEVING.surroundings
+    (((start, end), _),) = video.moments(fits, 1, ends_at_cuts=False)
+    inside = np.exp(-np.maximum(start - times, times - end).clip(0) / BELIEVING.vague)
+    alike = np.exp((video.rows[nearby] @ video.rows[peak] - 1) / BELIEVING.alike)
+    seen = [float(thing(video.rows[apart <= BELIEVING.near / 2]).max()) for thing in things]
+    return Cues(
+        fit=float(fits[peak]),
+        things=min(seen, default=0.0),
+        minutes=math.log1p(seconds / 60),
+        lead=-math.log(np.exp(2 * every).sum() * features.stride),
+        near=_share(np.exp(3 * (fits - fits[peak])) @ around, np.exp(3 * every).sum()),
+        distinct=_share(alike @ inside[nearby], alike.sum()),
+    )
+
+
+def _share(part: float, whole: float) -> float:
+    return float(logit(np.clip(part / whole, 1e-4, 0.99)))
+
+
+def trailing(gaps: np.ndarray) -> np.ndarray:
+    """The term for fitting worse than the best. Not being the best at all costs much."""
+    return np.sign(gaps) * np.sqrt(np.abs(gaps))
+
+
+def _summed(weights: Mapping[str, float], cues: Cues) -> float:
+    return weights["base"] + sum(weights.get(name, 0) * value for name, value in cues._asdict().items())
+
+
+class Confidence(Calibration):
+    """For one sentence in one search."""
+
+    def __init__(self, weights: Weights, cues: Cues, fitted: Mapping[Prepared, np.ndarray], fits: Fits) -> None:
+        self._weights, self._cues, self._fitted, self._fits = weights, cues, fitted, fits
+        self.present = _summed(weights.present, cues)
+        # In a short clip any guess is likely to overlap what did happen, which is no reason to say that it happened.
+        is_sure = _summed(weights.present, cues._replace(minutes=max(cues.minutes, _AN_HOUR))) >= BELIEVING.sure
+        self._held_back = 0.0 if is_sure else max(0.0, float(self._believed(np.array(cues.fit))) - _JUST_SHORT)
+
+    def of_fits(self, fits: np.ndarray) -> np.ndarray:
+        """The log-odds of moments whose best rows fit so well."""
+        return self._believed(fits) - self._held_back
+
+    def _believed(self, fits: np.ndarray) -> np.ndarray:
+        right = _summed(self._weights.right, self._cues) + self._weights.right["behind"] * trailing(
+            self._cues.fit - fits
+        )
+        log_chance = -np.logaddexp(0, -self.present) - np.logaddexp(0, -right)
+        return log_chance - np.log(np.maximum(-np.expm1(log_chance), 1e-300))
+
+    def log_odds(self, video: Prepared, answer: Answer) -> np.ndarray:
+        return self.of_fits(np.array([self._best_fit(video, Span(*span)) for span in answer.spans]))
+
+    def ceiling(self, video: Prepared) -> float:
+        return float(self.of_fits(np.array(self._best_fit(video, video.features.span))))
+
+    def _best_fit(self, video: Prepared, span: Span) -> float:
+        """An excerpt is judged as part of its video, so that its moments score the same with a filter and without."""
+        whole = next((whole for whole in self._fitted if whole.features.holds(video.features)), video)
+        fits = self._fitted[whole] if whole in self._fitted else self._fits(video)
+        return float(fits[whole.features.rows_in(span)].max())
