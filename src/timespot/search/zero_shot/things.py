@@ -1,7 +1,7 @@
 """The things that a sentence names. A still-frame encoder sees things far better than what is done with them."""
 
 import re
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 
 from timespot.core.terms import COMMON, stem, terms_of
 from timespot.models.sentence import phrasebook
@@ -32,7 +32,7 @@ def things_in(sentence: str) -> list[str]:
     """The words that follow "a", "the" and the like; failing those, the sentence's last word. People are left out."""
     words, things = re.findall(r"[\w-]+|[,.;]", sentence.casefold()), list[str]()
     runs = [(is_small, list(run)) for is_small, run in groupby(words, lambda w: w in _SMALL or not w[0].isalnum())]
-    for (is_small, before), (_, run) in zip(runs, runs[1:], strict=False):
+    for (is_small, before), (_, run) in pairwise(runs):
         if is_small and before[-1] in _DETERMINERS and _PEOPLE.isdisjoint(run):
             things.append(" ".join([run[0], *takewhile(lambda word: not word.endswith("ing"), run[1:])]))
     last = [run[-1] for is_small, run in runs if not is_small and run[-1] not in _PEOPLE][-1:]
