@@ -130,7 +130,10 @@ def fitted(model, trials):
         values = {"base": 1, **cues._asdict()}
         present.append(([values[name] for name in used.present], bool(ask.truths), weight))
         for rank, (behind, is_so) in enumerate(moments):
-            row = [(values | {"behind": confidence.trailing(behind)})[name] for name in used.right]
+            row = [
+                (values | {"fit": cues.fit - behind, "behind": confidence.trailing(behind)})[name]
+                for name in used.right
+            ]
             right.append((row, is_so, weight * (LATER if rank and model == "ACTION" else 1)))
     parts = (used.present, present), (used.right, right)
     return confidence.Weights(*(dict(zip(names, fit_logistic(rows), strict=True)) for names, rows in parts))

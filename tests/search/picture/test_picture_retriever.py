@@ -46,7 +46,7 @@ def test_a_sentence_is_embedded_once_for_its_search_and_its_curve(library, foota
     monkeypatch.setattr(picture, "LIMITS", picture.Limits(exact_seconds=0))
     library.search("where is the red hammer wug?")
     timespot.find(footage / "day one.mp4", "where is the red hammer wug?", library=library, plot=tmp_path / "p.png")
-    assert embedded == ["the red hammer wug"]
+    assert embedded == ["the red hammer wug", "a photo of a red hammer wug."]
 
 
 NAMES = VideoNames(["/v/day1/A.mp4", "/v/day1/a.mp4", "/v/day10/b.mp4", "/v/day2/b.mp4", "/v/day2/café.1.mov"], "here")

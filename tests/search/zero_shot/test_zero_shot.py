@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from support.rows import scene_rows
-from timespot.core.grounder import logit
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
 from timespot.search.zero_shot.method import zero_shot
@@ -16,7 +15,8 @@ def answer(encoder, rng):
         video = grounder.prepare(Features(rows, 1.0, len(rows)).excerpt(part or Span(0, len(rows))))
         (text,) = grounder.text.embed([sentence])
         (found,) = grounder.answer(video, [text], top)
-        assert logit(found.scores[:1]) <= grounder.ceiling(video, text) + 0.05
+        calibration = grounder.calibration([video], text, len(rows))
+        assert calibration.log_odds(video, found)[0] == calibration.ceiling(video)
         return found
 
     return ask

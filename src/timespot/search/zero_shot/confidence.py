@@ -43,7 +43,7 @@ class Weights:
     present: Mapping[str, float]
     """That it happened at all."""
     right: Mapping[str, float]
-    """If so, that a moment overlaps it. `behind` is for `trailing` the best fit."""
+    """If so, that a moment overlaps it. Here `fit` is its own, and `behind` is for `trailing` the best."""
 
 
 ACTION = Weights(
@@ -52,7 +52,7 @@ ACTION = Weights(
 )
 THING = Weights(
     present={"base": 1.55, "fit": 2.08, "minutes": -0.58},
-    right={"base": 0.69, "fit": 0.81, "behind": -2.64},
+    right={"base": 0.3, "fit": 0.91, "behind": -1.35},
 )
 """Things recur, so one loses nothing by being seen elsewhere too."""
 
@@ -128,9 +128,8 @@ class Confidence(Calibration):
         return self._believed(fits) - self._held_back
 
     def _believed(self, fits: np.ndarray) -> np.ndarray:
-        right = _summed(self._weights.right, self._cues) + self._weights.right["behind"] * trailing(
-            self._cues.fit - fits
-        )
+        weights, gaps = self._weights.right, self._cues.fit - fits
+        right = _summed(weights, self._cues) - weights.get("fit", 0) * gaps + weights["behind"] * trailing(gaps)
         log_chance = -np.logaddexp(0, -self.present) - np.logaddexp(0, -right)
         return log_chance - np.log(np.maximum(-np.expm1(log_chance), 1e-300))
 
