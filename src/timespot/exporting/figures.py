@@ -13,7 +13,6 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from timespot.core.clock import format_time
 from timespot.core.errors import UsageError
 from timespot.core.files import replacing
-from timespot.core.grounder import MATCH
 from timespot.core.outputs import Output
 from timespot.core.spans import Moment, Step
 from timespot.media.decode.probe import inspect
@@ -40,13 +39,12 @@ def save_figure(figure: Figure, path: Path) -> None:
 
 
 def plot_moments(path: Path, sentence: str, curve: np.ndarray, moments: Sequence[Moment], out: Path) -> None:
-    """The score over time, and a thumbnail of each of the first moments."""
+    """How well the picture fits over time, and a thumbnail of each of the first moments."""
     video, figure = inspect(path), new_figure(12, 5.4)
     figure.suptitle(f"“{textwrap.shorten(sentence, 100)}” in {path.name}", parse_math=False)
     grid = figure.add_gridspec(2, _SHOWN, height_ratios=(3, 2))
-    scores = figure.add_subplot(grid[0, :], xlim=(0, video.duration), ylim=(0, 1.1), ylabel="score")
+    scores = figure.add_subplot(grid[0, :], xlim=(0, video.duration), ylim=(0, 1.1), ylabel="fit")
     scores.plot(*curve.T, color=ACCENT, linewidth=1.2, marker="." if len(curve) < 3 else "")
-    scores.axhline(MATCH, color=_WEAK, linestyle=":", linewidth=1)
     _as_timeline(scores)
     for rank, moment in enumerate(moments[:_SHOWN], start=1):
         middle = (moment.start + moment.end) / 2

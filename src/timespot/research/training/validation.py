@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from timespot.core.grounder import MATCH
+from timespot.core.grounder import Grounder
+from timespot.core.spans import iou
 from timespot.research.datasets import Query, QueryTexts, TrainingSet, grouped
 from timespot.research.evaluation.metrics import PROTOCOLS, score
 from timespot.research.evaluation.predictions import answer_queries
@@ -14,7 +15,8 @@ from timespot.research.methods.trainable import Trainable
 from timespot.research.training.processes import Processes
 from timespot.research.training.start import Job
 
-_KEPT_AS_MATCH = 0.85  # the share of the validation sentences, which are all present, that `match` lets pass
+_RIGHT = 0.8  # the least share of the validation's matches that overlap the truth
+_KEPT_AS_MATCH = 0.85  # the most of its sentences that `match` lets pass. All are present, so some doubt must be added.
 _ENOUGH_TO_RAISE = 40  # sentences, below which the threshold is only ever lowered
 _SPREAD = 35  # of one query's IoU, in percent
 
@@ -38,9 +40,9 @@ class Validation:
         A later alternative must win by a standard error.
         """
         model, best, bar = self._model, {}, -math.inf
-        chosen = model.settings, MATCH
+        chosen = model.settings, Grounder.threshold
         for settings in model.alternatives if self._count else ():
-            model.settings, model.threshold = settings, MATCH
+            model.settings, model.threshold = settings, Grounder.threshold
             metrics, threshold = self._measure()
             if (merit := self._schedule.merit(metrics)) > bar:
                 best, chosen, bar = metrics, (settings, threshold), merit + _SPREAD / self._count**0.5
@@ -50,15 +52,12 @@ class Validation:
     def _measure(self) -> tuple[dict[str, float], float]:
         """The metrics, and the threshold for `match` that these queries suggest."""
         videos = self._processes.gathered([self._scored(queries) for queries in self._videos.values()])
-        sums, first_scores = zip(*videos, strict=True)
+        sums, firsts = zip(*videos, strict=True)
         metrics = {name: round(math.fsum(video[name] for video in sums) / self._count, 9) for name in sums[0]}
-        own = [value for video in first_scores for value in video]
-        threshold = float(np.quantile(own or [MATCH], 1 - _KEPT_AS_MATCH))
-        threshold = threshold if len(own) >= _ENOUGH_TO_RAISE else min(threshold, MATCH)
-        return metrics, float(np.clip(threshold, 1e-5, 1 - 1e-5))
+        return metrics, match_threshold([first for video in firsts for first in video])
 
-    def _scored(self, queries: list[Query]) -> tuple[dict[str, float], list[float]]:
-        """One video's metrics, summed over its queries, and the first scores of those that the model answered itself.
+    def _scored(self, queries: list[Query]) -> tuple[dict[str, float], list[tuple[float, bool]]]:
+        """One video's metrics, summed over its queries, and the first answers that the model gave itself.
 
         The predictions are not kept: MAD's would fill half a gigabyte.
         """
@@ -66,7 +65,20 @@ class Validation:
         answers = answer_queries(model, queries, self._texts, self._store.features, max(protocol.ranks))
         found = {prediction.id: prediction for prediction in answers}
         sums = {name: value * len(queries) for name, value in score(queries, found, protocol).items()}
-        return sums, [found[query.id].moments[0][2] for query in queries if not model.stand_in(query.text)]
+        firsts = ((query, found[query.id].moments[0]) for query in queries if not model.stand_in(query.text))
+        return sums, [(first[2], bool(iou(first[:2], query.spans).any())) for query, first in firsts]
+
+
+def match_threshold(firsts: Sequence[tuple[float, bool]]) -> float:
+    """The raw score from which a moment is a match, given first answers' scores and whether they overlap the truth."""
+    scores, are_right = np.array(sorted(firsts, reverse=True) or [(Grounder.threshold, True)]).T
+    threshold = np.quantile(scores, 1 - _KEPT_AS_MATCH)
+    if len(firsts) < _ENOUGH_TO_RAISE:
+        threshold = min(threshold, Grounder.threshold)
+    else:
+        reliable = are_right.cumsum() >= _RIGHT * np.arange(1, len(scores) + 1)
+        threshold = max(threshold, scores[reliable].min(initial=1))
+    return float(np.clip(threshold, 1e-5, 1 - 1e-5))
 
 
 def _with_spans(held: TrainingSet) -> list[Query]:
