@@ -1,4 +1,8 @@
-"""Untaught `steps` on raw video: its accuracy, what a faulty list costs, and a long list on a long video."""
+"""Untaught `steps` on raw video: its accuracy, what a faulty list costs, and a long list on a long video.
+
+Matches and verdicts are scored with weights that were fitted to the other sets only. The first line gives those fitted
+to all the sets, which are the ones in use.
+"""
 
 import tempfile
 from collections import defaultdict
@@ -7,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import step_lists
+import step_verdicts
 import timespot
 from common import command, measured
 from footage_sets import open_sets, percent, print_table
@@ -47,10 +52,6 @@ def scored(footage, others):
             cells[f"One absent, from {name}: % skipped of those / the rest; mIoU"] = (
                 f"{step_lists.share_skipped(absent)} / {step_lists.share_skipped(present)}; {100 * np.mean(fits):.1f}"
             )
-    wrong = [rows for other in others for rows in list(step_lists.lists_of(other.labels).values())[:4]]
-    for name, pairs in ("its own", lists.items()), ("a wrong", [(video, rows) for video in lists for rows in wrong]):
-        if matches := [step.match for video, rows in pairs for step in place(video, [row["text"] for row in rows])]:
-            cells[f"% match, of {name} list"] = f"{100 * np.mean(matches):.0f}"
     return cells
 
 
@@ -70,6 +71,7 @@ def long_list(footage, work):
 
 if __name__ == "__main__":
     every, table = open_sets(__doc__, SETS), defaultdict(dict)
+    step_verdicts.report(every)
     for footage in every:
         for name, cell in scored(footage, [other for other in every if other is not footage]).items():
             table[name][footage.name] = cell

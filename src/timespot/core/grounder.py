@@ -80,7 +80,9 @@ class StepEvidence:
     pause: float
     """That a pause of up to a typical step's length comes before a step, against none."""
     plausible: float = 1.0
-    """The probability that the list is about this video at all."""
+    """The probability that the list is about this video at all, before its order is considered."""
+    rightness: np.ndarray | None = None
+    """(steps, rows) that a step which is placed over a row is right. Where None or NaN, the odds above say that too."""
 
 
 class Grounder(ABC):

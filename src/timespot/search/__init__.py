@@ -4,6 +4,7 @@ from timespot.search.by_example.pointers import MAX_EXAMPLES, MAX_SECONDS, Point
 from timespot.search.english.dates import When
 from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.search.searcher import MAX_TOP, Searcher, check_request
+from timespot.search.steps.find import Steps
 from timespot.search.time.understanding import Understanding
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Model",
     "Pointer",
     "Searcher",
+    "Steps",
     "Understanding",
     "When",
     "check_request",

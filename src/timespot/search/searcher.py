@@ -11,7 +11,7 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, as_paths
 from timespot.core.progress import Progress
 from timespot.core.sentences import clean_sentence
-from timespot.core.spans import Moment, Span, Step
+from timespot.core.spans import Moment, Span
 from timespot.search.by_example.pointers import Pointer, pointed_at, shown
 from timespot.search.english.dates import Period, When, period_between
 from timespot.search.english.reading import Reading
@@ -21,7 +21,7 @@ from timespot.search.picture.filling import Filler
 from timespot.search.pipeline import Pipeline
 from timespot.search.question import Scope
 from timespot.search.sources import Retrievers
-from timespot.search.steps.find import find_steps
+from timespot.search.steps.find import Steps, find_steps
 from timespot.search.time.anchors import anchor_from
 from timespot.search.time.inquiry import Inquiry
 from timespot.search.time.understanding import Understanding
@@ -110,7 +110,7 @@ class Searcher:
 
     def steps(
         self, video: PathLike, sentences: Sequence[str], model: PathLike | Model, channels: str | Iterable[str] | None
-    ) -> list[Step]:
+    ) -> Steps:
         return find_steps(self._folder, self._retrievers, self._folder.videos.named(video), sentences, model, channels)
 
     def curve(self, sentence: str, video: PathLike, model: PathLike | Model) -> np.ndarray:

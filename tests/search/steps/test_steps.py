@@ -11,6 +11,7 @@ from support.rows import library_of, scene_rows
 from support.steps import read_lines
 from support.videos import scenes_video
 from timespot.search.steps import placing
+from timespot.search.steps.confidence import order_evidence
 from timespot.store import feature_folder as stored
 
 SCENES = [("grey", 3), ("red", 6), ("green", 9), ("grey", 7), ("red", 4), ("blue", 12), ("grey", 3)]
@@ -31,6 +32,7 @@ def test_order_tells_alike_steps_apart_and_pauses_stay_empty(cooked):
     found = cooked.steps("a", COLOURS)
     assert times(found) == pytest.approx(np.array(TRUE), abs=0.3)
     assert [(step.text, step.match) for step in found] == [(colour, True) for colour in COLOURS]
+    assert found.verdict == "found"
 
 
 def test_a_step_that_was_not_done_is_skipped(cooked):
@@ -41,12 +43,19 @@ def test_a_step_that_was_not_done_is_skipped(cooked):
 
 
 def test_a_misplaced_step_does_not_drag_the_rest(cooked):
-    misplaced, *others = cooked.steps("a", ["blue", *COLOURS[:3]])
+    misplaced, *others = cooked.steps("a", [f"{c} {c} {c}" for c in ["blue", *COLOURS[:3]]])  # sentences, not names
     assert misplaced.start is None and times(others) == pytest.approx(np.array(TRUE[:3]), abs=0.3)
 
 
 def test_a_list_about_other_footage_matches_nowhere(cooked):
-    assert not any(step.match for step in cooked.steps("a", ["yellow", "a penguin", "a hammer"]))
+    found = cooked.steps("a", ["yellow", "a penguin", "a hammer"])
+    assert found.verdict == "absent" and not any(step.match for step in found)
+
+
+def test_the_true_order_is_evidence_and_another_is_evidence_against(rng):
+    inside = np.eye(10).repeat(5, axis=1) + rng.normal(0, 0.5, (10, 50))
+    assert order_evidence(inside) > 3 > -2 > order_evidence(inside[::-1])
+    assert order_evidence(inside[:1]) == 0
 
 
 def test_a_short_procedure_is_found_in_a_long_video(tmp_path, encoder, rng):

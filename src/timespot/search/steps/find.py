@@ -6,15 +6,30 @@ import numpy as np
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
-from timespot.core.grounder import MATCH, Grounder, StepEvidence
+from timespot.core.grounder import MATCH, Grounder, StepEvidence, Verdict
 from timespot.core.rows import Features
 from timespot.core.spans import PICTURE, Step
 from timespot.search.models import Model
 from timespot.search.sources import Retrievers
+from timespot.search.steps.confidence import believed
 from timespot.search.steps.placing import overruled, place_steps
 from timespot.search.steps.taught import with_notes
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
+
+_FITS = 0.9  # the probability from which a list is said to be about its video
+
+
+class Steps(list[Step]):
+    """The steps of a list, in its order.
+
+    Attributes:
+        verdict: "found" if the list is about this video, "absent" if it is not, or "unsure".
+    """
+
+    def __init__(self, steps: Iterable[Step], verdict: Verdict) -> None:
+        super().__init__(steps)
+        self.verdict = verdict
 
 
 def find_steps(
@@ -24,7 +39,7 @@ def find_steps(
     sentences: Sequence[str],
     model: PathLike | Model,
     channels: str | Iterable[str] | None,
-) -> list[Step]:
+) -> Steps:
     if entry.coarse:
         raise TimespotError(
             f"{entry.path} has had only a quick pass.", "Finish it with: timespot index", kind="quick-pass-only"
@@ -37,13 +52,18 @@ def find_steps(
     if PICTURE not in given.retrievers:
         raise UsageError("Steps are placed by the picture, so that channel cannot be left out.")
     if given.learns and given.notebook:
-        spans, chances = place_steps(with_notes(given.notebook, features, sentences))
+        evidence = with_notes(given.notebook, features, sentences)
     else:
-        spans, chances = place_steps(_evidence(given.grounder, features, sentences))
-    return [
+        evidence = _evidence(given.grounder, features, sentences)
+    spans, under_way = place_steps(evidence)
+    plausible, chances = believed(evidence, spans, under_way)
+    steps = [
         Step(text, None, None, score, False) if np.isnan(start) else Step(text, start, end, score, score >= MATCH)
         for text, (start, end), score in zip(sentences, spans.round(2).tolist(), chances.tolist(), strict=True)
     ]
+    if plausible >= _FITS and any(step.match for step in steps):
+        return Steps(steps, "found")
+    return Steps(steps, "absent" if plausible < 0.5 or np.isnan(spans).all() else "unsure")
 
 
 def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) -> StepEvidence:

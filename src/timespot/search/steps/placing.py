@@ -41,7 +41,7 @@ def overruled(general: StepEvidence, steps: Sequence[int], other: StepEvidence) 
     edges = general.features.edges(other.features.seconds(np.arange(len(other.features) + 1)))
     unseen = _UNSEEN * other.features.stride * (np.diff(edges) == 0)
     arrays = {
-        "inside": _summed(general.inside, edges) + unseen,
+        "inside": summed(general.inside, edges) + unseen,
         "begins": _resampled(general.begins, edges),
         "ends": _resampled(general.ends, edges),
         "typical": np.full(len(general.typical), other.typical.mean()),
@@ -64,7 +64,7 @@ def place_steps(evidence: StepEvidence) -> tuple[np.ndarray, np.ndarray]:
     deviations = np.log(lengths / (scale * evidence.typical[:, None])) / evidence.spread
     lasts = np.log(np.gradient(lengths) / lengths) - deviations**2 / 2
     odds = StepOdds(
-        inside=_summed(evidence.inside, edges),
+        inside=summed(evidence.inside, edges),
         begins=_resampled(evidence.begins, edges),
         ends=_resampled(evidence.ends, edges),
         lengths=lengths,
@@ -73,7 +73,7 @@ def place_steps(evidence: StepEvidence) -> tuple[np.ndarray, np.ndarray]:
         pause=evidence.pause - math.log(max(1, typical * scale)),
     )
     placement = place(odds)
-    return evidence.features.seconds(placement.edges / scale), placement.chances * evidence.plausible
+    return evidence.features.seconds(placement.edges / scale), placement.chances
 
 
 def _resampled(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -81,6 +81,6 @@ def _resampled(values: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.stack([np.interp(columns, np.arange(len(row)), row) for row in values])
 
 
-def _summed(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def summed(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """Each row of `values` summed between fractional `edges`."""
     return np.diff(_resampled(np.pad(values.cumsum(1, dtype=float), ((0, 0), (1, 0))), edges))

@@ -7,13 +7,14 @@ import numpy as np
 from timespot.core.grounder import StepEvidence, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
+from timespot.search.steps.confidence import untaught_belief
 from timespot.search.steps.placing import PRIOR
 from timespot.search.zero_shot.rows import change_across
 
 
 @dataclass(frozen=True)
 class Untaught:
-    """A fit is in zero-shot's log-odds, from its line for a match."""
+    """A fit is zero-shot's, less what is luck beyond a minute of video."""
 
     unit: float = 0.018
     """The cosine by which a step must beat the others to gain one in log-odds for a second."""
@@ -28,9 +29,11 @@ class Untaught:
     idle: float = 0.2
     """The log-odds that a step loses for a second of a pause, for each unit by which that fits too badly."""
     odd_one_out: float = 1.2
-    """A step whose best fit is this far below the list's median, and no match, was probably skipped."""
+    """A step whose best fit is this far below the list's median, and below 0, was probably skipped."""
     sure: float = 5.0
-    """Log-odds, for each unit of fit, of that; and that a list whose steps match on average is about this video."""
+    """Log-odds of that, for each unit of fit."""
+    luck: float = 0.3
+    """The fit that a step gains by chance, for each unit of the logarithm of the minutes."""
 
 
 UNTAUGHT = Untaught()
@@ -38,9 +41,12 @@ _COST_OF_A_SECOND = 0.005  # in fit; makes the steps' best rows lie close togeth
 _LEAST_CUT = 30.0  # seconds; less than this before or after a procedure is not worth the risk of cutting
 
 
-def step_evidence(features: Features, fits: np.ndarray, vectors: np.ndarray) -> StepEvidence:
-    """From (steps, rows) fits, and the steps' sentence vectors."""
+def step_evidence(features: Features, fits: np.ndarray, vectors: np.ndarray, things: np.ndarray) -> StepEvidence:
+    """From (steps, rows) fits, the steps' sentence vectors, and the best fit of each one's least visible thing."""
+    plausible, rightness = untaught_belief(fits, things)
+    fits = fits - UNTAUGHT.luck * np.log((1 + features.duration / 60) / 2)
     stride, stretch = features.stride, _procedure(features, fits)
+    rightness = rightness[:, features.rows_in(stretch)]
     features, fits = features.excerpt(stretch), fits[:, features.rows_in(stretch)]
     rows, best_fits = unit(features.rows), fits.max(1)
     level = max(min(best_fits.max() - 1, UNTAUGHT.idle_fit), np.median(best_fits) - UNTAUGHT.idle_gap)
@@ -64,7 +70,8 @@ def step_evidence(features: Features, fits: np.ndarray, vectors: np.ndarray) -> 
         spread=PRIOR.spread,
         skipped=PRIOR.skipped + 3 * UNTAUGHT.sure * shortfalls,
         pause=PRIOR.pause,
-        plausible=float(sigmoid(UNTAUGHT.sure * best_fits.mean())),
+        plausible=plausible,
+        rightness=rightness,
     )
 
 

@@ -6,7 +6,7 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 import hashlib
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
@@ -173,9 +173,13 @@ class ZeroShot(Grounder):
         lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(plain, starts)
         return plain + lifts.repeat(np.diff(starts, append=len(plain)))
 
+    def _things(self, text: Text) -> list[Callable[[np.ndarray], np.ndarray]]:
+        """For each thing that a sentence names, its fits to some rows."""
+        names = [name] if (name := name_in(text.sentence)) else things_in(text.sentence)
+        return [partial(_fits, bars=0, query=self._thing(name)) for name in names]
+
     def cues(self, fitted: dict[Prepared, np.ndarray], text: Text, seconds: float) -> confidence.Cues:
-        things = [] if is_name(text) else list(map(self._thing, things_in(text.sentence)))
-        return confidence.cues_of(fitted, [partial(_fits, bars=0, query=thing) for thing in things], seconds)
+        return confidence.cues_of(fitted, self._things(text), seconds)
 
     def calibration(self, searched: Iterable[Prepared], text: Text, seconds: float) -> Calibration:
         if not (fitted := {video: self.fits(video, text) for video in searched}):
@@ -194,7 +198,8 @@ class ZeroShot(Grounder):
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
         video = self.prepare(features)
         fits = np.stack([self._row_fits(video, text) for text in texts])
-        return untaught.step_evidence(features, fits - luck(features.duration), np.stack([t.vector for t in texts]))
+        things = [min((thing(video.rows).max() for thing in self._things(text)), default=0) for text in texts]
+        return untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
 
 
 def luck(seconds: float) -> float:
