@@ -11,7 +11,7 @@ import pytest
 import timespot
 from support.clips import clip, hits
 from support.released import copy_of
-from support.remuxing import remux
+from support.remuxing import remux, unfinished
 from support.videos import scenes_video
 from timespot import Evidence, Kept, Library, Origin, TimespotError
 from timespot.api import media
@@ -196,3 +196,20 @@ def test_a_library_that_moves_with_its_footage_is_the_same(tmp_path, encoder, is
     assert (report.done, report.missing, len(report.skipped)) == ([], [], 3)
     assert [video.path for video in library.videos("all")] == [str(new / "v" / "said" / "a.mp4")]
     assert library.folders() == [str(new / "v")] and library.indexing.is_narrated(new / "v" / "said" / "more.mp4")
+
+
+def test_either_folder_takes_back_its_own_copy_of_a_video_that_was_forgotten_in_both(tmp_path, empty):
+    path = clip(tmp_path / "card" / "a.mp4", "red")
+    empty.index([tmp_path / "card", shutil.copytree(tmp_path / "card", tmp_path / "copy")])
+    empty.forget("a.mp4")
+    assert empty.index(tmp_path / "card").done == [path]
+    assert list(empty.index().skipped) == [str(tmp_path / "copy" / "a.mp4")]
+
+
+def test_a_forgotten_recording_stays_so_when_it_is_finished(tmp_path, empty):
+    whole = scenes_video(tmp_path / "whole.mp4", [("red", 4), ("blue", 4)], options={"g": "5", "bf": "0"})
+    empty.index((path := unfinished(whole, tmp_path / "v" / "a.mkv", 0.8)).parent)
+    empty.forget(path)
+    remux(whole, path)
+    assert list(empty.index().skipped) == [str(path)] and not list(empty.path.rglob("*.npy"))
+    assert empty.index(path).done == [str(path)]

@@ -252,3 +252,17 @@ def test_a_reel_in_the_librarys_folder_is_not_footage_unless_it_is_named(film, t
     empty.export([Clip(path, 4, 5)], reel := tmp_path / "v" / "reel.mp4")
     assert empty.index().skipped == {str(reel): "a reel that timespot exported"}
     assert empty.index(reel).done == [str(reel)] and not empty.index().skipped
+
+
+@pytest.mark.parametrize("is_indexed_first", [False, True])
+def test_a_backup_of_a_recording_in_progress_is_restored_onto_the_finished_one(film, tmp_path, empty, is_indexed_first):
+    path = noted(empty, unfinished(film, tmp_path / "v" / "a.mkv", 0.6))
+    empty.backup(tmp_path / "backup.zip")
+    remux(film, path)
+    other = Library(tmp_path / "other")
+    for library in (empty, other) if is_indexed_first else (empty,):
+        library.index(path)
+    for library in empty, other:
+        library.restore(tmp_path / "backup.zip")
+        library.index(path)
+        assert work_on(library, path) == BOTH and len(library.notes()) == 1

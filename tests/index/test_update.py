@@ -88,6 +88,14 @@ def test_a_manifest_is_not_written_for_the_wrong_encoder(library, encoder, monke
     assert not (library.path / "library.json").exists()
 
 
+def test_an_encoder_that_cannot_be_checked_is_not_guessed(tmp_path, empty, encoder):
+    empty.index(clip(tmp_path / "a.mp4", "red"))
+    (tmp_path / "a.mp4").unlink(), (empty.path / "library.json").unlink()
+    with pytest.raises(TimespotError, match="Name it with --encoder"):
+        Library(empty.path).index()
+    assert Library(empty.path).index(encoder=encoder).missing
+
+
 def test_a_video_that_was_measured_too_short_is_done_again(tmp_path, empty):
     empty.index(path := clip(tmp_path / "joined.mp4", "red", before=20))
     empty.add_note(path, "a mug", 1)

@@ -29,7 +29,7 @@ def move_notes(folder: LibraryFolder, old: PathLike | Entry, new: Entry, shift: 
     with folder.writing():
         content = old.fingerprint if isinstance(old, Entry) else _noted(folder, os.fspath(old), new.fingerprint)
         notes, moments = folder.notes.move(content, new, shift), folder.collections.move(content, new, shift)
-        if content != new.fingerprint:
+        if not any(map(Entry.is_there, folder.catalogue.places_of(content))) and content != new.fingerprint:
             folder.identities.save([replace(folder.identities.of(content), heir=(new.fingerprint, shift))])
     return Moved(notes[0], moments[0], notes[1] + moments[1])
 

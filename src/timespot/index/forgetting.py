@@ -88,7 +88,7 @@ def erase(
     changed = {content: replace(known.get(content) or Identity(content), erased=True) for content in gone}
     for place in barred:
         old = changed.get(place.fingerprint) or known.get(place.fingerprint) or Identity(place.fingerprint)
-        changed[old.content] = replace(old, barred=sorted({*old.barred, place.path}))
+        changed[old.content] = replace(old, barred=sorted({*old.barred, place.path}), banned=old.content in gone)
     folder.identities.save(changed.values())
     if gone:
         said = {line.text for content in gone for line in folder.utterances(SPEECH, content, every_version=True)}

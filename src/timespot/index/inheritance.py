@@ -85,7 +85,7 @@ def adopt_by_sight(folder: LibraryFolder, new: Sequence[str], unsigned: Sequence
             fits = video.duration > old.duration - SLIP and (is_in_place or video.duration < old.duration + SLIP)
             if fits and _look_the_same(pictures.mapped(old.fingerprint), pictures.mapped(video.fingerprint)):
                 with folder.writing():
-                    pass_on(folder, old.fingerprint, video, keep=False)
+                    pass_on(folder, old.fingerprint, video, keep=_stays([p for p in places if p.path != video.path]))
                 break
 
 

@@ -78,14 +78,19 @@ class Recogniser:
         content, path, folder = file.fingerprint, str(file.video.path), self._folder
         stored = identity = folder.identities.of(content)  # anew, since `forget` may have passed
         last_path = stored.path or next((place.path for place in self._places.get(content, ())), "")
-        if not folder.catalogue.places_of(content):
+        is_new = not folder.catalogue.places_of(content)
+        if is_new and (is_named or not identity.is_barred_at(path)):
             identity = replace(identity, heir=None)
             for forebear in self.inherit(file, media):
                 barred, last_path = sorted({*identity.barred, *forebear.barred}), last_path or forebear.path
-                identity = replace(identity, barred=barred, erased=identity.erased or forebear.erased)
-        is_wanted = is_named or not identity.is_barred_at(path)
-        if is_wanted:
-            identity = replace(identity, erased=False, barred=[each for each in identity.barred if each != path])
+                identity = replace(identity, barred=barred, banned=identity.banned or forebear.banned)
+        if is_wanted := is_named or not identity.is_barred_at(path):
+            barred = [each for each in identity.barred if each != path]
+            identity = replace(identity, erased=False, barred=barred, banned=False)
+        elif is_new:
+            identity = replace(identity, erased=True)
+            for tracks in folder.every_tracks():  # some other relative may have given it any
+                tracks.remove(content)
         files = list(dict.fromkeys([*identity.files, (file.file_fingerprint, file.stamp.modified)]))
         identity = replace(
             identity, path=path, files=files, signature=identity.signature or (media and media.signature)
@@ -109,15 +114,14 @@ class Recogniser:
         return [old for old in others if inheritance.inherit(self._folder, old, file, media)]
 
     def sign(self, entry: Entry, video: Video) -> None:
-        """Read the media of a video that lacks its signature, unless its file has changed."""
-        if not self.is_signed(entry.fingerprint) and entry.is_untouched():
-            signature = read_media(video).signature
-            with self._folder.writing():
-                if entry.is_untouched() and not (identity := self._folder.identities.of(entry.fingerprint)).signature:
-                    files = list(dict.fromkeys([*identity.files, (entry.fingerprint, entry.modified)]))
-                    identity = replace(identity, path=entry.path, signature=signature, files=files)
-                    self._folder.identities.save([identity])
-                    self._learn(identity)
+        """Take a signature that was put off, unless the file has changed in more than growing."""
+        signature = None if self.is_signed(entry.fingerprint) else read_media(video).signature
+        with self._folder.writing():
+            identity = self._folder.identities.of(entry.fingerprint)
+            if signature and not identity.signature and (entry.is_untouched() or entry.has_grown()):
+                files = list(dict.fromkeys([*identity.files, (entry.fingerprint, entry.modified)]))
+                self._folder.identities.save([identity := replace(identity, signature=signature, files=files)])
+                self._learn(identity)
 
     def _sign_lookalikes(self, file: VideoFile, opening: str) -> None:
         """Of the videos whose signatures were put off, those that last as long and begin alike."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from timespot.core.progress import BadVideo
 from timespot.index import sources
@@ -15,8 +16,10 @@ from timespot.index.recognition import Recogniser, other_content
 from timespot.media.discovery.identity import VideoFile
 from timespot.store import backup
 from timespot.store.catalogue import Entry, one_each
+from timespot.store.collections import Kept
 from timespot.store.folder import LibraryFolder
 from timespot.store.identities import Identity
+from timespot.store.notes import KnownNotes, shifted
 from timespot.store.settings import Settings, is_under
 
 log = logging.getLogger(__name__)
@@ -52,16 +55,35 @@ def _merge(folder: LibraryFolder, saved: backup.Backup) -> Restored:
     videos = {ids[video.content]: _joined(video, ids, known, listed) for video in saved.contents.videos}
     erased = {content for content, video in (known | videos).items() if video.erased}
     held, models = saved.without(erased | {theirs for theirs, ours in ids.items() if ours in erased})
+    present = {entry.fingerprint for entry in entries if entry.is_there()}
+    heirs = {content: each.heir for content, each in (known | videos).items() if each.heir and content not in present}
+
+    def placed(content: str, start: float, end: Any) -> tuple[str, float, Any]:
+        """What has been handed on since the backup was taken goes the same way, and so is not doubled."""
+        content = ids.get(content, content)
+        for _ in heirs:
+            to, shift = heirs.get(content, ("", 0.0))
+            if not to or not (times := shifted(start, end, shift, listed[to].duration if to in listed else math.inf)):
+                break
+            content, (start, end) = to, times
+        return content, start, end
+
+    def kept(moment: Kept) -> Kept:
+        content, start, end = placed(moment.content, moment.start, moment.end)
+        return replace(moment, content=content, start=start, end=end)
+
     moments = folder.collections.merge(
-        replace(each, moments=[replace(kept, content=ids.get(kept.content, kept.content)) for kept in each.moments])
-        for each in held.collections
+        replace(each, moments=list(map(kept, each.moments))) for each in held.collections
     )
     folder.identities.save(videos.values())
-    folder.notes.merge((ids.get(note[0], note[0]), *note[1:]) for note in held.notes)
+    there = KnownNotes(folder.notes.by_content())
+    new = [(note, placed(note[0], *note[3:])) for note in held.notes if not there.has(note[0], *note[2:])]
+    folder.notes.merge((content, path, text, start, end) for (_, path, text, *_), (content, start, end) in new)
     folder.change_settings(partial(_merged, held.settings, [entry.path for entry in entries]))
-    moves = {listed[ids[each.content]].path: each.path for each in held.videos if ids[each.content] in listed}
-    sources.follow_moves(folder, moves, ())
-    _pass_to_heirs(folder, listed)
+    indexed = [(listed[ids[each.content]].path, each) for each in held.videos if ids[each.content] in listed]
+    sources.follow_moves(folder, {path: each.path for path, each in indexed}, ())
+    for path in (path for path, each in indexed if each.banned):
+        log.info("%s was forgotten when the backup was taken. It stays, since it is indexed here.", path)
     _let_inherit(folder, [video for content, video in videos.items() if content not in known])
     added = sum(_add_model(folder, name, model) for name, model in models.items())
     new_folders = tuple(path for path in folder.settings.folders if path not in before.folders)
@@ -90,11 +112,12 @@ def _ids_here(videos: list[Identity], known: dict[str, Identity]) -> dict[str, s
 def _joined(video: Identity, ids: dict[str, str], known: dict[str, Identity], listed: dict[str, Entry]) -> Identity:
     """What either library forgot is forgotten, unless it is indexed here now."""
     content, heir = ids[video.content], video.heir and (ids.get(video.heir[0], video.heir[0]), video.heir[1])
-    ours = known.get(content) or replace(video, content=content, heir=None, erased=False, barred=[])
+    ours = known.get(content) or replace(video, content=content, heir=None, erased=False, barred=[], banned=False)
     if content in listed:
         return ours
+    forgotten: dict[str, Any] = {"erased": ours.erased or video.erased, "banned": ours.banned or video.banned}
     barred, signature = sorted({*ours.barred, *video.barred}), ours.signature or video.signature
-    return replace(ours, signature=signature, heir=ours.heir or heir, erased=ours.erased or video.erased, barred=barred)
+    return replace(ours, signature=signature, heir=ours.heir or heir, barred=barred, **forgotten)
 
 
 def _merged(theirs: Settings, indexed: list[str], ours: Settings) -> Settings:
@@ -110,20 +133,6 @@ def _merged(theirs: Settings, indexed: list[str], ours: Settings) -> Settings:
         folders=sorted({*ours.folders, *folders}),
         forgotten=sorted({*ours.forgotten, *(path for path in theirs.forgotten if path not in in_use)}),
     )
-
-
-def _pass_to_heirs(folder: LibraryFolder, listed: dict[str, Entry]) -> None:
-    """Notes that have been handed on since the backup was taken go the same way, and so are not doubled."""
-    known = folder.identities.all()
-    for content in known:
-        seen = {content}
-        while (heir := known[content].heir) and heir[0] in known.keys() - seen:
-            if content in listed and listed[content].is_there():
-                break
-            to = listed.get(heir[0]) or Entry(0, known[heir[0]].path, heir[0], math.inf, 0, 0, ready=False)
-            folder.notes.move(content, to, heir[1])
-            folder.collections.move(content, to, heir[1])
-            seen.add(content := heir[0])
 
 
 def _let_inherit(folder: LibraryFolder, new: list[Identity]) -> None:

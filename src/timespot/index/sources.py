@@ -33,7 +33,9 @@ def remember(folder: LibraryFolder, paths: Sequence[Path]) -> None:
         with folder.writing():
             videos = (each for each in folder.identities.all().values() if each.barred)
             freed = [(each, [path for path in each.barred if not is_under(path, reached)]) for each in videos]
-            folder.identities.save([replace(each, barred=left) for each, left in freed if left != each.barred])
+            folder.identities.save(
+                [replace(each, barred=left, banned=False) for each, left in freed if left != each.barred]
+            )
 
 
 def remember_hearing(folder: LibraryFolder, paths: Sequence[Path], hearing: Hearing) -> None:

@@ -57,7 +57,7 @@ def update(
     report, given = report or Report(), options.encoder and canonical(options.encoder)
     usual = folder.settings.encoder or DEFAULT_ENCODER
     if folder.has_lost_manifest:
-        _restore_manifest(folder, given or usual)
+        _restore_manifest(folder, given, usual)
     if given:
         folder.check_encoder(given)
     for source in filter(read_manifest, paths or ()):
@@ -100,8 +100,9 @@ def _index_footage(
     index_videos(folder, Intake(folder, found.in_order(), named, heeded, run), extractors, run, quick=options.quick)
 
 
-def _restore_manifest(folder: LibraryFolder, encoder: str) -> None:
+def _restore_manifest(folder: LibraryFolder, given: str | None, usual: str) -> None:
     """Features do not say what made them, so one picture is encoded again and compared."""
+    encoder = given or usual
     for entry in filter(Entry.is_there, folder.catalogue.ready()):
         if (rows := folder.tracks(PICTURE).mapped(entry.fingerprint)) is not None:
             fresh = PictureExtractor(encoder, "auto", 0).first_row(Path(entry.path))
@@ -110,5 +111,7 @@ def _restore_manifest(folder: LibraryFolder, encoder: str) -> None:
                 raise TimespotError(cause, "Name theirs with --encoder.", kind="other-encoder")
             break
     else:
-        log.warning("No indexed video is at hand to check that %s is this library's encoder.", encoder)
+        if not given and folder.pictures.stamps():
+            cause = f"No indexed video is at hand to tell which encoder made the features in {folder.path}."
+            raise TimespotError(cause, f"Name it with --encoder; the default is {usual}.", kind="other-encoder")
     folder.start(encoder, encoder_spec(encoder).stride)

@@ -98,15 +98,18 @@ def _changes(folder: LibraryFolder, stop: Event) -> Iterator[set[Path]]:
 
     while not stop.is_set():
         if roots := present():
-            # A folder has gone, the system will watch no more, or a name is not UTF-8: a look finds the files.
-            with suppress(OSError, WatchfilesRustInternalError):
+            try:
                 quietly = {"yield_on_timeout": True, "ignore_permission_denied": True}
                 for events in watchfiles.watch(*roots, stop_event=stop, rust_timeout=1000, **quietly):  # type: ignore[arg-type]
                     yield {Path(path) for _, path in events if not Path(path).is_relative_to(folder.path)}
                     if present() != roots:
                         break
+            except WatchfilesRustInternalError:  # a name is not UTF-8, and the events that came with it are lost
+                yield set(map(Path, roots))
+            except OSError:  # a folder has gone, or the system will watch no more: rescans find the files
+                pass
         if not stop.wait(1):
-            yield set(map(Path, present()))
+            yield set(map(Path, set(present()) - set(roots)))
 
 
 def stamps_of(found: Found) -> dict[Path, Stamp]:

@@ -13,11 +13,14 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection as Some
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from timespot.core import model_folder
 from timespot.core.errors import TimespotError, check_version
@@ -160,16 +163,17 @@ def _models_in(folder: "LibraryFolder") -> dict[str, Model]:
 
 def _without(model: Model, contents: Some[str]) -> Model | None:
     """A taught model holds its videos' rows and what was narrated in them. None if it has no other video."""
-    from safetensors.numpy import load, save
-
     if _header(model.weights).keys().isdisjoint(f"rows.{content}" for content in contents):
         return model
-    arrays = {name: rows for name, rows in load(model.weights).items() if name.removeprefix("rows.") not in contents}
-    listed = json.loads(arrays["notes"].tobytes())
-    listed["notes"] = [note for note in listed["notes"] if note[0] not in contents]
-    listed["durations"] = {content: each for content, each in listed["durations"].items() if content not in contents}
-    weights = save(arrays | {"notes": np.frombuffer(json.dumps(listed).encode(), np.uint8)})
-    return Model(model.config | {"weights": model_folder.digest(weights)}, weights) if listed["notes"] else None
+    with suppress(SafetensorError, LookupError, TypeError, ValueError, AttributeError):  # else it is of no use anyway
+        arrays = {key: rows for key, rows in load(model.weights).items() if key.removeprefix("rows.") not in contents}
+        listed = json.loads(arrays["notes"].tobytes())
+        notes = [note for note in listed["notes"] if note[0] not in contents]
+        durations = {content: each for content, each in listed["durations"].items() if content not in contents}
+        left = json.dumps(listed | {"notes": notes, "durations": durations}).encode()
+        weights = save(arrays | {"notes": np.frombuffer(left, np.uint8)})
+        return Model(model.config | {"weights": model_folder.digest(weights)}, weights) if notes else None
+    return None
 
 
 def _check_sizes(files: list[zipfile.ZipInfo], packed: int) -> None:

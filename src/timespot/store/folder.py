@@ -111,8 +111,9 @@ class LibraryFolder:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Held to store anything of a video's words or pictures, having seen that it is still wanted; and to forget."""
-        make_private(self.path)
-        with locked(self.path / "tracks" / ".lock") if is_writable(self.path) else nullcontext():
+        if is_lockable := self.path.exists() and is_writable(self.path):
+            make_private(self.path)
+        with locked(self.path / "tracks" / ".lock") if is_lockable else nullcontext():
             yield
 
     @property

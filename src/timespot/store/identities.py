@@ -29,10 +29,12 @@ class Identity:
     erased: bool = False
     """Whether it has been forgotten since it was last indexed, so that nothing of it may be stored."""
     barred: list[str] = field(default_factory=list)
-    """The paths at which it was forgotten. While it is also `erased`, it is passed over at any other too."""
+    """The paths at which it was forgotten, and is passed over."""
+    banned: bool = False
+    """Whether it is passed over at any other path too, since its last copy was forgotten."""
 
     def is_barred_at(self, path: str) -> bool:
-        return path in self.barred or (self.erased and bool(self.barred))
+        return self.banned or path in self.barred
 
 
 class Identities:
