@@ -127,13 +127,10 @@ def fitted(model, trials):
     """Weights for the cues that the model now uses."""
     used, present, right = getattr(confidence, model), [], []
     for ask, cues, moments, weight in weighted({name: own[model] for name, own in trials.items()}, ABSENT_SHARE[model]):
-        values = {"base": 1, **cues._asdict()}
-        present.append(([values[name] for name in used.present], bool(ask.truths), weight))
-        for rank, (behind, is_so) in enumerate(moments):
-            row = [
-                (values | {"fit": cues.fit - behind, "behind": confidence.trailing(behind)})[name]
-                for name in used.right
-            ]
+        terms = confidence.terms_for(cues, cues.fit)
+        present.append(([terms[name] for name in used.present], bool(ask.truths), weight))
+        for rank, (gap, is_so) in enumerate(moments):
+            row = [confidence.terms_for(cues, cues.fit - gap)[name] for name in used.right]
             right.append((row, is_so, weight * (LATER if rank and model == "ACTION" else 1)))
     parts = (used.present, present), (used.right, right)
     return confidence.Weights(*(dict(zip(names, fit_logistic(rows), strict=True)) for names, rows in parts))

@@ -16,6 +16,8 @@ from timespot.core.spans import Evidence, Span
 MATCH = 0.7
 """The score from which a moment is likely enough to rely on."""
 MATCH_ODDS = math.log(MATCH / (1 - MATCH))
+DOUBTFUL = -0.8
+"""The log-odds below which a moment is no reason to think that the thing happened."""
 Verdict = Literal["found", "unsure", "absent"]
 CURVE_SPANS = 20
 """Spans from which a curve is drawn, for a method that scores no rows."""

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from timespot.core.grounder import DOUBTFUL
 from timespot.core.spans import NOTES, PICTURE, Span, covered, gap
 from timespot.search.english.channels import asked_by
-from timespot.search.question import DOUBTFUL, Candidate, Question, best_first
+from timespot.search.question import Candidate, Question, best_first
 from timespot.store.catalogue import Entry
 
 

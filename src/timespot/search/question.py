@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from timespot.core.grounder import MATCH, Grounder, Verdict, sigmoid
+from timespot.core.grounder import DOUBTFUL, MATCH, Grounder, Verdict, sigmoid
 from timespot.core.progress import Progress
 from timespot.core.spans import Evidence, Span
 from timespot.search.notes.notebook import Notebook
@@ -18,8 +18,6 @@ Scope = Mapping[Entry, Span]
 
 HOPELESS = -2.0
 """The log-odds below which a candidate is no occurrence."""
-DOUBTFUL = -0.8
-"""Below these it is no support for another, and no reason to think that the thing happened."""
 
 
 @dataclass(frozen=True)

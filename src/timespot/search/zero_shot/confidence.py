@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from timespot.core.grounder import MATCH_ODDS, Answer, Calibration, logit
+from timespot.core.grounder import DOUBTFUL, MATCH_ODDS, Answer, Calibration, logit
 from timespot.core.spans import Span
 
 if TYPE_CHECKING:
@@ -38,21 +38,21 @@ class Cues(NamedTuple):
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds for each unit of a cue, as `benchmarks/verdicts.py` fits them."""
+    """Log-odds for each unit of a cue or other term, as `benchmarks/verdicts.py` fits them."""
 
     present: Mapping[str, float]
     """That it happened at all."""
     right: Mapping[str, float]
-    """If so, that a moment overlaps it. Here `fit` is its own, and `behind` is for `trailing` the best."""
+    """If so, that a moment overlaps it."""
 
 
 ACTION = Weights(
     present={"base": 2.82, "fit": 1.02, "things": 0.82, "minutes": -0.35},
-    right={"base": 2.06, "lead": 0.52, "near": 0.39, "distinct": 0.17, "behind": -2.51},
+    right={"base": 2.06, "lead": 0.52, "near": 0.39, "distinct": 0.17, "root_gap": -2.51},
 )
 THING = Weights(
     present={"base": 1.55, "fit": 2.08, "minutes": -0.58},
-    right={"base": 0.3, "fit": 0.91, "behind": -1.35},
+    right={"base": 1.24, "own_fit": 1.34, "gap": -0.75, "minutes": -0.64},
 )
 """Things recur, so one loses nothing by being seen elsewhere too."""
 
@@ -69,11 +69,13 @@ class Believing:
     """Seconds beyond a moment's bounds at which a row belongs to it e times less."""
     sure: float = 1.6
     """The log-odds of having happened that a match needs, whatever its odds of being in the right place."""
+    unlikely: float = 0.7
+    """Below these it is called absent. Most of what is asked for did happen, so they mean much evidence against."""
 
 
 BELIEVING = Believing()
 _AN_HOUR = math.log(61)
-_JUST_SHORT = MATCH_ODDS - 0.05
+_JUST_SHORT = 0.05
 
 Fits = Callable[["Prepared"], np.ndarray]
 """Each row's fit to one sentence."""
@@ -104,13 +106,15 @@ def _share(part: float, whole: float) -> float:
     return float(logit(np.clip(part / whole, 1e-4, 0.99)))
 
 
-def trailing(gaps: np.ndarray) -> np.ndarray:
-    """The term for fitting worse than the best. Not being the best at all costs much."""
-    return np.sign(gaps) * np.sqrt(np.abs(gaps))
+def terms_for(cues: Cues, fits: np.ndarray | float) -> dict[str, np.ndarray | float]:
+    """For moments that fit so well. Not being the best at all may cost much, hence the root."""
+    gaps = cues.fit - fits
+    return cues._asdict() | {"base": 1, "own_fit": fits, "gap": gaps, "root_gap": np.sqrt(np.maximum(gaps, 0))}
 
 
-def _summed(weights: Mapping[str, float], cues: Cues) -> float:
-    return weights["base"] + sum(weights.get(name, 0) * value for name, value in cues._asdict().items())
+def _summed(weights: Mapping[str, float], cues: Cues, fits: np.ndarray | float = 0.0) -> np.ndarray:
+    terms = terms_for(cues, fits)
+    return np.asarray(sum(weight * terms[name] for name, weight in weights.items()))
 
 
 class Confidence(Calibration):
@@ -118,19 +122,20 @@ class Confidence(Calibration):
 
     def __init__(self, weights: Weights, cues: Cues, fitted: Mapping[Prepared, np.ndarray], fits: Fits) -> None:
         self._weights, self._cues, self._fitted, self._fits = weights, cues, fitted, fits
-        self.present = _summed(weights.present, cues)
+        self._happened = float(_summed(weights.present, cues))
+        self.present = self._happened - BELIEVING.unlikely
         # In a short clip any guess is likely to overlap what did happen, which is no reason to say that it happened.
         is_sure = _summed(weights.present, cues._replace(minutes=max(cues.minutes, _AN_HOUR))) >= BELIEVING.sure
-        self._held_back = 0.0 if is_sure else max(0.0, float(self._believed(np.array(cues.fit))) - _JUST_SHORT)
+        most = np.inf if is_sure else (MATCH_ODDS if self.present >= 0 else DOUBTFUL) - _JUST_SHORT
+        self._held_back = max(0.0, float(self._believed(np.array(cues.fit))) - most)
 
     def of_fits(self, fits: np.ndarray) -> np.ndarray:
         """The log-odds of moments whose best rows fit so well."""
         return self._believed(fits) - self._held_back
 
     def _believed(self, fits: np.ndarray) -> np.ndarray:
-        weights, gaps = self._weights.right, self._cues.fit - fits
-        right = _summed(weights, self._cues) - weights.get("fit", 0) * gaps + weights["behind"] * trailing(gaps)
-        log_chance = -np.logaddexp(0, -self.present) - np.logaddexp(0, -right)
+        right = _summed(self._weights.right, self._cues, fits)
+        log_chance = -np.logaddexp(0, -self._happened) - np.logaddexp(0, -right)
         return log_chance - np.log(np.maximum(-np.expm1(log_chance), 1e-300))
 
     def log_odds(self, video: Prepared, answer: Answer) -> np.ndarray:
