@@ -129,6 +129,13 @@ def test_dolby_vision_with_no_standard_picture_is_refused_by_name(tmp_path, name
     assert timespot.probe(path).duration == 0.4 and not (tmp_path / "clip.mp4").exists()
 
 
+def test_a_reel_is_refused_rather_than_made_without_a_clip_that_cannot_be_shown(tmp_path, plain):
+    moments = [timespot.Moment(str(path), 0, 0.4, 1, True) for path in (plain, dolby_vision(tmp_path / "a.mp4", 5, 0))]
+    with pytest.raises(timespot.TimespotError, match=r"a\.mp4 is Dolby Vision"):
+        timespot.export(moments, tmp_path / "reel.mp4")
+    assert not list(tmp_path.glob("*reel*"))
+
+
 def test_profile_5_is_known_by_its_frames_where_the_container_has_no_record(plain):
     def frame(profile, is_full_range):
         header = bytes([2, 0, 18, 0, profile, 0, 0, 0, 23, 1, is_full_range, 10])

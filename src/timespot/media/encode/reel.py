@@ -1,17 +1,15 @@
 """Stretches of several videos joined into one MP4 of one size and one frame rate."""
 
-import logging
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import chain, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
 import av
 import numpy as np
 
-from timespot.core.errors import TimespotError
 from timespot.core.progress import Progress
 from timespot.core.spans import Span
 from timespot.media.audio.sound import samples
@@ -20,8 +18,6 @@ from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import frames_at
 from timespot.media.discovery.identity import REEL
 from timespot.media.encode.mp4 import SOUND_RATE, PictureFormat, Shot, write_mp4
-
-log = logging.getLogger(__name__)
 
 FADE = 0.005
 """Seconds over which the sound fades on each side of a cut, so that it does not click."""
@@ -36,7 +32,7 @@ class Part(NamedTuple):
 
 
 def write_reel(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, target: Path, progress: Progress) -> None:
-    """Each clip is fitted into `size`, on black. One whose picture cannot be decoded is left out with a warning."""
+    """Each clip is fitted into `size`, on black."""
     picture, has_sound = PictureFormat(even(*size), rate, 1 / rate), any(part.video.sound.tracks for part in parts)
     write_mp4(target, _shots(parts, picture.size, rate, progress), picture, has_sound, {}, REEL)
 
@@ -54,17 +50,9 @@ def _shots(parts: Sequence[Part], size: tuple[int, int], rate: Fraction, progres
         count, grid = max(1, round((elapsed + span.length) * rate) - written), max(rate, own_rate)
         start = float(math.floor((span.start + 1e-3) * grid) / grid)
         times = [start + (number / rate + 0.5 / grid) for number in range(count)]  # clear of the frames' edges
-        frames = _letterboxed(video, times, size)
-        try:
-            first = next(frames)
-        except TimespotError as error:
-            log.warning("%s That clip is left out.", error)
-            continue
         length = round((written + count) / rate * SOUND_RATE) - round(written / rate * SOUND_RATE)
-        yield Shot(counted(chain([first], frames), written), _sound(video, start, length))
+        yield Shot(counted(_letterboxed(video, times, size), written), _sound(video, start, length))
         elapsed, written = elapsed + span.length, written + count
-    if not written:
-        raise TimespotError("There is nothing to export: none of the clips can be decoded.")
     progress("Joining clips", total, total)
 
 
@@ -80,13 +68,10 @@ def _letterboxed(video: Video, times: Sequence[float], size: tuple[int, int]) ->
 def _sound(video: Video, start: float, count: int) -> Iterator[np.ndarray]:
     """Exactly `count` samples from `start`, with silence wherever the file has none."""
     done, fade = 0, FADE * SOUND_RATE
-    try:
-        for heard in samples(video, start, start + count / SOUND_RATE, rate=SOUND_RATE, layout="stereo"):
-            if (block := heard[:, : count - done]).size:
-                places = np.arange(done, done + block.shape[1], dtype=np.float64)
-                yield block * np.minimum(1, np.minimum(places, count - places) / fade).astype(np.float32)
-                done += block.shape[1]
-    except (TimespotError, av.FFmpegError):
-        log.warning("The sound of %s cannot be decoded at %g s, so the reel is silent there.", video.path, start)
+    for heard in samples(video, start, start + count / SOUND_RATE, rate=SOUND_RATE, layout="stereo"):
+        if (block := heard[:, : count - done]).size:
+            places = np.arange(done, done + block.shape[1], dtype=np.float64)
+            yield block * np.minimum(1, np.minimum(places, count - places) / fade).astype(np.float32)
+            done += block.shape[1]
     for first in range(done, count, SOUND_RATE):
         yield np.zeros((2, min(SOUND_RATE, count - first)), np.float32)

@@ -130,13 +130,9 @@ class WordRetriever:
         self._words.update(self._stamps(), self._texts)
         return {entry.fingerprint: entry for entry in entries if self._words.lines(entry.fingerprint)}
 
-    def _lines(self, content: str) -> list[Utterance]:
-        """In all of a video's languages."""
-        return self._folder.utterances(self._channel, content, every_version=True)
-
     def _texts(self, content: str) -> tuple[list[Utterance], list[str]]:
         """A video's lines, and the passage that begins at each."""
-        lines = self._lines(content)
+        lines = self._folder.utterances(self._channel, content, every_version=True)
         runs = (passages.passage_at(lines, first, self._pause) for first in range(len(lines)))
         return lines, [passages.joined(lines[run.start : run.stop])[0] for run in runs]
 
@@ -144,7 +140,7 @@ class WordRetriever:
         """Its keys stand for passages, not for times."""
 
         def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
-            lines = self._lines(video.fingerprint)
+            lines = self._folder.utterances(self._channel, video.fingerprint, every_version=True)
             runs = list(passages.meaningful(lines, self._pause)) or [range(1)]
             numbers = [MOST_LINES * run.start + len(run) - 1 for run in runs]
             return np.array(numbers), model.vectors([passages.joined(lines[run.start : run.stop])[0] for run in runs])
