@@ -63,7 +63,7 @@ class Finder:
         if places and next(iter(places)).is_match and len(self.doubts) == doubts:
             return {place: places[place] for place in matches(list(places))}
         verdict = "may not be there at all" if verdict_of(found) == "absent" else "was not found for certain"
-        self.doubts.append(f"“{anchor.sentence}” {verdict}, so check its place, or give that as VIDEO@TIME.")
+        self.doubts.append(f"“{anchor.sentence}” {verdict}, so check its place.")
         return places
 
     def answers(self, reading: Reading, scope: Scope, anchors: Mapping[str, Chances]) -> list[Candidate]:
