@@ -86,6 +86,12 @@ def kitchen_questions(footage):
                 yield Question(
                     "The nearest Y after or before X", f"{plain} {side} {said['ing']}?", truth, plain, **given
                 )
+            for verb, truth in {forms(row)["verb"]: row for row in beyond[:3][::-1]}.items():
+                if verb != "pour":
+                    plain = f"What did I {verb}"
+                    yield Question(
+                        "The same, with other verbs", f"{plain} {side} {said['ing']}?", truth, plain, **given
+                    )
             if (
                 len(beyond) > 1
                 and [row["text"] for row in beyond].count((far := beyond[len(beyond) // 2])["text"]) == 1

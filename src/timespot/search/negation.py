@@ -1,7 +1,7 @@
 """Searching for a sentence that denies something: words are sought as it has them, and pictures that lack the thing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import cast
 
@@ -19,18 +19,8 @@ from timespot.search.pipeline import Pipeline
 from timespot.search.question import Candidate, Scope, verdict_of
 from timespot.store.catalogue import Entry
 
-
-@dataclass(frozen=True)
-class Showing:
-    """From a row's fit to a thing, to the probability that it shows it. See `benchmarks/negation.py`."""
-
-    even: float = -0.4
-    steepness: float = 2.3
-    least_rise: float = 0.1
-    """Of that probability, at which a moment is cut."""
-
-
-SHOWING = Showing()
+_EVEN, _STEEPNESS = 0.15, 2.0  # from a row's fit to a thing, to the log-odds that it shows it; by the objects set
+_LEAST_RISE = 0.1  # of that probability, at which a moment is cut
 _SPARE = 30  # candidates that may take the place of those that are lowered
 _UNPROVEN = 0.5  # the highest score of a moment that rests on something not being seen or said
 
@@ -68,9 +58,10 @@ def _as_said(candidate: Candidate, denial: Denial) -> Candidate | None:
     """A line or a note that denies nothing is at best a guess, and the opposite if it has the denied words."""
     if is_negative(text := candidate.evidence[0].text):
         return candidate
-    stems = set(map(stem, terms_of(text)))
-    denied = ({stem(term) for term in terms_of(words) if term not in COMMON} for words in denial.denied)
-    return None if any(each and each <= stems for each in denied) else _lowered(candidate, 1, _UNPROVEN)
+    said, wanted, *denied = (
+        {stem(t) for t in terms_of(w) if t not in COMMON} for w in (text, denial.wanted, *denial.denied)
+    )
+    return None if any(each - wanted and each <= said for each in denied) else lowered(candidate)
 
 
 def _lacking(pipeline: Pipeline, denial: Denial, candidates: Sequence[Candidate]) -> Iterator[Candidate]:
@@ -80,19 +71,19 @@ def _lacking(pipeline: Pipeline, denial: Denial, candidates: Sequence[Candidate]
 
     @cache
     def showing(video: Entry) -> np.ndarray:
-        fits = np.max([logit(picture.curve(q, video)[:, 1]) + q.grounder.luck(video.duration) for q in questions], 0)
-        return sigmoid(SHOWING.steepness * (fits - SHOWING.even))
+        return sigmoid(_STEEPNESS * (logit(np.max([picture.curve(q, video)[:, 1] for q in questions], 0)) - _EVEN))
 
     stride = pipeline.folder.stride
     for candidate in candidates:
         first, stop = np.rint(np.divide(candidate.span, stride)).astype(int)
         shown = showing(candidate.video)[min(first, len(showing(candidate.video)) - 1) : max(stop, first + 1)]
-        for low, high in runs(shown <= shown.min() + max(SHOWING.least_rise, np.ptp(shown) / 2)).tolist():
+        for low, high in runs(shown <= shown.min() + max(_LEAST_RISE, np.ptp(shown) / 2)).tolist():
             part = common(candidate.span, Span((first + low) * stride, (first + high) * stride))
             lacking = candidate if high - low == len(shown) else replace(candidate, span=part)
-            yield _lowered(lacking, 1 - shown[low:high].mean(), 1 if denial.of_things else _UNPROVEN)
+            yield lowered(lacking, 1 - shown[low:high].mean(), 1 if denial.of_things else _UNPROVEN)
 
 
-def _lowered(candidate: Candidate, chance: float, most: float) -> Candidate:
+def lowered(candidate: Candidate, chance: float = 1, most: float = _UNPROVEN) -> Candidate:
+    """One that holds only with some further chance, and by default is no more than a guess."""
     log_odds, present = logit(chance * sigmoid([candidate.log_odds, candidate.present]).clip(max=most)).tolist()
     return replace(candidate, log_odds=log_odds, present=present)

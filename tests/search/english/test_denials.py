@@ -9,7 +9,7 @@ from timespot.search.english.negation import Denial, denial_in
     ("sentence", "wanted", "denied"),
     [
         ("a table without a cup", "a table", ["a cup"]),
-        ("A table with no cups or plates on it.", "A table on it", ["cups", "plates"]),
+        ("A table with no cups or plates on it.", "A table", ["cups", "plates"]),
         ("a table without a cup of tea, a plate and a fork", "a table", ["a cup of tea", "a plate", "a fork"]),
         ("there isn't a cup on the table", "on the table", ["a cup"]),
         ("a table which doesn’t have a cup", "a table", ["a cup"]),
@@ -17,6 +17,7 @@ from timespot.search.english.negation import Denial, denial_in
         ("a man without a helmet riding a bike", "a man riding a bike", ["a helmet"]),
         ("a street empty of people", "a street", ["people"]),
         ("all the animals except for the dog", "all the animals", ["the dog"]),
+        ("dogs but not cats", "dogs", ["cats"]),
         ("a dog, not a cat", "a dog", ["a cat"]),
         ("no one is standing at the table", "at the table", ["a person standing"]),
         ("when is nobody there?", "", ["a person"]),

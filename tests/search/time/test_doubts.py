@@ -18,11 +18,12 @@ def video(tmp_path_factory, encoder):
 
 @pytest.fixture
 def ask(video, monkeypatch):
-    """Each keyword is a sentence's last word, with the scores of its places by their starts."""
+    """Each keyword is a clause's last word, or `whole`, with the scores of its places by their starts."""
 
     def ask(sentence, **things):
         def ranked(pipeline, question):
-            scores = things.get(question.sentence.split()[-1], {}) if PICTURE in pipeline.sources.retrievers else {}
+            name = "whole" if " after " in question.sentence else question.sentence.split()[-1]
+            scores = things.get(name, {}) if PICTURE in pipeline.sources.retrievers else {}
             return [
                 Candidate(entry, Span(start, start + 10), float(logit(np.array(score))), PICTURE)
                 for entry, part in question.scope.items()
@@ -44,6 +45,17 @@ def test_several_likely_places_outweigh_the_one_likeliest(ask):
     found = ask("where is the cup after the jar?", cup={60: 0.4, 180: 0.1}, jar={150: 0.35, 40: 0.3, 20: 0.3})
     assert starts(found) == [60, 180] and found.understood.after_moment.start == 40
     assert [moment.score for moment in found] == pytest.approx([0.4, 0.1])
+
+
+def test_with_an_unsure_anchor_the_whole_sentence_offers_guesses(ask):
+    places = {"cup": {60: 0.2}, "whole": {100: 0.9, 61: 0.1}}
+    found = ask("where is the cup after the jar?", jar={20: 0.4}, **places)
+    assert [(moment.start, moment.match) for moment in found] == [(100, False), (60, False)]
+    assert starts(ask("where is the cup after the jar?", jar={20: 0.9}, **places)) == [60]
+
+
+def test_the_nearest_beyond_an_anchor_leads_a_better_fit(ask):
+    assert starts(ask("where is the cup after the jar?", cup={160: 0.95, 60: 0.8}, jar={20: 0.95})) == [60, 160]
 
 
 @pytest.mark.parametrize(("score", "verdict", "count"), [(0.95, "found", (1, 0)), (0.4, "unsure", (0, 1))])
@@ -75,8 +87,7 @@ def test_what_came_next_is_no_likelier_than_its_anchor(ask):
         ({20: 0.4, 100: 0.39}, [100, 20], "unsure"),
     ],
 )
-def test_the_last_is_found_only_without_a_later_rival(ask, monkeypatch, scores, order, verdict):
-    monkeypatch.setattr("timespot.search.question.MATCH", 0.7)
+def test_the_last_is_found_only_without_a_later_rival(ask, scores, order, verdict):
     found = ask("where did I last see the cup?", cup=scores)
     assert (starts(found), found.verdict) == (order, verdict)
     assert ("An unsure moment is later still: a.mp4 1:40.0." in found.understood.remarks) == (order == [20])

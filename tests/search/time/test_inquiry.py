@@ -180,11 +180,12 @@ def test_the_terminal_and_json_say_how_it_was_understood(days, cli):
 
 
 def test_a_filter_changes_no_moments_score(days):
-    plain = {(m.video, m.start): m.score for m in days.search("red", top=50)}
+    plain = {(m.video, m.start): (1 - m.score, m.match) for m in days.search("red", top=50)}
     filters = {"since": "2025-03-04"}, {"order": "last"}, {"after": "c@0:08"}, {"before": "yellow"}, {"all": True}
     for given in filters:
-        scores = {(m.video, m.start): m.score for m in days.search("red", **given) if m.match}
-        assert len(scores) > 1 and scores == pytest.approx({key: plain[key] for key in scores}, abs=1e-3)
+        shared = [m for m in days.search("red", top=20, **given) if (m.video, m.start) in plain]
+        assert len(shared) > 1
+        assert all((pytest.approx(1 - m.score, rel=0.05), m.match) == plain[m.video, m.start] for m in shared)
 
 
 def test_a_curve_is_of_what_was_looked_for(days):

@@ -25,16 +25,18 @@ _MORE = rf"(?: (?!{_JOINT}\b)[^\s,;.]+)"  # a word of the same clause
 _LACKING = (
     r"(?:(?:and|but) )?(?:without(?! \w{3,}ing\b)|except(?: for)?|excluding|other than|apart from|instead of|neither"
     r"|rather than|lack(?:s|ing)|(?:empty|devoid|free) of|(?<=thing )but|(?:with |ha(?:s|ve|d) )?no(?! longer\b))"
-    rf"|there(?: {AUXILIARY}|['’]s) no(?! longer\b)|(?:(?:^|, |and |but )not|there {_NOT})(?= (?:the|an?|any|my) )"
+    rf"|there(?: {AUXILIARY}|['’]s) no(?! longer\b)|(?:^not|there {_NOT})(?= (?:the|an?|any|my) )"
+    r"|(?:, |and |but )not(?! \w+(?:ing|ed)\b)"
     rf"|(?:(?:that|which|who) )?{_NOT}(?: {SUBJECT})? (?:wear|hold|carry|contain|includ|hav)(?:e|ing)?"
 )
 _NOBODY = rf"(?:(?:with|there {AUXILIARY}) )?(?:nobody|no[ -]one|without any(?:one|body))(?: {AUXILIARY})?"
 _THINGS_DENIED = re.compile(
     rf"(?i)\b(?:{_NOBODY}\b(?P<doing>(?:(?! {_PLACE}\b){_MORE})*)"
-    rf"|(?:{_LACKING}) (?P<things>{_THINGS}(?: {AUXILIARY} \w+ing)?))"
+    rf"|(?:{_LACKING}) (?P<things>{_THINGS}(?: {AUXILIARY} \w+ing)?))(?: {_PLACE} (?:it|them)\b)?"
 )
 _CLAUSE_DENIED = re.compile(
-    rf"(?i)\b(?:(?:that|which|who|with) )?(?:{_NOT}|without|(?:fail\w*|forg[eo]ts?) to|(nothing|none))({_MORE}+)"
+    r"(?i)\b(?:(?:that|which|who|with|and|but) )?"
+    rf"(?:{_NOT}|without|(?:fail\w*|forg[eo]ts?) to|(nothing|none))({_MORE}+)"
 )
 _NO_DENIAL = re.compile(
     rf"(?i){QUOTED.pattern}|\bno (?:\w+ ){{1,2}}signs?\b|\b(?:an?|the) no\b|\bno(?:\.? ?\d| matter)"

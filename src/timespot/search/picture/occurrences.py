@@ -14,6 +14,8 @@ class Parting:
     """Seconds on each side. Within one setting everything fits a little, so a span is judged by its neighbours."""
     fall: float = 0.15
     """The share of a height above the floor of its surroundings that counts as a fall from it."""
+    near_miss: float = 0.35
+    """And the share by which a span may trail the best nearby. A count's range should hold those that may be real."""
     least_fall: float = 0.2
     """In log-odds. Less than this is noise."""
 
@@ -34,7 +36,7 @@ def occurrences(answer: Answer, curve: np.ndarray) -> Answer:
     for rank, span in enumerate(answer.spans):
         floor = np.quantile(heights[_rows(times, span + np.array([-1, 1]) * PARTING.surroundings)], 0.1)
         is_near = np.abs(middles - middles[rank]) <= PARTING.surroundings
-        if _falls(log_odds[are_new & is_near].max(initial=log_odds[rank]), log_odds[rank], floor):
+        if _falls(log_odds[are_new & is_near].max(initial=log_odds[rank]), log_odds[rank], floor, PARTING.near_miss):
             continue
         inside = _rows(times, span)
         peaks[rank] = peak = inside.start + int(steady[inside].argmax())
@@ -51,9 +53,9 @@ def occurrences(answer: Answer, curve: np.ndarray) -> Answer:
     return replace(answer, spans=np.array(list(events.values())), scores=answer.scores[list(events)], evidence=evidence)
 
 
-def _falls(high: float, low: float, floor: float) -> bool:
+def _falls(high: float, low: float, floor: float, share: float = PARTING.fall) -> bool:
     high = min(high, _SURE)
-    return high - low > max(PARTING.least_fall, PARTING.fall * (high - floor))
+    return high - low > max(PARTING.least_fall, share * (high - floor))
 
 
 def _rows(times: np.ndarray, span: np.ndarray) -> slice:

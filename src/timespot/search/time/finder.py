@@ -1,15 +1,13 @@
 """The searches of which an answer about time is made: inside a scope, in order, and beyond or next to an anchor."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from timespot.core.clock import format_time
-from timespot.core.spans import NOTES, PICTURE, SPEECH, Span, covered
+from timespot.core.spans import NOTES, PICTURE, SPEECH, Span, covered, iou
 from timespot.search import negation
 from timespot.search.english.dates import Period
 from timespot.search.english.reading import Reading
@@ -23,22 +21,7 @@ from timespot.store.catalogue import Entry
 Chances = dict[Candidate, float]
 """Candidates in the order to give them, each with the probability that it is the one meant."""
 
-
-@dataclass(frozen=True)
-class Weighing:
-    """See `benchmarks/questions.py` and `benchmarks/occurrences.py`."""
-
-    nearness: float = 0.1
-    """A moment is less likely to be meant by this power of its seconds from the anchor."""
-    unsure: float = 0.2
-    """The score from which a moment may be one more occurrence."""
-    next_overlaps: float = 0.85
-    """The probability that the stretch beside an anchor that was rightly found overlaps what happened next."""
-    elsewhere: float = 0.1
-    """The weight of an unsure anchor's being at none of its places."""
-
-
-WEIGHING = Weighing()
+_UNSURE = 0.15  # the score from which a moment may be one more occurrence; see benchmarks/occurrences.py
 _RIVALS = 10  # candidates that are weighed besides those wanted
 _CONTINUATION = 60.0  # seconds from the end of a video, within which the next one shows what happened next
 
@@ -69,24 +52,29 @@ class Finder:
     def answers(self, reading: Reading, scope: Scope, anchors: Mapping[str, Chances]) -> list[Candidate]:
         """What is asked for. Each is ranked by all the places where the anchors may be, and keeps its own score."""
         found = self._search(self._pipeline, reading, scope, self._top + _RIVALS * bool(anchors))
-        chances, is_sure = {candidate: candidate.score for candidate in found}, not self.doubts
+        chances, top = self._weighed(reading, found, anchors), None if reading.all else self._top
         if reading.order != "best":
-            for (side, places), candidate in product(anchors.items(), found):
-                chances[candidate] *= min(1, sum(p * self.share(candidate, at, side) for at, p in places.items()))
-            return list(self._in_order(reading, chances))[: None if reading.all else self._top]
-        for (side, places), candidate in product(anchors.items(), found):
-            chances[candidate] *= WEIGHING.elsewhere * (not is_sure) + sum(self.leads(candidate, side, places).values())
-        found.sort(key=lambda candidate: (is_sure and candidate.is_match, chances[candidate]), reverse=True)
-        return found[: None if reading.all else self._top]
+            return list(self._in_order(reading, chances))[:top]
+        if self.doubts and reading.caption and not reading.all:  # the whole sentence may fit better than its parts
+            whole = negation.ranked(self._pipeline, reading.caption.sentence, scope, _RIVALS)
+            chances = self._weighed(reading, list(map(negation.lowered, whole)), anchors) | chances
+        kept = list[Candidate]()
+        for each in sorted(chances, key=lambda c: (c.is_match and not self.doubts, chances[c]), reverse=True):
+            rivals = (other.span for other in kept if other.video == each.video and self.doubts)
+            kept += [each] * (len(kept) != top and (each.is_match or all(iou(each.span, r) < 0.5 for r in rivals)))
+        return kept
 
-    def leads(self, answer: Candidate, side: str, places: Chances) -> Chances:
-        """How far each of an anchor's places speaks for an answer."""
-
-        def lead(place: Candidate) -> float:
-            seconds = self._chronology.seconds_between(answer, place) + answer.span.length
-            return self.share(answer, place, side) * math.pow(seconds, -WEIGHING.nearness)
-
-        return {place: chance * lead(place) for place, chance in places.items()}
+    def _weighed(self, reading: Reading, found: Sequence[Candidate], anchors: Mapping[str, Chances]) -> Chances:
+        """The chance that each is the nearest beyond some place of each anchor, or that the anchor is elsewhere."""
+        chances = scores = np.array([candidate.score for candidate in found])
+        for side, places in anchors.items():
+            total = scores * (1 - max(places.values()))
+            for place, chance in places.items():
+                order = np.argsort([self._chronology.seconds_between(candidate, place) for candidate in found])
+                beyond = (scores * [self.share(candidate, place, side) for candidate in found])[order]
+                total[order] += chance * (_leading(beyond) if reading.order == "best" else beyond)
+            chances = chances * np.minimum(1, total / scores.clip(1e-9))
+        return dict(zip(found, chances.tolist(), strict=True))
 
     def next_to(self, anchor: Candidate, side: str, scope: Scope, *, speech: bool) -> Candidate | None:
         """What happened just "after" or "before" an anchor, perhaps in the next file; or only what was said."""
@@ -115,7 +103,7 @@ class Finder:
             found = negation.ranked(pipeline, reading.sentence, scope, top, all=True)
         else:
             found = _first_matches(pipeline, reading.sentence, batches, top)
-        return [each for rank, each in enumerate(found) if not rank or each.score >= WEIGHING.unsure]
+        return [each for rank, each in enumerate(found) if not rank or each.score >= _UNSURE]
 
     def _in_order(self, reading: Reading, chances: Chances) -> Chances:
         """For "first" or "last": in that order, from the one that is likeliest to be it. The rest are doubts."""
@@ -123,15 +111,14 @@ class Finder:
             return chances
         found = self._chronology.candidates_in(reading.order, chances)
         own = np.array([chances[candidate] for candidate in found])
-        leading = own * np.cumprod([1, *(1 - own[:-1] ** 2)])  # guesses tend to be rivals, of which one is right
-        first = 0 if reading.all else int(leading.argmax())
-        if first:
+        own = own if reading.all else _leading(own)
+        if first := 0 if reading.all else int(own.argmax()):
             rival, way = best_first(found[:first])[0], "later" if reading.order == "last" else "earlier"
             self.doubts.append(f"An unsure moment is {way} still: {place_of(rival)}.")
         videos = {candidate.video for candidate in found}
         if len(videos) > 1 and (undated := self._chronology.undated(videos)):
             self.remarks.append(f"{videos_have(undated)} no recording time: ordered by name, after any that have.")
-        return dict(zip(found[first:], (own if reading.all else leading)[first:].tolist(), strict=True))
+        return dict(zip(found[first:], own[first:].tolist(), strict=True))
 
     def _batches(self, order: str, scope: Scope) -> Iterator[Scope]:
         batch, seconds = dict[Entry, Span](), 0.0
@@ -141,6 +128,11 @@ class Finder:
                 batch, seconds = {}, 0.0
             batch[video], seconds = scope[video], seconds + scope[video].length
         yield batch
+
+
+def _leading(chances: np.ndarray) -> np.ndarray:
+    """That each is an occurrence, and none before it is. Guesses are mostly rivals, so they count for less there."""
+    return chances * np.cumprod([1, *(1 - chances**2)])[:-1]
 
 
 def videos_have(videos: Sequence[Entry]) -> str:

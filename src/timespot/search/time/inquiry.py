@@ -18,7 +18,7 @@ from timespot.search.pipeline import Pipeline, as_moments
 from timespot.search.question import Candidate, Scope, matches, verdict_of
 from timespot.search.time.anchors import CERTAIN, Anchor
 from timespot.search.time.chronology import Chronology
-from timespot.search.time.finder import WEIGHING, Chances, Finder, place_of, videos_have
+from timespot.search.time.finder import Chances, Finder, place_of, videos_have
 from timespot.search.time.understanding import Understanding
 
 Places = dict[str, Candidate]
@@ -27,6 +27,7 @@ Answer = tuple[list[Candidate], Places]
 
 _SIDES = "after", "before"
 _A_THING = 15.0  # seconds at the end of a video that answer "what was the last thing I did?"
+_BESIDE = 0.85  # the chance of having found what happened next, as a share of that of having found its anchor
 _SHORTEST = 0.3  # seconds of a moment
 _LINES = 5  # that match a whole sentence, among which its words about time are looked for
 
@@ -81,7 +82,7 @@ class Inquiry:
             return self.answer(reading.caption)
 
         words = {side: anchor.sentence if isinstance(anchor, Reading) else "" for side, anchor in anchors.items()}
-        verdict = _verdict(reading, found, finder.doubts)
+        verdict = _verdict(reading, found, finder.doubts, [] if reading.sentence or examples else [*places.values()])
         count = len(matches(found)) * (verdict == "found")
         if coarse := [video for video in scope if video.coarse]:
             late = " Time ran out for encoding the frames around the best moments." * self.pipeline.filler.ran_out
@@ -145,9 +146,12 @@ class Inquiry:
 
     def _sought(self, finder: Finder, reading: Reading, anchors: dict[str, Anchor], scope: Scope) -> Answer:
         left, chances = self._beyond(finder, anchors, scope)
-        if found := finder.answers(reading, left, chances):
-            chances = {side: finder.leads(found[0], side, places) for side, places in chances.items()}
-        return found, {side: max(places, key=places.__getitem__) for side, places in chances.items()}
+        found = finder.answers(reading, left, chances)
+
+        def place(side: str, places: Chances) -> Candidate:
+            return max(places, key=lambda at: places[at] * (finder.share(found[0], at, side) if found else 1))
+
+        return found, {side: place(side, places) for side, places in chances.items()}
 
     def _whole(self, finder: Finder, reading: Reading, anchors: dict[str, Anchor], scope: Scope) -> Answer:
         """With nothing to look for, all that the dates leave, or the likeliest two places that are in order."""
@@ -168,8 +172,7 @@ class Inquiry:
             ends = {"first": Span(0, span.start + _A_THING), "last": Span(span.end - _A_THING, span.end)}
             return common(span, ends.get(reading.order, span))
 
-        present = min((max(place.log_odds, place.present) for place in places.values()), default=CERTAIN)
-        found = [Candidate(video, part(left[video]), log_odds, PICTURE, present=present) for video in videos]
+        found = [Candidate(video, part(left[video]), log_odds, PICTURE) for video in videos]
         return found[: None if reading.all else self.top], places
 
     def _beside(self, finder: Finder, side: str, anchor: Anchor, reading: Reading, scope: Scope) -> Answer:
@@ -184,8 +187,8 @@ class Inquiry:
                 if event.evidence == place.evidence:  # which tells of the anchor, and not of this
                     event = replace(event, evidence=(Evidence(PICTURE, f"just {side} {place_of(place)}"),))
                 has_vague_bounds = place.channel == PICTURE and isinstance(anchor, Reading)
-                log_odds = _log_odds(place.score * WEIGHING.next_overlaps) if has_vague_bounds else place.log_odds
-                found[place] = replace(event, log_odds=log_odds, present=max(place.log_odds, place.present))
+                log_odds = _log_odds(place.score * _BESIDE) if has_vague_bounds else place.log_odds
+                found[place] = replace(event, log_odds=log_odds)
         if places[0] not in found:
             what = "said" if reading.asks_for_speech else "recorded"
             finder.remarks.append(f"Nothing was {what} just {side} the event's likeliest place, {place_of(places[0])}.")
@@ -203,12 +206,13 @@ def _log_odds(chance: float) -> float:
     return float(logit(np.array(chance)))
 
 
-def _verdict(reading: Reading, found: Sequence[Candidate], doubts: Sequence[str]) -> Verdict:
-    """Found needs more than a match: it must lead, and rest on nothing unsure."""
+def _verdict(reading: Reading, found: list[Candidate], doubts: list[str], beside: list[Candidate]) -> Verdict:
+    """Found needs a match that leads, and rests on nothing unsure. What lies `beside` anchors is there if they are."""
     if not found:
         return "unsure" if doubts else "absent"
-    verdict = verdict_of(found)
-    return "unsure" if verdict == "found" and (doubts or not (reading.all or found[0].is_match)) else verdict
+    if any(verdict_of(each) == "absent" for each in [[place] for place in beside] or [found]):
+        return "absent"
+    return "found" if matches(found if reading.all else found[:1]) and not doubts else "unsure"
 
 
 def _is_one_scene(finder: Finder, reading: Reading, scope: Scope, places: Places, found: Sequence[Candidate]) -> bool:

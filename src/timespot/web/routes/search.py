@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from timespot import Moment, Place, Step, TimespotError, Understanding
 from timespot.api.front_ends import MAX_EXAMPLES, MAX_SECONDS, Pointer, pasted_steps
@@ -64,6 +64,8 @@ Pasted = Annotated[str, Field(max_length=MAX_BODY), IN_BODY]
 
 class Search(RequestBody):
     """As for `timespot search`. `folder` holds videos of the library, and a picture is from `POST /pictures`."""
+
+    model_config = ConfigDict(extra="forbid")
 
     q: Sentence = ""
     like: Examples = ()
