@@ -7,14 +7,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from common import read_lines
 from footage_sets import open_sets, percent, print_table
 from timespot.core.spans import runs
 
 SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel", "talk", "objects"]
-SCENE_SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel"]
-"""Those whose sentences describe what is seen. Each lends sentences to the others, as absent ones."""
-ABSENT_PER_SET = 400
 
 
 def level(cosines, share):
@@ -61,24 +57,6 @@ def bounds(footage, firsts):
     return fits
 
 
-def matching(footage, firsts, fits, every):
-    """Absent sentences come evenly from the other kinds of footage. A few may be true here by chance."""
-    rng, videos = np.random.default_rng(0), list(footage.durations)
-    others = [other for other in every if other is not footage and other.name in SCENE_SETS]
-    present, correct = np.array([first.match for first in firsts]), np.array(fits) > 0.3
-    cells = {"True kept": f"{100 * present.mean():.0f}", "Correct hits kept": f"{100 * present[correct].mean():.0f}"}
-    if (plausible := footage.folder / "absent.jsonl").exists():
-        rejected = [not first_moment(footage, row).match for row in read_lines(plausible)]
-        cells["Plausible but absent, rejected"] = f"{100 * np.mean(rejected):.0f}"
-    if others:
-        drawn = [rng.choice(others[n % len(others)].labels)["text"] for n in range(ABSENT_PER_SET)]
-        absent = [first_moment(footage, {"text": text, "video": rng.choice(videos)}) for text in drawn]
-        beats = np.array([first.score for first in firsts])[:, None] > [moment.score for moment in absent]
-        cells |= {"Absent rejected": f"{100 * np.mean([not m.match for m in absent]):.0f}"}
-        cells |= {"AUC": f"{beats.mean():.2f}"}
-    return cells
-
-
 def photo_recall(footage, scores_of):
     """The share of labels with fewer than five wrong photos ranked above, or level with, their own."""
     length = footage.labels[0]["end"] - footage.labels[0]["start"]
@@ -110,7 +88,7 @@ def objects(footage):
 
 
 if __name__ == "__main__":
-    every, table, matches = open_sets(__doc__, SETS), defaultdict(dict), {}
+    every, table = open_sets(__doc__, SETS), defaultdict(dict)
     for footage in (footage for footage in every if footage.name != "objects"):
         firsts = [first_moment(footage, row) for row in footage.labels]
         fits, column = bounds(footage, firsts), f"{footage.name} ({len(firsts)})"
@@ -118,9 +96,6 @@ if __name__ == "__main__":
             table[method][column] = percent(values)
         lengths = [first.end - first.start for first in firsts], [row["end"] - row["start"] for row in footage.labels]
         table["Median seconds, ours / true"][column] = " / ".join(f"{np.median(each):.1f}" for each in lengths)
-        if footage.name in SCENE_SETS:
-            matches[footage.name] = matching(footage, firsts, fits["timespot"], every)
     print_table("mIoU ± standard error", table)
-    print_table("match, %", matches)
     for footage in (footage for footage in every if footage.name == "objects"):
         objects(footage)

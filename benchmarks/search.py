@@ -60,7 +60,7 @@ def exact_firsts(folder, sentences):
     for entry in folder.catalogue.ready():
         video, start = grounder.prepare(folder.pictures.features(entry)), time.perf_counter()
         for number, text in enumerate(texts):
-            if grounder.ceiling(video, text) > best[number][0]:
+            if grounder.row_fits(video, text).max() > best[number][0]:
                 (answer,) = grounder.ground(video, [text], 1)
                 found = logit(answer.scores)[0], entry.path, answer.spans[0]
                 best[number] = max(best[number], found, key=lambda first: first[0])

@@ -163,12 +163,13 @@ class ZeroShot(Grounder):
         """The fits of pictures taken one by one."""
         return _fits(unit(vectors), _bars(unit(vectors), self._background), self.query_vector(text))
 
-    def _row_fits(self, video: Prepared, text: Text) -> np.ndarray:
+    def row_fits(self, video: Prepared, text: Text) -> np.ndarray:
+        """Each row against its own bar."""
         return _fits(video.rows, video.bars, self.query_vector(text))
 
     def fits(self, video: Prepared, text: Text) -> np.ndarray:
         """Each row's fit. The bars say how high a scene's best row is, and the plain cosine which row that is."""
-        heights, starts = self._row_fits(video, text), video.scene_starts
+        heights, starts = self.row_fits(video, text), video.scene_starts
         plain = heights + video.bars * self.query_vector(text)[-1] / SCORING.unit
         lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(plain, starts)
         return plain + lifts.repeat(np.diff(starts, append=len(plain)))
@@ -197,7 +198,7 @@ class ZeroShot(Grounder):
 
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
         video = self.prepare(features)
-        fits = np.stack([self._row_fits(video, text) for text in texts])
+        fits = np.stack([self.row_fits(video, text) for text in texts])
         things = [min((thing(video.rows).max() for thing in self._things(text)), default=0) for text in texts]
         return untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
 
