@@ -30,5 +30,7 @@ def test_the_channel_that_a_sentence_asks_for_leads(sentence, heard, first):
     assert fused(sentence, ("picture", 0, 2), ("speech", 30, heard))[0].channel == first
 
 
-def test_a_channel_that_has_no_answer_lowers_no_other():
-    assert fused("when did she mention the mug?", ("picture", 0, 2), ("speech", 30, -3))[0].log_odds == 2
+@pytest.mark.parametrize("others", [[], [("speech", 30, -1)]])
+def test_seeing_a_thing_is_the_best_guess_but_no_proof_that_it_was_spoken_of(others):
+    first = fused("when did she mention the mug?", ("picture", 0, 2), *others)[0]
+    assert (first.channel, first.log_odds, first.is_match) == ("picture", -0.5, False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from timespot.core.grounder import DOUBTFUL
-from timespot.core.spans import NOTES, PICTURE, Span, covered, gap
+from timespot.core.spans import NOTES, PICTURE, SCREEN, SPEECH, Span, covered, gap
 from timespot.search.english.channels import asked_by
 from timespot.search.question import Candidate, Question, best_first
 from timespot.store.catalogue import Entry
@@ -18,7 +18,7 @@ class Fusion:
     near: float = 1.5
     """Seconds between two moments that are at the same time. People speak of a thing just before they do it."""
     not_asked: float = 2.5
-    """Log-odds that a channel loses where the sentence asks for another, which has an answer."""
+    """Where a sentence asks for what was said or written, the log-odds lost by all but a fair answer of that kind."""
     far_longer: float = 4.0
     """A moment inside one that is so many times as long is an answer of its own."""
 
@@ -29,19 +29,20 @@ _SCENE = 30.0  # seconds; a moment shorter than this is not far longer than any 
 
 def fuse(question: Question, candidates: Sequence[Candidate]) -> list[Candidate]:
     """Best first. Channels that agree raise each other, and of their moments that coincide only the best is kept."""
-    if len({candidate.channel for candidate in candidates}) < 2:
-        return best_first(candidates)
     asked, hopeful = asked_by(question.sentence), defaultdict[Entry, list[Candidate]](list)
-    for candidate in candidates:
+    wanted = {asked.channel, NOTES} if asked.channel else {SPEECH, SCREEN, NOTES} if asked.quoted else None
+    are_several = len({candidate.channel for candidate in candidates}) > 1
+    for candidate in candidates if are_several else ():
         if candidate.log_odds > DOUBTFUL:
             hopeful[candidate.video].append(candidate)
-    answering = {candidate.channel for own in hopeful.values() for candidate in own}
-    wanted = answering & {asked.channel} or (answering - {PICTURE} if asked.quoted else set())
 
     def weighed(candidate: Candidate) -> Candidate:
-        loss = FUSION.not_asked * bool(wanted and candidate.channel not in wanted)
-        return replace(candidate, log_odds=candidate.log_odds + _support(candidate, hopeful[candidate.video]) - loss)
+        loss = FUSION.not_asked * bool(wanted and (candidate.channel not in wanted or candidate.log_odds <= DOUBTFUL))
+        gain = _support(candidate, hopeful[candidate.video])
+        return replace(candidate, log_odds=candidate.log_odds + gain - loss, present=candidate.present - loss)
 
+    if not are_several:
+        return best_first(list(map(weighed, candidates)))
     ranked, kept = list[Candidate](), defaultdict[Entry, list[int]](list)
     for candidate in best_first(list(map(weighed, candidates))):
         rivals = (rank for rank in kept[candidate.video] if ranked[rank].channel != candidate.channel)
