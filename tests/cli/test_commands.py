@@ -34,6 +34,7 @@ def test_the_commands_print_the_agreed_json(tmp_path, footage, encoder, cli):
     assert found.pop("understood")["sentence"] == "red"
     assert found == {
         "query": "red",
+        "verdict": "found",
         "moments": [
             {
                 "video": str(video),

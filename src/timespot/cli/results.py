@@ -7,11 +7,16 @@ from itertools import compress
 import timespot
 from timespot.cli.output import print_json, print_line, print_table, tell
 from timespot.core.clock import format_time
-from timespot.core.spans import PICTURE, Moment, Step
+from timespot.core.spans import PICTURE, Moment
 
 _LONGEST_NOTE = 80  # characters of evidence in a table of moments
 _CITING = {"speech": "said", "screen": "shown", "notes": "note"}
 _LEAST_PAUSE = 1.0  # seconds; a shorter one is within the error of the bounds
+_FITTING = {
+    "found": "The list fits this video.",
+    "unsure": "Unsure whether the list fits this video: these are best guesses.",
+    "absent": "The list does not fit this video.",
+}
 _TO_SETTLE = "A note on the right moment would settle it (timespot notes add), or a list of steps (timespot steps)."
 
 
@@ -65,9 +70,10 @@ def _cited(moment: Moment) -> str:
     return text if len(text) <= _LONGEST_NOTE else text[: _LONGEST_NOTE - 1] + "…"
 
 
-def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
+def print_steps(video: str, steps: "timespot.Steps", as_json: bool) -> None:
     if as_json:
-        print_json({"video": video, "steps": [asdict(step) | {"score": round(step.score, 4)} for step in steps]})
+        placed = [asdict(step) | {"score": round(step.score, 4)} for step in steps]
+        print_json({"video": video, "verdict": steps.verdict, "steps": placed})
         return
     rows, ended = list[Sequence[str]](), None
     for number, step in enumerate(steps, start=1):
@@ -80,3 +86,4 @@ def print_steps(video: str, steps: Sequence[Step], as_json: bool) -> None:
         rows.append((str(number), pause, *times, "yes" if step.match else "weak", step.text))
         ended = end
     print_table(("", "pause", "start", "end", "length", "match", "step"), rows)
+    print_line(_FITTING[steps.verdict])

@@ -22,7 +22,7 @@ from timespot.store.catalogue import Entry
 _EVEN, _STEEPNESS = 0.15, 2.0  # from a row's fit to a thing, to the log-odds that it shows it; by the objects set
 _LEAST_RISE = 0.1  # of that probability, at which a moment is cut
 _SPARE = 30  # candidates that may take the place of those that are lowered
-_UNPROVEN = 0.5  # the highest score of a moment that rests on something not being seen or said
+_UNPROVEN = 0.6  # of its score is left to a moment that rests on what cannot be checked, so that it is no match
 
 
 def ranked(pipeline: Pipeline, sentence: str, scope: Scope, top: int, *, all: bool = False) -> list[Candidate]:
@@ -37,7 +37,8 @@ def ranked(pipeline: Pipeline, sentence: str, scope: Scope, top: int, *, all: bo
         if denial.wanted or pipeline.examples:
             seen = pipeline.ranked(pipeline.question(denial.wanted, scope, top + _SPARE, all=all))
         elif denial.of_things:
-            seen = [Candidate(v, scope[v], 0.0, PICTURE, (Evidence(PICTURE, sentence),)) for v in question.videos]
+            why = (Evidence(PICTURE, sentence),)
+            seen = [Candidate(video, scope[video], 0.0, PICTURE, why, np.inf) for video in question.videos]
         elif verdict_of(found) == "absent":
             raise UsageError(
                 f"Nothing like “{sentence}” is said or noted, and what did not happen has no moment in the picture.",
@@ -80,10 +81,10 @@ def _lacking(pipeline: Pipeline, denial: Denial, candidates: Sequence[Candidate]
         for low, high in runs(shown <= shown.min() + max(_LEAST_RISE, np.ptp(shown) / 2)).tolist():
             part = common(candidate.span, Span((first + low) * stride, (first + high) * stride))
             lacking = candidate if high - low == len(shown) else replace(candidate, span=part)
-            yield lowered(lacking, 1 - shown[low:high].mean(), 1 if denial.of_things else _UNPROVEN)
+            yield lowered(lacking, (1 - shown[low:high].mean()) * (1 if denial.of_things else _UNPROVEN))
 
 
-def lowered(candidate: Candidate, chance: float = 1, most: float = _UNPROVEN) -> Candidate:
+def lowered(candidate: Candidate, chance: float = _UNPROVEN) -> Candidate:
     """One that holds only with some further chance, and by default is no more than a guess."""
-    log_odds, present = logit(chance * sigmoid([candidate.log_odds, candidate.present]).clip(max=most)).tolist()
+    log_odds, present = logit(chance * sigmoid([candidate.log_odds, candidate.present])).tolist()
     return replace(candidate, log_odds=log_odds, present=present)

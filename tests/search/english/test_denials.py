@@ -33,12 +33,12 @@ def test_things(sentence, wanted, denied):
 @pytest.mark.parametrize(
     ("sentence", "wanted", "denied"),
     [
-        ("I didn't close the fridge", "", "I close the fridge"),
-        ("I never opened the jar", "", "I opened the jar"),
-        ("when did I forget to lock the door?", "", "when did I lock the door"),
-        ("a car that is not white", "a car", "a car white"),
-        ("a man leaves without paying", "a man leaves", "a man leaves paying"),
-        ("nothing on the table", "", "something on the table"),
+        ("I didn't close the fridge", "", "close the fridge"),
+        ("I never opened the jar", "", "opened the jar"),
+        ("when did I forget to lock the door?", "", "lock the door"),
+        ("a car that is not white", "a car", "white"),
+        ("a man leaves without paying", "a man leaves", "paying"),
+        ("nothing on the table", "", "things on the table"),
         ("a table that is never without a cup", "", "a table that is never without a cup"),
     ],
 )

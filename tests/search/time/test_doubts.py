@@ -99,6 +99,7 @@ def test_the_last_is_found_only_without_a_later_rival(ask, scores, order, verdic
         ({0: 0.9, 20: 0.9, 40: 0.45, 60: 0.4, 80: 0.35, 100: 0.02}, "2 found, 3 more unsure."),
         ({0: 0.9, 100: 0.02}, "1 found."),
         ({0: 0.45, 20: 0.4}, "Unsure: 0 found, and up to 2 possible."),
+        ({0: 0.35, 20: 0.12, 40: 0.05}, "Unsure: 0 found, and up to 2 possible."),
         ({0: 0.02}, "Probably not there."),
     ],
 )

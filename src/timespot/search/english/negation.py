@@ -56,8 +56,7 @@ def denial_in(sentence: str) -> Denial:
         if re.search(rf"(?i)\b{_NOT} $", before):
             return Denial("", (sentence,), of_things=False)
         if found.re is _CLAUSE_DENIED:
-            subject = re.split(rf"(?i)[,;] |\b{_JOINT} (?!{AUXILIARY})", before)[-1]
-            denied.append(f"{subject.strip()}{' something' * bool(found[1])}{wanted[slice(*found.span(2))]}".strip())
+            denied.append(f"{'things' * bool(found[1])}{wanted[slice(*found.span(2))]}".strip())
         elif found["things"]:
             denied += re.split(r"(?i),? (?:n?or|and) |, ", wanted[slice(*found.span("things"))])
         else:

@@ -21,7 +21,7 @@ from timespot.store.catalogue import Entry
 Chances = dict[Candidate, float]
 """Candidates in the order to give them, each with the probability that it is the one meant."""
 
-_UNSURE = 0.15  # the score from which a moment may be one more occurrence; see benchmarks/occurrences.py
+_UNSURE, _OF_THE_BEST = 0.15, 0.3  # the score, or share of the best, from which a moment may be one more occurrence
 _RIVALS = 10  # candidates that are weighed besides those wanted
 _CONTINUATION = 60.0  # seconds from the end of a video, within which the next one shows what happened next
 
@@ -57,7 +57,7 @@ class Finder:
             return list(self._in_order(reading, chances))[:top]
         if self.doubts and reading.caption and not reading.all:  # the whole sentence may fit better than its parts
             whole = negation.ranked(self._pipeline, reading.caption.sentence, scope, _RIVALS)
-            chances = self._weighed(reading, list(map(negation.lowered, whole)), anchors) | chances
+            chances |= {negation.lowered(each): p for each, p in self._weighed(reading, whole, anchors).items()}
         kept = list[Candidate]()
         for each in sorted(chances, key=lambda c: (c.is_match and not self.doubts, chances[c]), reverse=True):
             rivals = (other.span for other in kept if other.video == each.video and self.doubts)
@@ -96,14 +96,14 @@ class Finder:
         return sum(covered(candidate.span, room) for room in rooms.values())
 
     def _search(self, pipeline: Pipeline, reading: Reading, scope: Scope, top: int) -> list[Candidate]:
-        """Best first. For a count or an order, every occurrence that there may be; or else the one best guess."""
+        """Best first. For a count or an order, every occurrence that there may be."""
         if reading.order == "best" and not reading.all:
             return negation.ranked(pipeline, reading.sentence, scope, top)
         if reading.all or len(batches := list(self._batches(reading.order, scope))) == 1:
             found = negation.ranked(pipeline, reading.sentence, scope, top, all=True)
         else:
             found = _first_matches(pipeline, reading.sentence, batches, top)
-        return [each for rank, each in enumerate(found) if not rank or each.score >= _UNSURE]
+        return [each for each in found if each.score >= min(_UNSURE, _OF_THE_BEST * found[0].score)]
 
     def _in_order(self, reading: Reading, chances: Chances) -> Chances:
         """For "first" or "last": in that order, from the one that is likeliest to be it. The rest are doubts."""

@@ -91,6 +91,7 @@ class Curve(BaseModel):
 
 
 class PlacedSteps(BaseModel):
+    verdict: Verdict
     steps: list[Step]
     warnings: list[str]
 
@@ -169,4 +170,4 @@ def steps(viewer: Current, video: Id, text: Pasted, model: Annotated[str | None,
     with collected_warnings() as warnings:
         sentences = pasted_steps(text)
     placed = viewer.library.steps(video, sentences, model=viewer.loaded(model))
-    return PlacedSteps(steps=placed, warnings=warnings)
+    return PlacedSteps(verdict=placed.verdict, steps=placed, warnings=warnings)

@@ -22,7 +22,7 @@ export function placeSteps() {
   return attempt("steps", async () => {
     const { text, placed: before } = stepList(video.content);
     /** @type {Schemas["PlacedSteps"]} */
-    const { steps, warnings } = await api("POST", address(`videos/${video.id}/steps`), {
+    const { verdict, steps, warnings } = await api("POST", address(`videos/${video.id}/steps`), {
       text,
       model: state.search.model,
     });
@@ -31,6 +31,7 @@ export function placeSteps() {
       span: start === null || end === null ? null : { start, end },
       sure: match,
     }));
+    if (verdict !== "found") warnings.push(`The list ${verdict === "absent" ? "does" : "may"} not fit this video.`);
     changeList({ placed, warnings }, video.content);
     if (state.watching?.content === video.content)
       amend("watching", { step: null, view: { start: 0, end: video.duration } });
