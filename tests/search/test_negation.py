@@ -35,6 +35,8 @@ def test_what_is_denied_is_lowered(mixed, sentence):
 def test_with_nothing_else_named_the_stretches_that_lack_it_are_guesses(mixed):
     found = mixed.search("anything but red", all=True)
     assert sorted(spans(found)) == [(0, 10), (20, 30), (40, 50)] and found.verdict == "unsure"
+    assert (mixed.curve("red without blue", "a") == mixed.curve("red", "a")).all()
+    assert len(mixed.curve("anything but red", "a")) == 50
 
 
 def test_words_are_found_as_they_were_said_and_what_was_not_done_is_refused(tmp_path, encoder):

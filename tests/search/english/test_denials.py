@@ -1,6 +1,8 @@
 """What sentences deny, with no library."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from timespot.search.english.negation import Denial, denial_in
 
@@ -61,3 +63,12 @@ def test_actions_and_states(sentence, wanted, denied):
 )
 def test_words_that_only_look_like_denials(sentence):
     assert denial_in(sentence) == Denial(sentence)
+
+
+PIECES = """no not never without nobody one nothing isn't there is with and or but , . " a the it on going İ""".split()
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=30).map(" ".join))
+def test_any_words_are_read_and_what_is_wanted_denies_nothing(words):
+    denial = denial_in(words)
+    assert all(denial.denied) and not denial_in(denial.wanted).denied

@@ -89,6 +89,7 @@ def test_the_command_indexes_a_new_file_then_prints_and_draws(cli, tmp_path, enc
     video.unlink()
     result = cli("steps", "a", listing, "--json", *where).json
     assert result["video"] == str(video) and list(result["steps"][0]) == ["text", "start", "end", "score", "match"]
+    assert (result["verdict"], table[-1]) == ("found", "The list fits this video.")
     assert [step["start"] for step in result["steps"]] == pytest.approx([3, 9, None, 25, 29], abs=0.1)
 
 

@@ -61,8 +61,9 @@ class Finder:
         kept = list[Candidate]()
         for each in sorted(chances, key=lambda c: (c.is_match and not self.doubts, chances[c]), reverse=True):
             rivals = (other.span for other in kept if other.video == each.video and self.doubts)
-            kept += [each] * (len(kept) != top and (each.is_match or all(iou(each.span, r) < 0.5 for r in rivals)))
-        return kept
+            if each.is_match or all(iou(each.span, rival) < 0.5 for rival in rivals):
+                kept.append(each)
+        return kept[:top]
 
     def _weighed(self, reading: Reading, found: Sequence[Candidate], anchors: Mapping[str, Chances]) -> Chances:
         """The chance that each is the nearest beyond some place of each anchor, or that the anchor is elsewhere."""
@@ -92,7 +93,7 @@ class Finder:
 
     def share(self, candidate: Candidate, place: Candidate, side: str) -> float:
         """Of a candidate, that lies beyond a place."""
-        rooms = self._chronology.beyond({candidate.video: candidate.span}, place, side)
+        rooms = self._chronology.beyond({candidate.video: Span(0, candidate.video.duration)}, place, side)
         return sum(covered(candidate.span, room) for room in rooms.values())
 
     def _search(self, pipeline: Pipeline, reading: Reading, scope: Scope, top: int) -> list[Candidate]:

@@ -25,7 +25,6 @@ Places = dict[str, Candidate]
 """By side, the anchors' places that go with the first answer."""
 Answer = tuple[list[Candidate], Places]
 
-_SIDES = "after", "before"
 _A_THING = 15.0  # seconds at the end of a video that answer "what was the last thing I did?"
 _BESIDE = 0.85  # the chance of having found what happened next, as a share of that of having found its anchor
 _SHORTEST = 0.3  # seconds of a moment
@@ -158,12 +157,11 @@ class Inquiry:
         (left, chances), chronology, log_odds = self._beyond(finder, anchors, scope), self._chronology, CERTAIN
         places = {side: next(iter(each)) for side, each in chances.items()}
         if len(chances) == 2:
-            pairs = {
-                (a, b): chances["after"][a] * chances["before"][b] for a, b in product(*(chances[s] for s in _SIDES))
-            }
-            pair = max(pairs, key=lambda pair: pairs[pair] * finder.share(pair[1], pair[0], "after"))
-            left = chronology.beyond(chronology.beyond(left, pair[0], "after"), pair[1], "before")
-            places, log_odds = dict(zip(_SIDES, pair, strict=True)), _log_odds(pair[0].score * pair[1].score)
+            pairs = product(chances["after"].items(), chances["before"].items())
+            odds = {(a, b): p * q * finder.share(b, a, "after") for (a, p), (b, q) in pairs}
+            start, end = max(odds, key=odds.__getitem__)
+            left = chronology.beyond(chronology.beyond(left, start, "after"), end, "before")
+            places, log_odds = {"after": start, "before": end}, _log_odds(start.score * end.score)
         videos = chronology.videos_in(reading.order, left)
         if not reading.all and len(videos) > self.top:
             finder.remarks.append(f"There are {len(videos)} videos from then. Ask for all to have every one.")
@@ -197,8 +195,8 @@ class Inquiry:
 
 def _watchable(candidate: Candidate) -> Candidate:
     """A row, a line or a note that the end of its video cuts off may have next to no length."""
-    (start, end), duration = candidate.span, candidate.video.duration
-    end = min(max(end, start + _SHORTEST), duration) if end - start < _SHORTEST else end
+    start, end = candidate.span
+    end = max(end, min(start + _SHORTEST, candidate.video.duration))
     return replace(candidate, span=Span(max(0, min(start, end - _SHORTEST)), end))
 
 
