@@ -34,6 +34,7 @@ from .research.evaluation.evaluate import evaluate as evaluate
 from .research.predict import predict as predict
 from .research.train import train as train
 from .search import Model as Model
+from .search import Steps as Steps
 from .search import Understanding as Understanding
 from .search import load_model as load_model
 from .store.collections import Collection as Collection

@@ -148,6 +148,13 @@ def test_a_video_that_is_forgotten_while_it_is_indexed_stays_forgotten(tmp_path,
     assert traces(empty, *contents, b"zygot") == [] and not empty.index().done and len(empty.videos("all")) == 2
 
 
+def test_a_file_that_is_forgotten_after_it_was_named_to_index_stays_so(tmp_path, empty):
+    empty.index(path := clip(tmp_path / "a.mp4", "red"), channels="picture")
+    forget = lambda label, *_: label == "Checking files" and Library(empty.path).forget(path)  # noqa: E731
+    assert list(empty.index(path, channels="picture,speech", progress=forget).skipped) == [path]
+    assert not empty.videos("all") and not list(empty.path.rglob("*.npy"))
+
+
 @pytest.mark.parametrize("writer", ["words", "keys", "preview"])
 def test_what_was_about_to_be_cached_is_not(tmp_path, empty, monkeypatch, writer):
     empty.index(spoken(tmp_path / "b.mp4", "blue", "quokka"))

@@ -11,7 +11,7 @@ from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike
 from timespot.core.outputs import Output
 from timespot.core.progress import Progress, silent
-from timespot.core.spans import PICTURE, SPEECH, Step
+from timespot.core.spans import PICTURE, SPEECH
 from timespot.core.words import Utterance
 from timespot.exporting.subtitles import transcript_output
 from timespot.index.update import Options, update
@@ -19,7 +19,7 @@ from timespot.media.decode.probe import inspect, inspect_any, log_warnings
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.hub import canonical
 from timespot.notes.step_lists import as_steps
-from timespot.search import ZERO_SHOT, Model, check_request, grounder_for, load_model
+from timespot.search import ZERO_SHOT, Model, Steps, check_request, grounder_for, load_model
 from timespot.store.folder import LibraryFolder
 
 
@@ -85,7 +85,7 @@ def steps(
     plot: PathLike | None = None,
     force: bool = False,
     progress: Progress = silent,
-) -> list[Step]:
+) -> Steps:
     """Find when each step of a recipe, checklist or procedure began and ended, as `Library.steps` does.
 
     Args:
@@ -95,7 +95,7 @@ def steps(
         plot: A picture to draw: each step as a bar on the video's timeline. The other arguments are as for `find`.
 
     Returns:
-        One `Step` for each, in the list's order.
+        One `Step` for each, in the list's order, and the list's `verdict`.
 
     Example:
         >>> mug, door = timespot.steps("footage/day one.mp4", ["take the red mug", "open the blue door"])

@@ -24,7 +24,7 @@ from timespot.core.files import PathLike, as_path, as_paths
 from timespot.core.model_folder import CONFIG
 from timespot.core.outputs import Output
 from timespot.core.progress import Progress, Report, silent
-from timespot.core.spans import SPEECH, Step
+from timespot.core.spans import SPEECH
 from timespot.core.words import Utterance, timed_lines
 from timespot.exporting.subtitles import write_transcript
 from timespot.index.extractors.base import Hearing
@@ -37,7 +37,7 @@ from timespot.media.decode.sample import frame_at
 from timespot.media.discovery.walk import recording_order
 from timespot.notes.attach import NoteSource, placed_notes, typed_bounds
 from timespot.notes.step_lists import as_steps
-from timespot.search import ZERO_SHOT, Model, Pointer, Searcher, When, check_request, grounder_for, load_model
+from timespot.search import ZERO_SHOT, Model, Pointer, Searcher, Steps, When, check_request, grounder_for, load_model
 from timespot.store import backup
 from timespot.store.catalogue import by_content, one_each
 from timespot.store.collections import Kept
@@ -245,7 +245,7 @@ class Library:
         *,
         model: PathLike | Model = ZERO_SHOT,
         channels: str | Iterable[str] | None = None,
-    ) -> list[Step]:
+    ) -> Steps:
         """Find when each step of a recipe, checklist or procedure began and ended.
 
         Args:
@@ -255,7 +255,8 @@ class Library:
             channels: "picture" leaves the notes out.
 
         Returns:
-            One `Step` for each, in the list's order. They do not overlap, and a skipped one has no times.
+            One `Step` for each, in the list's order, and the list's `verdict`. They do not overlap, and a skipped one
+            has no times.
 
         Example:
             >>> mug, door = library.steps("day one", ["take the red mug", "open the blue door"])

@@ -80,34 +80,30 @@ class Intake:
 
     def _take(self, file: VideoFile, encoder: str) -> None:
         folder, path = self._folder, file.video.path
-        is_new = str(path) not in self._recorded
-        if file.video.tags.get("handler_name") == REEL and is_new and path not in self._named:
+        is_new, is_named = str(path) not in self._recorded, path in self._named
+        if file.video.tags.get("handler_name") == REEL and is_new and not is_named:
             self._run.report.skipped[str(path)] = "a reel that timespot exported"
             return
         file, media = self._recogniser.identify(file)
-        folder.start(encoder, folder.stride if folder.encoder else encoder_spec(encoder).stride)
+        folder.start(encoder, encoder_spec(encoder).stride)
         with folder.writing():
-            if self._is_in_forgotten_folder(path) or not self._recogniser.admit(
-                file, media, is_named=path in self._named
-            ):
+            if is_under(str(path), self._newer_marks()) or not self._recogniser.admit(file, media, is_named=is_named):
                 raise Withdrawn
             _refit(folder, file)
-            is_bare_copy = (
-                is_new and "creation_time" not in file.video.tags and folder.catalogue.places_of(file.fingerprint)
-            )
+            is_copy = is_new and folder.catalogue.places_of(file.fingerprint)
             record(folder, file)
-            if not is_bare_copy:  # which a remux may have left without the original's date
+            if not is_copy or "creation_time" in file.video.tags:  # a remux may have lost the original's date
                 folder.recordings.save({file.fingerprint: file.video.tags})
         self._run.known[path] = file.stamp, file.fingerprint
 
-    def _is_in_forgotten_folder(self, path: Path) -> bool:
-        return is_under(str(path), set(self._folder.settings.forgotten).difference(self._heeded))
+    def _newer_marks(self) -> set[str]:
+        return set(self._folder.settings.forgotten).difference(self._heeded)
 
     def _follow_moves(self) -> None:
         """Marks follow their footage, and so may turn out to cover files that have just been taken."""
         if self._recogniser.moves:
             sources.follow_moves(self._folder, self._recogniser.moves, self._recorded)
-            marks = set(self._folder.settings.forgotten).difference(self._heeded)
+            marks = self._newer_marks()
             going = {str(path) for path in self._run.known if is_under(str(path), marks)} - self._recorded.keys()
             with self._folder.writing():
                 drop_places(self._folder, [entry for entry in self._folder.catalogue.recorded() if entry.path in going])

@@ -32,10 +32,8 @@ class Recogniser:
         self._by_file, self._by_opening = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
         self._places = defaultdict(list, by_content(folder.catalogue.every_place()))
         self._recorded = {entry.path: entry for entry in folder.catalogue.recorded()}
-        self._unsigned, self._unread = (
-            defaultdict[int, list[Entry]](list),
-            defaultdict[str, list[tuple[Entry, Video]]](list),
-        )
+        self._unsigned = defaultdict[int, list[Entry]](list)  # by their seconds
+        self._unread = defaultdict[str, list[tuple[Entry, Video]]](list)  # those that have been opened, by opening
         for identity in folder.identities.all().values():
             self._learn(identity)
         for entry in self._recorded.values():
@@ -78,6 +76,7 @@ class Recogniser:
         content, path, folder = file.fingerprint, str(file.video.path), self._folder
         stored = identity = folder.identities.of(content)  # anew, since `forget` may have passed
         last_path = stored.path or next((place.path for place in self._places.get(content, ())), "")
+        is_named &= stored.barred == self._identity(content).barred  # else it has been forgotten since it was named
         is_new = not folder.catalogue.places_of(content)
         if is_new and (is_named or not identity.is_barred_at(path)):
             identity = replace(identity, heir=None)
@@ -92,9 +91,8 @@ class Recogniser:
             for tracks in folder.every_tracks():  # some other relative may have given it any
                 tracks.remove(content)
         files = list(dict.fromkeys([*identity.files, (file.file_fingerprint, file.stamp.modified)]))
-        identity = replace(
-            identity, path=path, files=files, signature=identity.signature or (media and media.signature)
-        )
+        signature = identity.signature or (media and media.signature)
+        identity = replace(identity, path=path, files=files, signature=signature)
         folder.identities.save([identity] * (identity != stored))
         self._learn(identity)
         if last_path not in ("", path):

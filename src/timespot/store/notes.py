@@ -116,6 +116,7 @@ class Notes:
             return [_insert(connection, None, video, values, digests) for video, values in new]
 
     def stored(self) -> list[Stored]:
+        """The oldest first."""
         return self.database.read("SELECT fingerprint, path, text, start, end FROM notes ORDER BY id")
 
     def merge(self, notes: Iterable[Stored]) -> None:
