@@ -16,7 +16,7 @@ from timespot.store.catalogue import Entry
 Scope = Mapping[Entry, Span]
 """Videos and recordings of sound, each with the part of it that is to be searched."""
 
-HOPELESS = -2.0
+HOPELESS = -3.0
 """The log-odds below which a candidate is no occurrence."""
 
 
