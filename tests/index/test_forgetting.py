@@ -133,7 +133,7 @@ def test_the_backup_of_an_upgrade_forgets_too(tmp_path, encoder):
     assert Library(tmp_path / "new").restore(library.path / "backups" / "before-format-2.zip").notes == 2
 
 
-@pytest.mark.parametrize("when", ["Checking files", "Taking a first", "Indexing", "Transcribing"])
+@pytest.mark.parametrize("when", ["Checking files", "Taking a first", "Indexing", "Transcribing", "Building"])
 def test_a_video_that_is_forgotten_while_it_is_indexed_stays_forgotten(tmp_path, empty, when):
     empty.index(clip(tmp_path / "v" / "a.mp4", "blue"))
     path, contents = spoken(tmp_path / "v" / "sub" / "b.mp4", "red", "zygote", seconds=125), []
@@ -144,7 +144,8 @@ def test_a_video_that_is_forgotten_while_it_is_indexed_stays_forgotten(tmp_path,
             contents.append(place.content)
             Library(empty.path).forget(path.parent if when == "Indexing" else path)
 
-    assert list(empty.index(tmp_path / "v", progress=forget).skipped) == [str(path)]
+    report = empty.index(tmp_path / "v", progress=forget)
+    assert str(path) in (report.done if when == "Building" else report.skipped) and not report.failed
     assert traces(empty, *contents, b"zygot") == [] and not empty.index().done and len(empty.videos("all")) == 2
 
 

@@ -46,6 +46,7 @@ def test_notes_as_people_save_them(tmp_path, name):
         ("n.csv", "video,time,text\nw,65,5,stir\n", "line 2: 4 cells"),
         ("n.csv", "apples,pears\nmany,few\n", "video, time, text"),
         ("n.csv", "video,start,end\nw,1,3\n", "video, time, text"),
+        ("n.csv", "video,start,end,fingerprint\nw,1,3,abc\n", "video, time, text"),
         ("n.srt", "1\n0:04 --> 0:06\nstir\n", "line 2: the times"),
         ("n.jsonl", '{"video": "w", "start": 1}\n{"video": "w", "start": 2, "text": "a"}', "line 1: it has no 'text'"),
         ("n.xlsx", "not a workbook", "not a readable"),

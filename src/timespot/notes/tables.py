@@ -37,7 +37,7 @@ def bare_table(rows: Cells) -> Cells:
     for position, (line, row) in enumerate(rows[:3]):
         cells = row[: max((n + 1 for n, cell in enumerate(row) if cell), default=0)]
         is_time = [bool(_TIME.fullmatch(cell)) for cell in cells]
-        if {"start", "end"} <= layout_of(cells[-2:]).keys():  # spans with no text
+        if {"start", "end"} <= layout_of(cells[-2:]).keys() or cells[-1:] == ["fingerprint"]:  # spans with no text
             break
         if is_time[-2:] == [True, False]:
             is_span = is_time[-3:-2] == [True] and (len(cells) == 4 or not cells[0].isdecimal())

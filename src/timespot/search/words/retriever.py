@@ -21,6 +21,7 @@ from timespot.store.catalogue import Entry
 from timespot.store.derived.vectors import VectorIndex
 from timespot.store.derived.words import WordIndex
 from timespot.store.folder import LibraryFolder
+from timespot.store.tracks import DamagedTrack
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,8 @@ class WordRetriever:
         """Its keys stand for passages, not for times."""
 
         def keys(video: Entry) -> tuple[np.ndarray, np.ndarray]:
-            lines = self._folder.utterances(self._channel, video.fingerprint, every_version=True)
+            if not (lines := self._folder.utterances(self._channel, video.fingerprint, every_version=True)):
+                raise DamagedTrack(f"The stored words of {video.path} are damaged or missing. Index it again.")
             runs = list(passages.meaningful(lines, self._pause)) or [range(1)]
             numbers = [MOST_LINES * run.start + len(run) - 1 for run in runs]
             return np.array(numbers), model.vectors([passages.joined(lines[run.start : run.stop])[0] for run in runs])

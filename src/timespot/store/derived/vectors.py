@@ -78,7 +78,8 @@ class VectorIndex:
                 record = _encode(stamps.get(entry.fingerprint, ""), *self._keys_of(entry))
                 self._cache.put(entry.fingerprint, record, partial(self._is_stored, entry.fingerprint))
             except DamagedTrack as error:
-                log.warning("%s", error)
+                if self._is_stored(entry.fingerprint):  # else it has been forgotten meanwhile
+                    log.warning("%s", error)
 
     def nearest(
         self, entries: Sequence[Entry], stamps: Mapping[str, str], queries: np.ndarray, count: int
