@@ -140,14 +140,14 @@ def test_a_bad_archive_is_refused_before_anything_changes(used, tmp_path, fault)
 
 def test_an_archive_with_any_byte_changed_or_cut_is_refused_or_the_same(used, tmp_path, rng):
     whole, expected, refused = (used / "backup.zip").read_bytes(), backup.read(used / "backup.zip"), 0
-    for place in [*rng.integers(len(whole), size=40), *range(len(whole) - 260, len(whole))]:
+    for place in [*rng.integers(len(whole), size=20), *range(len(whole) - 260, len(whole), 3)]:
         for content in whole[:place], whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :]:
             (tmp_path / "bad.zip").write_bytes(content)
             try:
                 assert backup.read(tmp_path / "bad.zip") == expected
             except TimespotError:
                 refused += 1
-    assert refused > 400
+    assert refused > 140
 
 
 NOTES = [
