@@ -4,7 +4,7 @@ A moment is right if its IoU with a true occurrence is above 0.3, and each occur
 A count's range should hold the true number, and be narrow: its width is the number of unsure moments.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 
@@ -66,17 +66,28 @@ def scored(library, truths):
 
     found = {(video, sentence): library.search(sentence, video=video, all=True) for video, sentence in truths}
     counts = [(each.understood.count, each.understood.unsure, len(joined(truths[key]))) for key, each in found.items()]
-    low, width, true = np.transpose(counts)
     return {
         "Occurrences a sentence": f"{np.mean([len(joined(spans)) for spans in truths.values()]):.1f}",
         "--all": precision_and_recall(truths, lambda sentence, video: found[video, sentence]),
         "Every match": precision_and_recall(truths, matches),
-        "Count: too high / holds / too low, %": " / ".join(
-            f"{100 * each.mean():.0f}"
-            for each in (true < low, (low <= true) & (true <= low + width), low + width < true)
-        ),
-        "Width": f"{width.mean():.1f}",
-    }
+    } | ranges(counts)
+
+
+def ranges(counts):
+    """From (found, unsure, true). Most sentences happen once, which is easy, so the others are shown apart."""
+    cells = {}
+    for name, some in {"once": [c for c in counts if c[2] == 1], "more often": [c for c in counts if c[2] > 1]}.items():
+        if some:
+            low, width, true = np.transpose(some)
+            holds = 100 * np.mean((low <= true) & (true <= low + width))
+            cells[f"Range holds (width), {name}"] = f"{holds:.0f}% of {len(some)} ({width.mean():.1f})"
+    return cells
+
+
+def across_videos(footage):
+    true = Counter(row["text"] for row in footage.labels)
+    understood = {sentence: footage.library.search(sentence, all=True).understood for sentence in true}
+    return ranges([(each.count, each.unsure, true[sentence]) for sentence, each in understood.items()])
 
 
 if __name__ == "__main__":
@@ -85,4 +96,6 @@ if __name__ == "__main__":
         table[footage.name] = scored(footage.library, footage.truths)
         if footage.name in BROADER:
             table[f"{footage.name}, broader sentences"] = scored(footage.library, broader_truths(footage))
+        if footage.name == "kitchen":
+            table["kitchen, all its videos at once"] = across_videos(footage)
     print_table("Precision / recall, % (moments a sentence)", table)
