@@ -47,14 +47,14 @@ class Answer:
 
 
 class Calibration:
-    """From a grounder's scores to probabilities, for one sentence in one search. This one makes a match of 0.5."""
+    """From a grounder's scores to probabilities, for one sentence in one search. This one takes them as they are."""
 
     present: float = -math.inf
     """The log-odds that the thing happened at all, from a method that may know that without knowing where."""
 
     def log_odds(self, video: Any, answer: Answer) -> np.ndarray:
         """For each span, that it overlaps a true occurrence."""
-        return logit(answer.scores) + MATCH_ODDS
+        return logit(answer.scores)
 
     def ceiling(self, video: Any) -> float:
         """Log-odds that no answer in a prepared video can exceed, if it can tell sooner than by answering."""
@@ -92,7 +92,7 @@ class Grounder(ABC):
     identity: str
     """Changes whenever the answers could."""
     threshold: float = 0.5
-    """The raw score from which a moment is a match. `answer` maps it to 0.5."""
+    """The raw score that `answer` maps to 0.5."""
     reach: float = 600.0
     """Seconds of video to show it on each side of a candidate, when it is not shown the whole video."""
     reads_whole_videos: bool = False

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from timespot.core.grounder import Grounder
+from timespot.core.grounder import MATCH, MATCH_ODDS, Grounder, logit, sigmoid
 from timespot.core.spans import iou
 from timespot.research.datasets import Query, QueryTexts, TrainingSet, grouped
 from timespot.research.evaluation.metrics import PROTOCOLS, score
@@ -50,11 +50,12 @@ class Validation:
         return best
 
     def _measure(self) -> tuple[dict[str, float], float]:
-        """The metrics, and the threshold for `match` that these queries suggest."""
+        """The metrics, and the `threshold` that takes the line for a match to MATCH."""
         videos = self._processes.gathered([self._scored(queries) for queries in self._videos.values()])
         sums, firsts = zip(*videos, strict=True)
         metrics = {name: round(math.fsum(video[name] for video in sums) / self._count, 9) for name in sums[0]}
-        return metrics, match_threshold([first for video in firsts for first in video])
+        line = match_line([first for video in firsts for first in video])
+        return metrics, float(sigmoid(logit(np.array(line)) - MATCH_ODDS))
 
     def _scored(self, queries: list[Query]) -> tuple[dict[str, float], list[tuple[float, bool]]]:
         """One video's metrics, summed over its queries, and the first answers that the model gave itself.
@@ -69,12 +70,12 @@ class Validation:
         return sums, [(first[2], bool(iou(first[:2], query.spans).any())) for query, first in firsts]
 
 
-def match_threshold(firsts: Sequence[tuple[float, bool]]) -> float:
+def match_line(firsts: Sequence[tuple[float, bool]]) -> float:
     """The raw score from which a moment is a match, given first answers' scores and whether they overlap the truth."""
-    scores, are_right = np.array(sorted(firsts, reverse=True) or [(Grounder.threshold, True)]).T
+    scores, are_right = np.array(sorted(firsts, reverse=True) or [(MATCH, True)]).T
     threshold = np.quantile(scores, 1 - _KEPT_AS_MATCH)
     if len(firsts) < _ENOUGH_TO_RAISE:
-        threshold = min(threshold, Grounder.threshold)
+        threshold = min(threshold, MATCH)
     else:
         reliable = are_right.cumsum() >= _RIGHT * np.arange(1, len(scores) + 1)
         threshold = max(threshold, scores[reliable].min(initial=1))

@@ -60,11 +60,11 @@ class CloserLook:
         others, grounder = [each for each in candidates if each not in seen], zero_shot(self._encoder.name)
         (text,), self._began = grounder.text.embed([question.sentence]), self._began or monotonic()
         fits = partial(grounder.picture_fits, text=text)
-        seen = best_first(
-            self._with_crops(
-                seen, seen if len(text.sentence.split()) <= _THING_WORDS else self._best_of_setting(seen), fits
-            )
-        )
+        if len(text.sentence.split()) <= _THING_WORDS:
+            seen = best_first(self._with_crops(seen, seen, fits))
+        else:  # crops may change the order, but give no more reason to believe an action
+            ranked = zip(best_first(self._with_crops(seen, self._best_of_setting(seen), fits)), seen, strict=True)
+            seen = [replace(candidate, log_odds=before.log_odds) for candidate, before in ranked]
         for old, new in self._each(seen[: question.top], partial(self._between_rows, fits), _FRAMES_DONE).items():
             if not any(other.video == new.video and iou(other.span, new.span) for other in seen if other != old):
                 seen[seen.index(old)] = new

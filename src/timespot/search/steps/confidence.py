@@ -56,7 +56,9 @@ def believed(evidence: StepEvidence, spans: np.ndarray, under_way: np.ndarray) -
     """The probability that the list is about the video, and each step's score. The rest is from `place_steps`."""
     plausible = float(sigmoid(logit(np.array(evidence.plausible)) + LIST.order * order_evidence(evidence.inside)))
     chances = under_way.copy()
-    for step in np.flatnonzero(np.isfinite(spans[:, 0])).tolist() if evidence.rightness is not None else ():
+    if evidence.rightness is None:
+        return plausible, plausible * chances
+    for step in np.flatnonzero(np.isfinite(spans[:, 0])).tolist():
         rows = evidence.features.rows_in(Span(*spans[step]))
         log_odds = evidence.rightness[step, rows].max() + STEP.gain * np.arcsinh(evidence.inside[step, rows].sum())
         chances[step] = chances[step] if np.isnan(log_odds) else sigmoid(log_odds)

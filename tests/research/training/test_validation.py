@@ -1,6 +1,6 @@
 import pytest
 
-from timespot.research.training.validation import match_threshold
+from timespot.research.training.validation import match_line
 
 
 def firsts(right_from, count=100):
@@ -8,12 +8,12 @@ def firsts(right_from, count=100):
 
 
 def test_only_scores_that_proved_mostly_right_are_matches():
-    assert match_threshold(firsts(right_from=60)) == 0.5  # 40 right of the best 50
+    assert match_line(firsts(right_from=60)) == 0.5  # 40 right of the best 50
 
 
 def test_a_model_that_is_always_right_still_doubts_its_lowest_scores():
-    assert match_threshold(firsts(right_from=0)) == pytest.approx(0.15, abs=0.01)
+    assert match_line(firsts(right_from=0)) == pytest.approx(0.15, abs=0.01)
 
 
 def test_a_model_that_is_never_right_gives_no_matches():
-    assert match_threshold(firsts(right_from=100)) > 0.99
+    assert match_line(firsts(right_from=100)) > 0.99
