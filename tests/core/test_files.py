@@ -43,6 +43,11 @@ def test_utf8_is_never_taken_for_anything_else(tmp_path, text):
     assert read_text(saved(tmp_path / "a.txt", text)) == text
 
 
+@pytest.mark.parametrize("note", ["Zoë picks it up", "add ½ cup – stir", "ça va, très bien", "5 µm"])
+def test_a_doubtful_line_from_excel_is_western(tmp_path, note):
+    assert read_text(saved(tmp_path / "a.csv", f"time;text\n5;{note}\n", "cp1252")) == f"time;text\n5;{note}\n"
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
 def test_one_accent_at_the_end_of_a_long_file_counts(tmp_path, encoding):
     text = "I take the mug from the shelf and fill it with water\n" * 10_000 + "I sit in the café\n"

@@ -21,6 +21,7 @@ Files = PathLike | Iterable[PathLike]
 
 MAX_TEXT_BYTES = 2 << 30
 """A data set's annotations may be one very large document, which is held in memory whole."""
+_PRIOR: dict[str | None, float] = {"Windows-1252": 0.01}  # the commonest code page, where a few accents say little
 _PAUSES = 0.01, 0.05, 0.2, 0.5, 1.0, 2.0  # seconds
 
 
@@ -125,9 +126,8 @@ def read_text(path: Path, limit: int = MAX_TEXT_BYTES) -> str:
     sample = content.rstrip(b"\0").translate(bytes.maketrans(b"\a\b\x1a\x1b", b"    "))
     sample = re.sub(rb"(?<=\n)[\t\r -~]*\n", b"", sample)  # lines of times or of English would outweigh the letters
     in_use = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-    encoding = chardet.detect(sample, encoding_era=in_use, exclude_encodings=["iso8859-4"], max_bytes=limit + 1)[
-        "encoding"
-    ]
+    guesses = chardet.detect_all(sample, True, encoding_era=in_use, exclude_encodings=["iso8859-4"], max_bytes=limit)
+    encoding = max(guesses, key=lambda guess: guess["confidence"] + _PRIOR.get(guess["encoding"], 0))["encoding"]
     with suppress(UnicodeError):
         if encoding and "\0" not in (text := content.decode(encoding).rstrip("\0")) and not text.startswith("{\\rtf"):
             return DEBRIS.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
