@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,8 @@ def test_a_partial_output_leaves_the_whole_one_beside_it(tmp_path, caplog):
     for text in ("whole", "part", "less"):
         with output.writing(is_partial=text != "whole") as path:
             write_bytes(path, text.encode())
+            path.chmod(0o644 if sys.platform == "win32" else 0o444)
+    assert (tmp_path / "out.txt.bak").stat().st_mode & 0o200  # a read-only draft could not have been synced
     files = {path.name: path.read_text() for path in tmp_path.glob("out.*")}
     assert files == {"out.txt.bak": "whole", "out.txt.2.bak": "part", "out.txt": "less"}
     assert "is kept as out.txt.bak" in caplog.text

@@ -3,14 +3,13 @@
 import hashlib
 import logging
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from timespot.core.errors import TimespotError
-from timespot.core.files import read_versioned, replacing, write_bytes, write_json
+from timespot.core.files import read_versioned, write_bytes, write_json
 from timespot.core.outputs import Output, backup_name
 
 log = logging.getLogger(__name__)
@@ -55,8 +54,7 @@ def write_model(folder: Path, weights: bytes, config: dict[str, Any], *, force: 
     if not force and (folder / CONFIG).exists() and earlier != [own]:
         kept = backup_name(folder.resolve())
         for path in (*earlier, folder / CONFIG):
-            with replacing(kept / path.name) as draft:
-                shutil.copy2(path, draft)
+            write_bytes(kept / path.name, path.read_bytes())
         log.warning("The earlier model in %s is kept as %s.", folder, kept)
     write_bytes(own, weights)
     write_json(folder / CONFIG, {"format_version": FORMAT_VERSION, "weights": digest(weights)} | config)

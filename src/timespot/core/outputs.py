@@ -7,7 +7,6 @@ import glob
 import hashlib
 import logging
 import os
-import shutil
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,7 +18,7 @@ from typing import Self
 import platformdirs
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike, fingerprint, replacing
+from timespot.core.files import PathLike, fingerprint, write_bytes
 
 log = logging.getLogger(__name__)
 
@@ -56,8 +55,7 @@ class Output:
         """
         self.check()  # the file may have been corrected while the work went on
         if is_partial and not self.force and has_content(self.path):
-            with replacing(kept := backup_name(self.path)) as draft:
-                shutil.copy2(self.path, draft)
+            write_bytes(kept := backup_name(self.path), self.path.read_bytes())
             log.warning("The earlier %s is kept as %s.", self.path, kept.name)
         yield self.path
         for draft in self.path.parent.glob(f".{glob.escape(self.path.name[:50])}.{'[0-9a-f]' * 8}.part"):
