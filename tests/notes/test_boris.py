@@ -79,4 +79,9 @@ def test_videos_of_separate_observations_keep_their_own_times(tmp_path):
 
 
 def test_a_behaviour_is_the_text_of_any_table(tmp_path):
-    assert read(tmp_path, "n.csv", "video,start,end,description,behaviour\nw,1,2,sunny,dig\n") == [(1, 2, "dig")]
+    assert read(tmp_path, "n.csv", "video,start,end,comment,behaviour\nw,1,2,sunny,dig\n") == [(1, 2, "dig")]
+
+
+@pytest.mark.parametrize("heading", ["behavior", "annotation"])
+def test_a_typed_tables_own_column_of_notes_comes_first(tmp_path, heading):
+    assert read(tmp_path, "n.csv", f"video,time,{heading},status,note\nw,1,A,ok,he sits\n") == [(1, "he sits")]

@@ -43,6 +43,15 @@ def test_a_column_for_each_tier(tmp_path, headings, times):
     assert found == [(1.5, 4, "dig"), (1.5, 4, "pat"), (1.5, 4, "again")]
 
 
+def test_a_participant_tells_an_export_that_has_no_durations(tmp_path):
+    assert read(tmp_path, "walk.txt", "hands\tAnn\t00:00:01.500\t00:00:04.000\tdig\n") == [(1.5, 4, "dig")]
+
+
+def test_a_video_is_not_taken_for_a_tier(tmp_path):
+    with pytest.raises(TimespotError, match="no notes in a form"):
+        read(tmp_path, "walk.csv", "run.mp4,1.5,4.0,2.5,dig\n")
+
+
 def test_an_export_of_many_files_names_each(tmp_path):
     text = "".join(f"hands\t\t1.5\t4.0\t2.5\tdig\t{name}.eaf\tC:/x/{name}.eaf\n" for name in ("walk", "run"))
     assert [(n.video, n.text) for n in read_notes(saved(tmp_path / "n.txt", text))] == [("walk", "dig"), ("run", "dig")]

@@ -24,6 +24,15 @@ def test_whole_numbers_are_seconds_or_are_refused(tmp_path, caplog, table):
     assert times_of(file, entry(tmp_path / "walk.mp4", 5000))[1][0] in (2000, 200, 12)
 
 
+@pytest.mark.parametrize(
+    ("name", "end", "duration", "expected"),
+    [("w.tsv", 4200, 20, [4.2]), ("w.tsv", 600, 900, [600]), ("w.tsv", 250, 20, []), ("w.csv", 4200, 20, [])],
+)
+def test_only_whispers_own_table_is_in_milliseconds(tmp_path, name, end, duration, expected):
+    file = saved(tmp_path / name, f'start\tend\ttext\n0\t{end}\t"I dig\n')
+    assert [end for _, end, _ in times_of(file, entry(tmp_path / "w.mp4", duration))] == expected
+
+
 NTSC = Fraction(30000, 1001)
 
 

@@ -162,6 +162,18 @@ def test_a_step_may_speak_of_ingredients_or_notes():
     assert pasted_steps("\n".join(steps)) == steps
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2 eggs into the bowl\n200 g flour into the bowl\nWhisk it all.\nPour it out.",
+        "Check that the machine is off and the key is out\nopen the guard\nRemove the blade. Wrap it\nclose it",
+        "Setup:\nwash hands\nput on gloves\nProcedure:\ncut the wire\nCleanup:\nsweep",
+    ],
+)
+def test_a_typed_list_is_neither_a_recipe_nor_a_paragraph(text):
+    assert pasted_steps(text) == [line for line in text.split("\n") if not line.endswith(":")]
+
+
 def test_ingredients_with_no_method_are_refused():
     with pytest.raises(TimespotError, match=r"cannot be told from its ingredients.*'Method'"):
         pasted_steps("Ingredients\nwater\ntea\nboil\nstir")

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from timespot.notes.records import HEAD_ROWS, Cells, parse_rows, rows_under, sec
 from timespot.notes.written import WrittenNote
 
 _NOTHING = "", "NA", "None", "No focal subject", "LIVE", "Not found"
-_OWN = {"behavioral category", "behavior type", "observation id", "media file path", "status"}
+_OWN = {"behavioral category", "behavior type", "observation id", "media file path"}
+_STATUSES = {"START", "STOP", "POINT"}
 _FILE, _OBSERVATION = "media file(?: name| path)?|video", "observation id|total length"
 
 
@@ -28,8 +30,11 @@ class _Event(NamedTuple):
 
 def boris_headings(rows: Cells) -> int | None:
     """Their place among the rows, if this is such a table."""
-    names = enumerate(set(_folded(cells)) for _, cells in rows[:HEAD_ROWS])
-    return next((n for n, has in names if "behavior" in has and has & _OWN and has & {"time", "start (s)"}), None)
+    for place, ((_, headings), (_, first)) in enumerate(pairwise(rows[: HEAD_ROWS + 1])):
+        has = set(_folded(headings))
+        if "behavior" in has and has & {"time", "start (s)"} and (has & _OWN or _STATUSES.intersection(first)):
+            return place
+    return None
 
 
 def boris_notes(rows: Cells, path: Path) -> list[WrittenNote]:

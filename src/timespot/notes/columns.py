@@ -17,9 +17,9 @@ _NAMES = {  # a column takes the first role that fits; within a role, an earlier
     "length": "duration length dur dauer durée duración",
     "start": "start begin from in von début inicio starttime startzeit beginn anfang onset",
     "timestamp": "timestamp timecode time when at seconds secs sec t zeit temps tiempo tc position offset",
-    "text": "text narration sentence behavior behaviour annotation description caption note notes what action activity "
-    "label event comment step query notiz beschreibung texte texto comments descripción kommentar commentaire title "
-    "chapter",
+    "text": "text narration sentence description caption note notes what action activity label event behavior "
+    "behaviour annotation comment step query notiz beschreibung texte texto comments descripción kommentar commentaire "
+    "title chapter",
     "marker": "marker markers",
     "fingerprint": "fingerprint",
     "rate": "fps framerate",

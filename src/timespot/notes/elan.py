@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from timespot.core.errors import TimespotError
+from timespot.media.discovery.kinds import VIDEO_SUFFIXES
 from timespot.notes.records import HEAD_ROWS, Cells, parse_rows, seconds
 from timespot.notes.written import WrittenNote, check_count
 
@@ -26,11 +27,11 @@ def elan_layout(rows: Cells) -> tuple[int, bool, re.Match[str]] | None:
     for place, cells in table:
         if times := _times_in(cells, _HEADINGS):
             return place, True, times
-    if not table or not _times_in(table[0][1], _CELLS):
+    if not table or not _times_in(table[0][1], _CELLS) or Path(table[0][1][0]).suffix.lower() in VIDEO_SUFFIXES:
         return None
     times = max(filter(None, (_times_in(cells, _CELLS) for _, cells in table)), key=lambda each: each.end())
-    has_duration = times[3] and (times[2] != "m" or times[1] == "xx")
-    is_unlike_others = table[0][0] or times[2][1:] or has_duration or "" in table[0][1][: len(times[1])]
+    signs = bool(times[3]) + (times[1] == "xx") + (times[2] != "m")  # a duration, a participant, and decimals
+    is_unlike_others = table[0][0] or times[2][1:] or signs > 1 or "" in table[0][1][: len(times[1])]
     return (table[0][0], False, times) if is_unlike_others else None
 
 

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise, starmap, zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 
 from timespot.core.errors import TimespotError, UsageError
@@ -131,7 +131,7 @@ def _steps(lines: list[str]) -> tuple[list[str], list[str]]:
     marked = [n for n, marker in enumerate(markers) if marker]
     is_list = 2 * len(marked) >= len(lines) and len(marked) > 1
     title = marked[0] if is_list and not re.search("[2-9]", markers[marked[0]]) else 0  # or step 1 lacks its number
-    is_wrapped = any(re.search(_BREAKS[0], line) for line in lines) and any(starmap(_runs_on, pairwise(lines)))
+    is_wrapped = _is_wrapped(lines)
     steps, headings = list[list[str]](), []
     for n, (line, marker) in enumerate(zip(lines, markers, strict=True)):
         text = line.strip()[len(marker) :]
@@ -144,5 +144,7 @@ def _steps(lines: list[str]) -> tuple[list[str], list[str]]:
     return [" ".join(parts) for parts in steps if any(parts)], headings
 
 
-def _runs_on(line: str, following: str) -> bool:
-    return len(line) >= _WRAPPED and not line.rstrip().endswith(_STOPS) and following[0].islower()
+def _is_wrapped(lines: list[str]) -> bool:
+    """Whether they are prose: it has stops inside its lines and at its end, and a long line runs on into the next."""
+    runs_on = (len(a) >= _WRAPPED and not a.rstrip().endswith(_STOPS) and b[0].islower() for a, b in pairwise(lines))
+    return any(runs_on) and lines[-1].rstrip().endswith(_STOPS) and any(re.search(_BREAKS[0], line) for line in lines)

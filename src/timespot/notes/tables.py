@@ -3,6 +3,7 @@
 import re
 from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 from timespot.core.clock import split_times
 from timespot.core.errors import TimespotError
@@ -65,7 +66,7 @@ def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
         return []
     (layout,) = parse_rows(table[:1], lambda headings: layout_of(headings, strict=True), path)
     rows = rows_under(table[0][1], [row for row in table[1:] if not _REMARK.fullmatch(" ".join(row[1]).strip())], path)
-    is_unitless = _check_numbers(rows, layout, path)
+    scales = _scales(table[0][1], rows, path) if _check_numbers(rows, layout, path) else ()
     video = folder = ""
 
     def parse(cells: list[str]) -> WrittenNote:
@@ -78,9 +79,16 @@ def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
         name = f"{folder}/{video}" if folder and not re.search(r"[/\\]", video) else video
         marker = "" if _UNNAMED.fullmatch(value.get("marker", "")) else value.get("marker")
         text = ": ".join(dict.fromkeys(filter(None, [marker, value.get("text")])))
-        return WrittenNote(name or path, text, start, end, 0, is_unitless, value.get("fingerprint", ""))
+        return WrittenNote(name or path, text, start, end, 0, scales, value.get("fingerprint", ""))
 
     return parse_notes(rows, parse, path)
+
+
+def _scales(headings: list[str], rows: Cells, path: Path) -> tuple[int, ...]:
+    """Whisper's .tsv is in milliseconds, and names no unit. Its sentences last far longer than a number of frames."""
+    lengths = (float(end or 0) - float(start or 0) for _, (start, end, _) in rows)
+    is_whispers = path.suffix.lower() == ".tsv" and headings == ["start", "end", "text"] and median(lengths) >= 500
+    return (1, 1000) if is_whispers else (1,)
 
 
 def _bounds(cells: list[str], layout: Layout, units: tuple[str, ...], rate: str) -> tuple[Time | None, Time | None]:

@@ -21,8 +21,7 @@ class NoteClock:
     """For the notes of one file about one video, which is at these places. `origin` is its first frame's timecode."""
 
     def __init__(self, notes: Sequence[WrittenNote], places: Sequence[Entry], origin: str | None, source: str) -> None:
-        self._video = places[0]
-        _check_unit(notes, self._video)
+        self._video, self._scale = places[0], _fitting_scale(notes, places[0])
         if not any(isinstance(time, Frames) for note in notes for time in (note.start, note.end)):
             return
         if not (at_hand := [place for place in places if place.state() in ("ready", "indexing")]):
@@ -46,7 +45,7 @@ class NoteClock:
 
     def _seconds(self, time: Time, origin: str = "") -> float:
         if not isinstance(time, Frames):
-            return time
+            return time / self._scale
         if time.after is None:
             shown = self._frame_times()  # a phone's frames are not evenly spaced
             known = min(max(0, int(time.number)), len(shown) - 1)
@@ -81,10 +80,12 @@ class NoteClock:
         raise TimespotError(f"{source}: its timecodes fit {self._video.path} {doubt}.", remedy, kind="unclear-timecode")
 
 
-def _check_unit(notes: Sequence[WrittenNote], video: Entry) -> None:
-    """Whole numbers are seconds. If most then lie past the video's end, the few that would fit are not either."""
-    ends = [end for note in notes if note.is_unitless and isinstance(end := note.end or note.start, float) and end]
-    if ends and (end := median_low(ends)) > video.duration * (1 if ends[1:] else 3) + GRACE:
-        cause = f"times such as {end:.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s."
-        units = "Put the unit in the headings, as in 'start (s)', 'start (ms)' or 'start (frames)'"
-        raise UsageError(cause, f"{units}; Whisper's .tsv is in ms.")
+def _fitting_scale(notes: Sequence[WrittenNote], video: Entry) -> int:
+    """If most whole numbers lie past the video's end as seconds, the few that would fit are not seconds either."""
+    ends = [end for note in notes if note.scales and isinstance(end := note.end or note.start, float) and end]
+    usual, most = median_low(ends or [0]), video.duration * (1 if ends[1:] else 3) + GRACE
+    for scale in notes[0].scales or (1,):
+        if usual / scale <= most:
+            return scale
+    cause = f"times such as {usual:.0f} are not seconds of {video.path}, which lasts {video.duration:.1f} s."
+    raise UsageError(cause, "Put the unit in the headings, as in 'start (s)', 'start (ms)' or 'start (frames)'.")

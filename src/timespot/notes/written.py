@@ -30,8 +30,8 @@ class WrittenNote(NamedTuple):
     start: Time | None
     end: Time | None = None
     line: int = 0
-    is_unitless: bool = False
-    """Its table has only whole numbers and names no unit, so they may not be seconds."""
+    scales: tuple[int, ...] = ()
+    """If its table has only whole numbers and names no unit: how many may make a second, the likeliest first."""
     fingerprint: str = ""
     """Of its footage, where an export gives that."""
 
