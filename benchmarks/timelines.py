@@ -23,7 +23,7 @@ import opentimelineio as otio
 from timespot.core.spans import Moment
 from timespot.exporting.export import export
 from timespot.media.decode.probe import inspect_any
-from timespot.media.discovery.walk import find_videos
+from timespot.media.discovery.walk import look_through
 
 CAMERAS = {
     "23.976": (Fraction(24000, 1001), "01:00:00:00"),
@@ -137,7 +137,7 @@ def check_mixed_rates(files, seconds, folder):
 
 def check_camera(source, folder):
     """Prints, for each format, the furthest that a clip starts from its moment; and the reel's length."""
-    videos = [inspect_any(path) for path in find_videos([source], sounds=True)]
+    videos = [inspect_any(path) for path in look_through([source], sounds=True).in_order()]
     moments = [Moment(str(v.path), round(0.3 * v.duration, 2), round(0.8 * v.duration, 2), 1.0, True) for v in videos]
     seen = [moment for moment, video in zip(moments, videos, strict=True) if not video.only_sound]
     rate = otio.adapters.read_from_file(str(export(moments, folder / "out.otio"))).global_start_time.rate

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from support.notes import saved
-from timespot.notes.sidecars import Sidecars, is_named_for
+from timespot.notes.sidecars import Sidecars, transcribed_by
 
 
 def beside(video):
@@ -23,7 +23,7 @@ def beside(video):
 )  # fmt: skip
 def test_subtitles_go_with_a_video_by_name_however_its_accents_are_spelled(tmp_path, name, is_paired):
     video, cues = saved(tmp_path / "cafe\u0301.mp4", ""), saved(tmp_path / name, "")
-    assert bool(beside(video)) == is_named_for(cues, video) == is_paired
+    assert bool(beside(video)) == (transcribed_by(cues) == video) == is_paired
 
 
 @pytest.mark.parametrize(

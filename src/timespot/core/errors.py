@@ -40,14 +40,13 @@ def require(module: str, extra: str) -> ModuleType:
         raise TimespotError(cause, remedy, kind="missing-extra", package=module, extra=extra) from error
 
 
-def check_version(found: object, supported: int, what: object) -> None:
-    """Refuse a stored format that this release does not know."""
+def check_version(found: object, supported: int, path: object, remedy: str = "") -> None:
+    """Refuse a stored format that this release does not know. `remedy` says what to do if the file is damaged."""
     if not isinstance(found, int) or found < 1:
-        raise TimespotError(f"{what} is damaged: it has no format version.")
+        raise TimespotError(f"{path} is damaged.", remedy, kind="damaged-file", path=path)
     if found > supported:
-        raise TimespotError(
-            f"{what} has format version {found}, but this timespot reads up to {supported}. Upgrade timespot."
-        )
+        cause = f"{path} has format version {found}, but this timespot reads up to {supported}."
+        raise TimespotError(cause, "Upgrade timespot.")
 
 
 def install_command(extra: str) -> str:

@@ -145,9 +145,7 @@ def read_json(path: Path, remedy: str = "") -> dict[str, Any]:
 def read_versioned(path: Path, supported: int, remedy: str) -> dict[str, Any]:
     """As `read_json`, for one of our own files, which has a format version."""
     value = read_json(path, remedy)
-    if not isinstance(version := value.get("format_version"), int) or version < 1:
-        raise TimespotError(f"{path} is damaged.", remedy, kind="damaged-file", path=path)
-    check_version(version, supported, path)
+    check_version(value.get("format_version"), supported, path, remedy)
     return value
 
 

@@ -1,15 +1,17 @@
 """How long jobs tell their caller where they are, and what became of each file."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from timespot.core.errors import TimespotError
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 Progress = Callable[[str, float, float], None]
 """Called with what is being done, how much is done, and how much there is in all."""
 
@@ -40,6 +42,14 @@ def preparing(label: str, *, announced: bool = True) -> Iterator[Progress]:
         log.info("%s. This happens once.", label)
     with _display(label) if _display else nullcontext(silent) as progress:
         yield progress
+
+
+def counted(items: Collection[T], label: str) -> Iterator[T]:
+    """The items, shown as the steps of a preparation."""
+    with preparing(label, announced=False) as progress:
+        for done, item in enumerate(items):
+            progress(label, done, len(items))
+            yield item
 
 
 class BadVideo(TimespotError):

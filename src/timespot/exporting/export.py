@@ -17,10 +17,11 @@ from timespot.exporting.fcp_xml import as_fcp_xml
 from timespot.exporting.otio import as_otio
 from timespot.exporting.selections import Opener, Selection, as_selection, padded
 from timespot.exporting.sequence import as_sequence
-from timespot.exporting.subtitles import as_chapters, mistaken_for_transcript, transcribed_by
+from timespot.exporting.subtitles import as_chapters, mistaken_for_transcript
 from timespot.exporting.tables import as_table
 from timespot.media.decode.probe import Video, inspect_any
 from timespot.media.encode.reel import Part, write_reel
+from timespot.notes.sidecars import transcribed_by
 
 FORMATS = "csv", "otio", "edl", "xml", "srt", "vtt", "mp4"
 _TIMELINES = {"otio": as_otio, "edl": as_edl, "xml": as_fcp_xml}

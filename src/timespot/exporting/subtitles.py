@@ -16,8 +16,7 @@ from timespot.core.outputs import Output, has_content, is_among
 from timespot.core.spans import Span
 from timespot.core.words import Utterance
 from timespot.exporting.selections import Selection, one_line, timed
-from timespot.media.discovery.kinds import SOUND_SUFFIXES, VIDEO_SUFFIXES
-from timespot.notes.sidecars import is_named_for
+from timespot.notes.sidecars import transcribed_by
 
 log = logging.getLogger(__name__)
 
@@ -83,12 +82,6 @@ def _end_to_end(spans: Sequence[tuple[Selection, Span]]) -> Iterator[Utterance]:
 
 def _origin(selection: Selection, start: float) -> str:
     return f"{one_line(PureWindowsPath(selection.video).name)}, {format_time(start)}"  # it splits at either slash
-
-
-def transcribed_by(subtitles: Path) -> Path | None:
-    """The video in the same folder whose subtitles a file of this name would be."""
-    footage = (path for path in subtitles.parent.glob("*.*") if path.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES)
-    return min((path for path in footage if is_named_for(subtitles, path)), default=None)
 
 
 def mistaken_for_transcript(out: Path, video: Path, advice: str) -> TimespotError:

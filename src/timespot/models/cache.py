@@ -16,7 +16,7 @@ from filelock import FileLock
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json, write_json
 from timespot.core.processes import Child
-from timespot.core.progress import preparing
+from timespot.core.progress import counted, preparing
 from timespot.models.hub import model_folder
 
 Report = dict[str, Any]
@@ -86,9 +86,5 @@ def in_parts(
     embed: Callable[[Sequence[str]], np.ndarray], sentences: Sequence[str], size: int, label: str
 ) -> np.ndarray:
     """`embed(sentences)`, with progress shown under this label after every `size` of them."""
-    parts = []
-    with preparing(label, announced=False) as progress:
-        for first in range(0, len(sentences), size):
-            progress(label, first, len(sentences))
-            parts.append(embed(sentences[first : first + size]))
-    return np.concatenate(parts)
+    firsts = counted(range(0, len(sentences), size), label)
+    return np.concatenate([embed(sentences[first : first + size]) for first in firsts])

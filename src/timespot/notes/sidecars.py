@@ -4,12 +4,13 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Container
 from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
 from timespot.core.words import language_in
-from timespot.media.discovery.kinds import SOUND_SUFFIXES, SUBTITLE_SUFFIXES, VIDEO_SUFFIXES
+from timespot.media.discovery.kinds import SUBTITLE_SUFFIXES, why_not_file
 
 _FOLDERS = "subs", "subtitles"
 _LABEL = re.compile(r"(?i)[a-z]{2,3}([-_]\w{2,8})*|default|forced|foreign")
@@ -31,21 +32,27 @@ class Sidecars:
         return sorted(found, key=lambda each: (each[1].stat().st_mtime_ns, each[1]), reverse=True)
 
 
-def is_named_for(path: Path, video: Path) -> bool:
-    """Whether a file of this name, beside the video, counts as its subtitles."""
-    owners = _plain(video.stem), _plain(video.name)
-    return _is_subtitles(path) and any(name in owners for name, _ in _readings(path, set(owners)))
+def transcribed_by(subtitles: Path) -> Path | None:
+    """The video in the same folder whose subtitles a file of this name would be."""
+    videos = _videos_among(_listed(subtitles.parent, links=True)) if _is_subtitles(subtitles) else {}
+    return next((videos[name] for name, _ in _readings(subtitles, videos) if name in videos), None)
+
+
+def _videos_among(paths: list[Path]) -> dict[str, Path]:
+    """By name and by stem."""
+    videos = (path for path in sorted(paths) if not why_not_file(path.name, sounds=True))
+    return {_plain(name): video for video in videos for name in (video.stem, video.name)}
 
 
 def _by_video(folder: Path) -> dict[str, list[tuple[str, Path]]]:
     """Labels and files, by the name or stem of the video. In a folder such as Subs, links are not followed."""
     beside, found = _listed(folder, links=True), defaultdict(list)
-    videos = [path for path in beside if path.suffix.lower() in VIDEO_SUFFIXES | SOUND_SUFFIXES and path.name[0] != "."]
-    names = {_plain(name) for video in videos for name in (video.stem, video.name)}
+    names = _videos_among(beside)
+    videos = list(set(names.values()))
     within = [path for each in beside if each.name.lower() in _FOLDERS for path in _listed(each, links=False)]
     for path in filter(_is_subtitles, [*beside, *within]):
         readings = _readings(path, names)
-        if path.parent != folder and len(videos) == 1 and names.isdisjoint(name for name, _ in readings):
+        if path.parent != folder and len(videos) == 1 and names.keys().isdisjoint(dict(readings)):
             readings += [(_plain(videos[0].name), path.stem)] if language_in(path.stem) else []  # Subs/2_English.srt
         for name, labels in readings:
             found[name].append((labels, path))
@@ -54,7 +61,7 @@ def _by_video(folder: Path) -> dict[str, list[tuple[str, Path]]]:
     return found
 
 
-def _readings(path: Path, videos: set[str]) -> list[tuple[str, str]]:
+def _readings(path: Path, videos: Container[str]) -> list[tuple[str, str]]:
     """Each way to read a name as a video's and labels. walk.cam.srt is not walk's if there is a walk.cam.mp4."""
     found, stem = [], _plain(path.stem)
     for name in reversed(list(accumulate(stem.split("."), "{}.{}".format))):

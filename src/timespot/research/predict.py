@@ -17,7 +17,7 @@ from timespot.core.progress import Progress, silent
 from timespot.core.rows import Features
 from timespot.index.feature_folders.extract import extract
 from timespot.media.discovery.names import VideoNames
-from timespot.media.discovery.walk import find_videos
+from timespot.media.discovery.walk import look_through
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.research.datasets import FeatureStore, Query, QueryTexts, read_annotations
 from timespot.research.evaluation.predictions import Format, answer_queries, check_ids, ego4d_key, write_predictions
@@ -108,7 +108,7 @@ def _extracted(
     """A reader of the videos' features, which go into `scratch`, and the queries whose videos were readable."""
     names = dict.fromkeys(query.video for query in queries)
     given = [path for name in names for path in (folder / name, Path(name)) if path.is_file()]
-    known = VideoNames(map(str, find_videos([folder, *given])), str(folder))
+    known = VideoNames(map(str, look_through([folder, *given], sounds=False).in_order()), str(folder))
     files = {name: str(known.one(name, beside=folder.resolve())) for name in names}
     done = set(extract(list(files.values()), scratch, encoder=encoder, progress=progress).done)
     if not done:

@@ -5,7 +5,7 @@ import io
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path, PureWindowsPath
 
 import platformdirs
@@ -37,7 +37,8 @@ def keep_picture(content: bytes) -> str:
     with uploaded(content, "That file") as (file, _):
         read_photo(file).save(plain := io.BytesIO(), "JPEG", quality=95, subsampling=0)
     (path := _path(hashlib.sha256(content).hexdigest()[:16])).parent.mkdir(parents=True, exist_ok=True)
-    path.parent.chmod(0o700)  # other accounts may be able to read the cache
+    with suppress(OSError):  # some disks have no modes
+        path.parent.chmod(0o700)  # other accounts may be able to read the cache
     write_bytes(path, plain.getvalue())
     for old in sorted(path.parent.glob("*.jpg"), key=os.path.getmtime)[:-_PICTURES_KEPT]:
         old.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Finding footage in folders."""
 
 from support import systems
-from timespot.media.discovery.walk import Found, find_videos
+from timespot.media.discovery.walk import Found, look_through
 
 
 def test_discovery_skips_sidecars_survives_loops_and_orders_chapters(tmp_path):
@@ -9,7 +9,7 @@ def test_discovery_skips_sidecars_survives_loops_and_orders_chapters(tmp_path):
     for name in (*ordered, "._clip10.mp4", "GL010041.LRV", "GX010041.THM"):
         (tmp_path / name).touch()
     systems.symlink(tmp_path / "loop", tmp_path)
-    assert [path.name for path in find_videos([tmp_path])] == ordered
+    assert [path.name for path in look_through([tmp_path], sounds=False).in_order()] == ordered
 
 
 def test_subtitles_that_are_read_are_not_listed_as_skipped(tmp_path):

@@ -20,7 +20,7 @@ def voices_in(sound: np.ndarray, margin: float) -> list[tuple[int, int]]:
     """The first sample of each stretch and the one after its last, with `margin` seconds on each side."""
     if not sound.any():
         return []
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # as in `open_session`
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # as in `models`, which a cut does not load
     from faster_whisper.vad import VadOptions, get_speech_timestamps
 
     options = VadOptions(

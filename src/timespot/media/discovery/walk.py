@@ -124,11 +124,6 @@ def look_through(paths: Sequence[Path], *, sounds: bool) -> Found:
     return found
 
 
-def find_videos(paths: Sequence[Path], *, sounds: bool = False) -> list[Path]:
-    """Absolute paths in recording order."""
-    return look_through(paths, sounds=sounds).in_order()
-
-
 def recording_order(path: Path) -> tuple[str, str, str]:
     """A sort key with numbers in order. GoPro writes the chapter before the recording's number, so swap them."""
     stem = path.stem.lower()

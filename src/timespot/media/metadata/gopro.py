@@ -43,11 +43,6 @@ def gopro_time(stamp: datetime, tags: Tags) -> Recorded | None:
     return Recorded(in_machine_zone(stamp), "camera")
 
 
-def is_chapter(path: Path) -> bool:
-    """Whether it has the name of one, the first included."""
-    return bool(_CHAPTER.fullmatch(path.stem))
-
-
 def earlier_chapters(path: Path) -> list[Path]:
     """Where the chapters before this one would be, from the first. Empty for any other name."""
     found = _CHAPTER.fullmatch(path.stem)

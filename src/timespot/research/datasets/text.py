@@ -14,7 +14,7 @@ import numpy as np
 
 from timespot.core.encoder import Text, TextSource
 from timespot.core.errors import TimespotError, require
-from timespot.core.progress import preparing
+from timespot.core.progress import counted
 from timespot.core.rows import unit
 from timespot.models.devices import device, device_lock, falling_back
 from timespot.models.encoder.spec import FAMILIES, family_of
@@ -82,13 +82,11 @@ class QueryTexts:
         self._by_id, self._spool = any(name.startswith(STORED) for name in names), Spool(folder)
         self._places: dict[tuple[str, str], tuple[Spooled, Spooled]] = {}
         keys = list(dict.fromkeys(map(self._key, queries)))
-        with preparing(label := "Reading sentences", announced=False) as progress:
-            for first in range(0, len(keys), _SPOOLED_AT_ONCE):
-                progress(label, first, len(keys))
-                part = keys[first : first + _SPOOLED_AT_ONCE]
-                texts = source.embed([sentence for sentence, _ in part], [name for _, name in part])
-                for key, text in zip(part, texts, strict=True):
-                    self._places[key] = self._spool.add(text.vector[None]), self._spool.add(text.tokens)
+        for first in counted(range(0, len(keys), _SPOOLED_AT_ONCE), "Reading sentences"):
+            part = keys[first : first + _SPOOLED_AT_ONCE]
+            texts = source.embed([sentence for sentence, _ in part], [name for _, name in part])
+            for key, text in zip(part, texts, strict=True):
+                self._places[key] = self._spool.add(text.vector[None]), self._spool.add(text.tokens)
 
     def __getitem__(self, query: Query) -> Text:
         vector, tokens = map(self._spool.read, self._places[self._key(query)])

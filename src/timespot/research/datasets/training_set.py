@@ -1,6 +1,6 @@
 """Training examples, their videos' rows, and the rough clips that stand in for spans around timestamps."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
-from timespot.core.progress import preparing
+from timespot.core.progress import counted
 from timespot.core.rows import Features, RowReader
 from timespot.core.spans import Span
 from timespot.research.datasets.arrays import Spool
@@ -51,7 +51,7 @@ class TrainingSet:
     ) -> None:
         self._store, self._folder, self._videos = store, folder, {query.video: query for query in queries}
         self.width = 0
-        self._stored = [self._checked(query) for query in self._each_video("Checking features")]
+        self._stored = [self._checked(query) for query in counted(self._videos.values(), "Checking features")]
         self.timelines = self._stored
         """Each video's times, and its number of rows as the transform in use leaves them."""
         self.stride = float(np.median([timeline.stride for timeline in self._stored]))
@@ -76,7 +76,7 @@ class TrainingSet:
         Otherwise each video is transformed once, into a working copy.
         """
         self.timelines, self._readers, spool = [], [], Spool(self._folder)
-        for query, timeline in zip(self._each_video("Preparing features"), self._stored, strict=True):
+        for query, timeline in zip(counted(self._videos.values(), "Preparing features"), self._stored, strict=True):
             if rowwise and (read := self._store.reader(query)):
                 self.timelines.append(timeline)
                 self._readers.append(partial(_transformed, read, timeline, transform))
@@ -129,12 +129,6 @@ class TrainingSet:
             others = f"those of {next(iter(self._videos))} have {self.width}"
             raise TimespotError(f"The features of {query.video} have {width} numbers a row, but {others}.")
         return features.timeline
-
-    def _each_video(self, label: str) -> Iterator[Query]:
-        with preparing(label, announced=False) as progress:
-            for done, query in enumerate(self._videos.values()):
-                progress(label, done, len(self._videos))
-                yield query
 
 
 def _time(query: Query) -> float:
