@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,8 @@ def replacing(path: Path, *, named: bool = False) -> Iterator[Path]:
     hidden = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with nullcontext() if named else _nameless(path.parent) as nameless:
+        with ExitStack() as stack:
+            nameless = None if named else _nameless(path.parent, stack)
             yield (draft := nameless or hidden)
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
@@ -71,15 +72,12 @@ def replacing(path: Path, *, named: bool = False) -> Iterator[Path]:
             hidden.unlink()
 
 
-@contextmanager
-def _nameless(folder: Path) -> Iterator[Path | None]:
+def _nameless(folder: Path, stack: ExitStack) -> Path | None:
     """A new file on that folder's disk, which vanishes with the process. Only Linux has such, and not on every disk."""
-    with ExitStack() as stack:
-        file = None
-        with suppress(AttributeError, OSError):
-            stack.callback(os.close, descriptor := os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666))
-            file = Path(f"/proc/self/fd/{descriptor}")
-        yield file if file and file.exists() else None
+    with suppress(AttributeError, OSError):
+        stack.callback(os.close, descriptor := os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o666))
+        return file if (file := Path(f"/proc/self/fd/{descriptor}")).exists() else None
+    return None
 
 
 def write_bytes(path: Path, content: bytes) -> None:

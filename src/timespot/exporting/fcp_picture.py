@@ -10,7 +10,7 @@ from timespot.media.decode.probe import Video
 from timespot.media.decode.source import open_video
 
 Tree = dict[str, Any]
-"""An element's children by tag. A list repeats the tag, and "@" marks an attribute."""
+"""An element's children by tag, as xmltodict takes them: a list repeats the tag, and "@" marks an attribute."""
 
 _STANDARD = {480: ("NTSC-601", 10 / 11), 486: ("NTSC-601", 10 / 11), 576: ("PAL-601", 59 / 54)}
 """By their lines, the formats whose pixels are not square, with a pixel's shape in a picture of 4:3."""

@@ -6,7 +6,8 @@ OpenTimelineIO's adapter cannot then give each file its own rate and timecode, n
 
 from functools import cache
 from typing import NamedTuple
-from xml.etree import ElementTree
+
+import xmltodict
 
 from timespot.exporting.fcp_picture import Stored, Tree, fitting_filters, stored_picture
 from timespot.exporting.sequence import Clip, EditSequence
@@ -42,20 +43,17 @@ def as_fcp_xml(sequence: EditSequence) -> str:
             if picture and not channel:
                 item["filter"] = fitting_filters(clip.video, picture.pixel, sequence.size)
             else:
-                item |= {
-                    "@premiereChannelType": lane.kind,
-                    "sourcetrack": {"mediatype": "audio", "trackindex": channel},
-                }
+                item["@premiereChannelType"] = lane.kind
+                item["sourcetrack"] = {"mediatype": "audio", "trackindex": channel}
             tracks[lane].append(item | {"link": links if len(links) > 1 else []})
         start += len(clip.frames(base.rate))
     video = {"format": _picture(Stored(sequence.size), base), "track": {"clipitem": tracks.get(_Lane(), [])}}
     audio = {"numOutputChannels": 2, "format": _sound(SOUND_RATE), "track": [_track(n, tracks[n]) for n in sound]}
     edit = {"@id": "sequence-1", "name": sequence.title, "duration": start, "rate": _rate(base)}
     edit |= {"timecode": _timecode(base, 0), "media": {"video": video, "audio": audio}}
-    root = ElementTree.Element("xmeml", version="4")
-    _add(root, {"project": {"name": sequence.title, "children": {"sequence": edit}}})
-    ElementTree.indent(root)
-    return _PROLOGUE + ElementTree.tostring(root, "unicode") + "\n"
+    root = {"@version": 4, "project": {"name": sequence.title, "children": {"sequence": edit}}}
+    text = xmltodict.unparse({"xmeml": root}, full_document=False, short_empty_elements=True, pretty=True, indent="  ")
+    return f"{_PROLOGUE}{text}\n"
 
 
 def _lanes(video: Video) -> list[_Lane]:
@@ -121,14 +119,3 @@ def _rate(base: Timebase) -> Tree:
 def _timecode(base: Timebase, frame: int) -> Tree:
     display = "DF" if base.drop else "NDF"
     return {"rate": _rate(base), "string": base.label(frame), "frame": frame, "displayformat": display}
-
-
-def _add(parent: ElementTree.Element, tree: Tree) -> None:
-    for tag, content in tree.items():
-        for each in content if isinstance(content, list) else [content]:
-            if tag.startswith("@"):
-                parent.set(tag[1:], str(each))
-            elif isinstance(each, dict):
-                _add(ElementTree.SubElement(parent, tag), each)
-            else:
-                ElementTree.SubElement(parent, tag).text = str(each)
