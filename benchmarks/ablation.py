@@ -16,7 +16,6 @@ from footage_sets import open_sets, print_table
 from notes import REWORDINGS, library_of, noted
 from timespot.core.spans import iou
 from timespot.search.by_example import spans, template
-from timespot.search.notes import notebook, relevance
 from timespot.search.steps import untaught
 from timespot.search.zero_shot import bounds, method
 from timespot.store.folder import LibraryFolder
@@ -45,8 +44,6 @@ NOTES = {
     "The examples' length": (spans.WEIGHTS, {"length": 0, "unusual_length": 0}),
     "The sentence's own fit": (spans.WEIGHTS, {"sentence": 0}),
     "Whitening": (template.SHAPING, {"shrinkage": 1e6}),
-    "Telling actions apart": (relevance.COMPARING, {"clash": 0}),
-    "Checking a note against its footage": (notebook.CONSULTING, {"shortfall": np.inf}),
 }
 STEPS = {
     "The change at a bound": (untaught.UNTAUGHT, {"change": 0}),

@@ -10,21 +10,15 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageEnhance
 
 from footage_sets import open_sets, percent, print_table
+from likeness import middle, snapshot
 from notes import library_of
 from timespot.core.spans import iou
-from timespot.media.decode.probe import inspect
-from timespot.media.decode.sample import pictures
 from timespot.search.picture import retriever as picture
 
 SETS = ["kitchen", "charades", "activities", "fixed", "reel", "objects"]
 PER_SET = 40
-
-
-def middle(row):
-    return (row["start"] + row["end"]) / 2
 
 
 def pointed(row):
@@ -33,16 +27,6 @@ def pointed(row):
 
 def holds(moment, row):
     return Path(moment.video).stem == row["video"] and moment.start < row["end"] and row["start"] < moment.end
-
-
-def snapshot(library, row, rng, file):
-    video = inspect(Path(library.video(row["video"]).path))
-    frame = Image.fromarray(next(pictures(video, [middle(row)], (video.width, video.height))))
-    (width, height), share = frame.size, rng.uniform(0.65, 0.85)
-    left, top = rng.uniform(0.05, 0.95 - share, 2) * frame.size
-    part = frame.rotate(rng.uniform(-8, 8), Image.BICUBIC).crop((left, top, left + share * width, top + share * height))
-    ImageEnhance.Brightness(part).enhance(rng.uniform(0.7, 1.3)).save(file, quality=80)
-    return file
 
 
 def drawn_examples(sets, library, work):

@@ -1,28 +1,36 @@
-"""What notes add to a plain search and to `steps` on raw video, and what unrelated notes cost.
+"""What notes add to a plain search and to `steps` on raw video, how far their answers hold, and what others cost.
 
-Each video is searched in turn, with the labels of the set's other videos as notes. rewordings.json is model-labelled:
-the first two rewordings of each sentence guided tuning, and the last two did not.
+Each video is searched in turn, with the labels of the set's other videos as notes. The rewordings are model-labelled.
+In the table of verdicts, the weights for wordings are fitted on the other sets, and those for a likeness without the
+video that is searched.
 """
 
-import json
 import shutil
 import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
+import likeness
 import step_lists
 import timespot
+import wordings
 from common import as_notes, seconds
 from footage_sets import open_sets, percent, print_table
+from negatives import negatives
 from timespot.core.spans import PICTURE
+from timespot.search.by_example import confidence
+from timespot.search.english.negation import is_negative
+from timespot.search.notes import relevance
 from timespot.store.folder import LibraryFolder
+from verdicts import cells
+from wordings import REWORDINGS, WORDINGS
 
 SETS = ["glasses", "kitchen", "charades", "activities", "fixed", "reel"]
-REWORDINGS = json.loads(Path(__file__).with_name("rewordings.json").read_text())
 TIMESTAMP_DRAWS = 5
 MANY_NOTES = 10_000
 
@@ -64,14 +72,19 @@ def in_turn(footage, rng=None, channels=None):
                 for row in own:
                     moment, kind = ask(row), "that the notes have" if row["text"] in known else "that they lack"
                     found[f"mIoU, sentences {kind}"].append(footage.iou(row, (moment.start, moment.end)))
-                    found[f"% match, sentences {kind}"].append(moment.match)
-                    for number, text in enumerate(REWORDINGS.get(row["text"], ()) if row["text"] in known else ()):
-                        moment, part = ask(row, text), "tuning" if number < 2 else "held-out"
-                        found[f"mIoU, {part} rewordings of those"].append(footage.iou(row, (moment.start, moment.end)))
-                for text in sorted(known - {row["text"] for row in own})[:40] if footage.name == "kitchen" else ():
-                    found["% match, absent steps"].append(ask({"video": video}, text).match)
+                    for text in REWORDINGS.get(row["text"], ())[2:] if row["text"] in known else ():
+                        moment = ask(row, text)
+                        found["mIoU, rewordings of those"].append(footage.iou(row, (moment.start, moment.end)))
                 if video in lists:
-                    found["mIoU of steps"] += step_lists.as_given(place, {video: lists[video]})
+                    steps = place(video, [row["text"] for row in lists[video]])
+                    found["mIoU of steps"] += step_lists.fits(lists[video], steps)
+                    found["% match, steps of its list"] += [step.match for step in steps]
+                    fits = zip(steps, step_lists.fits(lists[video], steps), strict=True)
+                    found["% right, of those matches"] += [fit > 0 for step, fit in fits if step.match]
+                for other in lists.keys() - {video} if footage.name == "kitchen" else ():
+                    steps = place(video, [row["text"] for row in lists[other]])
+                    undone = [step.match for step in steps if (video, step.text) not in footage.truths]
+                    found["% match, steps of another list that were not done"] += undone
     return found
 
 
@@ -80,7 +93,7 @@ def taught_in_turn(footage):
         in_turn(footage, np.random.default_rng(seed))
         for seed in range(TIMESTAMP_DRAWS if footage.name == "kitchen" else 1)
     ]
-    rough = {measure: np.mean([draw[measure] for draw in draws], axis=0) for measure in draws[0]}
+    rough = {measure: [value for draw in draws for value in draw[measure]] for measure in draws[0]}
     table = defaultdict(dict)
     for column, found in (
         ("Untaught", in_turn(footage, channels="picture")),
@@ -88,8 +101,64 @@ def taught_in_turn(footage):
         ("Timestamps", rough),
     ):
         for measure, values in sorted(found.items()):
-            table[f"{measure} ({len(values)})"][column] = percent(values)
+            table[measure][column] = f"{percent(values)} ({len(values)})"
     print_table(f"{footage.name}, with the other videos' notes", table)
+
+
+def answered(footage, library, video, truth, sentence, **options):
+    """As `verdicts.cells` takes it. With no `video`, the whole library is searched."""
+    found = library.search(sentence, video=video, top=1, **options)
+    if not found:
+        return 0.0, False, found.verdict
+    row, span = {"video": Path(found[0].video).stem, "text": truth}, (found[0].start, found[0].end)
+    return found[0].score, (row["video"], truth) in footage.truths and footage.iou(row, span) > 0, found.verdict
+
+
+def by_own_notes(footage):
+    """Every label is a note. Near misses and other videos' sentences are absent."""
+    answers, worded = {"": defaultdict(list), ", as one library": defaultdict(list)}, WORDINGS[footage.name]
+    with library_of(footage) as library, noted(library, as_notes(footage.labels)):
+        ask, texts = partial(answered, footage, library), {text: video for video, text in footage.truths}
+        for text, video in texts.items():
+            same, other = worded.get(text, ((), ()))
+            other = [each for each in other if each not in texts and not is_negative(each)]  # a denial is refused
+            for way, scope in zip(answers, (video, None), strict=True):
+                answers[way]["true"] += [ask(scope, text, each) for each in (*same, *REWORDINGS.get(text, ())[2:])]
+                answers[way]["near miss"] += [ask(scope, None, each) for each in other]
+        for kind, pairs in negatives(footage).items():
+            answers[""][kind] += [ask(video, None, text) for video, text in pairs[::3]]
+    return {f"{footage.name}, its own notes reworded{way}": own for way, own in answers.items()}
+
+
+def by_other_videos(kitchen, trials):
+    """A step that the other videos have is asked for by its notes there, or by pointing at one of its moments."""
+    answers = defaultdict(lambda: defaultdict(list))
+    with library_of(kitchen) as library:
+        for video in kitchen.durations:
+            others, ask = [row for row in kitchen.labels if row["video"] != video], partial(answered, kitchen, library)
+            kinds = {row["text"]: "true" if (video, row["text"]) in kitchen.truths else "other video" for row in others}
+            with mock.patch.object(confidence, "WEIGHTS", likeness.fitted(trials, without=video)):
+                for row in others:
+                    text, like = row["text"], (row["video"], row["start"], row["end"])
+                    answers["--like a moment"][kinds[text]].append(ask(video, text, "", like=like))
+                    frame = f"{row['video']}@{likeness.middle(row):.2f}"
+                    answers["--like a frame"][kinds[text]].append(ask(video, text, "", like=frame))
+                with noted(library, as_notes(others)):
+                    for text, kind in kinds.items():
+                        answers["other videos' notes"][kind].append(ask(video, text, text))
+                        answers["other videos' notes reworded"][kind] += [ask(video, text, REWORDINGS[text][-1])]
+    return {f"kitchen, {way}": own for way, own in answers.items()}
+
+
+def verdicts(sets):
+    answers, cues = {}, wordings.cues_by_set(sets)
+    for footage in (footage for footage in sets if footage.name in WORDINGS):
+        with mock.patch.object(relevance, "COMPARING", wordings.fitted(cues, without=footage.name)):
+            answers |= by_own_notes(footage)
+            if footage.name == "kitchen":
+                trials = [trial for each in sets if each.name in likeness.SETS for trial in likeness.trials_of(each)]
+                answers |= by_other_videos(footage, trials)
+    print_table("First results, %", {name: cells(own)[0] for name, own in answers.items()})
 
 
 def with_unrelated_notes(footage, others):
@@ -135,6 +204,8 @@ def many_notes(sets):
 
 if __name__ == "__main__":
     every = open_sets(__doc__, SETS)
+    wordings.keep_readings(every[0].library.path.parents[1])
+    verdicts(every)
     for footage in (footage for footage in every if footage.name in ("kitchen", "charades", "activities")):
         taught_in_turn(footage)
     if len(every) > 1:

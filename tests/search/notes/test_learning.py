@@ -10,9 +10,8 @@ import timespot
 from support.large import through_the_index
 from support.videos import scenes_video
 from timespot import TimespotError
-from timespot.core.spans import Evidence
+from timespot.core.spans import LikeNote
 from timespot.models.sentence.meaning import SentenceModel
-from timespot.search.notes import notebook
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +89,7 @@ def test_one_note_finds_its_private_word_in_another_video(library, times, senten
     library.add_note("day one", "I pick up the wuggle", *times)
     first = library.search(sentence, video="day two")[0]
     assert bounds(first) == (17, 22) and first.match
-    assert first.evidence[0] == Evidence("notes", "I pick up the wuggle")
+    assert first.evidence[0] == LikeNote("like-note", "I pick up the wuggle", library.video("day one").path, times[0])
     assert not library.search(sentence, video="two")[0].match
 
 
@@ -110,15 +109,41 @@ def test_a_rewording_gets_the_taught_answer_and_another_sentence_does_not(librar
     assert library.search("a dog runs over the green lawn") == untaught
 
 
-def test_a_shared_name_does_not_make_a_note_the_answer(library, monkeypatch):
-    def scores():
-        moments = timespot.Library(library.path).search("Tomasz lifts the blue box", video="day one", top=9)
-        return {round(moment.start): moment.score for moment in moments}
-
+def test_a_shared_name_does_not_make_a_note_the_answer(library):
     library.add_note("day one", "Tomasz lifts the red box", 6, 11)
-    assert scores()[20] > 0.5 > scores().get(6, 0)
-    monkeypatch.setattr(notebook, "CONSULTING", notebook.Consulting(shortfall=np.inf))
-    assert scores()[6] > 0.5, "it is the check against the footage that tells them apart"
+    moments = library.search("Tomasz lifts the blue box", video="day one", top=9)
+    assert bounds(moments[0]) == (20, 28) and not any(moment.match for moment in moments[1:])
+
+
+def test_a_note_that_says_it_comes_first_and_what_only_looks_like_it_says_so(library, cli):
+    library.add_note("day one", "I pour the mustard on the bread", 6, 11)
+    asked = cli("search", "when did I put mustard on the sandwich?", "--library", library.path, "--json").json
+    noted, alike, *_ = asked["moments"]
+    assert (noted["start"], noted["end"], noted["match"], asked["verdict"]) == (6, 11, True, "found")
+    assert noted["evidence"][0] == {"channel": "notes", "text": "I pour the mustard on the bread"}
+    assert all(each["channel"] != "like-note" for each in noted["evidence"]) and alike["score"] < noted["score"]
+    assert alike["evidence"][0] == noted["evidence"][0] | {"channel": "like-note", "video": noted["video"], "start": 6}
+    shown = cli("search", "I pour the mustard on the bread", "--video", "day two", "--library", library.path).out
+    assert "looks like your note on day one.mp4, 0:06" in shown
+
+
+def test_a_lookalike_stays_below_the_least_sure_note_that_says_it(library):
+    library.add_note("day one", "the wuggle", 6, 11)
+    library.add_note("two", "I pick up the wuggle", 12, 24)
+    first, second, third = library.search("the wuggle", top=3)
+    assert [each.evidence[0].channel for each in (first, second, third)] == ["notes", "notes", "like-note"]
+
+
+def test_a_note_on_the_opposite_changes_nothing(library):
+    untaught = library.search("I close the red jar")
+    library.add_note("day one", "I open the red jar", 20, 28)
+    assert library.search("I close the red jar") == untaught
+
+
+def test_a_filter_does_not_change_the_score_of_a_lookalike(library):
+    library.add_note("day one", "the wuggle", 6, 11)
+    whole, later = (library.search("the wuggle", video="day two", after=after)[0] for after in (None, "day two@3-11"))
+    assert bounds(later) == (17, 22) and later.score == pytest.approx(whole.score, abs=0.01)
 
 
 def test_a_title_is_found_by_its_words_and_hides_no_moment(library, tmp_path):
@@ -218,8 +243,8 @@ def test_a_note_on_a_forgotten_or_damaged_video_does_not_stop_a_search(library, 
 
 def test_meanings_are_computed_once_and_again_if_their_file_is_damaged(library, monkeypatch):
     library.import_notes([{"video": "day one", "text": "the wuggle", "start": 6, "end": 11}])
-    expected, read, meanings = library.search("a wuggle"), [], SentenceModel.meanings
-    monkeypatch.setattr(SentenceModel, "meanings", lambda self, texts: read.extend(texts) or meanings(self, texts))
+    expected, read, meanings = library.search("a wuggle"), [], SentenceModel.vectors
+    monkeypatch.setattr(SentenceModel, "vectors", lambda self, texts: read.extend(texts) or meanings(self, texts))
     assert timespot.Library(library.path).search("a wuggle") == expected and "the wuggle" not in read
     (file,) = library.path.glob("search/meanings-*")
     assert b"wuggle" not in file.read_bytes()
@@ -227,8 +252,9 @@ def test_meanings_are_computed_once_and_again_if_their_file_is_damaged(library, 
     assert timespot.Library(library.path).search("a wuggle") == expected and "the wuggle" in read
 
 
-def test_without_the_sentence_model_notes_are_matched_by_their_words(library, tmp_path, monkeypatch, caplog):
-    monkeypatch.setenv("TIMESPOT_SENTENCE_MODEL", str(tmp_path))
+@pytest.mark.parametrize("variable", ["TIMESPOT_SENTENCE_MODEL", "TIMESPOT_ENTAILMENT_MODEL"])
+def test_without_either_model_notes_are_matched_by_their_words(library, tmp_path, monkeypatch, caplog, variable):
+    monkeypatch.setenv(variable, str(tmp_path))
     library.add_note("day one", "I pick up the wuggle", 6, 11)
     assert bounds(library.search("the wuggle", video="day two")[0]) == (17, 22)
     assert "by their words alone" in caplog.text

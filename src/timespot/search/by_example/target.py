@@ -9,7 +9,7 @@ import numpy as np
 
 from timespot.core.encoder import Text
 from timespot.core.rows import Features, unit
-from timespot.core.spans import NOTES, PICTURE, Evidence
+from timespot.core.spans import NOTES, PICTURE, Evidence, LikeNote, Span, covered
 from timespot.search.by_example.photos import penalties, photo_fits
 from timespot.search.by_example.template import Example, Template, templates
 from timespot.search.zero_shot.method import Prepared, ZeroShot
@@ -21,9 +21,9 @@ class Setting:
 
     unrelated: float = 0.6
     """Up to this, it shows another kind of thing."""
-    elsewhere: float = 0.78
+    elsewhere: float = 0.84
     """Up to this, another place. There a sentence that the encoder understands is the better guide."""
-    same: float = 0.85
+    same: float = 0.88
 
 
 SETTING = Setting()
@@ -48,12 +48,14 @@ class Advice(NamedTuple):
 
     examples: Mapping[Example, float] = {}
     """Their footage, with weights."""
-    sentences: Sequence[str] = ()
-    """Nearest first."""
+    notes: Mapping[Example, LikeNote] = {}
+    """How each is cited, nearest first."""
     support: float = 0.0
     """The probability that they are about what the sentence describes."""
     trust: float = 1.0
     """How far zero-shot can be believed, from 0 to 1. An encoder that misses a note's own footage has no idea."""
+    ceiling: float = 1.0
+    """The lowest score of a note that says what was asked. What is only seen stays below it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +95,18 @@ class Target:
         """How far `fits` can be believed, from 0 to 1."""
         return 1.0 if self.shown.photos else self.advice.trust * bool(self.text)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether there are words or photos to go by, which need no template."""
+        return bool(self.text or self.shown.photos)
+
+    def shortfall(self, picture: np.ndarray) -> float:
+        """How much worse the sentence fits a picture than it fits the examples, as far as the encoder knows it."""
+        if not (self.zero_shot and self.text):
+            return 0.0
+        fits = self.zero_shot.picture_fits(np.vstack([picture, self.settings]), self.text)
+        return self.advice.trust * float(fits[1:].mean() - fits[0])
+
     def say(self, features: Features) -> np.ndarray:
         """(rows,) the probability that the examples know what to look for there."""
         support = 1.0 if self.shown.moments else self.advice.support
@@ -115,8 +129,13 @@ class Target:
         wanted = np.vstack([self.photos, self.settings])
         return penalties(features, self.shown.usual, wanted, np.array(self.shown.unwanted))
 
-    def evidence(self, *, by_template: bool) -> tuple[Evidence, ...]:
-        shown = [*(self.shown.moments if by_template else ()), *self.shown.photos]
-        noted, words = self.advice.sentences[: _CITED * by_template], [self.sentence] * bool(self.text)
-        kinds = (PICTURE, shown), (NOTES, noted), (PICTURE, words)
-        return tuple(Evidence(channel, text) for channel, texts in kinds for text in texts)
+    def evidence(self, found: tuple[str, Span] | None = None) -> tuple[Evidence, ...]:
+        """For what the template has `found` in the video with a fingerprint; or else for the photos and the words."""
+        shown = [*(self.shown.moments if found else ()), *self.shown.photos]
+        own, others = list[Evidence](), dict[str, Evidence]()
+        for example, note in self.advice.notes.items() if found else ():
+            if found and found[0] == example.source[0] and covered(found[1], example.source[1]) > 0.5:
+                own.append(Evidence(NOTES, note.text))
+            others.setdefault(note.text, note)
+        noted, words = (own or list(others.values()))[:_CITED], [Evidence(PICTURE, self.sentence)] * bool(self.text)
+        return *(Evidence(PICTURE, name) for name in shown), *noted, *words

@@ -64,5 +64,5 @@ def _without(whole: Notebook, notes: Sequence[Noted], held: Sequence[Noted]) -> 
 def _truths(whole: Notebook, note: Noted, held: Sequence[Noted]) -> list[Span]:
     """A rough timestamp's bounds are estimated from its own video alone, so they favour neither side."""
     related = whole.related(note.text, within={note.content})
-    same = {other for each, others in related if each.likeness > COMPARING.same_words for other in others}
+    same = {other for each, others in related if each.log_odds >= COMPARING.same_words for other in others}
     return [whole.span(other) for other in held if other == note or other in same]

@@ -4,7 +4,6 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -12,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from timespot.core.errors import TimespotError
-from timespot.core.grounder import Grounder, sigmoid
+from timespot.core.grounder import MATCH, Grounder, sigmoid
 from timespot.core.rows import Features
-from timespot.core.spans import Span
+from timespot.core.spans import LIKE_NOTE, LikeNote, Span
 from timespot.search.by_example.method import ByExample
 from timespot.search.by_example.target import LEAST_SAY, Advice, Shown, Target
 from timespot.search.by_example.template import Example, example_from, mean_picture, surroundings_of
@@ -24,20 +23,9 @@ from timespot.search.zero_shot.method import zero_shot_for
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Consulting:
-    """In zero-shot's log-odds on a note's own footage."""
-
-    recognised: tuple[float, float] = -3.0, -1.0
-    """Of the note's words or the sentence's: where the encoder begins to know the thing, and where it does."""
-    shortfall: float = 1.1
-    """The sentence may fit so much worse than the note's words. Each further unit halves their likeness."""
-
-
-CONSULTING = Consulting()
+_RECOGNISED = -3.0, -1.0  # fits to a note's own footage: where the encoder begins to know the thing, and where it does
 _EXAMPLES = 24  # at most, for one sentence
-_CHECKED, _PICTURES = 3, 6  # the nearest sentences, each on so many of its notes
+_PICTURES = 6  # notes of one sentence on which the encoder is tried
 _TITLE_SHARE, _TITLE_SECONDS = 0.7, 40.0
 
 
@@ -67,11 +55,17 @@ class Notebook:
     """Nothing is done for a note until a sentence calls for it, so one with many notes is quick to make."""
 
     def __init__(
-        self, notes: Sequence[Noted], wordings: Wordings, footage: Footage, usual: np.ndarray, encoder: str
+        self,
+        notes: Sequence[Noted],
+        wordings: Wordings,
+        footage: Footage,
+        usual: np.ndarray,
+        encoder: str,
+        paths: Mapping[str, str] = {},
     ) -> None:
-        """`usual` is the mean row of ordinary footage."""
+        """`usual` is the mean row of ordinary footage, and `paths` has the library's videos by their fingerprints."""
         self.notes, self.footage, self.usual, self._wordings, self._encoder = notes, footage, usual, wordings, encoder
-        self.zero_shot = zero_shot_for(encoder, len(usual))
+        self.zero_shot, self._paths = zero_shot_for(encoder, len(usual)), paths
         self._saying, self._times = defaultdict(list), defaultdict(set)
         for note in notes:
             self._saying[note.text].append(note)
@@ -80,7 +74,7 @@ class Notebook:
 
     def of(self, notes: Sequence[Noted], footage: Footage | None = None) -> "Notebook":
         """One with only some of the notes, and perhaps only some of their footage."""
-        return Notebook(notes, self._wordings, footage or self.footage, self.usual, self._encoder)
+        return Notebook(notes, self._wordings, footage or self.footage, self.usual, self._encoder, self._paths)
 
     def target(self, sentence: str) -> Target:
         return Target(self.zero_shot, sentence, Shown(self.usual), self.advice(sentence))
@@ -96,57 +90,45 @@ class Notebook:
         for note in self.notes:
             if note.content in within:
                 saying[note.text].append(note)
-        return ((each, saying[each.sentence]) for each in self._nearest(sentence, saying, count))
+        return ((each, saying[each.sentence]) for each in self._wordings.related(sentence, saying, count))
 
     def advice(self, sentence: str) -> Advice:
-        """Among notes that say the same, each video has its turn, so that the examples are varied."""
-        nearest = self._nearest(sentence, self._saying)
-        best_odds = max((each.log_odds for each in nearest), default=0)
-        least = np.log(LEAST_SAY) + (max(best_odds, 0) if self.zero_shot else best_odds)
+        """From notes that more likely than not say it. Each video has its turn, so that the examples are varied."""
+        nearest = self._wordings.related(sentence, self._saying)
+        least = max((each.log_odds for each in nearest), default=0) + np.log(LEAST_SAY)
         cited = (
-            (example, related)
+            (example, (related, note))
             for related in nearest
-            if related.log_odds >= least
+            if related.log_odds >= (max(least, 0) if self.zero_shot else least)
             for note in _in_turn(self._saying[related.sentence])
             if (example := self._example(note))
         )
         if not (examples := dict(islice(cited, _EXAMPLES))):
             return Advice()
-        best = next(iter(examples.values()))
-        recognised = max(self._fits([sentence, best.sentence], self._saying[best.sentence]))
+        best, chances = next(iter(examples.values()))[0], sigmoid([each.log_odds for each in nearest])
         return Advice(
-            {example: float(np.exp(related.log_odds - best.log_odds)) for example, related in examples.items()},
-            list(dict.fromkeys(related.sentence for related in examples.values())),
+            {example: float(np.exp(related.log_odds - best.log_odds)) for example, (related, _) in examples.items()},
+            {
+                example: LikeNote(LIKE_NOTE, note.text, self._paths.get(note.content), note.start)
+                for example, (_, note) in examples.items()
+            },
             float(sigmoid(best.log_odds)),
-            float(np.interp(recognised, CONSULTING.recognised, (0, 1))),
+            self._trust(sentence, best.sentence),
+            float(chances[chances >= MATCH].min(initial=1)),
         )
 
-    def _nearest(self, sentence: str, among: Mapping[str, list[Noted]], count: int = 0) -> list[Related]:
-        """Notes that only sound like the sentence are checked against their footage.
-
-        "A man in a black jacket" and "a woman in a black dress" are near as sentences, but a note's own words fit its
-        footage far better than the other's do. A private word fits as badly in both, and passes.
-        """
-        nearest, share = self._wordings.related(sentence, among, count), 1.0
-        for rank, each in enumerate(nearest):
-            if not each.holds_the_words:
-                if rank < _CHECKED and sigmoid(each.log_odds) >= LEAST_SAY:  # the rest fare as the last of these did
-                    own, asked = self._fits([each.sentence, sentence], among[each.sentence])
-                    share = 0.5 ** max(0, own - asked - CONSULTING.shortfall)
-                nearest[rank] = each._replace(likeness=share * each.likeness)
-        return sorted(nearest, key=lambda each: -each.likeness)
-
-    def _fits(self, sentences: Sequence[str], notes: Sequence[Noted]) -> list[float]:
-        """Zero-shot's log-odds for each sentence on the footage of some notes; 0 where it cannot tell."""
+    def _trust(self, sentence: str, noted: str) -> float:
+        """From 0 to 1: how well the encoder knows the notes' own footage, by their words or by the sentence's."""
         pictures = []
-        for note in notes[:_PICTURES] if self.zero_shot else ():
+        for note in self._saying[noted][:_PICTURES] if self.zero_shot else ():
             span = Span(note.start - 1, note.start + 1) if note.end is None else Span(note.start, note.end)
             with suppress(TimespotError):  # it is reported if the note is used
                 pictures.append(mean_picture(self.footage(note.content, span), span))
         if not (self.zero_shot and pictures):
-            return [0.0] * len(sentences)
-        texts = self.zero_shot.text.embed(sentences)
-        return [float(self.zero_shot.picture_fits(np.array(pictures), text).mean()) for text in texts]
+            return 1.0
+        texts = self.zero_shot.text.embed([sentence, noted])
+        fit = max(self.zero_shot.picture_fits(np.array(pictures), text).mean() for text in texts)
+        return float(np.interp(fit, _RECOGNISED, (0, 1)))
 
     def _span_of(self, note: Noted) -> Span:
         if note.end is not None:

@@ -1,107 +1,140 @@
-"""Which noted sentences say what a query says, and how nearly."""
+"""Which noted sentences say what a query says. Vectors and shared words pick a few, for the entailment model."""
 
+import re
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
 from itertools import islice
+from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache
 
-from timespot.core.terms import stem, terms_of
+from timespot.core.grounder import MATCH_ODDS
+from timespot.core.terms import COMMON, stem, terms_of
 from timespot.models.sentence import phrasebook
-from timespot.models.sentence.meaning import Meanings, SentenceModel
+from timespot.models.sentence.entailment import EntailmentModel, entailment_model
+from timespot.models.sentence.meaning import SentenceModel
 from timespot.search.english.descriptions import as_description
+from timespot.search.english.grammar import SUBJECT
 
 
-@dataclass(frozen=True)
-class Comparing:
-    """Each is on the scale of `Related.likeness`."""
+class Cues(NamedTuple):
+    """Of a note and a query. The first four are the entailment model's log-odds."""
 
-    clash: float = 0.8
-    """The share that is lost where two sentences name different actions, or have different names or codes."""
-    same_words: float = 0.8
-    """The least likeness of a note that holds all the query's words; and of topics with the same things or name."""
-    same_name: float = 0.47
-    """The least likeness of a note that shares a name or private word, whatever is done with that thing."""
-    match: float = 0.5
-    """The likeness at which a note is as likely as not to be about the query."""
-    steepness: float = 20.0
-    """Log-odds of that for each unit of likeness."""
+    entails: float
+    contradicts: float
+    entailed: float
+    """This and the next are with the two swapped. A query often says a little more than the note."""
+    contradicted: float
+    same_action: float
+    """Both name one listed action, and one names all the other's things."""
+    other_thing: float
+    """Both name one listed action, and share none of their things."""
+    other_action: float
+    """They name different listed actions. To the model, pouring the honey entails opening it."""
+    missing: float
+    """How many of the query's words the note lacks."""
+
+
+class Comparing(NamedTuple):
+    """The log-odds that a note says what was asked."""
+
+    base: float = 0.83
+    weights: Cues = Cues(0.32, -0.12, 0.06, -0.21, 1.83, -0.88, -2.24, -0.36)
+    """For each unit of a cue. `benchmarks/wordings.py` fits these and the base."""
+    doubt: float = 1.0
+    """Lost by one that falls short of a match. Among a video's many notes, some other thing's often comes that near."""
+    same_words: float = 5.0
+    """Of a note in the query's very words."""
+    holds_the_words: float = 2.0
+    """The least of one that has all those among others, unless it contradicts the query."""
+    same_name: float = 0.0
+    """The least of one that shares a name or private word, whatever is done with that thing."""
+    other_words: float = -8.0
+    """Of one that is not read. Where the model cannot be used, shared words raise that to 0, which is no match."""
+    unrelated: float = 0.25
+    """The cosine of two sentences' vectors below which the note is not read."""
 
 
 COMPARING = Comparing()
-_SHORTLIST = 64  # sentences that are compared word by word: this many by meaning, and as many again by their words
+_AT_ONCE, _MOST_READ = 6, 36  # notes; reading goes on for as long as one of the last batch says what was asked
+_SLIGHT = frozenset(map(stem, [*COMMON, "onto", "someone"]))
+_WHO = re.compile(rf"^(?:(?:(?:a|the|one) )?person(?: they)?|(?!it ){SUBJECT}|c) (?:(?:am|is|are|was|were) )?", re.I)
 
 
 class Related(NamedTuple):
     sentence: str
-    likeness: float
-    """1 for the same words, about 0.6 for the same thing in other words, and under 0.3 for something else."""
-    holds_the_words: bool
-    """It has every word of the query."""
-
-    @property
-    def log_odds(self) -> float:
-        """That the note is about what was asked for."""
-        return COMPARING.steepness * (self.likeness - COMPARING.match)
+    log_odds: float
+    """That the note says what was asked."""
 
 
 class Wordings:
-    """Distinct sentences. With no sentence model, they are compared by their words alone."""
+    """Distinct sentences. With no models, or in a language that those lack, they are compared by their words alone."""
 
-    def __init__(self, sentences: Sequence[str], meanings: tuple[SentenceModel, Meanings] | None) -> None:
+    def __init__(self, sentences: Sequence[str], meanings: tuple[SentenceModel, np.ndarray] | None) -> None:
         self._sentences, self._meanings, self._holders = sentences, meanings, defaultdict(list)
+        self._read, self._lock = LRUCache[tuple[str, str], float](1 << 14), Lock()
         for number, sentence in enumerate(sentences):
             for root in _words(sentence):
                 self._holders[root].append(number)
 
     def related(self, query: str, among: Container[str], count: int = 0) -> list[Related]:
-        """The nearest of those sentences, at least `count` if there are so many, nearest first."""
-        query, shared = as_description(query), np.zeros(len(self._sentences))
-        for holders in filter(None, map(self._holders.get, _words(query))):
-            shared[holders] += np.log1p(len(shared) / len(holders))
-        (topics, agreements), shortlist = self._compared(query), set[int]()
-        for nearness in (topics * agreements, shared + topics / 100):
-            allowed = (n for n in np.argsort(-nearness, kind="stable").tolist() if self._sentences[n] in among)
-            shortlist.update(islice(allowed, max(count, _SHORTLIST)))
-        found = (self._related(query, self._sentences[n], topics[n], agreements[n]) for n in sorted(shortlist))
-        return sorted(found, key=lambda related: -related.likeness)
+        """The nearest of those sentences, at least `count` if there are so many, likeliest first."""
+        words, shared = _words(query := as_description(query)), np.zeros(len(self._sentences))
+        for holders in filter(None, map(self._holders.get, words)):
+            shared[holders] += 1 / len(words)
+        cosines = np.zeros(len(shared))
+        if self._meanings and self._meanings[0].reads(query):
+            cosines = self._meanings[1] @ self._meanings[0].vectors([query])[0]
+        allowed = (n for n in np.argsort(-cosines - shared**2, kind="stable").tolist() if self._sentences[n] in among)
+        nearest = {self._sentences[n]: cosines[n] for n in islice(allowed, max(count, _MOST_READ))}
+        odds = {sentence: _by_words(query, sentence) for sentence in nearest}
+        unread = [each for each in odds if nearest[each] >= COMPARING.unrelated and odds[each] < COMPARING.same_words]
+        if unread and (reader := entailment_model()):
+            odds |= {each: COMPARING.other_words for each in unread if odds[each] < COMPARING.holds_the_words}
+            for first in range(0, min(len(unread), _MOST_READ), _AT_ONCE):
+                odds |= (batch := self._by_reading(reader, query, unread[first : first + _AT_ONCE]))
+                if max(batch.values()) < 0:
+                    break
+        return sorted(map(Related._make, odds.items()), key=lambda related: -related.log_odds)
 
-    def _compared(self, query: str) -> tuple[np.ndarray, np.ndarray]:
-        """For each sentence, the likeness of its topic, and the share of that which its action leaves."""
-        if self._meanings is None:
-            return np.zeros(len(self._sentences)), np.ones(len(self._sentences))
-        model, (topics, actions) = self._meanings
-        (topic,), (action,) = model.meanings([query])
-        action = action * (len(_words(query)) > 1)  # one word names a thing, whatever it sounds like
-        clashes = (np.linalg.norm(actions, axis=1) * np.linalg.norm(action) - actions @ action).clip(0, 1)
-        return (topics @ topic).clip(0, 1), 1 - COMPARING.clash * clashes
+    def _by_reading(self, model: EntailmentModel, query: str, sentences: Sequence[str]) -> dict[str, float]:
+        with self._lock:
+            if new := [sentence for sentence in sentences if (sentence, query) not in self._read]:
+                for sentence, cues in zip(new, cues_of(model, [(each, query) for each in new]), strict=True):
+                    shared = [term for root, term in _words(query).items() if root in _words(sentence)]
+                    least = COMPARING.same_name if not all(map(model.knows, shared)) else -np.inf
+                    if len(shared) == len(_words(query)) and cues.contradicts < 0:
+                        least = COMPARING.holds_the_words
+                    log_odds = COMPARING.base + float(np.dot(cues, COMPARING.weights))
+                    self._read[sentence, query] = max(least, log_odds - COMPARING.doubt * (log_odds < MATCH_ODDS))
+            return {sentence: self._read[sentence, query] for sentence in sentences}
 
-    def _related(self, query: str, sentence: str, topic: float, agreement: float) -> Related:
-        """The sentence model is overruled where it lacks the words: names, codes, and other languages."""
-        noted = as_description(sentence)
-        ours, theirs = _words(query).keys(), _words(noted).keys()
-        our_rare, their_rare, least = self._rare(query), self._rare(noted), 0.0
-        is_foreign = len(our_rare) > len(ours) / 2 < len(ours) - 1 or not any(map(str.isascii, ours))
-        if self._meanings is None or is_foreign:
-            topic = len(ours & theirs) / max(1, len(ours | theirs))
-        elif our_rare - theirs and (their_rare - ours or our_rare == ours):
-            topic *= 1 - COMPARING.clash
-        elif our_rare & their_rare:
-            topic, least = max(topic, COMPARING.same_words), COMPARING.same_name
-        elif phrasebook.read(query)[1] == phrasebook.read(noted)[1] != set():
-            topic = max(topic, COMPARING.same_words)
-        if holds := bool(ours) and ours <= theirs:
-            least = 1 if ours == theirs else COMPARING.same_words
-        return Related(sentence, max(float(topic * agreement), least), holds)
 
-    def _rare(self, sentence: str) -> set[str]:
-        """The stems of names, codes and private words."""
-        unknown = {
-            root for root, term in _words(sentence).items() if self._meanings and not self._meanings[0].knows(term)
-        }
-        return unknown - phrasebook.verbs()
+def cues_of(model: EntailmentModel, pairs: Sequence[tuple[str, str]]) -> list[Cues]:
+    """For each note and query."""
+    plain, cues = [(_plain(noted), _plain(query)) for noted, query in pairs], []
+    readings = model.log_odds([each for pair in plain for each in (pair, pair[::-1])]).reshape(-1, 4)
+    for (noted, query), reading in zip(plain, readings.tolist(), strict=True):
+        (done, things), (asked, asked_things) = phrasebook.read(noted), phrasebook.read(query)
+        fewer, more = sorted((things - _SLIGHT, asked_things - _SLIGHT), key=len)
+        same = bool(done & asked and fewer)
+        listed = same and fewer <= more, same and not fewer & more, bool(done and asked) and not done & asked
+        cues.append(Cues._make([*reading, *listed, len(_words(query).keys() - _words(noted).keys() - _SLIGHT)]))
+    return cues
+
+
+def _plain(sentence: str) -> str:
+    """Whoever acts in a video may be "I" in a note and "she" in a query."""
+    return phrasebook.in_usual_words(_WHO.sub("someone ", as_description(sentence))).rstrip(".")
+
+
+def _by_words(query: str, sentence: str) -> float:
+    ours, theirs = _words(query).keys(), _words(as_description(sentence)).keys()
+    if ours and ours <= theirs:
+        return COMPARING.same_words if list(ours) == list(theirs) else COMPARING.holds_the_words
+    return COMPARING.other_words * max(0, 1 - 2 * len(ours & theirs) / max(1, len(ours | theirs)))
 
 
 def _words(sentence: str) -> dict[str, str]:

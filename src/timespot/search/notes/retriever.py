@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import islice
 
+from timespot.core.grounder import MATCH_ODDS
 from timespot.core.progress import Progress
 from timespot.core.rows import Features
 from timespot.core.sentences import MAX_SENTENCE
@@ -22,7 +23,7 @@ from timespot.store.folder import LibraryFolder
 from timespot.store.tracks import DamagedTrack
 
 _NEXT = 10.0  # seconds from an event, up to which a noted moment is taken for the next one
-_TITLE = 0.3  # the most log-odds of a note on a whole video, so that it ranks below a good moment in it
+_TITLE = MATCH_ODDS + 0.1  # the most log-odds of a note on a whole video: below a good moment in it
 
 
 class NotesRetriever:
@@ -37,7 +38,9 @@ class NotesRetriever:
 
     def keep_meanings(self) -> None:
         if (notes := self.stored()) and (model := sentence_model()):
-            self._meanings(model).build([note.text for note in notes])
+            self._meanings(model).of([note.text for note in notes])  # the slow part, without the lock
+            with self._folder.writing():
+                self._meanings(model).build([note.text for note in self.stored()])
 
     def stored(self) -> list[Noted]:
         """The library's notes, and then what is said in videos that are marked as narrated."""
@@ -75,7 +78,8 @@ class NotesRetriever:
         sentences, model = list(dict.fromkeys(note.text for note in notes)), sentence_model()
         wordings = Wordings(sentences, (model, self._meanings(model).of(sentences)) if model else None)
         usual = self._folder.pictures.usual_row(list(videos.values()))
-        return Notebook(notes, wordings, footage, usual, str(self._folder.encoder))
+        paths = {content: video.path for content, video in videos.items()}
+        return Notebook(notes, wordings, footage, usual, str(self._folder.encoder), paths)
 
     def has_any(self, question: Question) -> bool:
         contents = {video.fingerprint for video in question.videos}
@@ -104,7 +108,7 @@ class NotesRetriever:
         needs_all = question.all or not all(map(question.is_whole, videos.values()))
         count = len(notebook.notes) if needs_all else question.top
         for related, notes in notebook.related(question.sentence, videos, count):
-            if given and related.log_odds < HOPELESS:
+            if related.log_odds < HOPELESS:
                 return
             why = (Evidence(NOTES, related.sentence),)
             for note in sorted(notes, key=lambda note: note.end is None):

@@ -41,7 +41,7 @@ class Taught(Grounder):
     @cached_property
     def notebook(self) -> Notebook:
         sentences, model = list(dict.fromkeys(note.text for note in self.notes)), sentence_model()
-        wordings = Wordings(sentences, (model, model.meanings(sentences)) if model else None)
+        wordings = Wordings(sentences, (model, model.vectors(sentences)) if model else None)
         return Notebook(self.notes, wordings, self.footage, self._usual, self.encoder)
 
     def stand_in(self, sentence: str) -> Grounder:

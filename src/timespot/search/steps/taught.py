@@ -1,12 +1,14 @@
 """What notes add to the evidence for a list of steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from timespot.core.grounder import StepEvidence
+from timespot.core.grounder import StepEvidence, logit, sigmoid
 from timespot.core.rows import Features
+from timespot.core.spans import Span
+from timespot.search.by_example.method import ByExample
 from timespot.search.by_example.spans import SpanTerms
 from timespot.search.by_example.target import LEAST_SAY
 from timespot.search.by_example.template import centred, templates
@@ -20,9 +22,14 @@ class Taught:
     """Log-odds of a step of typical length, for each standard deviation of its rows' likeness to its examples."""
     level: float = 0.6
     """The likeness from which a row is a gain."""
+    plausible: float = 4.0
+    """Log-odds that the list is about the video, for each unit of the mean log-odds of its steps' best lookalikes."""
+    elsewhere: float = -2.0
+    """Log-odds that a step is right where it is placed on none of those."""
 
 
 TAUGHT = Taught()
+_PLACES = 3  # lookalikes of each step
 
 
 def with_notes(notebook: Notebook, features: Features, sentences: Sequence[str]) -> StepEvidence:
@@ -50,4 +57,19 @@ def with_notes(notebook: Notebook, features: Features, sentences: Sequence[str])
         typical[step] *= (length / typical[step]) ** say
         skipped[step] = (1 - doubt) * skipped[step] + doubt * PRIOR.skipped
     changed = replace(untaught, inside=inside, begins=begins, ends=ends, typical=typical, skipped=skipped)
-    return replace(changed, plausible=max(untaught.plausible, float(says.mean())))
+    return _believed(changed, {step: ByExample(targets[step]) for step in known if says[step] > 0.5})
+
+
+def _believed(evidence: StepEvidence, grounders: Mapping[int, ByExample]) -> StepEvidence:
+    """A step with notes is as likely where it is placed as a search would find it there. Their setting is no proof."""
+    if not grounders:
+        return evidence
+    features, video = evidence.features, next(iter(grounders.values())).prepare(evidence.features)
+    rightness = np.full(evidence.inside.shape, np.nan) if evidence.rightness is None else evidence.rightness.copy()
+    for step, grounder in grounders.items():
+        (answer,), rightness[step] = grounder.ground(video, grounder.text.embed([""]), _PLACES), TAUGHT.elsewhere
+        for span, log_odds in zip(answer.spans[::-1], logit(answer.scores[::-1]), strict=True):
+            rightness[step, features.rows_in(Span(*span))] = log_odds
+    seen, share = TAUGHT.plausible * rightness[list(grounders)].max(1).mean(), len(grounders) / len(rightness)
+    plausible = sigmoid(share * seen + (1 - share) * logit(np.array(evidence.plausible)).clip(-TAUGHT.plausible))
+    return replace(evidence, rightness=rightness, plausible=float(plausible))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.models.sentence.meaning import Meanings, SentenceModel
+from timespot.models.sentence.meaning import SentenceModel
 from timespot.store.derived.cache import Cache
 
 
@@ -14,24 +14,22 @@ class MeaningCache:
     def __init__(self, folder: Path, model: SentenceModel) -> None:
         self._cache, self._name, self._model = Cache(folder), f"meanings-{model.identity}", model
         rows = () if (stored := self._cache.get(self._name)) is None else np.array(stored)
-        self._known = {row["digest"]: Meanings(row["topics"], row["actions"]) for row in rows}
+        self._known = {row["digest"]: row["vector"] for row in rows}
         self._saved = set(self._known)
 
-    def of(self, sentences: Sequence[str]) -> Meanings:
+    def of(self, sentences: Sequence[str]) -> np.ndarray:
         """Only new sentences are computed. Nothing is written."""
         digests = list(map(_digest, sentences))
         if new := {digest: text for digest, text in zip(digests, sentences, strict=True) if digest not in self._known}:
-            computed = (part.astype(np.float16) for part in self._model.meanings(list(new.values())))
-            self._known.update(zip(new, map(Meanings, *computed), strict=True))
-        topics, actions = zip(*(self._known[digest] for digest in digests), strict=True)
-        return Meanings(np.array(topics, np.float32), np.array(actions, np.float32))
+            self._known.update(zip(new, self._model.vectors(list(new.values())).astype(np.float16), strict=True))
+        return np.array([self._known[digest] for digest in digests], np.float32)
 
     def build(self, sentences: Sequence[str]) -> None:
         """Have the file hold just these."""
         if set(digests := list(map(_digest, sentences))) != self._saved or self._cache.get(self._name) is None:
-            topics, actions = self.of(sentences) if sentences else (np.empty((0, 1)), np.empty((0, 1)))
-            layout = [("digest", "S24"), ("topics", "<f2", topics.shape[1:]), ("actions", "<f2", actions.shape[1:])]
-            self._cache.put(self._name, np.array(list(zip(digests, topics, actions, strict=True)), layout))
+            vectors = self.of(sentences) if sentences else np.empty((0, 1))
+            layout = [("digest", "S24"), ("vector", "<f2", vectors.shape[1:])]
+            self._cache.put(self._name, np.array(list(zip(digests, vectors, strict=True)), layout))
             self._saved = set(digests)
 
 

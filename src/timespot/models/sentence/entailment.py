@@ -1,0 +1,99 @@
+"""Whether one sentence follows from another, by a cross-encoder that reads the two together.
+
+Sentence vectors cannot tell: they put "close the jar" nearer to "open the jar" than to "put the lid back on".
+The network is DeBERTa (He et al. 2021). It is small and reads few pairs, so it runs in NumPy, with no conversion.
+"""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+
+from timespot.core.errors import TimespotError
+from timespot.core.files import read_json
+from timespot.models.hub import model_folder
+from timespot.models.sentence.meaning import read_tokenizer
+from timespot.models.weights import Weights
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+
+
+class EntailmentModel:
+    """The id or folder of a DeBERTa-v3 that was tuned for natural language inference."""
+
+    def __init__(self, name: str) -> None:
+        self._weights, config = Weights(name), read_json(model_folder(name) / "config.json")
+        if not (config.get("share_att_key") and {"entailment", "contradiction"} <= set(config.get("label2id", ()))):
+            raise TimespotError(f"{name} is no DeBERTa-v3 for natural language inference.")
+        self._config, self._linear = config, cache(self._weights.linear)
+        self._tokenizer = read_tokenizer(name, config["position_buckets"] // 2)  # further on, distances share buckets
+        self._distances = self._norm("deberta.encoder", self._weights["deberta.encoder.rel_embeddings.weight"])
+
+    def log_odds(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """(pairs, 2) that the first sentence entails the second, and that it contradicts it."""
+        batch = self._tokenizer.encode_batch(pairs)
+        ids, mask = np.array([each.ids for each in batch]), np.array([each.attention_mask for each in batch], bool)
+        state = self._weights.rows("deberta.embeddings.word_embeddings.weight", ids.ravel().tolist())
+        state = self._norm("deberta.embeddings", state)
+        for layer in (f"deberta.encoder.layer.{number}" for number in range(self._config["num_hidden_layers"])):
+            state = self._added(f"{layer}.attention.output", state, self._attention(layer, state, mask))
+            state = self._added(f"{layer}.output", state, _gelu(self._dense(f"{layer}.intermediate.dense", state)))
+        logits = self._dense("classifier", _gelu(self._dense("pooler.dense", state[:: ids.shape[1]])))
+        labels = (self._config["label2id"][label] for label in ("entailment", "contradiction"))
+        return np.column_stack([logits[:, n] - np.logaddexp.reduce(np.delete(logits, n, 1), 1) for n in labels])
+
+    def knows(self, word: str) -> bool:
+        """Whether it is in the vocabulary, which holds nearly every English word but few names and codes."""
+        return self._tokenizer.token_to_id(f"▁{word}") is not None
+
+    def _attention(self, layer: str, state: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        """Disentangled: a token attends to another by what both are, and by what each is and how far apart they are."""
+        (pairs, count), middle = mask.shape, len(self._distances) // 2
+
+        def heads(part: str, rows: np.ndarray, length: int) -> np.ndarray:
+            projected = self._dense(f"{layer}.attention.self.{part}_proj", rows)
+            return projected.reshape(len(rows) // length, length, self._config["num_attention_heads"], -1).swapaxes(
+                1, 2
+            )
+
+        query, key, value = (heads(part, state, count) for part in ("query", "key", "value"))
+        distances, (asking, asked) = self._distances[middle - count : middle + count], np.indices((count, count))
+        scores = query @ key.mT + (query @ heads("key", distances, 2 * count).mT)[..., asking, count + asking - asked]
+        scores += (key @ heads("query", distances, 2 * count).mT)[..., asked, count + asking - asked]
+        scores = np.where(mask[:, None, None], scores / (3 * query.shape[-1]) ** 0.5, -np.inf)
+        shares = np.exp(scores - scores.max(-1, keepdims=True))
+        return (shares @ value / shares.sum(-1, keepdims=True)).swapaxes(1, 2).reshape(pairs * count, -1)
+
+    def _added(self, name: str, state: np.ndarray, change: np.ndarray) -> np.ndarray:
+        return self._norm(name, state + self._dense(f"{name}.dense", change))
+
+    def _dense(self, name: str, state: np.ndarray) -> np.ndarray:
+        weight, bias = self._linear(name)
+        return state @ weight.T + bias
+
+    def _norm(self, name: str, state: np.ndarray) -> np.ndarray:
+        (gain, bias), spread = self._linear(f"{name}.LayerNorm"), state.var(1, keepdims=True)
+        return (state - state.mean(1, keepdims=True)) / np.sqrt(spread + self._config["layer_norm_eps"]) * gain + bias
+
+
+def _gelu(values: np.ndarray) -> np.ndarray:
+    """In its usual approximation, since NumPy has no error function."""
+    return values / 2 * (1 + np.tanh(values * (0.7978846 + 0.0356774 * values * values)))
+
+
+@cache
+def _loaded(name: str) -> EntailmentModel | None:
+    try:
+        return EntailmentModel(name)
+    except TimespotError as error:
+        log.warning("Notes are matched by their words alone, not by their meaning. %s", error)
+        return None
+
+
+def entailment_model() -> EntailmentModel | None:
+    """The one that TIMESPOT_ENTAILMENT_MODEL names, or else the default. None, with a warning, if it cannot be had."""
+    return _loaded(os.environ.get("TIMESPOT_ENTAILMENT_MODEL") or DEFAULT_ENTAILMENT_MODEL)
