@@ -33,6 +33,11 @@ def test_only_whispers_own_table_is_in_milliseconds(tmp_path, name, end, duratio
     assert [end for _, end, _ in times_of(file, entry(tmp_path / "w.mp4", duration))] == expected
 
 
+def test_whispers_table_after_a_spreadsheet_or_pandas(tmp_path):
+    file = saved(tmp_path / "w.tsv", "\tStart\tEnd\tText\t\n0\t0.0\t4200.0\tI dig\t\n")
+    assert times_of(file, entry(tmp_path / "w.mp4")) == [(0, 4.2, "I dig")]
+
+
 NTSC = Fraction(30000, 1001)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from operator import sub
 from pathlib import Path
 from statistics import median
 
@@ -66,7 +67,7 @@ def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
         return []
     (layout,) = parse_rows(table[:1], lambda headings: layout_of(headings, strict=True), path)
     rows = rows_under(table[0][1], [row for row in table[1:] if not _REMARK.fullmatch(" ".join(row[1]).strip())], path)
-    scales = _scales(table[0][1], rows, path) if _check_numbers(rows, layout, path) else ()
+    scales = _scales(rows, layout, path) if _check_numbers(rows, layout, path) else ()
     video = folder = ""
 
     def parse(cells: list[str]) -> WrittenNote:
@@ -84,11 +85,13 @@ def table_notes(table: Cells, path: Path) -> list[WrittenNote]:
     return parse_notes(rows, parse, path)
 
 
-def _scales(headings: list[str], rows: Cells, path: Path) -> tuple[int, ...]:
+def _scales(rows: Cells, layout: Layout, path: Path) -> tuple[int, ...]:
     """Whisper's .tsv is in milliseconds, and names no unit. Its sentences last far longer than a number of frames."""
-    lengths = (float(end or 0) - float(start or 0) for _, (start, end, _) in rows)
-    is_whispers = path.suffix.lower() == ".tsv" and headings == ["start", "end", "text"] and median(lengths) >= 500
-    return (1, 1000) if is_whispers else (1,)
+    headings = {columns[0].heading.casefold() for columns in layout.values()}
+    if path.suffix.lower() != ".tsv" or headings != {"start", "end", "text"}:
+        return (1,)
+    starts, ends = ([float(cells[layout[role][0].place] or 0) for _, cells in rows] for role in ("start", "end"))
+    return (1, 1000) if median(map(sub, ends, starts)) >= 500 else (1,)
 
 
 def _bounds(cells: list[str], layout: Layout, units: tuple[str, ...], rate: str) -> tuple[Time | None, Time | None]:
@@ -133,4 +136,4 @@ def _check_numbers(rows: Cells, layout: Layout, path: Path) -> bool:
     if small and all(re.fullmatch(r"0([.,]\d+)?|\d[.,]?\d*[eE]-\d+", cell) for cell in unitless):
         remedy = "Format them as h:mm:ss, or put the unit in the heading: 'time (days)' or 'time (s)'."
         raise TimespotError(f"{path}: times such as {small[0]} look like a spreadsheet's fractions of a day.", remedy)
-    return bool(unitless) and all(map(str.isdecimal, unitless))
+    return bool(unitless) and all(cell.removesuffix(".0").isdecimal() for cell in unitless)
