@@ -6,6 +6,7 @@ import inspect
 import itertools
 import json
 import re
+from collections import Counter
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Literal, get_args, get_origin
@@ -19,6 +20,7 @@ from timespot.research.training.recipe import Inputs, Schedule
 
 DOCS = Path(__file__).parent.parent / "docs"
 GENERATED = "<!-- Written by .ci/reference.py. Change the code, and run that. -->"
+MANY_COMMANDS = 8
 
 
 def table(headings, rows):
@@ -33,18 +35,34 @@ def described(text, what):
     return text
 
 
-def command_sections(group, path="timespot"):
+def commands(group, path="timespot"):
     for name, command in group.commands.items():
         if hasattr(command, "commands"):
-            yield from command_sections(command, f"{path} {name}")
-            continue
-        shown = [parameter for parameter in command.params if not parameter.hidden]
-        rows = [(f"`{spelling(p)}`", default(p), described(p.help, f"{path} {name} {p.name}")) for p in shown]
-        arguments = [spelling(p) for p in shown if p.param_type_name == "argument" or p.required]
-        usage = " ".join([path, name, *arguments, "[OPTIONS]"])
-        yield f"## {path} {name}\n\n{inspect.cleandoc(command.help)}\n\n    {usage}\n\n" + table(
-            ("Argument", "Default", "Meaning"), rows
-        )
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
+
+
+def parameters(name, command):
+    """Those that are shown, each with its row."""
+    shown = (parameter for parameter in command.params if not parameter.hidden)
+    return [(p, (f"`{spelling(p)}`", default(p), described(p.help, f"{name} {p.name}"))) for p in shown]
+
+
+def command_sections():
+    """An option that many commands share is described once, and named in their usage."""
+    listed, headings = dict(commands(typer.main.get_command(app))), ("Argument", "Default", "Meaning")
+    uses = Counter(row for name, command in listed.items() for _, row in parameters(name, command))
+    shared = [row for row, count in uses.items() if count >= MANY_COMMANDS]
+    yield "Many commands share these options:\n\n" + table(headings, shared)
+    for name, command in listed.items():
+        shown = parameters(name, command)
+        own = [(p, row) for p, row in shown if row not in shared]
+        needed = [spelling(p) for p, _ in own if p.param_type_name == "argument" or p.required]
+        others = [f"[{spelling(p)}]" for p, row in shown if row in shared] + ["[OPTIONS]"] * (len(own) > len(needed))
+        yield f"## {name}\n\n{inspect.cleandoc(command.help)}\n\n    {' '.join([name, *needed, *others])}"
+        if own:
+            yield table(headings, [row for _, row in own])
 
 
 def spelling(parameter):
@@ -142,7 +160,7 @@ def pages():
         "commands.md": (
             "# Commands\n\n`timespot COMMAND --help` prints the same. The exit status is 0 when all went well, 1 when "
             "something failed, and 2 for wrong usage.",
-            *command_sections(typer.main.get_command(app)),
+            *command_sections(),
         ),
         "python.md": (
             "# Python reference\n\nThese names are the whole public interface. [Python, HTTP and "

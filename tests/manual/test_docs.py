@@ -99,6 +99,24 @@ def test_indexing(follow, footage):
     assert follow("indexing.md", "Indexing").out == "0 forgotten.\n" and len(timespot.Library().videos()) == 2
 
 
+def test_backup_and_restore(follow, footage, encoder):
+    shutil.copytree(footage, "footage")
+    (library := timespot.Library()).index("footage", encoder=encoder)
+    library.add_note("day one", "I put down the mug", 6, 11)
+    follow("indexing.md", "Backup and restore")
+    (note,) = timespot.Library("new-library").notes()
+    assert (Path(note.video).name, note.start, note.end, note.missing) == ("day one.mp4", 6, 11, False)
+
+
+def test_moving_notes_to_a_trimmed_copy(follow, tmp_path, encoder):
+    library = timespot.Library()
+    library.index(scenes_video(tmp_path / "walk.mp4", [("grey", 12), ("red", 4)]), encoder=encoder)
+    library.add_note("walk", "the mug", 12, 16)
+    scenes_video(tmp_path / "trimmed.mp4", [("grey", 2), ("red", 4)])
+    follow("notes.md", "Notes without footage")
+    assert [(Path(note.video).name, note.start, note.end) for note in library.notes()] == [("trimmed.mp4", 2, 6)]
+
+
 def test_the_examples_in_docstrings(follow, footage, encoder):
     systems.opentimelineio()
     shutil.copytree(footage, "footage")
@@ -119,7 +137,7 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
     scenes = [scene for colour in order for scene in (("grey", 5), (colour, 7))]
     scenes_video(tmp_path / "narrated.mp4", scenes, sound=soundtrack(120, said, tmp_path))
     scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 10)])
-    first = follow("notes.md").json["moments"][0]
+    first = follow("notes.md", "Notes").json["moments"][0]
     assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
     assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match
 

@@ -47,5 +47,6 @@ def test_the_readme_and_the_tutorial_show_what_happens(tmp_path, monkeypatch, ca
                 outcome = cli(*arguments)
                 assert outcome.status == 0, outcome.err
         assert_alike(outcome.out, output)
-    absent = cli("search", re.search(r'Search for "(.*?)"', page)[1], "--json").json["moments"]
-    assert absent and not any(moment["match"] for moment in absent)
+    absent = cli("search", re.search(r'Search for "(.*?)"', page)[1], "--json").json
+    assert absent["verdict"] == "absent"
+    assert absent["moments"] and not any(moment["match"] for moment in absent["moments"])
