@@ -106,10 +106,6 @@ class Grounder(ABC):
     def ground(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """Between one and `top` spans for each sentence, with raw scores."""
 
-    def luck(self, seconds: float) -> float:
-        """The log-odds that an absent sentence gains by chance in so much footage. Scores allow for one whole video."""
-        return 0.0
-
     def calibration(self, searched: Iterable[Any], text: Text, seconds: float) -> Calibration:
         """Given the prepared videos of a search, before any filter; or, of many seconds, the likeliest stretches."""
         return Calibration()

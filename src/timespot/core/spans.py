@@ -73,8 +73,8 @@ class LikeNote(Evidence):
 class Moment:
     """One answer to a sentence.
 
-    `score` lies in [0, 1] and is comparable across the videos of one search. `match` is false for a weak result: one
-    that a sentence might get by chance in as much footage as was searched. `evidence` says why it was found,
+    `score` is the probability that it overlaps a true occurrence. `match` is true from 0.7, where that is likely
+    enough to rely on; any other moment is a guess. `evidence` says why it was found,
     strongest first. `recorded` is when its start was recorded, in ISO 8601, or None if that is not known.
     `missing` is true if the video's file is not there now. `query` is the sentence that labels it in an export.
     """
@@ -94,7 +94,7 @@ class Moment:
 class Step:
     """One line of a list of steps, and when it was done. A skipped step has None for `start` and `end`.
 
-    `score` is the probability that the step was under way there, given the list's order. `match` is true from 0.5.
+    `score` is the probability that those times overlap the step, given the whole list. `match` is true from 0.7.
     """
 
     text: str

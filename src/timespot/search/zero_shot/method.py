@@ -5,7 +5,6 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 
 import hashlib
 import logging
-import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
@@ -51,8 +50,6 @@ class Scoring:
     """The cosine above the bar that is a fit of 0. A name's bar is the mean cosine to the everyday things."""
     unit: float = 0.03
     """The cosine that is worth a fit of one."""
-    luck: float = 0.3
-    """Log-odds that an absent sentence gains by chance, for each unit of the logarithm of the minutes searched."""
     cut: float = 0.2
     """The cosine lost at a cut, which ends a name's moment. An action may run over several shots."""
 
@@ -201,10 +198,6 @@ class ZeroShot(Grounder):
         fits = np.stack([self.row_fits(video, text) for text in texts])
         things = [min((thing(video.rows).max() for thing in self._things(text)), default=0) for text in texts]
         return untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
-
-
-def luck(seconds: float) -> float:
-    return SCORING.luck * math.log((1 + seconds / 60) / 2)
 
 
 def is_name(text: Text) -> bool:
