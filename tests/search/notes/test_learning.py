@@ -134,6 +134,13 @@ def test_a_lookalike_stays_below_the_least_sure_note_that_says_it(library):
     assert [each.evidence[0].channel for each in (first, second, third)] == ["notes", "notes", "like-note"]
 
 
+def test_a_lookalike_is_no_match_where_its_own_note_says_something_else(library):
+    library.add_note("day one", "I close the sugar", 6, 11)
+    assert library.search("did I close the sugar?", video="day two")[0].match
+    library.add_note("day two", "I close the mayonnaise", 17, 22)
+    assert [moment.match for moment in library.search("did I close the sugar?", top=3)] == [True, False, False]
+
+
 def test_a_note_on_the_opposite_changes_nothing(library):
     untaught = library.search("I close the red jar")
     library.add_note("day one", "I open the red jar", 20, 28)

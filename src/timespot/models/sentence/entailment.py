@@ -7,7 +7,8 @@ The network is DeBERTa (He et al. 2021). It is small and reads few pairs, so it 
 import logging
 import os
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,9 +30,13 @@ class EntailmentModel:
         self._weights, config = Weights(name), read_json(model_folder(name) / "config.json")
         if not (config.get("share_att_key") and {"entailment", "contradiction"} <= set(config.get("label2id", ()))):
             raise TimespotError(f"{name} is no DeBERTa-v3 for natural language inference.")
-        self._config, self._linear = config, cache(self._weights.linear)
-        self._tokenizer = read_tokenizer(name, config["position_buckets"] // 2)  # further on, distances share buckets
+        self._name, self._config, self._linear = name, config, cache(self._weights.linear)
         self._distances = self._norm("deberta.encoder", self._weights["deberta.encoder.rel_embeddings.weight"])
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        """It is slow to load. Its limit is the distance from which several would share one embedding."""
+        return read_tokenizer(self._name, self._config["position_buckets"] // 2)
 
     def log_odds(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """(pairs, 2) that the first sentence entails the second, and that it contradicts it."""

@@ -25,8 +25,8 @@ class Cues(NamedTuple):
     """The same, where that is negative."""
     shortfall: float
     """How much worse the sentence fits it than it fits the examples. The same move with another thing falls short."""
-    fringe: float
-    """Whether it adjoins a better span, whose run-up or aftermath it most likely is. It is then no match."""
+    explained: float
+    """Whether it has a note on something else, or is the run-up or aftermath of a better span. It is then no match."""
 
 
 class Weights(NamedTuple):
@@ -83,9 +83,10 @@ class Compared:
         insides = np.array([example.parts[0] for example in target.examples])
         cosine = (insides @ own / np.maximum(np.vecdot(insides, insides), own @ own).clip(1e-9)).max()
         shortfall = np.clip(target.shortfall(mean_picture(self.features, span)), -0.5, 3)
-        is_fringe = (heights[is_near & (overlaps == 0)] > height).any()
+        is_noted = any(span.start <= t <= span.end for t in target.advice.otherwise.get(self.features.content, ()))
+        is_explained = is_noted or (heights[is_near & (overlaps == 0)] > height).any()
         leads = np.clip(lead, 0, 6), np.clip(lead, -5, 0)
-        return Cues(-np.log(1.02 - cosine), *leads, shortfall, is_fringe)
+        return Cues(-np.log(1.02 - cosine), *leads, shortfall, is_explained)
 
 
 class Confidence(Calibration):

@@ -56,6 +56,8 @@ class Advice(NamedTuple):
     """How far zero-shot can be believed, from 0 to 1. An encoder that misses a note's own footage has no idea."""
     ceiling: float = 1.0
     """The lowest score of a note that says what was asked. What is only seen stays below it."""
+    otherwise: Mapping[str, Sequence[float]] = {}
+    """By fingerprint, the times of the notes that say something else."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -106,6 +106,10 @@ class Notebook:
         if not (examples := dict(islice(cited, _EXAMPLES))):
             return Advice()
         best, chances = next(iter(examples.values()))[0], sigmoid([each.log_odds for each in nearest])
+        says = {each.sentence for each in nearest if each.log_odds >= min(0, best.log_odds)}
+        otherwise = defaultdict[str, list[float]](list)
+        for note in (note for note in self.notes if note.text not in says):
+            otherwise[note.content].append(note.time)
         return Advice(
             {example: float(np.exp(related.log_odds - best.log_odds)) for example, (related, _) in examples.items()},
             {
@@ -115,6 +119,7 @@ class Notebook:
             float(sigmoid(best.log_odds)),
             self._trust(sentence, best.sentence),
             float(chances[chances >= MATCH].min(initial=1)),
+            otherwise,
         )
 
     def _trust(self, sentence: str, noted: str) -> float:

@@ -12,6 +12,7 @@ from timespot.core.progress import Progress
 from timespot.core.rows import Features
 from timespot.core.sentences import MAX_SENTENCE
 from timespot.core.spans import NOTES, SPEECH, Evidence, Span, covered, gap
+from timespot.models.sentence.entailment import entailment_model
 from timespot.models.sentence.meaning import sentence_model
 from timespot.search.notes.notebook import Notebook, Noted, is_title
 from timespot.search.notes.relevance import Wordings
@@ -38,6 +39,7 @@ class NotesRetriever:
 
     def keep_meanings(self) -> None:
         if (notes := self.stored()) and (model := sentence_model()):
+            entailment_model()  # so that it is downloaded now, and no search needs the network
             self._meanings(model).of([note.text for note in notes])  # the slow part, without the lock
             with self._folder.writing():
                 self._meanings(model).build([note.text for note in self.stored()])
