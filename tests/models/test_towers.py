@@ -37,6 +37,7 @@ def loaded(spec, precision="auto", seconds=0):
 
 
 def test_int8_is_used_only_when_worth_making_close_faster_and_whole(spec, caplog, monkeypatch):
+    caplog.set_level("WARNING", "timespot")
     folder = towers.folder_of(spec, "vision", "int8")
 
     def chosen(**options):
