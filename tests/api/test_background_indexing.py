@@ -34,7 +34,8 @@ def test_a_bare_index_finds_new_files_but_not_forgotten_ones(tmp_path, encoder, 
     cards.rename(tmp_path / "unplugged")
     assert "is not there now" in cli("index", "--library", library.path).err and len(library.videos()) == 2
     (tmp_path / "unplugged").rename(cards)
-    assert names(library.index(cards).done) == ["a.mp4", "b.mp4", "d.mp4"]
+    assert not library.index(cards).done
+    assert names(library.index([cards / "a.mp4", cards / "private"]).done) == ["a.mp4", "b.mp4", "d.mp4"]
     library.forget(cards)
     assert library.folders() == [] and names(library.index().unchanged) == ["alone.mp4"]
 

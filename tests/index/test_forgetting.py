@@ -3,6 +3,7 @@
 import re
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from timespot.media.discovery import identity
 from timespot.store import tracks
 from timespot.store.derived.cache import previews_folder
 from timespot.store.derived.words import WordIndex
+from timespot.store.folder import LibraryFolder
 
 
 def test_a_moved_video_leaves_nothing_when_it_is_forgotten(tmp_path, empty):
@@ -133,7 +135,7 @@ def test_the_backup_of_an_upgrade_forgets_too(tmp_path, encoder):
     assert Library(tmp_path / "new").restore(library.path / "backups" / "before-format-2.zip").notes == 2
 
 
-@pytest.mark.parametrize("when", ["Checking files", "Taking a first", "Indexing", "Transcribing", "Building"])
+@pytest.mark.parametrize("when", ["Reading", "Taking a first", "Indexing", "Transcribing", "Building"])
 def test_a_video_that_is_forgotten_while_it_is_indexed_stays_forgotten(tmp_path, empty, when):
     empty.index(clip(tmp_path / "v" / "a.mp4", "blue"))
     path, contents = spoken(tmp_path / "v" / "sub" / "b.mp4", "red", "zygote", seconds=125), []
@@ -206,12 +208,31 @@ def test_a_library_that_moves_with_its_footage_is_the_same(tmp_path, encoder, is
     assert library.folders() == [str(new / "v")] and library.indexing.is_narrated(new / "v" / "said" / "more.mp4")
 
 
-def test_either_folder_takes_back_its_own_copy_of_a_video_that_was_forgotten_in_both(tmp_path, empty):
-    path = clip(tmp_path / "card" / "a.mp4", "red")
-    empty.index([tmp_path / "card", shutil.copytree(tmp_path / "card", tmp_path / "copy")])
-    empty.forget("a.mp4")
-    assert empty.index(tmp_path / "card").done == [path]
-    assert list(empty.index().skipped) == [str(tmp_path / "copy" / "a.mp4")]
+def test_only_its_own_name_takes_back_what_was_forgotten(tmp_path, empty):
+    file, inside = clip(tmp_path / "v" / "a.mp4", "red"), clip(tmp_path / "v" / "private" / "b.mp4", "blue")
+    empty.index(tmp_path / "v")
+    empty.forget([file, tmp_path / "v" / "private"])
+    later = clip(tmp_path / "v" / "private" / "c.mp4", "green")
+    for paths in (tmp_path / "v", None):
+        assert sorted(empty.index(paths).skipped) == [file, inside, later] and not empty.videos("all")
+    assert empty.index(tmp_path / "v" / "private").done == [inside, later]
+    assert empty.index(file).done == [file] and not empty.index().skipped
+
+
+@pytest.mark.parametrize("by", ["an earlier release", "this one"])
+def test_a_file_that_was_forgotten_without_a_signature_stays_so_when_it_is_remuxed(tmp_path, empty, by):
+    empty.index((path := Path(clip(tmp_path / "v" / "a.mp4", "red"))).parent)
+    if by == "this one":
+        (empty.path / "identities.sqlite").unlink()
+    empty.forget(path)
+    if by == "an earlier release":
+        (empty.path / "identities.sqlite").unlink()
+        LibraryFolder(empty.path).change_settings(lambda old: replace(old, forgotten=[str(path)]))
+        assert not empty.index().done
+    renamed = remux(path, path.with_name("b.mkv"))
+    clip(path, "blue")
+    report = empty.index()
+    assert (report.done, list(report.skipped)) == ([str(path)], [str(renamed)])
 
 
 def test_a_forgotten_recording_stays_so_when_it_is_finished(tmp_path, empty):

@@ -67,9 +67,9 @@ class Life(RuleBasedStateMachine):
                 (self.root / name).unlink()
                 del self.files[name]
 
-    @rule()
-    def index(self):
-        assert not self.library.index().failed
+    @rule(by_name=st.booleans())
+    def index(self, by_name=False):
+        assert not self.library.index(self.root if by_name else None).failed
         for name in self.indexed():
             content = self.library.video(self.root / name).content
             assert self.colours.setdefault(content, self.files[name]) == self.files[name]
@@ -107,11 +107,13 @@ class Life(RuleBasedStateMachine):
     def restore(self, choice):
         self.library.restore(self.chosen(choice, self.backups))
 
-    @rule()
-    def move_to_another_computer(self):
+    @rule(restores_first=st.booleans())
+    def move_to_another_computer(self, restores_first):
         self.backup()
         self.root = self.root.rename(self.home / f"footage {next(self.numbers)}")
         self.library = Library(self.home / f"library {next(self.numbers)}")
+        if not restores_first:
+            self.library.index(self.root, encoder=self.encoder, channels="picture")
         self.library.restore(self.backups[-1])
         self.library.index(self.root)
         self.index()

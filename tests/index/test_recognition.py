@@ -6,12 +6,15 @@ import shutil
 import numpy as np
 import pytest
 
+import timespot
+from support import systems
+from support.clips import clip
 from support.palette import COLOURS
 from support.remuxing import remux, unfinished
 from support.videos import flat, scenes_video, tone, write_video
 from timespot import Clip, Kept, Library
 from timespot.core.files import fingerprint
-from timespot.index import recognition
+from timespot.index import intake, recognition
 from timespot.index.extractors import picture, speech
 from timespot.media.decode.probe import inspect_any
 from timespot.media.discovery.signature import read_media
@@ -76,9 +79,7 @@ def work_on(library, path):
 BOTH, NEITHER = ([(1, 3)], [(1, 3)]), ([], [])
 
 
-@pytest.mark.parametrize("read_at_once", [0, recognition.READ_AT_ONCE])
-def test_retagging_and_remuxing_change_nothing(film, tmp_path, empty, work, monkeypatch, read_at_once):
-    monkeypatch.setattr(recognition, "READ_AT_ONCE", read_at_once)
+def test_retagging_and_remuxing_change_nothing(film, tmp_path, empty, work):
     path = noted(empty, placed(film, tmp_path / "v" / "a.mp4"))
     before, _ = empty.video(path), work()
     for name, delay in (("a.mp4", 0), ("b.mkv", 0), ("c.ts", 9), ("d.mp4", 0)):
@@ -94,13 +95,23 @@ def test_retagging_and_remuxing_change_nothing(film, tmp_path, empty, work, monk
     assert not work()["read"], "neither an unchanged file nor a moved one is read again"
 
 
-def test_a_large_file_and_its_remux_are_one_video_and_a_copy_is_not_read(film, tmp_path, empty, work, monkeypatch):
-    monkeypatch.setattr(recognition, "READ_AT_ONCE", 0)
+def test_a_file_and_its_remux_are_one_video(film, tmp_path, empty, work):
     other = remux(path := placed(film, tmp_path / "v" / "a.mp4"), tmp_path / "v" / "a.mkv")
     empty.index(path.parent)
     assert [(video.path, video.copies) for video in empty.videos()] == [(str(other), (str(path),))]
     assert len(work()["rows"]) == 20
-    assert empty.index(placed(film, tmp_path / "copy.mp4")).unchanged and not work()["read"]
+    assert empty.index(placed(film, tmp_path / "copy.mp4")).unchanged and not work()["rows"]
+
+
+def test_the_start_of_a_card_can_be_searched_before_the_rest_is_read(tmp_path, empty, monkeypatch):
+    monkeypatch.setattr(intake, "BATCH_BYTES", 1)
+    paths, found = [clip(tmp_path / "v" / f"{colour}.mp4", colour) for colour in ("blue", "red")], []
+
+    def search(label, *_):
+        if label == "Reading red.mp4":
+            found.append(Library(empty.path).search("blue")[0].video)
+
+    assert empty.index(tmp_path / "v", progress=search).done == paths and found == paths[:1]
 
 
 @pytest.mark.parametrize(
@@ -187,20 +198,21 @@ def test_notes_are_shifted_when_a_remux_shows_what_an_edit_list_hid(tmp_path, em
     assert work_on(empty, path) == ([(3, 5)], [(3, 5)])
 
 
-@pytest.mark.parametrize("read_at_once", [0, recognition.READ_AT_ONCE])
-def test_a_change_between_the_fingerprints_samples_is_noticed(tmp_path, empty, monkeypatch, read_at_once):
-    monkeypatch.setattr(recognition, "READ_AT_ONCE", read_at_once)
+@pytest.mark.parametrize("keeps_time", [False, not systems.WINDOWS])
+def test_a_change_between_the_fingerprints_samples_is_noticed(tmp_path, empty, keeps_time):
     pictures = [flat(40 * (number % 5), 320, 240) for number in range(60)]
     path = noted(empty, write_video(tmp_path / "v" / "a.avi", pictures, codec="rawvideo"))
-    before, original = fingerprint(path), path.read_bytes()
+    before, original, time = fingerprint(path), path.read_bytes(), path.stat().st_mtime_ns
     with path.open("r+b") as file:
         file.seek((len(original) - 65536) * 31 // 63 + 70_000)
         file.write(b"\xff" * 100)
-    os.utime(path, (1, 1))
+    os.utime(path, ns=(1, time if keeps_time else 1))
+    other = shutil.copy2(path, tmp_path / "other.avi")
     assert fingerprint(path) == before and empty.index().done == [str(path)] and work_on(empty, path) == NEITHER
     assert len(empty.videos()) == len(empty.videos("displaced")) == 1
     path.write_bytes(original)
     assert not empty.index().done and work_on(empty, path) == BOTH
+    assert not empty.index(other).done and work_on(empty, other) == NEITHER
 
 
 def test_a_library_without_signatures_gets_them_or_else_goes_by_sight(film, tmp_path, empty, work):
@@ -252,6 +264,15 @@ def test_a_reel_in_the_librarys_folder_is_not_footage_unless_it_is_named(film, t
     empty.export([Clip(path, 4, 5)], reel := tmp_path / "v" / "reel.mp4")
     assert empty.index().skipped == {str(reel): "a reel that timespot exported"}
     assert empty.index(reel).done == [str(reel)] and not empty.index().skipped
+
+
+def test_a_clip_is_footage_only_in_a_library_that_lacks_its_source(film, tmp_path, empty):
+    empty.index((path := placed(film, tmp_path / "v" / "a.mp4")).parent)
+    part = timespot.cut(path, 4, 5, tmp_path / "v" / "clips" / "part.mp4")
+    assert empty.index().skipped == {str(part): "a clip that timespot cut from a.mp4"}
+    assert Library(tmp_path / "other").index(part.parent).done == [str(part)]
+    empty.forget(path)
+    assert not empty.index().done and empty.index(part).done == [str(part)]
 
 
 @pytest.mark.parametrize("is_indexed_first", [False, True])

@@ -62,7 +62,7 @@ def test_what_is_linked_belongs_to_the_folder_of_the_link(tmp_path, empty):
         assert hits(empty, colour, video=tmp_path / "v") == [(path, 2, False)]
     assert sorted(empty.forget(tmp_path / "v" / "day")) == [linked, single]
     assert empty.index().unchanged == [own] == [video.path for video in empty.videos()]
-    assert len(empty.index(tmp_path / "v").done) == 2
+    assert not empty.index(tmp_path / "v").done and len(empty.index(tmp_path / "v" / "day").done) == 2
 
 
 def test_a_damaged_manifest_is_written_again_without_encoding(library, encoder, encoded):
@@ -163,3 +163,13 @@ def test_a_damaged_transcript_is_named_and_then_made_again(tmp_path, empty, capl
     assert (
         empty.index().done == [str(path)] and len(empty.transcript(path)) == 1 and not (tmp_path / "out.srt").exists()
     )
+
+
+def test_a_library_whose_only_track_is_damaged_is_not_called_empty(tmp_path, empty, caplog, no_meanings):
+    path = clip(tmp_path / "a.mp4", "red")
+    (tmp_path / "a.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nthe zygote drives off\n")
+    empty.index(path, channels="speech")
+    next(empty.path.glob("tracks/speech/*.npy")).write_bytes(b"torn")
+    with pytest.raises(TimespotError) as refusal:
+        empty.search("zygote")
+    assert refusal.value.kind != "empty-library" and f"The speech track of {path} is damaged" in caplog.text

@@ -54,7 +54,7 @@ def test_everything_comes_back_with_the_footage_elsewhere_and_remuxed(used, tmp_
     remux(footage / "a.mp4", footage / "a.mkv")
     (footage / "a.mp4").unlink()
     if is_indexed_first:
-        library.index([footage / "a.mkv", footage / "said"], encoder=encoder)
+        library.index(footage, encoder=encoder)
     restored = cli("restore", used / "backup.zip", "--library", library.path)
     assert restored.out == "8 notes, 1 kept moments and 1 models added.\n"
     assert ("8 notes wait for their footage" in restored.err) != is_indexed_first
@@ -62,6 +62,13 @@ def test_everything_comes_back_with_the_footage_elsewhere_and_remuxed(used, tmp_
         assert list(library.index(footage).skipped) == [str(footage / "c.mp4")]
     assert work_in(library) == work_in(Library(used / "library")) and library.encoder == encoder
     assert library.restore(used / "backup.zip") == Restored() and len(library.notes()) == 8
+
+
+def test_what_a_backup_forgot_stays_out_of_the_same_folder_until_it_is_named(used, tmp_path):
+    (library := Library(tmp_path / "library")).restore(used / "backup.zip")
+    assert list(library.index(used / "v").skipped) == [path := str(used / "v" / "c.mp4")]
+    assert library.index(path).done == [path]
+    assert library.restore(used / "backup.zip") == Restored() and len(library.videos()) == 3
 
 
 def test_restoring_into_a_used_library_adds_only_what_it_lacks(used, tmp_path):

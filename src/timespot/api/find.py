@@ -45,7 +45,7 @@ def find(
         model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
         library: Where the video's features are kept. By default the user's own library.
         encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
-        plot: A picture to draw: the score over time, and the first moments' thumbnails.
+        plot: A picture to draw: how well the picture fits over time, and the first moments' thumbnails.
         force: Replace `plot` even if it is not an earlier plot, unchanged.
         progress: Called with what is being done, how much is done, and the total.
 

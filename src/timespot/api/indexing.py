@@ -102,7 +102,8 @@ class Indexing:
     def add(self, folder: PathLike) -> None:
         """Index a folder and watch it, whatever was paused, cancelled or forgotten in it."""
         with self.interrupted():
-            self._take_on(as_paths(folder))
+            self._take_on(paths := as_paths(folder))
+            sources.take_back(self._folder, paths)
 
     def pause(self) -> None:
         """Stop at once and free the memory, until `resume`."""

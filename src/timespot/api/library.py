@@ -197,7 +197,8 @@ class Library:
 
         Returns:
             A list of moments: at least one where the picture is searched, unless no footage is from the time asked
-            for. `match` says whether each is likely right, and the list's `understood` how the question was read.
+            for. `match` says whether each is likely right, the list's `verdict` whether it happened at all, and its
+            `understood` how the question was read.
 
         Example:
             >>> best = library.search("where did I put the red mug?")[0]
@@ -266,7 +267,7 @@ class Library:
         return self._searcher.steps(path_of(self._folder, video), as_steps(steps), model, channels)
 
     def curve(self, sentence: str, video: VideoName, *, model: PathLike | Model = ZERO_SHOT) -> np.ndarray:
-        """Score the picture against a sentence all along one video. The arguments are as for `search`.
+        """How well the picture fits a sentence, all along one video. The arguments are as for `search`.
 
         Returns:
             An (n, 2) array of seconds and scores from 0 to 1.
@@ -475,10 +476,11 @@ class Library:
             backup.write(output.path, backup.take(self._folder))
 
     def restore(self, file: PathLike | None = None) -> Restored:
-        """Merge a backup into this library. Nothing is deleted or doubled, and a damaged one changes nothing.
+        """Merge a backup into this library. No note is deleted or doubled, and a damaged one changes nothing.
 
-        Its notes find their footage once that is indexed, wherever it lies. If this library's own notes or collections
-        are damaged, what is whole in them is saved first; without a `file`, that is all that is done.
+        Its notes find their footage once that is indexed, wherever it lies, and what it had forgotten is forgotten
+        here too. If this library's own notes or collections are damaged, what is whole in them is saved first; without
+        a `file`, that is all that is done.
 
         Example:
             >>> library.backup("library.zip")
@@ -539,8 +541,8 @@ class Library:
         Once it returns, nothing of their words or pictures is left in the library, its models or its previews.
 
         Args:
-            paths: Videos, or folders of them; or one video's id, which means its copies too. Only `index` with a path
-                adds them again.
+            paths: Videos, or folders of them; or one video's id, which means its copies too. Only `index` with the name
+                of that file, or of that folder, adds them again.
             missing: Drop only those whose files are not there now; without `paths`, all such. If one comes back, any
                 `index` adds it again.
 

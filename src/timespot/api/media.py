@@ -63,7 +63,8 @@ class Media:
             with _converting:
                 if not path.exists():
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    path.parent.chmod(0o700)
+                    with suppress(OSError):  # a share may have no modes
+                        path.parent.chmod(0o700)
                     write_clip(self._video(), start, end, path, preview=True)
                     try:
                         self._video()

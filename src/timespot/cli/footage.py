@@ -106,7 +106,7 @@ def restore(
     file: Annotated[Path | None, Argument(help="A backup. [default: only mend the library's damaged files]")] = None,
     library: options.LibraryPath = None,
 ) -> None:
-    """Merge a backup into a library. Nothing is deleted or doubled."""
+    """Merge a backup into a library. No note is deleted or doubled."""
     added = (opened := timespot.Library(library)).restore(file)
     print(f"{added.notes} notes, {added.moments} kept moments and {added.models} models added.")
     if added.folders:

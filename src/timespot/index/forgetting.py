@@ -17,10 +17,10 @@ from timespot.core.files import patiently
 from timespot.core.progress import BadVideo
 from timespot.core.spans import SCREEN, SPEECH
 from timespot.index.leftovers import changing
+from timespot.index.recognition import Recogniser
 from timespot.index.sources import missing_videos
 from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.names import UnclearName
-from timespot.media.discovery.signature import read_media
 from timespot.store import backup
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.derived.cache import previews_folder
@@ -41,7 +41,10 @@ def forget(folder: LibraryFolder, names: Sequence[Path]) -> list[str]:
         reached = settings.reach(names)
         sources = settings.reach(path for path in settings.folders if is_under(path, reached))
         barred = [place for place in named if not is_under(place.path, sources) or place.path in reached]
-        folder.change_settings(partial(_passing_over, reached))
+        signed = folder.identities.digests()
+        alone = (p for p in barred if not is_under(str(Path(p.path).parent), reached))
+        unsigned = [place.path for place in alone if place.fingerprint not in signed and place.is_untouched()]
+        folder.change_settings(partial(_passing_over, reached, unsigned))
         going, current, staying = set(named), set(entries), []
         for places in by_content(every).values():
             if not going.isdisjoint(current.intersection(places)):
@@ -51,9 +54,24 @@ def forget(folder: LibraryFolder, names: Sequence[Path]) -> list[str]:
         erase(folder, going, barred)
     if staying:
         log.info("Copies of %d stay in the library, such as %s.", len(staying), staying[0].path)
-    for place in (place for place in barred if not is_under(str(Path(place.path).parent), reached)):
-        _sign(folder, place)
+    sign_forgotten_files(folder)
     return [place.path for place in named]
+
+
+def sign_forgotten_files(folder: LibraryFolder) -> None:
+    """A file that was forgotten without a signature, as by 0.2.0, is marked by its path. Bar its video instead."""
+    paths = [path for path in folder.settings.forgotten if os.path.isfile(path) and not folder.catalogue.by_path(path)]
+    for path in paths:
+        with suppress(BadVideo):
+            file, media = Recogniser(folder).identify(VideoFile.of(Path(path)))
+            with folder.writing():
+                video, is_gone = (
+                    folder.identities.of(file.fingerprint),
+                    not folder.catalogue.places_of(file.fingerprint),
+                )
+                video = replace(video.met_in(file, media), barred=sorted({*video.barred, path}))
+                folder.identities.save([replace(video, banned=is_gone, erased=is_gone)])
+                folder.change_settings(partial(Settings.unmarked, places=[path]))
 
 
 def forget_missing(folder: LibraryFolder, names: Sequence[Path] | None) -> list[str]:
@@ -125,16 +143,6 @@ def _drop_tracks(folder: LibraryFolder, contents: Sequence[str]) -> None:
     folder.recordings.remove(contents)
 
 
-def _sign(folder: LibraryFolder, place: Entry) -> None:
-    """So that a video stays forgotten when its file is retagged."""
-    with suppress(BadVideo):
-        if place.is_untouched() and not folder.identities.of(place.fingerprint).signature:
-            signature = read_media(VideoFile.of(Path(place.path)).video).signature
-            with folder.writing():
-                identity = folder.identities.of(place.fingerprint)
-                folder.identities.save([replace(identity, path=place.path, signature=signature)])
-
-
 def _among_missing(folder: LibraryFolder, name: Path, gone: Sequence[Entry]) -> list[Entry]:
     """A name that is not in the library at all is refused."""
     with suppress(UnclearName):
@@ -155,8 +163,8 @@ def _meant(folder: LibraryFolder, name: Path, entries: Sequence[Entry], every: S
     return folder.videos.scope(name, entries)
 
 
-def _passing_over(named: Collection[str], old: Settings) -> Settings:
-    """Only folders are marked here. A file is known by its video, so that another may take its name."""
+def _passing_over(named: Collection[str], unsigned: Collection[str], old: Settings) -> Settings:
+    """A file that has a signature is not marked here. It is known by that, so that another may take its name."""
     folders = [path for path in old.folders if not is_under(path, named)]
-    marks = {*old.forgotten, *(path for path in named if Path(path).is_dir() or path in old.folders)}
+    marks = {*old.forgotten, *unsigned, *(path for path in named if Path(path).is_dir() or path in old.folders)}
     return replace(old, folders=folders, forgotten=sorted(marks))

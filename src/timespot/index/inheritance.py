@@ -6,7 +6,7 @@ evidently the same recording: films may share their titles, and podcasts their c
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from timespot.core.spans import PICTURE, SPEECH
 from timespot.core.words import as_rows
 from timespot.index.forgetting import drop_places
 from timespot.media.discovery.identity import VideoFile, is_on_absent_drive
-from timespot.media.discovery.signature import SLIP, Reading
+from timespot.media.discovery.signature import SLIP, Reading, Signature
 from timespot.store.catalogue import Entry
 from timespot.store.folder import QUICK, LibraryFolder
 from timespot.store.identities import Identity
@@ -30,37 +30,29 @@ _SAME_VIEW = 0.9  # a cosine, which another precision or a camera's proxy exceed
 _SAME_CHANGES = 0.6  # of the changes from row to row, the share that may be unexplained; unrelated ones leave 1.4
 
 
-def inherit(folder: LibraryFolder, old: Identity, file: VideoFile, media: Reading | None) -> bool:
-    """Whether the old video's notes are now the file's too. The caller holds the lock for writing."""
-    places, path = folder.catalogue.places_of(old.content), str(file.video.path)
-    is_in_place = path in (old.path, *(place.path for place in places))
-    elsewhere = [place for place in places if place.path != path]
-    stays = _stays(elsewhere) if places else not is_in_place and os.path.exists(old.path)
-    if not (theirs := old.signature):
-        grown = next((place for place in places if place.path == path and place.has_grown()), None)
-        if grown:
-            _pass_tracks(folder, old.content, file, grown.duration - _RAGGED, picture=True, sound=True)
-            pass_on(folder, old.content, Entry.of(file), keep=stays)
-        return grown is not None
-    if not media or (old.heir and not places) or (shift := media.shift_from(theirs)) is None:
+def inherit(folder: LibraryFolder, file: VideoFile, media: Reading, relatives: Iterable[str]) -> list[Identity]:
+    """From those that it goes on from. Gives the ones whose notes are now its own. The caller holds the lock."""
+    others = (folder.identities.of(content) for content in relatives if content != file.fingerprint)
+    return [old for old in others if _inherit_from(folder, old, file, media)]
+
+
+def _inherit_from(folder: LibraryFolder, old: Identity, file: VideoFile, media: Reading) -> bool:
+    theirs, places, path = old.signature, folder.catalogue.places_of(old.content), str(file.video.path)
+    has_passed_on = old.heir and not places
+    if not theirs or has_passed_on or (shift := media.shift_from(theirs)) is None:
         return False
-    ours, (lead, *rest) = media.signature, theirs.traces
-    is_longer, is_shown_alike = ours.traces[0].packets > lead.packets, ours.shape == theirs.shape
-    sounds = [media.continues(trace, theirs, shift) for trace in rest if trace.kind == "sound"]
-    goes_on = any(sounds) or (not sounds and all(trace.kind != "sound" for trace in ours.traces[1:]))
-    is_replacement = is_in_place or not stays
-    if is_longer and not is_in_place and (theirs.is_closed or stays):
-        is_same_recording = False
-    else:
-        is_same_recording = goes_on or (is_replacement and _varies(folder, old.content))
     if not shift:
-        is_whole = ours.traces[0].whole[0] == lead.whole[0] and abs(ours.duration - theirs.duration) < SLIP
-        until = math.inf if is_whole else min(theirs.reach, theirs.duration, ours.duration) - _RAGGED
-        sound = len(ours.traces) == len(theirs.traces) and all(media.continues(trace, theirs, 0) for trace in rest)
-        _pass_tracks(folder, old.content, file, until, picture=is_shown_alike, sound=sound)
-    if is_same_recording:
-        pass_on(folder, old.content, Entry.of(file), shift, keep=stays)
-    return is_same_recording
+        _pass_tracks(folder, old.content, file.fingerprint, media, theirs)
+    is_in_place = path in (old.path, *(place.path for place in places))
+    stays = _stays(places, path) if places else not is_in_place and os.path.exists(old.path)
+    takes_over = is_in_place or not stays
+    is_longer = media.signature.traces[0].packets > theirs.traces[0].packets
+    if is_longer and not is_in_place and (theirs.is_closed or stays):  # a film that begins with a whole clip
+        return False
+    if not media.has_sound_of(theirs, shift) and not (takes_over and _varies(folder, old.content)):
+        return False
+    pass_on(folder, old.content, Entry.of(file), shift, keep=stays)
+    return True
 
 
 def pass_on(folder: LibraryFolder, old: str, new: Entry, shift: float = 0, *, keep: bool) -> None:
@@ -75,7 +67,8 @@ def pass_on(folder: LibraryFolder, old: str, new: Entry, shift: float = 0, *, ke
 def adopt_by_sight(folder: LibraryFolder, new: Sequence[str], unsigned: Sequence[Sequence[Entry]]) -> None:
     """For videos whose files changed before their signatures were taken, as in a library of an earlier release.
 
-    Their rows are all that is left to go by. They must change as the new ones do: a fixed camera always looks alike.
+    Unless a file has only grown, its rows are all that is left to go by. They must change as the new ones do, since a
+    fixed camera always looks alike.
     """
     pictures, videos = folder.tracks(PICTURE), folder.catalogue.ready_contents()
     for places in (places for places in unsigned if not any(map(Entry.is_there, places))):
@@ -83,9 +76,10 @@ def adopt_by_sight(folder: LibraryFolder, new: Sequence[str], unsigned: Sequence
         for video in (videos[content] for content in new if content in videos and content != old.fingerprint):
             is_in_place = any(place.path == video.path for place in places)
             fits = video.duration > old.duration - SLIP and (is_in_place or video.duration < old.duration + SLIP)
-            if fits and _look_the_same(pictures.mapped(old.fingerprint), pictures.mapped(video.fingerprint)):
+            has_grown = any(place.path == video.path and place.has_grown() for place in places)
+            if has_grown or (fits and _look_the_same(*map(pictures.mapped, (old.fingerprint, video.fingerprint)))):
                 with folder.writing():
-                    pass_on(folder, old.fingerprint, video, keep=_stays([p for p in places if p.path != video.path]))
+                    pass_on(folder, old.fingerprint, video, keep=_stays(places, video.path))
                 break
 
 
@@ -97,8 +91,10 @@ def _look_the_same(old: np.ndarray | None, new: np.ndarray | None) -> bool:
     return bool((old * new).sum(1).min() > _SAME_VIEW and unexplained < _SAME_CHANGES * changes)
 
 
-def _stays(places: Sequence[Entry]) -> bool:
-    return any(place.is_there() or is_on_absent_drive(Path(place.path)) for place in places)
+def _stays(places: Sequence[Entry], taken: str) -> bool:
+    """Whether a video is still somewhere, apart from the path that another has taken."""
+    others = (place for place in places if place.path != taken)
+    return any(place.is_there() or is_on_absent_drive(Path(place.path)) for place in others)
 
 
 def _varies(folder: LibraryFolder, content: str) -> bool:
@@ -106,11 +102,14 @@ def _varies(folder: LibraryFolder, content: str) -> bool:
     return rows is not None and bool((unit(rows) @ unit(rows[0])).min() < _STILL)
 
 
-def _pass_tracks(folder: LibraryFolder, old: str, file: VideoFile, until: float, *, picture: bool, sound: bool) -> None:
+def _pass_tracks(folder: LibraryFolder, old: str, new: str, media: Reading, theirs: Signature) -> None:
     """Whole; or up to a time, as the drafts from which indexing goes on."""
-    new = file.fingerprint
+    ours, (lead, *rest) = media.signature, theirs.traces
+    is_whole = ours.traces[0].whole[0] == lead.whole[0] and abs(ours.duration - theirs.duration) < SLIP
+    until = math.inf if is_whole else min(theirs.reach, theirs.duration, ours.duration) - _RAGGED
+    says_the_same = len(ours.traces) == len(theirs.traces) and all(media.continues(trace, theirs, 0) for trace in rest)
     for channel in folder.channels():
-        tracks, is_alike = folder.tracks(channel), sound if channel == SPEECH else picture
+        tracks, is_alike = folder.tracks(channel), says_the_same if channel == SPEECH else ours.shape == theirs.shape
         if is_alike and not tracks.has(new) and (rows := tracks.mapped(old)) is not None:
             if until == math.inf:
                 tracks.write(new, rows)

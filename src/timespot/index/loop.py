@@ -18,8 +18,8 @@ from timespot.store.tracks import Draft, Tracks, locked
 
 log = logging.getLogger(__name__)
 
-FORGOTTEN = "forgotten; add it again by its path, or by the folder that it was forgotten in, to have it back"
-_CHANGED = "{} changed while it was being read. Try again when it is complete."
+FORGOTTEN = "forgotten; to have it back, index it by the name of its file, or of the folder that was forgotten"
+CHANGED = "{} changed while it was being read. Try again when it is complete."
 
 Blocks = Callable[[VideoFile, Sequence[np.ndarray]], Iterator[Block]]
 Task = tuple[VideoFile, Blocks]
@@ -71,7 +71,7 @@ class Run:
                         remedy = "It is transcribed if speech is among the channels."
                         raise BadVideo(f"{path} has no video, only audio.", remedy)
                     if path in self.known and self.known[path][0] != file.stamp:
-                        raise BadVideo(_CHANGED.format(path))
+                        raise BadVideo(CHANGED.format(path))
                     self._remark(path, *file.video.warnings)
             if str(path) not in self.report.failed:
                 file = self._opened[path]
@@ -142,7 +142,7 @@ def _finish(draft: Draft, file: VideoFile, blocks: Blocks, to: Destination) -> I
             draft.append(block.rows, block.origin)
         yield block.until
     if not file.is_intact():
-        raise BadVideo(_CHANGED.format(file.video.path))
+        raise BadVideo(CHANGED.format(file.video.path))
     with to.writing(file):
         to.write(file, np.concatenate(draft.blocks), draft.origin)
 

@@ -21,21 +21,21 @@ log = logging.getLogger(__name__)
 
 
 def remember(folder: LibraryFolder, paths: Sequence[Path]) -> None:
-    """Keep the folders among the paths. What was forgotten under any of them is wanted again."""
+    """Keep the folders among the paths. A forgotten folder is taken back by its own name, but not by its parent's."""
+    settings = folder.settings
+    take_back(folder, [path for path in paths if settings.passes_over(os.path.realpath(path))])
+    new = {os.path.realpath(path) for path in paths if path.is_dir()}
+    folder.change_settings(lambda old: replace(old, folders=sorted({*old.folders, *new})))
 
-    def change(old: Settings) -> Settings:
-        folders = sorted({*old.folders, *(os.path.realpath(path) for path in paths if path.is_dir())})
-        return replace(old, folders=folders, forgotten=[path for path in old.forgotten if not is_under(path, reached)])
 
-    reached = folder.settings.reach(paths)
-    folder.change_settings(change)
-    if paths and folder.identities.database.path.exists():
+def take_back(folder: LibraryFolder, paths: Sequence[Path]) -> None:
+    """What was forgotten under any of the paths is wanted again."""
+    if reached := folder.settings.reach(paths):
         with folder.writing():
-            videos = (each for each in folder.identities.all().values() if each.barred)
-            freed = [(each, [path for path in each.barred if not is_under(path, reached)]) for each in videos]
-            folder.identities.save(
-                [replace(each, barred=left, banned=False) for each, left in freed if left != each.barred]
-            )
+            folder.change_settings(lambda old: old.unmarked(reached))
+            videos = folder.identities.all().values()
+            barred = (video for video in videos if any(is_under(path, reached) for path in video.barred))
+            folder.identities.save([video.taken_back(reached) for video in barred])
 
 
 def remember_hearing(folder: LibraryFolder, paths: Sequence[Path], hearing: Hearing) -> None:
@@ -113,13 +113,13 @@ def present_files(folder: LibraryFolder, *, sounds: bool, roots: Collection[str]
     Given `roots`, a link is followed only into those, the library's folders, or where one was followed before.
     """
     settings = folder.settings
-    folders, forgotten = set(settings.folders), set(settings.forgotten)
+    folders = set(settings.folders)
     absent = {path for path in folders if not os.path.isdir(path)}
     allowed = {*(roots or ()), *folders, *settings.links.values()}
     found = Found(sounds, lambda real: roots is None or is_under(real, allowed))
     found.add(map(Path, sorted(folders - absent)))
     known = {Path(entry.path) for entry in folder.catalogue.entries() if os.path.isfile(entry.path)}
-    unwanted = {file for file in found.footage - known if not _is_wanted(file, folders, forgotten)}
+    unwanted = {file for file in found.footage - known if settings.passes_over(str(file))}
     found.footage -= unwanted
     known -= {Path(path) for path, why in found.skipped.items() if why.endswith(LEADS_OUT)}
     found.skipped |= dict.fromkeys(sorted(absent), "a folder that is not there now")
@@ -133,9 +133,3 @@ def missing_videos(folder: LibraryFolder, paths: Sequence[Path] | None) -> list[
     videos = by_content(folder.catalogue.every_place()).values()
     wanted = (places for places in videos if reached is None or any(is_under(e.path, reached) for e in places))
     return [places for places in wanted if not any(map(Entry.is_there, places))]
-
-
-def _is_wanted(file: Path, folders: Collection[str], forgotten: Collection[str]) -> bool:
-    """The nearest of the two kinds of mark counts."""
-    marks = (place for place in map(str, (file, *file.parents)) if place in folders or place in forgotten)
-    return next(marks, None) not in forgotten

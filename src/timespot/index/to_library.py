@@ -1,5 +1,6 @@
 """Bringing a library up to date with videos or with a folder of their features, doing only what is missing."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -18,7 +19,6 @@ from timespot.index.loop import Destination, Run, Withdrawn, settle_report
 from timespot.media.discovery.identity import Stamp, VideoFile
 from timespot.media.discovery.kinds import SOUND_SUFFIXES
 from timespot.store import feature_folder
-from timespot.store.catalogue import by_content
 from timespot.store.folder import QUICK, LibraryFolder
 
 _WORTH_A_QUICK_PASS = 120.0  # seconds of new video, below which the full pass is over as soon
@@ -53,7 +53,7 @@ class _LibraryTracks(Destination):
             record(self._folder, file)
         elif self.channel in (PICTURE, QUICK) and not succeeded:
             self._folder.catalogue.remove([(str(file.video.path), file.fingerprint)])
-            if file.fingerprint not in by_content(self._folder.catalogue.every_place()):
+            if not self._folder.catalogue.places_of(file.fingerprint):
                 self._folder.tracks(QUICK).remove(file.fingerprint)
                 self._folder.recordings.remove([file.fingerprint])
 
@@ -65,7 +65,15 @@ def index_videos(
     if isinstance(picture := extractors.get(PICTURE), PictureExtractor):
         picture.known_rows = folder.pictures.coarse
         extractors = {QUICK: QuickExtractor(picture)} | ({} if quick else extractors)
-    places = intake.places(extractors)
+    for batch in intake.take_in(extractors):
+        if isinstance(picture, PictureExtractor):
+            picture.seconds = math.inf  # more is to come, so the fastest tower is worth preparing
+            destination = _LibraryTracks(folder, QUICK, first := extractors[QUICK], batch)
+            with changing(folder):
+                run.extract(
+                    [(file, first.blocks) for file in run.missing(destination.wanted(), destination)], destination
+                )
+    places = intake.places(intake.paths)
     with changing(folder) if folder.encoder else nullcontext():
         with folder.writing() if folder.encoder else nullcontext():
             folder.recordings.fill_in()
@@ -78,7 +86,7 @@ def index_videos(
                     if extractor.seconds < _WORTH_A_QUICK_PASS and not quick:
                         continue
                 run.extract([(file, extractor.blocks) for file in missing], destination)
-        intake.finish(quick=quick)
+        intake.finish()
     settle_report(run.report, map(str, intake.paths))
 
 

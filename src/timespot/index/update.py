@@ -14,7 +14,7 @@ from timespot.index import sources
 from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Hearing
 from timespot.index.extractors.picture import PictureExtractor
-from timespot.index.forgetting import unlisted_contents
+from timespot.index.forgetting import sign_forgotten_files, unlisted_contents
 from timespot.index.intake import Intake
 from timespot.index.loop import Run
 from timespot.index.to_library import import_features, index_videos
@@ -85,19 +85,18 @@ def _index_footage(
     if not paths:
         sources.check_remembers(folder)
         sources.follow_library(folder)
-    heeded = set(folder.settings.forgotten)
     sounds = SPEECH in extractors and not options.quick
     found = look_through(paths, sounds=sounds) if paths else sources.present_files(folder, sounds=sounds)
     if options.remember:
         sources.remember_links(folder, found)
         sources.remember(folder, paths if options.named else ())
-        heeded &= set(folder.settings.forgotten)
         sources.follow_library(folder)
+        sign_forgotten_files(folder)
         sources.remember_hearing(folder, paths, options.hearing)
         folder.change_settings(lambda old: replace(old, channels=list(extractors)) if options.channels else old)
     report.skipped |= found.skipped
     run, named = Run(report, progress, sounds=sounds), {Path(os.path.realpath(path)) for path in paths if options.named}
-    index_videos(folder, Intake(folder, found.in_order(), named, heeded, run), extractors, run, quick=options.quick)
+    index_videos(folder, Intake(folder, found.in_order(), named, run), extractors, run, quick=options.quick)
 
 
 def _restore_manifest(folder: LibraryFolder, given: str | None, usual: str) -> None:

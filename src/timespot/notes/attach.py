@@ -77,7 +77,7 @@ class _Videos:
         self._known, self._holders = known, defaultdict[str, list[str]](list)  # by a file's fingerprint, or a digest
         self._digests = {content: each.signature.digest for content, each in known.items() if each.signature}
         for content, each in known.items():
-            for mark in (*dict(each.files), self._digests.get(content, content)):
+            for mark in (*(file.fingerprint for file in each.files), self._digests.get(content, content)):
                 self._holders[mark].append(content)
         self._by_path = {entry.path: entry for entry in entries}
         self._names = VideoNames(self._by_path, _WHERE)

@@ -78,11 +78,7 @@ class Backup(NamedTuple):
 
 def take(folder: "LibraryFolder") -> Backup:
     """Links are left out: they say what the viewer may reach, and `index` finds them again."""
-    videos, settings = folder.identities.all(), folder.settings
-    for entry in reversed(folder.catalogue.every_place()):
-        videos[entry.fingerprint] = replace(
-            videos.get(entry.fingerprint) or Identity(entry.fingerprint), path=entry.path
-        )
+    videos, settings = folder.known_videos(), folder.settings
     encoder = settings.encoder if folder.has_lost_manifest else folder.encoder or settings.encoder
     settings = replace(settings, links={}, home=None, encoder=encoder)
     contents = Contents(folder.notes.stored(), folder.collections.all(), list(videos.values()), settings)
@@ -95,7 +91,8 @@ def write(path: Path, backup: Backup) -> None:
     listed = {"format_version": FORMAT_VERSION, "models": list(models)} | asdict(backup.contents)
     with replacing(path) as draft:
         draft.touch()
-        draft.chmod(0o600)
+        with suppress(OSError):  # a memory stick or a share may have no modes
+            draft.chmod(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.writestr(_CONTENTS, json.dumps(listed, ensure_ascii=False).encode(errors="replace"))
             for name, (config, weights) in models.items():
@@ -178,15 +175,9 @@ def _without(model: Model, contents: Some[str]) -> Model | None:
 
 def _check_sizes(files: list[zipfile.ZipInfo], packed: int) -> None:
     """Before anything is unpacked."""
-    total, largest = (
-        sum(f.file_size for f in files),
-        max((f.file_size for f in files if f.filename.endswith(".json")), default=0),
-    )
-    if (
-        total > min(MAX_BYTES, _MOST_PACKED * packed + (1 << 20))
-        or largest > MAX_JSON_BYTES
-        or len(files) > _MOST_FILES
-    ):
+    total, most = sum(file.file_size for file in files), min(MAX_BYTES, _MOST_PACKED * packed + (1 << 20))
+    has_large_json = any(file.filename.endswith(".json") and file.file_size > MAX_JSON_BYTES for file in files)
+    if total > most or has_large_json or len(files) > _MOST_FILES:
         raise ValueError(f"it unpacks to {total >> 20:,} MiB in {len(files):,} files, which is over the limit")
     if any(file.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for file in files):
         raise ValueError("it is compressed by another method than deflate")

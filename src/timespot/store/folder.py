@@ -5,6 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from timespot.store.catalogue import Catalogue
 from timespot.store.collections import Collections
 from timespot.store.derived.cache import Cache
 from timespot.store.derived.vectors import KeysOf, VectorIndex
-from timespot.store.identities import Identities
+from timespot.store.identities import Identities, Identity
 from timespot.store.migration import migrate
 from timespot.store.notes import Notes
 from timespot.store.pictures import Pictures
@@ -125,6 +126,14 @@ class LibraryFolder:
         if change(settings := self.settings) != settings:
             with self.locked():
                 change(self.settings).write(self.path / "settings.json")
+
+    def known_videos(self) -> dict[str, Identity]:
+        """By content, all that it has met. One that is in the catalogue has the path that it has there."""
+        videos = self.identities.all()
+        for entry in reversed(self.catalogue.every_place()):
+            content = entry.fingerprint
+            videos[content] = replace(videos.get(content) or Identity(content), path=entry.path)
+        return videos
 
     def tracks(self, channel: str) -> Tracks:
         if channel == PICTURE:

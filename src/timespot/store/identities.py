@@ -6,11 +6,13 @@ signatures match. All of it is digests and paths, and nothing of what is seen or
 
 import json
 from collections.abc import Collection, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from timespot.media.discovery.signature import Signature, Trace
+from timespot.media.discovery.identity import FileMark, VideoFile
+from timespot.media.discovery.signature import Reading, Signature, Trace
 from timespot.store.database import Database
+from timespot.store.settings import is_under
 
 _SCHEMA = "CREATE TABLE identities (content TEXT PRIMARY KEY, digest TEXT NOT NULL, record TEXT NOT NULL)"
 
@@ -21,9 +23,9 @@ class Identity:
     path: str = ""
     """Where it was last met."""
     signature: Signature | None = None
-    """None until a whole file of it has been read."""
-    files: list[tuple[str, int]] = field(default_factory=list)
-    """The fingerprints and modification times of the files that are known to hold it."""
+    """None if it came from an earlier release or a folder of features, and its file has not been indexed since."""
+    files: list[FileMark] = field(default_factory=list)
+    """Those that are known to hold it."""
     heir: tuple[str, float] | None = None
     """The content that took over its notes, and the seconds that were added to their times."""
     erased: bool = False
@@ -32,9 +34,23 @@ class Identity:
     """The paths at which it was forgotten, and is passed over."""
     banned: bool = False
     """Whether it is passed over at any other path too, since its last copy was forgotten."""
+    recalled: bool = False
+    """Whether it has been asked for after it was forgotten, so that an older backup does not forget it again."""
 
     def is_barred_at(self, path: str) -> bool:
         return self.banned or path in self.barred
+
+    def met_in(self, file: VideoFile, media: Reading | None) -> "Identity":
+        signature, files = self.signature or (media and media.signature), list(dict.fromkeys([*self.files, file.mark]))
+        return replace(self, path=str(file.video.path), signature=signature, files=files)
+
+    def also_barred_as(self, other: "Identity") -> "Identity":
+        return replace(self, barred=sorted({*self.barred, *other.barred}), banned=self.banned or other.banned)
+
+    def taken_back(self, places: Collection[str]) -> "Identity":
+        """Wanted again in those files and folders; or, if it was forgotten everywhere, everywhere."""
+        left = [] if self.banned else [path for path in self.barred if not is_under(path, places)]
+        return replace(self, barred=left, banned=False, recalled=True)
 
 
 class Identities:
@@ -72,5 +88,5 @@ def _parsed(record: str) -> Identity:
     if stored := fields["signature"]:
         traces = tuple(Trace(kind, count, tuple(whole), tuple(firm)) for kind, count, whole, firm in stored["traces"])
         fields["signature"] = Signature(**stored | {"traces": traces})
-    files, heir = list(map(tuple, fields["files"])), fields["heir"] and tuple(fields["heir"])
+    files, heir = list(map(FileMark._make, fields["files"])), fields["heir"] and tuple(fields["heir"])
     return Identity(**fields | {"files": files, "heir": heir})

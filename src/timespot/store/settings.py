@@ -38,7 +38,7 @@ class Settings:
     folders: list[str] = field(default_factory=list)
     """Those that a bare `index` looks through."""
     forgotten: list[str] = field(default_factory=list)
-    """Folders that it passes over; and files, from before those were known by their videos."""
+    """Folders that it passes over; and files, until those are known by their videos."""
     links: dict[str, str] = field(default_factory=dict)
     """The links that were followed in folders, and where each led."""
     hearing: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -54,6 +54,14 @@ class Settings:
         while further := {to for link, to in self.links.items() if to not in reached and is_under(link, reached)}:
             reached |= further
         return reached
+
+    def passes_over(self, path: str) -> bool:
+        """Whether it lies in what was forgotten. A folder of the library's own that lies nearer counts instead."""
+        return bool(_nearest(dict.fromkeys(self.forgotten, True) | dict.fromkeys(self.folders, False), path))
+
+    def unmarked(self, places: Collection[str]) -> "Settings":
+        """With nothing under those marked as forgotten."""
+        return replace(self, forgotten=[path for path in self.forgotten if not is_under(path, places)])
 
     def is_narrated(self, video: str) -> bool | None:
         """None if there is no mark."""

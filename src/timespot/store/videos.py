@@ -31,15 +31,17 @@ class Videos:
 
     def searchable(self) -> list[Entry]:
         """Those, and the files that have only words, such as recordings of sound."""
-        return [entry for entry in self.entries() if entry.has_picture or self._has_words(entry)]
+        worded = self._worded()
+        return [entry for entry in self.entries() if entry.has_picture or entry.fingerprint in worded]
 
     def check_takes_notes(self, video: Entry) -> None:
         is_pictured = video.ready or video.fingerprint in self._folder.pictures.coarse_contents()
-        if not is_pictured and self._has_words(video):
+        if not is_pictured and video.fingerprint in self._worded():
             raise TimespotError(f"A note is about the picture, and only the words of {video.path} are indexed.")
 
-    def _has_words(self, entry: Entry) -> bool:
-        return any(self._folder.tracks(channel).has(entry.fingerprint) for channel in (SPEECH, SCREEN))
+    def _worded(self) -> set[str]:
+        """A damaged track counts, so that a search names it."""
+        return {content for channel in (SPEECH, SCREEN) for content in self._folder.tracks(channel).stamps()}
 
     def named(self, name: PathLike) -> Entry:
         """The one video that a typed name means. If the file is missing there, a copy stands in."""

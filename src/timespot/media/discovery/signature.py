@@ -82,6 +82,11 @@ class Reading(NamedTuple):
         (digest, middle), shift = self.signature.traces[0].whole, self.signature.reach - other.reach
         return round(shift, 3) if digest == lead.whole[0] and abs(middle - lead.whole[1] - shift) < SLIP else None
 
+    def has_sound_of(self, other: Signature, shift: float) -> bool:
+        """Whether some sound of another file goes on in it, or neither has any beside its first stream."""
+        ours, theirs = ([t for t in each.traces[1:] if t.kind == "sound"] for each in (self.signature, other))
+        return any(self.continues(trace, other, shift) for trace in theirs) or not (ours or theirs)
+
     def continues(self, trace: Trace, of: Signature, shift: float) -> bool:
         """Whether one of its streams is another file's stream, or begins with it."""
         marks = [trace.whole] if of.is_closed else [trace.whole, trace.firm]

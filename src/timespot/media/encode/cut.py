@@ -13,13 +13,14 @@ import av
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.clock import parse_time
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.files import PathLike
+from timespot.core.files import PathLike, fingerprint
 from timespot.core.outputs import Output
 from timespot.media.audio.sound import samples
 from timespot.media.decode.picture import fit, render
 from timespot.media.decode.probe import Video, inspect_any, log_warnings, recorded_at
 from timespot.media.decode.sample import EPSILON, frames_between
 from timespot.media.decode.source import MAX_SIDE
+from timespot.media.discovery.identity import CLIP_OF
 from timespot.media.encode.mp4 import FULL_QUALITY, PREVIEW_QUALITY, SOUND_RATE, PictureFormat, Shot, write_mp4
 from timespot.media.metadata.tags import APPLE_DATE
 from timespot.media.metadata.timecode import MAX_RATE, timecode_of
@@ -82,13 +83,14 @@ def write_clip(video: Video, start: float, end: float, target: Path, *, preview:
         if first is not None and not video.only_sound:
             rate = base.rate  # the timecode's track counts at the picture's declared rate
             tags["timecode"] = base.label(first + math.floor((start + EPSILON) * rate))
+    handler = "" if preview else CLIP_OF + fingerprint(video.path)
     sound = samples(video, start, end, rate=SOUND_RATE, layout="stereo")
     if video.only_sound:
-        return write_mp4(target, [Shot((), sound)], None, True, tags)
+        return write_mp4(target, [Shot((), sound)], None, True, tags, handler)
     side, quality = (PREVIEW_SIDE, PREVIEW_QUALITY) if preview else (MAX_SIDE, FULL_QUALITY)
     picture = PictureFormat(fit(video, side), rate, Fraction(1, _TICKS), quality)
     shot = Shot(_frames(video, start, end, picture.size), sound)
-    return write_mp4(target, [shot], picture, bool(video.sound.tracks), tags)
+    return write_mp4(target, [shot], picture, bool(video.sound.tracks), tags, handler)
 
 
 def _frames(video: Video, start: float, end: float, size: tuple[int, int]) -> Iterator[tuple[av.VideoFrame, int, int]]:

@@ -51,9 +51,9 @@ def write_mp4(
     with replacing(target) as draft, av.open(str(draft.absolute()), "w", "mp4", {"movflags": flags}) as out:
         out.metadata.update(tags)
         video = _add_picture(out, picture) if picture else None
-        if video and handler:
-            video.metadata["handler_name"] = handler
         audio = out.add_stream("aac", rate=SOUND_RATE, layout="stereo") if has_sound else None
+        if handler:
+            out.streams[0].metadata["handler_name"] = handler
         for frame in chain(_interleaved(shots, picture.tick if picture else Fraction(1)), [None]):  # None flushes
             if video and not isinstance(frame, av.AudioFrame):
                 out.mux(video.encode(frame))
