@@ -83,6 +83,7 @@ class Inquiry:
         words = {side: anchor.sentence if isinstance(anchor, Reading) else "" for side, anchor in anchors.items()}
         verdict = _verdict(reading, found, finder.doubts, [] if reading.sentence or examples else [*places.values()])
         count = len(matches(found)) * (verdict == "found")
+        found = found[:1] if reading.all and verdict == "absent" else found
         if coarse := [video for video in scope if video.coarse]:
             late = " Time ran out for encoding the frames around the best moments." * self.pipeline.filler.ran_out
             finder.remarks.append(f"{videos_have(coarse)} had only a quick pass so far.{late}")
