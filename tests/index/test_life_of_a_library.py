@@ -114,6 +114,7 @@ class Life(RuleBasedStateMachine):
         self.library = Library(self.home / f"library {next(self.numbers)}")
         if not restores_first:
             self.library.index(self.root, encoder=self.encoder, channels="picture")
+            self.index()  # to learn the ids that this library gives
         self.library.restore(self.backups[-1])
         self.library.index(self.root)
         self.index()
