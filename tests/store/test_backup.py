@@ -56,8 +56,8 @@ def test_everything_comes_back_with_the_footage_elsewhere_and_remuxed(used, tmp_
     if is_indexed_first:
         library.index(footage, encoder=encoder)
     restored = cli("restore", used / "backup.zip", "--library", library.path)
-    assert restored.out == "8 notes, 1 kept moments and 1 models added.\n"
-    assert ("8 notes wait for their footage" in restored.err) != is_indexed_first
+    assert restored.out == "Added notes: 8; kept moments: 1; models: 1.\n"
+    assert ("Notes without footage: 8." in restored.err) != is_indexed_first
     for _ in range(2):
         assert list(library.index(footage).skipped) == [str(footage / "c.mp4")]
     assert work_in(library) == work_in(Library(used / "library")) and library.encoder == encoder

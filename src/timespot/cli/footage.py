@@ -108,11 +108,11 @@ def restore(
 ) -> None:
     """Merge a backup into a library. No note is deleted or doubled."""
     added = (opened := timespot.Library(library)).restore(file)
-    print(f"{added.notes} notes, {added.moments} kept moments and {added.models} models added.")
+    print(f"Added notes: {added.notes}; kept moments: {added.moments}; models: {added.models}.")
     if added.folders:
         output.tell(f"Added the folders {', '.join(added.folders)}.")
     if waiting := sum(note.missing for note in opened.notes()):
-        output.tell(f"{waiting} notes wait for their footage. Wherever it lies now, run: timespot index FOLDER")
+        output.tell(f"Notes without footage: {waiting}. Wherever it lies now, run: timespot index FOLDER")
 
 
 @app.command()
