@@ -126,7 +126,7 @@ def test_the_examples_in_docstrings(follow, footage, encoder):
     for name in timespot.__all__:
         for example in doctest.DocTestFinder().find(getattr(timespot, name), globs={"timespot": timespot}):
             example.globs["library"] = library
-            library.index("footage")
+            library.index(sorted(Path("footage").rglob("*.mp4")))  # by name, since an example forgets one
             runner.run(example)
     assert runner.failures == 0 and runner.tries > 10
 
