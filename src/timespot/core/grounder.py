@@ -16,6 +16,7 @@ from timespot.core.spans import Evidence, Span
 MATCH = 0.7
 """The score from which a moment is likely enough to rely on."""
 MATCH_ODDS = math.log(MATCH / (1 - MATCH))
+ALMOST_A_MATCH = MATCH_ODDS - 0.05
 DOUBTFUL = -0.8
 """The log-odds below which a moment is no reason to think that the thing happened."""
 Verdict = Literal["found", "unsure", "absent"]

@@ -7,13 +7,16 @@ from functools import cache
 from itertools import islice, takewhile
 
 from timespot.core.errors import TimespotError
+from timespot.core.grounder import ALMOST_A_MATCH
 from timespot.core.spans import PICTURE, Moment, common
 from timespot.search.by_example.target import Shown
+from timespot.search.english.descriptions import as_description
 from timespot.search.fusion import fuse
 from timespot.search.picture.closer import CloserLook
 from timespot.search.picture.filling import Filler
-from timespot.search.question import HOPELESS, Candidate, Question, Scope
+from timespot.search.question import HOPELESS, Candidate, Question, Scope, best_first
 from timespot.search.sources import Sources
+from timespot.search.zero_shot.things import name_in
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 
@@ -49,7 +52,8 @@ class Pipeline:
             found = self.filler.retrieve(retriever, wider) if channel == PICTURE else retriever.retrieve(wider)
             candidates += _inside(question, found)
         ranked = fuse(question, candidates)
-        kept = _selected(question, self.closer.reranked(question, ranked) if self.closer else ranked)
+        ranked = self.closer.reranked(question, ranked) if self.closer else ranked
+        kept = _selected(question, best_first([_heeding_notes(question, candidate) for candidate in ranked]))
         if not kept and (candidates or PICTURE in retrievers):
             raise TimespotError("No video here has up-to-date features. Index them again.")
         return kept
@@ -62,6 +66,14 @@ def _inside(question: Question, candidates: Sequence[Candidate]) -> list[Candida
         for c in candidates
     )
     return [candidate for candidate in cut if candidate.span.length > 0]
+
+
+def _heeding_notes(question: Question, seen: Candidate) -> Candidate:
+    """The picture cannot tell "wash the grapes" from "throw the grapes". Where a note can, it is no match."""
+    if not (seen.is_match and seen.channel == PICTURE and question.notebook) or name_in(as_description(question.sentence)):
+        return seen
+    is_denied = question.notebook.says_otherwise(question.sentence, seen.video.fingerprint, seen.span)
+    return replace(seen, log_odds=ALMOST_A_MATCH) if is_denied else seen
 
 
 def _selected(question: Question, ranked: Sequence[Candidate]) -> list[Candidate]:

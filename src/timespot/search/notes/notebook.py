@@ -17,7 +17,7 @@ from timespot.core.spans import LIKE_NOTE, LikeNote, Span
 from timespot.search.by_example.method import ByExample
 from timespot.search.by_example.target import LEAST_SAY, Advice, Shown, Target
 from timespot.search.by_example.template import Example, example_from, mean_picture, surroundings_of
-from timespot.search.notes.relevance import Related, Wordings
+from timespot.search.notes.relevance import Related, Wordings, shares_most_words
 from timespot.search.notes.timestamps import span_at
 from timespot.search.zero_shot.method import zero_shot_for
 
@@ -91,6 +91,12 @@ class Notebook:
             if note.content in within:
                 saying[note.text].append(note)
         return ((each, saying[each.sentence]) for each in self._wordings.related(sentence, saying, count))
+
+    def says_otherwise(self, sentence: str, content: str, span: Span) -> bool:
+        """Whether a moment is noted in much the same words as the sentence, but never as what that says."""
+        near = (note for note in self.notes if note.content == content and shares_most_words(sentence, note.text))
+        there = {note.text for note in near if span.start <= note.time <= span.end}
+        return bool(there) and all(each.log_odds < 0 for each in self._wordings.related(sentence, there))
 
     def advice(self, sentence: str) -> Advice:
         """From notes that more likely than not say it. Each video has its turn, so that the examples are varied."""

@@ -137,6 +137,11 @@ def _by_words(query: str, sentence: str) -> float:
     return COMPARING.other_words * max(0, 1 - 2 * len(ours & theirs) / max(1, len(ours | theirs)))
 
 
+def shares_most_words(query: str, sentence: str) -> bool:
+    ours = _words(as_description(query)).keys() - _SLIGHT
+    return 2 * len(ours & _words(sentence).keys()) >= max(1, len(ours))
+
+
 def _words(sentence: str) -> dict[str, str]:
     """Its terms by their stems, without articles and pronouns."""
     terms = terms_of(sentence)

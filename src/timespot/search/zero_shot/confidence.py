@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from timespot.core.grounder import DOUBTFUL, MATCH_ODDS, Answer, Calibration, logit
+from timespot.core.grounder import ALMOST_A_MATCH, DOUBTFUL, Answer, Calibration, logit
 from timespot.core.spans import Span
 
 if TYPE_CHECKING:
@@ -75,7 +75,6 @@ class Believing:
 
 BELIEVING = Believing()
 _AN_HOUR = math.log(61)
-_JUST_SHORT = 0.05
 
 Fits = Callable[["Prepared"], np.ndarray]
 """Each row's fit to one sentence."""
@@ -126,7 +125,7 @@ class Confidence(Calibration):
         self.present = self._happened - BELIEVING.unlikely
         # In a short clip any guess is likely to overlap what did happen, which is no reason to say that it happened.
         is_sure = _summed(weights.present, cues._replace(minutes=max(cues.minutes, _AN_HOUR))) >= BELIEVING.sure
-        most = np.inf if is_sure else (MATCH_ODDS if self.present >= 0 else DOUBTFUL) - _JUST_SHORT
+        most = np.inf if is_sure else ALMOST_A_MATCH if self.present >= 0 else DOUBTFUL - 0.05
         self._held_back = max(0.0, float(self._believed(np.array(cues.fit))) - most)
 
     def of_fits(self, fits: np.ndarray) -> np.ndarray:
