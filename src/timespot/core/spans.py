@@ -87,7 +87,7 @@ class Moment:
     evidence: tuple[Evidence, ...] = ()
     recorded: str | None = None
     missing: bool = False
-    query: str = field(default="", compare=False, repr=False)
+    query: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)

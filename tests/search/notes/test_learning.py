@@ -141,6 +141,16 @@ def test_a_lookalike_is_no_match_where_its_own_note_says_something_else(library)
     assert [moment.match for moment in library.search("did I close the sugar?", top=3)] == [True, False, False]
 
 
+def test_a_note_that_says_otherwise_overrules_the_picture_and_one_on_something_else_does_not(library):
+    def first():
+        return library.search("I open the red jar", video="day one")[0]
+
+    library.add_note("day one", "the kettle whistles", 6, 11)
+    assert first().match and bounds(first()) == (6, 11)
+    library.add_note("day one", "I close the red jar", 6, 11)
+    assert not first().match and bounds(first()) == (6, 11)
+
+
 def test_a_note_on_the_opposite_changes_nothing(library):
     untaught = library.search("I close the red jar")
     library.add_note("day one", "I open the red jar", 20, 28)
