@@ -3,6 +3,7 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -147,14 +148,18 @@ def test_an_interrupted_extraction_resumes_inside_its_video(tmp_path, encoder, e
 
 def test_notes_follow_their_video(library, footage, tmp_path):
     note = library.add_note("day one", " a  mug ", 6, 99)
-    assert library.notes() == [note] == [timespot.Note(1, str(footage / "day one.mp4"), "a mug", 6, 32)]
+    assert (
+        library.notes() == [note] == [timespot.Note(1, str(footage / "day one.mp4"), "a mug", 6, 32, fingerprint=ANY)]
+    )
     with pytest.raises(TimespotError, match="must lie within"):
         library.add_note("two", "later", 99, replace=note.id)
     assert library.notes() == [note]
     library.forget("day one")
     assert not library.notes()[0].indexed
     library.index(shutil.copy(footage / "day one.mp4", tmp_path / "moved.mp4"))
-    assert library.notes() == [timespot.Note(1, str(tmp_path / "moved.mp4"), "a mug", 6, 32)]
+    assert library.notes() == [
+        timespot.Note(1, str(tmp_path / "moved.mp4"), "a mug", 6, 32, fingerprint=note.fingerprint)
+    ]
 
 
 def test_two_indexers_share_the_work(tmp_path, footage, encoder, library):

@@ -70,9 +70,10 @@ def _inside(question: Question, candidates: Sequence[Candidate]) -> list[Candida
 
 def _heeding_notes(question: Question, seen: Candidate) -> Candidate:
     """The picture cannot tell "wash the grapes" from "throw the grapes". Where a note can, it is no match."""
-    if not (seen.is_match and seen.channel == PICTURE and question.notebook) or name_in(as_description(question.sentence)):
+    notebook, sentence = question.notebook, as_description(question.sentence)
+    if not (seen.is_match and seen.channel == PICTURE and notebook) or name_in(sentence):
         return seen
-    is_denied = question.notebook.says_otherwise(question.sentence, seen.video.fingerprint, seen.span)
+    is_denied = notebook.says_otherwise(sentence, seen.video.fingerprint, seen.span)
     return replace(seen, log_odds=ALMOST_A_MATCH) if is_denied else seen
 
 

@@ -4,7 +4,7 @@ import math
 import operator
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
 
@@ -47,8 +47,8 @@ class Note:
     end: float | None
     indexed: bool = True
     displaced: bool = False
-    fingerprint: str = field(default="", compare=False)
-    missing: bool = field(default=False, compare=False)
+    fingerprint: str = ""
+    missing: bool = False
 
 
 class Notes:
