@@ -121,4 +121,4 @@ class Confidence(Calibration):
         is_thing = bool(self._target.text and is_name(self._target.text))
         scores = np.maximum(mixed, sigmoid(plain) * (is_thing & (plain >= MATCH_ODDS)))
         ceiling = 1 if self._target.shown.moments else MATCH + 0.99 * (self._target.advice.ceiling - MATCH)
-        return logit(np.interp(scores, (0, MATCH, 1), (0, MATCH, ceiling)))
+        return logit(np.where(say < LEAST_SAY, scores, np.interp(scores, (0, MATCH, 1), (0, MATCH, ceiling))))

@@ -55,7 +55,7 @@ class Advice(NamedTuple):
     trust: float = 1.0
     """How far zero-shot can be believed, from 0 to 1. An encoder that misses a note's own footage has no idea."""
     ceiling: float = 1.0
-    """The lowest score of a note that says what was asked. What is only seen stays below it."""
+    """The lowest score of a note that says what was asked. What only looks like one stays below it."""
     otherwise: Mapping[str, Sequence[float]] = {}
     """By fingerprint, the times of the notes that say something else."""
 
