@@ -14,7 +14,7 @@ from support.clips import clip, hits
 from support.released import copy_of
 from support.remuxing import remux, unfinished
 from support.videos import scenes_video
-from timespot import Evidence, Kept, Library, Origin, TimespotError
+from timespot import Evidence, Kept, Library, LikeNote, Origin, TimespotError
 from timespot.api import media
 from timespot.media.discovery import identity
 from timespot.store import tracks
@@ -122,6 +122,18 @@ def test_no_byte_of_its_words_or_pictures_is_left(tmp_path, empty):
     assert traces(empty, content, b"zygot", row) == []
     assert len(empty.notes()) == 8 and len(empty.collections.all()[0].moments) == 2
     assert empty.search("wug 3", model=empty.models()["taught"])[0].video == str(other)
+
+
+def test_a_kept_moment_that_only_looks_like_its_narration_no_longer_quotes_that(tmp_path, empty):
+    secret, other = spoken(tmp_path / "v" / "a.mp4", "red", "zygote"), clip(tmp_path / "v" / "b.mp4", "blue")
+    empty.index(tmp_path / "v", narration=True)
+    content, like = empty.video(secret).content, LikeNote("like-note", "the zygote drives off", str(secret), 1)
+    origin = Origin("drives", 3, 4, 0.9, [like, Evidence("picture", "drives")])
+    empty.collections.keep(empty.collections.save("Trip"), Kept("k", empty.video(other).content, "", 3, 4, "", origin))
+    assert empty.path / "collections.sqlite" in traces(empty, content, b"zygot")
+    empty.forget(secret)
+    assert traces(empty, content, b"zygot") == []
+    assert empty.collections.all()[0].moments[0].origin.evidence == [Evidence("picture", "drives")]
 
 
 def test_the_backup_of_an_upgrade_forgets_too(tmp_path, encoder):

@@ -10,7 +10,7 @@ from pathlib import Path
 from sqlite3 import Connection
 
 from timespot.core.errors import TimespotError, UsageError
-from timespot.core.spans import NOTES, Evidence, LikeNote
+from timespot.core.spans import LIKE_NOTE, NOTES, Evidence, LikeNote
 from timespot.store.catalogue import Entry
 from timespot.store.database import Database
 from timespot.store.notes import shifted
@@ -176,7 +176,7 @@ def unquoted(moment: Kept, contents: Container[str], said: Container[str]) -> Ke
     if not moment.origin:
         return moment
     evidence = [] if moment.content in contents else moment.origin.evidence
-    kept = [reason for reason in evidence if reason.channel != NOTES or reason.text not in said]
+    kept = [reason for reason in evidence if reason.channel not in (NOTES, LIKE_NOTE) or reason.text not in said]
     return replace(moment, origin=replace(moment.origin, evidence=kept))
 
 
