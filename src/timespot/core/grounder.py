@@ -153,9 +153,9 @@ def sigmoid(values: ArrayLike) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(np.asarray(values, dtype=np.float64) / 2)
 
 
-def logit(probabilities: np.ndarray) -> np.ndarray:
+def logit(probabilities: ArrayLike) -> np.ndarray:
     """The inverse of `sigmoid`. Certainty becomes a large finite number, so that log-odds can be added."""
-    return 2 * np.arctanh(np.clip(2 * probabilities.astype(np.float64) - 1, -1 + 1e-16, 1 - 1e-16))
+    return 2 * np.arctanh(np.clip(2 * np.asarray(probabilities, np.float64) - 1, -1 + 1e-16, 1 - 1e-16))
 
 
 def row_curve(features: Features, scores: np.ndarray) -> np.ndarray:

@@ -53,7 +53,7 @@ class Pipeline:
             candidates += _inside(question, found)
         ranked = fuse(question, candidates)
         ranked = self.closer.reranked(question, ranked) if self.closer else ranked
-        kept = _selected(question, best_first([_heeding_notes(question, candidate) for candidate in ranked]))
+        kept = _selected(question, _heeding_notes(question, ranked))
         if not kept and (candidates or PICTURE in retrievers):
             raise TimespotError("No video here has up-to-date features. Index them again.")
         return kept
@@ -68,13 +68,17 @@ def _inside(question: Question, candidates: Sequence[Candidate]) -> list[Candida
     return [candidate for candidate in cut if candidate.span.length > 0]
 
 
-def _heeding_notes(question: Question, seen: Candidate) -> Candidate:
+def _heeding_notes(question: Question, ranked: list[Candidate]) -> list[Candidate]:
     """The picture cannot tell "wash the grapes" from "throw the grapes". Where a note can, it is no match."""
     notebook, sentence = question.notebook, as_description(question.sentence)
-    if not (seen.is_match and seen.channel == PICTURE and notebook) or name_in(sentence):
-        return seen
-    is_denied = notebook.says_otherwise(sentence, seen.video.fingerprint, seen.span)
-    return replace(seen, log_odds=ALMOST_A_MATCH) if is_denied else seen
+    if not notebook or name_in(sentence):
+        return ranked
+
+    def is_denied(seen: Candidate) -> bool:
+        is_seen = seen.is_match and seen.channel == PICTURE
+        return is_seen and notebook.says_otherwise(sentence, seen.video.fingerprint, seen.span)
+
+    return best_first([replace(each, log_odds=ALMOST_A_MATCH) if is_denied(each) else each for each in ranked])
 
 
 def _selected(question: Question, ranked: Sequence[Candidate]) -> list[Candidate]:

@@ -4,7 +4,6 @@ Sentence vectors cannot tell: they put "close the jar" nearer to "open the jar" 
 The network is DeBERTa (He et al. 2021). It is small and reads few pairs, so it runs in NumPy, with no conversion.
 """
 
-import logging
 import os
 from collections.abc import Sequence
 from functools import cache, cached_property
@@ -15,10 +14,8 @@ import numpy as np
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json
 from timespot.models.hub import model_folder
-from timespot.models.sentence.meaning import read_tokenizer
+from timespot.models.sentence.meaning import if_at_hand, read_tokenizer
 from timespot.models.weights import Weights
-
-log = logging.getLogger(__name__)
 
 DEFAULT_ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
@@ -90,15 +87,6 @@ def _gelu(values: np.ndarray) -> np.ndarray:
     return values / 2 * (1 + np.tanh(values * (0.7978846 + 0.0356774 * values * values)))
 
 
-@cache
-def _loaded(name: str) -> EntailmentModel | None:
-    try:
-        return EntailmentModel(name)
-    except TimespotError as error:
-        log.warning("Notes are matched by their words alone, not by their meaning. %s", error)
-        return None
-
-
 def entailment_model() -> EntailmentModel | None:
     """The one that TIMESPOT_ENTAILMENT_MODEL names, or else the default. None, with a warning, if it cannot be had."""
-    return _loaded(os.environ.get("TIMESPOT_ENTAILMENT_MODEL") or DEFAULT_ENTAILMENT_MODEL)
+    return if_at_hand(EntailmentModel, os.environ.get("TIMESPOT_ENTAILMENT_MODEL") or DEFAULT_ENTAILMENT_MODEL, "Notes")

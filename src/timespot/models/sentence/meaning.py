@@ -4,9 +4,9 @@ import hashlib
 import logging
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from timespot.models.hub import model_file
 from timespot.models.onnx.runtime import open_session
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 _BATCH = 64
@@ -71,14 +72,16 @@ def read_tokenizer(name: str, longest: int) -> Any:
 
 
 @cache
-def _loaded(name: str) -> SentenceModel | None:
+def if_at_hand(load: Callable[[str], T], name: str, users: str) -> T | None:
+    """A model, loaded once; or None, with one warning about what the `users` of it do instead."""
     try:
-        return SentenceModel(name)
+        return load(name)
     except TimespotError as error:
-        log.warning("Notes and speech are matched by their words alone, not by their meaning. %s", error)
+        log.warning("%s are matched by their words alone, not by their meaning. %s", users, error)
         return None
 
 
 def sentence_model() -> SentenceModel | None:
     """The one that TIMESPOT_SENTENCE_MODEL names, or else the default. None, with a warning, if it cannot be had."""
-    return _loaded(os.environ.get("TIMESPOT_SENTENCE_MODEL") or DEFAULT_SENTENCE_MODEL)
+    name = os.environ.get("TIMESPOT_SENTENCE_MODEL") or DEFAULT_SENTENCE_MODEL
+    return if_at_hand(SentenceModel, name, "Notes and speech")

@@ -55,7 +55,7 @@ class Validation:
         sums, firsts = zip(*videos, strict=True)
         metrics = {name: round(math.fsum(video[name] for video in sums) / self._count, 9) for name in sums[0]}
         line = match_line([first for video in firsts for first in video])
-        return metrics, float(sigmoid(logit(np.array(line)) - MATCH_ODDS))
+        return metrics, float(sigmoid(logit(line) - MATCH_ODDS))
 
     def _scored(self, queries: list[Query]) -> tuple[dict[str, float], list[tuple[float, bool]]]:
         """One video's metrics, summed over its queries, and the first answers that the model gave itself.

@@ -54,7 +54,7 @@ def untaught_belief(fits: np.ndarray, things: np.ndarray) -> tuple[float, np.nda
 
 def believed(evidence: StepEvidence, spans: np.ndarray, under_way: np.ndarray) -> tuple[float, np.ndarray]:
     """The probability that the list is about the video, and each step's score. The rest is from `place_steps`."""
-    plausible = float(sigmoid(logit(np.array(evidence.plausible)) + LIST.order * order_evidence(evidence.inside)))
+    plausible = float(sigmoid(logit(evidence.plausible) + LIST.order * order_evidence(evidence.inside)))
     chances = under_way.copy()
     if evidence.rightness is None:
         return plausible, plausible * chances

@@ -71,5 +71,5 @@ def _believed(evidence: StepEvidence, grounders: Mapping[int, ByExample]) -> Ste
         for span, log_odds in zip(answer.spans[::-1], logit(answer.scores[::-1]), strict=True):
             rightness[step, features.rows_in(Span(*span))] = log_odds
     seen, share = TAUGHT.plausible * rightness[list(grounders)].max(1).mean(), len(grounders) / len(rightness)
-    plausible = sigmoid(share * seen + (1 - share) * logit(np.array(evidence.plausible)).clip(-TAUGHT.plausible))
+    plausible = sigmoid(share * seen + (1 - share) * logit(evidence.plausible).clip(-TAUGHT.plausible))
     return replace(evidence, rightness=rightness, plausible=float(plausible))

@@ -6,8 +6,6 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import product
 
-import numpy as np
-
 from timespot.core.grounder import Verdict, logit
 from timespot.core.spans import PICTURE, Evidence, Moment, Span, common, covered
 from timespot.search.english.dates import Period
@@ -202,7 +200,7 @@ def _watchable(candidate: Candidate) -> Candidate:
 
 
 def _log_odds(chance: float) -> float:
-    return float(logit(np.array(chance)))
+    return float(logit(chance))
 
 
 def _verdict(reading: Reading, found: list[Candidate], doubts: list[str], beside: list[Candidate]) -> Verdict:

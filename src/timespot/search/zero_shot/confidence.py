@@ -7,7 +7,7 @@ much worse they fit, so that the scores keep the order of the fits.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -138,13 +138,13 @@ class Confidence(Calibration):
         return log_chance - np.log(np.maximum(-np.expm1(log_chance), 1e-300))
 
     def log_odds(self, video: Prepared, answer: Answer) -> np.ndarray:
-        return self.of_fits(np.array([self._best_fit(video, Span(*span)) for span in answer.spans]))
+        return self._of_spans(video, map(Span._make, answer.spans))
 
     def ceiling(self, video: Prepared) -> float:
-        return float(self.of_fits(np.array(self._best_fit(video, video.features.span))))
+        return float(self._of_spans(video, [video.features.span])[0])
 
-    def _best_fit(self, video: Prepared, span: Span) -> float:
+    def _of_spans(self, video: Prepared, spans: Iterable[Span]) -> np.ndarray:
         """An excerpt is judged as part of its video, so that its moments score the same with a filter and without."""
         whole = next((whole for whole in self._fitted if whole.features.holds(video.features)), video)
         fits = self._fitted[whole] if whole in self._fitted else self._fits(video)
-        return float(fits[whole.features.rows_in(span)].max())
+        return self.of_fits(np.array([fits[whole.features.rows_in(span)].max() for span in spans], float))
