@@ -17,6 +17,7 @@ from captaincook import Runs
 from common import as_notes, read_lines
 from footage_sets import print_table
 from notes import noted
+from timespot.cli.research import parse_override
 from timespot.core.spans import iou
 
 DRAWS = 3
@@ -92,11 +93,39 @@ def teaching(library, train, asked, work):
         print(f"  R1@0.5 {100 * np.mean(np.array(taught) > 0.5):.1f}, mIoU {100 * np.mean(taught):.1f}")
 
 
+def training(library, train, asked, absent, work, recipes):
+    """`train --library` on rough timestamps: what it says of itself, and how it then does against true spans."""
+
+    def row(model):
+        firsts = [library.search(r["text"], video=r["video"], top=1, model=model)[0] for r in asked + absent]
+        found, matches = overlaps(asked, firsts[: len(asked)]), 100 * np.array([first.match for first in firsts])
+        return {
+            "R1@0.5": f"{100 * np.mean(np.array(found) > 0.5):.1f}",
+            "mIoU": f"{100 * np.mean(found):.1f}",
+            "% match: present, skipped": f"{matches[: len(asked)].mean():.0f}, {matches[len(asked) :].mean():.0f}",
+        }
+
+    with noted(library, as_notes(train, np.random.default_rng(0))):
+        table = {"The notes alone": row("zero-shot")}
+        for recipe, *changes in map(str.split, recipes):
+            out, settings = work / "-".join(["library", recipe, *changes]), dict(map(parse_override, changes))
+            is_done = (out / "model.json").exists() and timespot.load_model(out).comparison
+            model = (
+                timespot.load_model(out)
+                if is_done
+                else timespot.train(recipe, out=out, library=library, settings=settings)
+            )
+            print(f"\n{out.name}: {model.comparison.summary}", flush=True)
+            table[out.name] = row(model)
+    print_table("Trained on the library", table)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("suites", nargs="+", choices=["notes", "examples", "teach"])
+    parser.add_argument("suites", nargs="+", choices=["notes", "examples", "teach", "train"])
+    parser.add_argument("--recipes", nargs="+", default=["spotter", "climer", "cone"], help="each with any KEY=VALUE")
     parser.add_argument("--split", default="test", choices=["val", "test"])
     arguments = parser.parse_args()
     logging.getLogger("timespot").setLevel(logging.ERROR)
@@ -109,3 +138,5 @@ if __name__ == "__main__":
         by_example(library, train, asked)
     if "teach" in arguments.suites:
         teaching(library, train, asked, arguments.work)
+    if "train" in arguments.suites:
+        training(library, train, asked, absent, arguments.work, arguments.recipes)

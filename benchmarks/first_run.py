@@ -57,9 +57,10 @@ def run(arguments, environment, folder):
 def write_inputs(sets, work):
     """Real sentences and pictures, and their vectors in fp32."""
     from timespot.media.decode.probe import inspect
+    from timespot.models.encoder.families.clip_text import OnnxText
+    from timespot.models.encoder.registry import encoder_named, encoder_spec
     from timespot.models.encoder.rows import row_pictures
-    from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-    from timespot.models.encoder.text import Tower
+    from timespot.models.encoder.spec import DEFAULT_ENCODER
     from timespot.models.encoder.torch_vision import TorchVision
 
     spec, rng, labelled, pictures = encoder_spec(DEFAULT_ENCODER), np.random.default_rng(0), [], []
@@ -71,17 +72,17 @@ def write_inputs(sets, work):
             pictures += row_pictures(video, spec, range(row, row + 1))
     kinds = {"Labelled sentences": labelled, "Single words": WORDS, "Other languages": OTHER_LANGUAGES}
     (work / "sentences.json").write_text(json.dumps(kinds))
-    tower = Tower(DEFAULT_ENCODER, exact=True)
+    tower = OnnxText(DEFAULT_ENCODER, exact=True)
     expected = {kind: tower.vectors(sentences) for kind, sentences in kinds.items()}
-    expected["Pictures"] = TorchVision(spec, "cpu", half=False)(np.stack(pictures))
+    expected["Pictures"] = TorchVision(encoder_named(spec.name), "cpu", half=False)(np.stack(pictures))
     np.savez(work / "expected.npz", pictures=np.stack(pictures), **expected)
 
 
 def towers(work):
     """Runs in a process of its own, on whichever release is first on the path."""
-    from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-    from timespot.models.encoder.text import Tower
-    from timespot.models.encoder.vision import load_vision
+    from timespot.models.encoder.families.clip_text import OnnxText
+    from timespot.models.encoder.registry import encoder_named
+    from timespot.models.encoder.spec import DEFAULT_ENCODER
 
     expected, process = np.load(work / "expected.npz"), psutil.Process()
 
@@ -93,7 +94,7 @@ def towers(work):
             f"  {kind} ({len(rows)}): {each:.0f} ms of CPU each; cosine {cosines.mean():.4f}, least {cosines.min():.4f}"
         )
 
-    held, start, tower = process.memory_info().rss, time.process_time(), Tower(DEFAULT_ENCODER)
+    held, start, tower = process.memory_info().rss, time.process_time(), OnnxText(DEFAULT_ENCODER)
     tower.vectors(["a first sentence"])
     loading = time.process_time() - start
     for kind, sentences in json.loads((work / "sentences.json").read_text()).items():
@@ -102,9 +103,7 @@ def towers(work):
         f"  Text tower: {(process.memory_info().rss - held) / 1e6:.0f} MB; first sentence after {loading:.2f} s of CPU"
     )
     pictures = expected["pictures"]
-    compare(
-        "Pictures", load_vision(encoder_spec(DEFAULT_ENCODER), "int8", seconds=0, sample=lambda: pictures[:8]), pictures
-    )
+    compare("Pictures", encoder_named(DEFAULT_ENCODER).vision("int8", 0, lambda: pictures[:8]), pictures)
 
 
 def measure(name, source, work):

@@ -15,10 +15,9 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from timespot.core.rows import unit
 from timespot.media.decode.probe import inspect
+from timespot.models.encoder.registry import encoder_named, encoder_spec
 from timespot.models.encoder.rows import sample_rows
-from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.encoder.torch_vision import TorchVision
-from timespot.models.encoder.vision import load_vision
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.models.onnx.quantise import dead_leaves
 from timespot.models.onnx.runtime import open_session
 
@@ -41,11 +40,13 @@ def in_openvino(file, calibration):
 def towers(spec, pictures, folder, with_openvino):
     """Names, and functions from one picture to its vector. The first is the reference."""
     exported, quantised = folder / "fp32.onnx", folder / "int8.onnx"
-    module = TorchVision(spec, "cpu", half=False)._tower  # noqa: SLF001
+    module = encoder_named(spec.name).video_network().eval()
+    mean, std = 255 * torch.tensor([spec.mean, spec.std])
+    module.register_forward_pre_hook(lambda _, given: ((given[0].float() - mean) / std).permute(0, 1, 4, 2, 3))
     torch.onnx.export(module, (torch.from_numpy(pictures[:1]),), exported, input_names=["pictures"], dynamo=False)
     yield "PyTorch's export, fp32", in_onnx_runtime(exported)
     for precision in ("fp32", "int8"):
-        yield f"Ours, {precision}", load_vision(spec, precision, seconds=0, sample=lambda: pictures[:8])
+        yield f"Ours, {precision}", encoder_named(spec.name).vision(precision, 0, lambda: pictures[:8])
     for seven_bits in (False, True):
         options = {"per_channel": True, "reduce_range": seven_bits, "weight_type": QuantType.QInt8}
         quantize_dynamic(exported, quantised, ["MatMul"], **options)

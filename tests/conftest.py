@@ -16,7 +16,7 @@ from support.palette import write_encoder
 from support.steps import write_steps
 from support.videos import scenes_video
 from timespot.cli import main
-from timespot.models.encoder.vision import OnnxVision
+from timespot.models.encoder.families.clip import OnnxVision
 from timespot.models.judge import choice
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)

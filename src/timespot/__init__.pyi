@@ -36,12 +36,14 @@ from .media.decode.probe import VideoInfo as VideoInfo
 from .media.decode.probe import probe as probe
 from .media.encode.cut import cut as cut
 from .research.convert import convert as convert
+from .research.convert_model import convert_model as convert_model
 from .research.evaluation.ensemble import ensemble as ensemble
 from .research.evaluation.evaluate import Scores as Scores
 from .research.evaluation.evaluate import evaluate as evaluate
 from .research.predict import predict as predict
 from .research.train import train as train
 from .search import Chapter as Chapter
+from .search import Comparison as Comparison
 from .search import Model as Model
 from .search import StepLengths as StepLengths
 from .search import Steps as Steps

@@ -20,8 +20,19 @@ def test_ray_equals_one_process_despite_a_killed_worker_and_a_bad_file(
     videos = shutil.copytree(footage, tmp_path / "videos")
     (videos / "bad.mp4").write_text("not a video")
     write_video(videos / "a long one.mp4", [flat(colour) for colour in rng.integers(0, 255, (1500, 3))], fps=1)
-    timespot.extract(videos, tmp_path / "here", encoder=encoder)
-    arguments = ["extract", videos, "--out", tmp_path / "ray", "--encoder", encoder, "--ray", "local"]
+    timespot.extract(videos, tmp_path / "here", encoder=encoder, stride=0.9)
+    arguments = [
+        "extract",
+        videos,
+        "--out",
+        tmp_path / "ray",
+        "--encoder",
+        encoder,
+        "--stride",
+        "0.9",
+        "--ray",
+        "local",
+    ]
     command = [sys.executable, "-m", "timespot", *arguments]
     with (tmp_path / "log").open("w+") as log, subprocess.Popen(command, stdout=log, stderr=log) as driver:
         killed = False

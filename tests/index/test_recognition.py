@@ -36,9 +36,9 @@ def work(monkeypatch):
     """The rows that are encoded, the times from which speech is heard, and the files that are read whole."""
     done, encode, read = {"rows": [], "heard": [], "read": []}, picture.encode_rows, recognition.read_media
 
-    def rows(video, vision, wanted, *known):
+    def rows(video, spec, vision, wanted, *known):
         done["rows"] += wanted
-        return encode(video, vision, wanted, *known)
+        return encode(video, spec, vision, wanted, *known)
 
     def voiced(video, start):
         done["heard"].append(start)

@@ -6,7 +6,7 @@ import pytest
 from support.families import SENTENCES, pictures_for, write_shaken_encoder
 from timespot.core.processes import Child
 from timespot.core.rows import unit
-from timespot.models.encoder.spec import encoder_spec
+from timespot.models.encoder.registry import encoder_spec
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.onnx import calibration, tower_graphs, towers
 from timespot.models.onnx.architecture import architecture

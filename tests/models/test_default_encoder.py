@@ -11,8 +11,10 @@ from tokenizers import Tokenizer
 import timespot
 from support.videos import write_video
 from timespot.models.encoder.background_vectors import precomputed_vectors
-from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.encoder.text import Tower, tower
+from timespot.models.encoder.families.clip_text import OnnxText
+from timespot.models.encoder.registry import encoder_spec
+from timespot.models.encoder.spec import DEFAULT_ENCODER
+from timespot.models.encoder.text import tower
 from timespot.models.encoder.tokenizer import TokenRows
 from timespot.models.hub import model_folder
 from timespot.models.onnx import towers
@@ -43,7 +45,7 @@ def test_a_real_picture_is_found_through_int8(tmp_path, monkeypatch):
 
 def test_sentences_in_int8_agree_with_fp32():
     sentences = ["A man slices an onion.", "bicycle", "猫がソファで寝ている", "she waves " * 50]
-    exact = Tower(DEFAULT_ENCODER, exact=True).vectors(sentences)
+    exact = OnnxText(DEFAULT_ENCODER, exact=True).vectors(sentences)
     assert (tower(DEFAULT_ENCODER).vectors(sentences) * exact).sum(1).min() > 0.995
     assert towers.int8_text(encoder_spec(DEFAULT_ENCODER))
 

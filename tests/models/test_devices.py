@@ -12,8 +12,7 @@ import torch
 import timespot
 from support.training import TINY, train
 from timespot.models import devices
-from timespot.models.encoder import torch_vision
-from timespot.models.encoder.spec import encoder_spec
+from timespot.models.encoder.registry import encoder_named
 from timespot.models.encoder.torch_vision import TorchVision
 from timespot.research.methods.trainable import Trainable
 
@@ -84,10 +83,10 @@ def test_one_thread_at_a_time_uses_apples_gpu(encoder):
         def startswith(self, prefix):
             return prefix == "mps"
 
-    vision, seen = TorchVision(spec := encoder_spec(encoder), Device("cpu"), half=False), []
+    vision, seen = TorchVision(encoder_named(encoder), Device("cpu"), half=False), []
     with ThreadPoolExecutor(1) as other:
-        vision._tower.register_forward_pre_hook(lambda *_: seen.append(other.submit(is_free).result()))
-        vision(np.zeros((1, 1, spec.side, spec.side, 3), np.uint8))
+        vision.network.register_forward_pre_hook(lambda *_: seen.append(other.submit(is_free).result()))
+        vision(np.zeros((1, 1, 32, 32, 3), np.uint8))
         assert seen == [False] and other.submit(is_free).result()
 
 
@@ -119,14 +118,14 @@ def test_a_gpu_that_is_too_old_or_full_gives_way_to_the_cpu(gpu, monkeypatch, ca
 
 def test_indexing_goes_on_when_the_gpu_fills_up(gpu, monkeypatch, tmp_path, footage, encoder, caplog):
     failures = [None, torch.OutOfMemoryError("CUDA out of memory.")]
-    encode = torch_vision._Tower.forward
+    encode = TorchVision._encode
 
     def fail_the_second_time(*arguments):
-        if error := failures.pop(0):
+        if failures and (error := failures.pop(0)):
             raise error
         return encode(*arguments)
 
-    monkeypatch.setattr(torch_vision._Tower, "forward", fail_the_second_time)
+    monkeypatch.setattr(TorchVision, "_encode", fail_the_second_time)
     library = timespot.Library(tmp_path / "library")
     assert len(library.index(footage, encoder=encoder).done) == 2 and caplog.text.count("Using the CPU") == 1
     assert (library.search("red")[0].start, library.search("green", video="two", order="last")[0].start) == (6, 30)

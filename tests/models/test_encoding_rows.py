@@ -6,21 +6,25 @@ from timespot.core.errors import TimespotError
 from timespot.media.decode.probe import inspect
 from timespot.models.encoder import rows as video
 from timespot.models.encoder.duplicates import encode_block
-from timespot.models.encoder.spec import encoder_spec
-from timespot.models.encoder.vision import load_vision
+from timespot.models.encoder.registry import encoder_named, encoder_spec
+
+
+@pytest.fixture
+def spec(encoder):
+    return encoder_spec(encoder)
 
 
 @pytest.fixture
 def vision(encoder):
-    return load_vision(encoder_spec(encoder), "fp32", seconds=0, sample=list)
+    return encoder_named(encoder).vision("fp32", 0, list)
 
 
-def test_several_decoders_give_what_one_does(tmp_path, vision, monkeypatch, rng):
+def test_several_decoders_give_what_one_does(tmp_path, spec, vision, monkeypatch, rng):
     path = write_video(tmp_path / "a.mp4", [flat(colour) for colour in rng.integers(0, 255, (300, 3))], fps=1)
-    one = np.concatenate(list(video.encode_rows(inspect(path), vision, range(300))))
+    one = np.concatenate(list(video.encode_rows(inspect(path), spec, vision, range(300))))
     monkeypatch.setattr(video, "cores", lambda: 16)
     assert len(one) == 300 and np.array_equal(
-        np.concatenate(list(video.encode_rows(inspect(path), vision, range(300)))), one
+        np.concatenate(list(video.encode_rows(inspect(path), spec, vision, range(300)))), one
     )
 
 
@@ -37,9 +41,9 @@ def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
 
 
 @pytest.mark.parametrize(("decoded", "failure"), [(0, NotImplementedError()), (11, TimespotError("Stopped."))])
-def test_the_cpu_goes_on_where_the_gpus_decoder_fails(footage, vision, monkeypatch, decoded, failure):
+def test_the_cpu_goes_on_where_the_gpus_decoder_fails(footage, spec, vision, monkeypatch, decoded, failure):
     clip = inspect(footage / "day one.mp4")
-    expected, original, asked = np.concatenate([*video.encode_rows(clip, vision, range(32))]), video.pictures, []
+    expected, original, asked = np.concatenate([*video.encode_rows(clip, spec, vision, range(32))]), video.pictures, []
 
     def pictures(*arguments, hardware, **options):
         asked.append((hardware, len(arguments[1])))
@@ -49,8 +53,8 @@ def test_the_cpu_goes_on_where_the_gpus_decoder_fails(footage, vision, monkeypat
             yield picture
 
     class OnMps:
-        spec, device, __call__ = vision.spec, "mps", vision.__call__
+        device, __call__ = "mps", vision.__call__
 
     monkeypatch.setattr(video, "pictures", pictures)
-    assert np.array_equal(np.concatenate([*video.encode_rows(clip, OnMps(), range(32))]), expected)
+    assert np.array_equal(np.concatenate([*video.encode_rows(clip, spec, OnMps(), range(32))]), expected)
     assert asked == [("videotoolbox", 32), (None, 32 - decoded)]

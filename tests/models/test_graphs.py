@@ -17,10 +17,11 @@ from timespot.core.files import write_json
 from timespot.core.rows import unit
 from timespot.media.decode.probe import inspect
 from timespot.models.encoder import text
+from timespot.models.encoder.families import clip_text
+from timespot.models.encoder.registry import encoder_named, encoder_spec
 from timespot.models.encoder.rows import row_pictures
-from timespot.models.encoder.spec import FAMILIES, encoder_spec
+from timespot.models.encoder.spec import FAMILIES
 from timespot.models.encoder.torch_vision import TorchVision
-from timespot.models.encoder.vision import load_vision
 from timespot.models.onnx import towers
 from timespot.models.onnx.architecture import TOKEN_TABLE, architecture, frame_mixer
 from timespot.models.weights import Weights
@@ -37,8 +38,8 @@ def in_transformers(model, folder):
 def test_fp32_computes_what_transformers_does(tmp_path, rng, family, activation):
     model, spec = write_shaken_encoder(tmp_path, family, activation), encoder_spec(str(tmp_path))
     pictures = pictures_for(spec, rng)
-    found = load_vision(spec, "fp32", seconds=0, sample=list)(pictures)
-    assert np.allclose(found, TorchVision(spec, "cpu", half=False)(pictures), atol=2e-5)
+    found = encoder_named(spec.name).vision("fp32", 0, list)(pictures)
+    assert np.allclose(found, TorchVision(encoder_named(spec.name), "cpu", half=False)(pictures), atol=2e-5)
     assert np.allclose(text.Tower(spec.name).vectors(SENTENCES), in_transformers(model, tmp_path), atol=2e-5)
 
 
@@ -46,8 +47,11 @@ def test_fp32_computes_what_transformers_does(tmp_path, rng, family, activation)
 def test_int8_agrees_with_transformers_whatever_rows_come_together(tmp_path, rng, family):
     write_random_encoder(tmp_path, family, layers=2)
     spec = encoder_spec(str(tmp_path))
-    vision = load_vision(spec, "int8", seconds=0, sample=lambda: pictures_for(spec, rng))
-    cosines = vision(pictures := pictures_for(spec, rng)) @ TorchVision(spec, "cpu", half=False)(pictures).T
+    vision = encoder_named(spec.name).vision("int8", 0, lambda: pictures_for(spec, rng))
+    cosines = (
+        vision(pictures := pictures_for(spec, rng))
+        @ TorchVision(encoder_named(spec.name), "cpu", half=False)(pictures).T
+    )
     assert vision.precision == "int8"
     assert cosines.diagonal().min() > 0.97 and cosines.argmax(1).tolist() == [0, 1, 2, 3]
     assert np.array_equal(vision(pictures[2:3]), vision(pictures)[2:3])
@@ -55,7 +59,7 @@ def test_int8_agrees_with_transformers_whatever_rows_come_together(tmp_path, rng
 
 @pytest.mark.parametrize("family", ["siglip", "clip"])
 def test_a_sentence_in_int8_has_one_vector_whatever_its_batch_or_thread(tmp_path, monkeypatch, family):
-    monkeypatch.setattr(text, "is_large", lambda name: True)
+    monkeypatch.setattr(clip_text, "is_large", lambda name: True)
     model, tower = write_shaken_encoder(tmp_path, family), text.Tower(str(tmp_path))
     with ThreadPoolExecutor(4) as pool:
         alone = np.concatenate(list(pool.map(lambda sentence: tower.vectors([sentence]), SENTENCES)))
@@ -102,7 +106,7 @@ def test_our_preprocessing_agrees_with_the_models_own(tmp_path, rng, family):
     assert np.abs(ours[0] - levels).mean() < 2
     with torch.no_grad():
         expected = (model.get_video_features if family == "xclip" else model.get_image_features)(pixel_values=theirs)
-    assert load_vision(spec, "fp32", seconds=0, sample=list)(ours)[0] @ unit(expected.pooler_output[0].numpy()) > 0.995
+    assert encoder_named(spec.name).vision("fp32", 0, list)(ours)[0] @ unit(expected.pooler_output[0].numpy()) > 0.995
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])

@@ -16,8 +16,8 @@ from support.videos import flat
 from timespot.core.errors import TimespotError
 from timespot.core.files import write_json
 from timespot.models.cache import cache_folder
-from timespot.models.encoder import text, vision
-from timespot.models.encoder.spec import encoder_spec
+from timespot.models.encoder.families import clip, clip_text
+from timespot.models.encoder.registry import encoder_spec
 from timespot.models.onnx import towers
 from timespot.models.onnx.quantise import rounded
 
@@ -27,13 +27,13 @@ PICTURES = np.stack([flat(colour, 32, 32)[None] for colour in COLOURS.values()])
 @pytest.fixture
 def spec(tmp_path, encoder, monkeypatch):
     """A copy of the palette, so that nothing is cached for it, which passes for a large model."""
-    for module in (text, vision):
+    for module in (clip, clip_text):
         monkeypatch.setattr(module, "is_large", lambda name: True)
     return encoder_spec(str(shutil.copytree(encoder, tmp_path / "model")))
 
 
 def loaded(spec, precision="auto", seconds=0):
-    return vision.load_vision(spec, precision, seconds=seconds, sample=lambda: PICTURES)
+    return clip.Clip(spec.name).vision(precision, seconds, lambda: PICTURES)
 
 
 def test_int8_is_used_only_when_worth_making_close_faster_and_whole(spec, caplog, monkeypatch):
@@ -65,7 +65,7 @@ def test_int8_is_used_only_when_worth_making_close_faster_and_whole(spec, caplog
 def test_a_text_tower_that_int8_harms_is_kept_in_fp32(spec, monkeypatch):
     monkeypatch.setattr(towers, "_TEXT_AGREEMENT", 1.1)
     assert np.array_equal(
-        text.Tower(spec.name).vectors(["a wug"]), text.Tower(spec.name, exact=True).vectors(["a wug"])
+        clip_text.OnnxText(spec.name).vectors(["a wug"]), clip_text.OnnxText(spec.name, exact=True).vectors(["a wug"])
     )
 
 
@@ -73,7 +73,7 @@ def test_a_killed_conversion_is_not_taken_for_a_tower(spec):
     killed = f"""
 import contextlib, os
 from timespot.core.progress import show_preparations
-from timespot.models.encoder.spec import encoder_spec
+from timespot.models.encoder.registry import encoder_spec
 from timespot.models.onnx import towers
 die_at_the_end = lambda label, done, total: done == total and os.kill(os.getpid(), 9)
 show_preparations(lambda label: contextlib.nullcontext(die_at_the_end))
@@ -85,7 +85,7 @@ towers.int8_text(encoder_spec({spec.name!r}))
     assert towers.int8_text(spec) == folder and not list(cache.glob("*.part"))
 
     os.truncate(folder / "model.data", 100)
-    assert text.Tower(spec.name).vectors(["red"]).argmax() == 0 and (folder / "model.data").stat().st_size > 100
+    assert clip_text.OnnxText(spec.name).vectors(["red"]).argmax() == 0 and (folder / "model.data").stat().st_size > 100
 
 
 def test_a_model_with_an_unknown_part_or_cut_short_is_refused(spec):

@@ -13,7 +13,8 @@ from support import second_device
 from support.families import write_random_encoder
 from support.steps import WORDS, write_steps
 from timespot.core.rows import Features
-from timespot.models.encoder.spec import FAMILIES, encoder_spec
+from timespot.models.encoder.registry import encoder_named, encoder_spec
+from timespot.models.encoder.spec import FAMILIES
 from timespot.models.encoder.torch_vision import TorchVision
 
 SMALL = {"epochs": 2, "batch": 48, "model.width": 16, "clip": 1.0, "validate_every": 2}
@@ -85,7 +86,7 @@ def test_every_method_is_tried():
 def picture_vectors(folder, device, half):
     spec = encoder_spec(folder)
     pictures = np.random.default_rng(0).integers(0, 256, (2, spec.frames, spec.side, spec.side, 3), np.uint8)
-    return TorchVision(spec, device, half=half)(pictures)
+    return TorchVision(encoder_named(spec.name), device, half=half)(pictures)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

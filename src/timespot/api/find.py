@@ -1,5 +1,6 @@
 """Single calls on files, which are indexed first if need be."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -19,8 +20,8 @@ from timespot.core.words import Utterance
 from timespot.exporting.subtitles import transcript_output
 from timespot.index.update import Options, update
 from timespot.media.decode.probe import inspect, inspect_any, log_warnings
+from timespot.models.encoder.registry import encoder_spec, recorded_name
 from timespot.models.encoder.spec import DEFAULT_ENCODER
-from timespot.models.hub import canonical
 from timespot.notes.step_lists import as_steps
 from timespot.search import ZERO_SHOT, Model, Steps, check_request, grounder_for, judge_for, load_model
 from timespot.store.folder import LibraryFolder
@@ -52,7 +53,7 @@ def find(
         top: How many moments to give at most.
         model: "zero-shot", a folder that `train` or `teach` wrote, or a loaded model.
         library: Where the video's features are kept. By default the user's own library.
-        encoder: A model id or folder. By default the library's, the model's, or SigLIP 2.
+        encoder: As for `Library.index`. By default the library's, the model's, or SigLIP 2.
         plot: A picture to draw: how well the picture fits over time, and the first moments' thumbnails.
         force: Replace `plot` even if it is not an earlier plot, unchanged.
         judge: As for `Library.search`; and so are `judge_model` and `budget`.
@@ -245,9 +246,9 @@ def _index_one(library: Library, video: PathLike, model: Model, encoder: str | N
     path = Path(os.path.realpath(video))
     if path.is_dir():
         raise TimespotError(f"{video} is a folder.", "Run timespot index on it, then timespot search.", kind="folder")
-    encoder = _encoder_for(library, model, encoder)
+    encoder, stride = _encoder_for(library, model, encoder)
     found = inspect_any(path)  # a bad file is an error here, where `index` would only warn of it
-    report = library.index(path, encoder=encoder, progress=progress)
+    report = library.index(path, encoder=encoder, stride=stride, progress=progress)
     if report.failed:
         raise TimespotError(report.failed[str(path)])
     if not report.done:  # `index` has not opened the file, and so has said nothing of it
@@ -261,19 +262,23 @@ def _index_unless_a_name(library: Library, video: Path, model: Model, encoder: s
         _index_channel(library, video, PICTURE, progress)
 
 
-def _encoder_for(library: Library, model: Model, encoder: str | None) -> str:
-    encoder = canonical(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
-    grounder_for(model, encoder, None, f"the library {library.path}")  # refuse before the long wait
-    return encoder
+def _encoder_for(library: Library, model: Model, encoder: str | None) -> tuple[str, float | None]:
+    """And the stride, if a new library needs the model's."""
+    encoder = recorded_name(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
+    stride = LibraryFolder(library.path).stride if library.encoder else model.stride
+    grounder_for(model, encoder, stride, f"the library {library.path}")  # refuse before the long wait
+    is_own = library.encoder or not stride or math.isclose(stride, encoder_spec(encoder).stride, rel_tol=0.01)
+    return encoder, None if is_own else stride
 
 
 def _index_pictures(
     library: Library, names: Sequence[Path], model: Model, encoder: str | None, progress: Progress
 ) -> None:
     """Of those that are on the disk. A folder brings back no forgotten video, and its bad files only warn."""
+    encoder, stride = _encoder_for(library, model, encoder)
     for is_file in (False, True):
         paths = [Path(os.path.realpath(name)) for name in names if name.exists() and name.is_file() == is_file]
-        options = Options(_encoder_for(library, model, encoder), channels=PICTURE, remember=False, named=is_file)
+        options = Options(encoder, stride=stride, channels=PICTURE, remember=False, named=is_file)
         if paths and (failed := update(LibraryFolder(library.path), paths, options, progress).failed) and is_file:
             raise TimespotError(next(iter(failed.values())))
 

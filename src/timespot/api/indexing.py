@@ -18,8 +18,8 @@ from timespot.index import sources
 from timespot.index.extractors import checked_extractors, extractors_named
 from timespot.index.extractors.base import Hearing
 from timespot.index.watching import stamps_of
+from timespot.models.encoder.registry import recorded_name
 from timespot.models.encoder.spec import DEFAULT_ENCODER
-from timespot.models.hub import canonical
 from timespot.store.folder import LibraryFolder
 from timespot.store.settings import is_under
 
@@ -85,7 +85,7 @@ class Indexing:
         paths, known = as_paths(folders), self._folder.settings.folders
         new = [path for path in paths if os.path.realpath(path) not in known]  # a known one's drive may return
         if encoder:
-            self._folder.check_encoder(encoder := canonical(encoder))
+            self._folder.check_encoder(encoder := recorded_name(encoder))
         with self.interrupted():
             if new:
                 self._take_on(new)

@@ -89,6 +89,9 @@ class Library:
         """The library's folder."""
         return self._folder.path
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @property
     def encoder(self) -> str | None:
         """The encoder whose features it holds; None until something is indexed."""
@@ -99,6 +102,7 @@ class Library:
         paths: PathLike | Iterable[PathLike] | None = None,
         *,
         encoder: str | None = None,
+        stride: float | None = None,
         precision: Precision = "auto",
         channels: str | Iterable[str] | None = None,
         narration: bool | None = None,
@@ -113,7 +117,9 @@ class Library:
         Args:
             paths: Videos, recordings of sound, folders to look through, or folders that `extract` wrote. The library
                 remembers its videos and their folders, and by default looks through them all again.
-            encoder: A model id or folder. By default the library's, or SigLIP 2 for a new library.
+            encoder: A model's id or folder, EgoVLP's checkpoint, or the name of an installed encoder. By default the
+                library's, or SigLIP 2 for a new library.
+            stride: For a new library, the seconds from one row of features to the next. By default the encoder's own.
             precision: "auto" is the fastest here; or "int8", "half" or "fp32".
             channels: Which of "picture", "speech" and "screen" to index. The library remembers them; at first they
                 are picture and speech.
@@ -133,7 +139,9 @@ class Library:
             >>> library.index("footage").failed
             {}
         """
-        options = Options(encoder, precision, channels, narration, Hearing(speech_model, language, words), quick)
+        options = Options(
+            encoder, precision, channels, narration, Hearing(speech_model, language, words), quick, stride
+        )
         return self._update(None if paths is None else as_paths(paths), options, progress)
 
     def _update(self, paths: Sequence[Path] | None, options: Options, progress: Progress) -> Report:

@@ -32,6 +32,7 @@ def index(
     ] = None,
     library: options.LibraryPath = None,
     encoder: options.Encoder = None,
+    stride: options.NewStride = None,
     precision: options.Precision = "auto",
     channels: options.Tracks = None,
     narration: Annotated[bool | None, Option(help="Learn from their speech, which says what is being done.")] = None,

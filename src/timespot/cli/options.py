@@ -21,7 +21,8 @@ Channels = Annotated[
     Option("--in", metavar="CHANNELS", help="Of picture,speech,screen,notes,descriptions. [default: all]"),
 ]
 Encoder = Annotated[
-    str | None, Option(help="A CLIP, SigLIP or X-CLIP id or folder. [default: the one in use, or SigLIP 2]")
+    str | None,
+    Option(help="A model's id or folder, egovlp.pth, or an installed encoder. [default: the one in use, or SigLIP 2]"),
 ]
 Tracks = Annotated[
     list[str] | None,
@@ -34,6 +35,9 @@ Tracks = Annotated[
 SpeechModel = Annotated[str | None, Option(help="A Whisper id or folder. [default: openai/whisper-base]")]
 Language = Annotated[str | None, Option(help="The language that is spoken, such as en or de. [default: detected]")]
 Words = Annotated[str | None, Option(help="Your own terms, with commas between, as they should be spelled.")]
+NewStride = Annotated[
+    float | None, Option("--stride", help="Seconds from one row of features to the next. By default the encoder's own.")
+]
 Precision = Annotated[encoder.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
 Judge = Annotated[
     str | None,
@@ -64,6 +68,7 @@ Annotations = Annotated[
     list[Path], Option("--annotations", help="Annotations in any known format; repeat for more files.")
 ]
 Split = Annotated[str | None, Option(help="Use only this split, such as test.")]
+MadeBy = Annotated[str | None, Option("--encoder", help="The encoder that made the features, if they do not say.")]
 Stride = Annotated[float | None, Option(help="Seconds per row, for features that do not record it.")]
 
 

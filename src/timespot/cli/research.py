@@ -25,6 +25,7 @@ def extract(
     paths: options.Videos,
     out: Annotated[Path, Option(help="The folder of features to write.")],
     encoder: options.Encoder = None,
+    stride: options.NewStride = None,
     precision: options.Precision = "auto",
     channels: options.Tracks = None,
     speech_model: options.SpeechModel = None,
@@ -58,22 +59,43 @@ def train(
     recipe: Annotated[
         str, Argument(help="spotter, climer, cone, vslnet, moment-detr, cone-ego4d, ... or a TOML file.")
     ],
-    annotations: Annotated[list[Path], Option(help="One or more files of annotations, in any known format.")],
-    features: Annotated[Path, Option(help="A folder, HDF5 file or LMDB of features.")],
     out: options.ModelOut,
+    annotations: Annotated[
+        list[Path] | None, Option(help="One or more files of annotations, in any known format.")
+    ] = None,
+    features: Annotated[Path | None, Option(help="A folder, HDF5 file or LMDB of features.")] = None,
+    encoder: options.MadeBy = None,
+    library: Annotated[Path | None, Option(help="Or train on this library's notes. [default: your own]")] = None,
+    hold_out: Annotated[float | None, Option(help="The share of those kept for comparing. [default: 0.2]")] = None,
     more: Annotated[list[Path] | None, Argument(hidden=True, metavar="")] = None,
     stride: options.Stride = None,
     seed: Annotated[int, Option(help="The same seed gives the same model.")] = 0,
     overrides: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a recipe's key.")] = None,
     init: Annotated[Path | None, Option(metavar="MODEL", help="Start from this trained model.")] = None,
     force: options.Force = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Train a model. Repeat the command to resume."""
     output.speak_from_one_process()
-    annotations, settings = annotations + (more or []), dict(map(parse_override, overrides or ()))
+    annotations, settings = (annotations or []) + (more or []) or None, dict(map(parse_override, overrides or ()))
     with output.progress_shown() as progress:
-        timespot.train(**options.passed_on(locals(), timespot.train))
+        comparison = timespot.train(**options.passed_on(locals(), timespot.train)).comparison
     log.info("Wrote the model %s.", out)
+    if as_json:
+        output.print_json({"model": str(out), "comparison": comparison and asdict(comparison)})
+    elif comparison:
+        print(comparison.summary)
+
+
+@app.command("convert-model")
+def convert_model(
+    checkpoint: Annotated[Path, Argument(help="One that CONE's authors' code saved, such as model_best.ckpt.")],
+    out: options.ModelOut,
+    force: options.Force = False,
+) -> None:
+    """Make a model of CONE's checkpoint."""
+    timespot.convert_model(checkpoint, out, force=force)
+    output.tell(f"Wrote the model {out}.")
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -96,6 +118,9 @@ def predict(
     features: Annotated[Path | None, Option(help="A folder, HDF5 file or LMDB of features.")] = None,
     stride: options.Stride = None,
     videos: Annotated[Path | None, Option(help="A folder of raw videos, in place of features.")] = None,
+    encoder: Annotated[
+        str | None, Option(help="For the videos; or that made the features, if they do not say.")
+    ] = None,
     form: Form = "native",
     top: options.Top = 10,
     overrides: Annotated[

@@ -31,6 +31,10 @@ class UsageError(TimespotError):
     """Arguments that cannot be right, whatever the files hold."""
 
 
+class NoTextTower(TimespotError):
+    """A sentence cannot be compared with the picture, since the encoder reads none."""
+
+
 def require(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say how to install it."""
     try:

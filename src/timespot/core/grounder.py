@@ -125,6 +125,10 @@ class Grounder(ABC):
         """Another grounder that should answer this sentence in its place."""
         return None
 
+    def for_encoder(self, encoder: str) -> "Grounder | None":
+        """The same for the features of an encoder that it was not trained with by name, if that one will do."""
+        return None
+
     def answer(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
         """`ground`, with the odds of each score rescaled so that `threshold` becomes 0.5."""
         odds = self.threshold / (1 - self.threshold)

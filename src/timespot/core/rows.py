@@ -7,15 +7,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import Span
 
 RowReader = Callable[[slice], np.ndarray]
 """Gives the rows of one video from a start to a stop, which must both lie inside it."""
+_STRIDES = 0.01, 60
 
 
 def row_count(duration: float, stride: float) -> int:
     """Rows that cover a video. A last sliver under a tenth of a row gets none of its own."""
     return max(1, math.ceil(duration / stride - 0.1))
+
+
+def kept_stride(recorded: float | None, asked: float | None, holder: object) -> float | None:
+    """The stride of what is added to some features: the one that they record, which must be any that is asked for."""
+    if asked is not None and not _STRIDES[0] <= asked <= _STRIDES[1]:
+        raise UsageError(f"The stride must be from {_STRIDES[0]:g} to {_STRIDES[1]:g} seconds, not {asked}.")
+    if recorded and asked and not math.isclose(recorded, asked, rel_tol=1e-3):
+        cause = f"{holder} holds a row every {recorded:g} s, not every {asked:g} s."
+        raise TimespotError(cause, "Leave --stride out, or use another folder.", kind="other-stride")
+    return recorded or asked
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ from timespot.index.loop import CHANGED, FORGOTTEN, Run, Withdrawn
 from timespot.index.recognition import Recogniser
 from timespot.media.discovery.identity import CLIP_OF, REEL, VideoFile
 from timespot.media.discovery.signature import Reading
-from timespot.models.encoder.spec import encoder_spec
+from timespot.models.encoder.registry import encoder_spec
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.folder import QUICK, LibraryFolder
 from timespot.store.identities import Identity
@@ -43,7 +43,7 @@ class Intake:
 
     def take_in(self, extractors: Mapping[str, Extractor]) -> Iterator[Places]:
         """Reading a whole card takes minutes, so it pauses now and then with the videos that it has just read."""
-        encoder, batch = next(iter(extractors.values())).encoder, list[VideoFile]()
+        first, batch = next(iter(extractors.values())), list[VideoFile]()
         for number, path in enumerate(waiting := self._unsettled(extractors)):
             if sum(file.stamp.size for file in batch) > BATCH_BYTES:
                 self._follow_moves()
@@ -53,7 +53,7 @@ class Intake:
             with self._run.attempt(path):
                 self._check_wanted(path)
                 for file in self._run.opened([path]):
-                    self._take(file, encoder)
+                    self._take(file, first)
                     batch.append(file)
         self._follow_moves()
 
@@ -103,7 +103,7 @@ class Intake:
         ):
             raise Withdrawn
 
-    def _take(self, file: VideoFile, encoder: str) -> None:
+    def _take(self, file: VideoFile, extractor: Extractor) -> None:
         folder, path = self._folder, file.video.path
         is_new = str(path) not in self._recorded
         if is_new and path not in self._named and (export := self._as_export(file)):
@@ -112,7 +112,7 @@ class Intake:
         file, media = self._recogniser.identify(file)
         if not file.is_intact():
             raise BadVideo(CHANGED.format(path))
-        folder.start(encoder, encoder_spec(encoder).stride)
+        folder.start(extractor.encoder, encoder_spec(extractor.encoder, extractor.stride).stride)
         with folder.writing():
             self._check_wanted(path)
             self._admit(file, media)

@@ -9,6 +9,7 @@ from pathlib import Path
 from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.progress import Progress, Report
+from timespot.core.rows import kept_stride, row_count
 from timespot.core.spans import PICTURE, SPEECH
 from timespot.index import sources
 from timespot.index.extractors import checked_extractors
@@ -19,8 +20,8 @@ from timespot.index.intake import Intake
 from timespot.index.loop import Run
 from timespot.index.to_library import import_features, index_videos
 from timespot.media.discovery.walk import look_through
-from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.hub import canonical
+from timespot.models.encoder.registry import encoder_spec, recorded_name
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.store.catalogue import Entry
 from timespot.store.feature_folder import read_manifest
 from timespot.store.folder import LibraryFolder
@@ -40,6 +41,7 @@ class Options:
     narration: bool | None = None
     hearing: Hearing = field(default_factory=Hearing)
     quick: bool = False
+    stride: float | None = None
     remember: bool = True
     """Whether the library's settings take on these folders and channels. If not, they are for this run only."""
     named: bool = True
@@ -54,10 +56,10 @@ def update(
     report: Report | None = None,
 ) -> Report:
     """`paths` is None for all that the library remembers. A given `report` is filled in as the work goes."""
-    report, given = report or Report(), options.encoder and canonical(options.encoder)
+    report, given = report or Report(), options.encoder and recorded_name(options.encoder)
     usual = folder.settings.encoder or DEFAULT_ENCODER
     if folder.has_lost_manifest:
-        _restore_manifest(folder, given, usual)
+        _restore_manifest(folder, given, usual, kept_stride(None, options.stride, None))
     if given:
         folder.check_encoder(given)
     for source in filter(read_manifest, paths or ()):
@@ -78,7 +80,8 @@ def _index_footage(
     folder: LibraryFolder, paths: Sequence[Path], encoder: str, options: Options, report: Report, progress: Progress
 ) -> None:
     channels = options.channels or folder.settings.channels
-    extractors = checked_extractors(channels, encoder, options.precision, options.hearing)
+    stride = kept_stride(folder.stride if folder.encoder else None, options.stride, f"The library {folder.path}")
+    extractors = checked_extractors(channels, encoder, options.precision, options.hearing, stride)
     if options.quick and PICTURE not in extractors:
         cause = "A quick pass is of the picture."
         raise UsageError(cause, "Add that to --channels.", kind="channel-needed", channel=PICTURE)
@@ -99,12 +102,16 @@ def _index_footage(
     index_videos(folder, Intake(folder, found.in_order(), named, run), extractors, run, quick=options.quick)
 
 
-def _restore_manifest(folder: LibraryFolder, given: str | None, usual: str) -> None:
+def _restore_manifest(folder: LibraryFolder, given: str | None, usual: str, stride: float | None) -> None:
     """Features do not say what made them, so one picture is encoded again and compared."""
     encoder = given or usual
+    stride = encoder_spec(encoder, stride).stride
     for entry in filter(Entry.is_there, folder.catalogue.ready()):
         if (rows := folder.tracks(PICTURE).mapped(entry.fingerprint)) is not None:
-            fresh = PictureExtractor(encoder, "auto", 0).first_row(Path(entry.path))
+            fresh = PictureExtractor(encoder, "auto", 0, stride=stride).first_row(Path(entry.path))
+            if rows[0].shape == fresh.shape and len(rows) != row_count(entry.duration, stride):
+                cause = f"The features in {folder.path} do not have a row every {stride:g} s."
+                raise TimespotError(cause, "Give the --stride that they were indexed with.", kind="other-stride")
             if rows[0].shape != fresh.shape or rows[0].astype(float) @ fresh < _SAME_ENCODER:
                 cause = f"The features in {folder.path} are not those of {encoder}."
                 raise TimespotError(cause, "Name theirs with --encoder.", kind="other-encoder")
@@ -113,4 +120,4 @@ def _restore_manifest(folder: LibraryFolder, given: str | None, usual: str) -> N
         if not given and folder.pictures.stamps():
             cause = f"No indexed video is at hand to tell which encoder made the features in {folder.path}."
             raise TimespotError(cause, f"Name it with --encoder; the default is {usual}.", kind="other-encoder")
-    folder.start(encoder, encoder_spec(encoder).stride)
+    folder.start(encoder, stride)

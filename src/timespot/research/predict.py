@@ -18,6 +18,7 @@ from timespot.core.rows import Features
 from timespot.index.feature_folders.extract import extract
 from timespot.media.discovery.names import VideoNames
 from timespot.media.discovery.walk import look_through
+from timespot.models.encoder.registry import recorded_name
 from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.research.datasets import FeatureStore, Query, QueryTexts, read_annotations
 from timespot.research.evaluation.predictions import Format, answer_queries, check_ids, ego4d_key, write_predictions
@@ -37,6 +38,7 @@ def predict(
     features: PathLike | None = None,
     stride: float | None = None,
     videos: PathLike | None = None,
+    encoder: str | None = None,
     split: str | None = None,
     format: Format = "native",
     top: int = 10,
@@ -54,6 +56,7 @@ def predict(
         features: A folder, HDF5 file or LMDB of the videos' features.
         stride: Seconds per row, for features that do not record it. By default, that of the model's training.
         videos: A folder of video files, in place of `features`.
+        encoder: The one that made `features`, if they do not record it; or the one for `videos`, if not the model's.
         split: Answer only this one, such as "test".
         format: "native"; or "ego4d" or "qvhighlights" for a challenge submission.
         top: Moments for each query, at most.
@@ -76,8 +79,8 @@ def predict(
     check_ids(queries + blank)
     for query in queries if format == "ego4d" else ():
         ego4d_key(query)
-    store = None if features is None else FeatureStore(Path(features), stride, loaded)
-    encoder = store.encoder if store else loaded.encoder or DEFAULT_ENCODER
+    store = None if features is None else FeatureStore(Path(features), stride, loaded, encoder)
+    encoder = store.encoder if store else recorded_name(encoder or loaded.encoder or DEFAULT_ENCODER)
     grounder = grounder_for(loaded, encoder, store.stride if store else None, features or videos)
     if settings:
         if not hasattr(grounder, "adjusted"):
@@ -87,7 +90,7 @@ def predict(
         own, answers = processes.share(queries), []
         load: Loader = store.features if store else partial(_timeline_only, stride=stride)
         if videos is not None and own:
-            load, own = _extracted(own, Path(videos), encoder, Path(scratch), progress)
+            load, own = _extracted(own, Path(videos), encoder, stride or loaded.stride, Path(scratch), progress)
         for prediction in answer_queries(grounder, own, QueryTexts(grounder.text, own), load, top):
             answers.append(prediction)
             progress("Predicting", len(answers), len(own))
@@ -103,14 +106,14 @@ def predict(
 
 
 def _extracted(
-    queries: list[Query], folder: Path, encoder: str | None, scratch: Path, progress: Progress
+    queries: list[Query], folder: Path, encoder: str | None, stride: float | None, scratch: Path, progress: Progress
 ) -> tuple[Loader, list[Query]]:
     """A reader of the videos' features, which go into `scratch`, and the queries whose videos were readable."""
     names = dict.fromkeys(query.video for query in queries)
     given = [path for name in names for path in (folder / name, Path(name)) if path.is_file()]
     known = VideoNames(map(str, look_through([folder, *given], sounds=False).in_order()), str(folder))
     files = {name: str(known.one(name, beside=folder.resolve())) for name in names}
-    done = set(extract(list(files.values()), scratch, encoder=encoder, progress=progress).done)
+    done = set(extract(list(files.values()), scratch, encoder=encoder, stride=stride, progress=progress).done)
     if not done:
         raise TimespotError(f"None of the videos in {folder} could be read.")
     store, readable = FeatureStore(scratch), [query for query in queries if files[query.video] in done]

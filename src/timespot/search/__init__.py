@@ -1,6 +1,7 @@
 """A question through its stages: read it, retrieve, bound, and decide. Steps and teaching too."""
 
 from timespot.search.by_example.pointers import MAX_EXAMPLES, MAX_SECONDS, Pointer
+from timespot.search.comparison import Comparison
 from timespot.search.english.dates import When
 from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.search.outline.chapters import Chapter
@@ -16,6 +17,7 @@ __all__ = [
     "MAX_TOP",
     "ZERO_SHOT",
     "Chapter",
+    "Comparison",
     "Model",
     "Pointer",
     "Searcher",

@@ -9,8 +9,9 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, require
 from timespot.core.files import PathLike
 from timespot.core.grounder import Grounder
-from timespot.core.model_folder import read_config
+from timespot.core.model_folder import damage_explained, read_config
 from timespot.search.chance import Chance
+from timespot.search.comparison import Comparison
 from timespot.search.notes.taught import METHOD, Taught
 from timespot.search.zero_shot.method import zero_shot
 
@@ -24,6 +25,8 @@ class Model:
     name: str
     encoder: str | None = None
     """The encoder whose features it was trained on, if those recorded one."""
+    comparison: Comparison | None = field(default=None, repr=False, kw_only=True)
+    """How it did on videos that were held out, if it was trained on a library."""
     grounder: Grounder | None = field(default=None, repr=False)
     """None for zero-shot, whose grounder depends on the features. This and the rest are for the package's own use."""
     stride: float | None = field(default=None, repr=False)
@@ -40,7 +43,7 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
         return Model(ZERO_SHOT)
     if model in Chance.names:
         return Model(str(model), grounder=Chance(sort=model == "random", seed=seed))
-    method = read_config(Path(model)).get("method")
+    method = (config := read_config(Path(model))).get("method")
     if method == METHOD:
         notes = Taught.from_folder(Path(model))
         return Model(str(model), notes.encoder, notes, notes.stride, taught=notes)
@@ -48,7 +51,9 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
         raise TimespotError(f"The model {model} is damaged, or its method {method!r} is not installed.")
     require("torch", "train")
     trained = methods[method].load().from_folder(Path(model))
-    return Model(str(model), trained.shape.encoder, trained, trained.shape.stride)
+    with damage_explained(Path(model)):
+        comparison = Comparison(**config["comparison"]) if "comparison" in config else None
+    return Model(str(model), trained.shape.encoder, trained, trained.shape.stride, comparison=comparison)
 
 
 def grounder_for(model: Model, encoder: str | None, stride: float | None, source: object) -> Grounder:
@@ -57,10 +62,19 @@ def grounder_for(model: Model, encoder: str | None, stride: float | None, source
         if encoder is None:
             raise TimespotError(f"zero-shot needs features that record their encoder, and {source} does not.")
         return zero_shot(encoder)
-    if model.stride is not None:
-        if model.encoder != encoder:
-            ours, theirs = (name or "an unrecorded encoder" for name in (model.encoder, encoder))
-            raise TimespotError(f"{model.name} was trained on features of {ours}, but {source} has those of {theirs}.")
-        if stride is not None and not math.isclose(stride, model.stride, rel_tol=0.01):
-            raise TimespotError(f"{model.name} was trained at {model.stride:g} s a row, but {source} has {stride:g}.")
-    return model.grounder
+    if model.stride is None:
+        return model.grounder
+    if not (
+        grounder := model.grounder if model.encoder == encoder else encoder and model.grounder.for_encoder(encoder)
+    ):
+        kind = getattr(getattr(model.grounder, "shape", None), "encoder_identity", None)
+        ours, theirs = (name or "an unrecorded encoder" for name in (model.encoder or kind, encoder))
+        cause = f"{model.name} was trained on features of {ours}, but {source} has those of {theirs}."
+        if not (model.encoder or kind):
+            raise TimespotError(
+                cause, "If it is the same one, train again and name it with --encoder.", kind="other-encoder"
+            )
+        raise TimespotError(cause, "Give the right one with --encoder; a library holds only one.", kind="other-encoder")
+    if stride is not None and not math.isclose(stride, model.stride, rel_tol=0.01):
+        raise TimespotError(f"{model.name} was trained at {model.stride:g} s a row, but {source} has {stride:g}.")
+    return grounder

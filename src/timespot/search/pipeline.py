@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice, takewhile
 
-from timespot.core.errors import TimespotError
+from timespot.core.errors import NoTextTower, TimespotError
 from timespot.core.grounder import ALMOST_A_MATCH
 from timespot.core.spans import PICTURE, Moment, common
 from timespot.search.by_example.target import Shown
@@ -48,10 +48,16 @@ class Pipeline:
         retrievers = {name: each for name, each in self.sources.retrievers.items() if each.has_any(question)}
         count = max(question.top, _FOR_FUSION * (len(retrievers) > 1), self.closer.candidates if self.closer else 0)
         wider, candidates = replace(question, top=count), list[Candidate]()
+        blind = None
         for channel, retriever in retrievers.items():
-            found = self.filler.retrieve(retriever, wider) if channel == PICTURE else retriever.retrieve(wider)
-            candidates += _inside(question, found)
+            try:
+                found = self.filler.retrieve(retriever, wider) if channel == PICTURE else retriever.retrieve(wider)
+                candidates += _inside(question, found)
+            except NoTextTower as error:
+                blind = error
         ranked = fuse(question, candidates)
+        if blind and not any(candidate.is_match for candidate in ranked):  # it may be in the picture, so "no" is unsafe
+            raise blind
         ranked = self.closer.reranked(question, ranked) if self.closer else ranked
         kept = _selected(question, _heeding_notes(question, ranked))
         if not kept and (candidates or PICTURE in retrievers):

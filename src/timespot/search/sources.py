@@ -49,7 +49,7 @@ class Sources:
         """One that goes by examples as well."""
         zero_shot = zero_shot_for(encoder, len(shown.usual))
         if shown.photos and not zero_shot:
-            raise TimespotError(f"Without the encoder {encoder}, an example needs a start and an end.")
+            raise TimespotError(f"Without a text tower of {encoder}, an example needs a start and an end.")
         advice = self.notebook.advice(sentence) if self.notebook and sentence else Advice()
         return ByExample(Target(zero_shot, sentence, shown, advice))
 

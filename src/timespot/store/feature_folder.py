@@ -57,7 +57,7 @@ def start_folder(folder: Path, encoder: str, stride: float) -> None:
         raise TimespotError(f"{folder} holds features of {manifest.get('encoder')}, not {encoder}. Use another folder.")
     if not manifest and any(folder.glob("*.npy")):
         raise TimespotError(f"{folder} already holds features from elsewhere. Use another folder.")
-    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride})
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride, "offset": 0})
 
 
 def finished_videos(folder: Path) -> list[Extracted]:

@@ -13,6 +13,7 @@ import platformdirs
 
 from timespot.core.errors import TimespotError
 from timespot.core.files import PathLike, as_path, make_private, read_versioned, write_json
+from timespot.core.rows import kept_stride
 from timespot.core.spans import PICTURE
 from timespot.core.words import Utterance, utterances_in
 from timespot.store import backup
@@ -36,7 +37,7 @@ FORMAT_VERSION = 2
 QUICK = "quick"
 """The track of a video's coarse picture rows, until it is ready."""
 _MANIFEST = "library.json"
-_RESTORING = "run timespot index, with the same --encoder as at first, if any. Nothing is encoded again."
+_RESTORING = "run timespot index, with the same --encoder and --stride as at first, if any. Nothing is encoded again."
 
 
 class LibraryFolder:
@@ -98,13 +99,14 @@ class LibraryFolder:
             raise TimespotError(cause, "Use another --library.", kind="other-encoder", encoder=self.encoder)
 
     def start(self, encoder: str, stride: float) -> None:
-        """Bind a new library to its encoder."""
+        """Bind a new library to its encoder and stride."""
         if not self._read_manifest():
             with self.locked():
                 if not self._read_manifest():
                     manifest = {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride}
                     write_json(self.path / _MANIFEST, manifest)
         self.check_encoder(encoder)
+        kept_stride(self.stride, stride, f"The library {self.path}")
 
     def locked(self) -> AbstractContextManager[None]:
         """Held briefly, to create or change the files at the top of the folder."""

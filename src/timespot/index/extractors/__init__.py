@@ -21,10 +21,10 @@ def extractors_named(names: str | Iterable[str] | None) -> dict[str, type[Extrac
 
 
 def checked_extractors(
-    names: str | Iterable[str] | None, encoder: str, precision: Precision, hearing: Hearing
+    names: str | Iterable[str] | None, encoder: str, precision: Precision, hearing: Hearing, stride: float | None = None
 ) -> dict[str, Extractor]:
     """Whatever one lacks is raised now, and not after the pictures."""
-    made = {name: kind(encoder, precision, 0.0, hearing) for name, kind in extractors_named(names).items()}
+    made = {name: kind(encoder, precision, 0.0, hearing, stride) for name, kind in extractors_named(names).items()}
     if hearing.is_given and SPEECH not in made:
         cause = "A language, words or a speech model need the channel speech."
         raise UsageError(cause, "Add it with --channels.", kind="channel-needed", channel=SPEECH)

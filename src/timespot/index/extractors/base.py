@@ -50,6 +50,8 @@ class Extractor:
     seconds: float
     """The length of all the run's videos, which says whether a costly set-up pays."""
     hearing: Hearing = field(default_factory=Hearing)
+    stride: float | None = None
+    """Seconds per row of the picture, if not the encoder's own."""
     activity: ClassVar[str] = "Indexing"
     """What progress calls the work."""
 

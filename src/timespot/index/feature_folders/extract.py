@@ -12,6 +12,7 @@ from timespot.core.arguments import naming_wrong_types
 from timespot.core.encoder import Precision
 from timespot.core.files import PathLike, as_path, as_paths, write_json
 from timespot.core.progress import Progress, Report, silent
+from timespot.core.rows import kept_stride
 from timespot.core.spans import PICTURE, SPEECH
 from timespot.index.extractors import checked_extractors
 from timespot.index.extractors.base import Extractor, Hearing, Origin
@@ -19,8 +20,8 @@ from timespot.index.feature_folders.cluster import cluster_tasks
 from timespot.index.loop import Destination, Run, settle_report
 from timespot.media.discovery.identity import VideoFile
 from timespot.media.discovery.walk import look_through
-from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.hub import canonical
+from timespot.models.encoder.registry import encoder_spec, recorded_name
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.store import feature_folder as stored
 from timespot.store.tracks import Tracks, locked
 
@@ -59,6 +60,7 @@ def extract(
     out: PathLike,
     *,
     encoder: str | None = None,
+    stride: float | None = None,
     precision: Precision = "auto",
     channels: str | Iterable[str] = PICTURE,
     speech_model: str | None = None,
@@ -72,7 +74,8 @@ def extract(
     Args:
         paths: Videos, or folders to look through.
         out: The folder. `train`, `predict` and `Library.index` read it.
-        encoder: A model id or folder. By default the one that `out` records, or else SigLIP 2.
+        encoder: As for `Library.index`. By default the one that `out` records, or else SigLIP 2.
+        stride: Seconds from one row to the next. By default what `out` records, or else the encoder's own.
         precision: "auto" is the fastest here; or "int8", "half" or "fp32".
         channels: Which of "picture", "speech" and "screen" to extract.
         speech_model: A Whisper id or folder.
@@ -87,13 +90,16 @@ def extract(
     Example:
         >>> report = timespot.extract("footage", "features")
     """
-    folder, report = as_path(out), Report()
-    name = canonical(encoder or stored.read_manifest(folder).get("encoder") or DEFAULT_ENCODER)
-    extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words))
+    report, manifest = Report(), stored.read_manifest(folder := as_path(out))
+    name, stride = (
+        recorded_name(encoder or manifest.get("encoder") or DEFAULT_ENCODER),
+        kept_stride(manifest.get("stride"), stride, folder),
+    )
+    extractors = checked_extractors(channels, name, precision, Hearing(speech_model, language, words), stride)
     found = look_through(as_paths(paths), sounds=SPEECH in extractors)
     videos, report.skipped = found.in_order(), found.skipped
     run = Run(report, progress, sounds=SPEECH in extractors)
-    stored.start_folder(folder, name, encoder_spec(name).stride)
+    stored.start_folder(folder, name, encoder_spec(name, stride).stride)
     with locked(folder / ".lock", f"Another run is extracting into {folder}; waiting for it."):
         for file in run.opened(videos):
             stored.write_tags(folder, file.fingerprint, file.video.tags)

@@ -9,7 +9,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from timespot.core.encoder import Encoder, EncoderSpec
+from timespot.core.encoder import EncoderSpec, Vision
 from timespot.core.errors import TimespotError
 from timespot.core.rows import row_count
 from timespot.media.decode.probe import Video
@@ -19,25 +19,23 @@ from timespot.models.encoder.duplicates import encode_block
 
 log = logging.getLogger(__name__)
 
-BLOCK = 32
-"""Rows encoded together. A block depends on no other, so work resumes at any multiple of this."""
-_SEGMENT = 4 * BLOCK  # rows given to one of several decoders
+_SEGMENT = 4  # blocks given to one of several decoders
 _HARDWARE_DECODERS = {"cuda": "cuda", "mps": "videotoolbox"}
 
 
 def row_pictures(
     video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None = None
 ) -> Iterator[np.ndarray]:
-    """(frames, side, side, 3) pictures for each row, spread evenly over its seconds."""
-    starts = np.array(rows)[:, None] * spec.stride
-    lengths = np.minimum(spec.stride, video.duration - starts)
-    times = (starts + lengths * (np.arange(spec.frames) + 0.5) / spec.frames).ravel().tolist()
-    width, height = spec.scaled_size(video.width, video.height)
-    left, top = (width - spec.side) // 2, (height - spec.side) // 2
-    slack = spec.stride / spec.frames / 2
-    scaled = pictures(video, times, (width, height), slack=slack, method=spec.method, hardware=hardware)
-    while frames := list(islice(scaled, spec.frames)):
-        yield np.stack([frame[top : top + spec.side, left : left + spec.side] for frame in frames])
+    """(frames, side, side, 3) pictures for each of some rising rows. Clips that overlap share one pass of decoding."""
+    times, places = np.unique(spec.frame_times(rows, video.duration).round(6), return_inverse=True)
+    size, slack = spec.scaled_size(video.width, video.height), (spec.clip or spec.stride) / spec.frames / 2
+    scaled = pictures(video, times.tolist(), size, slack=slack, method=spec.method, hardware=hardware)
+    clips, held = deque(places.reshape(-1, spec.frames).tolist()), {}
+    for place, frame in enumerate(scaled):
+        held[place] = spec.square(frame)
+        while clips and clips[0][-1] in held:
+            yield np.stack([held[each] for each in clips.popleft()])
+            held = {each: picture for each, picture in held.items() if clips and each >= clips[0][0]}
 
 
 def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
@@ -48,15 +46,15 @@ def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
 
 
 def encode_rows(
-    video: Video, vision: Encoder, rows: Sequence[int], known: Mapping[int, np.ndarray] | None = None
+    video: Video, spec: EncoderSpec, vision: Vision, rows: Sequence[int], known: Mapping[int, np.ndarray] | None = None
 ) -> Iterator[np.ndarray]:
     """Blocks of float16 unit vectors for some rising rows. `known` ones are not encoded again."""
     vectors_known = ((known or {}).get(row) for row in rows)
-    with closing(_read_ahead(video, vision, rows)) as decoded:
-        while block := list(islice(decoded, BLOCK)):
+    with closing(_read_ahead(video, spec, vision.device, rows)) as decoded:
+        while block := list(islice(decoded, spec.block)):
             vectors = encode_block(np.stack(block), vision, list(islice(vectors_known, len(block))))
             if not np.isfinite(vectors).all():
-                cause = f"{vision.spec.name} gave invalid numbers for {video.path}."
+                cause = f"The encoder gave invalid numbers for {video.path}."
                 raise TimespotError(cause, "Try --precision fp32.", kind="invalid-vectors", path=str(video.path))
             yield vectors.astype(np.float16)
 
@@ -75,15 +73,16 @@ def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str
         yield from row_pictures(video, spec, rows[done:])
 
 
-def _read_ahead(video: Video, vision: Encoder, rows: Sequence[int]) -> Generator[np.ndarray, None, None]:
+def _read_ahead(video: Video, spec: EncoderSpec, device: str, rows: Sequence[int]) -> Generator[np.ndarray, None, None]:
     """The rows' pictures. Decoders, each in its own thread, take segments in turn, and are asked a row at a time."""
-    count = min(8, max(1, cores() // (4 if vision.device == "cpu" else 2)))
-    step, ahead = (_SEGMENT, count * _SEGMENT) if count > 1 else (max(1, len(rows)), 2 * BLOCK)
-    hardware = _HARDWARE_DECODERS.get(vision.device.partition(":")[0])
+    count = min(8, max(1, cores() // (4 if device == "cpu" else 2)))
+    step = _SEGMENT * spec.block if count > 1 else max(1, len(rows))
+    ahead = count * step if count > 1 else 2 * spec.block
+    hardware = _HARDWARE_DECODERS.get(device.partition(":")[0])
     decoders, asked = [ThreadPoolExecutor(1) for _ in range(count)], deque[Future[list[np.ndarray]]]()
     try:
         for decoder, first in zip(cycle(decoders), range(0, len(rows), step)):
-            segment = _decoded(video, vision.spec, own := rows[first : first + step], hardware)
+            segment = _decoded(video, spec, own := rows[first : first + step], hardware)
             for left in range(len(own), 0, -1):  # the last row runs it to its end, where it tells of any damage
                 asked.append(decoder.submit(list, islice(segment, 1) if left > 1 else segment))
                 if len(asked) > ahead:

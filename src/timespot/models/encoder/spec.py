@@ -1,14 +1,20 @@
-"""What a video-text encoder expects, read from its own configuration files."""
+"""What an encoder of the CLIP kind expects, read from its own configuration files."""
 
+from dataclasses import dataclass
 from functools import cache
 
 from timespot.core.encoder import EncoderSpec
-from timespot.core.errors import TimespotError
 from timespot.core.files import read_json
 from timespot.models.hub import model_folder
 
 DEFAULT_ENCODER = "google/siglip2-base-patch16-224"
 FAMILIES = ("siglip", "siglip2", "clip", "metaclip_2", "xclip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClipSpec(EncoderSpec):
+    name: str
+    family: str
 
 
 def is_large(name: str) -> bool:
@@ -21,11 +27,8 @@ def family_of(name: str) -> str:
 
 
 @cache
-def encoder_spec(name: str) -> EncoderSpec:
-    family = family_of(name)
-    if family not in FAMILIES:
-        raise TimespotError(f"{name} is a {family} model. An encoder must be of the CLIP, SigLIP or X-CLIP families.")
-    folder = model_folder(name)
+def clip_spec(name: str) -> ClipSpec:
+    family, folder = family_of(name), model_folder(name)
     vision = read_json(folder / "config.json").get("vision_config") or {}
     if (folder / "preprocessor_config.json").exists():
         settings = read_json(folder / "preprocessor_config.json")
@@ -38,7 +41,7 @@ def encoder_spec(name: str) -> EncoderSpec:
     size = settings.get("size", side)
     edge = size if isinstance(size, int) else size.get("shortest_edge")
     frames = vision.get("num_frames", 8) if family == "xclip" else 1
-    return EncoderSpec(
+    return ClipSpec(
         name=name,
         family=family,
         side=side,

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.core.encoder import EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json
+from timespot.models.encoder.spec import ClipSpec
 from timespot.models.hub import load, model_folder
 from timespot.models.onnx.architecture import TOKEN_POSITIONS, TOKEN_TABLE, architecture
 from timespot.models.weights import Weights
@@ -18,7 +18,7 @@ Tokenise = Callable[[str], list[int]]
 class TokenRows:
     """The rows end where the tower is read: at the end token if it is causal, and else after padding to the full."""
 
-    def __init__(self, spec: EncoderSpec) -> None:
+    def __init__(self, spec: ClipSpec) -> None:
         self._weights, self._tower = Weights(spec.name), architecture(spec, "text")
         length, pieces = len(self._weights[TOKEN_POSITIONS]), model_folder(spec.name) / "tokenizer.model"
         is_gemmas = spec.family.startswith("siglip") and pieces.exists()

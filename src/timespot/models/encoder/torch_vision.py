@@ -1,72 +1,58 @@
-"""A vision tower in PyTorch, for a GPU or for half precision. It needs the extra `train`."""
+"""Running an encoder's video network in PyTorch. It needs the extra `train`."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from torch import Tensor, nn
 
-from timespot.core.encoder import EncoderSpec
+from timespot.core.encoder import Precision
+from timespot.core.errors import TimespotError
 from timespot.core.rows import unit
-from timespot.models.devices import cpu_has_bf16, device_lock
-from timespot.models.hub import load
+from timespot.models.devices import cpu_has_bf16, device, device_lock, falling_back
 
-_CLASSES = {
-    "siglip": "SiglipVisionModel",
-    "siglip2": "Siglip2VisionModel",
-    "clip": "CLIPVisionModelWithProjection",
-    "metaclip_2": "MetaClip2VisionModelWithProjection",
-    "xclip": "XCLIPModel",
-}
+if TYPE_CHECKING:
+    from timespot.models.encoder.base import Encoder
 
 
 class TorchVision:
-    """An `Encoder`. With `half` it computes in 16 bits, where the device can."""
+    """A `Vision`. With `half` it computes in 16 bits, where the device can."""
 
-    def __init__(self, spec: EncoderSpec, device: str, *, half: bool) -> None:
-        self.spec, self.device = spec, device
-        dtype, self.precision = torch.float32, "fp32"
+    def __init__(self, encoder: "Encoder", device: str, *, half: bool) -> None:
+        self.device, self._dtype, self.precision = device, torch.float32, "fp32"
         if half and (device != "cpu" or cpu_has_bf16()):
-            dtype, self.precision = (torch.bfloat16, "bf16") if device == "cpu" else (torch.float16, "fp16")
+            self._dtype, self.precision = (torch.bfloat16, "bf16") if device == "cpu" else (torch.float16, "fp16")
+        spec, network = encoder.spec, encoder.video_network().eval()
         with device_lock(device):
-            self._tower = _Tower(spec, dtype).to(device)
-        self._batch = max(1, (8 if device == "cpu" else 128) // spec.frames)
+            self.network = network.to(device, self._dtype)
+            self._mean, self._std = 255 * torch.tensor([spec.mean, spec.std], device=device)
+        self._batch, self._name = max(1, (8 if device == "cpu" else 128) // spec.frames), type(encoder).__name__
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         with device_lock(self.device), torch.inference_mode():
             batches = torch.from_numpy(pictures).to(self.device).split(self._batch)
-            return unit(torch.cat([self._tower(batch) for batch in batches]).cpu().numpy())
+            return unit(torch.cat([self._encode(batch) for batch in batches]).cpu().numpy())
+
+    def _encode(self, pictures: torch.Tensor) -> torch.Tensor:
+        vectors = self.network(((pictures.float() - self._mean) / self._std).to(self._dtype).permute(0, 1, 4, 2, 3))
+        if vectors.shape[:-1] != pictures.shape[:1]:
+            given = f"gave the shape {tuple(vectors.shape)} for {len(pictures)} clips"
+            raise TimespotError(f"The video network of {self._name} {given}, and not one vector for each.")
+        return vectors.float()
 
 
-class _Tower(nn.Module):
-    """(rows, frames, side, side, 3) uint8 pictures to (rows, width) vectors."""
+class DeviceVision:
+    """A `Vision` on `device()`. If that is a GPU and fails, as when it is full, the CPU goes on from that row."""
 
-    mean: Tensor
-    std: Tensor
+    def __init__(self, encoder: "Encoder", precision: Precision) -> None:
+        self.device, self.precision, self._encoder, self._asked = "", "", encoder, precision
+        falling_back(self._current)
 
-    def __init__(self, spec: EncoderSpec, dtype: torch.dtype) -> None:
-        super().__init__()
-        self.family, self.dtype = spec.family, dtype
-        config = load("AutoConfig", spec.name)
-        if spec.family != "xclip":
-            config.vision_config.projection_dim = getattr(config, "projection_dim", None)
-            config = config.vision_config
-        self.model = load(_CLASSES[spec.family], spec.name, config=config, dtype=dtype)
-        self.register_buffer("mean", 255 * torch.tensor(spec.mean))
-        self.register_buffer("std", 255 * torch.tensor(spec.std))
-        self.eval()
+    def _current(self) -> TorchVision:
+        if self.device != (now := device()):
+            half = self._asked == "half" or (self._asked != "fp32" and now != "cpu")
+            self._tower = TorchVision(self._encoder, now, half=half)
+            self.device, self.precision = now, self._tower.precision
+        return self._tower
 
-    def forward(self, pictures: Tensor) -> Tensor:
-        pixels = ((pictures.float() - self.mean) / self.std).to(self.dtype).permute(0, 1, 4, 2, 3)
-        if self.family == "xclip":
-            return self.model.get_video_features(pixel_values=pixels).pooler_output.float()
-        if self.family == "siglip2":
-            return self._from_patches(pixels[:, 0]).float()
-        output = self.model(pixel_values=pixels[:, 0])
-        return (output.pooler_output if self.family == "siglip" else output.image_embeds).float()
-
-    def _from_patches(self, pixels: Tensor) -> Tensor:
-        """The variable-resolution SigLIP 2 models take a list of patches."""
-        size = self.model.config.patch_size
-        rows, across = len(pixels), pixels.shape[-1] // size
-        patches = pixels.reshape(rows, 3, across, size, across, size).permute(0, 2, 4, 3, 5, 1).flatten(3).flatten(1, 2)
-        mask = torch.ones(patches.shape[:2], dtype=torch.long, device=pixels.device)
-        return self.model(patches, mask, torch.full((rows, 2), across)).pooler_output
+    def __call__(self, pictures: np.ndarray) -> np.ndarray:
+        return falling_back(lambda: self._current()(pictures))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from timespot.core.encoder import EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json
+from timespot.models.encoder.spec import ClipSpec
 from timespot.models.hub import model_folder
 
 Half = Literal["text", "vision"]
@@ -35,7 +35,7 @@ class Architecture:
         return f"{self.prefix}.encoder.layers.{number}"
 
 
-def architecture(spec: EncoderSpec, half: Half) -> Architecture:
+def architecture(spec: ClipSpec, half: Half) -> Architecture:
     """A configuration file omits the values that are transformers' defaults, so those are repeated here."""
     settings, siglip = _settings(spec, half), spec.family.startswith("siglip")
     activation = settings.get("hidden_act", "gelu_pytorch_tanh" if siglip else "quick_gelu")
@@ -54,14 +54,14 @@ def architecture(spec: EncoderSpec, half: Half) -> Architecture:
     )
 
 
-def frame_mixer(spec: EncoderSpec) -> Architecture:
+def frame_mixer(spec: ClipSpec) -> Architecture:
     """X-CLIP's multi-frame integration transformer, which turns its frames' vectors into one."""
     settings = _settings(spec, "vision")
     layers, heads = settings.get("mit_num_hidden_layers", 1), settings.get("mit_num_attention_heads", 8)
     return replace(architecture(spec, "vision"), prefix="mit", layers=layers, heads=heads)
 
 
-def _settings(spec: EncoderSpec, half: str) -> dict:
+def _settings(spec: ClipSpec, half: str) -> dict:
     config = read_json(model_folder(spec.name) / "config.json")
     older = None if spec.family.startswith("siglip") else config.get(f"{half}_config_dict")
     return older if older is not None else config.get(f"{half}_config") or {}

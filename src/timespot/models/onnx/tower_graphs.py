@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from onnx import TensorProto
 
-from timespot.core.encoder import EncoderSpec
+from timespot.models.encoder.spec import ClipSpec
 from timespot.models.onnx.architecture import TOKEN_POSITIONS, Architecture, Half, architecture, frame_mixer
 from timespot.models.onnx.calibration import Calibration
 from timespot.models.onnx.graph import Graph, Value
@@ -33,7 +33,7 @@ class Levels(NamedTuple):
 
 def write_graph(
     folder: Path,
-    spec: EncoderSpec,
+    spec: ClipSpec,
     half: Half,
     *,
     calibration: dict[str, Channels] | None = None,
@@ -56,7 +56,7 @@ def write_graph(
 
 
 def calibrate(
-    spec: EncoderSpec, half: Half, rows: Sequence[np.ndarray], on_layer: Callable[[], None]
+    spec: ClipSpec, half: Half, rows: Sequence[np.ndarray], on_layer: Callable[[], None]
 ) -> dict[str, Channels]:
     """What each linear layer is given, by its name, when the tower reads these rows."""
     parts = _Parts(node := Calibration(rows), Weights(spec.name), None, on_layer, architecture(spec, half))
@@ -72,7 +72,7 @@ def _text_vector(parts: "_Parts") -> Value:
     return parts.exact("text_projection" if parts.tower.causal else "text_model.head", last)
 
 
-def _picture_vector(parts: "_Parts", spec: EncoderSpec) -> Value:
+def _picture_vector(parts: "_Parts", spec: ClipSpec) -> Value:
     parts, node = replace(parts, frames=spec.frames), parts.node
     state = _patch_tokens(node, spec, parts.weights)
     if spec.family.startswith("siglip"):
@@ -87,7 +87,7 @@ def _picture_vector(parts: "_Parts", spec: EncoderSpec) -> Value:
     return node("ReduceMean", node("Add", mixed, frames), [0])
 
 
-def _patch_tokens(node: Graph | Calibration, spec: EncoderSpec, weights: Weights) -> Value:
+def _patch_tokens(node: Graph | Calibration, spec: ClipSpec, weights: Weights) -> Value:
     """The pictures' normalisation is folded into the patches' weights."""
     part = "vision_model.embeddings"
     kernel, bias = weights.linear(f"{part}.patch_embedding")

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from timespot.core.encoder import EncoderSpec
 from timespot.models.cache import Report, cache_folder, discard, in_child, prepare, report_in
+from timespot.models.encoder.spec import ClipSpec
 from timespot.models.onnx.architecture import Half
 from timespot.models.onnx.runtime import Unusable
 
@@ -23,7 +23,7 @@ _TEXT_AGREEMENT = 0.997  # the least cosine to fp32 on the check sentences, leav
 _VISION_AGREEMENT = 0.95  # the mean cosine to fp32 on the user's pictures
 
 
-def folder_of(spec: EncoderSpec, half: Half, precision: str) -> Path:
+def folder_of(spec: ClipSpec, half: Half, precision: str) -> Path:
     return cache_folder(spec.name) / f"{half}-{precision}-{VERSION}"
 
 
@@ -37,7 +37,7 @@ def opened(find: Callable[[], Path], load: Callable[[Path], T]) -> T:
     return load(find())
 
 
-def fp32(spec: EncoderSpec, half: Half) -> Path:
+def fp32(spec: ClipSpec, half: Half) -> Path:
     def write(draft: Path) -> None:
         from timespot.models.onnx.tower_graphs import write_graph
 
@@ -47,7 +47,7 @@ def fp32(spec: EncoderSpec, half: Half) -> Path:
     return folder
 
 
-def int8_text(spec: EncoderSpec) -> Path | None:
+def int8_text(spec: ClipSpec) -> Path | None:
     """None if it does not agree with fp32."""
 
     def convert(draft: Path) -> Report | None:
@@ -59,11 +59,11 @@ def int8_text(spec: EncoderSpec) -> Path | None:
     return folder if prepare(folder, convert)["agreement"] >= _TEXT_AGREEMENT else None
 
 
-def has_int8_vision(spec: EncoderSpec) -> bool:
+def has_int8_vision(spec: ClipSpec) -> bool:
     return (report_in(folder_of(spec, "vision", "int8")) or {}).get("agreement", 0) >= _VISION_AGREEMENT
 
 
-def int8_vision(spec: EncoderSpec, sample: Callable[[], np.ndarray], *, only_if_faster: bool) -> Path:
+def int8_vision(spec: ClipSpec, sample: Callable[[], np.ndarray], *, only_if_faster: bool) -> Path:
     """It is checked on the pictures of `sample`. One that failed on other pictures is tried again on these."""
 
     def convert(draft: Path) -> Report | None:

@@ -12,6 +12,7 @@ import numpy as np
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import read_json
 from timespot.core.rows import Features, RowReader
+from timespot.models.encoder.registry import encoder_spec, recorded_name
 from timespot.research.datasets.arrays import ArrayStore
 from timespot.research.datasets.query import Query
 from timespot.store.feature_folder import read_manifest, unique_name
@@ -26,13 +27,19 @@ _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame wind
 
 
 class FeatureStore:
-    def __init__(self, path: Path, stride: float | None = None, model: "Model | None" = None) -> None:
+    def __init__(
+        self, path: Path, stride: float | None = None, model: "Model | None" = None, encoder: str | None = None
+    ) -> None:
         """Features that do not record their `stride` are read as those were on which `model` was trained."""
         if stride is not None and not 0 < stride < math.inf:
             raise UsageError(f"The stride must be a positive number of seconds, not {stride}.")
         self.path, self._arrays = path, ArrayStore(path)
         self._latest: tuple[str | None, Any] = None, None
         manifest = read_manifest(path)
+        if encoder and manifest.setdefault("encoder", encoder := recorded_name(encoder)) != encoder:
+            raise TimespotError(f"{path} holds features of {manifest['encoder']}, not {encoder}. Leave --encoder out.")
+        if encoder and "stride" not in manifest:
+            stride = stride or (model and model.stride) or encoder_spec(encoder).stride
         self.encoder: str | None = manifest.get("encoder")
         self.stride: float | None = manifest.get("stride", stride)
         self._offset: float | None = manifest.get("offset")

@@ -3,44 +3,52 @@
 A model is named by its id or folder, and stored features by "stored:PATH". Those are keyed by query id.
 """
 
-import threading
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from timespot.core.encoder import Text, TextSource
-from timespot.core.errors import TimespotError, require
+from timespot.core.errors import TimespotError
 from timespot.core.progress import counted
 from timespot.core.rows import unit
-from timespot.models.devices import device, device_lock, falling_back
-from timespot.models.encoder.spec import FAMILIES, family_of
+from timespot.models.encoder.registry import encoder_named, is_encoder, recorded_name
 from timespot.models.encoder.text import tower
-from timespot.models.hub import canonical, load
+from timespot.models.encoder.tokens import hidden_states, token_vectors
 from timespot.research.datasets.arrays import ArrayStore, Spool, Spooled
 from timespot.research.datasets.query import Query
 
+log = logging.getLogger(__name__)
+
 DEFAULT_TEXT = "sentence-transformers/all-MiniLM-L6-v2"
 STORED = "stored:"
+ENCODERS_OWN = "encoder"
+"""In a recipe, the text tower of the features' encoder. A converted model keeps this until it meets one."""
 _TOKEN_ARRAYS = ("token_features", "last_hidden_state", "features")
 _SENTENCE_ARRAYS = ("cls_features", "eot_features", "pooler_output", "features", *_TOKEN_ARRAYS[:2])
-_TEXT_TOWERS = {"siglip": "Siglip", "siglip2": "Siglip2", "clip": "CLIP", "metaclip_2": "MetaClip2", "xclip": "CLIP"}
-"""X-CLIP's text tower is CLIP's, weight for weight."""
-_BATCH, _SPOOLED_AT_ONCE = 32, 512  # sentences
+_SPOOLED_AT_ONCE = 512  # sentences
 _store = cache(ArrayStore)
-_LOCK = threading.Lock()  # a tokenizer serves one thread at a time
 
 
 def text_model_name(name: str, encoder: str | None) -> str:
     """A recipe's word for a text model, as a trained model records it."""
-    if name == "encoder" and encoder is None:
+    if name == ENCODERS_OWN and encoder is None:
         raise TimespotError('These features record no encoder, so name a text model or "stored:PATH" in [data].')
-    if name in ("auto", "encoder"):
-        return encoder or DEFAULT_TEXT
-    return STORED + str(Path(name.removeprefix(STORED)).resolve()) if name.startswith(STORED) else canonical(name)
+    if name in ("auto", ENCODERS_OWN):
+        return encoder if encoder and (name == ENCODERS_OWN or _reads_text(encoder)) else DEFAULT_TEXT
+    return STORED + str(Path(name.removeprefix(STORED)).resolve()) if name.startswith(STORED) else recorded_name(name)
+
+
+def _reads_text(encoder: str) -> bool:
+    """Features from elsewhere may name an encoder that is not to be had."""
+    try:
+        return encoder_named(encoder).reads_text
+    except TimespotError as error:
+        log.warning("Reading sentences with %s. %s", DEFAULT_TEXT, error.cause)
+        return False
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,9 @@ class TextFeatures:
 
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
         """Stored features need the queries' `ids`."""
+        if ENCODERS_OWN in (self.sentences, self.tokens):
+            cause = "This model needs the text tower of the encoder that made its features."
+            raise TimespotError(cause, "Name that with --encoder, or give --set data.sentences=stored:PATH")
         vectors = _vectors(self.sentences, sentences, ids)
         tokens = _tokens(self.tokens, sentences, ids) if self.tokens else [np.empty((0, 0))] * len(vectors)
         if self.widths and (found := (len(vectors[0]), tokens[0].shape[1])) != self.widths:
@@ -100,54 +111,16 @@ def _vectors(name: str, sentences: Sequence[str], ids: Sequence[str] | None) -> 
     """An encoder's are those that searches use. A language model's is its mean token."""
     if name.startswith(STORED):
         return unit(np.stack([array.mean(0) for array in _stored(name, ids, _SENTENCE_ARRAYS)]))
-    if family_of(name) in FAMILIES:
+    if is_encoder(name):
         return tower(name).vectors(sentences)
-    return unit(np.stack([states.sum(0) for states, _ in _hidden_states(name, sentences)]))
+    return unit(np.stack([states.sum(0) for states, _ in hidden_states(name, sentences)]))
 
 
 def _tokens(name: str, sentences: Sequence[str], ids: Sequence[str] | None) -> list[np.ndarray]:
     if name.startswith(STORED):
         return list(_stored(name, ids, _TOKEN_ARRAYS))
-    states = _hidden_states(name, sentences)
-    return [(own[words] if words.any() else own[:1]).astype(np.float16) for own, words in states]
-
-
-def _hidden_states(name: str, sentences: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each sentence, its (tokens, width) outputs, and which of them are not special tokens.
-
-    A text tower reads lower case at full length with no mask, as SigLIP was trained. CLIP's attention is causal.
-    """
-    for first in range(0, len(sentences), _BATCH):
-        batch, hidden = falling_back(partial(_read, name, sentences[first : first + _BATCH]))
-        for own, real, special in zip(hidden, batch["attention_mask"] > 0, batch["special_tokens_mask"], strict=True):
-            yield own[real].numpy(), special[real].numpy() == 0
-
-
-def _read(name: str, sentences: Sequence[str]) -> tuple[Any, Any]:
-    """What the tokenizer gives, and the network's last states."""
-    import torch
-
-    is_tower, on = family_of(name) in FAMILIES, device()
-    options = {"return_special_tokens_mask": True, "return_attention_mask": True, "return_tensors": "pt"}
-    some = [sentence.lower() if is_tower else sentence for sentence in sentences]
-    with _LOCK, device_lock(on), torch.inference_mode():
-        tokenizer, model = _text_model(name, on)
-        batch = tokenizer(some, padding="max_length" if is_tower else "longest", truncation=True, **options)
-        ids, mask = batch["input_ids"].to(on), None if is_tower else batch["attention_mask"].to(on)
-        return batch, model(input_ids=ids, attention_mask=mask).last_hidden_state.cpu()
-
-
-@cache
-def _text_model(name: str, on: str) -> tuple[Any, Any]:
-    """The tokenizer and the network of a language model, or of an encoder's text tower."""
-    if (family := family_of(name)) not in FAMILIES:
-        return load("AutoTokenizer", name, model_max_length=128), load("AutoModel", name).float().to(on)
-    config = load("AutoConfig", name).text_config
-    if family == "xclip":
-        keys = {key: value for key, value in config.to_dict().items() if key != "model_type"}
-        config = require("transformers", "train").CLIPTextConfig(**keys)
-    model = load(f"{_TEXT_TOWERS[family]}TextModel", name, config=config, dtype="float32").to(on)
-    return load("AutoTokenizer", name, model_max_length=config.max_position_embeddings, padding_side="right"), model
+    found = encoder_named(name).token_vectors(sentences) if is_encoder(name) else token_vectors(name, sentences)
+    return [tokens.astype(np.float16) for tokens in found]
 
 
 def _stored(name: str, ids: Sequence[str] | None, arrays: tuple[str, ...]) -> Iterator[np.ndarray]:

@@ -31,7 +31,7 @@ _SCALES = ((0.4, 1.2), (0.6, 1.6), (0.8, 2.0))  # the ranges of the multi-scale 
 
 
 class ConeSettings(detr.DetrSettings):
-    bound_to_weights = (*detr.DetrSettings.bound_to_weights, "adapter", "adapter_width", "guided")
+    bound_to_weights = (*detr.DetrSettings.bound_to_weights, "adapter", "adapter_width", "guided", "original")
     for_inference = ("nms", "windows_kept", "fine_ranking")
 
     slots: PositiveInt = 5
@@ -60,11 +60,20 @@ class ConeSettings(detr.DetrSettings):
     """Rank proposals by their similarity to the sentence too, and not by Moment-DETR's confidence alone."""
     guided: bool = False
     """Give Moment-DETR the pre-filter's score for each row. Not in the paper; it makes up for little data."""
+    original: bool = False
+    """Answer exactly as the authors' code does, which their checkpoints need. `convert-model` sets it."""
 
 
 def overlaps(windows: np.ndarray, spans: np.ndarray) -> np.ndarray:
     """(windows, spans) rows in common, negative where they lie apart."""
     return np.minimum(windows[:, None, 1], spans[:, 1]) - np.maximum(windows[:, None, 0], spans[:, 0])
+
+
+def original_windows(rows: int, length: int) -> np.ndarray:
+    """The authors' (n, 2) windows. They hang over both ends of the video, and are cut short there."""
+    step = length // 2
+    starts = step * np.arange(-1, math.ceil(rows / step))
+    return np.clip(np.stack([starts, starts + length], axis=1), 0, rows)
 
 
 def positive_window(rows: int, length: int, span: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -94,10 +103,16 @@ def negative_window(rows: int, length: int, spans: np.ndarray, rng: np.random.Ge
     return rng.choice(apart) if len(apart) else None
 
 
+def _rows_of(windows: Tensor) -> tuple[Tensor, Tensor]:
+    """(windows, longest) row numbers, in which a short window repeats its last; and which of them are no repeats."""
+    numbers = windows[:, :1] + torch.arange(int(windows.diff().max()), device=windows.device)
+    return numbers.minimum(windows[:, 1:] - 1), numbers < windows[:, 1:]
+
+
 class Prepared(NamedTuple):
     features: Features
     windows: Tensor
-    """(windows, length) row numbers."""
+    """(windows, 2) the first row of each, and the row after its last."""
     projected: Tensor
     """(rows, width), ready for Moment-DETR."""
     adapted: Tensor
@@ -147,6 +162,9 @@ class Cone(Trainable):
     def align(self, sentences: Tensor) -> Tensor:
         return F.normalize(self.alignment(sentences), dim=-1)
 
+    def _words(self, tokens: Tensor) -> Tensor:
+        return self.detr.words(F.normalize(tokens, dim=-1) if self.settings.original else tokens)
+
     def _guidance(self, scores: Tensor, mask: Tensor) -> Tensor:
         """From (windows, rows) cosines: each one, their running mean, and both against the window's best."""
         assert self.guide is not None
@@ -194,7 +212,7 @@ class Cone(Trainable):
             with torch.no_grad():
                 scores = (self.adapt(rows) @ self.align(batch["sentences"])[owners, :, None])[..., 0]
             projected = projected + self._guidance(scores.float(), mask)
-        found = self.detr(projected, mask, self.detr.words(tokens)[owners], token_mask[owners])
+        found = self.detr(projected, mask, self._words(tokens)[owners], token_mask[owners])
         counted = len(batch["pairs"]) if self.settings.contrast == "softmax" else len(rows)
         losses = detr.set_losses(found.logits[:, :counted], found.spans[:, :counted], *batch["targets"])
         losses["saliency"] = detr.saliency_loss(found.saliency, batch["pairs"])
@@ -219,50 +237,54 @@ class Cone(Trainable):
 
     def prepare(self, features: Features) -> Prepared:
         features = self.inputs(features)
-        rows, windows = self.tensor(features.rows), sliding_windows(len(features), self.length)
-        numbers = self.tensor(windows[:, :1] + np.arange(min(self.length, len(features))))
+        rows, is_original = self.tensor(features.rows), self.settings.original
+        windows = self.tensor((original_windows if is_original else sliding_windows)(len(features), self.length))
         with torch.no_grad():
-            adapted, sums = self.adapt(rows), F.pad(rows.cumsum(0), (0, 0, 1, 0))
+            adapted = self.adapt(F.normalize(rows, dim=-1) if is_original else rows)
         with self.inference():
-            return Prepared(features, numbers, self.detr.video(rows), adapted, sums)
+            return Prepared(features, windows, self.detr.video(rows), adapted, F.pad(rows.cumsum(0), (0, 0, 1, 0)))
 
     @torch.no_grad()
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         sentences = self.align(self.tensor(np.stack([text.vector for text in texts])))
         row_scores = (video.adapted @ sentences.T).T
-        window_scores = row_scores[:, video.windows].amax(2)
-        kept = video.windows[window_scores.topk(min(self.settings.windows_kept, len(video.windows))).indices]
+        ranked = row_scores[:, _rows_of(video.windows)[0]].amax(2).argsort(dim=1, descending=True)
+        kept = video.windows[ranked[:, : self.settings.windows_kept]]
         edges, confidence = self._propose(video, kept, texts, row_scores)
-        first = edges[..., 0].floor().long().clamp(max=len(video.features) - 1)
-        stop = edges[..., 1].ceil().long().clamp(min=first + 1)
-        means = (video.sums[stop] - video.sums[first]) / (stop - first)[..., None]
+        own = kept.repeat_interleave(self.settings.slots, 1)  # each proposal's window
+        first = edges[..., 0].floor().long().clamp(own[..., 0], own[..., 1] - 1)
+        stop = edges[..., 1].ceil().long().clamp(first + 1, own[..., 0] + self.length)
+        sums = video.sums[stop.minimum(own[..., 1])] - video.sums[first]  # the original pads a short window with zeros
+        means = sums / (stop - first)[..., None]
         matching = (self.adapt(means) @ sentences[..., None])[..., 0].cpu().numpy()
+        if self.settings.original:
+            confidence, matching = confidence.round(4), matching.round(4)
         fused = (min_max(confidence) + min_max(matching)) / 2 if self.settings.fine_ranking else confidence
         spans = video.features.seconds(edges.cpu().numpy())
-        windows = video.features.seconds(kept[..., [0, -1]].cpu().numpy() + np.array([0, 1]))
+        windows = video.features.seconds(kept.cpu().numpy())
         # Fused scores are relative. Tying the best to the model's highest confidence lets them say "not here".
         scores = fused / fused.max(1, keepdims=True).clip(1e-30) * confidence.max(1, keepdims=True)
-        best = [nms(*pair, self.settings.nms, top) for pair in zip(spans, fused, strict=True)]
+        best = [nms(*pair, self.settings.nms, top) for pair in zip(edges.cpu().numpy(), fused, strict=True)]
         return [Answer(spans[i, order], scores[i, order], windows=windows[i]) for i, order in enumerate(best)]
 
     def _propose(
         self, video: Prepared, kept: Tensor, texts: Sequence[Text], row_scores: Tensor
     ) -> tuple[Tensor, np.ndarray]:
-        """Row edges (sentences, proposals, 2) and their confidences, from (sentences, k, length) windows."""
+        """Row edges (sentences, proposals, 2) and their confidences, from (sentences, k, 2) windows."""
         tokens, token_mask = padded_tokens(texts, self.settings.max_tokens, self.device)
         windows = kept.flatten(0, 1)
         owners = torch.arange(len(texts), device=self.device).repeat_interleave(kept.shape[1])
         at_once, found = _WINDOWS_AT_ONCE if self.device.type == "cpu" else 1024, []
         with self.inference():
-            words = self.detr.words(tokens)
-            for rows, owner in zip(windows.split(at_once), owners.split(at_once), strict=True):
-                used = int(token_mask[owner].sum(1).max())
-                every = torch.ones_like(rows, dtype=torch.bool)
+            words = self._words(tokens)
+            for some, owner in zip(windows.split(at_once), owners.split(at_once), strict=True):
+                used, (rows, mask) = int(token_mask[owner].sum(1).max()), _rows_of(some)
                 projected = video.projected[rows]
                 if self.guide:
-                    projected = projected + self._guidance(row_scores[owner[:, None], rows], every)
-                found.append(self.detr(projected, every, words[owner, :used], token_mask[owner, :used]))
-        shares = detr.to_edges(torch.cat([part.spans[-1] for part in found])).clamp(0, 1)
-        edges = windows[:, :1, None] + shares * windows.shape[1]
+                    projected = projected + self._guidance(row_scores[owner[:, None], rows], mask)
+                found.append(self.detr(projected, mask, words[owner, :used], token_mask[owner, :used]))
+        shares = detr.to_edges(torch.cat([part.spans[-1] for part in found]))
+        shares = shares if self.settings.original else shares.clamp(0, 1)
+        edges = windows[:, :1, None] + shares * windows.diff()[..., None]
         confidence = torch.cat([part.logits[-1] for part in found]).softmax(-1)[..., 0]
         return edges.view(len(texts), -1, 2), confidence.reshape(len(texts), -1).cpu().numpy()

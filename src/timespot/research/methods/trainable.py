@@ -4,7 +4,7 @@ import difflib
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -23,8 +23,9 @@ from timespot.core.errors import UsageError
 from timespot.core.grounder import Grounder
 from timespot.core.rows import Features, unit
 from timespot.models.devices import cpu_has_bf16, search_device
+from timespot.models.encoder.registry import encoder_named
 from timespot.research.datasets import TrainingSet
-from timespot.research.datasets.text import TextFeatures, text_model_name
+from timespot.research.datasets.text import ENCODERS_OWN, TextFeatures, text_model_name
 
 Batch = dict[str, Any]
 
@@ -57,6 +58,8 @@ class Shape(Strict):
 
     encoder: str | None
     """None for features that do not record one."""
+    encoder_identity: str | None = Field(default=None, repr=False)
+    """Any encoder whose `identity` begins with this will do, wherever its weights lie."""
     stride: float
     has_one_stride: bool = Field(default=False, repr=False)
     """Otherwise each video's rows may have been spread evenly over it, and `stride` is their median."""
@@ -166,6 +169,16 @@ class Trainable(nn.Module, Grounder):
                 raise UsageError(f"The model was trained with {kept or 'no tokens'}, so data.{key} cannot be {name}.")
         copy.settings = self.settings.checked(self.settings.model_dump() | changed, "model.")
         return copy
+
+    def for_encoder(self, encoder: str) -> Self | None:
+        """It shares the weights, and reads sentences with that encoder's text tower if it did with its own."""
+        shape, wanted = self.shape, self.shape.encoder_identity
+        if not wanted or not (encoder_named(encoder).identity or "").startswith(wanted):
+            return None
+        own, twin = shape.encoder or ENCODERS_OWN, copy(self)
+        texts: dict[str, Any] = {key: encoder for key in ("sentences", "tokens") if getattr(shape, key) == own}
+        twin.shape, twin.text = shape.model_copy(update=texts | {"encoder": encoder}), replace(self.text, **texts)
+        return twin
 
     @classmethod
     def create(cls, settings: Any, shape: Shape, data: TrainingSet) -> Self:

@@ -4,6 +4,7 @@ import math
 import os
 import tomllib
 from collections.abc import Mapping
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
 
@@ -116,6 +117,8 @@ def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
     names = sorted(path.stem for path in BUILT_IN.glob("*.toml"))
     path = BUILT_IN / f"{recipe}.toml" if recipe in names else Path(recipe)
     if not os.path.isfile(path):
+        if recipe in entry_points(group="timespot.methods").names:  # another package's, with every key's default
+            return {"method": recipe}
         raise UsageError(f"{recipe} is neither a TOML file nor a built-in recipe ({', '.join(names)}).")
     if path.resolve() in children:
         raise TimespotError(f"{path} extends itself.")

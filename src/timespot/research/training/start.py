@@ -9,6 +9,7 @@ from typing import NamedTuple
 import torch
 
 from timespot.core.errors import TimespotError, UsageError
+from timespot.models.encoder.registry import identity_of
 from timespot.research.datasets import FeatureStore, Query, QueryTexts, TrainingSet
 from timespot.research.datasets.text import TextFeatures, text_model_name
 from timespot.research.methods.trainable import Settings, Shape, Trainable, method_class
@@ -73,6 +74,7 @@ def _shape(inputs: Inputs, store: FeatureStore, source: TextFeatures, data: Trai
         raise TimespotError(f"{widths}, so they share no space. Set data.aligned=false.")
     return Shape(
         encoder=store.encoder,
+        encoder_identity=identity_of(store.encoder),
         stride=data.stride,
         has_one_stride=store.stride is not None,
         video_width=data.width,

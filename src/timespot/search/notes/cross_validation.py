@@ -36,18 +36,16 @@ def overlaps(whole: Notebook, progress: Progress) -> np.ndarray:
         others, video = _without(whole, notes, part)
         for note in {note.text: note for note in part if note in wanted}.values():
             if (target := others.target(note.text)).advice.support >= MATCH:
-                truths = _truths(whole, note, part)
-                found.append(
-                    [_overlap(each, video, note.text, truths) for each in (ByExample(target), whole.zero_shot)]
-                )
+                true = truths(whole, note, part)
+                found.append([_overlap(each, video, note.text, true) for each in (ByExample(target), whole.zero_shot)])
     return np.reshape(found, (-1, 2))
 
 
-def _overlap(grounder: Grounder | None, video: Features, sentence: str, truths: Sequence[Span]) -> float:
+def _overlap(grounder: Grounder | None, video: Features, sentence: str, true: Sequence[Span]) -> float:
     if grounder is None:
         return 0.0
     (answer,) = grounder.answer(grounder.prepare(video), grounder.text.embed([sentence]), 1)
-    return float(iou(answer.spans[0], truths).max())
+    return float(iou(answer.spans[0], true).max())
 
 
 def _without(whole: Notebook, notes: Sequence[Noted], held: Sequence[Noted]) -> tuple[Notebook, Features]:
@@ -61,7 +59,7 @@ def _without(whole: Notebook, notes: Sequence[Noted], held: Sequence[Noted]) -> 
     return whole.of(rest, lambda _, stretch: before.excerpt(stretch)), after
 
 
-def _truths(whole: Notebook, note: Noted, held: Sequence[Noted]) -> list[Span]:
+def truths(whole: Notebook, note: Noted, held: Sequence[Noted]) -> list[Span]:
     """A rough timestamp's bounds are estimated from its own video alone, so they favour neither side."""
     related = whole.related(note.text, within={note.content})
     same = {other for each, others in related if each.log_odds >= COMPARING.same_words for other in others}

@@ -2,21 +2,20 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 from cachetools import LRUCache, cachedmethod
 
-from timespot.core.encoder import Encoder, EncoderSpec
+from timespot.core.encoder import EncoderSpec, Vision
 from timespot.core.rows import Features, row_count
 from timespot.core.spans import Span
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import pictures
 from timespot.models.encoder.duplicates import encode_block
+from timespot.models.encoder.registry import encoder_named, encoder_spec
 from timespot.models.encoder.rows import row_pictures, sample_rows
-from timespot.models.encoder.spec import DEFAULT_ENCODER, encoder_spec
-from timespot.models.encoder.vision import load_vision
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.store.folder import LibraryFolder
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ class LiveEncoder:
 
     def __init__(self, folder: LibraryFolder) -> None:
         self._folder, self._lock, self._kept = folder, threading.Lock(), LRUCache[tuple, np.ndarray](1024)
-        self._vision: Encoder | None = None
+        self._vision: Vision | None = None
 
     @property
     def name(self) -> str:
@@ -40,28 +39,26 @@ class LiveEncoder:
 
     @property
     def spec(self) -> EncoderSpec:
-        return encoder_spec(self.name)
+        return encoder_spec(self.name, self._folder.stride)
 
-    def load(self, sample: Video | np.ndarray) -> Encoder:
+    def load(self, sample: Video | np.ndarray) -> Vision:
         """The tower. If it has to be converted, it is checked on the video or the rows of pictures."""
 
         def pictures() -> np.ndarray:
             return sample_rows(sample, self.spec) if isinstance(sample, Video) else sample
 
         with self._lock:
-            self._vision = self._vision or load_vision(self.spec, "auto", seconds=0, sample=pictures)
+            self._vision = self._vision or encoder_named(self.name).vision("auto", 0, pictures)
             return self._vision
 
     def rows(self, video: Video, numbers: Sequence[int], per_row: int = 1) -> np.ndarray:
         """The vectors that indexing would give for some rising rows, or for rows that are `per_row` times as short."""
-        spec = replace(self.spec, stride=self.spec.stride / per_row)
+        spec = self.spec.at(self.spec.stride / per_row)
         return encode_block(np.stack(list(row_pictures(video, spec, numbers))), self.load(video))
 
     def photo(self, photo: "Image") -> np.ndarray:
         """The (width,) vector of a still picture, scaled and cropped as a video's frames are."""
-        side, (width, height) = self.spec.side, self.spec.scaled_size(*photo.size)
-        left, top = (width - side) // 2, (height - side) // 2
-        picture = np.asarray(photo.resize((width, height)))[top : top + side, left : left + side]
+        picture = self.spec.square(np.array(photo.resize(self.spec.scaled_size(*photo.size))))
         row = np.tile(picture, (1, self.spec.frames, 1, 1, 1))
         return encode_block(row, self.load(row))[0]
 
@@ -76,7 +73,9 @@ class LiveEncoder:
     def crops(self, content: str, video: Video, middle: float) -> np.ndarray:
         """(9, width) vectors for parts of the row around the time `middle`. `content` is the video's fingerprint."""
         side, whole = self.spec.side, round(self.spec.side / _CROP)
-        times = middle + self.spec.stride * ((np.arange(self.spec.frames) + 0.5) / self.spec.frames - 0.5)
+        times = middle + (self.spec.clip or self.spec.stride) * (
+            (np.arange(self.spec.frames) + 0.5) / self.spec.frames - 0.5
+        )
         frames = np.stack(list(pictures(video, times.tolist(), (whole, whole), method=self.spec.method)))
         corners = 0, (whole - side) // 2, whole - side
         parts = [frames[:, top : top + side, left : left + side] for top in corners for left in corners]

@@ -11,10 +11,11 @@ import numpy as np
 from cachetools import LRUCache
 
 from timespot.core.encoder import Text
-from timespot.core.errors import TimespotError
+from timespot.core.errors import NoTextTower, TimespotError
 from timespot.core.grounder import CURVE_SPANS, Answer, Calibration, Grounder, Searchable
 from timespot.core.progress import Progress
 from timespot.core.spans import PICTURE, Evidence, Span
+from timespot.models.encoder.registry import encoder_named
 from timespot.search.picture.live_encoder import LiveEncoder
 from timespot.search.picture.next_event import near_part, next_event
 from timespot.search.picture.occurrences import occurrences
@@ -59,6 +60,8 @@ class PictureRetriever:
     def prepare(self, progress: Progress, *, load_models: bool) -> None:
         videos, grounder = one_each(self._folder.videos.pictured()), zero_shot(self.encoder.name)
         if load_models and videos:
+            if not encoder_named(self.encoder.name).reads_text:
+                return
             progress("Preparing to search", 0, 1)
             grounder.load()
         if _too_long_to_scan(videos):
@@ -153,11 +156,15 @@ class PictureRetriever:
     def _stretches(self, question: Question) -> list[Stretch]:
         """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
         grounder, entire = question.grounder, list(filter(question.is_whole, question.videos))
+        every = [Stretch(video, question.scope[video]) for video in question.videos]
         if question.all or not _too_long_to_scan(entire):
-            return [Stretch(video, question.scope[video]) for video in question.videos]
+            return every
         parts = [Stretch(video, question.scope[video]) for video in question.videos if not question.is_whole(video)]
         guide = grounder if isinstance(grounder, Searchable) else zero_shot(self.encoder.name)
-        queries = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
+        try:
+            queries = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
+        except NoTextTower:
+            return every
         most = question.top + LIMITS.spare_stretches
         places = self._index(guide).nearest(
             entire, self._folder.pictures.stamps(), queries, LIMITS.keys_per_stretch * most

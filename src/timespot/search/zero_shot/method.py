@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from timespot.core.encoder import Text
-from timespot.core.errors import TimespotError
+from timespot.core.errors import NoTextTower, TimespotError
 from timespot.core.grounder import Answer, Calibration, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
@@ -242,9 +242,11 @@ def zero_shot(encoder: str) -> ZeroShot:
 
 @cache
 def zero_shot_for(encoder: str, width: int) -> ZeroShot | None:
-    """None, with a warning, for features whose text tower is not to be had."""
+    """None for features that have no text tower; and, with a warning, if theirs is not to be had."""
     try:
         zero_shot(encoder).load(width)
+    except NoTextTower:
+        return None
     except TimespotError as error:
         log.warning("Going by notes and examples alone. %s", error)
         return None

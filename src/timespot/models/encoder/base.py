@@ -1,0 +1,78 @@
+"""What an encoder supplies, so that timespot can index, extract and search with it."""
+
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, get_args
+
+import numpy as np
+
+from timespot.core.encoder import EncoderSpec, Precision, Vision
+from timespot.core.errors import NoTextTower, UsageError, require
+from timespot.core.rows import unit
+from timespot.models.cache import in_parts
+
+if TYPE_CHECKING:
+    from torch import nn
+
+log = logging.getLogger(__name__)
+
+
+class Encoder(ABC):
+    """A pretrained model that turns clips into rows of features, and perhaps sentences into the same space.
+
+    A subclass sets `spec` and writes `video_network`. With `sentence_vectors` too, it can be searched untaught.
+    There is one instance for each name in a process. Making it should be quick, so load weights where they are used.
+
+    Attributes:
+        source: What the user wrote after the entry point's name and a colon; or the model's id, folder or file.
+        spec: The pictures that it needs.
+        identity: If set, the same for the same weights wherever they lie. A trained model then works with any copy.
+    """
+
+    source: str
+    spec: EncoderSpec
+    identity: str | None = None
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    @abstractmethod
+    def video_network(self) -> "nn.Module":
+        """A new network from (rows, frames, 3, side, side) normalised pictures to (rows, width) vectors of any length.
+
+        timespot moves it to the device and precision in use, and calls it in batches.
+        """
+
+    def sentence_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        """(sentences, width) vectors of any length, in the video's space. Several threads may call this at once."""
+        cause = f"The encoder {self.source} has no text tower, so it cannot compare a sentence with the picture."
+        remedy = "Search by example with --like, add notes, or train a model on them."
+        raise NoTextTower(cause, remedy, kind="no-text-tower")
+
+    def token_vectors(self, sentences: Sequence[str]) -> list[np.ndarray]:
+        """(tokens, any width) for each sentence, for trained methods. By default its vector is its only token."""
+        return list(unit(self.sentence_vectors(sentences))[:, None])
+
+    @property
+    def reads_text(self) -> bool:
+        return type(self).sentence_vectors is not Encoder.sentence_vectors
+
+    def fixed_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        """Unit vectors of a list that is the same in every search, and may be kept from one run to the next."""
+        return unit(in_parts(self.sentence_vectors, sentences, 16, "Embedding background sentences"))
+
+    def vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
+        """The tower for encoding `seconds` of video, of which `sample` gives a few rows' pictures."""
+        check_precision(precision)
+        require("torch", "train")
+        from timespot.models.encoder.torch_vision import DeviceVision
+
+        if precision == "int8":
+            log.warning("Not encoding in int8: that is for the CLIP and SigLIP families.")
+        return DeviceVision(self, precision)
+
+
+def check_precision(precision: str) -> None:
+    if precision not in get_args(Precision):
+        raise UsageError(f"The precision is auto, int8, half or fp32, not {precision!r}.")

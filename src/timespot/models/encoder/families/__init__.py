@@ -1,0 +1,1 @@
+"""The built-in encoders. Like any package's, they are found through entry points."""

@@ -1,0 +1,133 @@
+"""A library's notes and narrations as a training set, and a trained model against what the library does without it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from timespot.core.errors import TimespotError, UsageError
+from timespot.core.files import write_json
+from timespot.core.grounder import Grounder, assign
+from timespot.core.model_folder import CONFIG, read_config
+from timespot.core.progress import Progress
+from timespot.core.rows import Features
+from timespot.core.spans import Span, iou
+from timespot.research.datasets import FeatureStore, Query
+from timespot.search.comparison import Comparison
+from timespot.search.models import load_model
+from timespot.search.notes.cross_validation import truths
+from timespot.search.notes.notebook import Noted, is_title
+from timespot.search.notes.retriever import NotesRetriever
+from timespot.store.folder import LibraryFolder
+
+MIN_NOTES = 8
+_VAL_SHARE, _ENOUGH_FOR_VAL = 0.15, 6  # of the notes; and videos, below which none can be spared
+_MOST_ASKED = 1000  # notes, spread evenly over those held out
+
+
+class LibraryFeatures(FeatureStore):
+    """A query's `video` is a fingerprint."""
+
+    def __init__(self, folder: LibraryFolder) -> None:
+        self.path, self.encoder, self.stride = folder.path, folder.encoder, folder.stride
+        self._pictures, self.videos = folder.pictures, folder.catalogue.ready_contents()
+
+    def features(self, query: Query) -> Features:
+        return self._pictures.features(self.videos[query.video])
+
+    def reader(self, query: Query) -> None:
+        """None, so that training has its own copy, whatever becomes of the library meanwhile."""
+
+
+class NotedLibrary:
+    """Whole videos are held out: some for the comparison and, where there are enough, others to pick the best epoch."""
+
+    def __init__(self, folder: LibraryFolder, hold_out: float) -> None:
+        if not 0 <= hold_out <= 0.5:
+            raise UsageError(f"The share that is held out must be from 0 to 0.5, not {hold_out}.")
+        self.store, self._notebook = LibraryFeatures(folder), NotesRetriever(folder).notebook()
+        self._notes = sorted(filter(self._teaches, self._notebook.notes if self._notebook else ()), key=_in_order)
+        counts = Counter(note.content for note in self._notes)
+        if len(self._notes) < MIN_NOTES:
+            cause = f"Training needs {MIN_NOTES} notes on indexed videos, and {folder.path} has {len(self._notes)}."
+            remedy = "Add some with timespot notes import or timespot index --narration; or give --annotations."
+            raise TimespotError(cause, remedy, kind="too-few-notes")
+        if hold_out and len(counts) < 2:
+            cause = "All the notes are on one video, so none can be held out to judge the model."
+            raise TimespotError(cause, "Note another, or give --hold-out 0.", kind="too-few-notes")
+        self._test = _some(counts, hold_out)
+        rest = Counter({content: count for content, count in counts.items() if content not in self._test})
+        self._val = _some(rest, _VAL_SHARE * (len(rest) >= _ENOUGH_FOR_VAL))
+
+    def _teaches(self, note: Noted) -> bool:
+        video = self.store.videos[note.content]
+        span = Span(note.start, note.start if note.end is None else note.end)
+        return video.has_picture and note.start < video.duration and not is_title(span, video.duration)
+
+    def queries(self) -> list[Query]:
+        """A note with only a time has the bounds that a search gives it too, since its neighbours may be far away."""
+        assert self._notebook
+        return [
+            Query(
+                str(number),
+                note.content,
+                note.text,
+                spans=(self._notebook.span(note),),
+                timestamp=note.time,
+                split="val" if note.content in self._val else "train",
+            )
+            for number, note in enumerate(self._notes)
+            if note.content not in self._test
+        ]
+
+    def compare(self, folder: Path, progress: Progress) -> None:
+        """Ask for the held-out notes in their own videos, and record in the model's folder how each way did."""
+        held, whole, model = [n for n in self._notes if n.content in self._test], self._notebook, load_model(folder)
+        if not (held and whole and model.grounder):
+            return
+        others, found = whole.of([note for note in whole.notes if note.content not in self._test]), list[list[float]]()
+        asked = list({(note.content, note.text): note for note in held}.values())
+        asked = asked[:: -(-len(asked) // _MOST_ASKED)]
+        for content in sorted(self._test):
+            video, prepared = self.store.features(Query("", content, "")), dict[Grounder, object]()
+            for note in (note for note in asked if note.content == content):
+                progress("Comparing", len(found), len(asked))
+                ways, true = (model.grounder, others.grounder(note.text), whole.zero_shot), truths(whole, note, held)
+                found.append([_overlap(way, video, prepared, note.text, true) if way else np.nan for way in ways])
+        trained, notes, untaught = (overlaps := 100 * np.array(found)).mean(0).round(1).tolist()
+        lead = overlaps[:, 0] - overlaps[:, 2 if untaught > notes else 1]
+        comparison = Comparison(
+            videos=len(self._test),
+            sentences=len(found),
+            trained=trained,
+            notes=notes,
+            untaught=untaught if whole.zero_shot else None,
+            margin=round(2 * float(lead.std(ddof=1)) / len(lead) ** 0.5, 1) if len(lead) > 1 else 100.0,
+            rough_times=any(note.end is None for note in asked),
+        )
+        write_json(folder / CONFIG, read_config(folder) | {"comparison": asdict(comparison)})
+
+
+def _in_order(note: Noted) -> tuple[str, float, str]:
+    return note.content, note.time, note.text
+
+
+def _some(counts: Counter[str], share: float) -> set[str]:
+    """Videos that hold about that share of the notes, and never more than half. They are drawn the same way each time."""
+    chosen, held, total = set[str](), 0, counts.total()
+    for content, count in sorted(counts.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()):
+        is_wanted = held + count / 2 <= share * total or (share > 0 and not chosen)
+        if is_wanted and held + count <= total / 2:
+            chosen.add(content)
+            held += count
+    return chosen
+
+
+def _overlap(grounder: Grounder, video: Features, prepared: dict, sentence: str, true: Collection[Span]) -> float:
+    grounder, text = assign(grounder, grounder.text.embed([sentence])[0])
+    if grounder not in prepared:
+        prepared[grounder] = grounder.prepare(video)
+    return float(iou(grounder.answer(prepared[grounder], [text], 1)[0].spans[0], list(true)).max())
