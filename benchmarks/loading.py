@@ -2,7 +2,8 @@
 
 Random features with each data set's size and layout are written to WORK, one set at a time, and deleted afterwards.
 The largest needs 50 GB. Each is trained on with its recipe's full network for a few steps, from a cold disk and under
-a limit on memory. Then batches alone are drawn for much longer, to see whether memory grows.
+a limit on memory. Then batches alone are taken from the loop's loader as fast as it gives them, with each number of
+workers: first from a cold disk, then from a warm one. The disk gets warm only if the --share fits in memory.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -31,7 +33,7 @@ from support import layouts
 from support.layouts import OMNIVORE_STRIDE, Size
 
 BERT = "google-bert/bert-base-uncased"
-BATCHES = 1000
+COLD_BATCHES, WARM_BATCHES, ROUNDS = 10, 60, 5
 
 
 class DataSet(NamedTuple):
@@ -92,50 +94,71 @@ def shallow_bert(folder):
     return str(folder)
 
 
+def files_in_use(folder):
+    """The features, and the working copies, which have no names."""
+    copies = (path for path in Path("/proc/self/fd").iterdir() if str(folder.resolve()) in os.path.realpath(path))
+    return [path for path in (*folder.rglob("*"), *copies) if path.is_file()]
+
+
 def empty_page_cache(folder):
-    """Of the features, and of the working copies, which have no names."""
-    for path in (*folder.rglob("*"), *Path("/proc/self/fd").iterdir()):
-        with suppress(OSError):
-            if path.is_file():
-                with path.open("rb") as file:
-                    os.fsync(file.fileno())
-                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    for path in files_in_use(folder):
+        with suppress(OSError), path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def fill_page_cache(folder):
+    for path in files_in_use(folder):
+        with suppress(OSError), path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
+
+
+def per_second(batches):
+    began = time.perf_counter()
+    return sum(1 for _ in batches) / (time.perf_counter() - began)
 
 
 def gigabytes():
     return psutil.Process().memory_info().rss / 1e9
 
 
-def measure(name, folder, steps, limit):
+def measure(name, folder, steps, limit, counts):
     *_, recipe, annotations, features, stride, text = SETS[name]
     sentences = f"stored:{folder / text}" if text else shallow_bert(folder / "bert")
     resource.setrlimit(resource.RLIMIT_DATA, (int(limit * 1e9),) * 2)
     began, prefetched = time.perf_counter(), loop.prefetched
 
-    def observed(draw, plans):
+    def observed(draw, plans, workers):
         """Stands between the training loop and its batches."""
         print(f"  first step after {time.perf_counter() - began:.0f} s", flush=True)
         empty_page_cache(folder)
-        waits, takes = [], []
-        with closing(prefetched(draw, plans)) as batches:
-            for _ in range(steps + 1):
+        waits, takes, endless = [], [], cycle(plans)
+        with closing(prefetched(draw, endless, workers)) as batches:
+            for _ in range(steps and steps + 1):
                 start = time.perf_counter()
                 batch = next(batches)
                 waits.append(time.perf_counter() - start)
                 yield batch
                 takes.append(time.perf_counter() - start - waits[-1])
-        empty_page_cache(folder)
-        loads, memory = [], []
-        for plan in np.resize(np.arange(len(plans))[::-1], BATCHES):
-            start = time.perf_counter()
-            draw(plans[plan])
-            loads.append(time.perf_counter() - start)
-            memory.append(gigabytes())
-        step, cold = np.median(takes[1:]), np.mean(loads[:20])
+        if steps:
+            print(f"  a step {np.median(takes[1:]):.2f} s, after waiting {1e3 * np.mean(waits[1:]):.2f} ms", flush=True)
+
+        def rate(count, batches):
+            return per_second(prefetched(draw, islice(endless, batches), count))
+
+        cold = {}
+        for count in counts:
+            empty_page_cache(folder)
+            cold[count] = rate(count, COLD_BATCHES)
+        fill_page_cache(folder)
+        early = gigabytes()
+        warm = np.array([[rate(count, WARM_BATCHES) for count in counts] for _ in range(ROUNDS)])
+        for count, rates in zip(counts, warm.T, strict=True):
+            spread = f"{np.median(rates):.0f} warm ({rates.min():.0f} to {rates.max():.0f})"
+            print(f"  {count} workers, batches a second: {cold[count]:.0f} cold, {spread}")
         print(
-            f"  a step {step:.2f} s; loading its batch {1e3 * cold:.0f} ms cold ({cold / step:.1%}), "
-            f"{1e3 * np.mean(loads):.0f} ms over {BATCHES}; waited {1e3 * np.mean(waits[1:]):.2f} ms a step\n"
-            f"  memory {memory[9]:.2f} GB after 10 batches, {memory[-1]:.2f} GB after {BATCHES}, "
+            f"  memory {early:.2f} GB before {warm.size * WARM_BATCHES} warm batches, {gigabytes():.2f} GB after, "
             f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB at its peak",
             flush=True,
         )
@@ -151,7 +174,8 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--only", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--share", type=float, default=1, help="of the training videos")
-    parser.add_argument("--steps", type=int, default=3)
+    parser.add_argument("--steps", type=int, default=3, help="of training; 0 times only the loader")
+    parser.add_argument("--workers", type=int, nargs="+", default=[1, 2, 4])
     parser.add_argument("--memory", type=float, default=6, help="gigabytes that training may allocate")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
@@ -161,7 +185,7 @@ if __name__ == "__main__":
             write(folder, size := size.scaled(given.share), np.random.default_rng(0))
             stored = sum(path.stat().st_size for path in folder.rglob("*")) / 1e9
             print(f"{name}: {size.videos[0] * size.sentences} sentences, {stored:.1f} GB of features", flush=True)
-            arguments = name, folder, given.steps, given.memory
+            arguments = name, folder, given.steps, given.memory, given.workers
             process = multiprocessing.get_context("spawn").Process(target=measure, args=arguments)
             process.start()
             process.join()

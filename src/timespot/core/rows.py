@@ -63,11 +63,12 @@ class Features:
 
     def edges(self, seconds: ArrayLike) -> np.ndarray:
         """The inverse of `seconds`, kept inside the rows."""
-        return np.clip((np.asarray(seconds, dtype=np.float64) - self.offset) / self.stride, 0, len(self))
+        edges = (np.asarray(seconds, dtype=np.float64) - self.offset) / self.stride
+        return np.minimum(np.maximum(edges, 0.0), len(self))  # np.clip takes twice as long on two numbers
 
     def rows_in(self, span: Span) -> range:
         """The rows whose centres lie in the span or, if there are none, the nearest one."""
-        start, end = self.edges(span)
+        start, end = self.edges(span).tolist()
         first, stop = math.ceil(start - 0.5), min(math.floor(end - 0.5) + 1, len(self))
         if first < stop:
             return range(first, stop)

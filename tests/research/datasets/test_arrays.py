@@ -1,4 +1,6 @@
 import errno
+import os
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
@@ -8,7 +10,7 @@ from safetensors.numpy import save_file
 
 from timespot import TimespotError
 from timespot.research.datasets import FeatureStore, Query
-from timespot.research.datasets.arrays import Spool
+from timespot.research.datasets.arrays import ArrayStore, Spool
 
 ROWS = np.arange(400, dtype=np.float32).reshape(200, 2)
 
@@ -19,13 +21,29 @@ def write_hdf5(folder, **options):
     return folder / "all.h5"
 
 
-SEEKABLE = {
+def write_link(folder):
+    with h5py.File(folder / "links.h5", "w") as file:
+        file["V"] = h5py.ExternalLink(write_hdf5(folder).name, "V")
+    return folder / "links.h5"
+
+
+PLAIN = {
     "npy": lambda folder: np.save(folder / "V.npy", ROWS),
+    "big-endian npy": lambda folder: np.save(folder / "V.npy", ROWS.astype(">f8")),
     "pt": lambda folder: torch.save(torch.from_numpy(ROWS).half(), folder / "V.pt"),
-    "pt of a view": lambda folder: torch.save(torch.from_numpy(ROWS.T.copy()).T, folder / "V.pt"),
-    "safetensors": lambda folder: save_file({"x": ROWS}, folder / "V.safetensors"),
+    "pt of a slice": lambda folder: torch.save(torch.arange(-6.0, 410).view(-1, 2)[3:203], folder / "V.pt"),
+    "safetensors": lambda folder: save_file({"a": ROWS[:5], "features": ROWS}, folder / "V.safetensors", {"b": "c"}),
     "hdf5": write_hdf5,
+}
+SEEKABLE = PLAIN | {
+    "npy by columns": lambda folder: np.save(folder / "V.npy", np.asfortranarray(ROWS)),
+    "pt of a view": lambda folder: torch.save(torch.from_numpy(ROWS.T.copy()).T, folder / "V.pt"),
+    "pt of twins": lambda folder: torch.save(
+        {"a": torch.ones(200, 2), "features": torch.tensor(ROWS)}, folder / "V.pt"
+    ),
+    "one safetensors": lambda folder: save_file({"V": ROWS}, folder / "a.safetensors") or folder / "a.safetensors",
     "compressed hdf5": lambda folder: write_hdf5(folder, chunks=(16, 2), compression="gzip"),
+    "linked hdf5": write_link,
 }
 PACKED = {
     "npz": lambda folder: np.savez_compressed(folder / "V.npz", features=ROWS),
@@ -40,6 +58,24 @@ def test_a_part_of_a_clip_is_read_from_its_place_in_the_video(tmp_path, kind):
     assert np.array_equal(store.features(clip).rows, ROWS[40:100])
     read = store.reader(clip)
     assert read is None if kind in PACKED else np.array_equal(read(slice(5, 9)), ROWS[45:49])
+
+
+@pytest.mark.parametrize("kind", PLAIN)
+def test_threads_read_plain_rows_without_the_files_library(tmp_path, monkeypatch, kind):
+    read = FeatureStore(PLAIN[kind](tmp_path) or tmp_path, 0.5).reader(Query("q", "V", "x"))
+    monkeypatch.delattr(ArrayStore, "opened")
+    monkeypatch.delattr(h5py.Dataset, "__getitem__")
+    with ThreadPoolExecutor(4) as pool:
+        assert np.array_equal(np.concatenate(list(pool.map(read, (slice(n, n + 2) for n in range(0, 200, 2))))), ROWS)
+
+
+def test_bfloat16_is_read_and_a_file_that_was_cut_short_meanwhile_is_named(tmp_path):
+    torch.save(torch.from_numpy(ROWS).bfloat16(), tmp_path / "V.pt")
+    read = FeatureStore(tmp_path, 0.5).reader(Query("q", "V", "x"))
+    assert np.array_equal(read(slice(5, 9)), ROWS[5:9])
+    os.truncate(tmp_path / "V.pt", 100)
+    with pytest.raises(TimespotError, match=r"V\.pt is damaged"):
+        read(slice(5, 9))
 
 
 def test_a_spool_gives_back_what_it_was_given_in_memory_and_on_disk(tmp_path, monkeypatch, rng):

@@ -73,6 +73,14 @@ def test_a_batch_reads_few_rows_and_equals_one_from_whole_videos(films, monkeypa
 
 
 @pytest.mark.parametrize("recipe", ["cone-mad", "cone"])
+def test_many_parts_are_the_rows_of_each(films, recipe):
+    _, data = started(films, recipe, pool=1)
+    wanted = [(0, 5, 6), (1, 0, 9000), (2, 7, 4000), (0, 100, 5000), (1, 3, 9)]
+    for found, part in zip(data.parts(wanted), wanted, strict=True):
+        assert np.array_equal(found, data.rows(*part)) and np.allclose(np.linalg.norm(found, axis=1), 1)
+
+
+@pytest.mark.parametrize("recipe", ["cone-mad", "cone"])
 def test_neither_rows_nor_tokens_stay_in_memory(tmp_path, monkeypatch, rng, recipe):
     """`cone` subtracts each film's mean row, so it reads from a working copy."""
     monkeypatch.setattr(arrays, "IN_MEMORY", 1)

@@ -6,6 +6,7 @@ import torch
 
 from support.training import built, narrated, text
 from timespot.core.rows import Features
+from timespot.research.methods.trainable import padded
 
 SMALL_ATTENTION = {"conditioning": "attention", "blocks": 2, "width": 16}
 VARIANTS = [
@@ -46,3 +47,14 @@ def test_the_paper_size_recipes_have_the_papers_sizes_and_take_a_step(rng, recip
     model = built(recipe, data, **{"model.width": 64})
     sum(model(model.batch(data, data.examples[:2], rng, 99)).values()).backward()
     assert all(p.grad.isfinite().all() for p in model.parameters() if p.grad is not None)
+
+
+def test_a_large_batchs_memory_is_used_again_only_once_nothing_holds_it():
+    ones = np.ones((1024, 1024), np.float16)
+    kept = padded([ones, ones])[0][1]
+    second, _ = padded([2 * ones, 2 * ones])
+    address = second.data_ptr()
+    del second
+    third, mask = padded([3 * ones, 3 * ones[:1]])
+    assert third.data_ptr() == address and (kept == 1).all()
+    assert third.sum() == 3 * 1024 * 1025 and mask.sum(1).tolist() == [1024, 1]

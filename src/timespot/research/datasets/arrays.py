@@ -14,6 +14,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from timespot.core.errors import TimespotError, require
+from timespot.research.datasets.plain_arrays import plain_array
 
 _HDF5 = (".h5", ".hdf5")
 _FILES = (".npy", ".npz", ".pt", ".pth", ".safetensors", *_HDF5)
@@ -62,6 +63,16 @@ class ArrayStore:
         file = self.files.get(key, self.path)
         return file.suffix in (".npy", ".safetensors", *_HDF5) or _is_mappable_torch(file)
 
+    def lasting(self, key: str, array: Any) -> Any | None:
+        """A seekable array in a form that is quick to `read` and holds no file of its own open, if it has one."""
+        if key not in self.files and not self.is_hdf5:
+            return array  # a view of the one file, which is mapped
+        if plain := plain_array(self.files.get(key, self.path), array):
+            ends = slice(1), slice(-1, None)  # these differ where the library converts, as from another byte order
+            if all(np.array_equal(self.read(key, plain, end), self.read(key, array, end).astype("f4")) for end in ends):
+                return plain
+        return None if key in self.files else array
+
     def _named(self, key: str) -> object:
         return self.files.get(key, f"{key} in {self.path}")
 
@@ -91,7 +102,7 @@ def _open(path: Path) -> Any:
     if path.suffix in (".npy", ".npz"):
         return np.load(path, mmap_mode="r")
     if path.suffix in _HDF5:
-        return require("h5py", "research").File(path, "r")
+        return require("h5py", "research").File(path, "r", rdcc_nbytes=0)  # or each open array would cache megabytes
     if path.suffix == ".safetensors":
         return require("safetensors.torch", "train").load_file(path)  # NumPy has no bf16
     if path.suffix not in _FILES:

@@ -3,7 +3,9 @@
 import logging
 import math
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+_KEPT_OPEN = 64  # files that only their library can read. A batch takes several parts of each of its videos.
 _EGO4D_STRIDE = 16 / 30
 _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
 
@@ -31,7 +34,6 @@ class FeatureStore:
         if stride is not None and not 0 < stride < math.inf:
             raise UsageError(f"The stride must be a positive number of seconds, not {stride}.")
         self.path, self._arrays = path, ArrayStore(path)
-        self._latest: tuple[str | None, Any] = None, None
         manifest = read_manifest(path)
         self.encoder: str | None = manifest.get("encoder")
         self.stride: float | None = manifest.get("stride", stride)
@@ -55,17 +57,21 @@ class FeatureStore:
         return replace(timeline, rows=rows)
 
     def reader(self, query: Query) -> RowReader | None:
-        """Reads a part of the rows that `features` gives, unchecked. None if they can only be unpacked whole."""
-        key, _, first, _ = self._located(query)
+        """Reads a part of the rows that `features` gives, unchecked, on any thread. None if they are packed whole."""
+        key, array, first, _ = self._located(query)
         if not self._arrays.is_seekable(key):
             return None
+        lasting = self._arrays.lasting(key, array)
 
         def read(rows: slice) -> np.ndarray:
-            if self._latest[0] != key:  # an example takes several parts of one video
-                self._latest = key, self._array(key)
-            return np.array(self._arrays.read(key, self._latest[1], slice(first + rows.start, first + rows.stop)))
+            array = self._recent(key) if lasting is None else lasting
+            return self._arrays.read(key, array, slice(first + rows.start, first + rows.stop))
 
         return read
+
+    @cached_property
+    def _recent(self) -> Callable[[str], Any]:
+        return lru_cache(_KEPT_OPEN)(self._array)
 
     def _located(self, query: Query) -> tuple[str, Any, int, Features]:
         """The key and the array that hold a video's rows, not yet read; the first of them; and their times."""

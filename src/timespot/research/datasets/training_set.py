@@ -1,8 +1,9 @@
 """Training examples, their videos' rows, and the rough clips that stand in for spans around timestamps."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ from timespot.research.datasets.text import QueryTexts
 
 BoundRule = Literal["random", "halfway", "full", "fixed", "egovlp"]
 Transform = Callable[[Features], Features]
+_TOGETHER = 1 << 18  # numbers that are transformed in one call: enough to pay for it, and few enough for the cache
 
 
 @dataclass(eq=False, slots=True)
@@ -57,6 +59,7 @@ class TrainingSet:
         self.stride = float(np.median([timeline.stride for timeline in self._stored]))
         """Seconds per stored row."""
         self._readers: list[RowReader] = []
+        self._on_reading: Transform | None = None
         numbers = {name: number for number, name in enumerate(self._videos)}
         self.tracks: list[list[Example]] = []
         for track, own in enumerate(grouped(queries, "video", "track").values()):
@@ -72,21 +75,36 @@ class TrainingSet:
     def use(self, transform: Transform, *, rowwise: bool = False) -> None:
         """From now on, give rows as `transform` leaves them.
 
-        If it is `rowwise`, so that no row depends on another, they are read from the user's files where possible.
-        Otherwise each video is transformed once, into a working copy.
+        If it is `rowwise`, so that a row depends neither on another nor on its time, it is applied as rows are read,
+        from the user's files where possible. Otherwise each video is transformed once, into a working copy.
         """
         self.timelines, self._readers, spool = [], [], Spool(self._folder)
+        self._on_reading = transform if rowwise else None
         for query, timeline in zip(counted(self._videos.values(), "Preparing features"), self._stored, strict=True):
-            if rowwise and (read := self._store.reader(query)):
-                self.timelines.append(timeline)
-                self._readers.append(partial(_transformed, read, timeline, transform))
-            else:
-                features = transform(self._store.features(query))
-                self.timelines.append(features.timeline)
-                self._readers.append(partial(spool.read, spool.add(features.rows)))
+            if not (read := self._store.reader(query) if rowwise else None):
+                features = self._store.features(query) if rowwise else transform(self._store.features(query))
+                timeline, read = features.timeline, partial(spool.read, spool.add(features.rows))
+            self.timelines.append(timeline)
+            self._readers.append(read)
 
     def rows(self, video: int, first: int, stop: int) -> np.ndarray:
-        return self._readers[video](slice(int(first), int(stop)))
+        return self._transformed(self._readers[video](slice(int(first), int(stop))))
+
+    def parts(self, wanted: Iterable[tuple[int, int, int]]) -> Iterator[np.ndarray]:
+        """The `rows` of each (video, first, stop) in turn, sooner than one call for each would give them."""
+        read = (self._readers[video](slice(first, stop)) for video, first, stop in wanted)
+        if self._on_reading is None:
+            yield from read
+        for part in read:
+            group, ends = [part], [len(part)]
+            while ends[-1] * self.width < _TOGETHER and (more := next(read, None)) is not None:
+                group.append(more)
+                ends.append(ends[-1] + len(more))
+            rows = self._transformed(np.concatenate(group) if len(group) > 1 else part)
+            yield from (rows[first:stop] for first, stop in pairwise([0, *ends]))
+
+    def _transformed(self, rows: np.ndarray) -> np.ndarray:
+        return self._on_reading(Features(rows, self.stride, len(rows) * self.stride)).rows if self._on_reading else rows
 
     def features(self, video: int) -> Features:
         """All of a video. A method that needs only a part asks for `rows`."""
@@ -139,7 +157,3 @@ def _neighbours(times: np.ndarray, time: float) -> Span:
     """The nearest other times on either side: two notes at one time describe the same stretch."""
     before, after = int(times.searchsorted(time, "left")) - 1, int(times.searchsorted(time, "right"))
     return Span(float(times[max(before, 0)]), float(times[min(after, len(times) - 1)]))
-
-
-def _transformed(read: RowReader, timeline: Features, transform: Transform, rows: slice) -> np.ndarray:
-    return transform(replace(timeline, rows=read(rows))).rows

@@ -4,6 +4,7 @@ The default settings are the paper's for Ego4D. docs/methods.md lists the depart
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -89,11 +90,16 @@ class ClimerSettings(Settings):
 
 def evenly(rows: np.ndarray, count: int) -> np.ndarray:
     """`count` evenly spaced rows, both ends included."""
-    return rows[np.linspace(0, len(rows) - 1, count).round().astype(int)]
+    return rows[_even_numbers(len(rows), count)]
+
+
+@lru_cache(maxsize=4096)
+def _even_numbers(rows: int, count: int) -> np.ndarray:
+    return np.linspace(0, rows - 1, count).round().astype(int)
 
 
 def insert(rows: np.ndarray, owners: np.ndarray, clip: np.ndarray, owner: int, at: int) -> Segment:
-    return np.concatenate([rows[:at], clip, rows[at:]]), np.insert(owners, at, np.full(len(clip), owner))
+    return np.concatenate([rows[:at], clip, rows[at:]]), np.concatenate([owners[:at], [owner] * len(clip), owners[at:]])
 
 
 def natural_counts(first: int, second: int, size: int, rng: np.random.Generator) -> tuple[int, int]:
@@ -294,8 +300,11 @@ class Climer(Trainable):
         kind = AttentionNetwork if settings.conditioning == "attention" else HadamardNetwork
         self.network: Any = kind(settings, shape)
 
+    def _scaled(self, rows: np.ndarray) -> np.ndarray:
+        return rows * rows.shape[-1] ** 0.5 if self.settings.normalise else rows
+
     def _rows(self, rows: np.ndarray) -> Tensor:
-        return self.tensor(rows) * (rows.shape[-1] ** 0.5 if self.settings.normalise else 1)
+        return self.tensor(self._scaled(rows))
 
     def batch(self, data: TrainingSet, units: Sequence[Example], rng: np.random.Generator, epoch: int) -> Batch:
         merger, triples = Merger(data, self.settings, rng), []
@@ -308,8 +317,8 @@ class Climer(Trainable):
         rows, owners = zip(*(merger.segment(*triple) for triple in triples), strict=True)
         texts = [[example.text for example in column] for column in zip(*triples, strict=True)]
         sentences = [padded_tokens(column, self.settings.max_tokens) for column in texts]
-        disturbed = np.stack([self.settings.disturbed(part, rng) for part in rows])
-        return {"rows": self._rows(disturbed), "owners": torch.from_numpy(np.stack(owners)), "sentences": sentences}
+        video = torch.from_numpy(self._scaled(np.stack([self.settings.disturbed(part, rng) for part in rows])))
+        return {"rows": video, "owners": torch.from_numpy(np.stack(owners)), "sentences": sentences}
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         settings, network, owners = self.settings, self.network, batch["owners"]

@@ -6,7 +6,10 @@ settings are the authors' for Ego4D. docs/methods.md lists the departures.
 
 import logging
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -21,7 +24,7 @@ from timespot.core.rows import Features, sliding_windows
 from timespot.core.spans import Span, min_max, nms
 from timespot.research.datasets import Example, TrainingSet
 from timespot.research.methods import moment_detr as detr
-from timespot.research.methods.trainable import Batch, Shape, Trainable, masked_mean, padded, padded_tokens
+from timespot.research.methods.trainable import Batch, Shape, Trainable, masked_mean, padded_in_turn, padded_tokens
 
 log = logging.getLogger(__name__)
 
@@ -67,13 +70,22 @@ def overlaps(windows: np.ndarray, spans: np.ndarray) -> np.ndarray:
     return np.minimum(windows[:, None, 1], spans[:, 1]) - np.maximum(windows[:, None, 0], spans[:, 0])
 
 
+@lru_cache(maxsize=1024)
+def _starts(rows: int, length: int) -> list[int]:
+    """Of the sliding windows. Draws use plain numbers, which for so few are several times quicker than arrays."""
+    return sliding_windows(rows, length)[:, 0].tolist()
+
+
 def positive_window(rows: int, length: int, span: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """One of the sliding windows on the span, the middle ones likelier, and none that holds a mere sliver of it."""
-    windows = sliding_windows(rows, length)
-    shared = overlaps(windows, span[None])[:, 0]
-    touching = np.flatnonzero(shared >= min(shared.max(), shared.max() / 2))
-    weights = np.exp(-0.5 * (touching - touching.mean()) ** 2)
-    return windows[rng.choice(touching, p=weights / weights.sum())]
+    starts, size, (begin, end) = _starts(rows, length), min(rows, length), span.tolist()
+    near = starts[bisect_left(starts, begin - size) : bisect_right(starts, end)]
+    shared = [min(start + size, end) - max(start, begin) for start in near]
+    least = max(shared) / 2
+    touching = [start for start, common in zip(near, shared, strict=True) if common >= least]
+    sums = list(accumulate(math.exp(-0.5 * (n - (len(touching) - 1) / 2) ** 2) for n in range(len(touching))))
+    start = touching[bisect_left(sums, rng.random() * sums[-1])]
+    return np.array([start, start + size])
 
 
 def scaled_windows(rows: int, length: int, span: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
@@ -89,9 +101,12 @@ def scaled_windows(rows: int, length: int, span: np.ndarray, rng: np.random.Gene
 
 def negative_window(rows: int, length: int, spans: np.ndarray, rng: np.random.Generator) -> np.ndarray | None:
     """A sliding window that touches no span. A short video may have none."""
-    windows = sliding_windows(rows, length)
-    apart = windows[(overlaps(windows, spans) <= 0).all(1)]
-    return rng.choice(apart) if len(apart) else None
+    starts, size = _starts(rows, length), min(rows, length)
+    apart = starts.copy()
+    for begin, end in spans.tolist():
+        if begin < end:
+            del apart[bisect_right(apart, begin - size) : bisect_left(apart, end)]
+    return np.array([start := apart[rng.integers(len(apart))], start + size]) if apart else None
 
 
 class Prepared(NamedTuple):
@@ -158,26 +173,32 @@ class Cone(Trainable):
 
     def batch(self, data: TrainingSet, units: Sequence[Example], rng: np.random.Generator, epoch: int) -> Batch:
         settings = self.settings
-        positives, negatives, spans, owners, against, means = [], [], [], [], [], []
+        positives, negatives, moments, spans, owners, against = [], [], [], [], [], []
         for index, example in enumerate(units):
             video, labelled = data.timelines[example.video], data.spans(example, rng)
             true, pick = video.edges(labelled), rng.integers(len(labelled))
             inside = video.rows_in(Span(*labelled[pick]))
-            means.append(settings.disturbed(data.rows(example.video, inside.start, inside.stop), rng).mean(0))
+            moments.append((example.video, inside.start, inside.stop))
             where = len(video), self.length, true[pick], rng
             for window in scaled_windows(*where) if settings.multi_scale else [positive_window(*where)]:
-                visible = (overlaps(window[None], true)[0] > 0) | (np.arange(len(true)) == pick)
-                spans.append(np.clip(true[visible], *window) - window[0])
-                positives.append(data.rows(example.video, *window))
+                first, stop = window.tolist()
+                visible = [
+                    (a, b) for n, (a, b) in enumerate(true.tolist()) if n == pick or min(b, stop) > max(a, first)
+                ]
+                spans.append(np.array([[min(max(edge, first), stop) - first for edge in span] for span in visible]))
+                positives.append((example.video, first, stop))
                 owners.append(index)
                 apart = negative_window(len(video), self.length, true, rng) if settings.contrast != "none" else None
                 if apart is not None:
-                    negatives.append(data.rows(example.video, *apart))
+                    negatives.append((example.video, *apart.tolist()))
                     against.append(len(positives) - 1)
         names, texts = [example.query.text for example in units], [example.text for example in units]
         learning = not self.shape.aligned or (settings.adapter and epoch >= settings.adapter_from_epoch)
-        return detr.targets(spans, [len(rows) for rows in positives], rng) | {
-            "video": padded([settings.disturbed(rows, rng) for rows in positives + negatives]),
+        lengths = [stop - first for _, first, stop in positives + negatives]
+        windows = (settings.disturbed(rows, rng) for rows in data.parts(positives + negatives))
+        means = [settings.disturbed(rows, rng).mean(0) for rows in data.parts(moments)]
+        return detr.targets(spans, lengths[: len(positives)], rng) | {
+            "video": padded_in_turn(windows, lengths),
             "owners": torch.tensor(owners + [owners[i] for i in against]),
             "against": torch.tensor(against, dtype=torch.long),
             "tokens": padded_tokens(texts, settings.max_tokens),

@@ -150,13 +150,13 @@ def to_edges(spans: Tensor) -> Tensor:
 def targets(spans: Sequence[np.ndarray], lengths: Sequence[int], rng: np.random.Generator) -> Batch:
     """Training targets from each stretch's (n, 2) true row edges, with one row inside and one outside for saliency."""
     boxes, pairs = [], []
-    for edges, length in zip(spans, lengths, strict=True):
-        rows = np.arange(length)
-        inside = np.asarray(((rows + 1 > edges[:, :1]) & (rows < edges[:, 1:])).any(0))
-        inside[min(int(edges[0].mean()), length - 1)] = True
-        pairs.append([rng.choice(rows[inside]), rng.choice(rows[~inside]) if not inside.all() else -1])
-        edges = rng.permutation(edges)[:_MAX_TARGETS] / length
-        boxes.append(np.stack([edges.mean(1), edges[:, 1] - edges[:, 0]], 1))
+    for edges, length in zip((each.tolist() for each in spans), lengths, strict=True):
+        inside = {row for start, end in edges for row in range(math.floor(start), min(math.ceil(end), length))}
+        inside.add(min(int(sum(edges[0]) / 2), length - 1))
+        choices = sorted(inside), sorted(set(range(length)) - inside)
+        pairs.append([rows[rng.integers(len(rows))] if rows else -1 for rows in choices])
+        rng.shuffle(edges)
+        boxes.append(np.array([((a + b) / 2 / length, (b - a) / length) for a, b in edges[:_MAX_TARGETS]]))
     return {"targets": padded(boxes), "pairs": torch.tensor(pairs)}
 
 

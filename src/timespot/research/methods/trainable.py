@@ -1,12 +1,17 @@
 """What a method supplies so that the shared trainer can train it."""
 
 import difflib
+import math
+import weakref
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import entry_points
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -15,7 +20,6 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, ValidationError
 from safetensors.torch import load, save
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from timespot.core import model_folder
 from timespot.core.encoder import Text
@@ -27,6 +31,8 @@ from timespot.research.datasets import TrainingSet
 from timespot.research.datasets.text import TextFeatures, text_model_name
 
 Batch = dict[str, Any]
+_LARGE = 1 << 20  # numbers in a padded tensor, from which its memory is used again
+_spare: deque[np.ndarray] = deque(maxlen=2)
 
 
 class Strict(BaseModel):
@@ -96,8 +102,11 @@ class Settings(Strict):
 
     def standardised(self, features: Features) -> Features:
         """With `pool`, `centre` and `normalise` applied."""
-        scaled: Any = unit if self.normalise else np.float32
-        pooled = replace(features, rows=scaled(features.rows)).pooled(self.pool or 1)
+        scaled: Any = unit if self.normalise else partial(np.require, dtype=np.float32, requirements="EW")
+        features = replace(features, rows=scaled(features.rows))
+        if not self.centre and (self.pool or 1) == 1:
+            return features
+        pooled = features.pooled(self.pool or 1)
         return replace(pooled, rows=scaled(pooled.rows - self.centre * pooled.rows.mean(0)))
 
     def disturbed(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -200,7 +209,12 @@ class Trainable(nn.Module, Grounder):
 
     @abstractmethod
     def batch(self, data: TrainingSet, units: Sequence[Any], rng: np.random.Generator, epoch: int) -> Batch:
-        """Draw the tensors for one step."""
+        """Draw the tensors for one step.
+
+        Several threads call this at once, for batches to come, while the model trains. `data` may be read from all of
+        them, and `rng` is this batch's own. So that a seed gives one model, take every random number from `rng`, change
+        neither the model nor `data`, and do not read the weights.
+        """
 
     @abstractmethod
     def forward(self, batch: Batch) -> dict[str, Tensor]:
@@ -239,8 +253,29 @@ def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast
 
 def padded(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     """Stack (n, width) arrays into (batch, longest, width), with a mask that is true on the real rows."""
-    stacked = pad_sequence([torch.from_numpy(array).float() for array in arrays], batch_first=True)
-    return stacked, torch.arange(stacked.shape[1]) < torch.tensor([[len(array)] for array in arrays])
+    return padded_in_turn(arrays, [len(array) for array in arrays])
+
+
+def padded_in_turn(arrays: Iterable[np.ndarray], lengths: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """`padded` for arrays that are read as they are needed, which is quicker than holding them all."""
+    first = next(arrays := iter(arrays))
+    stacked = _recycled((len(lengths), max(lengths), *first.shape[1:]))
+    for place, array, length in zip(stacked.numpy(), chain([first], arrays), lengths, strict=True):
+        place[:length], place[length:] = array, 0
+    return stacked, torch.from_numpy(np.arange(stacked.shape[1]) < np.array(lengths)[:, None])
+
+
+def _recycled(shape: tuple[int, ...]) -> Tensor:
+    """Like `torch.empty`. A large one takes the memory of one that is gone, as fresh pages are slow to get."""
+    if (size := math.prod(shape)) < _LARGE:
+        return torch.empty(shape, dtype=torch.float32)
+    memory = np.empty(0, np.float32)
+    with suppress(IndexError):
+        memory = _spare.pop()
+    memory = memory if len(memory) >= size else np.empty(size, np.float32)
+    lent = memory[:size].reshape(shape)  # which lives for as long as the tensor or any view of it
+    weakref.finalize(lent, _spare.append, memory)
+    return torch.from_numpy(lent)
 
 
 def padded_tokens(texts: Sequence[Text], limit: int, device: torch.device | None = None) -> tuple[Tensor, Tensor]:

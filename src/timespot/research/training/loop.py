@@ -1,4 +1,7 @@
-"""The training loop and its checkpoints. Draws are seeded by epoch, so a resumed run equals an unbroken one."""
+"""The training loop and its checkpoints.
+
+Each batch has a seed of its own, so neither resuming nor the number of threads that draw them changes the model.
+"""
 
 import hashlib
 import json
@@ -11,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -33,10 +37,11 @@ from timespot.research.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
-_AHEAD = 3  # batches that are drawn while the model works
+_AHEAD = 2  # batches that memory holds beside one for each thread that draws, the one in use included
 CHECKPOINT = "checkpoint.safetensors"
 """All that an interrupted run needs to go on exactly where it stood."""
 FORMAT_VERSION = 1
+Plan = TypeVar("Plan")
 
 
 @dataclass
@@ -44,7 +49,7 @@ class State:
     run: str
     """A digest of the recipe, the seed and the data."""
     epoch: int = 0
-    """Epochs finished."""
+    """Epochs finished, of which the last may have been cut short by `train.steps`."""
     best: float | None = None
     stale: int = 0
     """Validations since the best."""
@@ -77,54 +82,65 @@ class _Run:
         self.model.to(accelerator.device if is_launched() else device())
         self.optimizer = _optimizer(self.model, self.schedule.weight_decay)
         described = repr((job.recipe, job.seed, accelerator.num_processes, training, val, self.model.shape))
-        digest = hashlib.sha256((described + (job.init.identity if job.init else "")).encode()).hexdigest()
-        self.state = self._resume(digest)
+        described += (job.init.identity if job.init else "") + str(self.schedule.steps or "")
+        self.state = self._resume(hashlib.sha256(described.encode()).hexdigest())
+        self.units = self.model.units(self.data)
+        self.share = math.ceil(len(self.units) / accelerator.num_processes)  # the same for each process
+        self.steps_per_epoch = math.ceil(self.share / self.schedule.batch)
+        self.length = self.schedule.length(self.steps_per_epoch)
         self.wrapped = accelerator.prepare_model(self.model)
 
     def fit(self, progress: Progress) -> None:
         state, schedule, out, is_main = self.state, self.schedule, self.job.out, self.accelerator.is_main_process
         if state.epoch and is_main:
             log.info("Resuming after epoch %d.", state.epoch)
+        if (schedule.steps or 0) > (most := schedule.epochs * self.steps_per_epoch) and is_main:
+            log.warning("The epochs end after %d steps. Raise train.epochs to reach %d.", most, schedule.steps)
         writer = SummaryWriter(str(out / "tensorboard"), purge_step=state.epoch + 1) if is_main else nullcontext()
         with writer as curves:
             if self.job.init and state.best is None:  # the start is kept, should training only make it worse
                 self._record(self._judge(), curves)
-            while state.epoch < schedule.epochs and not 0 < schedule.patience <= state.stale:
+            while state.epoch < self.length and not 0 < schedule.patience <= state.stale:
                 figures = self._epoch(progress)
                 state.epoch += 1
-                if state.epoch % schedule.validate_every == 0 or state.epoch == schedule.epochs:
+                if state.epoch % schedule.validate_every == 0 or state.epoch >= self.length:
                     figures |= self._judge()
                 self._record(figures, curves)
         if is_main:
             (out / CHECKPOINT).unlink()
 
     def _epoch(self, progress: Progress) -> dict[str, float]:
-        epoch, seed, units = self.state.epoch, self.job.seed, self.model.units(self.data)
+        epoch, seed, units = self.state.epoch, self.job.seed, self.units
         rank, processes = self.accelerator.process_index, self.accelerator.num_processes
         order = np.random.default_rng([seed, epoch]).permutation(len(units))
-        order = np.resize(order, math.ceil(len(order) / processes) * processes)[rank::processes]  # equal shares
-        batches = np.array_split(order, math.ceil(len(order) / self.schedule.batch))
-        rng = np.random.default_rng([seed, epoch, rank + 1])
-        torch.manual_seed(int(rng.integers(2**62)))
+        order = np.resize(order, self.share * processes)[rank::processes]
+        batches = np.array_split(order, self.steps_per_epoch)
+        steps = min(len(batches), round((self.length - epoch) * len(batches)))
+        seeds = np.random.SeedSequence([seed, epoch, rank + 1])
+        torch.manual_seed(int(np.random.default_rng(seeds).integers(2**62)))
+
+        def draw(step: int) -> Batch:
+            rng = np.random.default_rng(np.random.SeedSequence(seeds.entropy, spawn_key=[step]))
+            return self.model.batch(self.data, [units[index] for index in batches[step]], rng, epoch)
+
         totals: dict[str, float] = defaultdict(float)
-        plans = [[units[index] for index in indices] for indices in batches]
         self.wrapped.train()
-        with closing(prefetched(lambda plan: self.model.batch(self.data, plan, rng, epoch), plans)) as drawn:
-            for step in range(len(batches)):
+        with closing(prefetched(draw, range(steps), self.schedule.workers)) as drawn:
+            for step in range(steps):
                 began = time.perf_counter()
                 batch = next(drawn)
                 loaded = time.perf_counter()
                 losses = self._step(batch, epoch + step / len(batches))
                 seconds = {"seconds/waiting for rows": loaded - began, "seconds/step": time.perf_counter() - loaded}
                 for name, value in (losses | seconds).items():
-                    totals[name] += value / len(batches)
-                progress("Training", epoch + (step + 1) / len(batches), self.schedule.epochs)
+                    totals[name] += value / steps
+                progress("Training", min(epoch + (step + 1) / len(batches), self.length), self.length)
         return totals
 
     def _step(self, batch: Batch, epoch: float) -> dict[str, float]:
         accelerator, schedule = self.accelerator, self.schedule
         for group in self.optimizer.param_groups:
-            group["lr"] = group["factor"] * schedule.rate_at(epoch)
+            group["lr"] = group["factor"] * schedule.rate_at(epoch * (schedule.epochs / self.length))
         with half_precision(self.model.device, schedule.mixed_precision):
             losses = self.wrapped(send_to_device(batch, self.model.device))
         loss = torch.stack(list(losses.values())).sum()
@@ -156,7 +172,7 @@ class _Run:
     def _keep(self, metrics: dict[str, float]) -> None:
         job, replaces_its_own = self.job, self.state.best is not None
         record = {
-            "recipe": job.recipe.model_dump(exclude={"model"}),
+            "recipe": job.recipe.model_dump(exclude={"model": True, "train": {"workers"}}),
             "seed": job.seed,
             "queries": len(self.data.examples),
             "processes": self.accelerator.num_processes,
@@ -218,14 +234,17 @@ def _optimizer(model: Trainable, weight_decay: float) -> torch.optim.Optimizer:
     return torch.optim.AdamW(described, fused=True)
 
 
-def prefetched(draw: Callable[[list], Batch], plans: Iterable[list]) -> Generator[Batch, None, None]:
-    """Like `map`, a few batches ahead. One thread draws all in order, so random numbers fall as they would without."""
-    with ThreadPoolExecutor(1, "timespot-batches") as pool:
+def prefetched(draw: Callable[[Plan], Batch], plans: Iterable[Plan], workers: int) -> Generator[Batch, None, None]:
+    """Like `map`, a few batches ahead. On threads: a large batch costs more to pass between processes than to draw."""
+    pool = ThreadPoolExecutor(workers, "timespot-batches")
+    try:
         futures = (pool.submit(draw, plan) for plan in plans)
-        pending = deque(islice(futures, _AHEAD))
+        pending = deque(islice(futures, workers + _AHEAD - 1))
         while pending:
             pending.extend(islice(futures, 1))
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _digest(tensors: dict[str, torch.Tensor]) -> str:

@@ -22,8 +22,12 @@ MAX_BYTES = 1 << 20
 
 
 class Schedule(Strict):
+    """Its repr is part of what a checkpoint knows its run by, so a key with `repr=False` is not."""
+
     epochs: PositiveInt = 30
     """Passes over the training set."""
+    steps: PositiveInt | None = Field(default=None, repr=False)
+    """Stop after this many steps, if the epochs have more. The learning rate's whole schedule is shrunk to fit."""
     batch: PositiveInt = 32
     """Examples in a step, for each process."""
     rate: PositiveFloat = 1e-4
@@ -48,6 +52,12 @@ class Schedule(Strict):
     """Whose metrics validation computes."""
     select: tuple[str, ...] = ("mIoU",)
     """The best checkpoint has the highest mean of these metrics."""
+    workers: int = Field(default=2, ge=1, le=64, repr=False)
+    """Threads that load batches, in each process. The model does not depend on it, and a resumed run may change it."""
+
+    def length(self, steps_per_epoch: int) -> float:
+        """The epochs that the run lasts, of which the last may be a part."""
+        return min(self.epochs, (self.steps or math.inf) / steps_per_epoch)
 
     def rate_at(self, epoch: float) -> float:
         done = epoch / self.epochs
