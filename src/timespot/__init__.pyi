@@ -37,8 +37,10 @@ from .media.decode.probe import probe as probe
 from .media.encode.cut import cut as cut
 from .research.convert import convert as convert
 from .research.evaluation.ensemble import ensemble as ensemble
-from .research.evaluation.evaluate import Scores as Scores
 from .research.evaluation.evaluate import evaluate as evaluate
+from .research.evaluation.evaluate import evaluate_many as evaluate_many
+from .research.evaluation.scores import GroupScores as GroupScores
+from .research.evaluation.scores import Scores as Scores
 from .research.predict import predict as predict
 from .research.train import train as train
 from .search import Chapter as Chapter

@@ -9,6 +9,7 @@ import typer
 import timespot
 from timespot.cli import (
     collections,
+    evaluating,
     footage,
     judging,
     outlining,
@@ -23,7 +24,7 @@ from timespot.cli.output import show_log, tell
 from timespot.core.errors import UsageError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in (searching, outlining, steps, judging, footage, serving, teaching, collections, research):
+for group in (searching, outlining, steps, judging, footage, serving, teaching, collections, research, evaluating):
     app.add_typer(group.app)
 
 

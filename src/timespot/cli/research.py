@@ -2,7 +2,6 @@
 
 import logging
 import tomllib
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,7 +15,6 @@ log = logging.getLogger(__name__)
 app = Typer()
 Format = Literal["native", "ego4d", "qvhighlights"]
 MadSpans = Literal["ext_timestamps", "timestamps"]
-ProtocolName = Literal["ego4d", "climer", "qvhighlights", "mad"]
 Form = Annotated[Format, Option("--format", help="ego4d and qvhighlights are challenge submissions.")]
 
 
@@ -109,30 +107,6 @@ def predict(
     with output.progress_shown() as progress:
         count = timespot.predict(**options.passed_on(locals(), timespot.predict), format=form, distributed=True)
     log.info("Wrote %d predictions to %s.", count, out)
-
-
-@app.command()
-def evaluate(
-    predictions: Annotated[Path, Argument(help="What predict wrote, or a submission.")],
-    annotations: options.Annotations,
-    split: options.Split = None,
-    protocol: Annotated[ProtocolName, Option(help="Whose metrics and IoU rule to use.")] = "ego4d",
-    plot: Annotated[Path | None, Option(help="Draw the best and worst queries to this picture.")] = None,
-    force: options.Force = False,
-    as_json: options.AsJson = False,
-) -> None:
-    """Score predictions. A missing one is a miss."""
-    scores = timespot.evaluate(predictions, annotations, split=split, protocol=protocol, plot=plot, force=force)
-    if as_json:
-        output.print_json(asdict(scores))
-        return
-    print(f"{scores.queries} queries, {scores.missing} without a prediction; {scores.protocol} protocol\n")
-    output.print_table(("%", "metric"), [(f"{value:.2f}", name) for name, value in scores.metrics.items()])
-    print()
-    rows = [
-        (f"{g['queries']:.0f}", f"{g['R1@0.5']:.2f}", f"{g['mIoU']:.2f}", name) for name, g in scores.groups.items()
-    ]
-    output.print_table(("queries", "R1@0.5", "mIoU", "group"), rows)
 
 
 @app.command()

@@ -1,8 +1,9 @@
 """The benchmarks' metrics, each by its official rule. Everything is in percent."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import chain
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from timespot.research.datasets import Query
 from timespot.research.evaluation.predictions import Prediction
 
 ProtocolName = Literal["ego4d", "climer", "qvhighlights", "mad"]
+Figures = dict[str, np.ndarray]
+"""By metric, what each query scores. Their mean is the metric."""
+_PRECISION_RANKS = 10
 
 
 @dataclass(frozen=True)
@@ -31,47 +35,75 @@ PROTOCOLS: dict[str, Protocol] = {
 }
 
 
-def overlaps(query: Query, prediction: Prediction | None) -> np.ndarray:
-    """The (predicted, true) IoUs."""
-    predicted = np.array(prediction.moments if prediction else []).reshape(-1, 3)
-    return iou(predicted[:, None, :2], np.array(query.spans)[None])
-
-
 def score(queries: Sequence[Query], predictions: Mapping[str, Prediction], protocol: Protocol) -> dict[str, float]:
     """A query without a prediction is a miss."""
-    tables = [overlaps(query, predictions.get(query.id)) for query in queries]
-    metrics: dict[str, Any] = {}
+    figures = per_query(queries, ranked_moments(queries, predictions, protocol), protocol)
+    return {name: float(values.mean()) for name, values in figures.items()}
+
+
+def ranked_moments(queries: Sequence[Query], predictions: Mapping[str, Prediction], protocol: Protocol) -> np.ndarray:
+    """(queries, ranks, 3) starts, ends and scores. A rank without an answer gets an empty span that comes last."""
+    ranks = max(*protocol.ranks, _PRECISION_RANKS * protocol.average_precision)
+    given = [predictions[query.id].moments[:ranks] if query.id in predictions else [] for query in queries]
+    return _filled(given, ranks, (0, 0, -np.inf))
+
+
+def per_query(queries: Sequence[Query], moments: np.ndarray, protocol: Protocol) -> Figures:
+    best, precisions = np.empty(moments.shape[:2]), np.empty((len(protocol.thresholds), len(queries)))
+    for members, tables in _overlaps(queries, moments):
+        best[members] = tables.max(2)
+        if protocol.average_precision:
+            order = np.argsort(-moments[members, :_PRECISION_RANKS, 2], kind="stable")
+            ranked = np.take_along_axis(tables, order[..., None], 1)
+            precisions[:, members] = [average_precision(ranked, threshold) for threshold in protocol.thresholds]
+    figures, is_hit = {}, np.greater_equal if protocol.inclusive else np.greater
     for rank in protocol.ranks:
-        best = np.array([table[:rank].max(initial=0) for table in tables])
-        for threshold in protocol.thresholds:
-            metrics[f"R{rank}@{threshold:g}"] = np.mean(best >= threshold if protocol.inclusive else best > threshold)
+        figures |= {f"R{rank}@{t:g}": is_hit(best[:, :rank].max(1), t) for t in protocol.thresholds}
     if protocol.mean_recall:
-        metrics["mR"] = np.mean(list(metrics.values()))
-    metrics["mIoU"] = np.mean([table[:1].max(initial=0) for table in tables])
+        figures["mR"] = np.mean(list(figures.values()), axis=0)
+    figures["mIoU"] = best[:, 0]
     if protocol.average_precision:
-        pairs = [(t, predictions[query.id]) for t, query in zip(tables, queries, strict=True) if len(t)]
-        ranked = [table[np.argsort([-m[2] for m in p.moments[:10]], kind="stable")] for table, p in pairs]
-        means = {t: sum(average_precision(table, t) for table in ranked) / len(queries) for t in protocol.thresholds}
-        metrics |= {f"mAP@{threshold:g}": mean for threshold, mean in means.items()}
-        metrics["mAP"] = np.mean(list(means.values()))
-    return {name: 100 * float(value) for name, value in metrics.items()}
+        figures |= {f"mAP@{t:g}": values for t, values in zip(protocol.thresholds, precisions, strict=True)}
+        figures["mAP"] = precisions.mean(0)
+    return {name: 100.0 * values for name, values in figures.items()}
 
 
-def average_precision(table: np.ndarray, threshold: float) -> float:
-    """Each ranked span claims the unclaimed true window that it fits best, if it fits well enough."""
-    unclaimed, hits = np.ones(table.shape[1], bool), np.zeros(len(table))
-    for rank, fits in enumerate(table):
-        best = np.where(unclaimed, fits, -1).argmax()
-        if unclaimed[best] and fits[best] >= threshold:
-            unclaimed[best], hits[rank] = False, 1
-    precision = hits.cumsum() / np.arange(1, len(hits) + 1)
-    return float((np.maximum.accumulate(precision[::-1])[::-1] * hits).sum() / table.shape[1])
+def average_precision(tables: np.ndarray, threshold: float) -> np.ndarray:
+    """From (queries, ranks, true) IoUs. A span claims the unclaimed true window that it fits best, if well enough."""
+    count, ranks, true = tables.shape
+    unclaimed, hits, each = np.ones((count, true), bool), np.zeros((count, ranks), bool), np.arange(count)
+    for rank in range(ranks):
+        fits = np.where(unclaimed, tables[:, rank], -1)
+        best = fits.argmax(1)
+        hits[:, rank] = fits[each, best] >= threshold
+        unclaimed[each, best] &= ~hits[:, rank]
+    precision = hits.cumsum(1) / np.arange(1, ranks + 1)
+    return (np.maximum.accumulate(precision[:, ::-1], 1)[:, ::-1] * hits).sum(1) / true
 
 
-def prefilter_recall(queries: Sequence[Query], predictions: Mapping[str, Prediction]) -> dict[str, float]:
-    """The share of queries whose first k windows include one that overlaps the moment. Empty without a pre-filter."""
-    kept = [(query, predictions[query.id].windows) for query in queries if query.id in predictions]
-    tables = [iou(np.array(windows)[:, None], np.array(query.spans)[None]) for query, windows in kept if windows]
-    most = max(map(len, tables), default=0)
-    ranks = sorted({k for k in (1, 5, 10, 30, 50, most) if 0 < k <= most})
-    return {f"window R{k}": 100 * sum(bool(table[:k].any()) for table in tables) / len(queries) for k in ranks}
+def prefilter_recall(queries: Sequence[Query], predictions: Mapping[str, Prediction]) -> Figures:
+    """Whether a query's first k windows include one that overlaps the moment. Empty without a pre-filter."""
+    kept = [(predictions[query.id].windows or []) if query.id in predictions else [] for query in queries]
+    if not (most := max(map(len, kept))):
+        return {}
+    touching = np.empty((len(queries), most), bool)
+    for members, tables in _overlaps(queries, _filled(kept, most, (0, 0))):
+        touching[members] = tables.any(2)
+    return {f"window R{k}": 100.0 * touching[:, :k].any(1) for k in sorted({1, 5, 10, 30, 50, most}) if k <= most}
+
+
+def _filled(rows: Sequence[Sequence[Sequence[float]]], length: int, filler: tuple[float, ...]) -> np.ndarray:
+    """(rows, length, numbers), with `filler` after the end of each row."""
+    filled = np.full((len(rows), length, len(filler)), filler, np.float64)
+    given = np.fromiter(chain.from_iterable(chain.from_iterable(rows)), np.float64).reshape(-1, len(filler))
+    filled[np.arange(length) < np.array([len(row) for row in rows])[:, None]] = given
+    return filled
+
+
+def _overlaps(queries: Sequence[Query], predicted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For the queries with each number of true spans: their places, and their (queries, predicted, true) IoUs."""
+    counts = np.array([len(query.spans) for query in queries])
+    for count in np.unique(counts):
+        members = np.flatnonzero(counts == count)
+        true = _filled([queries[member].spans for member in members], count, (0, 0))
+        yield members, iou(predicted[members, :, None, :2], true[:, None])

@@ -4,7 +4,6 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -84,14 +83,18 @@ def _parse(row: Row) -> Prediction:
         key, video, spans = row["query_id"], None, row["predicted_times"]
     else:
         key, video, spans = row["id"], row.get("video"), row["moments"]
-    return Prediction(name(key), "" if video in (None, "") else name(video), [*map(_moment, spans)], row.get("windows"))
+    windows = [_moment(window)[:2] for window in row["windows"]] if row.get("windows") else None
+    return Prediction(name(key), "" if video in (None, "") else name(video), [*map(_moment, spans)], windows)
 
 
 def _moment(span: Any) -> tuple[float, float, float]:
-    with suppress(TypeError, ValueError):
-        if isinstance(span, list) and len(span) > 1 and all(math.isfinite(float(number)) for number in span):
-            return float(span[0]), float(span[1]), float(span[-1]) if len(span) > 2 else 0.0
-    raise ValueError(f"{span!r} is not [start, end] or [start, end, score].")
+    try:
+        is_sound = isinstance(span, list) and len(span) > 1 and math.isfinite(sum(map(float, span)))
+    except (TypeError, ValueError):
+        is_sound = False
+    if not is_sound:
+        raise ValueError(f"{span!r} is not [start, end] or [start, end, score].")
+    return float(span[0]), float(span[1]), float(span[-1]) if len(span) > 2 else 0.0
 
 
 def write_predictions(path: Path, predictions: Iterable[Prediction], queries: Sequence[Query], form: Format) -> None:
