@@ -64,14 +64,14 @@ class ArrayStore:
         return file.suffix in (".npy", ".safetensors", *_HDF5) or _is_mappable_torch(file)
 
     def lasting(self, key: str, array: Any) -> Any | None:
-        """A seekable array in a form that is quick to `read` and holds no file of its own open, if it has one."""
+        """A seekable array in a form that is quick to `read` and holds no file or cache of its own, if it has one."""
         if key not in self.files and not self.is_hdf5:
             return array  # a view of the one file, which is mapped
         if plain := plain_array(self.files.get(key, self.path), array):
             ends = slice(1), slice(-1, None)  # these differ where the library converts, as from another byte order
             if all(np.array_equal(self.read(key, plain, end), self.read(key, array, end).astype("f4")) for end in ends):
                 return plain
-        return None if key in self.files else array
+        return None
 
     def _named(self, key: str) -> object:
         return self.files.get(key, f"{key} in {self.path}")
@@ -102,7 +102,7 @@ def _open(path: Path) -> Any:
     if path.suffix in (".npy", ".npz"):
         return np.load(path, mmap_mode="r")
     if path.suffix in _HDF5:
-        return require("h5py", "research").File(path, "r", rdcc_nbytes=0)  # or each open array would cache megabytes
+        return require("h5py", "research").File(path, "r", rdcc_nbytes=1 << 20)  # of chunks, for each open array
     if path.suffix == ".safetensors":
         return require("safetensors.torch", "train").load_file(path)  # NumPy has no bf16
     if path.suffix not in _FILES:

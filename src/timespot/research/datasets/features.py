@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_KEPT_OPEN = 64  # files that only their library can read. A batch takes several parts of each of its videos.
+_KEPT_OPEN = 64  # arrays that only their library can read. A batch takes several parts of each of its videos.
 _EGO4D_STRIDE = 16 / 30
 _EGO4D_WIDTHS = (1024, 1536, 2304)  # Omnivore and SlowFast, whose 32-frame windows centre row k on (k + 1) strides
 

@@ -56,7 +56,8 @@ def per_query(queries: Sequence[Query], moments: np.ndarray, protocol: Protocol)
             order = np.argsort(-moments[members, :_PRECISION_RANKS, 2], kind="stable")
             ranked = np.take_along_axis(tables, order[..., None], 1)
             precisions[:, members] = [average_precision(ranked, threshold) for threshold in protocol.thresholds]
-    figures, is_hit = {}, np.greater_equal if protocol.inclusive else np.greater
+    figures: Figures = {}
+    is_hit = np.greater_equal if protocol.inclusive else np.greater
     for rank in protocol.ranks:
         figures |= {f"R{rank}@{t:g}": is_hit(best[:, :rank].max(1), t) for t in protocol.thresholds}
     if protocol.mean_recall:
@@ -89,7 +90,7 @@ def prefilter_recall(queries: Sequence[Query], predictions: Mapping[str, Predict
     touching = np.empty((len(queries), most), bool)
     for members, tables in _overlaps(queries, _filled(kept, most, (0, 0))):
         touching[members] = tables.any(2)
-    return {f"window R{k}": 100.0 * touching[:, :k].any(1) for k in sorted({1, 5, 10, 30, 50, most}) if k <= most}
+    return {f"window R{k}": 100.0 * touching[:, :k].max(1) for k in sorted({1, 5, 10, 30, 50, most}) if k <= most}
 
 
 def _filled(rows: Sequence[Sequence[Sequence[float]]], length: int, filler: tuple[float, ...]) -> np.ndarray:
@@ -105,5 +106,5 @@ def _overlaps(queries: Sequence[Query], predicted: np.ndarray) -> Iterator[tuple
     counts = np.array([len(query.spans) for query in queries])
     for count in np.unique(counts):
         members = np.flatnonzero(counts == count)
-        true = _filled([queries[member].spans for member in members], count, (0, 0))
+        true = _filled([queries[member].spans for member in members.tolist()], count, (0, 0))
         yield members, iou(predicted[members, :, None, :2], true[:, None])

@@ -190,7 +190,7 @@ class Cone(Trainable):
                 owners.append(index)
                 apart = negative_window(len(video), self.length, true, rng) if settings.contrast != "none" else None
                 if apart is not None:
-                    negatives.append((example.video, *apart.tolist()))
+                    negatives.append((example.video, apart[0].item(), apart[1].item()))
                     against.append(len(positives) - 1)
         names, texts = [example.query.text for example in units], [example.text for example in units]
         learning = not self.shape.aligned or (settings.adapter and epoch >= settings.adapter_from_epoch)
