@@ -116,7 +116,7 @@ def _in_order(note: Noted) -> tuple[str, float, str]:
 
 
 def _some(counts: Counter[str], share: float) -> set[str]:
-    """Videos that hold about that share of the notes, and never more than half. They are drawn the same way each time."""
+    """Videos that hold about that share of the notes, and never more than half. The draw is always the same."""
     chosen, held, total = set[str](), 0, counts.total()
     for content, count in sorted(counts.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()):
         is_wanted = held + count / 2 <= share * total or (share > 0 and not chosen)
