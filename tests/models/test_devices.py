@@ -121,7 +121,7 @@ def test_indexing_goes_on_when_the_gpu_fills_up(gpu, monkeypatch, tmp_path, foot
     encode = TorchVision._encode
 
     def fail_the_second_time(*arguments):
-        if failures and (error := failures.pop(0)):
+        if error := failures.pop(0):
             raise error
         return encode(*arguments)
 

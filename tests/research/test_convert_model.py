@@ -63,7 +63,7 @@ def test_it_can_be_trained_further(model, stored, tmp_path):
     labels, videos, texts = stored
     settings = {"data.sentences": texts, "epochs": 1, "window": 5.3333}
     timespot.train("cone-ego4d", labels, videos, tmp_path / "tuned", init=model, settings=settings)
-    assert json.loads((tmp_path / "tuned" / "model.json").read_text())["settings"]["original"]
+    assert json.loads((tmp_path / "tuned" / "model.json").read_text())["shape"]["is_converted"]
 
 
 def test_with_egovlp_it_finds_in_raw_video_and_with_another_encoder_refuses(tmp_path, egovlp, encoder, cli):

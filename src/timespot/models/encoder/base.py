@@ -1,8 +1,8 @@
 """What an encoder supplies, so that timespot can index, extract and search with it."""
 
-import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
@@ -11,11 +11,10 @@ from timespot.core.encoder import EncoderSpec, Precision, Vision
 from timespot.core.errors import NoTextTower, UsageError, require
 from timespot.core.rows import unit
 from timespot.models.cache import in_parts
+from timespot.models.devices import device, falling_back
 
 if TYPE_CHECKING:
     from torch import nn
-
-log = logging.getLogger(__name__)
 
 
 class Encoder(ABC):
@@ -64,15 +63,33 @@ class Encoder(ABC):
 
     def vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
         """The tower for encoding `seconds` of video, of which `sample` gives a few rows' pictures."""
-        check_precision(precision)
-        require("torch", "train")
-        from timespot.models.encoder.torch_vision import DeviceVision
+        if precision not in get_args(Precision):
+            raise UsageError(f"The precision is auto, int8, half or fp32, not {precision!r}.")
+        load = partial(self.load_vision, precision, seconds, sample)
+        return load() if precision == "int8" or device() == "cpu" else _DeviceVision(load)
 
+    def load_vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
+        """`vision`, for the device that is now in use."""
         if precision == "int8":
-            log.warning("Not encoding in int8: that is for the CLIP and SigLIP families.")
-        return DeviceVision(self, precision)
+            raise UsageError(f"{self.source} cannot be run in int8. That is for the CLIP and SigLIP families.")
+        require("torch", "train")
+        from timespot.models.encoder.torch_vision import TorchVision
+
+        return TorchVision(self, device(), half=precision == "half" or (precision == "auto" and device() != "cpu"))
 
 
-def check_precision(precision: str) -> None:
-    if precision not in get_args(Precision):
-        raise UsageError(f"The precision is auto, int8, half or fp32, not {precision!r}.")
+class _DeviceVision:
+    """A `Vision` on `device()`. If that is a GPU and fails, as when it is full, the CPU goes on from that row."""
+
+    def __init__(self, load: Callable[[], Vision]) -> None:
+        self.device, self.precision, self._load = "", "", load
+        falling_back(self._current)
+
+    def _current(self) -> Vision:
+        if self.device != device():
+            self._tower = self._load()
+            self.device, self.precision = self._tower.device, self._tower.precision
+        return self._tower
+
+    def __call__(self, pictures: np.ndarray) -> np.ndarray:
+        return falling_back(lambda: self._current()(pictures))

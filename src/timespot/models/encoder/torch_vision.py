@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import torch
 
-from timespot.core.encoder import Precision
 from timespot.core.errors import TimespotError
 from timespot.core.rows import unit
-from timespot.models.devices import cpu_has_bf16, device, device_lock, falling_back
+from timespot.models.devices import cpu_has_bf16, device_lock
 
 if TYPE_CHECKING:
     from timespot.models.encoder.base import Encoder
@@ -38,21 +37,3 @@ class TorchVision:
             given = f"gave the shape {tuple(vectors.shape)} for {len(pictures)} clips"
             raise TimespotError(f"The video network of {self._name} {given}, and not one vector for each.")
         return vectors.float()
-
-
-class DeviceVision:
-    """A `Vision` on `device()`. If that is a GPU and fails, as when it is full, the CPU goes on from that row."""
-
-    def __init__(self, encoder: "Encoder", precision: Precision) -> None:
-        self.device, self.precision, self._encoder, self._asked = "", "", encoder, precision
-        falling_back(self._current)
-
-    def _current(self) -> TorchVision:
-        if self.device != (now := device()):
-            half = self._asked == "half" or (self._asked != "fp32" and now != "cpu")
-            self._tower = TorchVision(self._encoder, now, half=half)
-            self.device, self.precision = now, self._tower.precision
-        return self._tower
-
-    def __call__(self, pictures: np.ndarray) -> np.ndarray:
-        return falling_back(lambda: self._current()(pictures))

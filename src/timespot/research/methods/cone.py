@@ -34,7 +34,7 @@ _SCALES = ((0.4, 1.2), (0.6, 1.6), (0.8, 2.0))  # the ranges of the multi-scale 
 
 
 class ConeSettings(detr.DetrSettings):
-    bound_to_weights = (*detr.DetrSettings.bound_to_weights, "adapter", "adapter_width", "guided", "original")
+    bound_to_weights = (*detr.DetrSettings.bound_to_weights, "adapter", "adapter_width", "guided")
     for_inference = ("nms", "windows_kept", "fine_ranking")
 
     slots: PositiveInt = 5
@@ -63,8 +63,6 @@ class ConeSettings(detr.DetrSettings):
     """Rank proposals by their similarity to the sentence too, and not by Moment-DETR's confidence alone."""
     guided: bool = False
     """Give Moment-DETR the pre-filter's score for each row. Not in the paper; it makes up for little data."""
-    original: bool = False
-    """Answer exactly as the authors' code does, which their checkpoints need. `convert-model` sets it."""
 
 
 def overlaps(windows: np.ndarray, spans: np.ndarray) -> np.ndarray:
@@ -178,7 +176,7 @@ class Cone(Trainable):
         return F.normalize(self.alignment(sentences), dim=-1)
 
     def _words(self, tokens: Tensor) -> Tensor:
-        return self.detr.words(F.normalize(tokens, dim=-1) if self.settings.original else tokens)
+        return self.detr.words(F.normalize(tokens, dim=-1) if self.shape.is_converted else tokens)
 
     def _guidance(self, scores: Tensor, mask: Tensor) -> Tensor:
         """From (windows, rows) cosines: each one, their running mean, and both against the window's best."""
@@ -258,7 +256,7 @@ class Cone(Trainable):
 
     def prepare(self, features: Features) -> Prepared:
         features = self.inputs(features)
-        rows, is_original = self.tensor(features.rows), self.settings.original
+        rows, is_original = self.tensor(features.rows), self.shape.is_converted
         windows = self.tensor((original_windows if is_original else sliding_windows)(len(features), self.length))
         with torch.no_grad():
             adapted = self.adapt(F.normalize(rows, dim=-1) if is_original else rows)
@@ -278,7 +276,7 @@ class Cone(Trainable):
         sums = video.sums[stop.minimum(own[..., 1])] - video.sums[first]  # the original pads a short window with zeros
         means = sums / (stop - first)[..., None]
         matching = (self.adapt(means) @ sentences[..., None])[..., 0].cpu().numpy()
-        if self.settings.original:
+        if self.shape.is_converted:
             confidence, matching = confidence.round(4), matching.round(4)
         fused = (min_max(confidence) + min_max(matching)) / 2 if self.settings.fine_ranking else confidence
         spans = video.features.seconds(edges.cpu().numpy())
@@ -305,7 +303,7 @@ class Cone(Trainable):
                     projected = projected + self._guidance(row_scores[owner[:, None], rows], mask)
                 found.append(self.detr(projected, mask, words[owner, :used], token_mask[owner, :used]))
         shares = detr.to_edges(torch.cat([part.spans[-1] for part in found]))
-        shares = shares if self.settings.original else shares.clamp(0, 1)
+        shares = shares if self.shape.is_converted else shares.clamp(0, 1)
         edges = windows[:, :1, None] + shares * windows.diff()[..., None]
         confidence = torch.cat([part.logits[-1] for part in found]).softmax(-1)[..., 0]
         return edges.view(len(texts), -1, 2), confidence.reshape(len(texts), -1).cpu().numpy()

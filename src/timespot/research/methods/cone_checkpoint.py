@@ -91,7 +91,7 @@ def read_cone(path: Path) -> tuple[Cone, dict[str, Any]]:
 def _settings(options: dict[str, Any]) -> ConeSettings:
     """Their rows reach the network at whatever length they were stored with."""
     own = {"adapter": options["adapter_module"] == "linear", "adapter_width": options["hidden_dim"]}
-    own |= {"window": options["max_v_l"] * options["clip_length"], "original": True, "normalise": False, "pool": 1}
+    own |= {"window": options["max_v_l"] * options["clip_length"], "normalise": False, "pool": 1}
     return ConeSettings(**{ours: options[theirs] for ours, theirs in _SETTINGS.items()}, **own)
 
 
@@ -110,6 +110,7 @@ def _shape(options: dict[str, Any]) -> Shape:
         tokens=ENCODERS_OWN,
         token_width=tokens,
         aligned=True,
+        is_converted=True,
     )
 
 

@@ -76,6 +76,8 @@ class Shape(Strict):
     token_width: int
     aligned: bool
     """Whether the sentence vectors share a space with the video's."""
+    is_converted: bool = Field(default=False, repr=False)
+    """Its authors' code trained it, so it must read its inputs, and answer, exactly as that does."""
 
 
 class Settings(Strict):

@@ -10,7 +10,7 @@ import numpy as np
 
 from timespot.core.encoder import Precision, Vision
 from timespot.models.devices import device, mention_idle_gpu
-from timespot.models.encoder.base import Encoder, check_precision
+from timespot.models.encoder.base import Encoder
 from timespot.models.encoder.families.clip_text import OnnxText
 from timespot.models.encoder.spec import ClipSpec, clip_spec, is_large
 from timespot.models.encoder.tokens import token_vectors
@@ -55,10 +55,9 @@ class Clip(Encoder):
     def fixed_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         return self._text.remembered_vectors(sentences)
 
-    def vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
-        check_precision(precision)
+    def load_vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
         if precision == "half" or (precision != "int8" and device() != "cpu"):
-            return super().vision(precision, seconds, sample)
+            return super().load_vision(precision, seconds, sample)
         if seconds:
             mention_idle_gpu()
         is_worth_it = is_large(self.source) and (seconds >= WORTH_CONVERTING or towers.has_int8_vision(self.spec))
