@@ -19,8 +19,10 @@ from .api.outline import Outline as Outline
 from .api.results import Answer as Answer
 from .api.results import Results as Results
 from .api.runs import Runs as Runs
+from .api.step_lists import StepLists as StepLists
 from .api.teach import Lesson as Lesson
 from .api.teach import teach as teach
+from .api.trash import Trash as Trash
 from .api.videos import IndexedVideo as IndexedVideo
 from .api.videos import Place as Place
 from .core.errors import TimespotError as TimespotError
@@ -55,5 +57,10 @@ from .store.collections import Collection as Collection
 from .store.collections import Kept as Kept
 from .store.collections import Origin as Origin
 from .store.notes import Note as Note
+from .store.step_lists import ListedStep as ListedStep
+from .store.step_lists import PlacedStep as PlacedStep
+from .store.step_lists import Placement as Placement
+from .store.step_lists import StepList as StepList
+from .store.trash import Deleted as Deleted
 
 __version__: str

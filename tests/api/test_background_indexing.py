@@ -14,6 +14,7 @@ from timespot.api.coverage import passes
 from timespot.api.worker import Activity
 from timespot.index import watching
 from timespot.store.folder import LibraryFolder
+from timespot.store.tracks import Draft
 
 
 def names(videos):
@@ -87,6 +88,7 @@ def test_progress_is_told_for_each_pass(tmp_path, footage, encoder):
     library = timespot.Library(tmp_path)
     library.index(footage, encoder=encoder, quick=True)
     library.index(footage / "day one.mp4")
+    Draft(LibraryFolder(tmp_path).tracks("picture").drafts / library.video("two").content).reach(20)
     quick, picture, speech = passes(LibraryFolder(tmp_path), Activity("Indexing two.mp4", 20, 35))
     assert [(each.videos_done, each.videos, each.running) for each in (quick, picture, speech)] == [
         (2, 2, False),
@@ -94,3 +96,16 @@ def test_progress_is_told_for_each_pass(tmp_path, footage, encoder):
         (1, 2, False),
     ]
     assert (picture.progress, speech.progress) == pytest.approx((52 / 67, 32 / 67))
+
+
+def test_progress_inside_a_video_holds_once_the_work_has_stopped(tmp_path, footage, encoder):
+    def stop(label, done, total):
+        if label.startswith("Indexing") and done:
+            reached.append(done / total)
+            raise KeyboardInterrupt
+
+    library, reached = timespot.Library(tmp_path), []
+    with pytest.raises(KeyboardInterrupt):
+        library.index(footage, encoder=encoder, progress=stop)
+    picture = timespot.Library(tmp_path).indexing.status().passes[1]
+    assert (picture.videos_done, picture.running, picture.progress) == (0, False, pytest.approx(reached[0]))

@@ -113,6 +113,8 @@ def edited(change):
     return edit
 
 
+PLACED = {"content": "a", "video": "", "steps": {"s": {"start": 2, "end": 1}}}
+BACKWARDS = {"id": "l", "name": "List", "steps": [], "placements": [PLACED]}
 FAULTS = {
     "escapes": (edited(lambda listed: listed.update(models=[".."])), "name in it is not valid"),
     "escapes on Windows": (edited(lambda listed: listed.update(models=["x\\..\\..\\y"])), "name in it is not valid"),
@@ -126,6 +128,7 @@ FAULTS = {
     "type": (edited(lambda listed: listed["notes"][-1].__setitem__(3, "soon")), "valid number"),
     "not a number": (edited(lambda listed: listed["notes"][-1].__setitem__(3, float("nan"))), "finite"),
     "fingerprint": (edited(lambda listed: listed["videos"][0].update(content="../../x")), "fingerprint"),
+    "step": (edited(lambda listed: listed.update(step_lists=[BACKWARDS])), "a step in it"),
     "hearing": (edited(lambda listed: listed["settings"].update(hearing={"": {"x": "y"}})), "setting"),
     "channel": (edited(lambda listed: listed["settings"].update(channels=["../x"])), "picture"),
 }

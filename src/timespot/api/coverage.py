@@ -39,9 +39,9 @@ def passes(folder: LibraryFolder, activity: Activity) -> list[Pass]:
     for name, extractor in (({QUICK: QuickExtractor} if PICTURE in extractors else {}) | extractors).items():
         done = _done(folder, name, videos)
         waiting = [video for video in present if video not in done and (name == SPEECH or video not in sounds)]
-        left, total = (sum(video.duration for video in each) for each in (waiting, [*done, *waiting]))
-        if is_running := bool(waiting) and activity.label.startswith(f"{extractor.activity} ") and activity.total > 0:
-            left = max(left - max(video.duration for video in waiting), min(left, activity.total - activity.done))
+        reached, total = folder.tracks(name).reached(), sum(video.duration for video in (*done, *waiting))
+        left = sum(max(0, video.duration - reached.get(video.fingerprint, 0)) for video in waiting)
+        is_running = bool(waiting) and activity.label.startswith(f"{extractor.activity} ") and activity.total > 0
         found.append(Pass(name, len(done), len(done) + len(waiting), 1 - left / total if total else 1.0, is_running))
     return found
 

@@ -7,5 +7,6 @@ from timespot.exporting.runs import labels, table_output
 from timespot.media.decode.photo import read_photo
 from timespot.media.decode.sheet import contact_sheet
 from timespot.media.discovery.kinds import why_not_folder
+from timespot.notes.corrections import identified
 from timespot.notes.step_lists import MAX_STEPS, as_steps, pasted_steps
 from timespot.search import MAX_EXAMPLES, MAX_SECONDS, MAX_TOP, ZERO_SHOT, Pointer

@@ -160,8 +160,14 @@ class Indexing:
         )
 
     def report(self) -> Report:
-        """The files that `failed`, have `warnings` or were `skipped` since the work last started."""
-        return worker.report if (worker := self._worker) else self._report
+        """The files that `failed`, have `warnings` or were `skipped` since the work began, and are still there."""
+        report = worker.report if (worker := self._worker) else self._report
+        present = set(filter(os.path.isdir, self._folder.settings.folders))
+        return Report(
+            failed={path: why for path, why in report.failed.items() if os.path.lexists(path)},
+            warnings={path: why for path, why in report.warnings.items() if os.path.lexists(path)},
+            skipped={path: why for path, why in report.skipped.items() if path not in present},
+        )
 
     def channels(self) -> list[str]:
         """Those that are indexed, here and by `Library.index`."""

@@ -19,6 +19,8 @@ from timespot.api.moving import Moved, move_notes
 from timespot.api.outline import Outline
 from timespot.api.results import Answer, Results
 from timespot.api.runs import Runs, lists_for
+from timespot.api.step_lists import StepLists
+from timespot.api.trash import Trash
 from timespot.api.videos import IndexedVideo, Place, State, VideoName, described, entry_of, forget_content, path_of
 from timespot.core.arguments import public_class
 from timespot.core.encoder import Precision
@@ -72,6 +74,8 @@ class Library:
 
     Attributes:
         collections: Its `Collections` of chosen moments.
+        step_lists: Its `StepLists`, with their corrections.
+        trash: Its `Trash`.
         indexing: What it indexes, and `Indexing` in the background.
 
     Example:
@@ -83,6 +87,7 @@ class Library:
         self._folder = LibraryFolder(path)
         self._searcher = Searcher(self._folder)
         self.collections, self.indexing = Collections(self._folder), Indexing(self._folder)
+        self.step_lists, self.trash = StepLists(self._folder, self._searcher), Trash(self._folder, self._searcher)
 
     @property
     def path(self) -> Path:
@@ -508,7 +513,7 @@ class Library:
         start: float | str,
         end: float | str | None = None,
         *,
-        replace: int | None = None,
+        replace: int | Note | None = None,
     ) -> Note:
         """Store a note. It is on disk when this returns, and the next search uses it.
 
@@ -517,7 +522,8 @@ class Library:
             text: What happens.
             start: Seconds, text such as "1:05", or timecode. Without an `end`, a rough timestamp.
             end: Likewise.
-            replace: The id of a note that this one takes the place of.
+            replace: The id of a note that this one takes the place of; or that `Note` as it was last seen. If its words
+                or times have since been changed both there and here, that raises an error of the kind "conflict".
 
         Example:
             >>> note = library.add_note("day one", "I put down the mug", 6, 11)
@@ -571,12 +577,12 @@ class Library:
         return new
 
     def remove_note(self, note: int, *more: int) -> None:
-        """Delete the notes with these ids: all of them or, if one is not there, none."""
-        self._folder.notes.remove([note, *more])
+        """Move the notes with these ids to the trash: all of them or, if one is not there, none."""
+        self._folder.notes.remove([note, *more], self._folder.trash.put_notes)
         self._searcher.prepare_notes()
 
     def move_notes(self, old: VideoName, new: VideoName, *, shift: float = 0.0) -> Moved:
-        """Attach one video's notes and kept moments to another, such as a re-encoded or trimmed copy of it.
+        """Attach one video's notes, kept moments and steps to another, such as a re-encoded or trimmed copy of it.
 
         A file that was only renamed, retagged, remuxed or finished by its recorder needs none of this.
 
@@ -596,7 +602,7 @@ class Library:
         return move_notes(self._folder, source, entry_of(self._folder, new), shift)
 
     def backup(self, out: PathLike, *, force: bool = False) -> None:
-        """Write one zip of all that cannot be computed again: notes, collections, models, folders and settings.
+        """Write one zip of all that cannot be computed again: notes, collections, lists of steps, models and settings.
 
         It also says what was forgotten. It holds no tracks, but a taught model has its videos' features and narrations.
         Only its owner can read it. The library may be in use meanwhile.
@@ -614,20 +620,22 @@ class Library:
         with self._folder.writing(), output.writing():
             backup.write(output.path, backup.take(self._folder))
 
-    def restore(self, file: PathLike | None = None) -> Restored:
+    def restore(self, file: PathLike | None = None, *, roots: Iterable[PathLike] | None = None) -> Restored:
         """Merge a backup into this library. No note is deleted or doubled, and a damaged one changes nothing.
 
         Its notes find their footage once that is indexed, wherever it lies, and what it had forgotten is forgotten
         here too. If this library's own notes or collections are damaged, what is whole in them is saved first; without
-        a `file`, that is all that is done.
+        a `file`, that is all that is done. Given `roots`, as for a file that was uploaded, it adds only the folders
+        that lie in those, and takes on no encoder or speech model that the backup names.
 
         Example:
             >>> library.backup("library.zip")
             >>> library.restore("library.zip").notes
             0
         """
+        allowed = None if roots is None else [os.path.realpath(root) for root in roots]
         with self.indexing.interrupted():
-            return restore(self._folder, None if file is None else as_path(file))
+            return restore(self._folder, None if file is None else as_path(file), allowed)
 
     def export_notes(
         self,
@@ -686,25 +694,34 @@ class Library:
         return loaded
 
     def revisions(self) -> dict[str, str]:
-        """Marks that change when the "library" (its videos, settings and models), "notes" or "collections" do."""
+        """Marks that change when the "library" (videos, settings, models), "notes", "collections" or "steps" do."""
         folder = self._folder
         videos = [(entry, entry.coarse, entry.state()) for entry in folder.videos.entries()]
         present = [path for path in self.folders() if Path(path).is_dir()]
         about = videos, len(folder.tracks(SPEECH).stamps()), folder.settings, present, self.models()
         mark = hashlib.sha256(ascii(about).encode()).hexdigest()[:16]
         notes, collections = folder.notes.database.revision(), folder.collections.database.revision()
-        return {"library": mark, "notes": f"{mark}-{notes}", "collections": collections}
+        steps = folder.step_lists.database.revision()
+        return {"library": mark, "notes": f"{mark}-{notes}", "collections": collections, "steps": steps}
 
-    def forget(self, paths: VideoName | Iterable[PathLike] | None = None, *, missing: bool = False) -> list[str]:
+    def forget(
+        self,
+        paths: VideoName | Iterable[PathLike] | None = None,
+        *,
+        missing: bool = False,
+        keep: PathLike | Iterable[PathLike] = (),
+    ) -> list[str]:
         """Drop videos and all their tracks. Files and notes stay, and so does a video that has a copy elsewhere.
 
-        Once it returns, nothing of their words or pictures is left in the library, its models or its previews.
+        Once it returns, nothing of their words or pictures is left in the library, its models or its previews, and
+        nothing about them in the trash.
 
         Args:
             paths: Videos, or folders of them; or one video's id, which means its copies too. Only `index` with the name
                 of that file, or of that folder, adds them again.
             missing: Drop only those whose files are not there now; without `paths`, all such. If one comes back, any
                 `index` adds it again.
+            keep: Folders inside the `paths` that stay, with their videos.
 
         Returns:
             The paths that were dropped.
@@ -714,12 +731,14 @@ class Library:
         """
         if paths is None and not missing:
             raise UsageError("Name the videos or folders to forget, or give --missing.")
+        if keep and (missing or isinstance(paths, int)):
+            raise UsageError("`keep` goes only with folders to forget, and not with `missing` or an id.")
         with self.indexing.interrupted():
             if isinstance(paths, int):
                 dropped = forget_content(self._folder, entry_of(self._folder, paths).fingerprint, missing=missing)
             elif missing:
                 dropped = forget_missing(self._folder, None if paths is None else as_paths(paths))
             else:
-                dropped = forget(self._folder, as_paths(paths or ()))
+                dropped = forget(self._folder, as_paths(paths or ()), as_paths(keep))
         self._searcher.prepare_notes()
         return dropped

@@ -29,15 +29,17 @@ def move_notes(folder: LibraryFolder, old: PathLike | Entry, new: Entry, shift: 
     with folder.writing():
         content = old.fingerprint if isinstance(old, Entry) else _noted(folder, os.fspath(old), new.fingerprint)
         notes, moments = folder.notes.move(content, new, shift), folder.collections.move(content, new, shift)
+        folder.step_lists.move(content, new, shift)
         if not any(map(Entry.is_there, folder.catalogue.places_of(content))) and content != new.fingerprint:
             folder.identities.save([replace(folder.identities.of(content), heir=(new.fingerprint, shift))])
     return Moved(notes[0], moments[0], notes[1] + moments[1])
 
 
 def _noted(folder: LibraryFolder, name: str, new: str) -> str:
-    """The content with notes or kept moments that a name or a fingerprint means, wherever it has been."""
+    """The content with notes, kept moments or steps that a name or a fingerprint means, wherever it has been."""
     places = {note[:2] for note in folder.notes.stored()}
     places |= {(kept.content, kept.video) for collection in folder.collections.all() for kept in collection.moments}
+    places |= {(placed.content, placed.video) for each in folder.step_lists.all() for placed in each.placements}
     noted, entries = {content for content, _ in places}, folder.catalogue.every_place()
     if (content := name.partition(":")[0]) in noted:
         return content

@@ -110,6 +110,8 @@ def restore(
     """Merge a backup into a library. No note is deleted or doubled."""
     added = (opened := timespot.Library(library)).restore(file)
     print(f"Added notes: {added.notes}; kept moments: {added.moments}; models: {added.models}.")
+    if added.step_lists:
+        output.tell(f"Added lists of steps: {added.step_lists}.")
     if added.folders:
         output.tell(f"Added the folders {', '.join(added.folders)}.")
     if waiting := sum(note.missing for note in opened.notes()):

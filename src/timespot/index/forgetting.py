@@ -32,19 +32,23 @@ from timespot.store.settings import Settings, is_under
 log = logging.getLogger(__name__)
 
 
-def forget(folder: LibraryFolder, names: Sequence[Path]) -> list[str]:
-    """Drop the places that the names mean. From now on those videos, and any folders named, are passed over."""
+def forget(folder: LibraryFolder, names: Sequence[Path], keep: Sequence[Path] = ()) -> list[str]:
+    """Drop the places that the names mean, but for those in the folders to `keep`.
+
+    From now on those videos, and any folders named, are passed over.
+    """
     with folder.writing():
         entries, every = folder.catalogue.entries(), folder.catalogue.every_place()
-        named = list(dict.fromkeys(place for name in names for place in _meant(folder, name, entries, every)))
         settings = folder.settings
-        reached = settings.reach(names)
+        reached, spared = settings.reach(names), settings.reach(keep)
+        meant = dict.fromkeys(place for name in names for place in _meant(folder, name, entries, every))
+        named = [place for place in meant if not is_under(place.path, spared)]
         sources = settings.reach(path for path in settings.folders if is_under(path, reached))
         barred = [place for place in named if not is_under(place.path, sources) or place.path in reached]
         signed = folder.identities.digests()
         alone = (p for p in barred if not is_under(str(Path(p.path).parent), reached))
         unsigned = [place.path for place in alone if place.fingerprint not in signed and place.is_untouched()]
-        folder.change_settings(partial(_passing_over, reached, unsigned))
+        folder.change_settings(partial(_passing_over, reached - spared, spared, unsigned))
         going, current, staying = set(named), set(entries), []
         for places in by_content(every).values():
             if not going.isdisjoint(current.intersection(places)):
@@ -98,7 +102,7 @@ def unlisted_contents(folder: LibraryFolder) -> list[str]:
 def erase(
     folder: LibraryFolder, places: Collection[Entry], barred: Collection[Entry] = (), unlisted: Collection[str] = ()
 ) -> None:
-    """As `drop_places`, and take what is left of them out of models, collections and the library's automatic backup."""
+    """As `drop_places`, and take what is left of them out of models, people's lists, the trash and the first backup."""
     known, gone = folder.identities.all(), {*_left_without_place(folder, places), *unlisted}
     listed = {entry.fingerprint for entry in folder.catalogue.every_place()}
     while forebears := {c for c, each in known.items() if each.heir and each.heir[0] in gone} - gone - listed:
@@ -111,6 +115,8 @@ def erase(
     if gone:
         said = {line.text for content in gone for line in folder.utterances(SPEECH, content, every_version=True)}
         folder.collections.strip(gone, said)
+        folder.step_lists.strip(gone)
+        folder.trash.erase(gone, said)  # after those, so that nothing is on its way there
         backup.strip_library(folder, gone, said)
     drop_places(folder, places, gone)
 
@@ -163,8 +169,10 @@ def _meant(folder: LibraryFolder, name: Path, entries: Sequence[Entry], every: S
     return folder.videos.scope(name, entries)
 
 
-def _passing_over(named: Collection[str], unsigned: Collection[str], old: Settings) -> Settings:
+def _passing_over(
+    named: Collection[str], spared: Collection[str], unsigned: Collection[str], old: Settings
+) -> Settings:
     """A file that has a signature is not marked here. It is known by that, so that another may take its name."""
-    folders = [path for path in old.folders if not is_under(path, named)]
+    folders = [path for path in old.folders if not is_under(path, named) or is_under(path, spared)]
     marks = {*old.forgotten, *unsigned, *(path for path in named if Path(path).is_dir() or path in old.folders)}
     return replace(old, folders=folders, forgotten=sorted(marks))

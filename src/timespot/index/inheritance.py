@@ -60,6 +60,7 @@ def pass_on(folder: LibraryFolder, old: str, new: Entry, shift: float = 0, *, ke
     folder.notes.move(old, new, shift, keep=keep)
     if not keep:
         folder.collections.move(old, new, shift)
+        folder.step_lists.move(old, new, shift)
         folder.identities.save([replace(folder.identities.of(old), heir=(new.fingerprint, shift))])
         drop_places(folder, folder.catalogue.places_of(old))
 

@@ -140,6 +140,7 @@ def _finish(draft: Draft, file: VideoFile, blocks: Blocks, to: Destination) -> I
     for block in blocks(file, tuple(draft.blocks)):
         with to.writing(file):
             draft.append(block.rows, block.origin)
+            draft.reach(block.until)
         yield block.until
     if not file.is_intact():
         raise BadVideo(CHANGED.format(file.video.path))

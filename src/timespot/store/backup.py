@@ -1,6 +1,6 @@
 """A backup: one zip of all in a library that cannot be computed again.
 
-backup.json                         notes, collections, settings, what is known of each video, and the models' names
+backup.json                         notes, collections, lists of steps, settings, videos, and the models' names
 models/NAME/model.json              each of the library's models, as in its folder
 models/NAME/weights-DIGEST.safetensors
 
@@ -14,7 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Collection as Some
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,6 +30,7 @@ from timespot.store.collections import Collection, unquoted
 from timespot.store.identities import Identity
 from timespot.store.notes import Stored
 from timespot.store.settings import Settings
+from timespot.store.step_lists import StepList, approved_only
 
 if TYPE_CHECKING:
     from timespot.store.folder import LibraryFolder
@@ -55,6 +56,7 @@ class Contents:
     collections: list[Collection]
     videos: list[Identity]
     settings: Settings
+    step_lists: list[StepList] = field(default_factory=list)
 
 
 class Model(NamedTuple):
@@ -73,7 +75,8 @@ class Backup(NamedTuple):
             for each in self.contents.collections
         ]
         models = {name: left for name, model in self.models.items() if (left := _without(model, contents))}
-        return Backup(replace(self.contents, collections=collections), models)
+        step_lists = [approved_only(each, contents) for each in self.contents.step_lists]
+        return Backup(replace(self.contents, collections=collections, step_lists=step_lists), models)
 
 
 def take(folder: "LibraryFolder") -> Backup:
@@ -81,8 +84,8 @@ def take(folder: "LibraryFolder") -> Backup:
     videos, settings = folder.known_videos(), folder.settings
     encoder = settings.encoder if folder.has_lost_manifest else folder.encoder or settings.encoder
     settings = replace(settings, links={}, home=None, encoder=encoder)
-    contents = Contents(folder.notes.stored(), folder.collections.all(), list(videos.values()), settings)
-    return Backup(contents, _models_in(folder))
+    notes, collections, step_lists = folder.notes.stored(), folder.collections.all(), folder.step_lists.all()
+    return Backup(Contents(notes, collections, list(videos.values()), settings, step_lists), _models_in(folder))
 
 
 def write(path: Path, backup: Backup) -> None:
@@ -127,7 +130,8 @@ def strip_library(folder: "LibraryFolder", contents: Some[str], said: Some[str])
             (folder.models / name / CONFIG).unlink()
         elif left is not model:
             save_model(folder.models / name, left)
-    for pattern, mark in (("models/*/*weights-*", '"rows.{}"'), ("collections.damaged*", "{}"), ("backups/.*", "")):
+    damaged = {f"{name}.damaged*": "{}" for name in ("collections", "trash")}
+    for pattern, mark in {"models/*/*weights-*": '"rows.{}"', **damaged, "backups/.*": ""}.items():
         for file in list(folder.path.glob(pattern)):
             held = file.read_bytes()
             if any(mark.format(content).encode() in held for content in contents):
@@ -186,7 +190,9 @@ def _check_sizes(files: list[zipfile.ZipInfo], packed: int) -> None:
 def _check_values(held: Contents) -> None:
     moments = [moment for collection in held.collections for moment in collection.moments]
     heirs = [video.heir[0] for video in held.videos if video.heir]
-    named = *(note[0] for note in held.notes), *(m.content for m in moments), *(v.content for v in held.videos), *heirs
+    placements = [placement for each in held.step_lists for placement in each.placements]
+    named = [*(note[0] for note in held.notes), *(m.content for m in moments), *(v.content for v in held.videos)]
+    named += [*heirs, *(placement.content for placement in placements)]
     places = *held.settings.folders, *held.settings.forgotten, *held.settings.narration, *held.settings.hearing
     paths = *places, *(video.path for video in held.videos), *(note[1] for note in held.notes)
     faults = {
@@ -196,6 +202,10 @@ def _check_values(held: Contents) -> None:
         "a path": any("\0" in path for path in paths),
         "a note": any(not text.strip() or at < 0 or (end is not None and end < at) for *_, text, at, end in held.notes),
         "a kept moment": any(not 0 <= moment.start < moment.end for moment in moments),
+        "a step": any(not step.is_valid for placement in placements for step in placement.steps.values()),
+        "a list of steps": any(
+            len({step.id for step in each.steps if step.text.strip()}) < len(each.steps) for each in held.step_lists
+        ),
     }
     for what in filter(faults.get, faults):
         raise ValueError(f"{what} in it is not valid")

@@ -4,7 +4,7 @@ The caller picks every id, so a change that is sent twice is made once.
 """
 
 import json
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import asdict, astuple, dataclass, field, replace
 from pathlib import Path
 from sqlite3 import Connection
@@ -12,6 +12,7 @@ from sqlite3 import Connection
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.spans import LIKE_NOTE, NOTES, Evidence, LikeNote
 from timespot.store.catalogue import Entry
+from timespot.store.conflicts import merged
 from timespot.store.database import Database
 from timespot.store.notes import shifted
 
@@ -86,33 +87,32 @@ class Collections:
     def all(self) -> list[Collection]:
         """The oldest first."""
         with self.database.reading() as connection:
-            names = connection.execute("SELECT * FROM collections ORDER BY rowid").fetchall()
-            moments = connection.execute("SELECT * FROM moments ORDER BY position, id").fetchall()
-        found = {key: Collection(key, name, []) for key, name in names}
-        for collection, _, *kept, origin in moments:
-            own = found.setdefault(collection, Collection(collection, "Recovered", []))  # damage has taken its name
-            own.moments.append(replace(Kept(*kept), origin=_origin(origin)))
-        return list(found.values())
+            return _collections(connection)
 
-    def name(self, collection: str, name: str) -> None:
+    def name(self, collection: str, name: str, seen: str | None) -> None:
         """Make a collection, or rename it."""
         if not (name := " ".join(name.split())):
             raise UsageError("Give the collection a name.")
         with self.database.transaction() as connection:
+            if seen is not None:
+                name = merged("The collection's name", " ".join(seen.split()), name, _name(connection, collection))
             upsert = "INSERT INTO collections VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET name = excluded.name"
             connection.execute(upsert, (collection, name))
 
-    def delete(self, collection: str) -> None:
+    def delete(self, collection: str, keep: Callable[[Collection], None]) -> None:
+        """It is first given to `keep`."""
         with self.database.transaction() as connection:
+            for found in _collections(connection, collection):
+                keep(found)
             connection.execute("DELETE FROM moments WHERE collection = ?", (collection,))
             connection.execute("DELETE FROM collections WHERE id = ?", (collection,))
 
-    def put(self, collection: str, moment: Kept, position: int | None) -> None:
+    def put(self, collection: str, moment: Kept, position: int | None, seen: Kept | None = None) -> Kept:
         """Add a moment or change it. Without a position, a new one goes last and an old one stays where it is."""
         with self.database.transaction() as connection:
-            if not connection.execute("SELECT 1 FROM collections WHERE id = ?", (collection,)).fetchone():
-                cause = "That collection has been deleted, perhaps in another window."
-                raise TimespotError(cause, kind="no-such-collection")
+            _name(connection, collection)
+            if seen:
+                moment = _changed(seen, moment, _collections(connection, collection)[0])
             rows = connection.execute("SELECT id FROM moments WHERE collection = ? ORDER BY position", (collection,))
             order = [key for (key,) in rows]
             if position is None:
@@ -124,9 +124,15 @@ class Collections:
             _store(connection, collection, position, moment)
             places = [(place, collection, key) for place, key in enumerate(order)]
             connection.executemany("UPDATE moments SET position = ? WHERE collection = ? AND id = ?", places)
+        return moment
 
-    def remove(self, collection: str, moment: str) -> None:
+    def remove(self, collection: str, moment: str, keep: Callable[[Collection, int], None]) -> None:
+        """`keep` is first given the collection with only that moment, and its position."""
         with self.database.transaction() as connection:
+            for found in _collections(connection, collection):
+                for position, kept in enumerate(found.moments):
+                    if kept.id == moment:
+                        keep(replace(found, moments=[kept]), position)
             connection.execute("DELETE FROM moments WHERE collection = ? AND id = ?", (collection, moment))
 
     def move(self, content: str, to: Entry, shift: float) -> tuple[int, int]:
@@ -178,6 +184,31 @@ def unquoted(moment: Kept, contents: Container[str], said: Container[str]) -> Ke
     evidence = [] if moment.content in contents else moment.origin.evidence
     kept = [reason for reason in evidence if reason.channel not in (NOTES, LIKE_NOTE) or reason.text not in said]
     return replace(moment, origin=replace(moment.origin, evidence=kept))
+
+
+def _collections(connection: Connection, key: str | None = None) -> list[Collection]:
+    """All, or the one with that id."""
+    names = connection.execute("SELECT * FROM collections WHERE id = coalesce(?, id) ORDER BY rowid", (key,))
+    found = {own: Collection(own, name, []) for own, name in names}
+    moments = "SELECT * FROM moments WHERE collection = coalesce(?, collection) ORDER BY position, id"
+    for collection, _, *kept, origin in connection.execute(moments, (key,)):
+        own = found.setdefault(collection, Collection(collection, "Recovered", []))  # damage has taken its name
+        own.moments.append(replace(Kept(*kept), origin=_origin(origin)))
+    return list(found.values())
+
+
+def _name(connection: Connection, collection: str) -> str:
+    for (name,) in connection.execute("SELECT name FROM collections WHERE id = ?", (collection,)).fetchall():
+        return name
+    raise TimespotError("That collection has been deleted, perhaps in another window.", kind="no-such-collection")
+
+
+def _changed(seen: Kept, wanted: Kept, collection: Collection) -> Kept:
+    """The stored moment, with the bounds and the text that its caller has changed."""
+    if not (stored := next((each for each in collection.moments if each.id == wanted.id), None)):
+        raise TimespotError("That moment has been removed, perhaps in another window.", kind="no-such-moment")
+    start, end = merged("The moment", *((each.start, each.end) for each in (seen, wanted, stored)))
+    return replace(stored, start=start, end=end, text=merged("The moment's label", seen.text, wanted.text, stored.text))
 
 
 def _store(connection: Connection, collection: str, position: int, moment: Kept) -> None:

@@ -28,7 +28,9 @@ from timespot.store.notes import Notes
 from timespot.store.pictures import Pictures
 from timespot.store.recordings import Recordings
 from timespot.store.settings import Settings
+from timespot.store.step_lists import StepLists
 from timespot.store.tracks import Tracks, is_writable, locked
+from timespot.store.trash import Trash
 from timespot.store.videos import Videos
 
 log = logging.getLogger(__name__)
@@ -58,6 +60,8 @@ class LibraryFolder:
         self.identities = Identities(self.path)
         self.notes = Notes(self.path, self.catalogue, self.identities)
         self.collections = Collections(self.path)
+        self.step_lists = StepLists(self.path)
+        self.trash = Trash(self.path)
         self.recordings = Recordings(self.path, self.catalogue)
         self.pictures = Pictures(self.tracks(PICTURE), self.tracks(QUICK), self.derived / "rows", lambda: self.stride)
         self.replies = Replies(self.derived / "judged", self._has_any_track)

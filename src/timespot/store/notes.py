@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
@@ -11,6 +11,7 @@ from sqlite3 import Connection
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.sentences import clean_sentence
 from timespot.store.catalogue import Catalogue, Entry, best_place, by_content
+from timespot.store.conflicts import merged
 from timespot.store.database import Database
 from timespot.store.identities import Identities, portable
 
@@ -18,7 +19,8 @@ _SCHEMA = """CREATE TABLE notes (
     id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT NOT NULL, path TEXT NOT NULL,
     text TEXT NOT NULL, start REAL NOT NULL, end REAL
 )"""
-_SAME_TIME = 0.06  # seconds; a little more than rounding to tenths moves a time
+SAME_TIME = 0.06
+"""Seconds: a little more than rounding to tenths moves a time."""
 
 Stored = tuple[str, str, str, float, float | None]
 """A note's content, path, text, start and end."""
@@ -97,14 +99,19 @@ class Notes:
         """Each note's video's fingerprint, its text, start and end; the newest first."""
         return self.database.read("SELECT fingerprint, text, start, end FROM notes ORDER BY id DESC")
 
-    def save(self, video: Entry, text: str, start: float, end: float | None, replacing: int | None) -> Note:
+    def save(self, video: Entry, text: str, start: float, end: float | None, replacing: int | Note | None) -> Note:
+        """Given the `Note` that it replaces, and not only its id, it keeps what others have changed in that since."""
         if video.state() == "changed" and not video.has_grown():
             raise TimespotError(f"{video.path} has changed since it was indexed. Index it again, then add the note.")
         values = _checked(video, text, start, end)
         with self.database.transaction() as connection:
-            if replacing is not None:
-                _delete(connection, replacing)
-            return _insert(connection, replacing, video, values, self._identities.digests())
+            number = replacing.id if isinstance(replacing, Note) else replacing
+            stored = None if number is None else _delete(connection, number)
+            if stored and isinstance(replacing, Note):
+                text = merged("The note", replacing.text, values[0], stored.text)
+                times = merged("The note", (replacing.start, replacing.end), values[1:], (stored.start, stored.end))
+                values = text, *times
+            return _insert(connection, number, video, values, self._identities.digests())
 
     def save_new(self, notes: Sequence[tuple[Entry, str, float, float | None]]) -> list[Note]:
         """Store those that are not there yet: all of them or, on an error, none."""
@@ -126,11 +133,18 @@ class Notes:
             new = [note for note in notes if not known.has(note[0], *note[2:])]
             connection.executemany("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", new)
 
-    def remove(self, numbers: Iterable[int]) -> None:
-        """All of them or, if one is not there, none."""
+    def remove(self, numbers: Iterable[int], keep: Callable[[list[Note]], None]) -> None:
+        """All of them or, if one is not there, none. They are given to `keep` before that counts."""
         with self.database.transaction() as connection:
-            for number in dict.fromkeys(map(operator.index, numbers)):
-                _delete(connection, number)
+            keep([_delete(connection, number) for number in dict.fromkeys(map(operator.index, numbers))])
+
+    def put_back(self, number: int, note: Stored) -> None:
+        """Under its old id, unless it has been written again meanwhile."""
+        with self.database.transaction() as connection:
+            own = connection.execute("SELECT fingerprint, text, start, end FROM notes WHERE text = ?", (note[2],))
+            if not KnownNotes(own).has(note[0], *note[2:]):
+                is_taken = connection.execute("SELECT 1 FROM notes WHERE id = ?", (number,)).fetchone()
+                connection.execute("INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?)", (None if is_taken else number, *note))
 
 
 class KnownNotes:
@@ -143,7 +157,7 @@ class KnownNotes:
 
     def has(self, content: str, text: str, start: float, end: float | None) -> bool:
         near = (times for by in (-1, 0, 1) for times in self._times.get((content, text, int(start) + by), ()))
-        return any(abs(start - first) < _SAME_TIME and abs((end or start) - last) < _SAME_TIME for first, last in near)
+        return any(abs(start - first) < SAME_TIME and abs((end or start) - last) < SAME_TIME for first, last in near)
 
     def add(self, content: str, text: str, start: float, end: float | None) -> bool:
         """Whether it was new."""
@@ -177,6 +191,10 @@ def _insert(
     return Note(inserted.lastrowid or 0, video.path, *values, fingerprint=portable(video.fingerprint, digests))
 
 
-def _delete(connection: Connection, number: int) -> None:
-    if not 0 <= number < 2**63 or not connection.execute("DELETE FROM notes WHERE id = ?", (number,)).rowcount:
+def _delete(connection: Connection, number: int) -> Note:
+    row = 0 <= number < 2**63 and connection.execute("SELECT * FROM notes WHERE id = ?", (number,)).fetchone()
+    if not row:
         raise TimespotError(f"There is no note {number}. It may have been deleted.", kind="no-such-note")
+    connection.execute("DELETE FROM notes WHERE id = ?", (number,))
+    _, content, path, text, start, end = row
+    return Note(number, path, text, start, end, fingerprint=content)

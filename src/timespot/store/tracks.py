@@ -23,6 +23,7 @@ from timespot.core.files import READING_HEADERS, patiently, read_json, replacing
 
 log = logging.getLogger(__name__)
 
+_REACHED = "reached.json"
 _SETTLED = 2.0  # seconds; a folder that changed more recently could change again within one tick of its clock
 
 
@@ -117,6 +118,14 @@ class Tracks:
         patiently(lambda: (self.folder / f"{content}.npy").unlink(missing_ok=True))
         shutil.rmtree(self.drafts / content, ignore_errors=True)
 
+    def reached(self) -> dict[str, float]:
+        """By content, the seconds up to which each unfinished track is stored."""
+        found = {}
+        for file in self.drafts.glob(f"*/{_REACHED}"):
+            with suppress(TimespotError, KeyError):  # it may be finished at any time
+                found[file.parent.name] = read_json(file)["seconds"]
+        return found
+
     def spent_drafts(self) -> Iterator[Path]:
         """Those that hold no block, or none as new as the finished track. Nobody may be working on them."""
         for draft in self.drafts.glob("*/"):
@@ -148,6 +157,9 @@ class Draft:
         write_rows(self._folder / f"{self._rows}.npy", block)
         self.blocks.append(block)
         self._rows += len(block)
+
+    def reach(self, seconds: float) -> None:
+        write_json(self._folder / _REACHED, {"seconds": float(seconds)})
 
     def discard(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -124,6 +124,10 @@ class Inquiry:
             return scope, given
         said = chronology.meant(scope, said)
         period = Period(given.since or said.since, given.until or said.until)
+        if Period() not in (said, given):
+            remarks.append(
+                "There are dates both in the sentence and in since or until. Where they conflict, those hold."
+            )
         if undated:
             remarks.append(f"{videos_have(undated)} no recording time, so left out.")
         if not (during := chronology.during(scope, period)) and len(undated) < len(scope):
