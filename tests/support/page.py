@@ -68,6 +68,36 @@ def drag(page, locator, by):
     page.mouse.up()
 
 
+def double_click(page, locator, at=0.5):
+    """With time between the two clicks for the page to change, and at that share of the control's width."""
+    box = locator.bounding_box()
+    page.mouse.move(box["x"] + box["width"] * at, box["y"] + box["height"] / 2)
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        settle(page)
+
+
+def settle(page):
+    """Until no request is under way and every edit has been sent."""
+    page.evaluate(
+        """async () => {
+            const { state } = await import("./core/store.js");
+            const { inTurn } = await import("./actions/sync.js");
+            const isBusy = () => state.edits.length || Object.values(state.busy).some(Boolean);
+            for (let turn = 0; turn < 2000 && (!state.status || isBusy()); turn++) {
+                await new Promise((resolve) => setTimeout(resolve, 10));
+            }
+            await inTurn(async () => {});
+        }"""
+    )
+
+
+def second_window(page, server):
+    (other := page.context.new_page()).goto(server.address)
+    return other
+
+
 def downloaded(page, action, path):
     """Firefox saves the file without telling Playwright, so there the folder is watched."""
     if page.context.browser.browser_type.name == "firefox":

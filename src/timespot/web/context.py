@@ -23,9 +23,11 @@ Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Sentence = Annotated[str, Field(max_length=MAX_SENTENCE)]
 Key = Annotated[str, Field(pattern=r"^[0-9A-Za-z-]{1,128}$")]
+Name = Annotated[str, Field(max_length=200)]
 TypedPath = Annotated[str, Field(max_length=4096)]
 IN_BODY = Body(embed=True)
 """Marks a route's argument as a key of the JSON body."""
+Pasted = Annotated[str, Field(max_length=MAX_BODY), IN_BODY]
 
 
 class RequestBody(BaseModel):

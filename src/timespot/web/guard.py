@@ -12,7 +12,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from timespot.web.wording import refusal
 
 MAX_BODY = 1 << 20
-_UPLOADS = {"/api/pictures": 64 << 20, "/api/notes/import": 16 << 20}
+_UPLOADS = {"/api/pictures": 64 << 20, "/api/notes/import": 16 << 20, "/api/restore": 256 << 20}
 _COOKIE_SECONDS = 400 * 86400  # the most that browsers allow
 _FROM_PROXY = re.compile(r"forward|proxy|client-?ip|(^|-)(via|ip|remote|original|cdn|cf|envoy|tailscale|varnish)(-|$)")
 _LOCKED = """<!doctype html><html lang="en"><title>timespot</title><meta name="viewport" content="width=device-width">

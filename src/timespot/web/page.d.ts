@@ -3,6 +3,36 @@
 // What the server sends. `make lint` generates these from its OpenAPI schema.
 
 type Schemas = import("../../../build/api").components["schemas"];
+type Paths = import("../../../build/api").paths;
+type Method = "get" | "put" | "post" | "patch" | "delete";
+
+/** Such as "GET videos/{video}". */
+type Route = {
+  [Path in keyof Paths]: {
+    [Verb in Method]: [Path, Paths[Path][Verb]] extends [`/api/${infer Rest}`, { responses: unknown }]
+      ? `${Uppercase<Verb>} ${Rest}`
+      : never;
+  }[Method];
+}[keyof Paths];
+type Operation<R> = R extends `${infer Verb} ${infer Rest}`
+  ? Paths[`/api/${Rest}` & keyof Paths][Lowercase<Verb> & Method]
+  : never;
+type OrNothing<Fields> = [Fields] extends [undefined] ? unknown : NonNullable<Fields>;
+type Json<Body> = { content: { "application/json": Body } };
+
+/** A route's path and query; its body, which is a file if it is not JSON; and its answer. */
+type Given<R> =
+  Operation<R> extends { parameters: { path?: infer InPath; query?: infer InQuery } }
+    ? OrNothing<InPath> & OrNothing<InQuery> & object
+    : never;
+type Sent<R> = Operation<R> extends { requestBody: Json<infer Body> } ? Body : Blob;
+type Reply<R> =
+  Operation<R> extends { responses: infer Replies }
+    ? Replies[keyof Replies & (200 | 201 | 202 | 204)] extends Json<infer Body>
+      ? Body
+      : undefined
+    : never;
+
 type ListedVideo = Schemas["ListedVideo"];
 type Folder = Schemas["ListedFolder"];
 type Contents = Schemas["Contents"];
@@ -16,6 +46,9 @@ type Results = Schemas["Results"];
 type Note = Schemas["Saved"];
 type Kept = Schemas["Kept"];
 type Collection = Schemas["Collection"];
+type StepList = Required<Schemas["StepList"]>;
+type PlacedStep = Schemas["PlacedStep"];
+type Deleted = Schemas["Deleted"];
 type Word = Schemas["Transcript"]["lines"][number][number];
 type Listing = Schemas["Listing"];
 type FileProblem = Schemas["Problem"];
@@ -32,11 +65,12 @@ interface Span {
 /** Something to watch. It has an `id` if it is from a collection, and an `origin` if a search gave it. */
 type Moment = Omit<Kept, "id"> & { id?: string };
 
-/** A skipped step has no `span`. */
+/** A step in the open video. It has no `span` if it was skipped, or is not `placed` yet. */
 interface Step {
+  id: string;
   text: string;
   span: Span | null;
-  sure: boolean;
+  placed: PlacedStep | null;
 }
 
 /** `label` is as much of the path's end as tells it from every other. */
@@ -65,33 +99,70 @@ interface Shown {
   kept: boolean;
 }
 
-/** One change to the collections. Making it twice is the same as making it once. */
-type Edit = { collection: string } & (
-  | { kind: "name"; name: string }
-  | { kind: "delete" }
-  | { kind: "put"; moment: Kept; position: number | null }
-  | { kind: "remove"; id: string }
+/** What people have made. `accepted` has a list's id and a video, wherever its steps are saved as notes. */
+interface Work {
+  notes: Note[];
+  collections: Collection[];
+  lists: StepList[];
+  accepted: Schemas["Lists"]["accepted"];
+}
+
+/** A thing that is made has no `before`, and one that is deleted no `after`. */
+interface Change<Thing> {
+  before: Thing | null;
+  after: Thing | null;
+}
+
+/** Of some steps, by their ids. */
+type Places = Schemas["Correction"]["steps"];
+
+/** A moment goes `from` one position `to` another. Without those, it stays where it is or goes last. */
+type Edit = { fromTrash?: boolean } & (
+  | ({ kind: "note" } & Change<Note>)
+  | ({ kind: "collection" } & Change<Collection>)
+  | ({ kind: "moment"; collection: string; from: number | null; to: number | null } & Change<Kept>)
+  | ({ kind: "list" } & Change<StepList>)
+  | { kind: "steps"; list: string; content: string; before: Places; after: Places }
+  | { kind: "selection"; before: Watching; after: Watching }
 );
 
-/** The open video. What is selected in it is a step, or else `moment` as any collection has it. */
+/** What is undone or redone at once. */
+interface Deed {
+  label: string;
+  edits: Edit[];
+  run: string;
+  at: number;
+}
+
+/** An edit that came too late. `deleted` is the id in the trash of what it needs. */
+interface Conflict {
+  id: string;
+  edit: Edit;
+  deleted: string | null;
+}
+
+/** The open video. What is selected in it is a step, by its id, or else `moment` as any collection has it. */
 interface Watching {
   content: string;
   moment: Moment | null;
-  step: number | null;
+  step: string | null;
+  /** The search's sentence when that was selected. */
+  asked: string;
   view: Span;
 }
 
-interface StepList {
+/** A list that is being written, and how it was `seen` if it is not new. */
+interface Pasted {
+  name: string;
   text: string;
-  placed: Step[] | null;
-  warnings: string[];
-  /** The notes that accepting made, as they then were. */
-  notes: Note[];
+  seen: StepList | null;
 }
 
 interface NoteDraft {
   text: string;
   time: string;
+  /** Whether the user wrote that time, so that a new selection leaves it alone. */
+  isTyped?: boolean;
 }
 
 interface Problem {
@@ -102,7 +173,9 @@ interface Problem {
 type Dialog =
   | { kind: "folder"; typed: string; listing: Listing | null }
   | { kind: "problems"; files: FileProblem[] }
-  | { kind: "confirm"; question: string; detail: string; work: () => Promise<unknown> };
+  | { kind: "trash"; items: Deleted[]; restored: string[] }
+  | { kind: "attach"; notes: Note[]; video: string; shift: string }
+  | { kind: "confirm"; question: string; detail: string; verb: string; work: () => Promise<unknown> };
 
 type Panel = "results" | "library" | "kept" | "notes";
 
@@ -110,35 +183,41 @@ interface State {
   status: Status | null;
   offline: string;
   library: Library;
-  notes: Note[];
-  /** As saved. The page shows them with `edits` applied. */
-  collections: Collection[];
+  /** The page shows it with `edits` applied. */
+  saved: Work;
   edits: Edit[];
+  conflicts: Conflict[];
+  past: Deed[];
+  future: Deed[];
   collection: string | null;
 
   panel: Panel;
   typed: string;
   search: Search;
   answer: Answer | null;
+  /** Whether an export has the other guesses besides the matches. */
+  withGuesses: boolean;
   browsing: { by: "day" | "folder"; filter: string; onlyMissing: boolean; top: number; width: number; height: number };
 
   watching: Watching | null;
   /** The selection's bounds while a handle is held. */
   dragged: Span | null;
+  draggedSteps: Step[] | null;
   playback: { time: number; playing: boolean; muted: boolean; message: string; through: boolean };
   curve: (Schemas["Curve"] & { about: string }) | null;
   transcript: (Schemas["Transcript"] & { content: string }) | null;
   side: "transcript" | "steps";
-  steps: Record<string, StepList>;
+  /** These three are by video. The first has the id of the list on show. */
+  chosen: Record<string, string>;
+  pasted: Record<string, Pasted | null>;
   drafts: Record<string, NoteDraft>;
-  editing: (NoteDraft & { id: number }) | null;
+  editing: (NoteDraft & { id: number; seen?: Note }) | null;
 
   dialog: Dialog | null;
   /** These two are by place: a name for where in the page the work was asked for. */
   busy: Record<string, boolean>;
   problems: Record<string, Problem | null>;
-  notice: { text: string; undoable: boolean; lasting: boolean } | null;
-  history: { label: string; undo: () => unknown; run: string; at: number }[];
+  notice: { text: string; offers: string; lasting: boolean } | null;
 }
 
 // What views give.

@@ -18,7 +18,11 @@ _REMEDIES = {
 """By an error's kind, what to do in the page, where its own remedy is for a terminal."""
 
 _FORBIDDEN = "not-local", "outside-roots"
-_NOT_FOUND = "missing-video", "no-such-collection", "no-such-folder", "no-such-note", "no-such-video"
+_NOT_FOUND = (
+    "missing-video",
+    "not-in-trash",
+    *(f"no-such-{what}" for what in "collection folder list moment note video".split()),
+)
 
 
 def for_page(error: Exception) -> str:

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support.page import look_again, open_panel, press, search, violations
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (360, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (320, "dark")])
 def test_every_panel_passes_axe_and_fits_the_screen(page, server, library, videos, width, scheme):
     page.set_viewport_size({"width": width, "height": 740})
     page.emulate_media(color_scheme=scheme)
@@ -33,6 +33,11 @@ def test_every_panel_passes_axe_and_fits_the_screen(page, server, library, video
     expect(page.locator("#band")).to_be_visible()
     open_panel(page, "kept")
     check()
+    page.locator("#kept .delete").click()
+    page.get_by_label("Trash").click()
+    expect(page.locator("#trash")).to_be_visible()
+    check()
+    page.keyboard.press("Escape")
     open_panel(page, "notes")
     server.stop()
     page.click("#teach")
@@ -77,3 +82,12 @@ def test_the_keyboard_alone_searches_corrects_keeps_and_reorders(page):
     keys.press("Enter")
     expect(times).to_have_text([second, first])
     expect(page.locator("#bounds")).to_contain_text(second)
+
+    page.get_by_role("button", name="Deselect").press("Enter")  # each of these goes when it is pressed
+    keys.press("Tab")
+    expect(page.get_by_role("button", name="Start here")).to_be_focused()
+    page.locator("#notice button").press("Enter")
+    expect(page.locator("#notice button")).to_be_focused()
+    page.get_by_label("Delete the collection").press("Enter")
+    keys.press("Tab")
+    expect(page.get_by_role("button", name="New collection")).to_be_focused()

@@ -19,6 +19,7 @@ from support.page import (
     open_video,
     press,
     search,
+    second_window,
     seek,
 )
 from support.videos import scenes_video
@@ -44,28 +45,31 @@ def test_corrections_outlive_more_results_a_reload_back_and_a_change_of_scope(pa
         page.locator("#start").press("Shift+ArrowRight")
     corrected = page.locator(".card .times", has_text="corrected")
 
-    def assert_kept():
+    def assert_kept(second="0:31 – 0:33"):
         await_results(page)
         expect(corrected).to_have_count(2)
-        assert {text[:11] for text in corrected.all_inner_texts()} == {"0:13 – 0:24", "0:31 – 0:35"}
+        assert {text[:11] for text in corrected.all_inner_texts()} == {"0:13 – 0:24", second}
 
     page.click("#more")
-    assert_kept()
+    assert_kept("0:31 – 0:35")
     page.reload()
-    assert_kept()
+    assert_kept("0:31 – 0:35")
     expect(page.locator("#bounds")).to_contain_text("0:31 – 0:35")
     search(page, "red")
+    page.locator("#end").press("Shift+ArrowLeft")
     page.go_back()
+    await_results(page)
+    drag(page, page.locator("#end"), -page.locator("#zoomed").bounding_box()["width"] / 35)
     assert_kept()
     press(page, "Search this video")
     assert_kept()
     rows = exported_rows(page, tmp_path)
-    assert {("two.mp4", 13, 24, "green"), ("two.mp4", 31, 35, "green")} <= set(rows)
-    assert len(rows) == page.locator(".card").count()
-    assert stored(library) == {"Kept moments": [(13, 24), (31, 35)]}
+    assert {("two.mp4", 13, 24, "green"), ("two.mp4", 31, 33, "green")} <= set(rows)
+    assert len(rows) == page.locator("#matches .card").count()
+    assert stored(library) == {"Kept moments": [(13, 24), (31, 33)]}
 
 
-def test_a_timeline_has_what_is_shown_and_a_missing_file_is_named(page, videos, tmp_path):
+def test_an_export_counts_its_moments_has_guesses_only_if_asked_and_names_a_missing_file(page, videos, tmp_path):
     otio = systems.opentimelineio()
 
     def clips():
@@ -74,7 +78,11 @@ def test_a_timeline_has_what_is_shown_and_a_missing_file_is_named(page, videos, 
 
     search(page, "red")
     expect(page.locator("#weak")).to_be_visible()
+    expect(page.locator("#export")).to_have_text("Export 1")
+    assert clips() == ["day one.mp4"]
+    expect(page.locator("#notice")).to_have_text("Exported 1 moment.")
     names = page.locator(".card .name").all_inner_texts()
+    page.get_by_label(f"With {len(names) - 1} other guess").check()
     assert clips() == names
 
     (videos / "später" / "two.mp4").unlink()
@@ -116,7 +124,9 @@ def test_a_collection_is_named_reordered_played_exported_and_outlives_a_restart(
     assert colour_of(page.locator("#screen video")) == pytest.approx([220, 30, 30], abs=30)
 
     page.get_by_label("Delete the collection").click()
-    page.keyboard.press("Control+z")
+    page.reload()
+    expect(page.locator("#panel")).to_contain_text("Nothing kept here yet")
+    page.click("#undo")
     expect(rows).to_have_count(3)
     expect(page.locator("#saved")).to_have_text("Saved")
     assert stored(library) == {"=Trip <b>": [(4, 6), (6, 11), (20, 28)]}
@@ -174,8 +184,7 @@ def test_marking_another_moment_leaves_the_kept_ones_alone(page, library):
 
 def test_a_correction_goes_to_the_current_collection_and_undo_spares_another_windows_work(page, server, library):
     keep(page, "red")
-    other = page.context.new_page()
-    other.goto(server.address)
+    other = second_window(page, server)
     keep(other, "blue")
     other.close()
     look_again(page)

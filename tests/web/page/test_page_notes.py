@@ -1,11 +1,20 @@
-"""Notes, steps and teaching."""
+"""Notes and teaching."""
 
 import threading
 
-import pytest
 from playwright.sync_api import expect
 
-from support.page import drag, look_again, open_panel, open_result, open_video, press, search, seek
+from support.page import (
+    double_click,
+    look_again,
+    open_panel,
+    open_result,
+    open_video,
+    press,
+    search,
+    second_window,
+    seek,
+)
 from support.serving import eventually
 from support.videos import scenes_video
 from timespot.web.routes import notes
@@ -85,6 +94,16 @@ def test_the_notes_follow_a_video_that_is_moved_replaced_or_forgotten(page, libr
     expect(lawn).to_contain_text("no longer in the library")
     expect(lawn.get_by_role("button", name="Edit")).to_be_disabled()
 
+    press(mug, "Attach to a video")
+    dialog = page.get_by_role("dialog")
+    press(dialog, "Attach")
+    expect(dialog.get_by_role("alert")).to_contain_text("Choose the video")
+    dialog.get_by_role("combobox").select_option(label="monday.mp4")
+    dialog.get_by_label("Seconds to add").fill("-6")
+    page.keyboard.press("Enter")
+    expect(mug.locator("li")).to_contain_text(["0:00 – 0:05the mug", "0:02the lemon"])
+    assert [note.text for note in library.notes() if note.missing] == ["the lawn"]
+
 
 def test_a_double_click_or_a_held_key_makes_one_note(page, library):
     search(page, "red")
@@ -99,7 +118,7 @@ def test_a_double_click_or_a_held_key_makes_one_note(page, library):
     page.locator("#end").press("Shift+ArrowRight")
     page.keyboard.press("a")
     expect(page.locator("#notice")).to_contain_text("Changed the note")
-    assert sorted((note.text, note.end) for note in library.notes()) == [("once", None), ("red", 12)]
+    eventually(lambda: sorted((note.text, note.end) for note in library.notes()) == [("once", 11), ("red", 12)])
 
 
 def test_after_a_new_search_the_curve_and_a_note_are_of_the_new_sentence(page, library):
@@ -159,45 +178,8 @@ def test_teaching_speaks_plainly_and_recovers_from_a_restart(page, server, libra
     expect(page.locator(".card").first).to_contain_text("0:06 – 0:11")
 
 
-def test_steps_are_pasted_corrected_and_accepted_as_notes(page, library):
-    open_video(page, "day one.mp4")
-    page.click("#tab-steps")
-    page.fill("#steps-text", "Method:\n1. red\n2. yellow\n3. blue\n")
-    press(page, "Place the steps")
-    steps = page.locator("#steps .row")
-    expect(steps).to_have_count(3)
-    expect(steps.nth(1)).to_contain_text("Skipped")
-    expect(page.locator("#band .step")).to_have_text(["1. red", "3. blue"])
-    start = page.get_by_label("Start of step 1")
-    placed = float(start.get_attribute("aria-valuenow"))
-    drag(page, start, 2 * page.locator("#band").bounding_box()["width"] / 32)
-    page.reload()
-    page.click("#accept-steps")
-    expect(page.locator("#accept-steps")).to_have_text("Saved as notes")
-    red, blue = library.notes()
-    assert (red.text, red.start, blue.text) == ("red", pytest.approx(placed + 2, abs=0.1), "blue")
-
-    seek(page, 14 / 32)
-    press(steps.nth(1), "Place here")
-    drag(page, page.get_by_label("Start of step 2"), -5 * page.locator("#band").bounding_box()["width"] / 32)
-    page.click("#accept-steps")
-    eventually(lambda: [note.text for note in library.notes()] == ["red", "yellow", "blue"])
-    red, yellow, _ = library.notes()
-    assert red.end == yellow.start == pytest.approx(9, abs=0.1)
-
-    library.add_note("day one", "the RED mug", red.start, red.end, replace=red.id)
-    look_again(page)
-    open_panel(page, "notes")
-    expect(page.locator(".notes")).to_contain_text("the RED mug")
-    page.get_by_label("Start of step 3").press("Shift+ArrowRight")
-    page.click("#accept-steps")
-    expect(page.locator("#notice")).to_contain_text("Saved 1 note, in place of 1")
-    assert [note.text for note in library.notes()] == ["the RED mug", "yellow", "blue"]
-
-
 def test_drafts_of_two_windows_are_both_kept_and_an_unused_time_is_not(page, server):
-    other = page.context.new_page()
-    other.goto(server.address)
+    other = second_window(page, server)
     open_video(other, "two.mp4")
     page.bring_to_front()  # a tab behind another is not told when a field loses the focus
     open_video(page, "day one.mp4")
@@ -210,7 +192,7 @@ def test_drafts_of_two_windows_are_both_kept_and_an_unused_time_is_not(page, ser
     expect(page.locator("#note-time")).to_have_value("0:16")
 
 
-def test_every_change_to_a_note_is_undone_in_turn(page, library):
+def test_every_change_to_a_note_is_undone_and_redone_in_turn_after_a_reload(page, library):
     open_video(page, "two.mp4")
     page.fill("#note-text", "first")
     page.keyboard.press("Enter")
@@ -219,7 +201,98 @@ def test_every_change_to_a_note_is_undone_in_turn(page, library):
     page.fill("#edit-text", "second")
     page.keyboard.press("Enter")
     page.get_by_label("Delete", exact=True).click()
-    for texts in ([], ["second"], ["first"]):
-        expect(page.locator(".notes .text")).to_have_text(texts)
-        page.keyboard.press("u")
-    eventually(lambda: not library.notes())
+    for button, turns in (("#undo", (["second"], ["first"], [])), ("#redo", (["first"], ["second"], []))):
+        page.reload()
+        for texts in turns:
+            page.click(button)
+            expect(page.locator(".notes .text")).to_have_text(texts)
+            eventually(lambda texts=texts: [note.text for note in library.notes()] == texts)
+    page.keyboard.press("Control+z")
+    expect(page.locator(".notes .text")).to_have_text(["second"])
+    page.keyboard.press("Shift+U")
+    expect(page.locator(".notes .text")).to_have_count(0)
+
+
+def test_a_note_is_about_the_span_that_is_selected_before_or_while_it_is_typed(page, library):
+    open_video(page, "day one.mp4")
+    for text, marks in (("before", ((4, "i"), (8, "o"))), ("while", ((16, "i"), (24, "o")))):
+        if text == "while":
+            page.fill("#note-text", text)
+        for time, key in marks:
+            seek(page, time / 32)
+            page.keyboard.press(key)
+        if text == "before":
+            page.fill("#note-text", text)
+        page.press("#note-text", "Enter")
+        expect(page.locator("#note-text")).to_have_value("")
+    assert [(n.text, round(n.start), round(n.end)) for n in library.notes()] == [("before", 4, 8), ("while", 16, 24)]
+
+
+def test_a_note_that_two_windows_edit_shows_both_versions(page, server, library):
+    library.add_notes([("two", "the lawn", 1, None), ("two", "the hedge", 2, None)])
+    look_again(page)
+    other = second_window(page, server)
+    for window, text in ((page, "mine"), (other, "theirs")):
+        open_panel(window, "notes")
+        press(window.locator(".notes li").first, "Edit")
+        window.fill("#edit-text", text)
+    other.keyboard.press("Enter")
+    expect(other.locator(".notes .text").first).to_have_text("theirs")
+    look_again(page)
+    page.press("#edit-text", "Enter")
+    expect(page.locator(".conflict li")).to_have_text(["Theirs: “theirs”, 0:01", "Yours: “mine”, 0:01"])
+    page.reload()
+    assert library.notes()[0].text == "theirs"
+    press(page, "Use mine")
+    eventually(lambda: library.notes()[0].text == "mine")
+
+    press(page.locator(".notes li").last, "Edit")
+    page.fill("#edit-text", "the tall hedge")
+    library.remove_note(library.notes()[1].id)
+    look_again(page)
+    expect(page.locator("#tab-notes")).to_have_text("Notes1")
+    page.press("#edit-text", "Enter")
+    expect(page.locator(".conflict")).to_contain_text("deleted in another window")
+    press(page, "Use mine")
+    eventually(lambda: [note.text for note in library.notes()] == ["mine", "the tall hedge"])
+
+
+def test_a_double_click_is_one_press_whatever_comes_under_the_pointer(page, library):
+    library.add_notes(("two", f"note {n}", n, None) for n in range(3))
+    for name in ("Old", "New"):
+        for moment in library.search("green", top=3):
+            library.collections.keep(library.collections.save(name, name), moment)
+    look_again(page)
+    open_panel(page, "notes")
+    rows = page.locator(".notes li")
+    for name in ("Cancel", "Save"):
+        double_click(page, rows.first.get_by_role("button", name="Edit"))
+        expect(page.locator("#edit-text")).to_be_focused()
+        double_click(page, rows.first.get_by_role("button", name=name), at=0.85)
+        expect(rows.locator(".text")).to_have_text(["note 0", "note 1", "note 2"])
+    double_click(page, rows.first.get_by_label("Delete"))
+    expect(rows.locator(".text")).to_have_text(["note 1", "note 2"])
+    for _ in range(3):
+        page.keyboard.down("Enter")  # held on the next one's button
+    page.keyboard.up("Enter")
+    expect(rows.locator(".text")).to_have_text(["note 2"])
+
+    open_panel(page, "kept")
+    double_click(page, page.locator("#kept .delete").first)
+    expect(page.locator("#kept li")).to_have_count(2)
+    double_click(page, page.get_by_label("Delete the collection"))
+    expect(page.locator("#collection-name")).to_have_value("Old")
+
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.reload()
+    page.get_by_label("Trash").click()
+    deleted = page.locator("#trash li")
+    expect(deleted).to_contain_text(["Collection of 2 moments", "From “New”", "note 1", "note 0"])
+    for number in (3, 1, 0):
+        double_click(page, deleted.nth(number).get_by_role("button"))
+        expect(deleted.nth(number).get_by_role("button")).to_have_text("Restored")
+    press(page, "Empty the trash")
+    press(page, "Erase")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert [note.text for note in library.notes()] == ["note 0", "note 2"] and not library.trash.all()
+    assert [len(each.moments) for each in library.collections.all()] == [3, 3]

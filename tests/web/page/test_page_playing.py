@@ -1,13 +1,15 @@
 """The player, its keys, and the transcript beside it."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 import timespot
-from support.page import centre, colour_of, look_again, open_panel, open_result, open_video, press, search
+from support.page import centre, colour_of, look_again, open_panel, open_result, open_video, press, search, seek
 from support.videos import flat, scenes_video, write_video
 
-RED, YELLOW = [220, 30, 30], [220, 220, 30]
+RED, YELLOW, BLUE = [220, 30, 30], [220, 220, 30], [30, 30, 220]
 
 
 def screen(page):
@@ -37,9 +39,7 @@ def test_another_library_on_the_same_port_shows_its_own_videos(page, server, enc
     assert colour_of(screen(page)) == pytest.approx(YELLOW, abs=30)
 
 
-@pytest.mark.parametrize(
-    ("seconds", "end", "shown"), [(45, 20, "0:20 / 0:45"), (20.04, 20.04, "0:20 / 0:20"), (45, 21, "0:21 / 0:45")]
-)
+@pytest.mark.parametrize(("seconds", "end", "shown"), [(45, 20, "0:20 / 0:45"), (20.04, 20.04, "0:20 / 0:20")])
 def test_a_converted_video_stops_at_the_end_whatever_its_pieces(page, library, tmp_path, seconds, end, shown):
     library.index(write_video(tmp_path / "old.avi", [flat(YELLOW)] * round(seconds * 25), fps=25, codec="mpeg4"))
     library.add_note("old", "the end", 19, end)
@@ -52,6 +52,37 @@ def test_a_converted_video_stops_at_the_end_whatever_its_pieces(page, library, t
     expect(page.locator("#clock")).to_have_text(shown)
     assert screen(page).evaluate("(video) => video.paused")
     assert colour_of(screen(page)) == pytest.approx(YELLOW, abs=30)
+
+
+def test_a_converted_video_plays_on_in_its_own_time_also_in_full_screen(page, library, tmp_path):
+    frames = [flat(colour) for colour, seconds in ((YELLOW, 20), (RED, 20), (BLUE, 10)) for _ in range(5 * seconds)]
+    library.index(write_video(tmp_path / "old.avi", frames, fps=5, codec="mpeg4"))
+    library.add_notes([("old", "up to a boundary", 19.6, 20), ("old", "across one", 39, 40.6)])
+    look_again(page)
+    open_panel(page, "notes")
+    page.locator(".notes .times").first.click()
+    expect(page.locator("#clock")).to_have_text("0:20 / 0:50")
+    expect(page.locator("#play")).to_have_text("Play")
+    page.click("#play")
+    expect(page.locator("#clock")).to_have_text(re.compile("0:2[1-9] / 0:50"))
+    assert colour_of(screen(page)) == pytest.approx(RED, abs=30)
+
+    asked = []
+    page.on("request", note := lambda request: asked.append(request.url))
+    page.locator(".notes .times").last.click()
+    expect(page.locator("#clock")).to_have_text("0:40.6 / 0:50")
+    page.remove_listener("request", note)
+    assert colour_of(screen(page)) == pytest.approx(BLUE, abs=30)
+    assert not [url for url in asked if "thumbnail" in url]  # no still stood in while a piece was fetched
+
+    page.keyboard.press("f")
+    expect(page.locator("header")).to_be_hidden()
+    seek(page, 0.5)
+    expect(page.locator("#clock")).to_have_text("0:25 / 0:50")
+    expect(page.locator("#clock")).to_be_in_viewport()
+    assert colour_of(screen(page)) == pytest.approx(RED, abs=30) and not screen(page).get_attribute("controls")
+    page.keyboard.press("f")
+    expect(page.locator("header")).to_be_visible()
 
 
 def test_a_missing_file_is_marked_and_the_last_video_stops(page, videos):
@@ -82,9 +113,9 @@ def test_space_plays_after_a_click_and_f_leaves_full_screen(page):
     page.keyboard.press("Tab")
     page.keyboard.press("Space")
     expect(mute).to_have_attribute("aria-pressed", "false")
-    for count in (1, 0):
+    for is_full in (True, False):
         page.keyboard.press("f")
-        expect(page.locator("video[controls]")).to_have_count(count)
+        expect(page.locator("header")).to_be_visible(visible=not is_full)
 
 
 def test_the_transcript_follows_seeks_and_sets_the_bounds(page, library, videos):

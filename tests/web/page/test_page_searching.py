@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from support.page import await_results, colour_of, open_panel, press, search
+from support.page import await_results, centre, colour_of, open_panel, press, search
 from support.videos import scenes_video
 
 BRING_A_FILE = """([kind, data]) => {
@@ -58,23 +58,62 @@ def test_what_was_understood_shows_as_filters_that_can_be_removed(page, library,
     open_panel(page, "library")
     expect(page.locator("#shelf h2")).to_contain_text(["2 Mar 2026", "1 Mar 2026", "Date unknown"])
 
+    shown = page.locator("#shelf h2").first.inner_text()
+    page.get_by_label("Filter by name").fill(shown)
+    expect(page.locator(".tile .name")).to_have_text(["VID_20260302_101500.mp4"])
+    search(page, f"yellow on {shown}")
+    expect(names).to_have_text(["VID_20260302_101500.mp4"])
+    page.click("#options summary")
+    page.get_by_label("Remove: Each occurrence").click()
+    page.get_by_label("Until").fill("2026-03-01")
+    expect(page.locator(".answer")).to_contain_text("Where they conflict")
+    page.get_by_label("Since").fill("2026-03-02")
+    expect(page.get_by_role("alert")).to_contain_text("No time is both")
+    page.get_by_label("Remove: Since").click()
+    search(page, "when did I last see yellow?")
+    expect(names).to_have_text(["VID_20260301_101500.mp4"])
+    page.get_by_label("Remove: Up to").click()
+    expect(names).to_have_text(["VID_20260302_101500.mp4", "VID_20260301_101500.mp4"])
+    expect(chips).to_have_text(["Latest first"])
+    expect(page.locator("#query")).to_have_value("when did I last see yellow?")
+
+    videos = page.locator("#options select").first
+    expect(videos.locator("option")).to_contain_text(["All videos", "videos/", "später/", "day one.mp4", "two.mp4"])
+    videos.select_option(label="später/")
+    search(page, "green")
+    assert set(page.locator(".card .name").all_inner_texts()) == {"two.mp4"}
+
+
+def test_what_came_after_an_event_quotes_its_own_note(page, library):
+    library.add_notes([("day one", "I drop the zorblat", 6, 11), ("day one", "I wipe the quux", 11, 16)])
+    search(page, "what did I do after I dropped the zorblat?")
+    expect(page.locator(".card").first).to_contain_text("Your note: “I wipe the quux”")
+    expect(page.locator(".card", has_text="zorblat")).to_have_count(0)
+
 
 @pytest.mark.parametrize("kind", ["drop", "paste"])
 def test_a_picture_is_searched_by(page, kind):
+    search(page, "red")
     bring(page, kind, (30, 30, 220))
+    expect(page.locator("#query")).to_have_value("")
     expect(page.locator(".card").first).to_contain_text("0:20 – 0:28")
     page.reload()
     expect(page.locator(".card").first).to_contain_text("looks like your examples")
     assert colour_of(page.locator(".chip img")) == pytest.approx([30, 30, 220], abs=10)
     page.evaluate(BRING_A_FILE, [kind, base64.b64encode(b"a shopping list").decode()])
     expect(page.get_by_role("alert")).to_contain_text("That file is not a picture")
+    search(page, "blue")
+    expect(page.locator("#filters li")).to_contain_text(["“blue”", "Like this picture"])
+    expect(page.locator(".card").first).to_contain_text("looks like your words and examples")
 
 
-def test_examples_rerank_and_a_hover_previews(page, library):
+def test_a_hover_previews_a_click_on_that_plays_and_examples_rerank(page, library):
     search(page, "red")
     first = page.locator(".card").first
     first.locator(".open").hover()
     assert colour_of(first.locator("video")) == pytest.approx([220, 30, 30], abs=30)
+    page.mouse.click(*centre(first.locator("video")), delay=30)
+    expect(page.locator("#bounds")).to_contain_text("0:06 – 0:11")
     press(first, "Not this")
     await_results(page)
     expect(page.locator(".card", has_text="0:06 – 0:11")).to_have_count(0)
@@ -86,7 +125,7 @@ def test_examples_rerank_and_a_hover_previews(page, library):
     press(first, "More like this")
     page.fill("#query", "")
     expect(page.locator(".chip")).to_contain_text("Like two.mp4")
-    expect(first.locator(".reason")).to_have_text(["Picture: looks like your examples"])
+    expect(first.locator(".reason")).to_have_text(["Picture: looks like your words and examples"])
     expect(page.locator("#matches .name")).to_have_text(["two.mp4"] * 3)
 
 

@@ -45,6 +45,18 @@ def test_changes_to_a_collection_may_be_repeated_and_it_outlives_its_videos(clie
     assert kept(client) == [("a", 5), ("b", 2)]
 
 
+def test_a_change_to_what_was_seen_keeps_another_clients_or_is_refused(client):
+    client.put("/api/collections/c", json={"name": "Trip"})
+    keep(client, "a")
+    seen = {"start": 1, "end": 2, "text": ""}
+    answers = [keep(client, "a", seen=seen, **change) for change in ({"text": "mug"}, {"end": 3}, {"end": 4})]
+    answers += [client.put("/api/collections/c", json={"name": name, "seen": "Trip"}) for name in ("One", "Two")]
+    answers += [keep(client, "gone", seen=seen)]
+    assert [answer.status_code for answer in answers] == [204, 204, 409, 204, 409, 404]
+    ((moment,),) = (each["moments"] for each in client.get("/api/collections").json() if each["name"] == "One")
+    assert (moment["text"], moment["end"]) == ("mug", 3)
+
+
 def test_a_recording_that_grows_keeps_its_moments(tmp_path, encoder):
     whole = scenes_video(tmp_path / "whole.ts", [("red", 20), ("blue", 20)]).read_bytes()
     (growing := tmp_path / "live.ts").write_bytes(whole[: len(whole) // 376 * 188])

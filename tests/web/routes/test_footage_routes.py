@@ -11,6 +11,7 @@ from support.serving import client_of, eventually, indexing_client
 from support.videos import scenes_video
 from timespot.index import sources
 from timespot.store.folder import LibraryFolder
+from timespot.store.settings import Settings
 
 
 @pytest.fixture
@@ -77,8 +78,22 @@ def test_only_this_machine_adds_or_removes_footage(home, library, options, heade
     client.headers.update(headers | {"Authorization": "Bearer a-long-enough-token"})
     answers = [client.get("/api/folders"), client.post("/api/folders", json={"path": str(home)})]
     answers += [client.delete("/api/videos/1"), client.post("/api/indexing/resume")]
-    assert [answer.status_code for answer in answers] == [403] * 4
+    answers += [client.get("/api/backup"), client.post("/api/restore", content=b"")]
+    assert [answer.status_code for answer in answers] == [403] * 6
     assert client.get("/api/status").json()["local"] is False
+
+
+def test_an_uploaded_backup_adds_no_folder_outside_the_roots_and_names_no_model(home, outside, tmp_path):
+    (home / "Videos").mkdir()
+    systems.symlink(home / "shortcut", outside)
+    folders = [str(path) for path in (home / "Videos", outside, home / "shortcut", home / ".." / "card")]
+    chosen = Settings(folders=folders, encoder="some/encoder", hearing={"": {"model": "some/model", "language": "de"}})
+    LibraryFolder(tmp_path / "theirs").change_settings(lambda _: chosen)
+    sent = client_of(timespot.Library(tmp_path / "theirs")).get("/api/backup").content
+    answer = client_of(timespot.Library(tmp_path / "ours")).post("/api/restore", content=sent).json()
+    settings = LibraryFolder(tmp_path / "ours").settings
+    assert (settings.folders, settings.encoder, settings.hearing) == (folders[:1], None, {"": {"language": "de"}})
+    assert str(outside) in answer["warnings"][0] and "some/model" in answer["warnings"][1]
 
 
 def test_links_that_lead_out_of_the_roots_are_not_followed(home, outside, tmp_path, encoder):

@@ -1,17 +1,20 @@
-"""Routes that add and remove footage, and steer its indexing. They answer only on the viewer's own machine."""
+"""Routes for adding and removing footage, indexing and backups. They answer only on the viewer's own machine."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot import TimespotError
-from timespot.web.context import IN_BODY, Current, Id, TypedPath, Viewer
+from timespot import Restored, TimespotError
+from timespot.web.context import IN_BODY, Current, Id, Scratch, TypedPath, Upload, Viewer
+from timespot.web.uploads import uploaded
 
 
 def _only_local(viewer: Current, request: Request) -> None:
     if not viewer.is_local(request):
-        cause = "Footage can be added and removed only on the computer that runs the viewer."
+        cause = "Footage and backups can be managed only on the computer that runs the viewer."
         raise TimespotError(cause, kind="not-local")
 
 
@@ -42,6 +45,11 @@ class Problem(BaseModel):
     reason: str
 
 
+class Merged(BaseModel):
+    added: Restored
+    warnings: list[str]
+
+
 @router.get("/folders")
 def subfolders(viewer: Current, path: TypedPath = "") -> Listing:
     """The folders in one, which is by default the user's home."""
@@ -68,9 +76,10 @@ def mark_narration(viewer: Current, path: Folder, narration: Annotated[bool, IN_
 
 
 @router.delete("/folders", status_code=204, dependencies=_FORGETTING)
-def forget_folder(viewer: Current, path: TypedPath) -> None:
-    """As `timespot forget`. Files, notes and collections stay."""
-    viewer.library.forget(_remembered(viewer, path))
+def forget_folder(viewer: Current, path: TypedPath, keep_inner: bool = False) -> None:
+    """As `timespot forget`. Files, notes and collections stay; with `keep_inner`, so do the library's folders in it."""
+    inner = [other for other in viewer.library.folders() if keep_inner and Path(path) in Path(other).parents]
+    viewer.library.forget(_remembered(viewer, path), keep=inner)
 
 
 def _remembered(viewer: Viewer, path: str) -> str:
@@ -89,6 +98,21 @@ def forget_video(viewer: Current, video: Id) -> None:
 def forget_missing(viewer: Current) -> None:
     """As `timespot forget --missing`."""
     viewer.library.forget(missing=True)
+
+
+@router.get("/backup")
+def backup(viewer: Current, scratch: Scratch) -> FileResponse:
+    """As `timespot backup` writes it."""
+    viewer.library.backup(file := scratch / "timespot-backup.zip")
+    return FileResponse(file, filename=file.name)
+
+
+@router.post("/restore", dependencies=_FORGETTING)
+def restore(viewer: Current, content: Upload) -> Merged:
+    """The body is a backup. As `timespot restore`, but it adds only folders that `POST /folders` would."""
+    with uploaded(content, "That file") as (file, warnings):
+        added = viewer.library.restore(file, roots=viewer.roots.paths)
+    return Merged(added=added, warnings=warnings)
 
 
 @router.put("/channels", status_code=204)

@@ -48,7 +48,7 @@ class Contents(BaseModel):
 class Status(BaseModel):
     """`library` identifies the one that is served. `local` says whether this client may add and remove footage.
 
-    Each of the `revisions` changes when what the route of that name gives does.
+    Each of the `revisions` changes when the library, or its notes, collections or lists of steps do.
     """
 
     library: str
@@ -78,13 +78,13 @@ def contents(viewer: Current) -> Contents:
 
 
 def _listed(video: IndexedVideo) -> ListedVideo:
-    is_finished, is_replaced = video.state in ("ready", "words"), video.changed and video.state != "displaced"
+    is_finished = video.state in ("ready", "words")
     return ListedVideo(
         id=video.id,
         path=video.path,
         name=Path(video.path).name,
         duration=video.duration,
-        state="changed" if is_replaced else "missing" if video.missing else "ready" if is_finished else "indexing",
+        state="changed" if video.changed else "missing" if video.missing else "ready" if is_finished else "indexing",
         content=video.content,
         searchable=is_finished or video.state == "unfinished",
         only_words=video.state == "words",

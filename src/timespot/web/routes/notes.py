@@ -9,7 +9,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot import Note, teach
+from timespot import Note, TimespotError, teach
 from timespot.api.front_ends import MAX_STEPS
 from timespot.core.progress import Progress
 from timespot.web.context import Current, Id, RequestBody, Scratch, Seconds, Sentence, Upload, Viewer
@@ -28,6 +28,32 @@ class Draft(RequestBody):
     end: Seconds | None = None
 
 
+class SeenNote(RequestBody):
+    text: Sentence
+    start: Seconds
+    end: Seconds | None
+
+
+class Revision(Draft):
+    """With the note as it was `seen`, another client's change is not overwritten."""
+
+    seen: SeenNote | None = None
+
+
+class Move(RequestBody):
+    """`fingerprint` is that of the notes, and `shift` the seconds to add to their times."""
+
+    fingerprint: Sentence
+    video_id: Id
+    shift: float = 0.0
+
+
+class MovedCounts(BaseModel):
+    notes: int
+    moments: int
+    left: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Saved(Note):
     """`video_id` is null while the video is not in the library."""
@@ -40,7 +66,7 @@ class Imported(BaseModel):
     warnings: list[str]
 
 
-def _saved(viewer: Viewer, notes: list[Note]) -> list[Saved]:
+def with_ids(viewer: Viewer, notes: list[Note]) -> list[Saved]:
     ids = {path: place.id for path, place in viewer.library.places().items()}
     return [Saved(video_id=ids.get(note.video) if note.indexed else None, **vars(note)) for note in notes]
 
@@ -48,7 +74,7 @@ def _saved(viewer: Viewer, notes: list[Note]) -> list[Saved]:
 @router.get("/notes")
 def notes(viewer: Current) -> list[Saved]:
     """Every note, by video and time."""
-    return _saved(viewer, viewer.library.notes())
+    return with_ids(viewer, viewer.library.notes())
 
 
 @router.get("/notes.csv")
@@ -61,13 +87,13 @@ def notes_csv(viewer: Current, scratch: Scratch) -> FileResponse:
 @router.post("/notes", status_code=201)
 def add_note(viewer: Current, draft: Draft) -> Saved:
     """The note is on disk before this answers."""
-    return _saved(viewer, [viewer.library.add_note(draft.video_id, draft.text, draft.start, draft.end)])[0]
+    return with_ids(viewer, [viewer.library.add_note(draft.video_id, draft.text, draft.start, draft.end)])[0]
 
 
 @router.post("/notes/new")
 def add_new_notes(viewer: Current, drafts: Annotated[list[Draft], Field(max_length=MAX_STEPS)]) -> list[Saved]:
     """Store those that are not there yet, and give them. So this may safely be sent again."""
-    return _saved(viewer, viewer.library.add_notes((d.video_id, d.text, d.start, d.end) for d in drafts))
+    return with_ids(viewer, viewer.library.add_notes((d.video_id, d.text, d.start, d.end) for d in drafts))
 
 
 @router.post("/notes/import")
@@ -77,13 +103,22 @@ def import_notes(
     """The body is a file called `name`, as for `timespot notes import`. `video` is for one that names no video."""
     with uploaded(content, name) as (file, warnings):
         new = viewer.library.import_notes(file, video=video)
-    return Imported(notes=_saved(viewer, new), warnings=warnings)
+    return Imported(notes=with_ids(viewer, new), warnings=warnings)
+
+
+@router.post("/notes/move")
+def move_notes(viewer: Current, move: Move) -> MovedCounts:
+    """As `timespot notes move`."""
+    if all(note.fingerprint != move.fingerprint for note in viewer.library.notes()):
+        raise TimespotError("Those notes have been moved or deleted meanwhile.", kind="no-such-note")
+    return MovedCounts(**viewer.library.move_notes(move.fingerprint, move.video_id, shift=move.shift)._asdict())
 
 
 @router.put("/notes/{note}")
-def change_note(viewer: Current, note: Id, draft: Draft) -> Saved:
-    changed = viewer.library.add_note(draft.video_id, draft.text, draft.start, draft.end, replace=note)
-    return _saved(viewer, [changed])[0]
+def change_note(viewer: Current, note: Id, draft: Revision) -> Saved:
+    seen = Note(note, "", **vars(draft.seen)) if draft.seen else note
+    changed = viewer.library.add_note(draft.video_id, draft.text, draft.start, draft.end, replace=seen)
+    return with_ids(viewer, [changed])[0]
 
 
 @router.delete("/notes/{note}", status_code=204)

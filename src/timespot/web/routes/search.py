@@ -14,13 +14,24 @@ from timespot.api.marking import Piece, marked
 from timespot.core.grounder import Verdict
 from timespot.core.logs import collected_warnings
 from timespot.core.spans import PICTURE, Evidence, LikeNote
-from timespot.web.context import IN_BODY, Current, Id, Key, RequestBody, Seconds, Sentence, TypedPath, Upload, Viewer
-from timespot.web.guard import MAX_BODY
+from timespot.web.context import (
+    IN_BODY,
+    Current,
+    Id,
+    Key,
+    Pasted,
+    RequestBody,
+    Seconds,
+    Sentence,
+    TypedPath,
+    Upload,
+    Viewer,
+)
 from timespot.web.uploads import keep_picture, kept_picture
 
 router = APIRouter()
 
-_NO_JUDGE = "off"  # the page waits for each search, and its visitors must not spend the owner's key
+NO_JUDGE = "off"  # the page waits for each search, and its visitors must not spend the owner's key
 
 
 class Reason(BaseModel):
@@ -61,7 +72,6 @@ class Picture(RequestBody):
 
 
 Examples = Annotated[tuple[Stretch | Picture, ...], Field(max_length=MAX_EXAMPLES)]
-Pasted = Annotated[str, Field(max_length=MAX_BODY), IN_BODY]
 
 
 class Search(RequestBody):
@@ -107,7 +117,7 @@ def search(viewer: Current, wanted: Search) -> Results:
         unlike=[_pointer(viewer, example) for example in wanted.unlike],
         video=_scope(viewer, wanted),
         model=viewer.loaded(wanted.model),
-        judge=_NO_JUDGE,
+        judge=NO_JUDGE,
         **wanted.model_dump(exclude={"q", "like", "unlike", "video", "folder", "model"}),
     )
     places, understood = viewer.library.places(), moments.understood
@@ -172,5 +182,5 @@ def steps(viewer: Current, video: Id, text: Pasted, model: Annotated[str | None,
     """When each step was done, as `timespot steps --in-order --json` gives it. The `text` has one a line."""
     with collected_warnings() as warnings:
         sentences = pasted_steps(text)
-    placed = viewer.library.steps(video, sentences, model=viewer.loaded(model), in_order=True, judge=_NO_JUDGE)
+    placed = viewer.library.steps(video, sentences, model=viewer.loaded(model), in_order=True, judge=NO_JUDGE)
     return PlacedSteps(verdict=placed.verdict, steps=placed, warnings=warnings)

@@ -1,9 +1,11 @@
 // Starts the page. Views draw it from the store, actions change the store, and followers act on what changed.
+import { adoptOldWork } from "./actions/adopting.js";
 import { followReel } from "./actions/exporting.js";
+import { followProblems } from "./actions/footage.js";
 import { listen } from "./actions/input.js";
-import { followEdits } from "./actions/keeping.js";
 import { followPlayback } from "./actions/player.js";
 import { remember } from "./actions/remembering.js";
+import { followEdits } from "./actions/saving.js";
 import { followSearch } from "./actions/searching.js";
 import { keepInSync, refresh } from "./actions/sync.js";
 import { followWatching } from "./actions/watching.js";
@@ -11,7 +13,17 @@ import { render } from "./core/dom.js";
 import { follow, state, subscribe } from "./core/store.js";
 import { page } from "./views/page.js";
 
-const starters = [remember, listen, followSearch, followWatching, followPlayback, followEdits, followReel];
+const starters = [
+  remember,
+  adoptOldWork,
+  listen,
+  followSearch,
+  followWatching,
+  followPlayback,
+  followEdits,
+  followReel,
+  followProblems,
+];
 const root = /** @type {HTMLElement} */ (document.getElementById("app"));
 
 follow(

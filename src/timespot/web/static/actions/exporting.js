@@ -1,5 +1,5 @@
 // Files made of what is on show.
-import { address, api, download, request, save } from "../core/api.js";
+import { address, api, download, ofVideo, save } from "../core/api.js";
 import { clock, count } from "../core/format.js";
 import { settledSelection, videoOf, watchedVideo } from "../core/selectors.js";
 import { follow, state } from "../core/store.js";
@@ -31,14 +31,14 @@ const fileTitle = (title) =>
     .slice(0, 80) || "moments";
 
 /** In that order, with those bounds. Whatever cannot go in is named.
- * @param {(Moment & { match: boolean })[]} moments @param {string} title @param {string} format */
+ * @param {(Moment & { match: boolean })[]} moments @param {string} title @param {keyof typeof FORMATS} format */
 export function exportMoments(moments, title, format) {
   return attempt("export", async () => {
     const clips = moments.flatMap(({ content, start, end, text, match, origin }) => {
       const video = videoOf(content);
       const isUsable = video && (video.there || !NEED_FILES.includes(format));
       return isUsable
-        ? [{ video_id: video.id, start, end, text, match, score: origin?.score, evidence: origin?.evidence }]
+        ? [{ video_id: video.id, start, end, text, match, score: origin?.score, evidence: origin?.evidence ?? [] }]
         : [];
     });
     if (!clips.length) throw new Error("None of these can be exported: their files are missing.");
@@ -46,13 +46,10 @@ export function exportMoments(moments, title, format) {
     let unread = 0;
     let warnings = "";
     if (format === "mp4") {
-      awaitedReel = /** @type {Status["reel"]} */ (await api("POST", address("reel"), wanted)).id;
+      awaitedReel = (await api("POST reel", {}, wanted)).id;
       await refresh();
     } else {
-      const { headers } = await download(`${fileTitle(title)}.${format}`, "POST", address("export"), {
-        ...wanted,
-        format,
-      });
+      const { headers } = await download(`${fileTitle(title)}.${format}`, "POST export", {}, { ...wanted, format });
       unread = Number(headers.get("X-Files-Left-Out"));
       warnings = decodeURIComponent(headers.get("X-Warnings") ?? "");
     }
@@ -60,7 +57,10 @@ export function exportMoments(moments, title, format) {
       clips.length < moments.length && `${count(moments.length - clips.length, "moment")} whose video is missing`,
       unread && `${count(unread, "file")} that could not be read`,
     ].filter(Boolean);
-    if (lacking.length) tell(`Left out of the export: ${lacking.join(", and ")}.`, { lasting: true });
+    if (lacking.length)
+      tell(`Exported ${count(clips.length, "moment")}. Left out of the export: ${lacking.join(", and ")}.`, {
+        lasting: true,
+      });
     else if (warnings) tell(`Exported ${count(clips.length, "moment")}. ${warnings}`, { lasting: true });
     else if (format !== "mp4") tell(`Exported ${count(clips.length, "moment")}.`);
   });
@@ -71,20 +71,20 @@ export function downloadClip() {
   if (!video || !moment) return;
   const { start, end } = moment;
   const name = `${fileTitle(`${video.name.replace(/\.[^.]*$/, "")} ${clock(start)}-${clock(end)}`.replaceAll(":", "."))}.mp4`;
-  return attempt("clip", () => download(name, "GET", address(`videos/${video.id}/clip`, { start, end })));
+  return attempt("clip", () => download(name, "GET videos/{video}/clip", { ...ofVideo(video), start, end }));
 }
 
-export const downloadNotes = () => attempt("notes", () => download("notes.csv", "GET", address("notes.csv")));
+export const downloadNotes = () => attempt("notes", () => download("notes.csv", "GET notes.csv", {}));
 
 /** @param {Video} video */
 export const downloadTranscript = ({ id, name }) =>
   attempt("transcript", () =>
-    download(name.replace(/(\.[^.]*)?$/, ".srt"), "GET", address(`videos/${id}/transcript.srt`)),
+    download(name.replace(/(\.[^.]*)?$/, ".srt"), "GET videos/{video}/transcript.{kind}", { video: id, kind: "srt" }),
   );
 
-export const downloadReel = () => save(address("reel"), `${fileTitle(state.status?.reel.title ?? "")}.mp4`);
+export const downloadReel = () => save(address("GET reel", {}), `${fileTitle(state.status?.reel.title ?? "")}.mp4`);
 
-export const dropReel = () => attempt("reel", () => request("DELETE", address("reel")).then(refresh));
+export const dropReel = () => attempt("reel", () => api("DELETE reel", {}).then(refresh));
 
 export function followReel() {
   follow(

@@ -1,9 +1,7 @@
-// Telling the user how things went: work under way, failures with a retry, brief notices, and undo.
+// Telling the user how things went: work under way, failures with a retry, and brief notices.
 import { amend, state, update } from "../core/store.js";
 
 const NOTICE_LASTS = 5000;
-const ONE_GESTURE = 1500; // milliseconds within which repeated nudges are undone together
-const UNDO_DEPTH = 100;
 
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -50,29 +48,9 @@ export function newestOnly(place) {
   };
 }
 
-/** @param {string} text */
-export function tell(text, { undoable = false, lasting = false } = {}) {
-  const notice = { text, undoable, lasting };
+/** It `offers` a button for "undo" or "redo", or none. @param {string} text */
+export function tell(text, { offers = "", lasting = false } = {}) {
+  const notice = { text, offers, lasting };
   update({ notice });
   if (!lasting) setTimeout(() => state.notice === notice && update({ notice: null }), NOTICE_LASTS);
-}
-
-/** Say what was done, and keep the way back. Quick changes of one `run` count as one.
- * @param {string} label @param {() => unknown} undo */
-export function done(label, undo, run = "") {
-  const [last, at] = [state.history.at(-1), Date.now()];
-  const goesOn = run && last?.run === run && at - last.at < ONE_GESTURE;
-  const history = goesOn ? state.history.with(-1, { ...last, at }) : [...state.history, { label, undo, run, at }];
-  update({ history: history.slice(-UNDO_DEPTH) });
-  tell(goesOn ? last.label : label, { undoable: true });
-}
-
-export function undo() {
-  const last = state.history.at(-1);
-  if (!last) return tell("There is nothing to undo.");
-  update({ history: state.history.slice(0, -1) });
-  return attempt(`undo ${last.at}`, async () => {
-    await last.undo();
-    tell(`Undone: ${last.label}`);
-  });
 }

@@ -1,6 +1,6 @@
-// What the whole page listens for: keys, and pictures that are dropped or pasted.
+// What the whole page listens for: keys, double clicks, and pictures that are dropped or pasted.
 import { state } from "../core/store.js";
-import { undo } from "./feedback.js";
+import { redo, undo } from "./history.js";
 import { keepSelection } from "./keeping.js";
 import { accept, startNote } from "./noting.js";
 import { seek, toggle, toggleFullScreen, toggleSound } from "./player.js";
@@ -14,8 +14,11 @@ const ANY_TIME = {
   "/": () => /** @type {HTMLInputElement} */ (document.getElementById("query")).select(),
   j: () => openNeighbour(1),
   k: () => openNeighbour(-1),
-  u: undo,
+  u: (event) => (event.shiftKey ? redo() : undo()),
 };
+
+/** @type {Keys} */
+const WITH_CONTROL = { z: ANY_TIME.u, y: redo };
 
 /** @type {Keys} */
 const WATCHING = {
@@ -47,17 +50,31 @@ const takesSpace = (target) => target.matches("button, summary, input") && !(sta
 function onKey(event) {
   const [key, target] = [event.key?.toLowerCase(), /** @type {HTMLElement} */ (event.target)];
   if (key === "tab") clicked = null;
+  if (key === "enter" && event.repeat && target.matches("button:not([data-repeats])")) event.preventDefault();
   if (event.defaultPrevented || event.altKey || state.dialog) return;
   if (target.matches("input:not([type=checkbox]), select, textarea")) {
     if (key === "escape") target.blur();
     return;
   }
   if (key === " " && takesSpace(target)) return;
-  const withControl = key === "z" && !event.shiftKey ? undo : null;
-  const handler = event.ctrlKey || event.metaKey ? withControl : (ANY_TIME[key] ?? (state.watching && WATCHING[key]));
+  const handler =
+    event.ctrlKey || event.metaKey ? WITH_CONTROL[key] : (ANY_TIME[key] ?? (state.watching && WATCHING[key]));
   if (!handler) return;
   event.preventDefault();
   if (!event.repeat || REPEATING.includes(key)) handler(event);
+}
+
+/** The button that the first click of a double click pressed, if any. @type {Element | null} */
+let pressed = null;
+
+/** A press changes the page, so by the second click anything may be under the pointer. A double click is therefore
+ * one press, except on a button that is meant to be pressed again and again. @param {MouseEvent} event */
+function onClick(event) {
+  const under = event.target instanceof Element ? event.target.closest("button") : null;
+  if (event.detail === 1) pressed = under;
+  if (event.detail < 2 || !pressed || (under === pressed && under.matches("[data-repeats]"))) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 /** @param {Event} event @param {DataTransfer | null} transfer */
@@ -70,6 +87,8 @@ function onFiles(event, transfer) {
 
 export function listen() {
   document.addEventListener("keydown", onKey);
+  document.addEventListener("mousedown", onClick, { capture: true });
+  document.addEventListener("click", onClick, { capture: true });
   document.addEventListener("keyup", (event) => {
     if (event.key === " " && state.watching && event.target === clicked) event.preventDefault(); // where a button is pressed
   });

@@ -1,67 +1,40 @@
-// Collections. A change shows at once, waits in the store until the server has it, and can be undone.
-import { address, Refusal, request } from "../core/api.js";
-import { count } from "../core/format.js";
+// Collections.
+import { newId } from "../core/edits.js";
+import { count, tidied } from "../core/format.js";
 import {
   collections,
   currentCollection,
-  edited,
+  FIRST_COLLECTION,
   keptAs,
   settledSelection,
   shownResults,
   watchedSentence,
 } from "../core/selectors.js";
-import { amend, follow, state, update } from "../core/store.js";
-import { dismiss, done, fail, messageOf, tell } from "./feedback.js";
-import { inTurn } from "./sync.js";
+import { amend, state, update } from "../core/store.js";
+import { tell } from "./feedback.js";
+import { change } from "./saving.js";
 
-const FIRST_NAME = "Kept moments";
+/** @param {string} id @param {string} name @returns {Edit} */
+const making = (id, name) => ({ kind: "collection", before: null, after: { id, name, moments: [] } });
 
-const newId = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString(16);
-
-/** @param {Collection[]} all @param {Edit} edit @returns {Edit[]} */
-function inverse(all, edit) {
-  const { collection } = edit;
-  const old = all.find(({ id }) => id === collection);
-  if (!old) return [{ kind: "delete", collection }];
-  /** @type {(moment: Kept, position: number) => Edit} */
-  const putBack = (moment, position) => ({ kind: "put", collection, moment, position });
-  if (edit.kind === "name" || edit.kind === "delete") {
-    return [{ kind: "name", collection, name: old.name }, ...(edit.kind === "delete" ? old.moments.map(putBack) : [])];
-  }
-  const id = edit.kind === "put" ? edit.moment.id : edit.id;
-  const position = old.moments.findIndex((moment) => moment.id === id);
-  return [position < 0 ? { kind: "remove", collection, id } : putBack(old.moments[position], position)];
-}
-
-/** @param {string} label @param {Edit[]} edits */
-function change(label, edits, run = "") {
-  /** @type {Edit[]} */
-  const back = [];
-  let all = collections();
-  for (const edit of edits) {
-    back.unshift(...inverse(all, edit));
-    all = edited(all, edit);
-  }
-  update({ edits: [...state.edits, ...edits] });
-  done(label, () => takeBack(back), run);
-}
-
-/** A collection that has been filled since it was made, perhaps from another window, stays. @param {Edit[]} edits */
-function takeBack(edits) {
-  for (const edit of edits) {
-    const isFilled = collections().some(({ id, moments }) => id === edit.collection && moments.length);
-    if (edit.kind !== "delete" || !isFilled) update({ edits: [...state.edits, edit] });
-  }
-}
+/** @param {string} collection @param {Kept | null} before @param {Kept | null} after
+ * @param {number | null} from @param {number | null} to @returns {Edit} */
+const changing = (collection, before, after, from = null, to = null) => ({
+  kind: "moment",
+  collection,
+  before,
+  after,
+  from,
+  to,
+});
 
 /** Put moments last in the current collection, which is made if there is none. @param {Kept[]} moments */
 function add(moments, verb = "Kept", run = "") {
   const current = currentCollection();
-  const { id: collection, name } = current ?? { id: newId(), name: FIRST_NAME };
-  /** @type {Edit[]} */
-  const puts = moments.map((moment) => ({ kind: "put", collection, moment, position: null }));
-  change(`${verb} in “${name}”.`, current ? puts : [{ kind: "name", collection, name }, ...puts], run);
-  update({ collection });
+  const { id, name } = current ?? { id: newId(), name: FIRST_COLLECTION };
+  const puts = moments.map((moment) => changing(id, null, moment));
+  change(`${verb} in “${name}”.`, current ? puts : [making(id, name), ...puts], run);
+  update({ collection: id });
 }
 
 /** @param {Moment} moment */
@@ -79,7 +52,7 @@ export function keepSelection() {
   if (isInCurrent(moment)) return keep(moment);
   const kept = { ...moment, text: watchedSentence(), id: newId() };
   add([kept]);
-  amend("watching", { moment: moment.origin && !moment.id ? moment : kept, step: null });
+  amend("watching", { moment: moment.origin && !moment.id ? moment : kept, step: null, asked: state.search.q });
 }
 
 export function keepMatches() {
@@ -95,84 +68,40 @@ export function keepMatches() {
 export function correct(moment, span) {
   const kept = keptAs(moment);
   const id = kept?.moment.id ?? moment.id ?? newId();
-  if (kept)
-    put(`Corrected in “${kept.collection.name}”.`, kept.collection, { ...kept.moment, ...span }, null, `bounds ${id}`);
-  else add([{ ...moment, ...span, id }], "Corrected, and kept", `bounds ${id}`);
-}
-
-/** @param {string} label @param {Collection} collection @param {Kept} moment @param {number | null} position */
-function put(label, collection, moment, position, run = "") {
-  change(label, [{ kind: "put", collection: collection.id, moment, position }], run);
+  if (!kept) return add([{ ...moment, ...span, id }], "Corrected, and kept", `bounds ${id}`);
+  const edit = changing(kept.collection.id, kept.moment, { ...kept.moment, ...span });
+  change(`Corrected in “${kept.collection.name}”.`, [edit], `bounds ${id}`);
 }
 
 /** @param {Collection} collection @param {Kept} moment @param {number} position */
-export function move(collection, moment, position) {
-  if (position < 0 || position >= collection.moments.length || collection.moments[position] === moment) return;
-  put(`Moved to place ${position + 1}.`, collection, moment, position);
+export function move({ id, moments }, moment, position) {
+  if (position < 0 || position >= moments.length || moments[position] === moment) return;
+  change(`Moved to place ${position + 1}.`, [changing(id, moment, moment, moments.indexOf(moment), position)]);
 }
 
 /** @param {Collection} collection @param {Kept} moment @param {string} text */
-export const relabel = (collection, moment, text) => put("Changed the label.", collection, { ...moment, text }, null);
+export const relabel = ({ id }, moment, text) =>
+  change("Changed the label.", [changing(id, moment, { ...moment, text })]);
 
 /** @param {Collection} collection @param {Kept} moment */
-export const discard = ({ id, name }, moment) =>
-  change(`Removed from “${name}”.`, [{ kind: "remove", collection: id, id: moment.id }]);
+export const discard = ({ id, name, moments }, moment) =>
+  change(`Removed from “${name}”.`, [changing(id, moment, null, moments.indexOf(moment))]);
 
 export function startCollection() {
   const [collection, names] = [newId(), collections().map(({ name }) => name)];
   let number = names.length + 1;
   while (names.includes(`Collection ${number}`)) number++;
-  change("Made a collection.", [{ kind: "name", collection, name: `Collection ${number}` }]);
+  change("Made a collection.", [making(collection, `Collection ${number}`)]);
   update({ collection });
 }
 
-/** @param {Collection} collection @param {string} name */
-export function rename({ id }, name) {
-  if (name.trim()) change("Renamed the collection.", [{ kind: "name", collection: id, name: name.trim() }]);
-  else tell("A collection needs a name.");
+/** @param {Collection} collection @param {string} typed */
+export function rename({ id, name }, typed) {
+  if (!tidied(typed)) return tell("A collection needs a name.");
+  const before = { id, name, moments: [] };
+  change("Renamed the collection.", [{ kind: "collection", before, after: { ...before, name: tidied(typed) } }]);
 }
 
-/** @param {Collection} collection */
-export const deleteCollection = ({ id, name }) => change(`Deleted “${name}”.`, [{ kind: "delete", collection: id }]);
-
-/** @param {Edit} edit */
-function send(edit) {
-  const route = `collections/${edit.collection}`;
-  if (edit.kind === "name") return request("PUT", address(route), { name: edit.name });
-  if (edit.kind === "delete") return request("DELETE", address(route));
-  if (edit.kind === "remove") return request("DELETE", address(`${route}/moments/${edit.id}`));
-  return request("PUT", address(`${route}/moments/${edit.moment.id}`, { position: edit.position }), edit.moment);
-}
-
-async function saveEdits() {
-  while (state.edits.length) {
-    const [edit] = state.edits;
-    try {
-      await send(edit);
-      update({ collections: edited(state.collections, edit), edits: state.edits.slice(1) });
-    } catch (error) {
-      const status = error instanceof Refusal ? error.status : 0;
-      if (status === 404) {
-        // another window has deleted the collection
-        update({ edits: [{ kind: "name", collection: edit.collection, name: FIRST_NAME }, ...state.edits] });
-      } else if (status === 422) {
-        update({ edits: state.edits.slice(1) });
-        fail("keeping", messageOf(error));
-      } else {
-        return fail("saving", `Your last change is not saved yet. ${messageOf(error)}`, () => inTurn(saveEdits));
-      }
-    }
-  }
-  dismiss("saving");
-}
-
-export function followEdits() {
-  follow(
-    () => [state.edits, state.status],
-    () => state.edits.length && inTurn(saveEdits),
-  );
-  addEventListener("beforeunload", (event) => {
-    if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur(); // which saves a label
-    if (state.problems.saving) event.preventDefault();
-  });
-}
+/** @param {Collection} before */
+export const deleteCollection = (before) =>
+  change(`Deleted “${before.name}”.`, [{ kind: "collection", before, after: null }]);

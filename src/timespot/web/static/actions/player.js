@@ -1,5 +1,6 @@
-// Plays the open video in its own seconds, whether from the file itself or from converted pieces of it.
-import { address, api, mediaAddress } from "../core/api.js";
+// Plays the open video in its own seconds, whether from the file itself or from converted pieces of it. While one
+// element plays a piece, another loads the next, and then takes its place.
+import { address, api, ofVideo } from "../core/api.js";
 import { watchedVideo } from "../core/selectors.js";
 import { clamp, rounded } from "../core/spans.js";
 import { amend, follow, state } from "../core/store.js";
@@ -8,26 +9,39 @@ import { dismiss, fail, messageOf } from "./feedback.js";
 const PIECE = 20; // seconds converted at a time
 const SHORTEST_PIECE = 1; // a shorter end joins the piece before
 const NEARLY = 0.05;
+const LAG = 0.3; // seconds by which the store's time may be behind that of an element which has been paused
+const CONVERTING = "Converting a preview…";
 
-export const screen = Object.assign(document.createElement("video"), { playsInline: true });
+/** What an element holds: a stretch of a video. @typedef {Span & { video: Video, direct: boolean, ready: boolean }} Source */
 
-/** What the element holds: a stretch of a video. @type {(Span & { video: Video, direct: boolean, ready: boolean }) | null} */
+const newElement = () => Object.assign(document.createElement("video"), { playsInline: true, preload: "auto" });
+let [screen, spare] = [newElement(), newElement()];
+/** @type {Source | null} */
 let source = null;
+/** The spare's. @type {Source | null} */
+let ahead = null;
 /** @type {{ at: number, next?: () => void } | null} */
 let stop = null;
 let loading = 0;
 /** By content. @type {Map<string, boolean>} */
 const playsDirectly = new Map();
 
+/** @param {Element} holder */
+export const mountScreen = (holder) => holder.append(screen);
+
 /** @param {Video} video */
-export async function isPlayable({ id, content }) {
-  if (!playsDirectly.has(content)) {
-    /** @type {Schemas["Media"]} */
-    const details = await api("GET", address(`videos/${id}`));
-    playsDirectly.set(content, details.playable);
+export async function isPlayable(video) {
+  if (!playsDirectly.has(video.content)) {
+    playsDirectly.set(video.content, (await api("GET videos/{video}", ofVideo(video))).playable);
   }
-  return Boolean(playsDirectly.get(content));
+  return Boolean(playsDirectly.get(video.content));
 }
+
+/** The file itself, or that stretch of it converted. @param {Video} video @param {Span} span @param {boolean} direct */
+export const playableAddress = (video, { start, end }, direct) =>
+  direct
+    ? address("GET videos/{video}/media", ofVideo(video))
+    : address("GET videos/{video}/preview", { ...ofVideo(video), start, end });
 
 /** @param {number} time @param {number} duration @returns {Span} */
 function pieceAt(time, duration) {
@@ -35,11 +49,16 @@ function pieceAt(time, duration) {
   return { start, end: duration - start < PIECE + SHORTEST_PIECE ? duration : start + PIECE };
 }
 
+/** @param {HTMLVideoElement} element */
+function clear(element) {
+  for (const name of ["src", "poster"]) element.removeAttribute(name);
+  element.load();
+}
+
 function unload() {
   loading++;
-  source = null;
-  for (const name of ["src", "poster"]) screen.removeAttribute(name);
-  screen.load();
+  source = ahead = null;
+  for (const element of [screen, spare]) clear(element);
   dismiss("player");
   amend("playback", { message: "" });
 }
@@ -51,15 +70,19 @@ function giveUp(message) {
   fail("player", message, () => play());
 }
 
-/** Have the element show what the store says. */
-async function load() {
+/** Have the screen show what the store says. One that has ended would play from its own start. */
+async function load(slack = 0) {
   const video = watchedVideo();
   if (!video?.there) return unload();
-  const held = source?.video.content === video.content ? source : null;
-  if (held && (held.direct || pieceAt(state.playback.time, video.duration).start === held.start)) {
-    if (held.ready) screen.currentTime = state.playback.time - held.start;
+  const holds = (/** @type {Source | null} */ held) =>
+    held?.video.content === video.content &&
+    (held.direct || pieceAt(state.playback.time, video.duration).start === held.start);
+  if (source && holds(source)) {
+    const time = state.playback.time - source.start;
+    if (source.ready && (screen.ended || Math.abs(screen.currentTime - time) > slack)) screen.currentTime = time;
     return;
   }
+  if (holds(ahead) && !spare.error) return swap();
   unload();
   const turn = loading;
   amend("playback", { message: "Loading…" });
@@ -68,13 +91,31 @@ async function load() {
     if (turn !== loading) return;
     const span = direct ? { start: 0, end: video.duration } : pieceAt(state.playback.time, video.duration);
     source = { ...span, video, direct, ready: false };
-    screen.src = direct ? mediaAddress(video, "media") : mediaAddress(video, "preview", { ...span });
+    screen.src = playableAddress(video, span, direct);
     if (direct) return;
-    screen.poster = mediaAddress(video, "thumbnail", { time: rounded(state.playback.time) });
-    amend("playback", { message: "Converting a preview…" });
+    screen.poster = address("GET videos/{video}/thumbnail", { ...ofVideo(video), time: rounded(state.playback.time) });
+    amend("playback", { message: CONVERTING });
   } catch (error) {
     if (turn === loading) giveUp(messageOf(error));
   }
+}
+
+function swap() {
+  screen.replaceWith(spare);
+  [screen, spare, source, ahead] = [spare, screen, ahead, null];
+  clear(spare);
+  if (screen.readyState) onLoaded();
+  else amend("playback", { message: CONVERTING });
+}
+
+/** Set the screen going, and have the piece that follows converted and loaded in good time. */
+function run() {
+  if (!source?.ready) return;
+  screen.play().catch((error) => error.name === "NotAllowedError" && pause());
+  const { video, end, direct } = source;
+  if (direct || ahead || end >= Math.min(video.duration, stop?.at ?? Infinity)) return;
+  ahead = { ...pieceAt(end, video.duration), video, direct, ready: false };
+  spare.src = playableAddress(video, ahead, direct);
 }
 
 /** @param {number} time */
@@ -90,10 +131,10 @@ export function play(span, next) {
   if (!video?.there) return pause();
   if (span) seek(span.start);
   else if (state.playback.time >= video.duration - NEARLY) seek(0);
-  else if (!source) load();
+  else load(LAG);
   if (span) stop = { at: span.end, next };
   amend("playback", { playing: true });
-  if (source?.ready) screen.play().catch(() => screen.paused && source?.ready && pause());
+  run();
 }
 
 export function pause() {
@@ -105,8 +146,9 @@ export const toggle = () => (state.playback.playing ? pause() : play());
 
 export const toggleSound = () => amend("playback", { muted: !state.playback.muted });
 
+/** Of the page, and not of the element, whose own controls know only the piece that it holds. */
 export const toggleFullScreen = () =>
-  document.fullscreenElement ? document.exitFullscreen() : screen.requestFullscreen?.();
+  document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen?.();
 
 /** @param {number} time */
 function finish(time) {
@@ -133,16 +175,11 @@ function tickEachFrame() {
 }
 
 function onLoaded() {
-  if (!source) return;
-  const { video, start, end, direct } = source;
+  if (!source || source.ready) return;
   source.ready = true;
-  screen.currentTime = state.playback.time - start;
+  if (state.playback.time > source.start) screen.currentTime = state.playback.time - source.start;
   amend("playback", { message: "" });
-  if (state.playback.playing) screen.play().catch(() => screen.paused && source?.ready && pause());
-  if (!direct && end < Math.min(video.duration, stop?.at ?? Infinity)) {
-    const following = mediaAddress(video, "preview", { ...pieceAt(end, video.duration) });
-    fetch(following, { headers: { Range: "bytes=0-0" } }).catch(() => {}); // has it converted in good time
-  }
+  if (state.playback.playing) run();
 }
 
 function onEnded() {
@@ -156,7 +193,7 @@ function onEnded() {
 async function onError() {
   if (!source) return;
   const [{ video, direct }, turn] = [source, loading];
-  const refusal = await api("GET", address(`videos/${video.id}`)).then(() => "", messageOf);
+  const refusal = await api("GET videos/{video}", ofVideo(video)).then(() => "", messageOf);
   if (turn !== loading) return;
   if (refusal || !direct) return giveUp(refusal || "This part cannot be played. You can still download the clip.");
   playsDirectly.set(video.content, false);
@@ -169,22 +206,26 @@ export function followPlayback() {
     () => [state.offline],
     () => !state.offline && state.problems.player && load(),
   );
-  screen.onloadedmetadata = onLoaded;
-  screen.onended = onEnded;
-  screen.onerror = onError;
-  screen.ontimeupdate = tick;
-  screen.onplaying = tickEachFrame;
-  screen.onclick = () => screen.controls || toggle();
-  screen.onplay = screen.onpause = () => {
-    if (source?.ready && !screen.ended) amend("playback", { playing: !screen.paused }); // by the browser's own controls
+  const onToggled = () => source?.ready && !screen.ended && amend("playback", { playing: !screen.paused }); // by a media key
+  const listeners = {
+    loadedmetadata: onLoaded,
+    ended: onEnded,
+    error: onError,
+    timeupdate: tick,
+    playing: tickEachFrame,
+    click: toggle,
+    play: onToggled,
+    pause: onToggled,
   };
-  screen.onfullscreenchange = () => {
-    screen.controls = document.fullscreenElement === screen;
-  };
-  follow(
-    () => [state.playback.muted],
-    () => Object.assign(screen, { muted: state.playback.muted }),
-  );
+  for (const element of [screen, spare]) {
+    for (const [type, listener] of Object.entries(listeners)) {
+      element.addEventListener(type, () => element === screen && listener());
+    }
+    follow(
+      () => [state.playback.muted],
+      () => Object.assign(element, { muted: state.playback.muted }),
+    );
+  }
   follow(
     () => [state.watching?.content, watchedVideo()?.there],
     () => {

@@ -1,10 +1,11 @@
 // What outlives a reload: the search in the address bar, and unfinished work in the browser's storage.
 import { isAsking } from "../core/selectors.js";
+import { stored } from "../core/storage.js";
 import { amend, follow, NO_SEARCH, state, update } from "../core/store.js";
 import { setSearch } from "./searching.js";
 
 /** For this tab alone. @type {(keyof State)[]} */
-const OF_THE_TAB = ["edits", "watching", "side", "editing", "panel"];
+const OF_THE_TAB = ["conflicts", "past", "future", "watching", "side", "editing", "panel"];
 
 /** @param {Example} example */
 const exampleText = (example) =>
@@ -39,28 +40,16 @@ function searchInAddress() {
   return Object.fromEntries(entries);
 }
 
-/** A browser may allow no storage, or no more. The work is then only in the page.
- * @param {"sessionStorage" | "localStorage"} storage @param {string} part @param {unknown} [value] To write, and not read. */
-function stored(storage, part, value) {
-  const key = `timespot-1-${state.status?.library}-${part}`;
-  try {
-    if (value === undefined) return JSON.parse(window[storage].getItem(key) ?? "null");
-    window[storage].setItem(key, JSON.stringify(value));
-  } catch {
-    return null;
-  }
-}
-
-/** @param {Parameters<typeof stored>[0]} storage @param {keyof State} part */
-function keepWhole(storage, part) {
-  update({ [part]: stored(storage, part) ?? state[part] });
+/** @param {Parameters<typeof stored>[0]} storage @param {keyof State} part @param {string} name */
+function keepWhole(storage, part, name = part) {
+  update({ [part]: stored(storage, name) ?? state[part] });
   follow(
     () => [state[part]],
-    () => stored(storage, part, state[part]),
+    () => stored(storage, name, state[part]),
   );
 }
 
-/** Only the videos whose entry has changed are written, since other tabs keep theirs there too. @param {"steps" | "drafts"} part */
+/** Only the videos whose entry has changed are written, since other tabs keep theirs there too. @param {"chosen" | "pasted" | "drafts"} part */
 function keepByVideo(part) {
   let written = stored("localStorage", part) ?? {};
   update({ [part]: written });
@@ -75,10 +64,12 @@ function keepByVideo(part) {
 export function remember() {
   setSearch(searchInAddress());
   for (const part of OF_THE_TAB) keepWhole("sessionStorage", part);
+  keepWhole("sessionStorage", "edits", "unsaved");
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
   if (arrival?.type !== "reload") update({ panel: isAsking(state.search) ? "results" : "library" });
   keepWhole("localStorage", "collection");
-  keepByVideo("steps");
+  keepByVideo("chosen");
+  keepByVideo("pasted");
   keepByVideo("drafts");
   amend("playback", { time: state.watching?.moment?.start ?? state.watching?.view.start ?? 0 });
   addEventListener("popstate", () => {

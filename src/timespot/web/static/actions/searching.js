@@ -1,7 +1,7 @@
 // Asking, narrowing and widening a search.
-import { address, api } from "../core/api.js";
+import { api } from "../core/api.js";
 import { afterRender } from "../core/dom.js";
-import { isAsking, settledSelection, subject, videoOf } from "../core/selectors.js";
+import { isAsking, subject, videoOf } from "../core/selectors.js";
 import { amend, follow, NO_SEARCH, state, update } from "../core/store.js";
 import { attempt, dismiss, newestOnly } from "./feedback.js";
 import { refresh } from "./sync.js";
@@ -13,15 +13,8 @@ const runSearch = newestOnly("search");
 
 export const canSearch = () => state.library.videos.some(({ searchable }) => searchable);
 
-/** @param {Search} search */
-export function setSearch(search) {
-  const moment = settledSelection();
-  if (moment && search.q !== state.search.q) {
-    const { content, video, start, end } = moment; // it stays selected, but is now about the new sentence
-    amend("watching", { moment: { content, video, start, end, text: "" }, step: null });
-  }
-  update({ search, typed: search.q });
-}
+/** Whatever is selected stays so, and is still corrected where it is kept. @param {Search} search */
+export const setSearch = (search) => update({ search, typed: search.q });
 
 /** @param {Partial<Search>} change */
 export function refine(change) {
@@ -43,9 +36,11 @@ export function submit() {
 
 export const showMore = () => amend("search", { top: Math.min(MOST_RESULTS, 2 * state.search.top) });
 
-/** Drop something that was understood from the sentence: the rest is then asked for outright. @param {Partial<Search>} change */
+/** Drop a filter. If it was understood from the sentence, the rest of that is then asked for outright.
+ * @param {Partial<Search>} change */
 export function refineUnderstood(change) {
-  if (!state.answer) return;
+  const wasSetApart = Object.keys(change).some((name) => Reflect.get(state.search, name));
+  if (!state.answer || wasSetApart) return refine(change);
   const { order, all, after, before, since, until } = state.answer.understood;
   const outright = { order: order === "best" ? null : order, all, after, before, since, until };
   const wasRead = state.search.q !== subject() || state.search.literal;
@@ -67,13 +62,15 @@ export function pointAt(side, { content, start, end }) {
   if (video) addExample(side, { video_id: video.id, start, end });
 }
 
-/** @param {File} file */
+/** It takes the place of the last search, unless that had a picture too. Words that are newly typed go with it.
+ * @param {File} file */
 export function searchByPicture(file) {
   return attempt("picture", async () => {
     if (file.size > LARGEST_PICTURE)
       throw new Error("That file is over 64 MiB. To search by a picture, use a smaller one.");
-    /** @type {Example} */
-    const example = await api("POST", address("pictures"), file);
+    const example = await api("POST pictures", {}, file);
+    const hasPicture = state.search.like.some((each) => "picture" in each);
+    if (state.typed.trim() === state.search.q && !hasPicture) update({ typed: "" });
     if (state.typed.trim() !== state.search.q) submit();
     addExample("like", example);
   });
@@ -92,8 +89,7 @@ export function followSearch() {
         const isRefinement = state.answer?.query === search.q && isAsking(search);
         if (!isRefinement) update({ answer: null });
         if (!isAsking(search) || !canSearch()) return;
-        /** @type {Results} */
-        const results = await api("POST", address("search"), search, signal);
+        const results = await api("POST search", {}, search, signal);
         if (results.moments.some(({ content }) => !videoOf(content))) await refresh();
         if (!signal.aborted) update({ answer: { ...results, search, passes: status?.indexing.passes ?? [] } });
       }),

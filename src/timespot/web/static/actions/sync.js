@@ -1,5 +1,5 @@
 // Keeping the store's copy of the library as the server has it.
-import { address, api } from "../core/api.js";
+import { api } from "../core/api.js";
 import { shortNames } from "../core/format.js";
 import { state, update } from "../core/store.js";
 import { messageOf, tell } from "./feedback.js";
@@ -30,16 +30,19 @@ function asLibrary({ videos: placed, displaced, ...rest }) {
   return { ...rest, videos, byId, byContent };
 }
 
-async function fetchChanges() {
-  /** @type {Status} */
-  const status = await api("GET", address("status"));
+/** Only `inTurn`. */
+export async function fetchChanges() {
+  const status = await api("GET status", {});
   if (state.status && status.library !== state.status.library) return location.replace("./");
-  /** @param {"library" | "notes" | "collections"} part */
-  const ifChanged = (part) =>
-    status.revisions[part] === state.status?.revisions[part] ? null : api("GET", address(part));
-  const [contents, notes, collections] = /** @type {[Contents?, Note[]?, Collection[]?]} */ (
-    await Promise.all([ifChanged("library"), ifChanged("notes"), ifChanged("collections")])
-  );
+  const isNew = (/** @type {string} */ part) => status.revisions[part] !== state.status?.revisions[part];
+  const [contents, notes, collections, steps] = await Promise.all([
+    isNew("library") && api("GET library", {}),
+    isNew("notes") && api("GET notes", {}),
+    isNew("collections") && api("GET collections", {}),
+    (isNew("steps") || isNew("notes")) && api("GET steps", {}),
+  ]);
+  const lists = steps && { ...steps, lists: steps.lists.map((list) => ({ placements: [], ...list })) };
+  const fetched = { ...(notes && { notes }), ...(collections && { collections }), ...lists };
   for (const job of /** @type {const} */ (["teaching", "reel"])) {
     const wasCutShort = state.offline && state.status?.[job].state === "running" && status[job].state === "idle";
     if (wasCutShort) tell(`The viewer stopped during the ${job}. Start it again.`, { lasting: true });
@@ -48,8 +51,7 @@ async function fetchChanges() {
     status,
     offline: "",
     library: contents ? asLibrary(contents) : state.library,
-    notes: notes ?? state.notes,
-    collections: collections ?? state.collections,
+    saved: Object.keys(fetched).length ? { ...state.saved, ...fetched } : state.saved,
   });
 }
 

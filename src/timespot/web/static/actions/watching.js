@@ -1,5 +1,5 @@
 // Opening videos and moments, moving the view, and correcting the selection.
-import { address, api } from "../core/api.js";
+import { api } from "../core/api.js";
 import { afterRender } from "../core/dom.js";
 import {
   currentCollection,
@@ -9,16 +9,18 @@ import {
   videoOf,
   watchedSentence,
   watchedVideo,
+  work,
 } from "../core/selectors.js";
-import { around, isSameSpan, overlap, rounded, SHORTEST, withSide } from "../core/spans.js";
+import { around, isFar, isSameSpan, overlap, rounded, SHORTEST, withSide } from "../core/spans.js";
 import { amend, follow, state, update } from "../core/store.js";
-import { done, newestOnly } from "./feedback.js";
+import { newestOnly } from "./feedback.js";
+import { record } from "./history.js";
 import { correct } from "./keeping.js";
+import { retimeDraft } from "./noting.js";
 import { pause, play, seek } from "./player.js";
 import { setStepSpan } from "./steps.js";
 
 const USUAL_LENGTH = 5; // seconds, of a selection of which only one side has been given
-const NEAR = 15; // seconds from a stored moment, within which a new side corrects it
 const LEAST_VIEW = 40;
 
 const duration = () => watchedVideo()?.duration ?? 1;
@@ -28,7 +30,7 @@ function show(content, moment) {
   const whole = videoOf(content)?.duration ?? moment?.end ?? 1;
   const { start, end } = moment ?? { start: 0, end: whole };
   const view = around((start + end) / 2, Math.max(LEAST_VIEW, 4 * (end - start)), whole);
-  update({ watching: { content, moment, step: null, view }, dragged: null });
+  update({ watching: { content, moment, step: null, asked: state.search.q, view }, dragged: null });
   afterRender(() => document.getElementById("screen")?.scrollIntoView({ block: "nearest" }));
 }
 
@@ -88,14 +90,11 @@ export const zoom = (factor) => lookAt(state.playback.time, factor);
 
 /** Change what is selected, and nothing that is stored. @param {Moment | null} moment */
 function reselect(moment) {
-  const [{ watching }, { time }] = [state, state.playback];
-  amend("watching", { moment, step: null });
-  const undo = () => {
-    const isElsewhere = state.watching?.content !== watching?.content;
-    update({ watching });
-    if (isElsewhere) seek(time);
-  };
-  done("Changed the selection.", undo, "select");
+  if (!state.watching) return;
+  const after = { ...state.watching, moment, step: null, asked: state.search.q };
+  record("Changed the selection.", [{ kind: "selection", before: state.watching, after }], "select");
+  update({ watching: after });
+  if (moment) retimeDraft(moment);
 }
 
 /** A selection that no search gave. It lasts until another is made, unless it is kept. @param {Span} span */
@@ -117,16 +116,16 @@ export function setBounds({ start, end }) {
   const [moment, stored, step] = [settledSelection(), storedSelection(), state.watching?.step ?? null];
   update({ dragged: null });
   if (moment && isSameSpan(moment, { start, end })) return;
-  if (!stored) select({ start, end }, moment?.text);
-  else if (step === null) correct(stored, { start, end });
+  if (!stored) return select({ start, end }, state.watching?.asked === state.search.q ? moment?.text : "");
+  retimeDraft({ start, end });
+  if (step === null) correct(stored, { start, end });
   else setStepSpan(step, { start, end });
 }
 
 /** Beyond its other side, or far from something stored, this begins another selection. @param {keyof Span} side */
 export function setSideHere(side) {
   const [{ time }, moment, stored] = [state.playback, settledSelection(), storedSelection()];
-  const isFar = stored && Math.max(stored.start - time, time - stored.end) > Math.max(NEAR, stored.end - stored.start);
-  if (moment && !isFar && (side === "start" ? time < moment.end : time > moment.start)) {
+  if (moment && !(stored && isFar(stored, time)) && (side === "start" ? time < moment.end : time > moment.start)) {
     return setBounds(withSide(moment, side, time, duration()));
   }
   const [start, end] = side === "start" ? [time, time + USUAL_LENGTH] : [time - USUAL_LENGTH, time];
@@ -156,9 +155,12 @@ async function fetchCurve(signal) {
   const about = `${video?.content} ${q}`;
   if (state.curve?.about !== about) update({ curve: null });
   if (!q || !video?.searchable || !video.there || state.offline) return;
-  const url = address(`videos/${video.id}/curve`, { q, model: state.search.model });
-  /** @type {Schemas["Curve"]} */
-  const curve = await api("GET", url, undefined, signal);
+  const curve = await api(
+    "GET videos/{video}/curve",
+    { video: video.id, q, model: state.search.model },
+    undefined,
+    signal,
+  );
   update({ curve: { ...curve, about } });
 }
 
@@ -166,8 +168,7 @@ async function fetchCurve(signal) {
 async function fetchTranscript(signal) {
   const video = watchedVideo();
   if (!video || (state.transcript?.content === video.content && state.transcript.heard)) return;
-  /** @type {Schemas["Transcript"]} */
-  const transcript = await api("GET", address(`videos/${video.id}/transcript`), undefined, signal);
+  const transcript = await api("GET videos/{video}/transcript", { video: video.id }, undefined, signal);
   update({ transcript: { ...transcript, content: video.content } });
 }
 
@@ -175,7 +176,7 @@ export function followWatching() {
   const video = () => [state.watching?.content, watchedVideo()?.state, watchedVideo()?.searchable, state.offline];
   const heardSoFar = () => state.status?.indexing.passes.find(({ name }) => name === "speech")?.videos_done;
   follow(
-    () => [...video(), watchedSentence(), state.search.model, state.notes.length],
+    () => [...video(), watchedSentence(), state.search.model, work().notes.length],
     () => loadCurve(fetchCurve),
   );
   follow(

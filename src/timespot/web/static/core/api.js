@@ -3,50 +3,51 @@ import { state } from "./store.js";
 
 /** The server has answered, and said no. */
 export class Refusal extends Error {
-  /** @param {string} message @param {number} status */
-  constructor(message, status) {
+  /** @param {string} message @param {number} status @param {string} kind */
+  constructor(message, status, kind) {
     super(message);
     this.status = status;
+    this.kind = kind;
   }
 }
 
-/** @param {string} route @param {Record<string, unknown>} parameters */
-export function address(route, parameters = {}) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== null && value !== undefined);
-  const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
-  return `api/${route}${given.length ? `?${query}` : ""}`;
+/** What is not in the route's path goes in the query. @template {Route} R @param {R} route @param {Given<R>} given */
+export function address(route, given) {
+  const fields = Object.entries(given).filter(([, value]) => value !== null && value !== undefined);
+  const query = new URLSearchParams(fields.map(([name, value]) => [name, String(value)]));
+  const path = route.split(" ")[1].replace(/{(\w+)}/g, (_, name) => {
+    const value = query.get(name) ?? "";
+    query.delete(name);
+    return encodeURIComponent(value);
+  });
+  return `api/${path}${query.size ? `?${query}` : ""}`;
 }
 
-/** With its content in the address, no other library's video can be taken for it.
- * @param {Video} video @param {string} route @param {Record<string, unknown>} parameters */
-export const mediaAddress = (video, route, parameters = {}) =>
-  address(`videos/${video.id}/${route}`, { ...parameters, content: video.content });
+/** With its content in the address, no other library's video can be taken for it. @param {Video} video */
+export const ofVideo = ({ id, content }) => ({ video: id, content });
 
-/** @param {string} method @param {string} url @param {unknown} [body] @param {AbortSignal} [signal] */
-export async function request(method, url, body, signal) {
+/** @template {Route} R @param {R} route @param {Given<R>} given @param {Sent<R>} [body] @param {AbortSignal} [signal] */
+async function request(route, given, body, signal) {
   const headers = new Headers({
     "Content-Type": body instanceof Blob ? "application/octet-stream" : "application/json",
   });
-  if (state.status && url !== address("status")) headers.set("X-Timespot-Library", state.status.library);
-  const sent = body instanceof Blob ? body : JSON.stringify(body);
-  const response = await fetch(url, { method, headers, body: sent, signal }).catch(() => {
+  if (state.status && route !== "GET status") headers.set("X-Timespot-Library", state.status.library);
+  const options = { method: route.split(" ")[0], headers, body: body instanceof Blob ? body : JSON.stringify(body) };
+  const response = await fetch(address(route, given), { ...options, signal }).catch(() => {
     throw new Error("The viewer did not answer. If it has stopped, start timespot serve again.");
   });
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new Refusal(
-    detail ?? "Something went wrong in the viewer. The window that started it says what.",
-    response.status,
-  );
+  const { detail, kind = "" } = await response.json().catch(() => ({}));
+  const message = detail ?? "Something went wrong in the viewer. The window that started it says what.";
+  throw new Refusal(message, response.status, kind);
 }
 
-/**
- * @template Answer
- * @param {Parameters<typeof request>} call
- * @returns {Promise<Answer>}
- */
-export async function api(...call) {
-  return (await request(...call)).json();
+/** The route's name says what it takes and gives, as the server's schema has it.
+ * @template {Route} R @param {R} route @param {Given<R>} given @param {Sent<R>} [body] @param {AbortSignal} [signal]
+ * @returns {Promise<Reply<R>>} */
+export async function api(route, given, body, signal) {
+  const text = await (await request(route, given, body, signal)).text();
+  return text && JSON.parse(text);
 }
 
 /** @param {string} href @param {string} name */
@@ -54,9 +55,9 @@ export function save(href, name) {
   Object.assign(document.createElement("a"), { href, download: name }).click();
 }
 
-/** @param {string} name @param {Parameters<typeof request>} call */
-export async function download(name, ...call) {
-  const response = await request(...call);
+/** @template {Route} R @param {string} name @param {R} route @param {Given<R>} given @param {Sent<R>} [body] */
+export async function download(name, route, given, body) {
+  const response = await request(route, given, body);
   const href = URL.createObjectURL(await response.blob());
   save(href, name);
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

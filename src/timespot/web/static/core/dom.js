@@ -46,11 +46,27 @@ export const fieldOf = (event) => /** @type {HTMLInputElement} */ (event.current
 
 /** @param {Element} root @param {View} view */
 export function render(root, view) {
-  const focused = document.activeElement;
+  const trail = [];
+  for (
+    let at = document.activeElement;
+    at instanceof HTMLElement && at !== root && root.contains(at);
+    at = at.parentElement
+  ) {
+    trail.push(at);
+  }
   page = patchChildren(root, page, view);
-  const wasMoved = focused instanceof HTMLElement && focused.isConnected && document.activeElement === document.body;
-  if (wasMoved) focused.focus();
   catchUp();
+  if (document.activeElement === document.body) refocus(trail.find((element) => element.isConnected));
+}
+
+/** The focus stays on what had it or, if that has gone, on what held that. Tab then goes on from there.
+ * @param {HTMLElement | undefined} element */
+function refocus(element) {
+  if (element && element.tabIndex < 0 && !element.hasAttribute("tabindex")) {
+    element.tabIndex = -1;
+    element.addEventListener("blur", () => element.removeAttribute("tabindex"), { once: true });
+  }
+  element?.focus({ preventScroll: element.tabIndex < 0 });
 }
 
 /**
@@ -129,6 +145,7 @@ function setProps(element, before, after) {
 /** What is being typed or chosen is left alone. @param {HTMLInputElement} field @param {Props} before @param {Props} after */
 function setValue(field, before, after) {
   if ("checked" in after) field.checked = Boolean(after.checked);
-  if (!("value" in after) || (after.value === before.value && field === document.activeElement)) return;
+  const isInUse = field === document.activeElement && (after.value === before.value || "typed" in field.dataset);
+  if (!("value" in after) || isInUse) return;
   if (String(field.value) !== String(after.value) || !("value" in before)) field.value = String(after.value);
 }

@@ -35,15 +35,15 @@ export function parseTimes(typed) {
   return { start, end };
 }
 
-/** As a clock on the spot showed it, whatever the browser's zone. @param {string} iso @param {Intl.DateTimeFormatOptions} parts */
-const onTheSpot = (iso, parts) =>
-  new Date(`${iso.slice(0, 19)}Z`).toLocaleString(undefined, { ...parts, timeZone: "UTC" });
+/** As a clock on the spot showed it, whatever the browser's zone. @param {Intl.DateTimeFormatOptions} parts */
+function onTheSpot(parts) {
+  const { format } = new Intl.DateTimeFormat(undefined, { ...parts, timeZone: "UTC" });
+  return (/** @type {string} */ iso) => format(new Date(`${iso.slice(0, 19)}Z`));
+}
 
-/** @param {string} iso */
-export const day = (iso) => onTheSpot(iso, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
+export const day = onTheSpot({ weekday: "short", day: "numeric", month: "short", year: "numeric" });
 
-/** @param {string} iso */
-export const timeOfDay = (iso) => onTheSpot(iso, { timeStyle: "short" });
+export const timeOfDay = onTheSpot({ timeStyle: "short" });
 
 /** @param {string} iso */
 export const isMidnight = (iso) => iso.slice(11, 19) === "00:00:00";
@@ -54,11 +54,18 @@ export const dayAndTime = (iso) => (isMidnight(iso) ? day(iso) : `${day(iso)}, $
 /** @param {number} number @param {string} thing */
 export const count = (number, thing) => `${number.toLocaleString("en")} ${thing}${number === 1 ? "" : "s"}`;
 
+/** With single spaces, as the library stores a name. @param {string} name */
+export const tidied = (name) => name.trim().replace(/\s+/g, " ");
+
 /** Never 100% before the end. @param {number} share */
 export const percent = (share) => `${Math.floor(share * 100)}%`;
 
 /** @param {string} path */
 export const fileName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
+
+/** @param {string} path @param {string} folder */
+export const liesIn = (path, folder) =>
+  path !== folder && path.startsWith(folder) && /[\\/]/.test(path.slice(folder.length - 1, folder.length + 1));
 
 /** For each path, as much of its end as tells it from the others. @param {string[]} paths */
 export function shortNames(paths) {

@@ -1,9 +1,12 @@
 // What is worked out from the store. Bounds are kept in one place only, and every view reads them through here.
+import { applied } from "./edits.js";
 import { overlap } from "./spans.js";
 import { derived, state } from "./store.js";
 
 /** How far a result must overlap the one that a moment was kept from, to be taken for it. */
 const SAME_RESULT = 0.55;
+
+export const FIRST_COLLECTION = "Kept moments";
 
 /** @param {string | undefined} content */
 export const videoOf = (content) => state.library.byContent.get(content ?? "") ?? null;
@@ -16,26 +19,13 @@ export function whyAway(video) {
   return { missing: "File missing", changed: "File replaced", ready: "", indexing: "" }[video.state];
 }
 
-/** @param {Collection[]} all @param {Edit} edit @returns {Collection[]} */
-export function edited(all, edit) {
-  if (edit.kind === "delete") return all.filter(({ id }) => id !== edit.collection);
-  if (edit.kind === "name" && !all.some(({ id }) => id === edit.collection)) {
-    return [...all, { id: edit.collection, name: edit.name, moments: [] }];
-  }
-  return all.map((each) => {
-    if (each.id !== edit.collection) return each;
-    if (edit.kind === "name") return { ...each, name: edit.name };
-    const id = edit.kind === "put" ? edit.moment.id : edit.id;
-    const [old, others] = [each.moments.findIndex((m) => m.id === id), each.moments.filter((m) => m.id !== id)];
-    if (edit.kind === "remove") return { ...each, moments: others };
-    return { ...each, moments: others.toSpliced(edit.position ?? (old < 0 ? others.length : old), 0, edit.moment) };
-  });
-}
-
-export const collections = derived(
-  () => [state.collections, state.edits],
-  () => state.edits.reduce(edited, state.collections),
+/** What people have made, with the edits that are not saved yet. */
+export const work = derived(
+  () => [state.saved, state.edits],
+  () => state.edits.reduce(applied, state.saved),
 );
+
+export const collections = () => work().collections;
 
 /** @returns {Collection | null} */
 export const currentCollection = () =>
@@ -108,21 +98,42 @@ export const shownResults = derived(
   },
 );
 
-/** @type {StepList} */
-const NO_STEPS = { text: "", placed: null, warnings: [], notes: [] };
+/** The open video's list: the one that was chosen for it, or else the latest that has been placed in it. */
+export function stepList() {
+  const [{ lists }, content] = [work(), state.watching?.content ?? ""];
+  const isPlaced = (/** @type {StepList} */ { placements }) => placements.some((each) => each.content === content);
+  return lists.find(({ id }) => id === state.chosen[content]) ?? lists.findLast(isPlaced) ?? null;
+}
 
-export const stepList = (content = state.watching?.content ?? "") => state.steps[content] ?? NO_STEPS;
+/** Tells whether a list has just those steps. @param {{ text: string }[]} wanted */
+export const listLike = (wanted) => (/** @type {StepList} */ list) =>
+  list.steps.length === wanted.length && list.steps.every(({ text }, n) => text === wanted[n].text);
 
-/** What is selected in the open video, but for a drag that is under way. */
+export const placement = () => stepList()?.placements.find(({ content }) => content === state.watching?.content);
+
+/** That list's steps in that video, with a drag that is under way. */
+export const steps = derived(
+  () => [stepList(), state.watching?.content, state.draggedSteps],
+  /** @returns {Step[]} */
+  () =>
+    state.draggedSteps ??
+    (stepList()?.steps ?? []).map(({ id, text }) => {
+      const placed = placement()?.steps?.[id] ?? null;
+      const { start = null, end = null } = placed ?? {};
+      return { id, text, placed, span: start === null || end === null ? null : { start, end } };
+    }),
+);
+
+/** What is selected in the open video, but for a drag of its handles that is under way. */
 export const settledSelection = derived(
-  () => [state.watching?.moment, state.watching?.step, stepList(), collections(), state.collection],
+  () => [state.watching?.moment, state.watching?.step, steps(), collections(), state.collection],
   /** @returns {Moment | null} */
   () => {
     if (!state.watching) return null;
     const { content, moment, step } = state.watching;
     if (step === null) return moment && asCorrected(moment);
-    const placed = stepList().placed?.[step];
-    return placed?.span ? { content, video: watchedVideo()?.path ?? "", text: placed.text, ...placed.span } : null;
+    const { text = "", span } = steps().find(({ id }) => id === step) ?? {};
+    return span ? { content, video: watchedVideo()?.path ?? "", text, ...span } : null;
   },
 );
 
@@ -134,12 +145,17 @@ export const selection = derived(
   },
 );
 
-/** The words that the curve is of, and that accepting the selection would note. */
-export const watchedSentence = () => settledSelection()?.text || subject();
+/** The words that the curve is of, and that accepting the selection would note: its own, or a later search's. */
+export function watchedSentence() {
+  const own = settledSelection()?.text ?? "";
+  return state.watching?.asked === state.search.q ? own || subject() : subject() || own;
+}
 
 /** @param {Moment} moment */
 export function isWatched({ content, id, origin }) {
   const watched = settledSelection();
   if (watched?.content !== content) return false;
-  return id ? watched.id === id : Boolean(origin && watched.origin && overlap(origin, watched.origin) === 1);
+  return id
+    ? watched.id === id
+    : Boolean(origin && origin.query === watched.origin?.query && overlap(origin, watched.origin) === 1);
 }

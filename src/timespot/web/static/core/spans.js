@@ -15,6 +15,12 @@ export function overlap(first, second) {
   return shared > 0 ? shared / (Math.max(first.end, second.end) - Math.min(first.start, second.start)) : 0;
 }
 
+const NEAR = 15; // seconds
+
+/** Whether the playhead has left a selection so far behind that what is done there is not about it.
+ * @param {Span} span @param {number} time */
+export const isFar = ({ start, end }, time) => Math.max(start - time, time - end) > Math.max(NEAR, end - start);
+
 /** @param {Span} first @param {Span} second */
 export const isSameSpan = (first, second) => first.start === second.start && first.end === second.end;
 

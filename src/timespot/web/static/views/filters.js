@@ -1,11 +1,11 @@
 // How the question was understood, as filters that can be removed; and the controls that add others.
 import { refine, refineUnderstood } from "../actions/searching.js";
 import { address } from "../core/api.js";
-import { fieldOf, focusSoon, h } from "../core/dom.js";
-import { day, dayAndTime, fileName, isMidnight, shortNames, times } from "../core/format.js";
-import { subject, watchedVideo } from "../core/selectors.js";
+import { fieldOf, focusSoon, h, memo } from "../core/dom.js";
+import { day, dayAndTime, fileName, isMidnight, liesIn, shortNames, times } from "../core/format.js";
+import { subject } from "../core/selectors.js";
 import { state } from "../core/store.js";
-import { button, checkbox, choice, signButton } from "./parts.js";
+import { button, checkbox, choice, field, signButton } from "./parts.js";
 import { still } from "./picture.js";
 
 /** @type {Record<string, string>} */
@@ -78,7 +78,7 @@ function examples(side) {
       return chip(
         `${word} this picture`,
         remove,
-        h("span", { class: "still" }, h("img", { alt: "", src: address(`pictures/${example.picture}`) })),
+        h("span", { class: "still" }, h("img", { alt: "", src: address("GET pictures/{picture}", example) })),
       );
     }
     const video = state.library.byId.get(example.video_id) ?? null;
@@ -95,7 +95,7 @@ export function chips() {
   const understood = problems.search ? null : answer?.understood;
   const wasRead = understood && search.q !== subject();
   const items = [
-    wasRead && subject() && h("li", { class: "subject" }, `“${subject()}”`),
+    (wasRead || search.like.length > 0) && subject() && h("li", { class: "subject" }, `“${subject()}”`),
     understood ? aboutTime(understood) : asAsked(),
     examples("like"),
     examples("unlike"),
@@ -115,16 +115,28 @@ export function chips() {
   return h("ul", { id: "filters", "aria-label": "Filters" }, items);
 }
 
+/** The library's folders, and all those in them that lead to a video. */
+function subfolders() {
+  const { videos, folders } = state.library;
+  const found = new Set(state.search.folder ? [state.search.folder] : []);
+  const isInside = (/** @type {string} */ inner) => folders.some(({ path }) => liesIn(inner, path));
+  for (let { folder } of videos) {
+    for (; isInside(folder) && !found.has(folder); folder = folder.replace(/[\\/]?[^\\/]*$/, "")) found.add(folder);
+    found.add(folder);
+  }
+  return [...found].filter(Boolean).sort();
+}
+
 function scope() {
   const { search, library } = state;
-  const folders = shortNames([...library.folders.map(({ path }) => path), ...(search.folder ? [search.folder] : [])]);
-  const videos = new Set(
-    [library.byId.get(search.video ?? -1), watchedVideo()].flatMap((video) => (video ? [video] : [])),
-  );
+  const paths = subfolders();
+  const names = shortNames(paths);
   /** @type {[string, string][]} */
   const options = [["", "All videos"]];
-  for (const [path, name] of folders) options.push([`folder ${path}`, name]);
-  for (const { id, label } of videos) options.push([`video ${id}`, label]);
+  for (const path of paths) options.push([`folder ${path}`, `${names.get(path)}/`]);
+  for (const { id, label, searchable } of library.videos) {
+    if (searchable || id === search.video) options.push([`video ${id}`, label]);
+  }
   const value = search.video !== null ? `video ${search.video}` : search.folder ? `folder ${search.folder}` : "";
   return choice(options, value, (chosen) => {
     const [, kind, which] = chosen.match(/^(\w+) (.*)$/s) ?? [];
@@ -144,8 +156,6 @@ function date(name) {
 
 export function options() {
   const { search, library } = state;
-  /** @type {(label: string, control: View) => Tag} */
-  const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
   const useModel = (/** @type {string} */ name) => refine({ model: name === library.model ? null : name });
   return h(
     "details",
@@ -154,7 +164,7 @@ export function options() {
     h(
       "div",
       { class: "fields" },
-      field("Videos", scope()),
+      field("Videos", memo("scope", [library, search.video, search.folder], scope)),
       field(
         "Go by",
         choice(Object.entries(CHANNELS), search.in ?? "", (name) => refine({ in: name || null })),

@@ -1,9 +1,11 @@
 // The library's folders, and how far each pass of indexing has got.
 import { forgetFolder, pickFolder, setChannel, setNarration, showProblems, steer } from "../actions/footage.js";
+import { downloadBackup, restoreBackup } from "../actions/safekeeping.js";
+import { canSearch } from "../actions/searching.js";
 import { h } from "../core/dom.js";
-import { count, percent } from "../core/format.js";
+import { count, fileName, percent } from "../core/format.js";
 import { state, update } from "../core/store.js";
-import { bar, button, checkbox, problem } from "./parts.js";
+import { bar, button, checkbox, fileButton, problem } from "./parts.js";
 
 /** @type {Record<string, string>} */
 const PASSES = { quick: "First look", picture: "Every second", speech: "Speech", screen: "Text on screen" };
@@ -29,8 +31,11 @@ function headline(indexing) {
   const { state: stage, activity, progress, cancelled, passes } = indexing;
   const isPass = passes.some(({ running }) => running);
   if (stage === "working") return `${activity}${progress === null || isPass ? "…" : `: ${percent(progress)}`}`;
-  if (stage === "paused") return "Paused. What is done can be searched.";
+  if (stage === "paused")
+    return `Paused. ${canSearch() ? "What is done can be searched." : "Nothing can be searched yet."}`;
   if (stage === "failed") return "Indexing has stopped.";
+  const away = state.library.folders.filter(({ missing }) => missing).map(({ path }) => fileName(path));
+  if (away.length) return `Not connected: ${away.join(", ")}. What was indexed there can still be searched.`;
   if (stage === "off") return "New videos in the library's folders are not being picked up.";
   if (cancelled) return "Cancelled. What is done can be searched, and new videos are still picked up.";
   if (!state.library.videos.length) return "There are no videos in these folders yet. New ones are picked up.";
@@ -71,12 +76,14 @@ function folderRow(folder) {
       "span",
       { class: "grow path" },
       folder.path,
-      folder.missing && h("span", { class: "badge bad" }, "not there now"),
+      folder.missing && h("span", { class: "badge bad" }, "not connected"),
     ),
     checkbox("Narrated", folder.narration, (isNarrated) => setNarration(folder, isNarrated), { title: hint }),
     button("Remove", () => forgetFolder(folder), { class: "quiet", "aria-label": `Remove ${folder.path}` }),
   );
 }
+
+export const restoreButton = () => fileButton("Restore a backup", restoreBackup, { id: "restore" }, ".zip");
 
 /** @param {Indexing} indexing */
 function settings({ skipped }) {
@@ -90,6 +97,15 @@ function settings({ skipped }) {
     h("ul", {}, folders.map(folderRow)),
     h("div", { class: "row" }, channel("Transcribe speech", "speech"), channel("Read text on screen", "screen")),
     skipped > 0 && button(`${count(skipped, "other file")} passed over`, showProblems, { class: "link" }),
+    h(
+      "div",
+      { class: "row" },
+      button(state.busy.backup ? "Backing up…" : "Download a backup", downloadBackup, {
+        title: "Notes, collections, lists of steps, taught models and settings. It holds no footage.",
+      }),
+      restoreButton(),
+    ),
+    problem("backup"),
   );
 }
 

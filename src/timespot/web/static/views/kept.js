@@ -1,5 +1,4 @@
 // The current collection: its moments in order, to rearrange, play through and export.
-import { undo } from "../actions/feedback.js";
 import { deleteCollection, discard, move, relabel, rename, startCollection } from "../actions/keeping.js";
 import { pause } from "../actions/player.js";
 import { openMoment, playThrough } from "../actions/watching.js";
@@ -12,14 +11,26 @@ import { previewing, still } from "./picture.js";
 
 const DRAGGED = "application/x-timespot-moment";
 
+/** How to save what is being typed in a field. It is that of the first letter, so it knows what the user saw then.
+ * @type {WeakMap<Element, (value: string) => unknown>} */
+const savers = new WeakMap();
+
 /** Saved on Enter or on leaving it, and put back by Esc. @param {string} value @param {(value: string) => unknown} save @param {Props} props */
 function editable(value, save, props) {
-  const onchange = (/** @type {Event} */ event) => fieldOf(event).value !== value && save(fieldOf(event).value);
+  const oninput = (/** @type {Event} */ event) => {
+    if (!("typed" in fieldOf(event).dataset)) savers.set(fieldOf(event), save);
+    fieldOf(event).dataset.typed = "";
+  };
+  const onblur = (/** @type {Event} */ event) => {
+    const input = fieldOf(event);
+    if ("typed" in input.dataset && input.value !== value) savers.get(input)?.(input.value);
+    delete input.dataset.typed;
+  };
   const onkeydown = (/** @type {KeyboardEvent} */ event) => {
     if (event.key === "Escape") fieldOf(event).value = value;
-    if (event.key === "Enter" && !event.isComposing) onchange(event);
+    if (event.key === "Enter" && !event.isComposing) onblur(event);
   };
-  return h("input", { value, autocomplete: "off", onchange, onkeydown, ...props });
+  return h("input", { value, autocomplete: "off", oninput, onblur, onkeydown, ...props });
 }
 
 /** @param {Collection} collection @param {Kept} moment @param {number} place @returns {Props} */
@@ -97,7 +108,7 @@ function contents(collection) {
         "p",
         { class: "grow when" },
         `${count(moments.length, "moment")} · ${total} · `,
-        h("span", { id: "saved" }, state.edits.length ? "Not saved yet" : "Saved"),
+        h("span", { id: "saved" }, state.edits.length || state.conflicts.length ? "Not saved yet" : "Saved"),
       ),
       exporter(
         moments.map((moment) => ({ ...moment, match: true })),
@@ -138,7 +149,6 @@ export function keptPanel() {
         ),
       button("New collection", start),
       collection && button("Delete", () => deleteCollection(collection), { "aria-label": "Delete the collection" }),
-      button("Undo", undo, { id: "undo", off: !state.history.length, title: state.history.at(-1)?.label }),
     ),
     collection?.moments.length
       ? contents(collection)

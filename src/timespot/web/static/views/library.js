@@ -5,7 +5,7 @@ import { openVideo } from "../actions/watching.js";
 import { focusSoon, h, memo } from "../core/dom.js";
 import { clock, count, day, isMidnight, shortNames, timeOfDay } from "../core/format.js";
 import { amend, derived, state } from "../core/store.js";
-import { indexingCard } from "./indexing.js";
+import { indexingCard, restoreButton } from "./indexing.js";
 import { button, checkbox, choice, empty, textField } from "./parts.js";
 import { previewing, still } from "./picture.js";
 
@@ -22,10 +22,11 @@ const groups = derived(
     const plain = (/** @type {string} */ text) => text.normalize().toLowerCase();
     const words = plain(filter).split(/\s+/);
     const wantsMissing = onlyMissing && state.library.videos.some(({ there }) => !there);
-    const videos = state.library.videos.filter(
-      ({ path, recorded, there }) =>
-        !(wantsMissing && there) && words.every((word) => plain(`${path} ${recorded ?? ""}`).includes(word)),
-    );
+    const spaced = (/** @type {string} */ text) => ` ${plain(text)} `.replace(/[\s,]+/g, " ");
+    const fits = (/** @type {Video} */ { path, recorded }) =>
+      words.every((word) => plain(`${path} ${recorded ?? ""}`).includes(word)) ||
+      (recorded && spaced(day(recorded)).includes(spaced(filter)));
+    const videos = state.library.videos.filter((video) => !(wantsMissing && video.there) && fits(video));
     if (by === "folder") {
       const names = shortNames(videos.map(({ folder }) => folder));
       return Array.from(
@@ -168,8 +169,12 @@ function toolbar() {
     }),
     choice(ways, by, (way) => amend("browsing", { by: way === "day" ? way : "folder" }), { "aria-label": "Group" }),
     missing > 0 &&
-      checkbox(`Only the ${missing} missing`, onlyMissing, (only) => amend("browsing", { onlyMissing: only })),
-    missing > 0 && onlyMissing && state.status?.local && button("Remove all missing", () => forgetMissing(missing)),
+      checkbox(
+        `Only the ${missing} missing${state.library.videos.some((each) => each.state === "changed") ? " or replaced" : ""}`,
+        onlyMissing,
+        (only) => amend("browsing", { onlyMissing: only }),
+      ),
+    missing > 0 && onlyMissing && state.status?.local && button("Remove all missing", forgetMissing),
   );
 }
 
@@ -181,7 +186,7 @@ export function libraryPanel() {
       "Your library is empty",
       h("p", {}, "Add a folder of videos. They stay where they are, and nothing is uploaded."),
       state.status?.local
-        ? button("Add a folder", pickFolder, { class: "primary" })
+        ? [button("Add a folder", pickFolder, { class: "primary" }), restoreButton()]
         : h(
             "p",
             {},

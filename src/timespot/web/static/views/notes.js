@@ -1,17 +1,32 @@
 // The notes, by video, and teaching from them.
 import { downloadNotes } from "../actions/exporting.js";
-import { deleteNote, importNotes, saveEdit, startEditing, stopEditing, teach } from "../actions/noting.js";
+import {
+  deleteNote,
+  editedNote,
+  importNotes,
+  saveEdit,
+  startAttaching,
+  startEditing,
+  stopEditing,
+  teach,
+} from "../actions/noting.js";
 import { refine } from "../actions/searching.js";
 import { openMoment, openVideo } from "../actions/watching.js";
 import { h, memo } from "../core/dom.js";
 import { fileName, times } from "../core/format.js";
+import { work } from "../core/selectors.js";
 import { amend, derived, state } from "../core/store.js";
 import { bar, button, empty, fileButton, form, problem, signButton, textField } from "./parts.js";
 
-/** Notes on a video that has left its path stand apart from those on the one that is there now. */
+/** Notes on a video that has left its path stand apart from those on the one that is there now.
+ * One that is being edited stays, even if another window deletes it. */
 const byVideo = derived(
-  () => [state.notes],
-  () => Map.groupBy(state.notes, (note) => `${note.video_id} ${note.video}`),
+  () => [work().notes, editedNote()],
+  () => {
+    const [{ notes }, edited] = [work(), editedNote()];
+    const all = !edited || notes.some(({ id }) => id === edited.id) ? notes : [...notes, edited];
+    return Map.groupBy(all, ({ fingerprint }) => fingerprint.split(":")[0]);
+  },
 );
 
 /** @param {Note} note */
@@ -66,9 +81,9 @@ function plain(note) {
 
 /** @param {Note} note */
 function row(note) {
-  const [props, failure] = [{ key: note.id, id: `note-${note.id}`, class: "row" }, problem(`note ${note.id}`)];
+  const props = { key: note.id, id: `note-${note.id}`, class: "row" };
   if (state.editing?.id === note.id) return h("li", props, editor(state.editing), problem("edit"));
-  return memo(note.id, [note, state.library, failure], () => h("li", props, plain(note), failure));
+  return memo(note.id, [note, state.library], () => h("li", props, plain(note)));
 }
 
 /** @param {[string, Note[]]} group */
@@ -78,8 +93,14 @@ function section([key, notes]) {
     "section",
     { key, class: "notes" },
     h("h2", { title: first.video }, videoOfNote(first)?.label ?? `${fileName(first.video)} (gone)`),
-    hindrance(first) && h("p", { class: "remark" }, hindrance(first)),
-    h("ol", {}, notes.map(row)),
+    hindrance(first) &&
+      h(
+        "div",
+        { class: "remark row" },
+        h("p", { class: "grow" }, hindrance(first)),
+        button("Attach to a video", () => startAttaching(notes)),
+      ),
+    h("ol", {}, notes.toSorted((a, b) => a.start - b.start || a.id - b.id).map(row)),
   );
 }
 
@@ -109,11 +130,11 @@ export function notesPanel() {
         id: "import",
         title: "A table, subtitles, an editor's markers, or lines that start with a time",
       }),
-      button("Export", downloadNotes, { off: !state.notes.length }),
+      button("Export", downloadNotes, { off: !work().notes.length }),
     ),
     problem("notes"),
     teaching(),
-    state.notes.length
+    byVideo().size
       ? Array.from(byVideo(), section)
       : empty(
           "No notes yet",

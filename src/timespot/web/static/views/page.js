@@ -1,14 +1,16 @@
 // The whole page.
+import { redo, undo } from "../actions/history.js";
+import { showTrash } from "../actions/safekeeping.js";
 import { searchByPicture, submit } from "../actions/searching.js";
 import { h } from "../core/dom.js";
-import { currentCollection, shownResults } from "../core/selectors.js";
+import { currentCollection, shownResults, work } from "../core/selectors.js";
 import { state, update } from "../core/store.js";
 import { dialog } from "./dialogs.js";
 import { indexingBadge } from "./indexing.js";
 import { keptPanel } from "./kept.js";
 import { libraryPanel } from "./library.js";
 import { notesPanel } from "./notes.js";
-import { fileButton, form, icon, shownInPlace, tabs, textField } from "./parts.js";
+import { fileButton, form, icon, REPEATS, shownInPlace, signButton, tabs, textField } from "./parts.js";
 import { resultsPanel } from "./results.js";
 import { tray } from "./tray.js";
 import { watch } from "./watch.js";
@@ -47,6 +49,19 @@ function header() {
   );
 }
 
+function waysBack() {
+  /** @param {"undo" | "redo"} id @param {string} name @param {() => unknown} turn @param {Deed | undefined} deed */
+  const turning = (id, name, turn, deed) =>
+    signButton(icon(id), name, turn, { id, off: !deed, title: deed ? `${name}: ${deed.label}` : name, ...REPEATS });
+  return h(
+    "div",
+    { class: "ways-back" },
+    turning("undo", "Undo the last change", undo, state.past.at(-1)),
+    turning("redo", "Redo the last change", redo, state.future.at(-1)),
+    signButton(icon("trash"), "Trash", showTrash),
+  );
+}
+
 function panels() {
   /** @type {(name: string, number?: number) => View} */
   const titled = (name, number) => [name, number ? h("span", { class: "tally" }, number.toLocaleString("en")) : null];
@@ -55,12 +70,17 @@ function panels() {
     ["results", titled("Results", shownResults().length)],
     ["library", titled("Library", state.library.videos.length)],
     ["kept", titled("Kept", currentCollection()?.moments.length)],
-    ["notes", titled("Notes", state.notes.length)],
+    ["notes", titled("Notes", work().notes.length)],
   ];
   return h(
     "div",
     { class: "panels" },
-    tabs("Panels", items, state.panel, (panel) => update({ panel })),
+    h(
+      "div",
+      { class: "bar" },
+      tabs("Panels", items, state.panel, (panel) => update({ panel })),
+      waysBack(),
+    ),
     h(
       "div",
       { key: state.panel, id: "panel", role: "tabpanel", tabindex: 0, "aria-labelledby": `tab-${state.panel}` },

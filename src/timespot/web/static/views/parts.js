@@ -16,6 +16,9 @@ export function button(label, onclick, { off = false, ...props } = {}) {
   );
 }
 
+/** For a button that a double click presses twice. */
+export const REPEATS = { "data-repeats": true };
+
 /** @param {View} sign @param {string} name @param {() => unknown} onclick @param {Props} props */
 export const signButton = (sign, name, onclick, props = {}) =>
   button(sign, onclick, { "aria-label": name, title: name, ...props, class: `sign ${props.class ?? ""}` });
@@ -29,6 +32,9 @@ const ICONS = {
   replay: "M4 4v5h5M4.5 9A8 8 0 1 1 4.3 14",
   sound: "M4 9h4l5-4v14l-5-4H4zM17 8.5a5 5 0 0 1 0 7",
   muted: "M4 9h4l5-4v14l-5-4H4zM17 10l4 4M21 10l-4 4",
+  undo: "M9 5 4 10l5 5M4 10h11a5 5 0 0 1 0 10h-3",
+  redo: "m15 5 5 5-5 5M20 10H9a5 5 0 0 0 0 10h3",
+  trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   fullScreen: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
 };
 
@@ -61,6 +67,9 @@ export function choice(options, value, change, props = {}) {
   return h("select", { value, onchange: (event) => change(fieldOf(event).value), ...props }, items);
 }
 
+/** @param {string} label @param {View} control */
+export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
+
 /** @param {string} label @param {boolean} checked @param {(checked: boolean) => unknown} change @param {Props} props */
 export function checkbox(label, checked, change, props = {}) {
   const box = h("input", { type: "checkbox", checked, onchange: (event) => change(fieldOf(event).checked) });
@@ -70,9 +79,9 @@ export function checkbox(label, checked, change, props = {}) {
 /** @param {View} label @param {(file: File) => unknown} use @param {Props} props @param {string} [accept] */
 export function fileButton(label, use, props, accept) {
   const onchange = (/** @type {Event} */ event) => {
-    const field = fieldOf(event);
-    if (field.files?.[0]) use(field.files[0]);
-    field.value = "";
+    const input = fieldOf(event);
+    if (input.files?.[0]) use(input.files[0]);
+    input.value = "";
   };
   const choose = () => document.getElementById(`${props.id}-file`)?.click();
   return [
@@ -115,13 +124,13 @@ export const videoName = ({ content, video }) => videoOf(content)?.label ?? file
 
 /** @param {Parameters<typeof exportMoments>[0]} moments @param {string} title */
 export function exporter(moments, title) {
-  const format = () => /** @type {HTMLSelectElement} */ (document.getElementById("format")).value;
+  const format = () => /** @type {keyof typeof FORMATS} */ (Object(document.getElementById("format")).value);
   const options = Object.entries(FORMATS).map(([value, label]) => h("option", { value }, label));
   return form(
     () => exportMoments(moments, title, format()),
     { class: "joined" },
     h("select", { id: "format", "aria-label": "Export as" }, options),
-    h("button", { id: "export" }, state.busy.export ? "Exporting…" : "Export"),
+    h("button", { id: "export" }, state.busy.export ? "Exporting…" : `Export ${moments.length}`),
   );
 }
 

@@ -1,6 +1,6 @@
 // A still of a video, which plays a preview while the pointer or the focus rests on it.
-import { isPlayable } from "../actions/player.js";
-import { mediaAddress } from "../core/api.js";
+import { isPlayable, playableAddress } from "../actions/player.js";
+import { address, ofVideo } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { whyAway } from "../core/selectors.js";
 import { rounded } from "../core/spans.js";
@@ -68,7 +68,7 @@ async function startPreview(host, video, { start, end }) {
   if (own !== turn) return;
   const span = { start, end: Math.min(end, start + LONGEST_PREVIEW) };
   const [from, to] = direct ? [span.start, span.end] : [0, span.end - span.start];
-  preview.src = direct ? `${mediaAddress(video, "media")}#t=${from}` : mediaAddress(video, "preview", span);
+  preview.src = `${playableAddress(video, span, direct)}#t=${from}`;
   preview.onplaying = () => host.append(preview);
   preview.ontimeupdate = preview.onended = () => {
     if (!host.isConnected) return stopPreview();
@@ -100,7 +100,9 @@ export function previewing(video, span) {
 
 /** @param {Video | null} video @param {number} time @param {View[]} overlays */
 export function still(video, time, ...overlays) {
-  const source = video?.there ? mediaAddress(video, "thumbnail", { time: rounded(time) }) : "";
+  const source = video?.there
+    ? address("GET videos/{video}/thumbnail", { ...ofVideo(video), time: rounded(time) })
+    : "";
   const image = h("img", {
     key: source,
     alt: "",

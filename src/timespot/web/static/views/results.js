@@ -8,7 +8,7 @@ import { isAsking, isWatched, shownResults, videoOf } from "../core/selectors.js
 import { isSameSpan } from "../core/spans.js";
 import { state, update } from "../core/store.js";
 import { chips, options } from "./filters.js";
-import { button, empty, exporter, keepButton, problem, videoName } from "./parts.js";
+import { button, checkbox, empty, exporter, keepButton, problem, videoName } from "./parts.js";
 import { previewing, still } from "./picture.js";
 
 /** @type {Record<string, string>} */
@@ -26,7 +26,8 @@ function reason({ channel, pieces, source: own }, isMatch) {
   const source = own ? own[0].toUpperCase() + own.slice(1) : (SOURCES[channel] ?? channel);
   if (channel === "picture") {
     if (!state.answer?.understood.sentence) return h("p", { class: "reason" }, "Next to where that event may be");
-    const basis = state.answer?.search.like.length ? "your examples" : "your words";
+    const { q, like } = state.answer.search;
+    const basis = `your ${[q && "words", like.length && "examples"].filter(Boolean).join(" and ")}`;
     return h("p", { class: "reason" }, h("b", {}, `${source}: `), `${isMatch ? "looks" : "a little"} like ${basis}`);
   }
   const words = pieces.map(({ text, marked }) => (marked ? h("mark", {}, text) : text));
@@ -118,6 +119,8 @@ function answered(answer, results) {
     ...moment,
     match: found.match || kept || isCorrected(moment),
   }));
+  const sure = isFound ? moments.filter(({ match }) => match) : moments;
+  const guesses = moments.length - sure.length;
   const hasMore =
     answer.moments.length === answer.search.top && !answer.understood.all && answer.search.top < MOST_RESULTS;
   return h(
@@ -136,7 +139,12 @@ function answered(answer, results) {
         hasMore && button("Show more", showMore, { id: "more", off: state.busy.search }),
         h("span", { class: "grow" }),
         matches.length > 1 && button(`Keep ${matches.length} matches`, keepMatches),
-        exporter(moments, answer.query),
+        guesses > 0 &&
+          sure.length > 0 &&
+          checkbox(`With ${guesses} other ${guesses === 1 ? "guess" : "guesses"}`, state.withGuesses, (withGuesses) =>
+            update({ withGuesses }),
+          ),
+        exporter(state.withGuesses || !sure.length ? moments : sure, answer.query),
       ),
     problem("export"),
   );
@@ -155,16 +163,16 @@ function invitation() {
       "Say what is seen, said or written, such as “a red car” or “when did she mention the warranty?”. Or drop a picture here.";
     return empty("Search your footage", h("p", {}, tips));
   }
-  const isComing = state.status?.indexing.state === "working";
+  const stage = state.library.folders.length ? (state.status?.indexing.state ?? "") : "";
+  /** @type {Record<string, string>} */
+  const advice = {
+    "": "Add a folder of videos first.",
+    working: "Indexing has begun. Results will show here when the first video is ready.",
+    paused: "Indexing is paused. Resume it in the library.",
+  };
   return empty(
     "Nothing can be searched yet",
-    h(
-      "p",
-      {},
-      isComing
-        ? "Indexing has begun. Results will show here when the first video is ready."
-        : "Add a folder of videos first.",
-    ),
+    h("p", {}, advice[stage] ?? "No video has been indexed. The library says why."),
     button("Go to the library", () => update({ panel: "library" })),
   );
 }

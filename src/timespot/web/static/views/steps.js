@@ -1,50 +1,84 @@
-// A list of steps for the open video: the box to paste it in, and then when each was done.
+// The library's lists of steps, for the open video: the box to write one in, and then when each step was done.
 import {
   acceptSteps,
-  changeList,
-  commitSteps,
-  isAccepted,
-  placeSteps,
+  changePasted,
+  chooseList,
+  defaultName,
+  deleteList,
+  editList,
+  pasted,
+  placeList,
+  placePasted,
+  stopPasting,
   toggleSkipped,
   watchStep,
 } from "../actions/steps.js";
 import { fieldOf, focusSoon, h, memo } from "../core/dom.js";
 import { count, length, times } from "../core/format.js";
-import { stepList } from "../core/selectors.js";
-import { amend, state } from "../core/store.js";
-import { button, form, problem } from "./parts.js";
+import { placement, stepList, steps, work } from "../core/selectors.js";
+import { state } from "../core/store.js";
+import { button, choice, form, problem, signButton, textField } from "./parts.js";
 
-function pasting() {
+/** @param {StepList | null} list */
+const edit = (list) => () => {
+  editList(list);
+  focusSoon("#steps-text");
+};
+
+/** @param {StepList | null} list */
+function chooser(list) {
+  /** @type {[string, string][]} */
+  const options = work().lists.map(({ id, name }) => [id, name]);
+  return h(
+    "div",
+    { class: "row" },
+    choice(list ? options : [["", "Use one of your lists…"], ...options], list?.id ?? "", chooseList, {
+      class: "grow",
+      "aria-label": "List of steps",
+    }),
+    list && signButton("+", "New list", edit(null)),
+  );
+}
+
+/** @param {Video} video */
+function pasting(video) {
+  const { name, text, seen } = pasted();
   const box = h("textarea", {
     id: "steps-text",
-    value: stepList().text,
+    value: text,
     "aria-label": "Steps, one on each line",
     placeholder: "Paste a recipe or a checklist, one step on each line, in the order in which they were done.",
-    oninput: (event) => changeList({ text: fieldOf(event).value }),
+    oninput: (event) => changePasted({ text: fieldOf(event).value }),
   });
-  const place = async () => {
-    await placeSteps();
-    focusSoon("#steps button", "#steps-text");
-  };
+  const naming = { "aria-label": "Name of the list", placeholder: defaultName(video), maxlength: 200 };
   return form(
-    place,
+    () => placePasted(video).then(() => focusSoon("#steps button", "#steps-text")),
     { id: "steps-form" },
+    !stepList() && work().lists.length > 0 && chooser(null),
+    textField(name, (typed) => changePasted({ name: typed }), naming),
     box,
     problem("steps"),
-    h("button", { class: "primary" }, state.busy.steps ? "Placing…" : "Place the steps"),
+    h(
+      "div",
+      { class: "row" },
+      h("button", { class: "primary" }, state.busy.steps ? "Placing…" : "Place the steps"),
+      stepList() && button("Cancel", stopPasting, { class: "quiet" }),
+      seen && button("Delete", () => deleteList(seen), { class: "quiet", "aria-label": "Delete the list" }),
+    ),
   );
 }
 
 /** @param {Step} step @param {number} index */
-function row({ text, span, sure }, index) {
-  const when = span ? `${times(span)} · ${length(span)}` : "Skipped";
+function row({ id, text, span, placed }, index) {
+  const when = span ? `${times(span)} · ${length(span)}` : placed ? "Skipped" : "Not placed yet";
+  const mark = placed?.corrected ? "corrected" : span && !placed?.match && "unsure";
   return h(
     "li",
-    { class: span ? "row" : "row skipped", "aria-current": index === state.watching?.step },
+    { key: id, class: placed && !span ? "row skipped" : "row", "aria-current": id === state.watching?.step },
     button(
       [
         h("span", { class: "text" }, `${index + 1}. ${text}`),
-        h("span", { class: "when times" }, when, span && !sure && h("span", { class: "badge" }, "unsure")),
+        h("span", { class: "when times" }, when, mark && h("span", { class: "badge" }, mark)),
       ],
       () => watchStep(index),
       { class: "open grow", off: !span },
@@ -56,46 +90,50 @@ function row({ text, span, sure }, index) {
   );
 }
 
-/** @param {Video} video @param {Step[]} placed */
-function placing(video, placed) {
-  const [skipped, accepted] = [placed.filter(({ span }) => !span).length, isAccepted(video)];
-  const edit = () => {
-    commitSteps("Back to the list. Undo brings these places back.", null);
-    amend("watching", { step: null });
-    focusSoon("#steps-text");
-  };
+/** @param {Video} video @param {StepList} list */
+function mainButton(video, list) {
+  if (steps().some(({ placed }) => !placed)) {
+    return button(state.busy.steps ? "Placing…" : "Place the steps", () => placeList(video, list), {
+      class: "primary",
+    });
+  }
+  const isAccepted = work().accepted.some(([id, content]) => id === list.id && content === video.content);
+  return button(isAccepted ? "Saved as notes" : "Accept as notes", () => acceptSteps(video, list), {
+    id: "accept-steps",
+    class: "primary",
+    off: isAccepted || steps().every(({ placed }) => placed?.start === null && !placed.corrected),
+  });
+}
+
+/** @param {Video} video @param {StepList} list */
+function placing(video, list) {
+  const [skipped, verdict] = [steps().filter(({ span, placed }) => placed && !span).length, placement()?.verdict];
+  const doubt =
+    verdict && verdict !== "found" && `The list ${verdict === "absent" ? "does" : "may"} not fit this video.`;
   return h(
     "div",
     { class: "placed" },
+    chooser(list),
     h(
       "p",
       { class: "when" },
-      `${count(placed.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag to correct.`,
+      `${count(list.steps.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag to correct.`,
     ),
-    h(
-      "ol",
-      { id: "steps" },
-      stepList().warnings.map((warning) => h("li", { class: "remark" }, warning)),
-      placed.map(row),
-    ),
+    h("ol", { id: "steps" }, doubt && h("li", { class: "remark" }, doubt), steps().map(row)),
     h(
       "div",
       { class: "row" },
-      button(accepted ? "Saved as notes" : "Accept as notes", () => acceptSteps(video), {
-        id: "accept-steps",
-        class: "primary",
-        off: accepted,
-      }),
-      button("Edit", edit, { class: "quiet", "aria-label": "Edit the list" }),
+      mainButton(video, list),
+      button("Edit", edit(list), { class: "quiet", "aria-label": "Edit the list" }),
     ),
   );
 }
 
 /** @param {Video} video @returns {View} */
 export function stepsSide(video) {
-  const { placed } = stepList();
+  const list = stepList();
   if (video.only_words) return h("p", { class: "when" }, "Steps are placed by the picture, and this has none.");
-  return placed
-    ? [memo("placed", [stepList(), state.watching?.step, state.notes], () => placing(video, placed)), problem("steps")]
-    : pasting();
+  if (!list || state.pasted[video.content]) return pasting(video);
+  const inputs = [work(), steps(), state.watching?.step, state.busy.steps];
+  return [memo("placed", inputs, () => placing(video, list)), problem("steps")];
 }

@@ -1,10 +1,10 @@
 // The score over time: the whole video above, and below it a zoomed stretch with the bounds and the steps.
 import { pause, seek } from "../actions/player.js";
-import { changeList, commitSteps, leadsOn, watchStep, withBoundary } from "../actions/steps.js";
+import { commitSteps, leadsOn, watchStep, withBoundary } from "../actions/steps.js";
 import { lookAt, setBounds, zoom } from "../actions/watching.js";
 import { h, memo } from "../core/dom.js";
 import { clock, length } from "../core/format.js";
-import { selection, settledSelection, shownResults, stepList, watchedSentence } from "../core/selectors.js";
+import { selection, settledSelection, shownResults, steps as shownSteps, watchedSentence } from "../core/selectors.js";
 import { clamp, withSide } from "../core/spans.js";
 import { state, update } from "../core/store.js";
 
@@ -167,11 +167,11 @@ function stepBoundary(view, steps, index, side, { duration }) {
   if (time === undefined || !holds(view, time)) return null;
   const moved = (/** @type {number} */ to) => withBoundary(steps, index, side, to);
   const preview = (/** @type {number} */ to) => {
-    changeList({ placed: moved(to) });
+    update({ draggedSteps: moved(to) });
     showFrame(moved(to)[index].span?.[side] ?? to);
   };
   const commit = (/** @type {number} */ to) =>
-    commitSteps("Moved the boundary.", moved(to), { before: steps, run: `step ${index} ${side}` });
+    commitSteps("Moved the boundary.", steps, moved(to), `step ${steps[index].id} ${side}`);
   const props = {
     key: `${index} ${side}`,
     class: "boundary",
@@ -182,9 +182,9 @@ function stepBoundary(view, steps, index, side, { duration }) {
 
 /** @param {Span} view @param {Step[]} steps @param {Video} video */
 function band(view, steps, video) {
-  const blocks = steps.map(({ text, span }, index) => {
+  const blocks = steps.map(({ id, text, span }, index) => {
     if (!span || !meets(view, span)) return null;
-    const kind = `step${index === state.watching?.step ? " current" : ""}`;
+    const kind = `step${id === state.watching?.step ? " current" : ""}`;
     const props = {
       class: kind,
       style: across(view, span),
@@ -193,9 +193,9 @@ function band(view, steps, video) {
     };
     return h("div", props, h("span", {}, `${index + 1}. ${text}`));
   });
-  const boundaries = steps.map((_, index) => [
+  const boundaries = steps.map(({ span }, index) => [
     stepBoundary(view, steps, index, "start", video),
-    !leadsOn(steps, index) && stepBoundary(view, steps, index, "end", video),
+    span && !leadsOn(steps, span) && stepBoundary(view, steps, index, "end", video),
   ]);
   return h(
     "div",
@@ -208,7 +208,7 @@ function band(view, steps, video) {
 /** @param {Video} video */
 export function timeline(video) {
   const whole = { start: 0, end: video.duration };
-  const [view, { placed }, { time }] = [state.watching?.view ?? whole, stepList(), state.playback];
+  const [view, placed, { time }] = [state.watching?.view ?? whole, shownSteps(), state.playback];
   const goTo = (/** @type {number} */ to) => {
     seek(to);
     lookAt(to);
@@ -241,7 +241,7 @@ export function timeline(video) {
       bound(view, "start", video),
       bound(view, "end", video),
     ),
-    placed && memo("band", [placed, view, state.watching?.step], () => band(view, placed, video)),
+    placed.length > 0 && memo("band", [placed, view, state.watching?.step], () => band(view, placed, video)),
     memo("ticks", [view], () => ticks(view)),
   );
 }

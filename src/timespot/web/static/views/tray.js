@@ -1,9 +1,10 @@
 // What must be seen wherever the user is: lost contact, failures with no place of their own, and notices.
 import { downloadReel, dropReel } from "../actions/exporting.js";
-import { undo } from "../actions/feedback.js";
+import { redo, undo } from "../actions/history.js";
 import { refresh } from "../actions/sync.js";
 import { h } from "../core/dom.js";
 import { state, update } from "../core/store.js";
+import { conflict } from "./conflicts.js";
 import { bar, button, problem, shownInPlace, signButton } from "./parts.js";
 
 function reel() {
@@ -38,16 +39,19 @@ export function tray() {
       !isSaid &&
       h("div", { id: "offline", class: "problem", role: "alert" }, h("p", {}, offline), button("Try again", refresh)),
     elsewhere.filter((place) => said.find((other) => message(other) === message(place)) === place).map(problem),
+    state.conflicts.slice(0, 1).map(conflict),
     reel(),
     h(
       "div",
       { role: "status" },
       notice &&
+        !(notice.offers && state.conflicts.length) &&
         h(
           "div",
           { id: "notice", class: "notice" },
           h("p", {}, notice.text),
-          notice.undoable && button("Undo", undo, { title: "U" }),
+          notice.offers === "undo" && button("Undo", undo, { key: "turn", title: "U" }),
+          notice.offers === "redo" && button("Redo", redo, { key: "turn", title: "Shift+U" }),
           notice.lasting && signButton("×", "Dismiss", () => update({ notice: null })),
         ),
     ),

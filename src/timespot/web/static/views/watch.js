@@ -2,15 +2,15 @@
 import { downloadClip } from "../actions/exporting.js";
 import { forgetVideo } from "../actions/footage.js";
 import { isInCurrent, keepSelection } from "../actions/keeping.js";
-import { accept, cancelDraft, changeDraft, draft, saveDraft, typeNote } from "../actions/noting.js";
-import { screen, toggle, toggleFullScreen, toggleSound } from "../actions/player.js";
+import { accept, cancelDraft, changeDraft, draft, notedSpan, saveDraft, typeNote } from "../actions/noting.js";
+import { mountScreen, toggle, toggleFullScreen, toggleSound } from "../actions/player.js";
 import { pointAt, refine } from "../actions/searching.js";
-import { close, deselect, replay, setSideHere, zoom } from "../actions/watching.js";
+import { close, deselect, openVideo, replay, setSideHere, zoom } from "../actions/watching.js";
 import { focusSoon, h } from "../core/dom.js";
 import { clock, dayAndTime, fileName, length, times } from "../core/format.js";
 import { selection, watchedSentence, watchedVideo } from "../core/selectors.js";
 import { state, update } from "../core/store.js";
-import { button, form, icon, keepButton, problem, signButton, tabs, textField } from "./parts.js";
+import { button, form, icon, keepButton, problem, REPEATS, signButton, tabs, textField } from "./parts.js";
 import { stepsSide } from "./steps.js";
 import { timeline } from "./timeline.js";
 import { transcriptSide } from "./transcript.js";
@@ -30,6 +30,7 @@ const KEYS = [
   ["M", "mute"],
   ["F", "full screen"],
   ["U", "undo"],
+  ["Shift U", "redo"],
 ];
 
 /** @param {Video | null} video */
@@ -37,7 +38,7 @@ function whyNotPlayed(video) {
   if (!video) return "This video is no longer in the library.";
   if (video.state === "missing")
     return `${video.path} is missing. Connect its drive, or add the folder where it is now.`;
-  return video.there ? "" : `Another video is now at ${video.path}. Put this one back to watch it.`;
+  return video.there ? "" : `${video.path} has been replaced by another video. Put this one back to watch it.`;
 }
 
 /** @param {Video | null} video */
@@ -62,11 +63,13 @@ function footRow(video) {
     refine({ video: video.id, folder: null });
     if (!state.search.q) focusSoon("#query");
   };
+  const successor = !video.there && state.library.videos.find(({ path, there }) => there && path === video.path);
   const keys = KEYS.map(([key, what]) => h("li", {}, h("kbd", {}, key), ` ${what}`));
   return h(
     "div",
     { class: "row last" },
     h("details", { id: "keys", class: "grow" }, h("summary", {}, "Keys"), h("ul", {}, keys)),
+    successor && button("Watch the new one", () => openVideo(successor.content)),
     video.searchable && button("Search this video", searchHere, { class: "quiet" }),
     state.status?.local && button("Remove from the library", () => forgetVideo(video), { class: "quiet" }),
   );
@@ -84,8 +87,8 @@ function transport(video) {
       { id: "clock", class: "grow times" },
       `${clock(playing ? Math.floor(time) : time)} / ${clock(video.duration)}`,
     ),
-    signButton("−", "Zoom out", () => zoom(2)),
-    signButton("+", "Zoom in", () => zoom(0.5)),
+    signButton("−", "Zoom out", () => zoom(2), REPEATS),
+    signButton("+", "Zoom in", () => zoom(0.5), REPEATS),
     signButton(icon(muted ? "muted" : "sound"), "Mute", toggleSound, { "aria-pressed": muted }),
     signButton(icon("fullScreen"), "Full screen", toggleFullScreen),
   );
@@ -130,27 +133,27 @@ function selectionTools(video) {
 /** A time with no words is not held for a later note. @param {FocusEvent} event */
 function onLeaving({ relatedTarget }) {
   const isInside = relatedTarget instanceof Element && relatedTarget.closest("#note-form");
-  if (!isInside && !draft().text && draft().time) changeDraft({ time: "" });
+  if (!isInside && !draft().text && draft().time) changeDraft({ time: "", isTyped: false });
 }
 
 function noteForm() {
   const { text, time } = draft();
   const onkeydown = (/** @type {KeyboardEvent} */ event) => event.key === "Escape" && cancelDraft();
-  const now = clock(Math.floor(state.playback.time));
+  const span = notedSpan();
   return form(
     saveDraft,
     { id: "note-form", class: "row", onkeydown, mounted: (element) => element.addEventListener("focusout", onLeaving) },
-    textField(time, (typed) => changeDraft({ time: typed }), {
+    textField(time, (typed) => changeDraft({ time: typed, isTyped: Boolean(typed) }), {
       id: "note-time",
       class: "time",
       "aria-label": "Time of the new note",
-      placeholder: now,
+      placeholder: times(span ?? { start: Math.floor(state.playback.time), end: null }),
     }),
     textField(text, typeNote, {
       id: "note-text",
       class: "grow",
       "aria-label": "New note",
-      placeholder: "Note what is happening now",
+      placeholder: span ? "Note what happens in the selection" : "Note what is happening now",
     }),
     h("button", {}, "Save note"),
   );
@@ -186,7 +189,7 @@ export function watch() {
       h(
         "div",
         { id: "screen" },
-        h("div", { mounted: (element) => element.append(screen) }),
+        h("div", { mounted: mountScreen }),
         h("p", { role: "status" }, message),
         problem("player"),
       ),
