@@ -71,7 +71,7 @@ def drag(page, locator, by):
 def double_click(page, locator, at=0.5):
     """With time between the two clicks for the page to change, and at that share of the control's width."""
     box = locator.bounding_box()
-    page.mouse.move(box["x"] + box["width"] * at, box["y"] + box["height"] / 2)
+    locator.hover(position={"x": box["width"] * at, "y": box["height"] / 2})
     for count in (1, 2):
         page.mouse.down(click_count=count)
         page.mouse.up(click_count=count)

@@ -16,7 +16,8 @@ from timespot.api import indexing
 
 def test_a_folder_is_added_paused_resumed_watched_and_removed(tab, server, videos, encoder, tmp_path, monkeypatch):
     systems.move_home(monkeypatch, tmp_path)
-    (videos / "broken.mp4").write_bytes(b"not a video")
+    for name in ("broken.mp4", "lemon.mp4"):
+        (videos / name).write_bytes(b"not a video")
     server.start(library := timespot.Library(tmp_path / "new library"), encoder=encoder)
     tab.goto(f"{server.invitation}&q=red")
     expect(tab.locator("#panel")).to_contain_text("Add a folder of videos first")
@@ -41,17 +42,16 @@ def test_a_folder_is_added_paused_resumed_watched_and_removed(tab, server, video
     press(tab, "Cancel")
     press(tab, "Index the rest")
     expect(tab.locator("#headline")).to_contain_text("Up to date", timeout=120_000)
-    press(tab, "1 file with problems")
+    press(tab, "2 files with problems")
     expect(dialog).to_contain_text("broken.mp4")
     (videos / "broken.mp4").unlink()
     look_again(tab)
     expect(dialog).not_to_contain_text("broken.mp4")
     press(dialog, "Close")
-    expect(tab.locator("#panel")).to_be_focused()
     open_panel(tab, "results")
     expect(tab.locator(".card").first).to_be_visible()
 
-    shutil.move(scenes_video(tmp_path / "lemon.mp4", [("grey", 5), ("yellow", 4)]), videos)
+    shutil.move(scenes_video(tmp_path / "lemon.mp4", [("grey", 5), ("yellow", 4)]), videos / "lemon.mp4")
     expect(tab.locator("#coverage")).to_contain_text("More has been indexed since", timeout=60_000)
     expect(tab.locator("#tab-library")).to_have_text("Library3")
     expect(tab.locator("#badge")).to_have_count(0)
@@ -59,10 +59,12 @@ def test_a_folder_is_added_paused_resumed_watched_and_removed(tab, server, video
     expect(tab.locator(".card").first).to_contain_text("lemon.mp4")
 
     open_panel(tab, "library")
+    expect(tab.locator("#indexing")).not_to_contain_text("with problems")
     tab.click("#settings summary")
     tab.get_by_label(f"Remove {videos}").click()
     press(dialog, "Remove")
     expect(tab.locator("#panel")).to_contain_text("Your library is empty")
+    expect(tab.locator("#panel")).to_be_focused()
     assert library.videos() == [] and (videos / "lemon.mp4").exists()
 
 

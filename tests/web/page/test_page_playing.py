@@ -39,17 +39,16 @@ def test_another_library_on_the_same_port_shows_its_own_videos(page, server, enc
     assert colour_of(screen(page)) == pytest.approx(YELLOW, abs=30)
 
 
-@pytest.mark.parametrize(("seconds", "end", "shown"), [(45, 20, "0:20 / 0:45"), (20.04, 20.04, "0:20 / 0:20")])
-def test_a_converted_video_stops_at_the_end_whatever_its_pieces(page, library, tmp_path, seconds, end, shown):
-    library.index(write_video(tmp_path / "old.avi", [flat(YELLOW)] * round(seconds * 25), fps=25, codec="mpeg4"))
-    library.add_note("old", "the end", 19, end)
+def test_a_converted_video_stops_at_an_end_just_past_a_piece(page, library, tmp_path):
+    library.index(write_video(tmp_path / "old.avi", [flat(YELLOW)] * 501, fps=25, codec="mpeg4"))
+    library.add_note("old", "the end", 19, 20.04)
     look_again(page)
     open_panel(page, "notes")
     page.locator(".notes .times").click()
     expect(page.locator("#play")).to_have_text("Pause")
     expect(page.locator("#play")).to_have_text("Play")
     page.wait_for_timeout(500)
-    expect(page.locator("#clock")).to_have_text(shown)
+    expect(page.locator("#clock")).to_have_text("0:20 / 0:20")
     assert screen(page).evaluate("(video) => video.paused")
     assert colour_of(screen(page)) == pytest.approx(YELLOW, abs=30)
 

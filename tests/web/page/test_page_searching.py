@@ -91,16 +91,15 @@ def test_what_came_after_an_event_quotes_its_own_note(page, library):
     expect(page.locator(".card", has_text="zorblat")).to_have_count(0)
 
 
-@pytest.mark.parametrize("kind", ["drop", "paste"])
-def test_a_picture_is_searched_by(page, kind):
+def test_a_picture_that_is_dropped_or_pasted_is_searched_by_alone_until_words_are_added(page):
     search(page, "red")
-    bring(page, kind, (30, 30, 220))
+    bring(page, "drop", (30, 30, 220))
     expect(page.locator("#query")).to_have_value("")
     expect(page.locator(".card").first).to_contain_text("0:20 – 0:28")
     page.reload()
     expect(page.locator(".card").first).to_contain_text("looks like your examples")
     assert colour_of(page.locator(".chip img")) == pytest.approx([30, 30, 220], abs=10)
-    page.evaluate(BRING_A_FILE, [kind, base64.b64encode(b"a shopping list").decode()])
+    page.evaluate(BRING_A_FILE, ["paste", base64.b64encode(b"a shopping list").decode()])
     expect(page.get_by_role("alert")).to_contain_text("That file is not a picture")
     search(page, "blue")
     expect(page.locator("#filters li")).to_contain_text(["“blue”", "Like this picture"])

@@ -35,8 +35,11 @@ const timeHere = () => times(notedSpan() ?? { start: state.playback.time, end: n
 /** The first letter fixes the time. @param {string} text */
 export const typeNote = (text) => changeDraft(text ? { text, time: draft().time || timeHere() } : NO_DRAFT);
 
-/** A note that has been begun is about a span that is then selected for it. @param {Span} span */
-export const retimeDraft = (span) => draft().text && !draft().isTyped && changeDraft({ time: times(span) });
+/** A note that has been begun is about a span that is then selected near it. @param {Span} span */
+export function retimeDraft(span) {
+  const { text, time, isTyped = true } = draft();
+  if (text && time && !isTyped && !isFar(span, parseTimes(time).start)) changeDraft({ time: times(span) });
+}
 
 export function cancelDraft() {
   changeDraft(NO_DRAFT);
@@ -126,7 +129,7 @@ export function saveEdit() {
     const note = { video_id: seen.video_id ?? 0, text: editing.text, ...boundsOf(editing.time, seen) };
     await replace(seen, note).catch((error) => {
       if (!(error instanceof Refusal && ["conflict", "no-such-note"].includes(error.kind))) throw error;
-      update({ edits: [...state.edits, { kind: "note", before: seen, after: { ...seen, ...note } }] });
+      change("Changed the note.", [{ kind: "note", before: seen, after: { ...seen, ...note } }]);
     });
     stopEditing();
   });

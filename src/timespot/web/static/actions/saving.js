@@ -26,6 +26,9 @@ const unless = (kind) => (/** @type {unknown} */ error) => {
   if (!(error instanceof Refusal && error.kind === kind)) throw error;
 };
 
+/** @param {Edit} edit */
+const isRestoring = (edit) => !edit.before && edit.fromTrash;
+
 /** It may be back already. @param {Edit} edit */
 async function sendRestoring(edit) {
   await api("POST trash/restore", {}, { id: subjectOf(edit) }).catch(async (error) => {
@@ -41,7 +44,7 @@ function send(edit) {
     const where = { step_list: edit.list, video: videoOf(edit.content)?.id ?? 0 };
     return api("PATCH steps/{step_list}/videos/{video}", where, { steps: edit.after, seen: edit.before });
   }
-  if (!edit.before && edit.fromTrash) return sendRestoring(edit);
+  if (isRestoring(edit)) return sendRestoring(edit);
   if (edit.kind === "note") return sendNote(edit);
   const id = (edit.before ?? edit.after)?.id ?? "";
   if (edit.kind === "list") {
@@ -75,9 +78,9 @@ function isDealtWith(edit, { kind, status, message }) {
   } else if (deleted || kind === "conflict") {
     const earlier = state.conflicts.find((each) => subjectOf(each.edit) === subjectOf(edit));
     const conflict = { id: earlier?.id ?? newId(), edit: extended(earlier ? [earlier.edit] : [], edit)[0], deleted };
-    update({ edits, conflicts: [...state.conflicts.filter((each) => each !== earlier), conflict] });
-  } else if ([404, 413, 422].includes(status) || (status === 409 && edit.kind === "note")) {
-    update({ edits });
+    update({ edits, notice: null, conflicts: [...state.conflicts.filter((each) => each !== earlier), conflict] });
+  } else if ([404, 413, 422].includes(status) || (status === 409 && (edit.kind === "note" || isRestoring(edit)))) {
+    update({ edits, notice: null });
     fail("refused", `A change was not made. ${message}`);
   } else return false;
   return true;

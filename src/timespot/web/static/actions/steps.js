@@ -29,7 +29,7 @@ export function stopPasting() {
 
 /** @param {StepList | null} seen Null for a new one. */
 export function editList(seen) {
-  const text = seen?.steps.map((step, n) => `${n + 1}. ${step.text}`).join("\n") ?? "";
+  const text = seen?.steps.map((step) => step.text).join("\n") ?? "";
   changePasted({ name: seen?.name ?? "", text, seen: seen && { ...seen, placements: [] } });
 }
 

@@ -45,7 +45,6 @@ export function tray() {
       "div",
       { role: "status" },
       notice &&
-        !(notice.offers && state.conflicts.length) &&
         h(
           "div",
           { id: "notice", class: "notice" },
