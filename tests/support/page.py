@@ -130,7 +130,8 @@ def colour_of(locator):
         """async (source) => {
             const pen = document.createElement("canvas").getContext("2d");
             for (let frame = 0; frame < 1200; frame++) {
-                if (!source.seeking) pen.drawImage(source, 0, 0, 10, 10);
+                const isLoading = source.closest("#screen")?.querySelector("[role=status]:not(:empty)");
+                if (!source.seeking && !isLoading) pen.drawImage(source, 0, 0, 10, 10);
                 const colour = [...pen.getImageData(5, 5, 1, 1).data.slice(0, 3)];
                 if (colour.some(Boolean)) return colour;
                 await new Promise(requestAnimationFrame);

@@ -14,7 +14,7 @@ const CONVERTING = "Converting a preview…";
 
 /** What an element holds: a stretch of a video. @typedef {Span & { video: Video, direct: boolean, ready: boolean }} Source */
 
-const newElement = () => Object.assign(document.createElement("video"), { playsInline: true, preload: "auto" });
+const newElement = () => Object.assign(document.createElement("video"), { playsInline: true });
 let [screen, spare] = [newElement(), newElement()];
 /** @type {Source | null} */
 let source = null;
@@ -51,7 +51,7 @@ function pieceAt(time, duration) {
 
 /** @param {HTMLVideoElement} element */
 function clear(element) {
-  for (const name of ["src", "poster"]) element.removeAttribute(name);
+  for (const name of ["src", "poster", "preload"]) element.removeAttribute(name);
   element.load();
 }
 
@@ -115,7 +115,7 @@ function run() {
   const { video, end, direct } = source;
   if (direct || ahead || end >= Math.min(video.duration, stop?.at ?? Infinity)) return;
   ahead = { ...pieceAt(end, video.duration), video, direct, ready: false };
-  spare.src = playableAddress(video, ahead, direct);
+  Object.assign(spare, { preload: "auto", src: playableAddress(video, ahead, direct) });
 }
 
 /** @param {number} time */
