@@ -2,6 +2,7 @@
 
 import logging
 import tomllib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 

@@ -37,10 +37,10 @@ class Validation:
     def __call__(self) -> dict[str, float]:
         """The metrics, if there are queries. Leaves the model with its best alternative settings and their threshold.
 
-        A later alternative must win by a standard error.
+        A later alternative must win by a standard error, so without queries it has the first.
         """
         model, best, bar = self._model, {}, -math.inf
-        chosen = model.settings, Grounder.threshold
+        chosen = model.alternatives[0], Grounder.threshold
         for settings in model.alternatives if self._count else ():
             model.settings, model.threshold = settings, Grounder.threshold
             metrics, threshold = self._measure()
