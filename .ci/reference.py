@@ -163,7 +163,8 @@ def pages():
             *command_sections(),
         ),
         "python.md": (
-            "# Python reference\n\nThese names are the whole public interface. [Python, HTTP and "
+            "# Python reference\n\nThese names are the whole public interface, beside the [base classes](extending.md) "
+            "for encoders and methods. [Python, HTTP and "
             "assistants](programs.md) introduces them.",
             *python_sections(),
         ),

@@ -1,7 +1,7 @@
 """Find the moment that a sentence describes in long video.
 
-The names in `__init__.pyi` are the whole public interface; submodules may change in any release. Each is loaded when
-it is first used, so a program pays only for what it calls.
+The names in `__init__.pyi`, and the modules `encoders` and `methods`, are the whole public interface; other submodules
+may change in any release. Each name is loaded when it is first used, so a program pays only for what it calls.
 """
 
 import lazy_loader

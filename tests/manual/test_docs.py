@@ -40,13 +40,15 @@ def follow(cli, tmp_path, monkeypatch, encoder):
     swaps = {"index": ["--encoder", encoder], "train": small}
     swaps |= {"cone-ego4d": ["--set=hidden=16"], "spotter": ["--set=depths=[0]", "--set=align=0"]}
 
-    def run(page, section=None, server=OLLAMA):
+    def run(page, section=None, server=OLLAMA, **more):
         for line in "".join(blocks(page, "sh", section)).replace("\\\n", "").replace(OLLAMA, server).splitlines():
             _, *arguments = shlex.split(line, comments=True)
             if arguments[0] == "ensemble":
                 second = [row | {"moments": [SURE]} for row in read_lines(Path("first.jsonl"))]
                 write_lines(Path("second.jsonl"), second)
-            outcome = cli(*arguments, *(extra for word in arguments[:2] for extra in swaps.get(word, [])))
+            outcome = cli(
+                *arguments, *(extra for word in arguments[:2] for extra in swaps.get(word, []) + more.get(word, []))
+            )
             assert outcome.status == 0, f"{line}\n{outcome.err}"
         return outcome
 
@@ -162,6 +164,23 @@ def test_teaching_by_narration_finds_a_word_that_zero_shot_cannot_know(follow, t
     first = follow("notes.md", "Notes").json["moments"][0]
     assert first["match"] and (first["start"], first["end"]) == pytest.approx((22, 30), abs=2)
     assert not timespot.Library().search("the penguin", video="silent.mp4", channels="picture")[0].match
+
+
+def test_from_narrated_videos_to_a_trained_model_and_a_silent_video(follow, tmp_path, rng):
+    """Subtitles stand in for the voice, which the test above has."""
+    names = {"yellow": "penguin", "blue": "hammer", "green": "wug"}
+    for number in range(3):
+        order = [*rng.permutation(list(names)), *rng.permutation(list(names))]
+        scenes_video(tmp_path / "narrated" / f"{number}.mp4", [s for c in order for s in (("grey", 3), (c, 7))])
+        cues = (f"{n + 1}\n00:00:{n}5,500 --> 00:00:{n}7,500\nI use the {names[c]}.\n" for n, c in enumerate(order))
+        (tmp_path / "narrated" / f"{number}.srt").write_text("\n".join(cues))
+    scenes_video(tmp_path / "silent.mp4", [("blue", 8), ("grey", 14), ("yellow", 8), ("grey", 4), ("green", 6)])
+    first = follow("notes.md", "Training on your notes", train=["--set=epochs=4", "--set=rate=0.01"]).json["moments"][0]
+    assert first["evidence"][0]["channel"] == "picture" and (first["start"], first["end"]) == pytest.approx(
+        (22, 30), abs=2
+    )
+    comparison = timespot.load_model("my-model").comparison
+    assert (comparison.videos, comparison.sentences) == (1, 3) and comparison.trained > 60 > comparison.untaught
 
 
 def test_the_sample_notes_are_imported(tmp_path, encoder):

@@ -14,6 +14,7 @@ from support.videos import scenes_video
 from timespot.core.errors import TimespotError
 from timespot.models.encoder.families.egovlp import EgoVLP
 from timespot.models.encoder.registry import encoder_named
+from timespot.search.zero_shot.method import zero_shot
 
 AUTHORS = [-0.04366, -0.14206, 0.03113, -0.0241, -0.11231, 0.01869, 0.19775, 0.07996]
 """The start of the unit vector that the authors' preprocessing and network give for these weights and frames."""
@@ -68,3 +69,16 @@ def test_another_network_is_refused_by_the_weight_that_differs(tmp_path, change,
     weights = {name: each for name, each in (egovlp_weights() | change).items() if each is not None}
     with pytest.raises(TimespotError, match=message):
         EgoVLP(str(write_egovlp(tmp_path / "egovlp.pth", weights))).video_network()
+
+
+def test_scores_that_were_not_fitted_for_it_rank_but_say_neither_yes_nor_no(tmp_path, footage, encoder, monkeypatch):
+    """The palette knows its colours, so it stands in for weights that have been trained."""
+    (library := timespot.Library(tmp_path / "library")).index(
+        footage, encoder=str(shutil.copytree(encoder, tmp_path / "e"))
+    )
+    assert [library.search(colour).verdict for colour in ("red", "yellow")] == ["found", "absent"]
+    for name in ("is_calibrated", "temperature"):
+        monkeypatch.setattr(encoder_named(library.encoder), name, getattr(EgoVLP, name))
+    zero_shot.cache_clear()
+    seen, unseen = map(timespot.Library(library.path).search, ("red", "yellow"))
+    assert (seen.verdict, unseen.verdict, seen[0].start, seen[0].end) == ("unsure", "unsure", 6, 11)

@@ -10,7 +10,8 @@ import torch
 
 import timespot
 from support import second_device
-from support.families import write_random_encoder
+from support.checkpoints import write_egovlp
+from support.families import VIDEO_MODELS, write_random_encoder, write_video_model
 from support.steps import WORDS, write_steps
 from timespot.core.rows import Features
 from timespot.models.encoder.registry import encoder_named, encoder_spec
@@ -86,7 +87,7 @@ def test_every_method_is_tried():
 def picture_vectors(folder, device, half):
     spec = encoder_spec(folder)
     pictures = np.random.default_rng(0).integers(0, 256, (2, spec.frames, spec.side, spec.side, 3), np.uint8)
-    return TorchVision(encoder_named(spec.name), device, half=half)(pictures)
+    return TorchVision(encoder_named(folder), device, half=half)(pictures)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -94,6 +95,14 @@ def test_pictures_are_encoded_as_on_the_cpu(on_device, tmp_path, family):
     write_random_encoder(tmp_path, family)
     found = on_device(picture_vectors, str(tmp_path), second_device.NAME, True)
     assert (found * picture_vectors(str(tmp_path), "cpu", False)).sum(1).min() > 0.99
+
+
+def test_clips_are_encoded_as_on_the_cpu(on_device, tmp_path):
+    for family in VIDEO_MODELS:
+        write_video_model(tmp_path / family, family, "ForVideoClassification")
+    for name in map(str, [write_egovlp(tmp_path / "egovlp.pth"), *(tmp_path / family for family in VIDEO_MODELS)]):
+        found = on_device(picture_vectors, name, second_device.NAME, True)
+        assert (found * picture_vectors(name, "cpu", False)).sum(1).min() > 0.99, name
 
 
 def make_mistake(expression):

@@ -1,5 +1,7 @@
 """A tiny encoder with random weights, of each family."""
 
+import json
+
 import numpy as np
 import torch
 import transformers as hf
@@ -11,6 +13,23 @@ SIZE = {"hidden_size": 32, "intermediate_size": 32, "num_hidden_layers": 1, "num
 VISION = SIZE | {"image_size": 64, "patch_size": 16}
 CROPPED = {"size": {"shortest_edge": 64}, "crop_size": {"height": 64, "width": 64}}
 MOTION = {"num_frames": 8, "mit_hidden_size": 32, "mit_intermediate_size": 32, "mit_num_attention_heads": 2}
+PLAIN = {"size": {"shortest_edge": 72}, "image_mean": [0.4, 0.5, 0.6], "image_std": [0.2, 0.3, 0.4]}
+STRETCHED = {"size": {"shortest_edge": 72}, "rescale_factor": 1 / 127.5, "offset": True, "do_normalize": False}
+PREDICTOR = {"pred_hidden_size": 16, "pred_num_hidden_layers": 1, "pred_num_attention_heads": 1}
+VIDEO_MODELS = {
+    "VJEPA2": lambda: hf.VJEPA2Config(**VISION, **PREDICTOR, crop_size=64, frames_per_clip=4, num_pooler_layers=1),
+    "VideoMAE": lambda: hf.VideoMAEConfig(**VISION, num_frames=4),
+    "Timesformer": lambda: hf.TimesformerConfig(**VISION, num_frames=4),
+    "Vivit": lambda: hf.VivitConfig(**VISION, num_frames=4),
+}
+
+
+def write_video_model(folder, family, head):
+    torch.manual_seed(0)
+    (model := getattr(hf, family + head)(VIDEO_MODELS[family]()).eval().requires_grad_(False)).save_pretrained(folder)
+    name = "video_preprocessor_config.json" if family == "VJEPA2" else "preprocessor_config.json"
+    (folder / name).write_text(json.dumps(STRETCHED if family == "Vivit" else PLAIN))
+    return model
 
 
 def write_random_encoder(folder, family, layers=1, text_config=SIZE):

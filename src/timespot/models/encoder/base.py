@@ -16,6 +16,9 @@ from timespot.models.devices import device, falling_back
 if TYPE_CHECKING:
     from torch import nn
 
+USUAL_TEMPERATURE = 0.01
+"""About that of CLIP and SigLIP."""
+
 
 class Encoder(ABC):
     """A pretrained model that turns clips into rows of features, and perhaps sentences into the same space.
@@ -27,11 +30,15 @@ class Encoder(ABC):
         source: What the user wrote after the entry point's name and a colon; or the model's id, folder or file.
         spec: The pictures that it needs.
         identity: If set, the same for the same weights wherever they lie. A trained model then works with any copy.
+        temperature: By which its contrastive training divided cosines. Untaught search needs their scale.
+        is_calibrated: Whether untaught search's scores, which were fitted for SigLIP 2, are fit to judge its cosines.
     """
 
     source: str
     spec: EncoderSpec
     identity: str | None = None
+    temperature = USUAL_TEMPERATURE
+    is_calibrated = False
 
     def __init__(self, source: str) -> None:
         self.source = source

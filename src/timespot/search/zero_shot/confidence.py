@@ -119,13 +119,24 @@ def _summed(weights: Mapping[str, float], cues: Cues, fits: np.ndarray | float =
 class Confidence(Calibration):
     """For one sentence in one search."""
 
-    def __init__(self, weights: Weights, cues: Cues, fitted: Mapping[Prepared, np.ndarray], fits: Fits) -> None:
+    def __init__(
+        self,
+        weights: Weights,
+        cues: Cues,
+        fitted: Mapping[Prepared, np.ndarray],
+        fits: Fits,
+        *,
+        is_calibrated: bool = True,
+    ) -> None:
+        """Where the weights are not for the encoder, the scores only rank, and say neither yes nor no."""
         self._weights, self._cues, self._fitted, self._fits = weights, cues, fitted, fits
         self._happened = float(_summed(weights.present, cues))
         self.present = self._happened - BELIEVING.unlikely
         # In a short clip any guess is likely to overlap what did happen, which is no reason to say that it happened.
         is_sure = _summed(weights.present, cues._replace(minutes=max(cues.minutes, _AN_HOUR))) >= BELIEVING.sure
         most = np.inf if is_sure else ALMOST_A_MATCH if self.present >= 0 else DOUBTFUL - 0.05
+        if not is_calibrated:
+            self.present, most = 0.0, 0.0
         self._held_back = max(0.0, float(self._believed(np.array(cues.fit))) - most)
 
     def of_fits(self, fits: np.ndarray) -> np.ndarray:

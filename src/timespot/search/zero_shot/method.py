@@ -6,7 +6,7 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 import hashlib
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from timespot.core.errors import NoTextTower, TimespotError
 from timespot.core.grounder import Answer, Calibration, Grounder, StepEvidence, row_curve, sigmoid
 from timespot.core.rows import Features, unit
 from timespot.core.spans import Span
+from timespot.models.encoder.base import USUAL_TEMPERATURE
+from timespot.models.encoder.registry import encoder_named
 from timespot.models.encoder.text import tower
 from timespot.search.english.descriptions import as_description
 from timespot.search.steps import untaught
@@ -130,12 +132,20 @@ class ZeroShot(Grounder):
         self.identity = hashlib.sha256(recipe.encode()).hexdigest()
 
     @cached_property
+    def _scale(self) -> float:
+        """Of the sentences' vectors, which brings cosines to the scale of `SCORING`."""
+        return USUAL_TEMPERATURE / encoder_named(self._encoder).temperature
+
+    def _vector(self, sentence: str) -> np.ndarray:
+        return self._scale * tower(self._encoder).embed([sentence])[0].vector
+
+    @cached_property
     def _background(self) -> np.ndarray:
-        return tower(self._encoder).remembered_vectors(BACKGROUND.read_text("utf-8").splitlines())
+        return self._scale * tower(self._encoder).remembered_vectors(BACKGROUND.read_text("utf-8").splitlines())
 
     @cached_property
     def _any_thing(self) -> np.ndarray:
-        return tower(self._encoder).remembered_vectors(noun_captions()).mean(0)
+        return self._scale * tower(self._encoder).remembered_vectors(noun_captions()).mean(0)
 
     def load(self, width: int | None = None) -> np.ndarray:
         """The everyday sentences' vectors, if they suit rows of that width."""
@@ -161,11 +171,11 @@ class ZeroShot(Grounder):
         return np.append(self._particular(sentence), np.float32(1))
 
     def _thing(self, name: str) -> np.ndarray:
-        return np.append(tower(self._encoder).embed([_caption(name)])[0].vector - self._any_thing, np.float32(0))
+        return np.append(self._vector(_caption(name)) - self._any_thing, np.float32(0))
 
     def _particular(self, sentence: str) -> np.ndarray:
         """The vector of a description, less some of what is generic in it, so that its particulars count for more."""
-        vector, usual = tower(self._encoder).embed([sentence])[0].vector, self._background
+        vector, usual = self._vector(sentence), self._background
         nearest = usual[np.argsort(usual @ vector)[-SCORING.rivals :]]
         return vector - SCORING.generic * (nearest.mean(0) - usual.mean(0))
 
@@ -196,7 +206,8 @@ class ZeroShot(Grounder):
         if not (fitted := {video: self.fits(video, text) for video in searched}):
             return Calibration()
         weights = confidence.THING if is_name(text) else confidence.ACTION
-        return confidence.Confidence(weights, self.cues(fitted, text, seconds), fitted, partial(self.fits, text=text))
+        cues, is_calibrated = self.cues(fitted, text, seconds), encoder_named(self._encoder).is_calibrated
+        return confidence.Confidence(weights, cues, fitted, partial(self.fits, text=text), is_calibrated=is_calibrated)
 
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:
         def answer(text: Text) -> Answer:
@@ -210,7 +221,8 @@ class ZeroShot(Grounder):
         video = self.prepare(features)
         fits = np.stack([self.row_fits(video, text) for text in texts])
         things = [min((thing(video.rows).max() for thing in self._things(text)), default=0) for text in texts]
-        return untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
+        evidence = untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
+        return evidence if encoder_named(self._encoder).is_calibrated else replace(evidence, plausible=0.5)
 
 
 def is_name(text: Text) -> bool:

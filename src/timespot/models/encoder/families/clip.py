@@ -36,6 +36,7 @@ class OnnxVision(Network):
 
 class Clip(Encoder):
     spec: ClipSpec
+    is_calibrated = True
 
     def __init__(self, source: str) -> None:
         super().__init__(source)

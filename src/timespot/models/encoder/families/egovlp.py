@@ -30,6 +30,8 @@ _BATCH = 64  # sentences
 class EgoVLP(Encoder):
     """Rows as CONE takes them: four frames each, 1.875 a second. The network's sizes are read from its weights."""
 
+    temperature = 0.05
+
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self._weights, self._lock = tensors_under(read_checkpoint(Path(source)), "state_dict"), threading.Lock()
