@@ -14,7 +14,7 @@ VISION = SIZE | {"image_size": 64, "patch_size": 16}
 CROPPED = {"size": {"shortest_edge": 64}, "crop_size": {"height": 64, "width": 64}}
 MOTION = {"num_frames": 8, "mit_hidden_size": 32, "mit_intermediate_size": 32, "mit_num_attention_heads": 2}
 PLAIN = {"size": {"shortest_edge": 72}, "image_mean": [0.4, 0.5, 0.6], "image_std": [0.2, 0.3, 0.4]}
-STRETCHED = {"size": {"shortest_edge": 72}, "rescale_factor": 1 / 127.5, "offset": True, "do_normalize": False}
+STRETCHED = {"size": {"shortest_edge": 72}, "rescale_factor": 1 / 127.5, "do_normalize": False}
 PREDICTOR = {"pred_hidden_size": 16, "pred_num_hidden_layers": 1, "pred_num_attention_heads": 1}
 VIDEO_MODELS = {
     "VJEPA2": lambda: hf.VJEPA2Config(**VISION, **PREDICTOR, crop_size=64, frames_per_clip=4, num_pooler_layers=1),

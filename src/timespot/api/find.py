@@ -263,10 +263,10 @@ def _index_unless_a_name(library: Library, video: Path, model: Model, encoder: s
 
 
 def _encoder_for(library: Library, model: Model, encoder: str | None) -> tuple[str, float | None]:
-    """And the stride, if a new library needs the model's."""
+    """And the stride, if a new library needs the model's. A model that does not suit is refused before the wait."""
     encoder = recorded_name(encoder) if encoder else library.encoder or model.encoder or DEFAULT_ENCODER
     stride = LibraryFolder(library.path).stride if library.encoder else model.stride
-    grounder_for(model, encoder, stride, f"the library {library.path}")  # refuse before the long wait
+    grounder_for(model, encoder, stride, f"the library {library.path}" if library.encoder else "a new library")
     is_own = library.encoder or not stride or math.isclose(stride, encoder_spec(encoder).stride, rel_tol=0.01)
     return encoder, None if is_own else stride
 

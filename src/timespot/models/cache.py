@@ -25,11 +25,15 @@ Report = dict[str, Any]
 _REPORT_FILE = "report.json"
 
 
+def encoders_cache() -> Path:
+    return platformdirs.user_cache_path("timespot") / "encoders"
+
+
 def cache_folder(model: str) -> Path:
     """For what is derived from these very weights."""
     files = sorted(path for path in model_folder(model).iterdir() if path.is_file())
     stamp = repr([model, *((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)])
-    return platformdirs.user_cache_path("timespot") / "encoders" / hashlib.sha256(stamp.encode()).hexdigest()[:16]
+    return encoders_cache() / hashlib.sha256(stamp.encode()).hexdigest()[:16]
 
 
 def report_in(folder: Path) -> Report | None:

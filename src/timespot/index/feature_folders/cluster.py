@@ -46,10 +46,10 @@ def cluster_tasks(address: str, extractor: Extractor, files: list[VideoFile]) ->
     """A task for each file, in the order in which the workers finish them."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
-    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")
     if address == "local":
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system, keeps Ray to loopback
     ray, data = require("ray", "ray"), require("ray.data", "ray")
+    warnings.filterwarnings("ignore", "`ray_remote_args` is deprecated")  # after the import, which turns it on
     local = {"include_dashboard": False, "object_store_memory": 1 << 28} if address == "local" else {}
     try:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)

@@ -1,5 +1,6 @@
 """What an encoder supplies, so that timespot can index, extract and search with it."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,8 +10,9 @@ import numpy as np
 
 from timespot.core.encoder import EncoderSpec, Precision, Vision
 from timespot.core.errors import NoTextTower, UsageError, require
+from timespot.core.files import remembered
 from timespot.core.rows import unit
-from timespot.models.cache import in_parts
+from timespot.models.cache import encoders_cache, in_parts
 from timespot.models.devices import device, falling_back
 
 if TYPE_CHECKING:
@@ -66,7 +68,11 @@ class Encoder(ABC):
 
     def fixed_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """Unit vectors of a list that is the same in every search, and may be kept from one run to the next."""
-        return unit(in_parts(self.sentence_vectors, sentences, 16, "Embedding background sentences"))
+        embed = partial(in_parts, self.sentence_vectors, sentences, 16, "Embedding background sentences")
+        if not self.identity:  # then nothing shows when its answers change
+            return unit(embed())
+        digest = hashlib.sha256("\n".join([self.identity, *sentences]).encode()).hexdigest()[:16]
+        return unit(remembered(encoders_cache() / f"sentences-{digest}.npy", embed))
 
     def vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
         """The tower for encoding `seconds` of video, of which `sample` gives a few rows' pictures."""

@@ -23,7 +23,7 @@ from timespot.models.hub import model_file
 
 VOCABULARY = "distilbert/distilbert-base-uncased"
 """Only its tokenizer is downloaded. The checkpoint holds the weights."""
-_NEEDED = "video_model.patch_embed.proj.weight", "video_model.pos_embed", "vid_proj.0.weight"
+_NEEDED = "video_model.patch_embed.proj.weight", "video_model.pos_embed", "vid_proj.0.weight", "txt_proj.1.weight"
 _BATCH = 64  # sentences
 
 
@@ -37,23 +37,22 @@ class EgoVLP(Encoder):
         self._weights, self._lock = tensors_under(read_checkpoint(Path(source)), "state_dict"), threading.Lock()
         if missing := [name for name in _NEEDED if name not in self._weights]:
             raise TimespotError(f"{source} is not a checkpoint of EgoVLP: it has no {missing[0]}.", kind="no-model")
-        patches, positions, projection = (self._weights[name] for name in _NEEDED)
+        patches, positions, *projections = (self._weights[name] for name in _NEEDED)
         self._width, self._patch, self._patches = len(patches), patches.shape[-1], positions.shape[1] - 1
-        self._projection = projection.shape[::-1]
+        self._size, self._text_width = projections[1].shape
         side, imagenet = math.isqrt(self._patches) * self._patch, ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
         self.spec = EncoderSpec(
             side=side, frames=4, stride=1 / 1.875, resize=partial(_resized, side), mean=imagenet[0], std=imagenet[1]
         )
-        self.identity = f"egovlp:{hashlib.sha256(projection.float().numpy(force=True).tobytes()).hexdigest()[:16]}"
+        last_layers = b"".join(each.float().numpy(force=True).tobytes() for each in projections)
+        self.identity = f"egovlp:{hashlib.sha256(last_layers).hexdigest()[:16]}"
 
     def video_network(self) -> nn.Module:
         most_frames = self._weights.get("video_model.temporal_embed", torch.empty(1, 16)).shape[1]
         with torch.device("meta"):
             tower = SpaceTime(self._width, self._count("video_model.blocks."), self._patch, self._patches, most_frames)
-            network = nn.Sequential(
-                OrderedDict(video_model=tower, vid_proj=nn.Sequential(nn.Linear(*self._projection)))
-            )
-        return self._filled(network, of_text=False)
+            head = nn.Sequential(nn.Linear(self._width, self._size))
+        return self._filled(nn.Sequential(OrderedDict(video_model=tower, vid_proj=head)), of_text=False)
 
     def sentence_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         return np.stack([vector for vector, _ in self._read(sentences)])
@@ -75,16 +74,13 @@ class EgoVLP(Encoder):
 
     @cached_property
     def _text(self) -> tuple[Tokenizer, nn.ModuleDict]:
-        transformers, tokenizer = (
-            require("transformers", "train"),
-            Tokenizer.from_file(str(model_file(VOCABULARY, "tokenizer.json"))),
-        )
-        width = self._weights.get("txt_proj.1.weight", torch.empty(1, 768)).shape[1]
+        transformers, width = require("transformers", "train"), self._text_width
+        tokenizer = Tokenizer.from_file(str(model_file(VOCABULARY, "tokenizer.json")))
         sizes = {"dim": width, "hidden_dim": 4 * width, "n_heads": width // HEAD_WIDTH}
         config = transformers.DistilBertConfig(n_layers=self._count("text_model.transformer.layer."), **sizes)
         tokenizer.enable_truncation(config.max_position_embeddings)
         tokenizer.enable_padding()
-        head = nn.Sequential(nn.ReLU(), nn.Linear(width, self._projection[1]))
+        head = nn.Sequential(nn.ReLU(), nn.Linear(width, self._size))
         network = nn.ModuleDict({"text_model": transformers.DistilBertModel(config), "txt_proj": head})
         self._filled(network, of_text=True)
         return tokenizer, network.eval()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from torch import nn
 
 _SECONDS = 2.0  # that a clip spans. No model's files say; these were mostly trained on two to four.
+_UNSAID = {"vivit": {"offset": True, "rescale_factor": 1 / 127.5}}
+"""What a processor of transformers does, whether or not its file says so."""
 
 
 class TransformersVideo(Encoder):
@@ -26,7 +28,7 @@ class TransformersVideo(Encoder):
             raise TimespotError(f"{source} has no {files[0].name}, which says how its pictures are prepared.")
         settings, side = read_json(file), config.get("image_size", 224)
         edge = size if isinstance(size := settings.get("size", side), int) else size.get("shortest_edge")
-        mean, std = _normalisation(settings)
+        mean, std = _normalisation(_UNSAID.get(config["model_type"], {}) | settings)
         self.spec = EncoderSpec(
             side=side,
             frames=config.get("frames_per_clip") or config["num_frames"],
