@@ -56,6 +56,9 @@ def test_a_library_keeps_its_stride_and_resumes_at_it(tmp_path, encoder, encoded
     ]
     with pytest.raises(TimespotError, match=r"a row every 0\.5 s, not every 1 s"):
         library.index(first, stride=1)
+    library.backup(tmp_path / "backup.zip")
+    (restored := timespot.Library(tmp_path / "restored")).restore(tmp_path / "backup.zip")
+    assert restored.index(tmp_path / "b.mp4").done and restored.search("yellow")[0].start == 5.5
     (library.path / "library.json").unlink()
     with pytest.raises(TimespotError, match="Give the --stride"):
         timespot.Library(library.path).index(encoder=encoder)

@@ -13,7 +13,7 @@ from support.manual import ROOT, blocks
 from support.steps import write_lines
 from support.videos import scenes_video
 from timespot import encoders, methods
-from timespot.models.encoder import registry
+from timespot.core import plugins
 
 EXAMPLE = ROOT / "examples" / "plugin"
 
@@ -33,9 +33,9 @@ def installed(tmp_path, monkeypatch):
     ]
     subprocess.run(command, check=True)
     monkeypatch.syspath_prepend(tmp_path / "site")
-    registry._installed.cache_clear()
+    plugins.installed.cache_clear()
     yield
-    registry._installed.cache_clear()
+    plugins.installed.cache_clear()
 
 
 @pytest.mark.usefixtures("installed")

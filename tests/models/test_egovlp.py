@@ -82,3 +82,27 @@ def test_scores_that_were_not_fitted_for_it_rank_but_say_neither_yes_nor_no(tmp_
     zero_shot.cache_clear()
     seen, unseen = map(timespot.Library(library.path).search, ("red", "yellow"))
     assert (seen.verdict, unseen.verdict, seen[0].start, seen[0].end) == ("unsure", "unsure", 6, 11)
+    for colours in (["red", "blue"], ["blue", "yellow", "red"]):
+        steps = timespot.Library(library.path).steps("day one", colours)
+        assert steps.verdict == "unsure" and not any(step.match for step in steps)
+
+
+def test_a_library_follows_its_checkpoint_when_it_moves_and_refuses_other_weights(checkpoint, tmp_path, cli):
+    first, video = Path(shutil.copy(checkpoint, tmp_path / "first.pth")), scenes_video(tmp_path / "a.mp4", [("red", 3)])
+    (library := timespot.Library(tmp_path / "library")).index(video, encoder=str(first))
+    timespot.extract(video, tmp_path / "f", encoder=str(first))
+    moved = first.rename(tmp_path / "moved.pth")
+    encoder_named.cache_clear(), zero_shot.cache_clear()
+    assert "If it has moved, name it with --encoder" in cli("search", "a door", "--library", library.path).err
+    assert timespot.Library(library.path).index(encoder=str(moved)).unchanged and library.search("a door")
+    assert library.index(tmp_path / "f").failed == {} and library.encoder == str(moved)
+    write_egovlp(tmp_path / "other.pth", egovlp_weights(seed=1)).replace(moved)
+    encoder_named.cache_clear()
+    for call in (
+        lambda: library.search("a door"),
+        lambda: library.index(scenes_video(tmp_path / "b.mp4", [("blue", 3)])),
+    ):
+        with pytest.raises(TimespotError, match="features of other weights than"):
+            call()
+    with pytest.raises(TimespotError, match=r"features of .*first\.pth, not"):
+        timespot.extract(video, tmp_path / "f", encoder=str(moved))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from support.videos import flat, write_video
+from timespot.core.encoder import EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.media.decode.probe import inspect
 from timespot.models.encoder import rows as video
@@ -28,7 +29,7 @@ def test_several_decoders_give_what_one_does(tmp_path, spec, vision, monkeypatch
     )
 
 
-def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
+def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count(spec):
     pictures, seen = np.stack([flat(60 + n, 32, 32)[None] for n in range(10)]), []
     pictures[6, :, :8, :8] = 0
 
@@ -36,8 +37,10 @@ def test_a_still_picture_keeps_its_vector_but_drift_and_a_small_event_count():
         seen.extend(batch[:, 0, -1, -1, 0] - 60)
         return batch[:, 0, -1, -1, 0] - 60
 
-    assert encode_block(pictures, encode).tolist() == [0, 0, 0, 0, 4, 4, 6, 7, 7, 7]
+    assert encode_block(pictures, spec, encode).tolist() == [0, 0, 0, 0, 4, 4, 6, 7, 7, 7]
     assert seen == [0, 4, 6, 7]
+    pictures[3] = pictures[2]
+    assert encode_block(pictures, EncoderSpec(side=32), encode).tolist() == [0, 1, 2, 2, 4, 5, 6, 7, 8, 9], "any other"
 
 
 @pytest.mark.parametrize(("decoded", "failure"), [(0, NotImplementedError()), (11, TimespotError("Stopped."))])

@@ -42,4 +42,6 @@ def test_without_a_text_tower_words_find_speech_notes_and_examples_but_never_say
     library.add_note("a.mp4", "I lift the mug", 10, 16)
     (noted,) = library.search("I lift the mug", video="b.mp4", top=1)
     assert (alike.start, alike.end) == (noted.start, noted.end) == (20, 26)
+    assert library.search("I ride a bicycle").verdict == library.steps("b.mp4", ["I run", "I swim"]).verdict == "unsure"
+    assert [step.match for step in library.steps("b.mp4", ["I lift the mug", "I swim"])][1] is False
     assert len(library.outline("b.mp4")) and not [each for each in caplog.records if each.levelname == "WARNING"]

@@ -11,7 +11,10 @@ import timespot
 from support.checkpoints import cone_inputs, cone_weights, egovlp_weights, write_cone, write_egovlp
 from support.steps import read_lines, write_lines
 from support.videos import scenes_video
+from timespot.core.encoder import Text
 from timespot.core.errors import TimespotError
+from timespot.core.rows import Features
+from timespot.models.encoder.registry import encoder_named
 
 STRIDE = 0.53333
 AUTHORS = {
@@ -57,6 +60,15 @@ def test_it_gives_the_authors_windows_and_moments(model, stored, tmp_path):
         assert np.allclose(np.array(found["moments"])[:, :2], moments, atol=2e-3)
     with pytest.raises(TimespotError, match="Name that with --encoder, or give --set"):
         timespot.predict(model, labels, tmp_path / "q.jsonl", features=videos)
+    np.save(videos / "clip.npy", np.ones((33, 512)))
+    with pytest.raises(TimespotError, match="needs rows of 256 numbers, but these have 512"):
+        timespot.predict(model, labels, tmp_path / "q.jsonl", features=videos, settings={"data.sentences": texts})
+
+
+def test_asked_for_every_occurrence_it_looks_in_every_window(model):
+    (rows, texts), cone = cone_inputs(), timespot.load_model(model).grounder
+    video, text = cone.prepare(Features(rows, STRIDE, 33 * STRIDE)), Text("", *reversed(texts["a_0"].values()))
+    assert [len(cone.answer(video, [text], top)[0].windows) for top in (100, cone.enough_for_all)] == [4, 8]
 
 
 def test_it_can_be_trained_further(model, stored, tmp_path):
@@ -94,6 +106,10 @@ def test_a_model_of_published_features_works_on_footage_with_any_copy_of_their_e
     other = write_egovlp(tmp_path / "other.pth", egovlp_weights(seed=1))
     with pytest.raises(TimespotError, match=r"trained on features of .*first\.pth"):
         timespot.find(video, "a door", model=model, encoder=str(other), library=tmp_path / "b")
+    other.rename(first)
+    encoder_named.cache_clear()
+    with pytest.raises(TimespotError, match="other weights under that name"):
+        timespot.find(video, "a door", model=model, library=tmp_path / "b")
 
 
 @pytest.mark.parametrize(("changes", "kind"), [({}, "egovlp"), ({"t_feat_dir": "/data/egovlp_roberta_text"}, None)])

@@ -59,6 +59,18 @@ def test_held_out_notes_reach_neither_the_model_nor_the_notes_that_it_is_compare
     assert weights(tmp_path / "before") == weights(tmp_path / "after") and after.notes < 20 < 60 < before.notes
 
 
+def test_what_the_first_model_has_seen_is_not_held_out(noted, steps, tmp_path):
+    def train(name, **options):
+        settings = steps.settings | {"train.steps": 1, "model.width": 16}
+        return timespot.train("climer", out=tmp_path / name, library=noted, settings=settings, **options)
+
+    assert train("all", hold_out=0).comparison is None
+    with pytest.raises(TimespotError, match="The first model has seen the noted videos"):
+        train("further", init=tmp_path / "all")
+    noted.add_note("v15", "wug", 5, 9)
+    assert train("further", init=tmp_path / "all").comparison.sentences == 1
+
+
 def test_a_lone_far_note_teaches_only_the_footage_around_it(noted):
     noted.add_note("v15", "something rare", 30)
     (query,) = (q for q in NotedLibrary(LibraryFolder(noted), 0).queries() if q.text == "something rare")
@@ -72,7 +84,7 @@ def test_too_little_to_train_on_is_explained(library, tmp_path, steps, cli):
     assert "needs 8 notes" in refusal() and "either --annotations" in refusal("--annotations", steps.spans)
     library.import_notes([{"video": "two", "text": f"step {n}", "start": 4 * n} for n in range(8)])
     assert "--hold-out 0" in refusal() and "from 0 to 0.5" in refusal("--hold-out", 2)
-    with pytest.raises(TimespotError, match="needs 8 notes"):
+    with pytest.raises(TimespotError, match="has no videos yet"):
         timespot.train("spotter", out=tmp_path / "m", library=tmp_path / "no such library")
     assert not (tmp_path / "m").exists() and not (tmp_path / "no such library").exists()
 

@@ -5,10 +5,13 @@ An encoder has two towers, which are loaded apart: indexing needs only the pictu
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
+
+from timespot.core.errors import TimespotError
+from timespot.core.rows import STRIDES
 
 Precision = Literal["auto", "int8", "half", "fp32"]
 
@@ -40,6 +43,25 @@ class EncoderSpec:
     mean: tuple[float, ...] = (0.0, 0.0, 0.0)
     std: tuple[float, ...] = (1.0, 1.0, 1.0)
 
+    skips_stills: ClassVar[bool] = False
+    """Whether a row that has hardly changed keeps the vector before it. Otherwise it must not have changed at all."""
+
+    def __post_init__(self) -> None:
+        sound = {
+            "side": isinstance(self.side, int) and self.side > 0,
+            "frames": isinstance(self.frames, int) and self.frames > 0,
+            "stride": STRIDES[0] <= self.stride <= STRIDES[1],
+            "clip": self.clip is None or self.clip > 0,
+            "shortest_edge": self.shortest_edge is None or np.all(self.shortest_edge >= np.array(self.side)),
+            "method": self.method in ("bicubic", "bilinear", "area"),
+            "mean": np.shape(self.mean) == (3,),
+            "std": np.shape(self.std) == (3,) and all(self.std),
+        }
+        for name in (name for name, is_sound in sound.items() if not is_sound):
+            raise TimespotError(
+                f"An encoder's {name} cannot be {getattr(self, name)!r}.", "See the manual's EncoderSpec."
+            )
+
     @property
     def block(self) -> int:
         """Rows that are encoded and stored together. A block depends on no other, so work resumes after any."""
@@ -68,7 +90,9 @@ class EncoderSpec:
 
     def square(self, frame: np.ndarray) -> np.ndarray:
         if self.resize:
-            return self.resize(frame)
+            if (picture := np.asarray(self.resize(frame))).shape != (wanted := (self.side, self.side, 3)):
+                raise TimespotError(f"The encoder's resize gave the shape {picture.shape}, not {wanted}.")
+            return picture
         top, left = ((length - self.side) // 2 for length in frame.shape[:2])
         return frame[top : top + self.side, left : left + self.side]
 

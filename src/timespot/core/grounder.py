@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from timespot.core.encoder import Text, TextSource
+from timespot.core.errors import TimespotError
 from timespot.core.rows import Features
 from timespot.core.spans import Evidence, Span
 
@@ -38,6 +39,12 @@ class Answer:
     """For each span, from a method that may have more to go by than the sentence."""
     examples: Sequence[Span] = ()
     """The moments of this video that it was given to go by. They are no measure of how well another should fit."""
+
+    def __post_init__(self) -> None:
+        spans, scores = self.spans, self.scores
+        are_arrays = isinstance(spans, np.ndarray) and isinstance(scores, np.ndarray)
+        if not (are_arrays and spans.shape == (len(scores), 2)) or (scores < 0).any() or (scores > 1.001).any():
+            raise TimespotError("A method's Answer needs NumPy arrays: (n, 2) spans, and n scores from 0 to 1.")
 
     def curve_over(self, times: np.ndarray, stride: float) -> np.ndarray:
         """`curve` or, from a method that scores only spans, each of `times` with its best span's score."""
@@ -86,6 +93,8 @@ class StepEvidence:
     """The probability that the list is about this video at all, before its order is considered."""
     rightness: np.ndarray | None = None
     """(steps, rows) that a step which is placed over a row is right. Where None or NaN, the odds above say that too."""
+    is_calibrated: bool = True
+    """If not, nothing is known of whether the list fits, and it is only placed."""
     moved: float = -10.0
     """That a step was done out of the list's order, at any one other place in it."""
     bounds: float = 1.0
@@ -100,6 +109,8 @@ class Grounder(ABC):
     """The raw score that `answer` maps to 0.5."""
     reach: float = 600.0
     """Seconds of video to show it on each side of a candidate, when it is not shown the whole video."""
+    enough_for_all: int = 0
+    """The `top` from which no pre-filter keeps a part of the video from it."""
     reads_whole_videos: bool = False
     """Whether how it sees a part depends on all the rest. It is then given every row, and `Features.wanted`."""
 
@@ -123,10 +134,6 @@ class Grounder(ABC):
 
     def stand_in(self, sentence: str) -> "Grounder | None":
         """Another grounder that should answer this sentence in its place."""
-        return None
-
-    def for_encoder(self, encoder: str) -> "Grounder | None":
-        """The same for the features of an encoder that it was not trained with by name, if that one will do."""
         return None
 
     def answer(self, video: Any, texts: Sequence[Text], top: int) -> list[Answer]:
@@ -185,4 +192,5 @@ def _from_curves(features: Features, curves: Sequence[np.ndarray]) -> StepEviden
         spread=0.6,
         skipped=np.full(len(curves), -8.0),
         pause=0.0,
+        rightness=logit(scores),
     )

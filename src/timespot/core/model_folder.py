@@ -19,6 +19,10 @@ CONFIG = "model.json"
 
 
 def read_config(folder: Path) -> dict[str, Any]:
+    if folder.is_file():
+        raise TimespotError(
+            f"{folder} is not a model folder.", "Make one of CONE's checkpoint with: timespot convert-model"
+        )
     if not (folder / CONFIG).is_file():
         raise TimespotError(f"{folder} is not a model. Give a folder that train or teach wrote, zero-shot or random.")
     return read_versioned(folder / CONFIG, FORMAT_VERSION, "")

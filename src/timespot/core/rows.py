@@ -12,7 +12,7 @@ from timespot.core.spans import Span
 
 RowReader = Callable[[slice], np.ndarray]
 """Gives the rows of one video from a start to a stop, which must both lie inside it."""
-_STRIDES = 0.01, 60
+STRIDES = 0.01, 60
 
 
 def row_count(duration: float, stride: float) -> int:
@@ -22,8 +22,8 @@ def row_count(duration: float, stride: float) -> int:
 
 def kept_stride(recorded: float | None, asked: float | None, holder: object) -> float | None:
     """The stride of what is added to some features: the one that they record, which must be any that is asked for."""
-    if asked is not None and not _STRIDES[0] <= asked <= _STRIDES[1]:
-        raise UsageError(f"The stride must be from {_STRIDES[0]:g} to {_STRIDES[1]:g} seconds, not {asked}.")
+    if asked is not None and not STRIDES[0] <= asked <= STRIDES[1]:
+        raise UsageError(f"The stride must be from {STRIDES[0]:g} to {STRIDES[1]:g} seconds, not {asked}.")
     if recorded and asked and not math.isclose(recorded, asked, rel_tol=1e-3):
         cause = f"{holder} holds a row every {recorded:g} s, not every {asked:g} s."
         raise TimespotError(cause, "Leave --stride out, or use another folder.", kind="other-stride")

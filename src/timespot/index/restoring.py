@@ -121,6 +121,7 @@ def _merged(theirs: Settings, indexed: list[str], ours: Settings) -> Settings:
         ours,
         channels=ours.channels or theirs.channels,
         encoder=ours.encoder or theirs.encoder,
+        stride=ours.stride if ours.encoder else theirs.stride,
         narration=theirs.narration | ours.narration,
         hearing=theirs.hearing | ours.hearing,
         folders=sorted({*ours.folders, *folders}),

@@ -102,7 +102,7 @@ def _by_hearing(folder: LibraryFolder, extractor: Extractor, places: Places) -> 
 def import_features(folder: LibraryFolder, source: Path, report: Report, progress: Progress) -> None:
     """Take in what `extract` wrote. The videos need not be here: indexing them later only notes where they are."""
     manifest, videos = feature_folder.read_manifest(source), feature_folder.finished_videos(source)
-    folder.start(manifest["encoder"], manifest["stride"])
+    folder.start(manifest["encoder"], manifest["stride"], manifest.get("identity"))
     with changing(folder), folder.writing():
         ready, pictures = folder.catalogue.ready_contents(), folder.tracks(PICTURE)
         for number, video in enumerate(videos):

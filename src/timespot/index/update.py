@@ -61,7 +61,7 @@ def update(
     if folder.has_lost_manifest:
         _restore_manifest(folder, given, usual, kept_stride(None, options.stride, None))
     if given:
-        folder.check_encoder(given)
+        folder.use_encoder(given)
     for source in filter(read_manifest, paths or ()):
         import_features(folder, source, report, progress)
     footage = [path for path in paths or () if not read_manifest(path)]
@@ -80,7 +80,9 @@ def _index_footage(
     folder: LibraryFolder, paths: Sequence[Path], encoder: str, options: Options, report: Report, progress: Progress
 ) -> None:
     channels = options.channels or folder.settings.channels
+    folder.check_encoder(encoder)
     stride = kept_stride(folder.stride if folder.encoder else None, options.stride, f"The library {folder.path}")
+    stride = stride or (folder.settings.stride if encoder == folder.settings.encoder else None)
     extractors = checked_extractors(channels, encoder, options.precision, options.hearing, stride)
     if options.quick and PICTURE not in extractors:
         cause = "A quick pass is of the picture."

@@ -32,7 +32,12 @@ class Inert:
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """Its tensors are mapped from the file where the format allows. Any object but those above is refused by name."""
     if not path.is_file():
-        raise TimespotError(f"The checkpoint {path} does not exist.", kind="no-model", model=str(path))
+        raise TimespotError(
+            f"The checkpoint {path} does not exist.",
+            "If it has moved, name it with --encoder.",
+            kind="no-model",
+            model=str(path),
+        )
     stand_ins: list[Any] = [(type("Inert", (Inert,), {}), name) for name in _SETTINGS]
     try:
         with _LOCK, warnings.catch_warnings(action="ignore"), torch.serialization.safe_globals(stand_ins):

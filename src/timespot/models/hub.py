@@ -22,11 +22,6 @@ _WEIGHTS = [
 """In order of preference. The group is the number of shards."""
 
 
-def canonical(name: str) -> str:
-    """The name under which a model is recorded: a folder's absolute path, or else the id."""
-    return str(Path(name).resolve()) if Path(name).is_dir() else name
-
-
 def weight_files(files: Sequence[str]) -> list[str]:
     """The one whole copy of the weights that transformers would load, if these names hold one."""
     for pattern in _WEIGHTS:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from timespot.core.arguments import naming_wrong_types
-from timespot.core.errors import require
+from timespot.core.errors import TimespotError, require
 from timespot.core.files import PathLike
 from timespot.core.model_folder import check_destination
 from timespot.search.models import Model, load_model
@@ -23,6 +23,8 @@ def convert_model(checkpoint: PathLike, out: PathLike, *, force: bool = False) -
     require("torch", "train")
     from timespot.research.methods.cone_checkpoint import read_cone
 
+    if not Path(checkpoint).is_file():
+        raise TimespotError(f"The checkpoint {checkpoint} is not a file.", kind="no-model")
     check_destination(Path(out))
     model, record = read_cone(Path(checkpoint))
     model.save(Path(out), "cone", record, force=force)

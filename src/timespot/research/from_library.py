@@ -1,6 +1,7 @@
 """A library's notes and narrations as a training set, and a trained model against what the library does without it."""
 
 import hashlib
+import logging
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict
@@ -22,6 +23,8 @@ from timespot.search.notes.cross_validation import truths
 from timespot.search.notes.notebook import Noted, is_title
 from timespot.search.notes.retriever import NotesRetriever
 from timespot.store.folder import LibraryFolder
+
+log = logging.getLogger(__name__)
 
 MIN_NOTES = 8
 _VAL_SHARE, _ENOUGH_FOR_VAL = 0.15, 6  # of the notes; and videos, below which none can be spared
@@ -45,27 +48,36 @@ class LibraryFeatures(FeatureStore):
 class NotedLibrary:
     """Whole videos are held out: some for the comparison and, where there are enough, others to pick the best epoch."""
 
-    def __init__(self, folder: LibraryFolder, hold_out: float) -> None:
+    def __init__(self, folder: LibraryFolder, hold_out: float, init: Path | None = None) -> None:
+        """What the model `init` has been trained on cannot be held out."""
         if not 0 <= hold_out <= 0.5:
             raise UsageError(f"The share that is held out must be from 0 to 0.5, not {hold_out}.")
-        self.store, self._notebook = LibraryFeatures(folder), NotesRetriever(folder).notebook()
+        if folder.encoder is None:
+            cause, remedy = f"The library {folder.path} has no videos yet.", "Or give --annotations and --features."
+            raise TimespotError(cause, remedy, kind="empty-library")
+        folder.check_encoder(folder.encoder)
+        self.store, self._notebook = LibraryFeatures(folder), (stored := NotesRetriever(folder)).notebook()
         self._notes = sorted(filter(self._teaches, self._notebook.notes if self._notebook else ()), key=_in_order)
         counts = Counter(note.content for note in self._notes)
+        if unused := len(set(stored.stored())) - len(self._notes):
+            log.warning("%d notes are left out: they are titles, or their picture is not fully indexed.", unused)
         if len(self._notes) < MIN_NOTES:
             cause = f"Training needs {MIN_NOTES} notes on indexed videos, and {folder.path} has {len(self._notes)}."
-            remedy = "Add some with timespot notes import or timespot index --narration; or give --annotations."
+            remedy = "Add some with timespot notes import, or timespot index --narration."
             raise TimespotError(cause, remedy, kind="too-few-notes")
-        if hold_out and len(counts) < 2:
-            cause = "All the notes are on one video, so none can be held out to judge the model."
+        self._seen = set(read_config(init).get("videos", ()) if init else ())
+        self._test = _some(counts, hold_out, self._seen)
+        if hold_out and not self._test:
+            why = "The first model has seen the noted videos" if self._seen else "All the notes are on one video"
+            cause = f"{why}, so none can be held out to judge the model."
             raise TimespotError(cause, "Note another, or give --hold-out 0.", kind="too-few-notes")
-        self._test = _some(counts, hold_out)
         rest = Counter({content: count for content, count in counts.items() if content not in self._test})
         self._val = _some(rest, _VAL_SHARE * (len(rest) >= _ENOUGH_FOR_VAL))
 
     def _teaches(self, note: Noted) -> bool:
         video = self.store.videos[note.content]
         span = Span(note.start, note.start if note.end is None else note.end)
-        return video.has_picture and note.start < video.duration and not is_title(span, video.duration)
+        return video.has_picture and not is_title(span, video.duration)
 
     def queries(self) -> list[Query]:
         """A note with only a time has the bounds that a search gives it too, since its neighbours may be far away."""
@@ -84,8 +96,10 @@ class NotedLibrary:
         ]
 
     def compare(self, folder: Path, progress: Progress) -> None:
-        """Ask for the held-out notes in their own videos, and record in the model's folder how each way did."""
+        """Ask for the held-out notes in their own videos, and record in the model how each way did, and what it saw."""
         held, whole, model = [n for n in self._notes if n.content in self._test], self._notebook, load_model(folder)
+        seen = {*self._seen, *(note.content for note in self._notes)} - self._test
+        write_json(folder / CONFIG, read_config(folder) | {"videos": sorted(seen)})
         if not (held and whole and model.grounder):
             return
         others, found = whole.of([note for note in whole.notes if note.content not in self._test]), list[list[float]]()
@@ -115,12 +129,12 @@ def _in_order(note: Noted) -> tuple[str, float, str]:
     return note.content, note.time, note.text
 
 
-def _some(counts: Counter[str], share: float) -> set[str]:
+def _some(counts: Counter[str], share: float, barred: Collection[str] = ()) -> set[str]:
     """Videos that hold about that share of the notes, and never more than half. The draw is always the same."""
     chosen, held, total = set[str](), 0, counts.total()
     for content, count in sorted(counts.items(), key=lambda item: hashlib.sha256(item[0].encode()).digest()):
         is_wanted = held + count / 2 <= share * total or (share > 0 and not chosen)
-        if is_wanted and held + count <= total / 2:
+        if is_wanted and content not in barred and held + count <= total / 2:
             chosen.add(content)
             held += count
     return chosen

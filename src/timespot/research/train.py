@@ -79,7 +79,9 @@ def train(
     if annotations is not None and features is not None and library is None and hold_out is None:
         store = FeatureStore(Path(features), stride, earlier, encoder)
     elif annotations is None and features is None and stride is None and encoder is None:
-        noted = NotedLibrary(LibraryFolder(library), _HOLD_OUT if hold_out is None else hold_out)
+        noted = NotedLibrary(
+            LibraryFolder(library), _HOLD_OUT if hold_out is None else hold_out, Path(earlier.name) if earlier else None
+        )
         store = noted.store
     else:
         remedy = "--stride and --encoder go with the first, and --hold-out with the second."

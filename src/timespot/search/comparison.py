@@ -32,8 +32,9 @@ class Comparison:
         """The figures and the verdict, in plain words."""
         ways = {"this model": self.trained, "the notes alone": self.notes, "untaught search": self.untaught}
         videos = "a video" if self.videos == 1 else f"{self.videos} videos"
+        notes = "one note" if self.sentences == 1 else f"{self.sentences} notes"
         moment = "the moment around the note's time" if self.rough_times else "the noted moment"
-        asked = f"Asked for {self.sentences} notes of {videos} held out, the first answer overlapped {moment} by:"
+        asked = f"Asked for {notes} of {videos} held out, the first answer overlapped {moment} by:"
         lead = self.trained - max(self.notes, self.untaught or 0)
         if self.sentences < _ENOUGH_TO_JUDGE:
             verdict = "That is too little to judge by."

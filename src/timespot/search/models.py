@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 from timespot.core.arguments import naming_wrong_types
 from timespot.core.errors import TimespotError, require
 from timespot.core.files import PathLike
 from timespot.core.grounder import Grounder
 from timespot.core.model_folder import damage_explained, read_config
+from timespot.core.plugins import installed, plugin
 from timespot.search.chance import Chance
 from timespot.search.comparison import Comparison
 from timespot.search.notes.taught import METHOD, Taught
@@ -47,10 +48,10 @@ def load_model(model: "PathLike | Model" = ZERO_SHOT, *, seed: int = 0) -> Model
     if method == METHOD:
         notes = Taught.from_folder(Path(model))
         return Model(str(model), notes.encoder, notes, notes.stride, taught=notes)
-    if method not in (methods := entry_points(group="timespot.methods")).names:
+    if method not in installed("method").names:
         raise TimespotError(f"The model {model} is damaged, or its method {method!r} is not installed.")
     require("torch", "train")
-    trained = methods[method].load().from_folder(Path(model))
+    trained = plugin("method", method).from_folder(Path(model))
     with damage_explained(Path(model)):
         comparison = Comparison(**config["comparison"]) if "comparison" in config else None
     return Model(str(model), trained.shape.encoder, trained, trained.shape.stride, comparison=comparison)
@@ -64,17 +65,15 @@ def grounder_for(model: Model, encoder: str | None, stride: float | None, source
         return zero_shot(encoder)
     if model.stride is None:
         return model.grounder
-    if not (
-        grounder := model.grounder if model.encoder == encoder else encoder and model.grounder.for_encoder(encoder)
-    ):
-        kind = getattr(getattr(model.grounder, "shape", None), "encoder_identity", None)
-        ours, theirs = (name or "an unrecorded encoder" for name in (model.encoder or kind, encoder))
+    trained: Any = None if model.taught else model.grounder
+    grounder = trained.for_encoder(encoder) if trained else model.grounder if model.encoder == encoder else None
+    if grounder is None:
+        known = model.encoder or (trained and trained.shape.encoder_identity)
+        ours, theirs = (name or "an unrecorded encoder" for name in (known, encoder))
+        theirs = "other weights under that name" if ours == theirs else theirs
+        remedy = "Name it with --encoder." if known else "If they are the same, train again and name it with --encoder."
         cause = f"{model.name} was trained on features of {ours}, but {source} has those of {theirs}."
-        if not (model.encoder or kind):
-            raise TimespotError(
-                cause, "If it is the same one, train again and name it with --encoder.", kind="other-encoder"
-            )
-        raise TimespotError(cause, "Give the right one with --encoder; a library holds only one.", kind="other-encoder")
+        raise TimespotError(cause, remedy, kind="other-encoder")
     if stride is not None and not math.isclose(stride, model.stride, rel_tol=0.01):
         raise TimespotError(f"{model.name} was trained at {model.stride:g} s a row, but {source} has {stride:g}.")
     return grounder

@@ -16,6 +16,7 @@ from timespot.core.progress import Progress
 from timespot.core.sentences import clean_sentence
 from timespot.core.spans import DESCRIPTIONS, Moment, Span, channels_among
 from timespot.media.discovery.walk import recording_order
+from timespot.models.encoder.registry import encoder_named
 from timespot.models.judge.base import Judge
 from timespot.models.judge.choice import chosen
 from timespot.search.by_example.pointers import Pointer, pointed_at, shown
@@ -134,7 +135,7 @@ class Searcher:
             sources.check_takes_examples()
             pipeline = replace(pipeline, examples=shown(folder, self._encoder, wanted, unwanted))
         sources.check_has_any(scope)
-        if closer and sources.learns:
+        if closer and sources.learns and encoder_named(self._encoder.name).reads_text:
             pipeline = replace(pipeline, closer=CloserLook(folder, self._encoder, budget or CLOSER_BUDGET))
         elif closer:
             log.warning("Not looking closer: that works with zero-shot only.")

@@ -1,5 +1,6 @@
 """What a search is answered from: the channels that are asked, the model, the notes and any examples."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -17,6 +18,8 @@ from timespot.search.question import Question, Retriever, Scope
 from timespot.search.words.retriever import WordRetriever
 from timespot.search.zero_shot.method import zero_shot_for
 from timespot.store.folder import LibraryFolder
+
+log = logging.getLogger(__name__)
 
 _READ_SCREENS = "timespot index FOLDER --channels picture,speech,screen"
 _NOTHING_HERE = {
@@ -49,7 +52,10 @@ class Sources:
         """One that goes by examples as well."""
         zero_shot = zero_shot_for(encoder, len(shown.usual))
         if shown.photos and not zero_shot:
-            raise TimespotError(f"Without a text tower of {encoder}, an example needs a start and an end.")
+            cause = f"A photo or a single frame cannot be compared with these features of {encoder}."
+            raise TimespotError(cause, "Point at a moment with a start and an end.")
+        if sentence and not zero_shot and not self.notebook:
+            log.warning("Going by the examples alone, since the encoder reads no sentences.")
         advice = self.notebook.advice(sentence) if self.notebook and sentence else Advice()
         return ByExample(Target(zero_shot, sentence, shown, advice))
 
@@ -76,6 +82,7 @@ class Retrievers:
     def sources(self, model: PathLike | Model, channels: str | Iterable[str] | None) -> Sources:
         """By default every channel is asked, but a trained model answers without the notes."""
         folder, loaded = self.folder, load_model(model)
+        folder.check_encoder(folder.encoder)
         grounder = grounder_for(loaded, folder.encoder, folder.stride, f"the library {folder.path}")
         taught, learns = loaded.taught, loaded.grounder is None or loaded.taught is not None
         usual = [channel for channel in self.by_channel if learns or channel != NOTES]

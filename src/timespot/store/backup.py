@@ -80,7 +80,8 @@ def take(folder: "LibraryFolder") -> Backup:
     """Links are left out: they say what the viewer may reach, and `index` finds them again."""
     videos, settings = folder.known_videos(), folder.settings
     encoder = settings.encoder if folder.has_lost_manifest else folder.encoder or settings.encoder
-    settings = replace(settings, links={}, home=None, encoder=encoder)
+    stride = settings.stride if folder.has_lost_manifest or not folder.encoder else folder.stride
+    settings = replace(settings, links={}, home=None, encoder=encoder, stride=stride)
     contents = Contents(folder.notes.stored(), folder.collections.all(), list(videos.values()), settings)
     return Backup(contents, _models_in(folder))
 

@@ -22,6 +22,7 @@ import numpy as np
 from timespot.core.errors import TimespotError
 from timespot.core.files import read_json, read_versioned, write_bytes, write_json
 from timespot.media.metadata.tags import Tags, are_tags
+from timespot.models.encoder.registry import check_same_encoder, encoder_record
 from timespot.store.tracks import Tracks
 
 log = logging.getLogger(__name__)
@@ -52,12 +53,12 @@ class Extracted:
 
 
 def start_folder(folder: Path, encoder: str, stride: float) -> None:
-    manifest = read_manifest(folder)
-    if manifest and manifest.get("encoder") != encoder:
-        raise TimespotError(f"{folder} holds features of {manifest.get('encoder')}, not {encoder}. Use another folder.")
+    record = encoder_record(encoder)
+    if manifest := read_manifest(folder):
+        check_same_encoder(manifest, record, folder, "Use another folder.")
     if not manifest and any(folder.glob("*.npy")):
         raise TimespotError(f"{folder} already holds features from elsewhere. Use another folder.")
-    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride, "offset": 0})
+    write_json(folder / MANIFEST, {"format_version": FORMAT_VERSION, **record, "stride": stride, "offset": 0})
 
 
 def finished_videos(folder: Path) -> list[Extracted]:

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import cache
@@ -16,6 +16,7 @@ from timespot.core.files import PathLike, as_path, make_private, read_versioned,
 from timespot.core.rows import kept_stride
 from timespot.core.spans import PICTURE
 from timespot.core.words import Utterance, utterances_in
+from timespot.models.encoder.registry import check_same_encoder, encoder_record
 from timespot.store import backup
 from timespot.store.catalogue import Catalogue
 from timespot.store.collections import Collections
@@ -66,7 +67,8 @@ class LibraryFolder:
         migrate(self.path, lambda: backup.write(self.first_backup, backup.take(self)))
 
     def _read_manifest(self) -> dict:
-        if not self._manifest and (file := self.path / _MANIFEST).exists():
+        """It is written once, but for an encoder that has an identity and so may move."""
+        if (not self._manifest or "identity" in self._manifest) and (file := self.path / _MANIFEST).exists():
             remedy = f"Delete it, and then {_RESTORING}"
             manifest = read_versioned(file, FORMAT_VERSION, remedy)
             if not isinstance(manifest.get("encoder"), str) or not isinstance(manifest.get("stride"), int | float):
@@ -93,19 +95,29 @@ class LibraryFolder:
         """Seconds per row of the picture track."""
         return self._read_manifest().get("stride", 1.0)
 
-    def check_encoder(self, encoder: str) -> None:
-        if self.encoder not in (None, encoder):
-            cause = f"The library {self.path} holds features of {self.encoder}, not {encoder}."
-            raise TimespotError(cause, "Use another --library.", kind="other-encoder", encoder=self.encoder)
+    def check_encoder(self, encoder: str | None) -> None:
+        """It must be the library's own, with the same weights as then; or a copy of those."""
+        if encoder and self.encoder:
+            self._check(encoder_record(encoder) if "identity" in self._manifest else {"encoder": encoder})
 
-    def start(self, encoder: str, stride: float) -> None:
-        """Bind a new library to its encoder and stride."""
+    def _check(self, record: Mapping[str, str]) -> None:
+        check_same_encoder(self._read_manifest(), record, f"The library {self.path}", "Use another --library.")
+
+    def use_encoder(self, encoder: str) -> None:
+        """From now on, if it is the library's own encoder in another place."""
+        self.check_encoder(encoder)
+        if self.encoder not in (None, encoder):
+            with self.locked():
+                write_json(self.path / _MANIFEST, self._read_manifest() | {"encoder": encoder})
+
+    def start(self, encoder: str, stride: float, identity: str | None = None) -> None:
+        """Bind a new library to its encoder and stride. Features from elsewhere bring their encoder's `identity`."""
+        record = {"encoder": encoder, "identity": identity} if identity else encoder_record(encoder)
         if not self._read_manifest():
             with self.locked():
                 if not self._read_manifest():
-                    manifest = {"format_version": FORMAT_VERSION, "encoder": encoder, "stride": stride}
-                    write_json(self.path / _MANIFEST, manifest)
-        self.check_encoder(encoder)
+                    write_json(self.path / _MANIFEST, {"format_version": FORMAT_VERSION, **record, "stride": stride})
+        self._check(record)
         kept_stride(self.stride, stride, f"The library {self.path}")
 
     def locked(self) -> AbstractContextManager[None]:

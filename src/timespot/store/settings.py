@@ -45,6 +45,8 @@ class Settings:
     """For some files and folders, the speech model, language and words. Those of "" are for all the others."""
     encoder: str | None = None
     """For a library that was restored, and has none yet."""
+    stride: float | None = None
+    """Likewise."""
     home: str | None = None
     """Where the library itself lay when it was last indexed."""
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, get_args
 import numpy as np
 
 from timespot.core.encoder import EncoderSpec, Precision, Vision
-from timespot.core.errors import NoTextTower, UsageError, require
+from timespot.core.errors import NoTextTower, TimespotError, UsageError, require
 from timespot.core.files import remembered
 from timespot.core.rows import unit
 from timespot.models.cache import encoders_cache, in_parts
@@ -60,7 +60,17 @@ class Encoder(ABC):
 
     def token_vectors(self, sentences: Sequence[str]) -> list[np.ndarray]:
         """(tokens, any width) for each sentence, for trained methods. By default its vector is its only token."""
-        return list(unit(self.sentence_vectors(sentences))[:, None])
+        return list(self.unit_vectors(sentences)[:, None])
+
+    def unit_vectors(self, sentences: Sequence[str]) -> np.ndarray:
+        """`sentence_vectors`, checked and of length 1."""
+        vectors = self.sentence_vectors(sentences)
+        if not (
+            isinstance(vectors, np.ndarray) and vectors.shape[:-1] == (len(sentences),) and np.isfinite(vectors).all()
+        ):
+            cause = f"{type(self).__name__}.sentence_vectors must return a finite NumPy array of (sentences, width)."
+            raise TimespotError(cause, kind="bad-plugin")
+        return unit(vectors)
 
     @property
     def reads_text(self) -> bool:
@@ -68,11 +78,11 @@ class Encoder(ABC):
 
     def fixed_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """Unit vectors of a list that is the same in every search, and may be kept from one run to the next."""
-        embed = partial(in_parts, self.sentence_vectors, sentences, 16, "Embedding background sentences")
+        embed = partial(in_parts, self.unit_vectors, sentences, 16, "Embedding background sentences")
         if not self.identity:  # then nothing shows when its answers change
-            return unit(embed())
+            return embed()
         digest = hashlib.sha256("\n".join([self.identity, *sentences]).encode()).hexdigest()[:16]
-        return unit(remembered(encoders_cache() / f"sentences-{digest}.npy", embed))
+        return remembered(encoders_cache() / f"sentences-{digest}.npy", embed)
 
     def vision(self, precision: Precision, seconds: float, sample: Callable[[], np.ndarray]) -> Vision:
         """The tower for encoding `seconds` of video, of which `sample` gives a few rows' pictures."""

@@ -4,17 +4,23 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from timespot.core.encoder import EncoderSpec
+
 _STILL = 3  # grey levels by which the mean of an 8×8 patch may move while a picture counts as unchanged
 
 
 def encode_block(
-    pictures: np.ndarray, encode: Callable[[np.ndarray], np.ndarray], known: Sequence[np.ndarray | None] = ()
+    pictures: np.ndarray,
+    spec: EncoderSpec,
+    encode: Callable[[np.ndarray], np.ndarray],
+    known: Sequence[np.ndarray | None] = (),
 ) -> np.ndarray:
     """Unit vectors for (rows, frames, side, side, 3) pictures. One that has not changed keeps the vector before it.
 
     `known` has a vector or None for each picture.
     """
-    runs = np.cumsum(_changed(_patches(pictures))) - 1
+    changed = _changed(_patches(pictures)) if spec.skips_stills else [True, *map(np.any, pictures[1:] != pictures[:-1])]
+    runs = np.cumsum(changed) - 1
     vectors = {run: vector for run, vector in zip(runs.tolist(), known, strict=False) if vector is not None}
     if missing := [run for run in range(runs[-1] + 1) if run not in vectors]:
         vectors.update(zip(missing, encode(pictures[runs.searchsorted(missing)]), strict=True))

@@ -52,7 +52,7 @@ def encode_rows(
     vectors_known = ((known or {}).get(row) for row in rows)
     with closing(_read_ahead(video, spec, vision.device, rows)) as decoded:
         while block := list(islice(decoded, spec.block)):
-            vectors = encode_block(np.stack(block), vision, list(islice(vectors_known, len(block))))
+            vectors = encode_block(np.stack(block), spec, vision, list(islice(vectors_known, len(block))))
             if not np.isfinite(vectors).all():
                 cause = f"The encoder gave invalid numbers for {video.path}."
                 raise TimespotError(cause, "Try --precision fp32.", kind="invalid-vectors", path=str(video.path))

@@ -15,6 +15,7 @@ FAMILIES = ("siglip", "siglip2", "clip", "metaclip_2", "xclip")
 class ClipSpec(EncoderSpec):
     name: str
     family: str
+    skips_stills = True
 
 
 def is_large(name: str) -> bool:

@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 import numpy as np
 
 from timespot.core.encoder import Text
-from timespot.core.rows import unit
 from timespot.models.encoder.registry import encoder_named
 
 
@@ -16,7 +15,7 @@ class Tower:
 
     def vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """(sentences, width) unit vectors."""
-        return unit(encoder_named(self.name).sentence_vectors(sentences))
+        return encoder_named(self.name).unit_vectors(sentences)
 
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
         return [Text(sentence, _recent(self, sentence), np.empty((0, 0))) for sentence in sentences]

@@ -20,11 +20,13 @@ class TorchVision:
         self.device, self._dtype, self.precision = device, torch.float32, "fp32"
         if half and (device != "cpu" or cpu_has_bf16()):
             self._dtype, self.precision = (torch.bfloat16, "bf16") if device == "cpu" else (torch.float16, "fp16")
-        spec, network = encoder.spec, encoder.video_network().eval()
+        spec, self._name = encoder.spec, type(encoder).__name__
+        if not isinstance(network := encoder.video_network(), torch.nn.Module):
+            raise TimespotError(f"{self._name}.video_network must return a torch.nn.Module.", kind="bad-plugin")
         with device_lock(device):
-            self.network = network.to(device, self._dtype)
+            self.network = network.eval().to(device, self._dtype)
             self._mean, self._std = 255 * torch.tensor([spec.mean, spec.std], device=device)
-        self._batch, self._name = max(1, (8 if device == "cpu" else 128) // spec.frames), type(encoder).__name__
+        self._batch = max(1, (8 if device == "cpu" else 128) // spec.frames)
 
     def __call__(self, pictures: np.ndarray) -> np.ndarray:
         with device_lock(self.device), torch.inference_mode():
@@ -33,7 +35,8 @@ class TorchVision:
 
     def _encode(self, pictures: torch.Tensor) -> torch.Tensor:
         vectors = self.network(((pictures.float() - self._mean) / self._std).to(self._dtype).permute(0, 1, 4, 2, 3))
-        if vectors.shape[:-1] != pictures.shape[:1]:
-            given = f"gave the shape {tuple(vectors.shape)} for {len(pictures)} clips"
-            raise TimespotError(f"The video network of {self._name} {given}, and not one vector for each.")
+        if not isinstance(vectors, torch.Tensor) or vectors.shape[:-1] != pictures.shape[:1]:
+            given = f"{len(pictures)} clips it gave {getattr(vectors, 'shape', type(vectors).__name__)}"
+            cause = f"The video network of {self._name} must give a tensor with a vector for each clip. For {given}."
+            raise TimespotError(cause, kind="bad-plugin")
         return vectors.float()

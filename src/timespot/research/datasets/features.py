@@ -14,7 +14,7 @@ import numpy as np
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import read_json
 from timespot.core.rows import Features, RowReader
-from timespot.models.encoder.registry import encoder_spec, recorded_name
+from timespot.models.encoder.registry import check_same_encoder, encoder_record, encoder_spec, recorded_name
 from timespot.research.datasets.arrays import ArrayStore
 from timespot.research.datasets.query import Query
 from timespot.store.feature_folder import read_manifest, unique_name
@@ -38,11 +38,11 @@ class FeatureStore:
             raise UsageError(f"The stride must be a positive number of seconds, not {stride}.")
         self.path, self._arrays = path, ArrayStore(path)
         manifest = read_manifest(path)
-        if encoder and manifest.setdefault("encoder", encoder := recorded_name(encoder)) != encoder:
-            raise TimespotError(f"{path} holds features of {manifest['encoder']}, not {encoder}. Leave --encoder out.")
-        if encoder and "stride" not in manifest:
-            stride = stride or (model and model.stride) or encoder_spec(encoder).stride
-        self.encoder: str | None = manifest.get("encoder")
+        self.encoder: str | None = recorded_name(encoder) if encoder else manifest.get("encoder")
+        if self.encoder and "encoder" in manifest:
+            check_same_encoder(manifest, encoder_record(self.encoder), path, "Leave --encoder out.")
+        if encoder and self.encoder and "stride" not in manifest:
+            stride = stride or (model and model.stride) or encoder_spec(self.encoder).stride
         self.stride: float | None = manifest.get("stride", stride)
         self._offset: float | None = manifest.get("offset")
         if stride is not None and self.stride is not None and not math.isclose(stride, self.stride, rel_tol=1e-3):

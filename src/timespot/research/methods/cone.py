@@ -137,6 +137,7 @@ class Prepared(NamedTuple):
 class Cone(Trainable):
     settings_type = ConeSettings
     settings: ConeSettings
+    enough_for_all = 256  # beyond what any benchmark ranks
 
     def __init__(self, settings: ConeSettings, shape: Shape) -> None:
         super().__init__(settings, shape)
@@ -268,7 +269,7 @@ class Cone(Trainable):
         sentences = self.align(self.tensor(np.stack([text.vector for text in texts])))
         row_scores = (video.adapted @ sentences.T).T
         ranked = row_scores[:, _rows_of(video.windows)[0]].amax(2).argsort(dim=1, descending=True)
-        kept = video.windows[ranked[:, : self.settings.windows_kept]]
+        kept = video.windows[ranked if top >= self.enough_for_all else ranked[:, : self.settings.windows_kept]]
         edges, confidence = self._propose(video, kept, texts, row_scores)
         own = kept.repeat_interleave(self.settings.slots, 1)  # each proposal's window
         first = edges[..., 0].floor().long().clamp(own[..., 0], own[..., 1] - 1)

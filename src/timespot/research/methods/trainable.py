@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import entry_points
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -23,11 +22,12 @@ from torch import Tensor, nn
 
 from timespot.core import model_folder
 from timespot.core.encoder import Text
-from timespot.core.errors import UsageError
+from timespot.core.errors import TimespotError, UsageError
 from timespot.core.grounder import Grounder
+from timespot.core.plugins import installed, plugin
 from timespot.core.rows import Features, unit
 from timespot.models.devices import cpu_has_bf16, search_device
-from timespot.models.encoder.registry import encoder_named
+from timespot.models.encoder.registry import identity_of
 from timespot.research.datasets import TrainingSet
 from timespot.research.datasets.text import ENCODERS_OWN, TextFeatures, text_model_name
 
@@ -65,7 +65,7 @@ class Shape(Strict):
     encoder: str | None
     """None for features that do not record one."""
     encoder_identity: str | None = Field(default=None, repr=False)
-    """Any encoder whose `identity` begins with this will do, wherever its weights lie."""
+    """Only an encoder with this `identity`, or with this before its colon, will do; and it may lie anywhere."""
     stride: float
     has_one_stride: bool = Field(default=False, repr=False)
     """Otherwise each video's rows may have been spread evenly over it, and `stride` is their median."""
@@ -181,11 +181,14 @@ class Trainable(nn.Module, Grounder):
         copy.settings = self.settings.checked(self.settings.model_dump() | changed, "model.")
         return copy
 
-    def for_encoder(self, encoder: str) -> Self | None:
-        """It shares the weights, and reads sentences with that encoder's text tower if it did with its own."""
+    def for_encoder(self, encoder: str | None) -> Self | None:
+        """For a copy of its own encoder it shares the weights, and reads sentences with that copy's text tower."""
         shape, wanted = self.shape, self.shape.encoder_identity
-        if not wanted or not (encoder_named(encoder).identity or "").startswith(wanted):
+        found = identity_of(encoder) if wanted else None
+        if found and wanted not in (found, found.partition(":")[0]):
             return None
+        if not (found and encoder) or encoder == shape.encoder:
+            return self if encoder == shape.encoder else None
         own, twin = shape.encoder or ENCODERS_OWN, copy(self)
         texts: dict[str, Any] = {key: encoder for key in ("sentences", "tokens") if getattr(shape, key) == own}
         twin.shape, twin.text = shape.model_copy(update=texts | {"encoder": encoder}), replace(self.text, **texts)
@@ -214,6 +217,8 @@ class Trainable(nn.Module, Grounder):
 
     def inputs(self, features: Features) -> Features:
         """A video as the network reads it. Without `centre`, `pool` or `bins`, training may pass any part of one."""
+        if (width := features.rows.shape[1]) != self.shape.video_width:
+            raise TimespotError(f"The model needs rows of {self.shape.video_width} numbers, but these have {width}.")
         features = self.settings.standardised(features)
         features = features.excerpt(features.wanted) if features.wanted else features
         return features.binned(self.bins) if self.bins else features
@@ -244,7 +249,10 @@ class Trainable(nn.Module, Grounder):
         return next(self.parameters()).device
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+        """On the model's device. Floats of any size become float32."""
+        return torch.from_numpy(np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else None)).to(
+            self.device
+        )
 
     @contextmanager
     def inference(self) -> Iterator[None]:
@@ -254,10 +262,9 @@ class Trainable(nn.Module, Grounder):
 
 def method_class(name: str) -> type[Trainable]:
     """Any installed package may add a method, as an entry point."""
-    methods = entry_points(group="timespot.methods")
-    if name not in methods.names:
-        raise UsageError(f"There is no method {name!r}. The methods are: {', '.join(sorted(methods.names))}.")
-    return methods[name].load()
+    if name not in (names := installed("method").names):
+        raise UsageError(f"There is no method {name!r}. The methods are: {', '.join(sorted(names))}.")
+    return plugin("method", name, Trainable)
 
 
 def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast:

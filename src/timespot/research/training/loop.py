@@ -143,6 +143,8 @@ class _Run:
             group["lr"] = group["factor"] * schedule.rate_at(epoch * (schedule.epochs / self.length))
         with half_precision(self.model.device, schedule.mixed_precision):
             losses = self.wrapped(send_to_device(batch, self.model.device))
+        if not isinstance(losses, dict):
+            raise TimespotError(f"{type(self.model).__name__}.forward must return a dict of named losses.")
         loss = torch.stack(list(losses.values())).sum()
         if not loss.isfinite():
             raise TimespotError(f"Training diverged in epoch {int(epoch) + 1}. Lower train.rate.")
@@ -211,8 +213,8 @@ class _Run:
             raise TimespotError(f"{path} is damaged. Delete it to train from the start.") from error
         if state.run != run:
             raise TimespotError(
-                f"{folder} holds an unfinished run with other settings or data. Repeat that command to finish it, "
-                f"choose another --out, or delete {CHECKPOINT} there."
+                f"{folder} holds an unfinished run with other settings, data or notes. Finish it with those, "
+                f"choose another --out, or delete {CHECKPOINT} there to start again."
             )
         if state.best is not None and read_config(folder).get("method") != self.job.recipe.method:
             raise TimespotError(f"Another model has replaced the best of the run in {folder}. Delete {path}.")

@@ -4,7 +4,6 @@ import math
 import os
 import tomllib
 from collections.abc import Mapping
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +11,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike, read_text
+from timespot.core.plugins import installed
 from timespot.core.spans import Span
 from timespot.research.datasets import Query
 from timespot.research.evaluation.metrics import PROTOCOLS, ProtocolName, score
@@ -127,7 +127,7 @@ def _read(recipe: PathLike, children: tuple[Path, ...]) -> dict[str, Any]:
     names = sorted(path.stem for path in BUILT_IN.glob("*.toml"))
     path = BUILT_IN / f"{recipe}.toml" if recipe in names else Path(recipe)
     if not os.path.isfile(path):
-        if recipe in entry_points(group="timespot.methods").names:  # another package's, with every key's default
+        if recipe in installed("method").names:  # another package's, with every key's default
             return {"method": recipe}
         raise UsageError(f"{recipe} is neither a TOML file nor a built-in recipe ({', '.join(names)}).")
     if path.resolve() in children:

@@ -100,7 +100,8 @@ class Confidence(Calibration):
             self._words = target.zero_shot.calibration(searched, target.text, seconds)
         alike = len({video.features.content for video in searched if target.say(video.features).max() > 0.5})
         self._prior = WEIGHTS.base + WEIGHTS.among_many * (1 - 1 / max(1, alike))
-        self.present = max(self._words.present if self._words else -np.inf, 0 if alike else -np.inf)
+        is_blind = not target.zero_shot  # it cannot look for what the examples do not show, so it never says no
+        self.present = max(self._words.present if self._words else -np.inf, 0 if alike or is_blind else -np.inf)
 
     def log_odds(self, video: Prepared, answer: Answer) -> np.ndarray:
         """An excerpt is judged as part of its video. A thing that is plainly seen stays a match, however it looks."""

@@ -54,13 +54,13 @@ class LiveEncoder:
     def rows(self, video: Video, numbers: Sequence[int], per_row: int = 1) -> np.ndarray:
         """The vectors that indexing would give for some rising rows, or for rows that are `per_row` times as short."""
         spec = self.spec.at(self.spec.stride / per_row)
-        return encode_block(np.stack(list(row_pictures(video, spec, numbers))), self.load(video))
+        return encode_block(np.stack(list(row_pictures(video, spec, numbers))), spec, self.load(video))
 
     def photo(self, photo: "Image") -> np.ndarray:
         """The (width,) vector of a still picture, scaled and cropped as a video's frames are."""
         picture = self.spec.square(np.array(photo.resize(self.spec.scaled_size(*photo.size))))
         row = np.tile(picture, (1, self.spec.frames, 1, 1, 1))
-        return encode_block(row, self.load(row))[0]
+        return encode_block(row, self.spec, self.load(row))[0]
 
     def stretch(self, video: Video, span: Span) -> Features:
         """The rows that indexing would give for a part of a video."""
@@ -79,7 +79,7 @@ class LiveEncoder:
         frames = np.stack(list(pictures(video, times.tolist(), (whole, whole), method=self.spec.method)))
         corners = 0, (whole - side) // 2, whole - side
         parts = [frames[:, top : top + side, left : left + side] for top in corners for left in corners]
-        return encode_block(np.stack(parts), self.load(video))
+        return encode_block(np.stack(parts), self.spec, self.load(video))
 
     @cachedmethod(lambda self: self._kept, lambda _, content, video, rows: (content, rows), lambda self: self._lock)
     def finer_rows(self, content: str, video: Video, rows: range) -> np.ndarray:

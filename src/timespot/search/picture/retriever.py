@@ -113,7 +113,7 @@ class PictureRetriever:
 
     def _answer(self, question: Question, video: Any, text: Text, calibration: Calibration) -> Answer:
         """For every occurrence, it asks for ever more spans until the last of them is hopeless."""
-        top, stride = question.top, self._folder.stride
+        top, stride = max(question.top, question.all * question.grounder.enough_for_all), self._folder.stride
         while True:
             (answer,) = question.grounder.answer(video, [text], top)
             if not question.all:

@@ -54,6 +54,8 @@ def untaught_belief(fits: np.ndarray, things: np.ndarray) -> tuple[float, np.nda
 
 def list_belief(evidence: StepEvidence) -> float:
     """The probability that the list is about the video."""
+    if not evidence.is_calibrated:
+        return 0.5
     return float(sigmoid(logit(evidence.plausible) + LIST.order * order_evidence(evidence.inside)))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import PathLike
-from timespot.core.grounder import MATCH, Grounder, StepEvidence, Verdict
+from timespot.core.grounder import DOUBTFUL, MATCH, Grounder, StepEvidence, Verdict, logit, sigmoid
 from timespot.core.progress import Progress
 from timespot.core.rows import Features
 from timespot.core.spans import PICTURE, Judged, Span, Step
@@ -129,9 +129,18 @@ def _evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) 
     """A trained model speaks for the steps that it knows, and its stand-in for the others."""
     stand_ins = [grounder.stand_in(sentence) for sentence in sentences]
     general = next(filter(None, stand_ins), grounder)
-    evidence = general.step_evidence(features, general.text.embed(sentences))
+    evidence = _own_evidence(general, features, sentences)
     known = [number for number, stand_in in enumerate(stand_ins) if stand_in is None]
     if general is grounder or not known:
         return evidence
-    taught = grounder.step_evidence(features, grounder.text.embed([sentences[number] for number in known]))
-    return overruled(evidence, known, taught)
+    return overruled(evidence, known, _own_evidence(grounder, features, [sentences[number] for number in known]))
+
+
+def _own_evidence(grounder: Grounder, features: Features, sentences: Sequence[str]) -> StepEvidence:
+    """To a trained model a list is as plausible as its searches for the steps are, each against being absent."""
+    evidence = grounder.step_evidence(features, texts := grounder.text.embed(sentences))
+    if isinstance(grounder, ZeroShot):
+        return evidence
+    video = grounder.prepare(features)
+    best = logit([grounder.answer(video, [text], 1)[0].scores[0] for text in texts])
+    return replace(evidence, plausible=float(sigmoid(best.mean() - DOUBTFUL)))

@@ -35,7 +35,12 @@ def blank_evidence(features: Features, steps: int) -> StepEvidence:
     """Knows only that the steps share out the video, if they are about it at all."""
     typical, skipped = np.full(steps, len(features) / steps), np.full(steps, PRIOR.skipped)
     cues = np.zeros((steps, len(features) + 1))
-    return StepEvidence(features, cues[:, 1:], cues, cues, typical, PRIOR.spread, skipped, PRIOR.pause, plausible=0.0)
+    return uncalibrated(StepEvidence(features, cues[:, 1:], cues, cues, typical, PRIOR.spread, skipped, PRIOR.pause))
+
+
+def uncalibrated(evidence: StepEvidence) -> StepEvidence:
+    """At even odds that the list fits, and that each step is right."""
+    return replace(evidence, plausible=0.5, rightness=np.zeros(evidence.inside.shape), is_calibrated=False)
 
 
 def overruled(general: StepEvidence, steps: Sequence[int], other: StepEvidence) -> StepEvidence:

@@ -70,4 +70,6 @@ def with_belief(evidence: StepEvidence, targets: Sequence[Target]) -> StepEviden
             rightness[step, features.rows_in(Span(*span))] = log_odds
     seen, share = TAUGHT.plausible * rightness[list(grounders)].max(1).mean(), len(grounders) / len(rightness)
     plausible = sigmoid(share * seen + (1 - share) * logit(evidence.plausible).clip(-TAUGHT.plausible))
-    return replace(evidence, rightness=rightness, plausible=float(plausible))
+    return replace(
+        evidence, rightness=rightness, plausible=float(plausible), is_calibrated=evidence.is_calibrated or share >= 0.5
+    )

@@ -6,7 +6,7 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 import hashlib
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from timespot.models.encoder.registry import encoder_named
 from timespot.models.encoder.text import tower
 from timespot.search.english.descriptions import as_description
 from timespot.search.steps import untaught
+from timespot.search.steps.placing import uncalibrated
 from timespot.search.zero_shot import bounds, confidence, keyrows
 from timespot.search.zero_shot.rows import blur_within_shots, change_across, moving_mean, scene_starts
 from timespot.search.zero_shot.things import name_in, things_in
@@ -222,7 +223,7 @@ class ZeroShot(Grounder):
         fits = np.stack([self.row_fits(video, text) for text in texts])
         things = [min((thing(video.rows).max() for thing in self._things(text)), default=0) for text in texts]
         evidence = untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
-        return evidence if encoder_named(self._encoder).is_calibrated else replace(evidence, plausible=0.5)
+        return evidence if encoder_named(self._encoder).is_calibrated else uncalibrated(evidence)
 
 
 def is_name(text: Text) -> bool:
