@@ -105,8 +105,22 @@ def training(library, train, asked, absent, work, recipes):
             "% match: present, skipped": f"{matches[: len(asked)].mean():.0f}, {matches[len(asked) :].mean():.0f}",
         }
 
+    def lists(model):
+        """How many are `found`: each video's own list, and that of a video of another dish."""
+        steps = step_lists.lists_of(asked, least=1, nested=True)
+        others = [*steps.values(), *steps.values()]
+        pairs = [
+            (video, own, next(other for other in others[n:] if dish(other[0]) != dish(own[0])))
+            for n, (video, own) in enumerate(steps.items())
+        ]
+        found = [
+            [library.steps(video, [r["text"] for r in each], model=model).verdict == "found" for each in both]
+            for video, *both in pairs
+        ]
+        return {f"Lists found, of {len(found)}: own, another dish's": ", ".join(map(str, np.sum(found, axis=0)))}
+
     with noted(library, as_notes(train, np.random.default_rng(0))):
-        table = {"The notes alone": row("zero-shot")}
+        table = {"The notes alone": row("zero-shot") | lists("zero-shot")}
         for recipe, *changes in map(str.split, recipes):
             out, settings = work / "-".join(["library", recipe, *changes]), dict(map(parse_override, changes))
             is_done = (out / "model.json").exists() and timespot.load_model(out).comparison
@@ -116,7 +130,7 @@ def training(library, train, asked, absent, work, recipes):
                 else timespot.train(recipe, out=out, library=library, settings=settings)
             )
             print(f"\n{out.name}: {model.comparison.summary}", flush=True)
-            table[out.name] = row(model)
+            table[out.name] = row(model) | lists(model)
     print_table("Trained on the library", table)
 
 

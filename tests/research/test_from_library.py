@@ -73,7 +73,7 @@ def test_what_the_first_model_has_seen_is_not_held_out(noted, steps, tmp_path):
 
 def test_a_lone_far_note_teaches_only_the_footage_around_it(noted):
     noted.add_note("v15", "something rare", 30)
-    (query,) = (q for q in NotedLibrary(LibraryFolder(noted), 0).queries() if q.text == "something rare")
+    (query,) = (query for query in NotedLibrary(LibraryFolder(noted), 0).queries() if query.spans)
     assert query.timestamp == 30 and query.spans[0].start <= 30 <= query.spans[0].end < query.spans[0].start + 15
 
 

@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -22,12 +23,14 @@ from timespot.search.models import load_model
 from timespot.search.notes.cross_validation import truths
 from timespot.search.notes.notebook import Noted, is_title
 from timespot.search.notes.retriever import NotesRetriever
+from timespot.search.notes.timestamps import typical_seconds
 from timespot.store.folder import LibraryFolder
 
 log = logging.getLogger(__name__)
 
 MIN_NOTES = 8
 _VAL_SHARE, _ENOUGH_FOR_VAL = 0.15, 6  # of the notes; and videos, below which none can be spared
+_NEAR = 4  # typical moments from a timestamp to its neighbour, up to which that says where its own moment ends
 _MOST_ASKED = 1000  # notes, spread evenly over those held out
 
 
@@ -80,20 +83,18 @@ class NotedLibrary:
         return video.has_picture and not is_title(span, video.duration)
 
     def queries(self) -> list[Query]:
-        """A note with only a time has the bounds that a search gives it too, since its neighbours may be far away."""
+        """Methods bound a timestamp by its neighbours. One far from them gets the bounds that a search gives it."""
         assert self._notebook
-        return [
-            Query(
-                str(number),
-                note.content,
-                note.text,
-                spans=(self._notebook.span(note),),
-                timestamp=note.time,
-                split="val" if note.content in self._val else "train",
-            )
-            for number, note in enumerate(self._notes)
-            if note.content not in self._test
-        ]
+        queries = list[Query]()
+        for content, group in groupby(self._notes, lambda note: note.content):
+            notes, split = list(group), "val" if content in self._val else "train"
+            times = sorted({note.time for note in notes})
+            gaps = np.diff([0, *times, self.store.videos[content].duration])
+            are_near = dict(zip(times, np.maximum(gaps[:-1], gaps[1:]) <= _NEAR * typical_seconds(times), strict=True))
+            for note in notes if content not in self._test else ():
+                spans = () if note.end is None and are_near[note.time] else (self._notebook.span(note),)
+                queries.append(Query(str(len(queries)), content, note.text, spans, note.time, split))
+        return queries
 
     def compare(self, folder: Path, progress: Progress) -> None:
         """Ask for the held-out notes in their own videos, and record in the model how each way did, and what it saw."""

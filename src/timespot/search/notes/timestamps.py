@@ -30,10 +30,15 @@ _NEIGHBOURS = 3  # notes on each side
 _ROWS = 12  # rows are pooled until a typical moment has about this many
 
 
+def typical_seconds(times: Sequence[float]) -> float:
+    """Of a moment, from the rising, distinct times of all a video's notes."""
+    gap = np.median(np.diff(times)) if len(times) > 1 else np.inf
+    return float(min(ALIGNING.busy * gap, ALIGNING.lone_seconds * len(times)))
+
+
 def span_at(time: float, times: Sequence[float], footage: Callable[[Span], Features], usual: np.ndarray) -> Span:
     """`times` are the rising, distinct times of all the video's notes, and `time` is one of them."""
-    gap = np.median(np.diff(times)) if len(times) > 1 else np.inf
-    typical = min(ALIGNING.busy * gap, ALIGNING.lone_seconds * len(times))
+    typical = typical_seconds(times)
     reach, own = (NARRATOR.reach + _NEIGHBOURS) * typical, bisect_left(times, time)
     near = [t for t in times[max(0, own - _NEIGHBOURS) : own + _NEIGHBOURS + 1] if abs(t - time) < reach]
     video = footage(Span(time - 2 * reach - 30, time + 2 * reach + 30))
