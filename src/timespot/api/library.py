@@ -626,7 +626,7 @@ class Library:
         Its notes find their footage once that is indexed, wherever it lies, and what it had forgotten is forgotten
         here too. If this library's own notes or collections are damaged, what is whole in them is saved first; without
         a `file`, that is all that is done. Given `roots`, as for a file that was uploaded, it adds only the folders
-        that lie in those, and takes on no encoder or speech model that the backup names.
+        that lie in those, and takes on no speech model or other encoder that the backup names.
 
         Example:
             >>> library.backup("library.zip")

@@ -184,14 +184,12 @@ def _within(theirs: Settings, roots: Some[str], encoder: str | None) -> Settings
 
     if outside := [path for path in theirs.folders if not is_inside(path)]:
         log.warning("These folders may not be added from here, and are left out: %s.", ", ".join(outside))
-    named = {theirs.encoder, *(each.get("model") for each in theirs.hearing.values())} - {
-        None,
-        encoder or DEFAULT_ENCODER,
-    }
-    if named:
+    usual = encoder or DEFAULT_ENCODER
+    if named := ({theirs.encoder} - {usual} | {each.get("model") for each in theirs.hearing.values()}) - {None}:
         log.warning("It names models, which only timespot restore takes on: %s.", ", ".join(sorted(map(str, named))))
     hearing = {place: {k: v for k, v in each.items() if k != "model"} for place, each in theirs.hearing.items()}
-    return replace(theirs, folders=[p for p in theirs.folders if p not in outside], hearing=hearing, encoder=None)
+    theirs = replace(theirs, folders=[path for path in theirs.folders if path not in outside], hearing=hearing)
+    return theirs if theirs.encoder == usual else replace(theirs, encoder=None, stride=None)
 
 
 def _merged(theirs: Settings, indexed: list[str], ours: Settings) -> Settings:
@@ -202,6 +200,7 @@ def _merged(theirs: Settings, indexed: list[str], ours: Settings) -> Settings:
         ours,
         channels=ours.channels or theirs.channels,
         encoder=ours.encoder or theirs.encoder,
+        stride=ours.stride if ours.encoder else theirs.stride,
         narration=theirs.narration | ours.narration,
         hearing=theirs.hearing | ours.hearing,
         folders=sorted({*ours.folders, *folders}),

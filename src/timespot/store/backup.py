@@ -83,7 +83,8 @@ def take(folder: "LibraryFolder") -> Backup:
     """Links are left out: they say what the viewer may reach, and `index` finds them again."""
     videos, settings = folder.known_videos(), folder.settings
     encoder = settings.encoder if folder.has_lost_manifest else folder.encoder or settings.encoder
-    settings = replace(settings, links={}, home=None, encoder=encoder)
+    stride = settings.stride if folder.has_lost_manifest or not folder.encoder else folder.stride
+    settings = replace(settings, links={}, home=None, encoder=encoder, stride=stride)
     notes, collections, step_lists = folder.notes.stored(), folder.collections.all(), folder.step_lists.all()
     return Backup(Contents(notes, collections, list(videos.values()), settings, step_lists), _models_in(folder))
 
