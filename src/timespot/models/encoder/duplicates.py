@@ -1,6 +1,7 @@
 """Not encoding a picture whose vector is known, or that has not changed."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,8 +20,8 @@ def encode_block(
 
     `known` has a vector or None for each picture.
     """
-    changed = _changed(_patches(pictures)) if spec.skips_stills else [True, *map(np.any, pictures[1:] != pictures[:-1])]
-    runs = np.cumsum(changed) - 1
+    differ = (not np.array_equal(*pair) for pair in pairwise(pictures))
+    runs = np.cumsum(_changed(_patches(pictures)) if spec.skips_stills else [True, *differ]) - 1
     vectors = {run: vector for run, vector in zip(runs.tolist(), known, strict=False) if vector is not None}
     if missing := [run for run in range(runs[-1] + 1) if run not in vectors]:
         vectors.update(zip(missing, encode(pictures[runs.searchsorted(missing)]), strict=True))
