@@ -14,7 +14,7 @@ from timespot.core.model_folder import check_destination
 from timespot.core.progress import Progress, silent
 from timespot.notes.attach import NoteSource, placed_notes
 from timespot.search.models import Model, load_model
-from timespot.search.notes.cross_validation import overlaps
+from timespot.search.notes.cross_validation import margin_of, overlaps
 from timespot.search.notes.notebook import Noted
 from timespot.search.notes.retriever import NotesRetriever
 from timespot.search.notes.taught import Taught
@@ -120,11 +120,11 @@ def teach(
     model = Taught(folder.encoder, every, videos, folder.pictures.usual_row(list(entries.values())))
     found = 100 * overlaps(model.notebook, progress)
     taught, zero_shot = found.mean(0).round(1).tolist() if len(found) else (0.0, 0.0)
-    margin = 2 * float(np.diff(found).std(ddof=1)) / len(found) ** 0.5 if len(found) > 1 else 100.0
+    margin = margin_of(np.diff(found))
     record = {"notes": len(every), "held_back": len(found), "taught": taught, "zero_shot": zero_shot}
     with folder.writing():
         if not videos.keys() <= folder.catalogue.ready_contents().keys():
             raise TimespotError("One of the videos has left the library meanwhile. Teach again.", kind="no-such-video")
         model.write(Path(out), record, force=force)
     kinds = {"whole_videos": len(videos) > 1, "rough_times": any(note.end is None for note in every)}
-    return Lesson(load_model(Path(out)), len(every), len(found), taught, zero_shot, round(margin, 1), **kinds)
+    return Lesson(load_model(Path(out)), len(every), len(found), taught, zero_shot, margin, **kinds)

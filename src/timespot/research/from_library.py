@@ -12,15 +12,14 @@ import numpy as np
 
 from timespot.core.errors import TimespotError, UsageError
 from timespot.core.files import write_json
-from timespot.core.grounder import Grounder, assign
 from timespot.core.model_folder import CONFIG, read_config
 from timespot.core.progress import Progress
 from timespot.core.rows import Features
-from timespot.core.spans import Span, iou
+from timespot.core.spans import Span
 from timespot.research.datasets import FeatureStore, Query
 from timespot.search.comparison import Comparison
 from timespot.search.models import load_model
-from timespot.search.notes.cross_validation import truths
+from timespot.search.notes.cross_validation import margin_of, overlap_in, truths
 from timespot.search.notes.notebook import Noted, is_title
 from timespot.search.notes.retriever import NotesRetriever
 from timespot.search.notes.timestamps import typical_seconds
@@ -107,11 +106,11 @@ class NotedLibrary:
         asked = list({(note.content, note.text): note for note in held}.values())
         asked = asked[:: -(-len(asked) // _MOST_ASKED)]
         for content in sorted(self._test):
-            video, prepared = self.store.features(Query("", content, "")), dict[Grounder, object]()
+            overlap = overlap_in(self.store.features(Query("", content, "")))
             for note in (note for note in asked if note.content == content):
                 progress("Comparing", len(found), len(asked))
                 ways, true = (model.grounder, others.grounder(note.text), whole.zero_shot), truths(whole, note, held)
-                found.append([_overlap(way, video, prepared, note.text, true) if way else np.nan for way in ways])
+                found.append([overlap(way, note.text, true) if way else np.nan for way in ways])
         trained, notes, untaught = (overlaps := 100 * np.array(found)).mean(0).round(1).tolist()
         lead = overlaps[:, 0] - overlaps[:, 2 if untaught > notes else 1]
         comparison = Comparison(
@@ -120,7 +119,7 @@ class NotedLibrary:
             trained=trained,
             notes=notes,
             untaught=untaught if whole.zero_shot else None,
-            margin=round(2 * float(lead.std(ddof=1)) / len(lead) ** 0.5, 1) if len(lead) > 1 else 100.0,
+            margin=margin_of(lead),
             rough_times=any(note.end is None for note in asked),
         )
         write_json(folder / CONFIG, read_config(folder) | {"comparison": asdict(comparison)})
@@ -139,10 +138,3 @@ def _some(counts: Counter[str], share: float, barred: Collection[str] = ()) -> s
             chosen.add(content)
             held += count
     return chosen
-
-
-def _overlap(grounder: Grounder, video: Features, prepared: dict, sentence: str, true: Collection[Span]) -> float:
-    grounder, text = assign(grounder, grounder.text.embed([sentence])[0])
-    if grounder not in prepared:
-        prepared[grounder] = grounder.prepare(video)
-    return float(iou(grounder.answer(prepared[grounder], [text], 1)[0].spans[0], list(true)).max())

@@ -97,7 +97,7 @@ class LibraryFolder:
     @property
     def stride(self) -> float:
         """Seconds per row of the picture track."""
-        return self._read_manifest().get("stride", 1.0)
+        return (self._manifest or self._read_manifest()).get("stride", 1.0)  # it never changes
 
     def check_encoder(self, encoder: str | None) -> None:
         """It must be the library's own, with the same weights as then; or a copy of those."""

@@ -3,13 +3,14 @@
 Each video is searched with only the other videos' notes. A lone video is cut in two instead.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 
 import numpy as np
 
-from timespot.core.grounder import MATCH, Grounder
+from timespot.core.grounder import MATCH, Grounder, assign
 from timespot.core.progress import Progress
 from timespot.core.rows import Features
 from timespot.core.spans import Span, iou
@@ -34,18 +35,29 @@ def overlaps(whole: Notebook, progress: Progress) -> np.ndarray:
     for number, part in enumerate(filter(wanted.intersection, parts)):
         progress("Trying the notes", number, len(parts))
         others, video = _without(whole, notes, part)
+        overlap = overlap_in(video)
         for note in {note.text: note for note in part if note in wanted}.values():
             if (target := others.target(note.text)).advice.support >= MATCH:
-                true = truths(whole, note, part)
-                found.append([_overlap(each, video, note.text, true) for each in (ByExample(target), whole.zero_shot)])
+                ways, true = (ByExample(target), whole.zero_shot), truths(whole, note, part)
+                found.append([overlap(way, note.text, true) if way else 0.0 for way in ways])
     return np.reshape(found, (-1, 2))
 
 
-def _overlap(grounder: Grounder | None, video: Features, sentence: str, true: Sequence[Span]) -> float:
-    if grounder is None:
-        return 0.0
-    (answer,) = grounder.answer(grounder.prepare(video), grounder.text.embed([sentence]), 1)
-    return float(iou(answer.spans[0], true).max())
+def overlap_in(video: Features) -> Callable[[Grounder, str, Sequence[Span]], float]:
+    """Gives the IoU of a grounder's first answer to a sentence with its true spans. Each prepares the video once."""
+    prepared = lru_cache(4)(lambda grounder: grounder.prepare(video))
+
+    def overlap(grounder: Grounder, sentence: str, true: Sequence[Span]) -> float:
+        grounder, text = assign(grounder, grounder.text.embed([sentence])[0])
+        (answer,) = grounder.answer(prepared(grounder), [text], 1)
+        return float(iou(answer.spans[0], true).max())
+
+    return overlap
+
+
+def margin_of(differences: np.ndarray) -> float:
+    """Two standard errors of their mean, in percent as they are. Fewer than two show nothing."""
+    return round(2 * float(differences.std(ddof=1)) / len(differences) ** 0.5, 1) if len(differences) > 1 else 100.0
 
 
 def _without(whole: Notebook, notes: Sequence[Noted], held: Sequence[Noted]) -> tuple[Notebook, Features]:
