@@ -6,7 +6,7 @@ from timespot.core.encoder import EncoderSpec
 from timespot.core.errors import TimespotError
 from timespot.media.decode.probe import inspect
 from timespot.models.encoder import rows as video
-from timespot.models.encoder.duplicates import encode_block
+from timespot.models.encoder.blocks import encode_block
 from timespot.models.encoder.registry import encoder_named, encoder_spec
 
 

@@ -13,11 +13,19 @@ from timespot.core.spans import Span
 RowReader = Callable[[slice], np.ndarray]
 """Gives the rows of one video from a start to a stop, which must both lie inside it."""
 STRIDES = 0.01, 60
+ANCHORS_APART = 8.0
+"""Seconds between the rows that a quick pass takes, and that a full one never blends from their neighbours."""
 
 
 def row_count(duration: float, stride: float) -> int:
     """Rows that cover a video. A last sliver under a tenth of a row gets none of its own."""
     return max(1, math.ceil(duration / stride - 0.1))
+
+
+def anchors(times: ArrayLike) -> np.ndarray:
+    """The places among some rising times of the first in each `ANCHORS_APART` seconds, and of the last of all."""
+    stretches = np.floor_divide(times, ANCHORS_APART)
+    return np.union1d(np.unique(stretches, return_index=True)[1], len(stretches) - 1)
 
 
 def kept_stride(recorded: float | None, asked: float | None, holder: object) -> float | None:

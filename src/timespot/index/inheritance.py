@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from timespot.core.rows import unit
+from timespot.core.rows import anchors, unit
 from timespot.core.spans import PICTURE, SPEECH
 from timespot.core.words import as_rows
 from timespot.index.forgetting import drop_places
@@ -71,23 +71,26 @@ def adopt_by_sight(folder: LibraryFolder, new: Sequence[str], unsigned: Sequence
     Unless a file has only grown, its rows are all that is left to go by. They must change as the new ones do, since a
     fixed camera always looks alike.
     """
-    pictures, videos = folder.tracks(PICTURE), folder.catalogue.ready_contents()
+    videos = folder.catalogue.ready_contents()
     for places in (places for places in unsigned if not any(map(Entry.is_there, places))):
         old = places[0]
         for video in (videos[content] for content in new if content in videos and content != old.fingerprint):
             is_in_place = any(place.path == video.path for place in places)
             fits = video.duration > old.duration - SLIP and (is_in_place or video.duration < old.duration + SLIP)
             has_grown = any(place.path == video.path and place.has_grown() for place in places)
-            if has_grown or (fits and _look_the_same(*map(pictures.mapped, (old.fingerprint, video.fingerprint)))):
+            if has_grown or (fits and _look_the_same(folder, old, video)):
                 with folder.writing():
                     pass_on(folder, old.fingerprint, video, keep=_stays(places, video.path))
                 break
 
 
-def _look_the_same(old: np.ndarray | None, new: np.ndarray | None) -> bool:
+def _look_the_same(folder: LibraryFolder, earlier: Entry, later: Entry) -> bool:
+    """By the rows that are never blends."""
+    old, new = (folder.tracks(PICTURE).mapped(each.fingerprint) for each in (earlier, later))
     if old is None or new is None or (count := min(len(old), len(new)) - (len(new) > len(old))) < 2:
         return False
-    old, new = unit(old[:count]), unit(new[:count])
+    compared = anchors(np.arange(count) * folder.stride)
+    old, new = unit(old[compared]), unit(new[compared])
     unexplained, changes = (np.linalg.norm(np.diff(rows, axis=0)) for rows in (new - old, old))
     return bool((old * new).sum(1).min() > _SAME_VIEW and unexplained < _SAME_CHANGES * changes)
 

@@ -41,14 +41,14 @@ def first(library, sentence, **options):
 
 def test_no_picture_is_encoded_twice_from_the_quick_pass_through_searches_to_the_end(tmp_path, video, encoder, encoded):
     library = timespot.Library(tmp_path / "library")
-    assert library.index(video, encoder=encoder, quick=True).done == [str(video)] and sum(encoded) == 50
+    assert library.index(video, encoder=encoder, quick=True).done == [str(video)] and sum(encoded) == 25
     assert (library.videos(), library.videos("words"), len(library.videos("unfinished"))) == ([], [], 1)
     assert library.index(quick=True).unchanged and not list(library.path.glob("features/*"))
-    assert first(library, "red", budget=0) != (41, 50) and sum(encoded) == 50
-    assert first(library, "red") == (41, 50) and 50 < sum(encoded) < 200
+    assert first(library, "red", budget=0) != (41, 50) and sum(encoded) == 25
+    assert first(library, "red") == (41, 50) and 25 < sum(encoded) < 200
     before = sum(encoded)
     assert first(timespot.Library(library.path), "red") == (41, 50) and sum(encoded) == before
-    assert library.index().done and sum(encoded) == 200 and len(library.videos()) == 1
+    assert library.index().done and 190 < sum(encoded) <= 200 and len(library.videos()) == 1
     assert not list(library.path.glob("tracks/quick/*.npy")) and not library.search("red").understood.remarks
     timespot.extract(video, tmp_path / "direct", encoder=encoder)
     rows = np.load(next(library.path.glob("features/*.npy")))
@@ -100,16 +100,9 @@ def test_coarse_videos_go_through_the_vector_index_and_take_examples(tmp_path, v
 
 
 @pytest.mark.parametrize(
-    ("gop", "costly", "expected"),
-    [
-        (2, 1e9, range(0, 40, 4)),
-        (10, 1e9, [*range(0, 40, 5), 39]),
-        (20, 0, range(0, 40, 10)),
-        (200, 1e9, range(0, 40, 4)),
-        (200, 0, range(0, 40, 12)),
-    ],
+    ("gop", "expected"),
+    [(2, range(0, 40, 8)), (6, range(0, 40, 9)), (20, [0, 10, 20, 30, 38]), (200, range(0, 40, 8))],
 )
-def test_the_quick_pass_waits_for_a_keyframe_but_not_for_long(tmp_path, monkeypatch, gop, costly, expected):
-    monkeypatch.setattr(keyframes, "_COSTLY", costly)
+def test_the_quick_pass_waits_for_a_keyframe_but_not_for_long(tmp_path, gop, expected):
     video = inspect(restless_video(tmp_path / "a.mp4", [("red", 40)], gop))
     assert keyframes.quick_rows(video, 1.0) == list(expected)

@@ -1,4 +1,4 @@
-"""Making the picture's track, in two passes: a quick one over a quarter of the rows, and then the rest."""
+"""Making the picture's track, in two passes: a quick one over an eighth of the rows, and then the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
@@ -16,7 +16,11 @@ from timespot.media.decode.proxy import cheapest_source
 from timespot.media.discovery.identity import VideoFile
 from timespot.models.encoder.registry import encoder_named, encoder_spec
 from timespot.models.encoder.rows import encode_rows, sample_rows
+from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.store.pictures import sparse_rows
+
+TOLERANCE = 0.045
+"""For blending rows, in the default encoder's cosines: a little less than a head camera loses from frame to frame."""
 
 
 class PictureExtractor(Extractor):
@@ -36,7 +40,8 @@ class PictureExtractor(Extractor):
         with reading(file.video.path):
             source = self.source(file.video)
             proxy = None if source is file.video else source.path.name
-            for vectors in encode_rows(source, spec, vision, rows, known):
+            blends = (self.precision, self.encoder, vision.device) == ("auto", DEFAULT_ENCODER, "cpu")
+            for vectors in encode_rows(source, spec, vision, rows, known, TOLERANCE * blends):
                 reached += len(vectors)
                 yield Block(vectors, reached * spec.stride, {"precision": vision.precision, "proxy": proxy})
 

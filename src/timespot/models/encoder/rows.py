@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import cycle, islice
+from types import MappingProxyType
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from timespot.core.rows import row_count
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import pictures
 from timespot.models.devices import cores
-from timespot.models.encoder.duplicates import encode_block
+from timespot.models.encoder.blocks import Block, encode_blocks
 
 log = logging.getLogger(__name__)
 
@@ -46,17 +47,28 @@ def sample_rows(video: Video, spec: EncoderSpec) -> np.ndarray:
 
 
 def encode_rows(
-    video: Video, spec: EncoderSpec, vision: Vision, rows: Sequence[int], known: Mapping[int, np.ndarray] | None = None
+    video: Video,
+    spec: EncoderSpec,
+    vision: Vision,
+    rows: Sequence[int],
+    known: Mapping[int, np.ndarray] = MappingProxyType({}),
+    tolerance: float = 0,
 ) -> Iterator[np.ndarray]:
-    """Blocks of float16 unit vectors for some rising rows. `known` ones are not encoded again."""
-    vectors_known = ((known or {}).get(row) for row in rows)
-    with closing(_read_ahead(video, spec, vision.device, rows)) as decoded:
-        while block := list(islice(decoded, spec.block)):
-            vectors = encode_block(np.stack(block), spec, vision, list(islice(vectors_known, len(block))))
-            if not np.isfinite(vectors).all():
-                cause = f"The encoder gave invalid numbers for {video.path}."
-                raise TimespotError(cause, "Try --precision fp32.", kind="invalid-vectors", path=str(video.path))
-            yield vectors.astype(np.float16)
+    """Blocks of float16 unit vectors for some rising rows. `known` and `tolerance` are those of a `Block`."""
+    parts = [np.array(rows[first : first + spec.block]) for first in range(0, len(rows), spec.block)]
+    together = min(8, cores()) if tolerance else 1  # a block that is halved asks for only a few pictures at a time
+    with closing(_read_ahead(video, spec, vision.device, rows, together)) as decoded:
+        for group in (parts[first : first + together] for first in range(0, len(parts), together)):
+            blocks = [
+                Block(np.stack([*islice(decoded, len(n))]), spec, [*map(known.get, n)], tolerance, n * spec.stride)
+                for n in group
+            ]
+            encode_blocks(blocks, vision)
+            for block in blocks:
+                if not np.isfinite(vectors := block.vectors).all():
+                    cause = f"The encoder gave invalid numbers for {video.path}."
+                    raise TimespotError(cause, "Try --precision fp32.", kind="invalid-vectors", path=str(video.path))
+                yield vectors.astype(np.float16)
 
 
 def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None) -> Iterator[np.ndarray]:
@@ -73,11 +85,16 @@ def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str
         yield from row_pictures(video, spec, rows[done:])
 
 
-def _read_ahead(video: Video, spec: EncoderSpec, device: str, rows: Sequence[int]) -> Generator[np.ndarray, None, None]:
-    """The rows' pictures. Decoders, each in its own thread, take segments in turn, and are asked a row at a time."""
+def _read_ahead(
+    video: Video, spec: EncoderSpec, device: str, rows: Sequence[int], blocks: int
+) -> Generator[np.ndarray, None, None]:
+    """The rows' pictures, which are taken so many `blocks` at once.
+
+    Decoders, each in its own thread, take segments in turn, and are asked a row at a time.
+    """
     count = min(8, max(1, cores() // (4 if device == "cpu" else 2)))
     step = _SEGMENT * spec.block if count > 1 else max(1, len(rows))
-    ahead = count * step if count > 1 else 2 * spec.block
+    ahead = max(count * step * (count > 1), (blocks + 1) * spec.block)
     hardware = _HARDWARE_DECODERS.get(device.partition(":")[0])
     decoders, asked = [ThreadPoolExecutor(1) for _ in range(count)], deque[Future[list[np.ndarray]]]()
     try:

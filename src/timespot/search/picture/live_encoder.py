@@ -12,7 +12,7 @@ from timespot.core.rows import Features, row_count
 from timespot.core.spans import Span
 from timespot.media.decode.probe import Video
 from timespot.media.decode.sample import pictures
-from timespot.models.encoder.duplicates import encode_block
+from timespot.models.encoder.blocks import encode_block
 from timespot.models.encoder.registry import encoder_named, encoder_spec
 from timespot.models.encoder.rows import row_pictures, sample_rows
 from timespot.models.encoder.spec import DEFAULT_ENCODER
@@ -52,7 +52,7 @@ class LiveEncoder:
             return self._vision
 
     def rows(self, video: Video, numbers: Sequence[int], per_row: int = 1) -> np.ndarray:
-        """The vectors that indexing would give for some rising rows, or for rows that are `per_row` times as short."""
+        """The vectors of some rising rows, or of rows that are `per_row` times as short."""
         spec = self.spec.at(self.spec.stride / per_row)
         return encode_block(np.stack(list(row_pictures(video, spec, numbers))), spec, self.load(video))
 
