@@ -48,8 +48,8 @@ def test_the_cpu_goes_on_where_the_gpus_decoder_fails(footage, spec, vision, mon
     clip = inspect(footage / "day one.mp4")
     expected, original, asked = np.concatenate([*video.encode_rows(clip, spec, vision, range(32))]), video.pictures, []
 
-    def pictures(*arguments, hardware, **options):
-        asked.append((hardware, len(arguments[1])))
+    def pictures(*arguments, decoder, **options):
+        asked.append((hardware := decoder.hardware, len(arguments[1])))
         for count, picture in enumerate(original(*arguments, **options)):
             if hardware and count == decoded:
                 raise failure

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import chain, pairwise, repeat
 from numbers import Real
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import av
 import numpy as np
@@ -28,6 +28,16 @@ Timed = tuple[float, av.VideoFrame]
 T = TypeVar("T")
 
 
+class Decoder(NamedTuple):
+    hardware: str | None = None
+    """FFmpeg's name for a GPU's."""
+    threads: int = 0
+    """0 for all the cores. One thread does the same work in about a sixth less processor time."""
+
+
+ANY_DECODER = Decoder()
+
+
 def pictures(
     video: Video,
     times: Sequence[float],
@@ -35,10 +45,10 @@ def pictures(
     *,
     slack: float = 0.0,
     method: str = "bicubic",
-    hardware: str | None = None,
+    decoder: Decoder = ANY_DECODER,
 ) -> Iterator[np.ndarray]:
     """The (height, width, 3) RGB picture on show at each of the rising `times`."""
-    return frames_at(video, times, lambda each: render(each, video, size, method=method).to_ndarray(), slack, hardware)
+    return frames_at(video, times, lambda each: render(each, video, size, method=method).to_ndarray(), slack, decoder)
 
 
 def thumbnail(video: Video, time: float, longest: int = 320) -> np.ndarray:
@@ -67,7 +77,11 @@ def frame_times(video: Video) -> list[float]:
 
 
 def frames_at(
-    video: Video, times: Sequence[float], show: Callable[[av.VideoFrame], T], slack: float = 0, gpu: str | None = None
+    video: Video,
+    times: Sequence[float],
+    show: Callable[[av.VideoFrame], T],
+    slack: float = 0,
+    decoder: Decoder = ANY_DECODER,
 ) -> Iterator[T]:
     """What `show` makes of the frame at each of the rising `times`. It is called once for a frame that is repeated.
 
@@ -76,7 +90,7 @@ def frames_at(
     firsts = [bisect_left(times, segment.start - EPSILON) for segment in video.segments[1:]]
     for segment, (done, stop) in zip(video.segments, pairwise([0, *firsts, len(times)]), strict=True):
         if done < stop:
-            with _decoding(video, segment, gpu) as source:
+            with _decoding(video, segment, decoder) as source:
                 for frame, until in _on_show(source, _decoded(source, times[done:stop], slack), times[done]):
                     if count := bisect_left(times, until - EPSILON, done, stop) - done:
                         yield from repeat(show(frame), count)
@@ -100,8 +114,9 @@ def frames_between(video: Video, start: float, end: float) -> Iterator[tuple[av.
 
 
 @contextmanager
-def _decoding(video: Video, segment: Segment, hardware: str | None = None) -> Iterator[Source]:
-    with open_video(video.path, segment, hardware) as source:
+def _decoding(video: Video, segment: Segment, decoder: Decoder = ANY_DECODER) -> Iterator[Source]:
+    with open_video(video.path, segment, decoder.hardware) as source:
+        source.stream.codec_context.thread_count = decoder.threads
         yield source
     if source.is_damaged and not video.cut_off:  # which has been said already
         log.warning("%s is damaged in places; the last good frame stands in there.", video.path)

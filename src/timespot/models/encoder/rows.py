@@ -13,24 +13,25 @@ import numpy as np
 from timespot.core.encoder import EncoderSpec, Vision
 from timespot.core.errors import TimespotError
 from timespot.core.rows import row_count
+from timespot.media.decode.formats import UNSEEKABLE
 from timespot.media.decode.probe import Video
-from timespot.media.decode.sample import pictures
+from timespot.media.decode.sample import ANY_DECODER, Decoder, pictures
 from timespot.models.devices import cores
 from timespot.models.encoder.blocks import Block, encode_blocks
 
 log = logging.getLogger(__name__)
 
-_SEGMENT = 4  # blocks given to one of several decoders
+_SEGMENT_BLOCKS, _SEGMENT_SECONDS = 4, 128  # the most that is given at once to one of several decoders
 _HARDWARE_DECODERS = {"cuda": "cuda", "mps": "videotoolbox"}
 
 
 def row_pictures(
-    video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None = None
+    video: Video, spec: EncoderSpec, rows: Sequence[int], decoder: Decoder = ANY_DECODER
 ) -> Iterator[np.ndarray]:
     """(frames, side, side, 3) pictures for each of some rising rows. Clips that overlap share one pass of decoding."""
     times, places = np.unique(spec.frame_times(rows, video.duration).round(6), return_inverse=True)
     size, slack = spec.scaled_size(video.width, video.height), (spec.clip or spec.stride) / spec.frames / 2
-    scaled = pictures(video, times.tolist(), size, slack=slack, method=spec.method, hardware=hardware)
+    scaled = pictures(video, times.tolist(), size, slack=slack, method=spec.method, decoder=decoder)
     clips, held = deque(places.reshape(-1, spec.frames).tolist()), {}
     for place, frame in enumerate(scaled):
         held[place] = spec.square(frame)
@@ -71,18 +72,18 @@ def encode_rows(
                 yield vectors.astype(np.float16)
 
 
-def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], hardware: str | None) -> Iterator[np.ndarray]:
+def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], decoder: Decoder) -> Iterator[np.ndarray]:
     """`row_pictures`. If the GPU's decoder fails, at the start or later, the CPU goes on from that row."""
     done = 0
-    if hardware:
+    if decoder.hardware:
         try:
-            for row in row_pictures(video, spec, rows, hardware):
+            for row in row_pictures(video, spec, rows, decoder):
                 yield row
                 done += 1
         except (TimespotError, RuntimeError, ValueError, OSError) as error:
             log.debug("Decoding %s on the CPU: the GPU's decoder did not take it (%s).", video.path.name, error)
     if done < len(rows):
-        yield from row_pictures(video, spec, rows[done:])
+        yield from row_pictures(video, spec, rows[done:], Decoder(threads=decoder.threads))
 
 
 def _read_ahead(
@@ -92,14 +93,17 @@ def _read_ahead(
 
     Decoders, each in its own thread, take segments in turn, and are asked a row at a time.
     """
-    count = min(8, max(1, cores() // (4 if device == "cpu" else 2)))
-    step = _SEGMENT * spec.block if count > 1 else max(1, len(rows))
-    ahead = max(count * step * (count > 1), (blocks + 1) * spec.block)
-    hardware = _HARDWARE_DECODERS.get(device.partition(":")[0])
+    seconds = (rows[-1] - rows[0] + 1) * spec.stride
+    step = max(1, min(_SEGMENT_BLOCKS * spec.block, int(len(rows) * _SEGMENT_SECONDS / seconds)))
+    count = min(8, cores(), max(2, cores() // (4 if device == "cpu" else 2)), -(-len(rows) // step))
+    if any(segment.format in UNSEEKABLE for segment in video.segments):  # each segment would be read from the start
+        count = 1
+    ahead, step = ((blocks + 1) * spec.block, len(rows)) if count == 1 else (count * step + blocks * spec.block, step)
+    kind = Decoder(_HARDWARE_DECODERS.get(device.partition(":")[0]), cores() // count)
     decoders, asked = [ThreadPoolExecutor(1) for _ in range(count)], deque[Future[list[np.ndarray]]]()
     try:
         for decoder, first in zip(cycle(decoders), range(0, len(rows), step)):
-            segment = _decoded(video, spec, own := rows[first : first + step], hardware)
+            segment = _decoded(video, spec, own := rows[first : first + step], kind)
             for left in range(len(own), 0, -1):  # the last row runs it to its end, where it tells of any damage
                 asked.append(decoder.submit(list, islice(segment, 1) if left > 1 else segment))
                 if len(asked) > ahead:
