@@ -53,7 +53,7 @@ def test_sentences_in_int8_agree_with_fp32():
 def test_the_fixed_sentences_are_precomputed_for_these_weights_only():
     embed, sentences = tower(DEFAULT_ENCODER).vectors, BACKGROUND.read_text().splitlines()
     stored = precomputed_vectors(DEFAULT_ENCODER, sentences, embed)
-    assert stored is not None, "Run benchmarks/write_background_vectors.py"
+    assert stored is not None, "Run .ci/background_vectors.py"
     assert stored[-1] @ embed(sentences[-1:])[0] > 0.995
     assert precomputed_vectors(DEFAULT_ENCODER, [*sentences, "a new one"], embed) is None
     assert precomputed_vectors(DEFAULT_ENCODER, sentences, lambda some: embed(["as other weights might"])) is None

@@ -125,7 +125,7 @@ class Library:
             encoder: A model's id or folder, EgoVLP's checkpoint, or the name of an installed encoder. By default the
                 library's, or SigLIP 2 for a new library.
             stride: For a new library, the seconds from one row of features to the next. By default the encoder's own.
-            precision: "auto" is the fastest here; or "int8", "half" or "fp32".
+            precision: "auto" is the fastest here, and may blend rows that hardly change; or "int8", "half" or "fp32".
             channels: Which of "picture", "speech" and "screen" to index. The library remembers them; at first they
                 are picture and speech.
             narration: Whether the speech in these files and folders describes what is being done, and so teaches as

@@ -38,7 +38,9 @@ Words = Annotated[str | None, Option(help="Your own terms, with commas between, 
 NewStride = Annotated[
     float | None, Option("--stride", help="Seconds from one row of features to the next. By default the encoder's own.")
 ]
-Precision = Annotated[encoder.Precision, Option(help="auto is the fastest here, and fp32 the most exact.")]
+Precision = Annotated[
+    encoder.Precision, Option(help="auto is the fastest here, and may blend rows that hardly change. fp32 is exact.")
+]
 Judge = Annotated[
     str | None,
     Option(metavar="URL|off", help="What looks at the best candidates. [default: as timespot judge set it]"),

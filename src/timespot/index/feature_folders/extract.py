@@ -76,7 +76,7 @@ def extract(
         out: The folder. `train`, `predict` and `Library.index` read it.
         encoder: As for `Library.index`. By default the one that `out` records, or else SigLIP 2.
         stride: Seconds from one row to the next. By default what `out` records, or else the encoder's own.
-        precision: "auto" is the fastest here; or "int8", "half" or "fp32".
+        precision: "auto" is the fastest here, and may blend rows that hardly change; or "int8", "half" or "fp32".
         channels: Which of "picture", "speech" and "screen" to extract.
         speech_model: A Whisper id or folder.
         language: The language that is spoken, such as "en". By default it is detected.

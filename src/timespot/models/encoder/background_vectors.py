@@ -1,6 +1,6 @@
 """The default encoder's vectors of the fixed sentences that every search compares with, computed beforehand.
 
-Embedding them would be the largest part of a first run. `benchmarks/write_background_vectors.py` writes the file.
+Embedding them would be the largest part of a first run. `.ci/background_vectors.py` writes the file.
 """
 
 from collections.abc import Callable, Sequence

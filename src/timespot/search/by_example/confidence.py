@@ -30,7 +30,7 @@ class Cues(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Log-odds that a span overlaps a true occurrence, as `benchmarks/likeness.py` fits them."""
+    """Log-odds that a span overlaps a true occurrence, as `benchmarks/fitting/likeness.py` fits them."""
 
     base: float = -1.28
     cues: Cues = Cues(1.7, 0.45, 0.16, -0.62, -1.03)

@@ -10,7 +10,7 @@ from timespot.search.by_example.template import centred, mean_row
 
 @dataclass(frozen=True)
 class Resembling:
-    """In the cosines of SigLIP 2's picture vectors. `benchmarks/examples.py` shows what they keep and reject."""
+    """In the cosines of SigLIP 2's picture vectors. `benchmarks/suites/notes.py` shows what they keep and reject."""
 
     generic: float = 0.7
     """The length of the library's mean direction that is taken from a photo and a row. All pictures share that much."""

@@ -42,7 +42,7 @@ class Comparing(NamedTuple):
 
     base: float = 0.83
     weights: Cues = Cues(0.32, -0.12, 0.06, -0.21, 1.83, -0.88, -2.24, -0.36)
-    """For each unit of a cue. `benchmarks/wordings.py` fits these and the base."""
+    """For each unit of a cue. `benchmarks/fitting/wordings.py` fits these and the base."""
     doubt: float = 1.0
     """Lost by one that falls short of a match. Among a video's many notes, some other thing's often comes that near."""
     same_words: float = 5.0

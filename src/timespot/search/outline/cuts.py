@@ -13,7 +13,7 @@ from timespot.search.zero_shot.rows import change_across
 
 @dataclass(frozen=True)
 class Cutting:
-    """Costs are in units of the vectors' variance. See `benchmarks/outline.py`."""
+    """Costs are in units of the vectors' variance. See `benchmarks/suites/steps.py`."""
 
     cost: float = 0.18
     """Of a cut, for each root of a second that is outlined. So more footage has longer chapters, as well as more."""

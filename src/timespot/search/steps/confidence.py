@@ -12,7 +12,7 @@ from timespot.search.steps.placing import summed
 
 @dataclass(frozen=True)
 class ListWeights:
-    """Log-odds that the list is about the video, as `benchmarks/steps.py` fits them."""
+    """Log-odds that the list is about the video, as `benchmarks/fitting/steps.py` fits them."""
 
     base: float = 0.14
     fit: float = 1.7

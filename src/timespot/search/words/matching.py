@@ -14,7 +14,7 @@ from timespot.models.sentence.meaning import sentence_model
 
 @dataclass(frozen=True)
 class Matching:
-    """In log-odds of being the line that was meant. See `benchmarks/speech.py`."""
+    """In log-odds of being the line that was meant. See `benchmarks/suites/words.py`."""
 
     whole: float = 1.2
     """For finding all the words, however short."""

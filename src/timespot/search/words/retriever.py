@@ -27,7 +27,7 @@ from timespot.store.tracks import DamagedTrack
 
 @dataclass(frozen=True)
 class Weighing:
-    """In log-odds. `benchmarks/speech.py` shows what they find and reject."""
+    """In log-odds. `benchmarks/suites/words.py` shows what they find and reject."""
 
     same_meaning: float = 0.41
     """The cosine of two sentence vectors that counts as 0, among few lines."""

@@ -12,7 +12,7 @@ REACH = 120.0
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds per unit of each of `span_terms`, as `benchmarks/ablation.py` fits them."""
+    """Log-odds per unit of each of `span_terms`, as `benchmarks/fitting/bounds.py` fits them."""
 
     unusual_length: float = -3.0
     """About how many e-folds it is from a typical length. The tails are heavy, so evidence can call for any."""

@@ -38,7 +38,7 @@ class Cues(NamedTuple):
 
 @dataclass(frozen=True)
 class Weights:
-    """Log-odds for each unit of a cue or other term, as `benchmarks/verdicts.py` fits them."""
+    """Log-odds for each unit of a cue or other term, as `benchmarks/fitting/verdicts.py` fits them."""
 
     present: Mapping[str, float]
     """That it happened at all."""
