@@ -76,7 +76,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", type=Path, metavar="SETS", help="a folder with a subfolder for each raw-video set")
     parser.add_argument("work", type=Path, metavar="WORK")
-    parser.add_argument("--only", nargs="+", choices=[*suites, *TABLES], metavar="NAME", help="of %(choices)s")
+    parser.add_argument("--only", nargs="+", choices=suites | TABLES, metavar="NAME", help="of %(choices)s")
     parser.add_argument("--captaincook", type=Path, metavar="DATA")
     parser.add_argument("--golden", type=Path, metavar="FOLDER")
     parser.add_argument("--release", type=Path, metavar="SRC", help="the src folder of 0.2.0")

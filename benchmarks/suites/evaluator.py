@@ -47,7 +47,7 @@ def beside(found, expected, tolerance=0.006):
 
 
 @table("Against the official evaluators")
-def evaluator(bench):
+def official_metrics(bench):
     folder, rows = bench.needed("golden"), {}
     labels, predictions = folder / "highlight_val_release.jsonl", folder / "sample_val_preds.jsonl"
     scores = timespot.evaluate(predictions, labels, protocol="qvhighlights")

@@ -16,8 +16,8 @@ APART = 5
 """Places between two steps that are swapped."""
 
 
-@table("mIoU")
-def steps(bench):
+@table("mIoU, unless it says otherwise")
+def steps_in_order(bench):
     """Each video's labels in their true order, without notes."""
     columns = {}
     for footage in each_held_out(bench, *WITH_LISTS):
@@ -29,10 +29,13 @@ def steps(bench):
             "Each step searched alone, against that one label": step_lists.fits(rows, singly),
             "The video cut into equal parts": step_lists.equal_parts(lists, footage.durations),
         }
-        cells = {way: percent(fits, [row["video"] for row in rows]) for way, fits in ways.items()}
+        videos, (ours, _, equal) = [row["video"] for row in rows], map(np.array, ways.values())
+        cells = {way: percent(fits, videos) for way, fits in ways.items()}
         moved, others = step_lists.swapped(place, lists, APART, every=2)
         swapped = {f"Two steps swapped, {APART} places apart: those": moved, "The rest": others}
-        columns[footage.title] = cells | {way: percent(fits) for way, fits in swapped.items() if len(moved) > 9}
+        cells |= {way: percent(fits) for way, fits in swapped.items() if len(moved) > 9}
+        recalls = {"`steps`: R1@0.3": percent(ours > 0.3, videos), "Equal parts: R1@0.3": percent(equal > 0.3, videos)}
+        columns[footage.title] = cells | recalls
     return transposed(columns)
 
 
