@@ -24,6 +24,7 @@ from harness import manual
 from harness.bench import ROOT, TABLES, Bench, Lacking
 from harness.figures import markdown
 from harness.kept import keep_model_answers
+from timespot.models.devices import cores
 
 LIBRARIES = "timespot", "numpy", "onnxruntime", "av", "torch", "transformers"
 
@@ -46,7 +47,7 @@ def origin():
     return {
         "commit": git("rev-parse", "--short", "HEAD") + "+changes" * bool(git("status", "--porcelain", "src")),
         "processor": processor(),
-        "cores": os.cpu_count(),
+        "cores": cores(),
         "versions": {"Python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
     }
 

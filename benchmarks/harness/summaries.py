@@ -67,7 +67,7 @@ def origins(figures):
     commits = defaultdict(set)
     for record in figures.values():
         versions = ", ".join(f"{name} {version}" for name, version in record["versions"].items() if name != "timespot")
-        commits[f"{record['processor']}; {record['cores']} cores", versions].add(record["commit"])
+        commits[record["processor"], versions].add(record["commit"])
     return "Measured on", {
         machine: {"With": versions, "At the commits": ", ".join(sorted(own))}
         for (machine, versions), own in commits.items()
