@@ -3,10 +3,12 @@
 This is a semi-Markov model. The odds of a placement are a product over its steps, and all placements are summed over.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,51 @@ class StepOdds:
         names = "inside", "begins", "ends", "lasts", "skipped"
         return replace(self, **{name: getattr(self, name)[steps] for name in names})
 
-    def without_skipping(self, kept: np.ndarray) -> "StepOdds":
-        """Only the steps where `kept` holds, all of which must take place."""
-        return replace(self.of(kept), skipped=np.full(kept.sum(), -np.inf))
-
     @property
     def at_first(self) -> np.ndarray:
         """The log-odds of having finished at each edge, before any step."""
         return np.append(0, np.full(self.inside.shape[1], -np.inf))
 
-    def ended(self, step: int, ready: np.ndarray) -> np.ndarray:
-        """The log-odds of a step's ending at each edge, from those of being ready for it there."""
-        sums, lengths = np.append(0, np.cumsum(self.inside[step], dtype=float)), self.lengths[self.lengths < len(ready)]
-        opened, by_length = ready + self.begins[step] - sums, np.full((len(lengths), len(ready)), -np.inf)
-        for row, length, lasts in zip(by_length, lengths, self.lasts[step], strict=False):
-            np.add(opened[:-length], lasts, out=row[length:])
-        return log_sum(by_length) + sums + self.ends[step]
+    def ended(self, step: int, ready: np.ndarray, first: int = 0) -> np.ndarray:
+        """The log-odds of a step's ending at each edge from `first` on, from those of being ready for it there."""
+        edges, fitting = slice(first, first + len(ready)), self.lengths < len(ready)
+        sums = np.append(0, np.cumsum(self.inside[step, first : edges.stop - 1], dtype=float))
+        opened = np.append(np.full(len(ready), -np.inf), ready + self.begins[step, edges] - sums)
+        by_length = sliding_window_view(opened, len(ready))[len(ready) - self.lengths[fitting]]
+        by_length += self.lasts[step, fitting, None]
+        return log_sum(by_length) + sums + self.ends[step, edges]
+
+    def sweep(self, steps: Sequence[int], done: np.ndarray, bands: np.ndarray) -> "Sweep":
+        """Through some steps in turn, from the log-odds of having finished at each edge. Each keeps to its band."""
+        swept = Sweep(*(np.full((len(steps) + more, len(done)), -np.inf) for more in (0, 0, 1)))
+        swept.done[0] = done
+        for at, (step, (first, stop)) in enumerate(zip(steps, bands.tolist(), strict=True)):
+            ready = swept.ready[at, first:stop] = after_any_pause(done := swept.done[at, first:stop], self.pause)
+            ended = swept.ended[at, first:stop] = self.ended(step, ready, first)
+            swept.done[at + 1, first:stop] = np.logaddexp(ended, done + self.skipped[step])
+        return swept
+
+    def both_ways(self, bands: np.ndarray) -> tuple["Sweep", "Sweep"]:
+        """Through all the steps from the first edge, and from the last. The second's arrays are turned round."""
+        steps, mirrored = range(len(bands)), self.begins.shape[1] - np.flip(bands)
+        backwards = self.backwards().sweep(steps, self.at_first, mirrored)
+        return self.sweep(steps, self.at_first, bands), Sweep(*map(np.flip, backwards))
+
+    @property
+    def anywhere(self) -> np.ndarray:
+        """Bands that rule nothing out. A step's band is the (first, stop) edges that hold it and the pauses by it."""
+        return np.tile([0, self.begins.shape[1]], (len(self.begins), 1))
+
+
+class Sweep(NamedTuple):
+    """The log-odds, at each edge, of all that comes before."""
+
+    ready: np.ndarray
+    """(steps, rows + 1) each step's start."""
+    ended: np.ndarray
+    """(steps, rows + 1) its end."""
+    done: np.ndarray
+    """(steps + 1, rows + 1) each step's turn, and the end of the last turn."""
 
 
 class Placement(NamedTuple):
@@ -62,49 +93,43 @@ class Placement(NamedTuple):
     """(steps,) the probability that the step is under way, at the row where that is highest."""
 
 
-def place(odds: StepOdds) -> Placement:
+def place(odds: StepOdds, bands: np.ndarray | None = None) -> Placement:
     """Drop the steps that were more likely skipped than not, and give the others their median bounds.
 
     A step ends before the next begins in every placement, so their medians are in order too.
     """
-    starts, ends = _bound_probabilities(odds)
+    bands = odds.anywhere if bands is None else bands
+    starts, ends = _bound_probabilities(odds, bands)
     kept, chances = starts.sum(1) > 0.5, (starts - ends).cumsum(1).max(1).clip(0, 1)
     kept[np.argsort(-chances)[odds.inside.shape[1] // odds.lengths[0] :]] = False  # more than there is room for
     edges = np.full((len(kept), 2), np.nan)
     if kept.any():
-        bounds = _bound_probabilities(odds.without_skipping(kept))
+        bounds = _bound_probabilities(replace(odds.of(kept), skipped=np.full(kept.sum(), -np.inf)), bands[kept])
         edges[kept] = np.column_stack([medians(each) for each in bounds])
     return Placement(edges, chances)
 
 
-def _bound_probabilities(odds: StepOdds) -> tuple[np.ndarray, np.ndarray]:
+def _bound_probabilities(odds: StepOdds, bands: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
     """(steps, rows + 1) probabilities of beginning at each edge, and of ending there."""
-    up_to_start, up_to_end, total = _sweep(odds)
-    from_end, from_start, _ = _sweep(odds.backwards())
-    return np.exp(up_to_start + np.flip(from_start) - total), np.exp(up_to_end + np.flip(from_end) - total)
-
-
-def _sweep(odds: StepOdds) -> tuple[np.ndarray, np.ndarray, float]:
-    """The log-odds of all that lies before each step's start, and before its end, at each edge; and the total."""
-    ready, ended = np.empty(odds.begins.shape), np.empty(odds.begins.shape)
-    done = odds.at_first
-    for step, skipped in enumerate(odds.skipped):
-        ready[step] = after_any_pause(done, odds.pause)
-        ended[step] = odds.ended(step, ready[step])
-        done = np.logaddexp(ended[step], done + skipped)
-    return ready, ended, after_any_pause(done, odds.pause)[-1]
+    before, after = odds.both_ways(odds.anywhere if bands is None else bands)
+    total = after_any_pause(before.done[-1], odds.pause)[-1]
+    if bands is not None and -np.inf in (total, after.done[0].max()):  # they leave no room
+        return _bound_probabilities(odds)
+    return np.exp(before.ready + after.ended - total), np.exp(before.ended + after.ready - total)
 
 
 def after_any_pause(done: np.ndarray, pause: float) -> np.ndarray:
-    """The log-odds of being ready at each edge, from those of having finished there."""
-    return np.logaddexp(done, np.append(-np.inf, np.logaddexp.accumulate(done[:-1]) + pause))
+    """The log-odds of being ready at each edge, from those of having finished there. Edges are the last axis."""
+    ready = np.array(done, float)
+    np.logaddexp(done[..., 1:], np.logaddexp.accumulate(done[..., :-1], axis=-1) + pause, out=ready[..., 1:])
+    return ready
 
 
 def log_sum(values: np.ndarray) -> np.ndarray:
     """Down the columns. Single precision will do below each column's best."""
-    best = values.max(0, initial=-np.inf)
-    below = (values - np.where(best > -np.inf, best, 0)).astype(np.float32)
-    return best + np.log(np.exp(np.maximum(below, -30)).sum(0, dtype=float) + 1e-30)
+    best, below = values.max(0, initial=-np.inf), np.empty(values.shape, np.float32)
+    np.subtract(values, np.where(best > -np.inf, best, 0), out=below, casting="same_kind")
+    return best + np.log(np.exp(below.clip(-30, 0, out=below), out=below).sum(0) + 1e-30, dtype=float)
 
 
 def medians(probabilities: np.ndarray) -> np.ndarray:

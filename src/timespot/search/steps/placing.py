@@ -65,9 +65,10 @@ def place_steps(evidence: StepEvidence, *, roughly: bool = False) -> tuple[np.nd
     cells = min(rows * (2 if typical < _FINE_BELOW else 1), _MOST_CELLS // steps)
     coarse = min(cells, round(_CELLS_TO_A_STEP * rows / typical), _CELLS_TO_A_STEP * 4 * steps)
     cells = max(1, coarse) if roughly else cells
-    order = likeliest_order(_odds(evidence, max(1, coarse)), evidence.moved)
+    order, bands = likeliest_order(_odds(evidence, coarse := max(1, coarse)), evidence.moved)
+    bands = np.ceil((bands + np.array([-1, 0])) * cells / coarse).astype(int).clip(0, cells + 1)
     settled = replace(evidence, begins=evidence.bounds * evidence.begins, ends=evidence.bounds * evidence.ends)
-    edges, chances = place(_odds(settled, cells).of(order))
+    edges, chances = place(_odds(settled, cells).of(order), bands)
     return evidence.features.seconds(edges * rows / cells)[order.argsort()], chances[order.argsort()]
 
 

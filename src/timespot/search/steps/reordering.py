@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 import numpy as np
 
@@ -12,31 +12,42 @@ _PLACES = 2  # at which each step is tried
 _SQUEEZING = 1.0  # the promise of moving a step past those that have no room
 _ROUNDS = 12
 _MOST_WORK = 1000  # steps that are swept in a round, for the most promising moves
+_FEW = 30  # steps; in a longer list, each is confined to the band where a first sweep finds it possible
+_NEVER, _SLACK = -60.0, 3  # the log-probability at a band's ends, and the places by which a step may yet shift
 
 
-def likeliest_order(odds: StepOdds, moved: float) -> np.ndarray:
-    """The steps' numbers. `moved` is the log-odds of each one that is out of the list's order."""
-    order, backwards, last = list(range(len(odds.inside))), odds.backwards(), len(odds.inside) - 1
-    alone = [odds.ended(step, np.zeros(odds.begins.shape[1])) for step in order]
-    for _ in range(_ROUNDS * (moved > -np.inf)):
-        before = _finished(odds, order, odds.at_first)
-        after = np.flip(_finished(backwards, [last - step for step in reversed(order)], odds.at_first))
-        joints = [after_any_pause(done, odds.pause) + rest for done, rest in zip(before, after, strict=True)]
-        now, gains, work = np.logaddexp.reduce(joints[0]) + moved * len(displaced(order)), {}, 0
-        for old, new in _moves(odds, order, alone, np.argmax(joints, axis=1)):
+def likeliest_order(odds: StepOdds, moved: float) -> tuple[np.ndarray, np.ndarray]:
+    """The steps' numbers, and their bands in that order. `moved` is the log-odds of each that is out of the list's."""
+    order, bands, rounds = list(range(len(odds.inside))), odds.anywhere, _ROUNDS * (moved > -np.inf)
+    alone = [odds.ended(step, np.zeros(odds.begins.shape[1])) for step in order] if rounds else []
+    for _ in range(rounds or 1):
+        before, after = (swept.done for swept in odds.of(np.array(order)).both_ways(bands))
+        joints = after_any_pause(before, odds.pause) + after
+        total, gains, work = np.logaddexp.reduce(joints[0]), {}, 0
+        if len(order) > _FEW:
+            bands = _bands(before + np.flip(after_any_pause(np.flip(after), odds.pause)) - total, joints - total)
+        for old, new in _moves(odds, order, alone, joints.argmax(1)) if rounds else ():
             first, stop = min(old, new), max(old, new) + 1
             if (work := work + stop - first) > _MOST_WORK:
                 break
             other = _with_move(order, old, new)
-            done = after_any_pause(_finished(odds, other[first:stop], before[first])[-1], odds.pause)
-            gains[old, new] = np.logaddexp.reduce(done + after[stop]) + moved * len(displaced(other)) - now
-        if not (best := [move for move in sorted(gains, key=gains.__getitem__, reverse=True) if gains[move] > 1e-6]):
+            done = after_any_pause(odds.sweep(other[first:stop], before[first], bands[first:stop]).done[-1], odds.pause)
+            more = len(displaced(other)) - len(displaced(order))
+            gains[old, new] = np.logaddexp.reduce(done + after[stop]) + moved * more - total
+        if not (best := [move for move in sorted(gains, key=gains.__getitem__, reverse=True) if gains[move] > 1e-4]):
             break
         taken = list[tuple[int, int]]()
         for move in best:  # those that are well apart do not affect each other
             if all(min(move) > max(other) + 2 or max(move) < min(other) - 2 for other in taken):
                 order, taken = _with_move(order, *move), [*taken, move]
-    return np.array(order)
+    return np.array(order), bands
+
+
+def _bands(last_ends: np.ndarray, next_starts: np.ndarray) -> np.ndarray:
+    """From the (steps + 1, edges) log-probabilities, between two steps, of where one last ended and one next begins."""
+    firsts, places = (last_ends > _NEVER).argmax(1), np.arange(len(last_ends) - 1)
+    stops = next_starts.shape[1] - (next_starts > _NEVER)[:, ::-1].argmax(1)
+    return np.column_stack([firsts.take(places - _SLACK, mode="clip"), stops.take(places + 1 + _SLACK, mode="clip")])
 
 
 def displaced(order: Sequence[int]) -> set[int]:
@@ -47,15 +58,6 @@ def displaced(order: Sequence[int]) -> set[int]:
         tails[length : length + 1] = [step]
         chains[length : length + 1] = [(*(chains[length - 1] if length else ()), step)]
     return set(order).difference(*chains[-1:])
-
-
-def _finished(odds: StepOdds, steps: Sequence[int], done: np.ndarray) -> list[np.ndarray]:
-    """The log-odds of having finished at each edge: at first, and after each step."""
-
-    def through(done: np.ndarray, step: int) -> np.ndarray:
-        return np.logaddexp(odds.ended(step, after_any_pause(done, odds.pause)), done + odds.skipped[step])
-
-    return list(accumulate(steps, through, initial=done))
 
 
 def _moves(odds: StepOdds, order: list[int], alone: list[np.ndarray], joints: np.ndarray) -> list[tuple[int, int]]:
