@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Literal
@@ -18,6 +19,7 @@ from timespot.core.progress import BadVideo
 from timespot.media.discovery.identity import Stamp, VideoFile, fingerprint, is_on_absent_drive
 from timespot.store.database import Database
 from timespot.store.migration import adapt_catalogue
+from timespot.store.tracks import version_of
 
 _COLUMNS = """fingerprint TEXT NOT NULL,
     duration REAL NOT NULL, size INTEGER NOT NULL, modified INTEGER NOT NULL, ready INTEGER NOT NULL"""
@@ -122,12 +124,13 @@ class Catalogue:
     def __init__(self, folder: Path) -> None:
         remedy = "Delete it and give timespot index the same paths again; their features and notes will be reused."
         self._database = Database(folder / "catalogue.sqlite", _SCHEMA, remedy, version=2, adapt=adapt_catalogue)
+        self._all = lru_cache(1)(lambda version: self._tables("TRUE"))
 
     def entries(self) -> list[Entry]:
         """One for each path, the oldest first. A former place is looked at only if its video is at no other."""
-        current, former = self._tables()
+        current, former = self._all(version_of(self._database.path))
         if not former:
-            return current
+            return list(current)
         places = by_content(current)
         lost = {c for c in by_content(former) if not any(map(Entry.is_there, places.get(c, ())))}
         back = {entry.path: entry for entry in former if entry.fingerprint in lost and entry.is_there()}
@@ -135,11 +138,11 @@ class Catalogue:
 
     def recorded(self) -> list[Entry]:
         """What each path held when it was last indexed."""
-        return self._tables()[0]
+        return self._tables("TRUE")[0]
 
     def every_place(self) -> list[Entry]:
         """The former ones too, so that a path may occur more than once."""
-        return self._where("TRUE")
+        return list(chain(*self._all(version_of(self._database.path))))
 
     def displaced(self) -> list[Entry]:
         """The videos whose every place has been taken by another, such as those of a card that was swapped."""
@@ -196,7 +199,7 @@ class Catalogue:
             for table in _TABLES:
                 connection.executemany(f"DELETE FROM {table} WHERE path = ? AND fingerprint = ?", places)
 
-    def _tables(self, condition: str = "TRUE", *values: object) -> list[list[Entry]]:
+    def _tables(self, condition: str, *values: object) -> list[list[Entry]]:
         with self._database.reading() as connection:
             tables = (connection.execute(f"SELECT * FROM {t} WHERE {condition} ORDER BY id", values) for t in _TABLES)
             return [[Entry(*row) for row in rows] for rows in tables]

@@ -5,6 +5,7 @@ unfinished one is a folder of such files, one for each block, so that no kill le
 """
 
 import logging
+import mmap
 import os
 import shutil
 import time
@@ -24,7 +25,7 @@ from timespot.core.files import READING_HEADERS, patiently, read_json, replacing
 log = logging.getLogger(__name__)
 
 _REACHED = "reached.json"
-_SETTLED = 2.0  # seconds; a folder that changed more recently could change again within one tick of its clock
+_SETTLED = 2.0  # seconds; what changed more recently could change again within one tick of its clock
 
 
 class DamagedTrack(TimespotError):
@@ -37,6 +38,15 @@ def is_writable(path: Path) -> bool:
     return bool(nearest.stat().st_mode & 0o222) and os.access(nearest, os.W_OK)
 
 
+def version_of(path: Path) -> object:
+    """Equal to an earlier one only if the file or folder has not changed since."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return (status.st_ino, status.st_mtime_ns, status.st_size) if time.time() - status.st_mtime > _SETTLED else object()
+
+
 def write_rows(path: Path, rows: np.ndarray, is_wanted: Callable[[], bool] = lambda: True) -> None:
     rows = np.ascontiguousarray(rows)
     with replacing(path, named=True) as draft, draft.open("wb") as file:
@@ -47,18 +57,19 @@ def write_rows(path: Path, rows: np.ndarray, is_wanted: Callable[[], bool] = lam
         file.write(zlib.crc32(rows.data).to_bytes(4, "little"))
 
 
-def mapped_rows(path: Path, *, verified: bool = True) -> np.ndarray | None:
+def mapped_rows(path: Path | str, *, verified: bool = True) -> np.ndarray | None:
+    """A search opens hundreds of files, for which `Path` and `np.memmap` would take three times as long."""
     try:
-        with path.open("rb") as file:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             status = os.fstat(file.fileno())
             dtype, offset, shape = _layout(path, verified, status.st_ino, status.st_mtime_ns, status.st_size)
-            return np.memmap(file, dtype, "r", offset, shape)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
+            return np.ndarray(shape, dtype, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), offset)
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):  # TypeError if it has just been cut short
         return None
 
 
 @lru_cache(maxsize=1 << 16)
-def _layout(path: Path, verified: bool, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
+def _layout(path: Path | str, verified: bool, *stamp: int) -> tuple[np.dtype, int, tuple[int, ...]]:
     try:
         with READING_HEADERS:
             rows = np.lib.format.open_memmap(str(path), "r")
@@ -66,7 +77,7 @@ def _layout(path: Path, verified: bool, *stamp: int) -> tuple[np.dtype, int, tup
         raise
     except Exception as error:  # a damaged header fails in NumPy, or in Python's tokenizer or parser
         raise ValueError("bad header") from error
-    with path.open("rb") as file:
+    with Path(path).open("rb") as file:
         file.seek(-4, os.SEEK_END)
         if verified and file.read() != zlib.crc32(rows.data).to_bytes(4, "little"):
             raise ValueError("bad checksum")
@@ -74,7 +85,7 @@ def _layout(path: Path, verified: bool, *stamp: int) -> tuple[np.dtype, int, tup
 
 
 @lru_cache(maxsize=8)
-def _stamps(folder: Path, *version: object) -> dict[str, str]:
+def _stamps(folder: Path, version: object) -> dict[str, str]:
     stamps = {}
     for path in folder.glob("[!.]*.npy"):
         with suppress(FileNotFoundError), path.open("rb", buffering=0) as file:
@@ -104,12 +115,7 @@ class Tracks:
 
     def stamps(self) -> dict[str, str]:
         """For each track, its size and checksum. The dictionary is shared, and stays until a track changes."""
-        try:
-            status = self.folder.stat()  # tracks are written by renaming, which changes it
-        except FileNotFoundError:
-            return {}
-        list_them = _stamps if time.time() - status.st_mtime > _SETTLED else _stamps.__wrapped__
-        return list_them(self.folder, status.st_ino, status.st_mtime_ns)
+        return _stamps(self.folder, version_of(self.folder))  # tracks are written by renaming, which changes it
 
     def write(self, content: str, rows: np.ndarray) -> None:
         write_rows(self.folder / f"{content}.npy", rows)

@@ -25,7 +25,7 @@ class Cache:
     def get(self, name: str, *, verified: bool = True) -> np.ndarray | None:
         """None if it is missing or damaged. The file is open while the array lives: keep only copies."""
         unsaved = self._unsaved.get(name)
-        return mapped_rows(self._folder / f"{name}.npy", verified=verified) if unsaved is None else unsaved
+        return mapped_rows(f"{self._folder}/{name}.npy", verified=verified) if unsaved is None else unsaved
 
     def put(self, name: str, array: np.ndarray, is_wanted: Callable[[], bool] = lambda: True) -> None:
         """If the library is read-only or its disk is full, the array stays in memory.
