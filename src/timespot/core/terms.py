@@ -44,10 +44,19 @@ def _in_digits(text: str) -> str:
     """By the language that reads the most words as numbers. The library leaves years and "2 million" in parts."""
     text = _GROUPING.sub("", re.sub(r"\d", lambda digit: str(int(digit[0])), text))
     words = set(re.findall(r"\w+", text)) - _ALSO_ENGLISH
-    readings = (alpha2digit(text, language, threshold=0) for language in ("en", *_LANGUAGES))
-    read = min(readings, key=lambda reading: len(words.intersection(re.findall(r"\w+", reading))))
+    languages = {language for word in re.findall(r"\w+", text) for language in _reading_as_number(word)}
+    readings = (alpha2digit(text, each, threshold=0) if each in languages else text for each in ("en", *_LANGUAGES))
+    read = (
+        min(readings, key=lambda reading: len(words.intersection(re.findall(r"\w+", reading)))) if languages else text
+    )
     read = _YEAR.sub(lambda n: n[0] if n[0] in text else n[1] + n[2], re.sub(r"(?<=\d) oh? (?=\d\b)", " 0", read))
     return _SCALED.sub(lambda n: n[0] if n[0] in text else f"{float(n[1].replace(',', '.')) * int(n[2]):.0f}", read)
+
+
+@lru_cache(maxsize=1 << 16)
+def _reading_as_number(word: str) -> list[str]:
+    """The languages that do. Most texts have no such word, and reading them in each would take most of the time."""
+    return [language for language in ("en", *_LANGUAGES) if alpha2digit(word, language, threshold=0) != word]
 
 
 @cache

@@ -1,9 +1,11 @@
 """An encoder's text tower as a `TextSource`, which embeds nothing twice."""
 
+import threading
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
+from cachetools import LRUCache
 
 from timespot.core.encoder import Text
 from timespot.models.encoder.registry import encoder_named
@@ -11,14 +13,21 @@ from timespot.models.encoder.registry import encoder_named
 
 class Tower:
     def __init__(self, name: str) -> None:
-        self.name = name
+        self.name, self._recent, self._lock = name, LRUCache[str, np.ndarray](1024), threading.Lock()
 
     def vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """(sentences, width) unit vectors."""
         return encoder_named(self.name).unit_vectors(sentences)
 
     def embed(self, sentences: Sequence[str], ids: Sequence[str] | None = None) -> list[Text]:
-        return [Text(sentence, _recent(self, sentence), np.empty((0, 0))) for sentence in sentences]
+        """However many stages, channels and curves ask for a search's sentence, it is embedded once."""
+        with self._lock:
+            known = {sentence: self._recent[sentence] for sentence in sentences if sentence in self._recent}
+        if new := [sentence for sentence in dict.fromkeys(sentences) if sentence not in known]:
+            known.update(zip(new, self.vectors(new), strict=True))
+            with self._lock:
+                self._recent.update(known)
+        return [Text(sentence, known[sentence], np.empty((0, 0))) for sentence in sentences]
 
     def remembered_vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """`vectors` of a fixed list."""
@@ -28,9 +37,3 @@ class Tower:
 @cache
 def tower(encoder: str) -> Tower:
     return Tower(encoder)
-
-
-@lru_cache(maxsize=1024)
-def _recent(tower: Tower, sentence: str) -> np.ndarray:
-    """However many stages, channels and curves ask for a search's sentence, it is embedded once."""
-    return tower.vectors([sentence])[0]

@@ -5,7 +5,9 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import groupby
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +22,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
-_BATCH = 64
+_BATCH = 16  # sentences; more would not stay in the processor's cache
 _FOREIGN = frozenset("der das ist und nicht ein eine ich les est une je dans avec que una uno por het een che".split())
 
 
@@ -29,20 +31,24 @@ class SentenceModel:
 
     def __init__(self, name: str) -> None:
         weights = model_file(name, "onnx/model.onnx")
-        self.name, self._tokenizer, self._session = name, read_tokenizer(name, 128), open_session(weights, cores())
+        self.name, self._tokenizer, self._session = name, read_tokenizer(name, 128), open_session(weights, 1)
         self.identity = hashlib.sha256(repr((name, weights.stat().st_size)).encode()).hexdigest()[:16]
         """Changes whenever the vectors could."""
 
     def vectors(self, sentences: Sequence[str]) -> np.ndarray:
         """Of length 1."""
-        order, sums = np.argsort([len(sentence) for sentence in sentences]), []  # like lengths need little padding
-        for first in range(0, len(order), _BATCH):
-            batch = self._tokenizer.encode_batch([sentences[number] for number in order[first : first + _BATCH]])
-            ids, mask = np.array([each.ids for each in batch]), np.array([each.attention_mask for each in batch])
-            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
-            tokens = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0]
-            sums.append((tokens * mask[..., None]).sum(1))
-        return unit(np.concatenate(sums))[order.argsort()]
+        tokens = [each.ids for each in self._tokenizer.encode_batch_fast(list(sentences))]
+        order = sorted(range(len(tokens)), key=lambda number: len(tokens[number]))
+        alike = (list(numbers) for _, numbers in groupby(order, lambda number: len(tokens[number])))
+        batches = [[tokens[n] for n in each[at : at + _BATCH]] for each in alike for at in range(0, len(each), _BATCH)]
+        with ThreadPoolExecutor(cores()) as pool:
+            sums = list((pool.map if len(batches) > 1 else map)(self._summed, map(np.array, batches)))
+        return unit(np.concatenate(sums))[np.argsort(order)]
+
+    def _summed(self, ids: np.ndarray) -> np.ndarray:
+        """The tokens of sentences that have the same number of them, so that none is padded."""
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0].sum(1)
 
     def reads(self, sentence: str) -> bool:
         """Whether it is in a language that the model knows. In another, most words fall into pieces."""
@@ -58,7 +64,7 @@ class SentenceModel:
 
 
 def read_tokenizer(name: str, longest: int) -> Any:
-    """A model's tokenizer, which cuts its input to `longest` tokens and pads a batch."""
+    """A model's tokenizer, which cuts its input to `longest` tokens."""
     from tokenizers import Tokenizer
 
     file = model_file(name, "tokenizer.json")
@@ -67,7 +73,7 @@ def read_tokenizer(name: str, longest: int) -> Any:
     except Exception as error:  # it raises the base class
         raise TimespotError(f"The model {name} cannot be loaded: {error}") from error
     tokenizer.enable_truncation(longest)
-    tokenizer.enable_padding()
+    tokenizer.no_padding()
     return tokenizer
 
 

@@ -5,9 +5,11 @@ Every step looks only at nearby rows, so an excerpt gives the same moments as it
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -195,16 +197,21 @@ class ZeroShot(Grounder):
         lifts = np.maximum.reduceat(heights, starts) - np.maximum.reduceat(plain, starts)
         return plain + lifts.repeat(np.diff(starts, append=len(plain)))
 
-    def _things(self, text: Text) -> list[Callable[[np.ndarray], np.ndarray]]:
-        """For each thing that a sentence names, its fits to some rows."""
-        names = [name] if (name := name_in(text.sentence)) else things_in(text.sentence)
-        return [partial(_fits, bars=0, query=self._thing(name)) for name in names]
+    def _things(self, texts: Sequence[Text]) -> list[list[np.ndarray]]:
+        """For each sentence, the query vectors of the things that it names. They are embedded side by side."""
+        names = [[name] if (name := name_in(text.sentence)) else things_in(text.sentence) for text in texts]
+        tower(self._encoder).embed([_caption(name) for each in names for name in each])
+        return [list(map(self._thing, each)) for each in names]
 
     def cues(self, fitted: dict[Prepared, np.ndarray], text: Text, seconds: float) -> confidence.Cues:
-        return confidence.cues_of(fitted, self._things(text), seconds)
+        things = [partial(_fits, bars=0, query=query) for query in self._things([text])[0]]
+        return confidence.cues_of(fitted, things, seconds)
 
     def calibration(self, searched: Iterable[Prepared], text: Text, seconds: float) -> Calibration:
-        if not (fitted := {video: self.fits(video, text) for video in searched}):
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(self._things, [text])  # on another core, while this one finds and reads the videos
+            fitted = {video: self.fits(video, text) for video in searched}
+        if not fitted:
             return Calibration()
         weights = confidence.THING if is_name(text) else confidence.ACTION
         cues, is_calibrated = self.cues(fitted, text, seconds), encoder_named(self._encoder).is_calibrated
@@ -219,9 +226,10 @@ class ZeroShot(Grounder):
         return list(map(answer, texts))
 
     def step_evidence(self, features: Features, texts: Sequence[Text]) -> StepEvidence:
-        video = self.prepare(features)
-        fits = np.stack([self.row_fits(video, text) for text in texts])
-        things = [min((thing(video.rows).max() for thing in self._things(text)), default=0) for text in texts]
+        video, named = self.prepare(features), self._things(texts)
+        fits = _fits(video.rows, video.bars[:, None], np.stack([self.query_vector(text) for text in texts], 1)).T
+        seen = iter(_fits(video.rows, 0, np.reshape([*chain(*named)], (-1, video.rows.shape[1] + 1)).T).max(0))
+        things = [min(islice(seen, len(each)), default=0) for each in named]
         evidence = untaught.step_evidence(features, fits, np.stack([text.vector for text in texts]), np.array(things))
         return evidence if encoder_named(self._encoder).is_calibrated else uncalibrated(evidence)
 
@@ -245,6 +253,7 @@ def _bars(rows: np.ndarray, background: np.ndarray) -> np.ndarray:
 
 
 def _fits(rows: np.ndarray, bars: np.ndarray | float, query: np.ndarray) -> np.ndarray:
+    """(rows,) for a query, or (rows, n) for n of them in columns."""
     return (rows @ query[:-1] - bars * query[-1] - SCORING.margin) / SCORING.unit
 
 

@@ -47,12 +47,13 @@ def moving_mean(values: np.ndarray, reach: int) -> np.ndarray:
 
 def scene_starts(rows: np.ndarray, likeness: float) -> np.ndarray:
     """The first row of each scene. One ends at a row whose cosine to its mean so far is below `likeness`."""
-    starts, total = [0], rows[0].copy()
-    for number, row in enumerate(rows[1:], start=1):
-        if row @ total < likeness * (total @ total) ** 0.5:
+    starts, total, squared, own = [0], np.zeros_like(rows[0]), 0.0, np.vecdot(rows, rows).tolist()
+    for number, row in enumerate(rows):
+        if (product := float(row.dot(total))) < likeness * squared**0.5:
             starts.append(number)
-            total[:] = 0
+            total[:] = product = squared = 0
         total += row
+        squared = max(0, squared + 2 * product + own[number])
     return np.array(starts)
 
 
