@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +19,7 @@ Scope = Mapping[Entry, Span]
 
 HOPELESS = -3.0
 """The log-odds below which a candidate is no occurrence."""
+_UNSURE, _OF_THE_BEST = 0.15, 0.3  # the score, or share of the best, from which a moment may be one more occurrence
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,12 @@ def best_first(candidates: Sequence[Candidate]) -> list[Candidate]:
 
 def matches(candidates: Sequence[Candidate]) -> list[Candidate]:
     return [candidate for candidate in candidates if candidate.is_match]
+
+
+def possible(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Those that may be occurrences."""
+    scores = sigmoid([candidate.log_odds for candidate in candidates])
+    return list(compress(candidates, scores >= min(_UNSURE, _OF_THE_BEST * scores.max(initial=0))))
 
 
 def verdict_of(candidates: Sequence[Candidate]) -> Verdict:

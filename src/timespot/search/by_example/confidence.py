@@ -51,6 +51,7 @@ class Compared:
         self._target, self.features, self.say = target, video.features, target.say(video.features)
         self.fits, self.penalties = target.fits(video), target.penalties(video.features)
         self.terms: SpanTerms | None = None
+        self._cues: dict[Span, Cues] = {}
         if target.template and (self.say.max() >= LEAST_SAY or not target.is_plain):
             self._rows = centred(self.features, target.shown.usual)
             hints = target.trust * self.fits - self.penalties + np.log(self.say + LEAST_SAY)
@@ -73,6 +74,10 @@ class Compared:
         return list(map(Span._make, self.terms.seconds(cells).tolist()))
 
     def cues(self, span: Span) -> Cues:
+        """They are asked for twice: to choose among this video's spans, and to score those among all."""
+        return self._cues.get(span) or self._cues.setdefault(span, self._cues_of(span))
+
+    def _cues_of(self, span: Span) -> Cues:
         assert self.terms
         target, heights, overlaps = self._target, self._heights, iou(self._spans, span)
         are_same = overlaps >= min(0.3, overlaps.max())

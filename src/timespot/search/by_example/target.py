@@ -106,8 +106,12 @@ class Target:
         """How much worse the sentence fits a picture than it fits the examples, as far as the encoder knows it."""
         if not (self.zero_shot and self.text):
             return 0.0
-        fits = self.zero_shot.picture_fits(np.vstack([picture, self.settings]), self.text)
-        return self.advice.trust * float(fits[1:].mean() - fits[0])
+        return self.advice.trust * float(self._usual_fit - self.zero_shot.picture_fits(picture[None], self.text)[0])
+
+    @cached_property
+    def _usual_fit(self) -> float:
+        assert self.zero_shot and self.text
+        return self.zero_shot.picture_fits(self.settings, self.text).mean()
 
     def say(self, features: Features) -> np.ndarray:
         """(rows,) the probability that the examples know what to look for there."""

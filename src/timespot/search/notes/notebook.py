@@ -66,10 +66,10 @@ class Notebook:
         """`usual` is the mean row of ordinary footage, and `paths` has the library's videos by their fingerprints."""
         self.notes, self.footage, self.usual, self._wordings, self._encoder = notes, footage, usual, wordings, encoder
         self.zero_shot, self._paths = zero_shot_for(encoder, len(usual)), paths
-        self._saying, self._times = defaultdict(list), defaultdict(set)
+        self._saying, self._on = defaultdict(list), defaultdict(list)
         for note in notes:
             self._saying[note.text].append(note)
-            self._times[note.content].add(note.time)
+            self._on[note.content].append(note)
         self.span, self._example = lru_cache(4096)(self._span_of), lru_cache(128)(self._example_of)
 
     def of(self, notes: Sequence[Noted], footage: Footage | None = None) -> "Notebook":
@@ -85,17 +85,15 @@ class Notebook:
         return self.zero_shot if self.zero_shot and not target.examples else ByExample(target)
 
     def related(self, sentence: str, within: Container[str], count: int = 0) -> Iterator[tuple[Related, list[Noted]]]:
-        """The nearest sentences noted on some videos, at least `count`, nearest first. Each has its notes there."""
-        saying = defaultdict(list)
-        for note in self.notes:
-            if note.content in within:
-                saying[note.text].append(note)
-        return ((each, saying[each.sentence]) for each in self._wordings.related(sentence, saying, count))
+        """As `Wordings.related`, of the sentences noted on some videos. Each has its notes there."""
+        there = {note.text for content, notes in self._on.items() if content in within for note in notes}
+        for each in self._wordings.related(sentence, there, count):
+            yield each, [note for note in self._saying[each.sentence] if note.content in within]
 
     def says_otherwise(self, sentence: str, content: str, span: Span) -> bool:
         """Whether a moment is noted in much the same words as the sentence, but never as what that says."""
-        near = (note for note in self.notes if note.content == content and shares_most_words(sentence, note.text))
-        there = {note.text for note in near if span.start <= note.time <= span.end}
+        near = (note for note in self._on.get(content, ()) if span.start <= note.time <= span.end)
+        there = {note.text for note in near if shares_most_words(sentence, note.text)}
         return bool(there) and all(each.log_odds < 0 for each in self._wordings.related(sentence, there))
 
     def advice(self, sentence: str) -> Advice:
@@ -144,7 +142,8 @@ class Notebook:
     def _span_of(self, note: Noted) -> Span:
         if note.end is not None:
             return Span(note.start, note.end)
-        return span_at(note.start, sorted(self._times[note.content]), partial(self.footage, note.content), self.usual)
+        times = sorted({other.time for other in self._on[note.content]})
+        return span_at(note.start, times, partial(self.footage, note.content), self.usual)
 
     def _example_of(self, note: Noted) -> Example | None:
         try:

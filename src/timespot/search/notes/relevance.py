@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from itertools import islice
 from threading import Lock
 from typing import NamedTuple
@@ -59,6 +60,7 @@ class Comparing(NamedTuple):
 
 COMPARING = Comparing()
 _AT_ONCE, _MOST_READ = 6, 36  # notes; reading goes on for as long as one of the last batch says what was asked
+_MANY = 0.3  # of a query's words; a note that is not read, and has no more, is hopeless
 _SLIGHT = frozenset(map(stem, [*COMMON, "onto", "someone"]))
 _WHO = re.compile(rf"^(?:(?:(?:a|the|one) )?person(?: they)?|(?!it ){SUBJECT}|c) (?:(?:am|is|are|was|were) )?", re.I)
 
@@ -75,20 +77,19 @@ class Wordings:
     def __init__(self, sentences: Sequence[str], meanings: tuple[SentenceModel, np.ndarray] | None) -> None:
         self._sentences, self._meanings, self._holders = sentences, meanings, defaultdict(list)
         self._read, self._lock = LRUCache[tuple[str, str], float](1 << 14), Lock()
+        self._ranked = lru_cache(4)(self._rank)  # a search asks for its examples, its moments and its denials
         for number, sentence in enumerate(sentences):
             for root in _words(sentence):
                 self._holders[root].append(number)
 
     def related(self, query: str, among: Container[str], count: int = 0) -> list[Related]:
-        """The nearest of those sentences, at least `count` if there are so many, likeliest first."""
-        words, shared = _words(query := as_description(query)), np.zeros(len(self._sentences))
-        for holders in filter(None, map(self._holders.get, words)):
-            shared[holders] += 1 / len(words)
-        cosines = np.zeros(len(shared))
-        if self._meanings and self._meanings[0].reads(query):
-            cosines = self._meanings[1] @ self._meanings[0].vectors([query])[0]
-        allowed = (n for n in np.argsort(-cosines - shared**2, kind="stable").tolist() if self._sentences[n] in among)
-        nearest = {self._sentences[n]: cosines[n] for n in islice(allowed, max(count, _MOST_READ))}
+        """The nearest of those sentences, likeliest first; and more, up to `count`, that share many of its words."""
+        order, cosines, shared = self._ranked(query := as_description(query))
+        allowed = (number for number in order if self._sentences[number] in among)
+        numbers = *islice(allowed, _MOST_READ), *islice(allowed, max(0, count - _MOST_READ))
+        nearest = {
+            self._sentences[n]: cosines[n] for at, n in enumerate(numbers) if at < _MOST_READ or shared[n] > _MANY
+        }
         odds = {sentence: _by_words(query, sentence) for sentence in nearest}
         unread = [each for each in odds if nearest[each] >= COMPARING.unrelated and odds[each] < COMPARING.same_words]
         if unread and (reader := entailment_model()):
@@ -98,6 +99,16 @@ class Wordings:
                 if max(batch.values()) < 0:
                     break
         return sorted(map(Related._make, odds.items()), key=lambda related: -related.log_odds)
+
+    def _rank(self, query: str) -> tuple[list[int], np.ndarray, np.ndarray]:
+        """The sentences' numbers, nearest first; their cosines; and the share of the query's words that each has."""
+        words, shared = _words(query), np.zeros(len(self._sentences))
+        for holders in filter(None, map(self._holders.get, words)):
+            shared[holders] += 1 / len(words)
+        cosines = np.zeros(len(shared))
+        if self._meanings and self._meanings[0].reads(query):
+            cosines = self._meanings[1] @ self._meanings[0].vectors([query])[0]
+        return np.argsort(-cosines - shared**2, kind="stable").tolist(), cosines, shared
 
     def _by_reading(self, model: EntailmentModel, query: str, sentences: Sequence[str]) -> dict[str, float]:
         with self._lock:

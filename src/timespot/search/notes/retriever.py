@@ -21,7 +21,7 @@ from timespot.search.question import HOPELESS, Candidate, Question
 from timespot.store.catalogue import Entry, by_content
 from timespot.store.derived.meanings import MeaningCache
 from timespot.store.folder import LibraryFolder
-from timespot.store.tracks import DamagedTrack
+from timespot.store.tracks import DamagedTrack, version_of
 
 _NEXT = 10.0  # seconds from an event, up to which a noted moment is taken for the next one
 _TITLE = MATCH_ODDS + 0.1  # the most log-odds of a note on a whole video: below a good moment in it
@@ -31,6 +31,7 @@ class NotesRetriever:
     def __init__(self, folder: LibraryFolder) -> None:
         self._folder, self._lock = folder, threading.Lock()
         self._meanings, self._narration = cache(partial(MeaningCache, folder.derived)), lru_cache(4096)(self._narrated)
+        self._written = lru_cache(1)(lambda version: list(map(Noted._make, folder.notes.by_content())))
         self._kept: tuple[object, Notebook] | None = None
 
     def prepare(self, progress: Progress, *, load_models: bool) -> None:
@@ -46,7 +47,7 @@ class NotesRetriever:
 
     def stored(self) -> list[Noted]:
         """The library's notes, and then what is said in videos that are marked as narrated."""
-        notes, settings = list(map(Noted._make, self._folder.notes.by_content())), self._folder.settings
+        notes, settings = list(self._written(version_of(self._folder.notes.database.path))), self._folder.settings
         stamps = self._folder.tracks(SPEECH).stamps() if settings.narration else {}
         for content, places in by_content(self._folder.catalogue.every_place() if stamps else ()).items():
             marks = (mark for place in places if (mark := settings.is_narrated(place.path)) is not None)

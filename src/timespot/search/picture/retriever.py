@@ -1,10 +1,13 @@
 """Searching the picture: every row of a small library, and what the vector index picks of a large one."""
 
 import logging
+import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +23,7 @@ from timespot.search.picture.live_encoder import LiveEncoder
 from timespot.search.picture.next_event import near_part, next_event
 from timespot.search.picture.occurrences import occurrences
 from timespot.search.picture.stretches import Stretch, around, whole_videos
-from timespot.search.question import HOPELESS, Candidate, Question, best_first
+from timespot.search.question import HOPELESS, Candidate, Question, possible
 from timespot.search.zero_shot.method import zero_shot
 from timespot.store.catalogue import Entry, one_each
 from timespot.store.derived.vectors import VectorIndex
@@ -32,7 +35,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Limits:
-    """On time and memory. `benchmarks/search.py` shows how near the answers come to those of an exact scan."""
+    """On time and memory. `benchmarks/suites/searching.py` compares the answers with those of an exact scan."""
 
     exact_seconds: float = 4 * 3600
     """Up to this much video the grounder sees everything; above it, what the vector index picks."""
@@ -49,6 +52,7 @@ class Limits:
 
 
 LIMITS = Limits()
+_WIDER = 3  # times as many stretches, or moments of one, where there may be more
 
 
 class PictureRetriever:
@@ -74,30 +78,21 @@ class PictureRetriever:
         return bool(question.videos)
 
     def retrieve(self, question: Question) -> list[Candidate]:
-        """A stretch is not bounded if even its highest peak could not be among the best."""
-        grounder, found, leaders = question.grounder, list[Candidate](), list[Candidate]()
-        (text,), stretches, least = grounder.text.embed([question.sentence]), self._stretches(question), -np.inf
+        """For every occurrence it looks at ever more stretches, until the last third of them hold none."""
+        (text,), most = question.grounder.text.embed([question.sentence]), question.top + LIMITS.spare_stretches
         plain = replace(question, scope=question.searched or question.scope, all=False)
-        seconds = sum(video.duration for video in plain.videos)
-        calibration = grounder.calibration(
-            self._searched(plain, stretches if plain == question else None), text, seconds
-        )
-        for stretch, video in self._readable(question, stretches):
-            if calibration.ceiling(video) <= least:
-                continue
-            answer = self._answer(question, video, text, calibration)
-            reasons = answer.evidence or [(Evidence(PICTURE, question.sentence),)] * len(answer.spans)
-            moments = zip(answer.spans.tolist(), calibration.log_odds(video, answer).tolist(), reasons, strict=True)
-            own = [
-                Candidate(stretch.video, Span(*span), log_odds, PICTURE, why, calibration.present)
-                for span, log_odds, why in moments
-            ]
-            found += own
-            if stretch.video.state() != "changed":  # else its moments will be left out
-                leaders = best_first([*leaders, *own])[: question.top]
-            if len(leaders) == question.top:
-                least = min(leaders[-1].log_odds, HOPELESS if question.all else np.inf)
-        return found
+        shown, seconds = cache(partial(self._stretches, question)), sum(video.duration for video in plain.videos)
+        searched = self._searched(plain, partial(shown if plain == question else partial(self._stretches, plain), most))
+        calibration, found = question.grounder.calibration(searched, text, seconds), dict[Stretch, list[Candidate]]()
+        while True:
+            self._bound(question, stretches := shown(most), text, calibration, found)
+            candidates = [candidate for stretch in stretches for candidate in found.get(stretch, ())]
+            if not question.all or stretches == _everything(question):
+                return candidates
+            last = (each for stretch in stretches[len(stretches) * 2 // 3 :] for each in found.get(stretch, ()))
+            if {each for each in last if each.log_odds >= HOPELESS}.isdisjoint(possible(candidates)):
+                return candidates
+            most *= _WIDER
 
     def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
         if not anchor.video.has_picture:
@@ -111,9 +106,41 @@ class PictureRetriever:
         (answer,) = question.grounder.answer(self._prepare(question.grounder, whole), [text], CURVE_SPANS)
         return answer.curve_over(np.arange(0, video.duration, self._folder.stride), self._folder.stride)
 
-    def _answer(self, question: Question, video: Any, text: Text, calibration: Calibration) -> Answer:
+    def _bound(
+        self,
+        question: Question,
+        stretches: Sequence[Stretch],
+        text: Text,
+        calibration: Calibration,
+        found: dict[Stretch, list[Candidate]],
+    ) -> None:
+        """Give each readable stretch that `found` lacks its moments, as far as they could be among the best."""
+        share = question.top if question.all else min(question.top, 1 + math.ceil(question.top / (len(stretches) or 1)))
+        waiting, best = deque((stretch, share, np.inf) for stretch in stretches if stretch not in found), list[float]()
+        while waiting:
+            stretch, top, most = waiting.popleft()
+            least = min(best[-1], HOPELESS if question.all else np.inf) if len(best) == question.top else -np.inf
+            if most <= least or (video := self._readable(question, stretch)) is None:
+                continue
+            known, ceiling = len(found.setdefault(stretch, [])), calibration.ceiling(video)
+            if ceiling <= least:
+                continue
+            top = top if ceiling < np.inf else question.top  # a method with no ceiling may be slow to ask again
+            answer = self._answer(question, video, text, calibration, top)
+            reasons = answer.evidence or [(Evidence(PICTURE, question.sentence),)] * len(answer.spans)
+            odds = calibration.log_odds(video, answer).tolist()
+            found[stretch] = [
+                Candidate(stretch.video, Span(*span), log_odds, PICTURE, why, calibration.present)
+                for span, log_odds, why in zip(answer.spans.tolist(), odds, reasons, strict=True)
+            ]
+            if stretch.video.state() != "changed":  # else its moments will be left out
+                best = sorted(best + odds[known:], reverse=True)[: question.top]
+            if len(odds) == top < question.top:
+                waiting.append((stretch, min(_WIDER * top, question.top), odds[-1]))
+
+    def _answer(self, question: Question, video: Any, text: Text, calibration: Calibration, top: int) -> Answer:
         """For every occurrence, it asks for ever more spans until the last of them is hopeless."""
-        top, stride = max(question.top, question.all * question.grounder.enough_for_all), self._folder.stride
+        top, stride = max(top, question.all * question.grounder.enough_for_all), self._folder.stride
         while True:
             (answer,) = question.grounder.answer(video, [text], top)
             if not question.all:
@@ -122,22 +149,22 @@ class PictureRetriever:
                 return occurrences(answer, answer.curve_over(np.arange(0, answer.spans.max() + stride, stride), stride))
             top *= 4
 
-    def _searched(self, plain: Question, stretches: Sequence[Stretch] | None) -> Iterator[Any]:
+    def _searched(self, plain: Question, stretches: Callable[[], list[Stretch]]) -> Iterator[Any]:
         """What the grounder is shown of a question that has no filter. Nothing is done unless it asks."""
-        for stretch in stretches or self._stretches(plain):
+        for stretch in stretches():
             if stretch.video.state() != "changed":
                 with suppress(DamagedTrack):  # it is reported if it lies in the scope
                     yield self._prepare(plain.grounder, stretch)
 
-    def _readable(self, question: Question, stretches: Sequence[Stretch]) -> Iterator[tuple[Stretch, Any]]:
-        """Each stretch, and what the grounder has prepared of it."""
-        for stretch in stretches:
-            try:
-                yield stretch, self._prepare(question.grounder, stretch)
-            except DamagedTrack as error:
-                if len(question.videos) == 1:
-                    raise
-                log.warning("%s", error)
+    def _readable(self, question: Question, stretch: Stretch) -> Any:
+        """What the grounder has prepared of a stretch; or None, if its video is damaged and there are others."""
+        try:
+            return self._prepare(question.grounder, stretch)
+        except DamagedTrack as error:
+            if len(question.videos) == 1:
+                raise
+            log.warning("%s", error)
+            return None
 
     def _prepare(self, grounder: Grounder, stretch: Stretch) -> Any:
         pictures, (video, span) = self._folder.pictures, stretch
@@ -153,19 +180,23 @@ class PictureRetriever:
                 self._prepared[key] = kept
         return kept[1]
 
-    def _stretches(self, question: Question) -> list[Stretch]:
-        """What the grounder gets to see. One without keys of its own sees what zero-shot finds likely."""
+    def _stretches(self, question: Question, most: int) -> list[Stretch]:
+        """What the grounder gets to see, likeliest first. One without keys of its own sees what zero-shot finds likely.
+
+        For every occurrence such a one sees everything, as does any where the index would pick half of it.
+        """
         grounder, entire = question.grounder, list(filter(question.is_whole, question.videos))
-        every = [Stretch(video, question.scope[video]) for video in question.videos]
-        if question.all or not _too_long_to_scan(entire):
-            return every
-        parts = [Stretch(video, question.scope[video]) for video in question.videos if not question.is_whole(video)]
+        if not _too_long_to_scan(entire):
+            return _everything(question)
         guide = grounder if isinstance(grounder, Searchable) else zero_shot(self.encoder.name)
+        room = sum(math.ceil(video.duration / (2 * grounder.reach)) for video in entire)
+        if question.all and (guide is not grounder or grounder.reads_whole_videos or 2 * most > room):
+            return _everything(question)
+        parts = [Stretch(video, question.scope[video]) for video in question.videos if not question.is_whole(video)]
         try:
             queries = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
         except NoTextTower:
-            return every
-        most = question.top + LIMITS.spare_stretches
+            return _everything(question)
         places = self._index(guide).nearest(
             entire, self._folder.pictures.stamps(), queries, LIMITS.keys_per_stretch * most
         )
@@ -183,6 +214,10 @@ class PictureRetriever:
             if grounder.identity not in self._indexes:
                 self._indexes[grounder.identity] = self._folder.vector_index(grounder.identity, keys)
             return self._indexes[grounder.identity]
+
+
+def _everything(question: Question) -> list[Stretch]:
+    return [Stretch(video, question.scope[video]) for video in question.videos]
 
 
 def _too_long_to_scan(videos: Sequence[Entry]) -> bool:

@@ -1,5 +1,6 @@
 """The parts of a large library that a grounder is shown: those around the keys that the vector index finds."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -18,16 +19,20 @@ class Stretch(NamedTuple):
 
 
 def around(places: Iterable[Place], reach: float, most: int) -> list[Stretch]:
-    """The stretches within `reach` seconds of the first places, joined where they meet, until there are `most`."""
-    stretches = list[Stretch]()
-    for video, time, _ in places:
+    """The stretches within `reach` seconds of the first places, joined where they meet, until there are `most`.
+
+    They are in the order of their first places.
+    """
+    ranks, by_video = dict[Stretch, int](), defaultdict[Entry, list[Stretch]](list)
+    for rank, (video, time, _) in enumerate(places):
         own = Span(max(0.0, time - reach), min(video.duration, time + reach))
-        met = [stretch for stretch in stretches if stretch.video == video and not gap(stretch.span, own)]
-        if not met and len(stretches) >= most:
+        met = [stretch for stretch in by_video[video] if not gap(stretch.span, own)]
+        if not met and len(ranks) >= most:
             break
         starts, ends = zip(own, *(stretch.span for stretch in met), strict=True)
-        stretches = [*(each for each in stretches if each not in met), Stretch(video, Span(min(starts), max(ends)))]
-    return stretches
+        joined, first = Stretch(video, Span(min(starts), max(ends))), min(map(ranks.pop, met), default=rank)
+        ranks[joined], by_video[video] = first, [*(each for each in by_video[video] if each not in met), joined]
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def whole_videos(places: Iterable[Place], seconds: float) -> Iterator[Stretch]:

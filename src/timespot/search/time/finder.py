@@ -16,7 +16,7 @@ from timespot.search.judging.calls import Calls
 from timespot.search.judging.candidates import examined
 from timespot.search.picture import retriever as picture
 from timespot.search.pipeline import Pipeline
-from timespot.search.question import HOPELESS, Candidate, Question, Scope, best_first, matches, verdict_of
+from timespot.search.question import HOPELESS, Candidate, Question, Scope, best_first, matches, possible, verdict_of
 from timespot.search.time.anchors import Anchor
 from timespot.search.time.chronology import Chronology
 from timespot.store.catalogue import Entry
@@ -24,8 +24,8 @@ from timespot.store.catalogue import Entry
 Chances = dict[Candidate, float]
 """Candidates in the order to give them, each with the probability that it is the one meant."""
 
-_UNSURE, _OF_THE_BEST = 0.15, 0.3  # the score, or share of the best, from which a moment may be one more occurrence
 _RIVALS = 10  # candidates that are weighed besides those wanted
+_GROWTH = 8  # times as much footage in each batch as in the one before
 _CONTINUATION = 60.0  # seconds from the end of a video, within which the next one shows what happened next
 
 
@@ -111,7 +111,7 @@ class Finder:
             found = negation.ranked(pipeline, reading.sentence, scope, top, all=True)
         else:
             found = _first_matches(pipeline, reading.sentence, batches, top)
-        return _possible(found)
+        return possible(found)
 
     def _judged(
         self,
@@ -138,7 +138,7 @@ class Finder:
         spare = negation.ranked(replace(pipeline, closer=None), sentence, scope, calls.judge.candidates)
         every = reading.all or reading.order != "best"
         judged = examined(calls, sentence, found, [*beside, *found, *spare], scope, every=every)
-        return _possible(judged) if every else judged
+        return possible(judged) if every else judged
 
     def _in_order(self, reading: Reading, chances: Chances) -> Chances:
         """For "first" or "last": in that order, from the one that is likeliest to be it. The rest are doubts."""
@@ -156,18 +156,13 @@ class Finder:
         return dict(zip(found[first:], own[first:].tolist(), strict=True))
 
     def _batches(self, order: str, scope: Scope) -> Iterator[Scope]:
-        batch, seconds = dict[Entry, Span](), 0.0
+        batch, seconds, most = dict[Entry, Span](), 0.0, picture.LIMITS.exact_seconds
         for video in self._chronology.videos_in(order, scope):
-            if batch and seconds + scope[video].length > picture.LIMITS.exact_seconds:
+            if batch and seconds + scope[video].length > most:
                 yield batch
-                batch, seconds = {}, 0.0
+                batch, seconds, most = {}, 0.0, _GROWTH * seconds
             batch[video], seconds = scope[video], seconds + scope[video].length
         yield batch
-
-
-def _possible(found: Sequence[Candidate]) -> list[Candidate]:
-    """Of candidates that are best first, those that may be occurrences."""
-    return [each for each in found if each.score >= min(_UNSURE, _OF_THE_BEST * found[0].score)]
 
 
 def _leading(chances: np.ndarray) -> np.ndarray:
@@ -186,7 +181,7 @@ def place_of(candidate: Candidate) -> str:
 
 
 def _first_matches(pipeline: Pipeline, sentence: str, batches: Sequence[Scope], top: int) -> list[Candidate]:
-    """A large scope is scanned, in its order, only if it has a match, and only until there are enough."""
+    """A large scope is searched, in its order, only if it has a match, and only until there are enough."""
     whole = {video: span for batch in batches for video, span in batch.items()}
     best, found = negation.ranked(pipeline, sentence, whole, top + _RIVALS), list[Candidate]()
     for batch in batches if matches(best) else ():

@@ -113,6 +113,7 @@ def _word_for_word(asked: Sequence[str], said: Sequence[str]) -> float:
     return min(best, 2 * MATCHING.most)
 
 
+@lru_cache(maxsize=1 << 16)
 def _letters(term: str) -> int:
     """A digit, or a letter of a script without spaces, says as much as three others."""
     return len(term) * (3 if term.isdigit() or is_unspaced(term) else 1)

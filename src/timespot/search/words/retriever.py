@@ -15,7 +15,7 @@ from timespot.core.terms import COMMON, terms_of
 from timespot.core.words import Utterance
 from timespot.models.sentence.meaning import SentenceModel, sentence_model
 from timespot.search.english.channels import asked_by
-from timespot.search.question import Candidate, Question
+from timespot.search.question import HOPELESS, Candidate, Question, possible
 from timespot.search.words import matching, passages
 from timespot.search.words.passages import MOST_LINES
 from timespot.store.catalogue import Entry
@@ -42,7 +42,8 @@ class Weighing:
 WEIGHING = Weighing()
 _PASSAGES = 60  # that the word index gives, besides those for each moment wanted
 _IN_A_PART = 8  # times as many, where some will lie outside the part of a video that is searched
-_EVERY = 20_000  # passages that are looked at for every occurrence
+_WIDER, _FEW = 4, 0.06  # for every occurrence it looks at so many times as many, until under this share may be one
+_EVERY = 20_000  # passages that it looks at, at most
 _Passage = tuple[str, range]
 """A video's fingerprint, and the numbers of some of its lines."""
 
@@ -70,12 +71,23 @@ class WordRetriever:
         """Best first, with no moment twice."""
         if not question.sentence:
             return []
+        videos = self._worded(list(question.scope))
+        is_narrowed = not all(map(question.is_whole, videos.values()))
+        count = _PASSAGES * (_IN_A_PART if is_narrowed else 1) + 3 * question.top
+        if not question.all:
+            return self._moments(question, videos, count)[: question.top]
+        while True:
+            found = self._moments(question, videos, count := min(_WIDER * count, _EVERY))
+            if count == _EVERY or sum(each.log_odds >= HOPELESS for each in possible(found)) < _FEW * count:
+                return found
+
+    def _moments(self, question: Question, videos: Mapping[str, Entry], count: int) -> list[Candidate]:
         found, listed = [], defaultdict[str, passages.Listed](passages.Listed)
-        for candidate, (content, numbers) in sorted(self._scored(question), key=_rank):
+        for candidate, (content, numbers) in sorted(self._scored(question, videos, count), key=_rank):
             if listed[content].takes(numbers, None if self._channel == SCREEN else candidate.span):
                 log_odds = -float(np.logaddexp(-candidate.log_odds, -self._surest))  # the lesser, keeping their order
                 found.append(replace(candidate, log_odds=log_odds))
-        return found[: None if question.all else question.top]
+        return found
 
     def next_to(self, question: Question, anchor: Candidate, room: Span) -> Candidate | None:
         """The nearest few lines that run on from one another."""
@@ -88,11 +100,11 @@ class WordRetriever:
         text, span = passages.joined(lines[run.start : run.stop])
         return replace(anchor, span=span, evidence=(Evidence(self._channel, text),))
 
-    def _scored(self, question: Question) -> Iterator[tuple[Candidate, _Passage]]:
+    def _scored(
+        self, question: Question, videos: Mapping[str, Entry], count: int
+    ) -> Iterator[tuple[Candidate, _Passage]]:
         """The passages that either index proposes, each by the better of its meaning and its words."""
-        asked, videos = asked_by(question.sentence), self._worded(list(question.scope))
-        is_narrowed = not all(map(question.is_whole, videos.values()))
-        count = _EVERY if question.all else _PASSAGES * (_IN_A_PART if is_narrowed else 1) + 3 * question.top
+        asked = asked_by(question.sentence)
         meant = dict(self._by_meaning(asked.words, question, videos, count // 2))
         wordings = dict.fromkeys([asked.words, question.sentence])  # a remembered line may itself begin "he said"
         worded = {first for words in wordings for first in self._words.nearest(words, videos, count)}
