@@ -1,10 +1,12 @@
 """SQLite files, as every part of a library uses them."""
 
+import os
 from pathlib import Path, PureWindowsPath
 
 from support import systems
 from timespot.store import database
 from timespot.store.database import Database
+from timespot.store.tracks import version_of
 
 SCHEMA = "CREATE TABLE things (name TEXT)"
 
@@ -25,3 +27,12 @@ def test_reading_creates_nothing_and_does_not_wait_for_a_large_change(tmp_path):
         connection.executemany("INSERT INTO things VALUES (?)", [("x" * 1000,)] * 8000)  # more than SQLite's cache
         assert things.read("SELECT COUNT(*) FROM things") == [(0,)]
     assert things.read("SELECT COUNT(*) FROM things") == [(8000,)]
+
+
+def test_a_version_stays_only_while_a_file_is_unchanged_and_too_old_to_change_unseen(tmp_path):
+    (file := tmp_path / "file").write_text("a")
+    assert version_of(file) != version_of(file)
+    os.utime(file, (1000, 1000))
+    assert (version := version_of(file)) == version_of(file)
+    os.utime(file, (1001, 1001))
+    assert version_of(file) != version

@@ -57,6 +57,13 @@ def test_it_follows_additions_changes_and_scopes_and_computes_keys_once(tmp_path
     assert len(files_in(tmp_path)) == 24
 
 
+def test_the_first_sieve_keeps_the_best_keys_of_the_videos_asked_for_on_any_shelf(tmp_path, rng, monkeypatch):
+    monkeypatch.setattr(vectors, "_SHELF", 5)
+    monkeypatch.setattr(vectors, "_SIEVED", 4)
+    index = index_in(tmp_path)
+    assert agreement(index, VIDEOS, rng) > 0.9 and agreement(index, VIDEOS[3:18:2], rng) > 0.9
+
+
 def test_each_query_gets_its_own_keys_best_first_with_their_products(tmp_path, rng):
     queries = rng.normal(size=(2, WIDTH))
     places = index_in(tmp_path).nearest([VIDEOS[0], VIDEOS[0]], {}, queries, 3)

@@ -84,7 +84,7 @@ def _layout(path: Path | str, verified: bool, *stamp: int) -> tuple[np.dtype, in
     return rows.dtype, rows.offset, rows.shape
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _stamps(folder: Path, version: object) -> dict[str, str]:
     stamps = {}
     for path in folder.glob("[!.]*.npy"):

@@ -31,6 +31,17 @@ def test_every_video_of_a_large_library_is_searched(tmp_path, encoder, rng, monk
     assert len({moment.video for moment in library.search("red", all=True)}) == 9
 
 
+def test_the_index_leads_to_every_occurrence_and_spares_the_other_videos(tmp_path, encoder, rng, monkeypatch):
+    videos = {f"v{n}": scene_rows([("grey", 9), ("red" if n < 7 else "green", 5)], rng) for n in range(120)}
+    library = library_of(tmp_path, encoder, videos)
+    exact, seen, prepare = library.search("red", all=True), set(), picture.PictureRetriever._prepare
+    monkeypatch.setattr(picture.PictureRetriever, "_prepare", lambda *given: seen.add(given[2]) or prepare(*given))
+    monkeypatch.setattr(picture, "LIMITS", picture.Limits(exact_seconds=0, spare_stretches=2))
+    found = library.search("red", all=True, top=1)
+    assert sorted((m.video, m.start, m.end) for m in found) == sorted((m.video, m.start, m.end) for m in exact)
+    assert len(found) == 7 and len(seen) < 30
+
+
 def test_what_is_not_there_gives_one_weak_moment(library, cli):
     outcome = cli("search", "a yellow penguin", "--all", "--library", library.path, "--json")
     assert [moment["match"] for moment in outcome.json["moments"]] == [False]

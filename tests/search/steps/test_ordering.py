@@ -43,6 +43,11 @@ def test_the_probabilities_of_the_bounds_are_those_of_all_placements(seed, steps
     assert np.array(ordering._bound_probabilities(odds)) == pytest.approx(expected / total, abs=1e-5)
 
 
+def test_bands_that_leave_no_room_are_given_up():
+    odds = random_odds(0, 3, 12)
+    assert place(odds, np.tile([4, 6], (3, 1))).chances == pytest.approx(place(odds).chances)
+
+
 @given(st.integers(0, 1000), st.integers(1, 12), st.integers(1, 40), st.sampled_from([0.1, 1, 300]))
 def test_steps_stay_in_order_and_apart_whatever_the_evidence(seed, steps, rows, scale):
     edges, chances = place(random_odds(seed, steps, rows, scale))

@@ -37,6 +37,17 @@ def test_the_list_holds_against_weak_evidence_or_if_it_must(strength, changes):
     assert (np.diff(starts[np.isfinite(starts)]) > 0).all()
 
 
+def test_bands_change_nothing_in_a_long_list(monkeypatch, rng):
+    given = evidence([*range(10), 30, *range(10, 30), *range(31, 50)], 30)
+    given.inside[:] += rng.normal(size=given.inside.shape)
+    given.inside[40] = -5
+    spans, chances = place_steps(given)
+    assert spans[30, 0] == pytest.approx(10 * ROWS, abs=1) and np.isnan(spans[40, 0])
+    monkeypatch.setattr("timespot.search.steps.reordering._FEW", 50)
+    for banded, free in zip((spans, chances), place_steps(given), strict=True):
+        assert banded == pytest.approx(free, abs=1e-4, nan_ok=True)
+
+
 @given(st.permutations(range(7)))
 def test_no_fewer_steps_could_be_called_displaced(order):
     longest = {}

@@ -83,6 +83,14 @@ def test_what_was_not_said_is_no_match(talk, query):
     assert not any(moment.match for moment in talk.search(query))
 
 
+def test_a_line_said_more_often_than_is_first_looked_for_is_found_each_time(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("timespot.search.words.retriever._PASSAGES", 0)
+    video = scenes_video(tmp_path / "drill.mp4", [("grey", 100)])
+    library.index(subtitle(video, [(5 * n, 5 * n + 1, "Mind the gap, please.") for n in range(20)]))
+    found = library.search("mind the gap", all=True, top=1, channels="speech")
+    assert sorted(moment.start for moment in found) == list(range(0, 100, 5))
+
+
 def test_a_phrase_may_run_over_two_subtitles(talk):
     assert [(m.start, m.end) for m in talk.search("purple elephant left the building") if m.match] == [(100, 104)]
     assert [(m.start, m.end) for m in talk.search("purple elephant") if m.match] == [(100, 102)]

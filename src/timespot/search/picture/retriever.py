@@ -183,19 +183,21 @@ class PictureRetriever:
     def _stretches(self, question: Question, most: int) -> list[Stretch]:
         """What the grounder gets to see, likeliest first. One without keys of its own sees what zero-shot finds likely.
 
-        For every occurrence such a one sees everything, as does any where the index would pick half of it.
+        For every occurrence a trained model sees everything, as does any where the index would pick a quarter of it.
         """
         grounder, entire = question.grounder, list(filter(question.is_whole, question.videos))
         if not _too_long_to_scan(entire):
             return _everything(question)
         guide = grounder if isinstance(grounder, Searchable) else zero_shot(self.encoder.name)
-        room = sum(math.ceil(video.duration / (2 * grounder.reach)) for video in entire)
-        if question.all and (guide is not grounder or grounder.reads_whole_videos or 2 * most > room):
+        if question.all and (guide is not grounder or grounder.reads_whole_videos):
             return _everything(question)
         parts = [Stretch(video, question.scope[video]) for video in question.videos if not question.is_whole(video)]
         try:
             queries = np.atleast_2d(guide.query_vector(*guide.text.embed([question.sentence])))
         except NoTextTower:
+            return _everything(question)
+        room = sum(math.ceil(video.duration / (2 * grounder.reach)) for video in entire)
+        if question.all and most * len(queries) > room / 4:
             return _everything(question)
         places = self._index(guide).nearest(
             entire, self._folder.pictures.stamps(), queries, LIMITS.keys_per_stretch * most

@@ -43,7 +43,7 @@ WEIGHING = Weighing()
 _PASSAGES = 60  # that the word index gives, besides those for each moment wanted
 _IN_A_PART = 8  # times as many, where some will lie outside the part of a video that is searched
 _WIDER, _FEW = 4, 0.06  # for every occurrence it looks at so many times as many, until under this share may be one
-_EVERY = 20_000  # passages that it looks at, at most
+_EVERY = 50_000  # passages, beyond which it does not widen
 _Passage = tuple[str, range]
 """A video's fingerprint, and the numbers of some of its lines."""
 
@@ -77,8 +77,8 @@ class WordRetriever:
         if not question.all:
             return self._moments(question, videos, count)[: question.top]
         while True:
-            found = self._moments(question, videos, count := min(_WIDER * count, _EVERY))
-            if count == _EVERY or sum(each.log_odds >= HOPELESS for each in possible(found)) < _FEW * count:
+            found = self._moments(question, videos, count := _WIDER * count)
+            if _WIDER * count > _EVERY or sum(each.log_odds >= HOPELESS for each in possible(found)) < _FEW * count:
                 return found
 
     def _moments(self, question: Question, videos: Mapping[str, Entry], count: int) -> list[Candidate]:
