@@ -34,7 +34,7 @@ class Network:
     """A converted tower. A row's vector does not depend on the others, and threads may call it at once."""
 
     def __init__(self, folder: Path, threads_per_row: int = 1) -> None:
-        self._session, self._workers = open_session(folder / "model.onnx", threads_per_row), cores() // threads_per_row
+        self._session, self._workers = open_session(folder / "model.onnx", threads_per_row), cores()
 
     def __call__(self, rows: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """Unit vectors."""
