@@ -49,6 +49,7 @@ from .research.train import train as train
 from .search import Chapter as Chapter
 from .search import Comparison as Comparison
 from .search import Model as Model
+from .search import Monitor as Monitor
 from .search import StepLengths as StepLengths
 from .search import Steps as Steps
 from .search import Understanding as Understanding

@@ -47,7 +47,10 @@ def set_judge(judge: str, model: str | None = None) -> ChosenJudge | None:
     return tested
 
 
-def chosen_judge() -> ChosenJudge | None:
-    """The one that TIMESPOT_JUDGE names, or else that `set_judge` has remembered. Nothing is sent to it."""
-    choice = chosen()
+def chosen_judge(judge: str | None = None, model: str | None = None) -> ChosenJudge | None:
+    """The one that a search would use, given this `judge` and `judge_model`. Nothing is sent to it.
+
+    By default that is the one that TIMESPOT_JUDGE names, or else that `set_judge` has remembered.
+    """
+    choice = chosen(judge, model)
     return ChosenJudge(*choice, choice.host) if choice.place != "off" else None

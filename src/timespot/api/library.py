@@ -227,7 +227,7 @@ class Library:
             judge: What looks at the best candidates: the address of an OpenAI-compatible server, or "off". By
                 default the one that TIMESPOT_JUDGE names, or that `set_judge` has remembered.
             judge_model: Its model, if the server has several.
-            progress: Called as the judge works, with what is being done, how much is done, and the total.
+            progress: As for `index`, while the judge works. A `Monitor` also gets its verdicts, and can stop it.
 
         Returns:
             A list of moments: at least one where the picture is searched, unless no footage is from the time asked

@@ -64,7 +64,7 @@ class Answer(Results):
 
     def __str__(self) -> str:
         if self.answer is None:
-            return "I cannot tell."
+            return "There is no sign of that." if self.verdict == "absent" else "I cannot tell."
         return "Perhaps: " * (self.verdict != "found") + (f"“{self.answer}”" if self.quoted else self.answer)
 
     def as_json(self) -> dict[str, Any]:

@@ -16,6 +16,8 @@ from timespot.exporting.selections import short_names
 from timespot.notes.step_lists import as_steps
 from timespot.search.steps.find import Steps
 from timespot.search.steps.lengths import compared, keyed, worth_counting
+from timespot.search.steps.reordering import displaced
+from timespot.store.step_lists import ListedStep, Placement
 
 
 class Runs(list[Steps]):
@@ -53,6 +55,19 @@ class Runs(list[Steps]):
         """What `timespot steps --json` prints for several videos, as plain data."""
         runs = [run.as_json() | {"counted": counts} for run, counts in zip(self, self.counted, strict=True)]
         return {"runs": runs, "steps": list(map(asdict, self.steps))}
+
+
+def stored_run(steps: Sequence[ListedStep], placement: Placement, video: str) -> Steps:
+    """From a placement that has them all. The list fits where a person has placed one of its steps."""
+    placed = [placement.steps[step.id] for step in steps]
+    starts = {number: each.start for number, each in enumerate(placed) if each.start is not None}
+    moved, approved = displaced(sorted(starts, key=starts.__getitem__)), placement.approved()
+    found = (
+        Step(step.text, each.start, each.end, each.score, each.match and n in starts, out_of_order=n in moved)
+        for n, (step, each) in enumerate(zip(steps, placed, strict=True))
+    )
+    fits = any(steps[number].id in approved for number in starts)
+    return Steps(found, "found" if fits else placement.verdict or "unsure", video=video)
 
 
 def check_step(number: int, steps: int) -> None:

@@ -1,19 +1,26 @@
 """Named lists of steps, with people's corrections in each video."""
 
+import os
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from timespot.api.collections import one_named
+from timespot.api.runs import Runs, stored_run
 from timespot.api.videos import VideoName, entry_of, path_of
 from timespot.core.arguments import public_class
 from timespot.core.errors import UsageError
 from timespot.core.files import PathLike
 from timespot.core.progress import Progress, silent
+from timespot.media.discovery.walk import recording_order
 from timespot.notes.corrections import around_approved, as_notes, identified, written
 from timespot.notes.step_lists import as_steps
-from timespot.search import ZERO_SHOT, Model, Searcher
+from timespot.search import ZERO_SHOT, Model, Searcher, Steps
+from timespot.search.notes import notebook
+from timespot.store.catalogue import Entry
 from timespot.store.conflicts import merged
 from timespot.store.folder import LibraryFolder
 from timespot.store.notes import Note
@@ -31,9 +38,9 @@ class StepLists:
         >>> morning = library.step_lists.save("Morning", ["take the red mug", "open the blue door"])
         >>> mug, door = library.step_lists.named("Morning").steps
         >>> placed = library.step_lists.correct(morning, "day one", {mug.id: timespot.PlacedStep(5, 12)})
-        >>> placed = library.step_lists.place(morning, "day one")
-        >>> placed.steps[mug.id].start, placed.steps[door.id].corrected
-        (5, False)
+        >>> runs = library.step_lists.place(morning, "footage")
+        >>> len(runs), runs[0][0].start
+        (2, 5)
         >>> library.step_lists.delete(morning)
     """
 
@@ -81,36 +88,66 @@ class StepLists:
     def place(
         self,
         step_list: str,
-        video: VideoName,
+        videos: VideoName | Iterable[VideoName],
         *,
         model: PathLike | Model = ZERO_SHOT,
+        in_order: bool = False,
         judge: str | None = None,
         judge_model: str | None = None,
         budget: float | None = None,
         progress: Progress = silent,
-    ) -> Placement:
-        """Place the list with that id in a video, in its order, and store that. The rest is as for `Library.steps`.
+    ) -> Runs:
+        """Place the list with that id in some videos, store that, and give its `runs`.
 
-        A step that has been corrected or accepted there stays where it is, and the others give way to it.
+        A step that has been corrected or accepted stays where it is, and the others give way to it. The list's other
+        runs teach too, and each correction does so as a note would. So after one, place the other runs again.
+        The other arguments are as for `Library.runs`.
         """
-        asked, entry = self.named(step_list), self._folder.videos.named(path_of(self._folder, video))
-        (found,) = self._searcher.steps(
-            {entry: [step.text for step in asked.steps]},
+        asked, names = self.named(step_list), [videos] if isinstance(videos, str | os.PathLike | int) else videos
+        sentences, runs = [step.text for step in asked.steps], self._runs(asked)
+        wanted = self._searcher.by_video((path_of(self._folder, name), sentences) for name in names)
+        contents = {entry.fingerprint for entry in wanted}
+        others = [entry for entry in runs if entry.fingerprint not in contents and entry.state() != "changed"]
+        corrected = [
+            notebook.Noted(placement.content, step.text, placed.start, placed.end)
+            for placement in runs.values()
+            for step in asked.steps
+            if (placed := placement.steps.get(step.id)) and placed.corrected and placed.start is not None
+        ]
+        found = self._searcher.steps(
+            wanted | dict.fromkeys(others, sentences),
             model=model,
             channels=None,
-            in_order=True,
+            in_order=in_order,
             judge=judge,
             judge_model=judge_model,
             budget=budget,
             progress=progress,
+            corrected=corrected,
+            only_teaching=others,
         )
-        by_id = dict(zip((step.id for step in asked.steps), found, strict=True))
 
-        def change(now: StepList, old: Placement) -> Placement:
-            return replace(old, steps=around_approved(now.steps, old, by_id), verdict=found.verdict)
+        def change(run: Steps, now: StepList, old: Placement) -> Placement:
+            if not old.steps and any(each.content == old.content for each in asked.placements):
+                return old  # it has been taken out of the list meanwhile
+            by_id = dict(zip((step.id for step in asked.steps), run, strict=True))
+            return replace(old, steps=around_approved(now.steps, old, by_id), verdict=run.verdict)
 
         with self._folder.writing():
-            return self._folder.step_lists.change(asked.id, entry_of(self._folder, entry.id), change)
+            for entry, run in zip(wanted, found, strict=True):
+                self._folder.step_lists.change(asked.id, entry_of(self._folder, entry.id), partial(change, run))
+        return self.runs(asked.id)
+
+    def runs(self, step_list: str) -> Runs:
+        """Compare the videos in which all of the list with that id has been placed, with their corrections."""
+        asked = self.named(step_list)
+        wanted, runs = {step.id for step in asked.steps}, self._runs(asked).items()
+        return Runs([stored_run(asked.steps, each, video.path) for video, each in runs if wanted <= each.steps.keys()])
+
+    def _runs(self, step_list: StepList) -> dict[Entry, Placement]:
+        videos = self._folder.catalogue.ready_contents()
+        held = ((videos[each.content], each) for each in step_list.placements if each.content in videos)
+        return dict(sorted(held, key=lambda run: recording_order(Path(run[0].path))))
 
     def correct(
         self,
@@ -125,9 +162,13 @@ class StepLists:
         if any(step and (not step.is_valid or (step.start or 0) >= entry.duration) for step in steps.values()):
             raise UsageError(f"A step must lie within its video's {entry.duration:.1f} s, and end after it starts.")
 
+        def one(key: str, stored: PlacedStep | None) -> PlacedStep | None:
+            before = stored if seen is None else seen.get(key)
+            is_contested = any(step and step.corrected for step in (before, stored))  # and not merely placed again
+            return merged("That step", before, steps[key], stored) if is_contested else steps[key]
+
         def change(_: StepList, old: Placement) -> Placement:
-            before = old.steps if seen is None else seen
-            new = {key: merged("That step", before.get(key), step, old.steps.get(key)) for key, step in steps.items()}
+            new = {key: one(key, old.steps.get(key)) for key in steps}
             return replace(old, steps={key: step for key, step in {**old.steps, **new}.items() if step})
 
         return self._folder.step_lists.change(step_list, entry, change)

@@ -55,13 +55,14 @@ def around_approved(steps: Sequence[ListedStep], old: Placement, found: dict[str
 
 
 def _largest_part(step: Step, taken: Sequence[Span]) -> PlacedStep:
+    score = round(step.score, 4)
     if step.start is None or step.end is None:
-        return PlacedStep(None, None, step.match, corrected=False)
+        return PlacedStep(None, None, step.match, corrected=False, score=score)
     starts, ends = [step.start, *(span.end for span in taken)], [*(span.start for span in taken), step.end]
     parts = [Span(max(start, step.start), min(end, step.end)) for start, end in zip(starts, ends, strict=True)]
     if (part := max(parts, key=lambda span: span.length)).length < min(_SHORTEST, step.end - step.start):
-        return PlacedStep(None, None, match=False, corrected=False)
-    return PlacedStep(*part, step.match and part == (step.start, step.end), corrected=False)
+        return PlacedStep(None, None, match=False, corrected=False, score=0.0)
+    return PlacedStep(*part, step.match and part == (step.start, step.end), corrected=False, score=score)
 
 
 def as_notes(

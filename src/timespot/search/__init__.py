@@ -3,6 +3,7 @@
 from timespot.search.by_example.pointers import MAX_EXAMPLES, MAX_SECONDS, Pointer
 from timespot.search.comparison import Comparison
 from timespot.search.english.dates import When
+from timespot.search.judging.monitor import Monitor
 from timespot.search.models import ZERO_SHOT, Model, grounder_for, load_model
 from timespot.search.outline.chapters import Chapter
 from timespot.search.searcher import MAX_BUDGET, MAX_TOP, Searcher, check_request, judge_for
@@ -19,6 +20,7 @@ __all__ = [
     "Chapter",
     "Comparison",
     "Model",
+    "Monitor",
     "Pointer",
     "Searcher",
     "StepLengths",

@@ -159,10 +159,11 @@ class Searcher:
         judge_model: str | None,
         budget: float | None,
         progress: Progress,
+        **teaching: Any,
     ) -> list[Steps]:
         judge_for(judge, judge_model, budget)  # refuse before the long wait
         calls = partial(self.calls, judge, judge_model, budget, progress)
-        return find_steps(self._folder, self._retrievers, lists, model, channels, in_order, calls, progress)
+        return find_steps(self._folder, self._retrievers, lists, model, channels, in_order, calls, progress, **teaching)
 
     def by_video(self, lists: Iterable[tuple[PathLike, Sequence[str]]]) -> dict[Entry, Sequence[str]]:
         """The videos that each name means, with its list. Copies of one are one run."""

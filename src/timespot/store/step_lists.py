@@ -39,16 +39,20 @@ class PlacedStep:
     Attributes:
         match: Whether those times can be relied on.
         corrected: Whether a person has set them. Placing the list again leaves such a step alone.
+        score: As for a `Step`; 1 if it is corrected.
     """
 
     start: float | None
     end: float | None
     match: bool = True
     corrected: bool = True
+    score: float = 1.0
 
     @property
     def is_valid(self) -> bool:
-        """Whether it is skipped, or ends after it starts."""
+        """Whether it is skipped, or ends after it starts; and its score is a probability."""
+        if not 0 <= self.score <= 1:
+            return False
         if self.start is None or self.end is None:
             return self.start is self.end
         return 0 <= self.start < self.end < math.inf

@@ -2,7 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Annotated
 from fastapi import Body, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from timespot import Library, Model, TimespotError
+from timespot import Library, Model, Monitor, TimespotError
 from timespot.api.front_ends import ZERO_SHOT
 from timespot.core.errors import UsageError
 from timespot.core.sentences import MAX_SENTENCE
@@ -28,6 +28,8 @@ TypedPath = Annotated[str, Field(max_length=4096)]
 IN_BODY = Body(embed=True)
 """Marks a route's argument as a key of the JSON body."""
 Pasted = Annotated[str, Field(max_length=MAX_BODY), IN_BODY]
+
+_MOST_JOBS = 64
 
 
 class RequestBody(BaseModel):
@@ -52,6 +54,7 @@ class Viewer:
         self.identity = hashlib.sha256(bytes(self.library.path)).hexdigest()[:16]
         self.default_model = Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
         self._load = lru_cache(4)(self.library.load_model)
+        self.job: Callable[[str], Monitor] = lru_cache(_MOST_JOBS)(lambda _: Monitor())  # a stop may come first
         self.loaded(None)  # refuse a bad one now, and not at the first search
 
     def start(self) -> None:
@@ -94,6 +97,15 @@ def _scratch() -> Iterator[Path]:
 
 
 Current = Annotated[Viewer, Depends(_viewer)]
+
+
+def _only_local(viewer: Current, request: Request) -> None:
+    if not viewer.is_local(request):
+        cause = "Footage, backups and the judge can be managed only on the computer that runs the viewer."
+        raise TimespotError(cause, kind="not-local")
+
+
+Owner = Depends(_only_local)
 Upload = Annotated[bytes, Depends(_body)]
 Scratch = Annotated[Path, Depends(_scratch)]
 """A folder that lasts until the response has been sent."""

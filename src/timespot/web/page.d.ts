@@ -53,6 +53,7 @@ type Word = Schemas["Transcript"]["lines"][number][number];
 type Listing = Schemas["Listing"];
 type FileProblem = Schemas["Problem"];
 type Search = Required<Schemas["Search"]>;
+type Placement = Schemas["Placement"];
 type Example = Search["like"][number];
 
 // What the page holds.
@@ -73,6 +74,21 @@ interface Step {
   placed: PlacedStep | null;
 }
 
+/** A list in one video. */
+interface Run {
+  list: StepList;
+  video: Video;
+  placement: Placement;
+  steps: Step[];
+}
+
+/** A day, a folder, or as much of one as is outlined at a time. */
+interface Part {
+  key: string;
+  title: string;
+  videos: Video[];
+}
+
 /** `label` is as much of the path's end as tells it from every other. */
 interface Video extends ListedVideo {
   label: string;
@@ -86,8 +102,8 @@ interface Library extends Omit<Contents, "videos" | "displaced"> {
   byContent: Map<string, Video>;
 }
 
-/** A search's answer, with how much had been indexed when it was asked. */
-interface Answer extends Results {
+/** A search's answer, with how much had been indexed when it was asked. Only a question has an `answer`. */
+interface Answer extends Results, Partial<Omit<Schemas["Worded"], keyof Results>> {
   search: Search;
   passes: Pass[];
 }
@@ -175,9 +191,11 @@ type Dialog =
   | { kind: "problems"; files: FileProblem[] }
   | { kind: "trash"; items: Deleted[]; restored: string[] }
   | { kind: "attach"; notes: Note[]; video: string; shift: string }
+  | { kind: "runs"; videos: string[]; filter: string }
+  | { kind: "judge"; judge: string; model: string; notice: string; tested: Schemas["ChosenJudge"] | null }
   | { kind: "confirm"; question: string; detail: string; verb: string; work: () => Promise<unknown> };
 
-type Panel = "results" | "library" | "kept" | "notes";
+type Panel = "outline" | "results" | "runs" | "library" | "kept" | "notes";
 
 interface State {
   status: Status | null;
@@ -197,6 +215,15 @@ interface State {
   answer: Answer | null;
   /** Whether an export has the other guesses besides the matches. */
   withGuesses: boolean;
+  /** A part's key, or a video's content. */
+  outlined: string;
+  outline: (Schemas["Chapters"] & { key: string; basis: string }) | null;
+  /** The ids of the list on show and of the step at which its bars are aligned, and the videos that are ticked. */
+  runs: { list: string; aligned: string; ticked: string[] };
+  figures: (Schemas["Compared"] & { list: string }) | null;
+  /** By list, the video that was corrected last, until the other runs have been placed again. */
+  corrected: Record<string, string>;
+  pair: { list: string; contents: string[]; step: string; playing: boolean } | null;
   browsing: { by: "day" | "folder"; filter: string; onlyMissing: boolean; top: number; width: number; height: number };
 
   watching: Watching | null;
@@ -214,7 +241,8 @@ interface State {
   editing: (NoteDraft & { id: number; seen?: Note }) | null;
 
   dialog: Dialog | null;
-  /** These two are by place: a name for where in the page the work was asked for. */
+  /** These three are by place: a name for where in the page the work was asked for. */
+  jobs: Record<string, (Schemas["JobProgress"] & { id: string }) | null>;
   busy: Record<string, boolean>;
   problems: Record<string, Problem | null>;
   notice: { text: string; offers: string; lasting: boolean } | null;

@@ -19,7 +19,7 @@ from timespot import Library
 from timespot.core.errors import TimespotError, UsageError
 from timespot.web.context import Viewer
 from timespot.web.guard import Guard, is_loopback
-from timespot.web.routes import collections, exports, footage, media, notes, search, steps, trash
+from timespot.web.routes import collections, exports, footage, judge, media, notes, outline, search, steps, trash
 from timespot.web.routes import library as contents
 from timespot.web.secret import chosen_token, open_browser, token_file
 from timespot.web.wording import explained
@@ -45,7 +45,7 @@ def create_app(library: Library, *, token: str | None = None, **options: Any) ->
     )
     app.state.viewer, app.state.token, app.state.at_exit = viewer, secret, ExitStack()
     app.middleware("http")(Guard(secret, any_host=token is not None))
-    for routes in (contents, footage, search, media, notes, collections, steps, trash, exports):
+    for routes in (contents, footage, judge, search, outline, media, notes, collections, steps, trash, exports):
         app.include_router(routes.router, prefix="/api")
     for kind in (TimespotError, OSError, RequestValidationError):
         app.add_exception_handler(kind, explained)

@@ -8,6 +8,7 @@ from timespot.core.errors import TimespotError, UsageError
 
 _REMEDIES = {
     "empty-library": "Add a folder under Library.",
+    "no-judge": "Choose one in the settings, under Library.",
     "no-notes": "Add one while you watch a video.",
     "no-query": "Type a sentence, or choose “More like this”.",
     "no-screen-text": "Turn that on under Library.",

@@ -37,7 +37,8 @@ def test_the_answer_comes_with_its_moment_and_frame(library, judge, cli, tmp_pat
 
 def test_it_cannot_tell_what_did_not_happen_and_the_judge_is_not_invited_to_guess(library, judge):
     answer = library.ask("where did I put the yellow mug?", judge=judge.url)
-    assert (answer.answer, answer.frame, answer.verdict, str(answer)) == (None, None, "absent", "I cannot tell.")
+    assert (answer.answer, answer.frame, answer.verdict) == (None, None, "absent")
+    assert str(answer) == "There is no sign of that."
     assert all(request.statements for request in judge.requests)
 
 

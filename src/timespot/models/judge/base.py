@@ -16,6 +16,10 @@ class JudgeFailed(TimespotError):
     """It is down or slow, or its reply is of no use."""
 
 
+def too_slow() -> JudgeFailed:
+    return JudgeFailed("The judge's time ran out.", "With a larger budget it goes further.", kind="judge-slow")
+
+
 class Frame(NamedTuple):
     time: float
     picture: Image

@@ -46,6 +46,11 @@ def chosen(place: str | None = None, model: str | None = None) -> Choice:
     return own._replace(model=model or own.model)
 
 
+def is_fixed() -> bool:
+    """Whether TIMESPOT_JUDGE overrules what is remembered."""
+    return bool(os.environ.get("TIMESPOT_JUDGE"))
+
+
 def checked(place: str) -> str:
     if (word := place.strip().lower()) == "local":
         cause = "No judge is built in, since models that are small enough for that found nothing more."

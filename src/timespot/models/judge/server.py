@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from timespot.core.errors import UsageError
 from timespot.models.judge import prompts
 from timespot.models.judge.address import KEY, destination, elsewhere
-from timespot.models.judge.base import Exhibit, Frame, JudgeFailed, Reply, Sighting, as_plain
+from timespot.models.judge.base import Exhibit, Frame, JudgeFailed, Reply, Sighting, as_plain, too_slow
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
@@ -122,7 +122,7 @@ class ServerJudge:
             with start_blocking_portal() as portal:  # a notebook's own loop may be running on this thread
                 return portal.call(run)
         except TimeoutError:
-            raise JudgeFailed("The judge's time ran out.", "Allow more with --budget.", kind="judge-slow") from None
+            raise too_slow() from None
         except openai.APIStatusError as error:
             said = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
             said = as_plain(str(said).replace(self._key, "…") if self._key else str(said), 160)

@@ -15,14 +15,17 @@ from timespot.core.progress import BadVideo, Progress, reading
 from timespot.core.spans import Span
 from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.sheet import small_frames, small_source
-from timespot.models.judge.base import Exhibit, Frame, Judge, JudgeFailed, Reply, Sighting, Trust
+from timespot.models.judge.base import Exhibit, Frame, Judge, JudgeFailed, Reply, Sighting, Trust, too_slow
 from timespot.models.judge.exam import marks_of
+from timespot.search.judging.monitor import Monitor
 from timespot.search.time.understanding import Understanding
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_PROMPTLY = 0.05  # seconds within which a stop is heeded
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Calls:
         self._folder, self.judge, self._budget, self._progress = folder, judge, budget, progress
         self._video, self._began, self._identity = cache(_opened), inf, ""
         self._name: str | None = None
+        self.monitor = progress if isinstance(progress, Monitor) else Monitor()
         self.faults: dict[str, TimespotError] = {}
         """Why something was left unchecked: the first error of each kind."""
         self._looked: list[tuple[Entry, Span]] = []
@@ -55,6 +59,7 @@ class Calls:
         """None if the judge is of no use. The clock starts here."""
         self._progress("Asking the judge", 0, 1)
         try:
+            self._heed_stop()
             self._began = monotonic()
             self._name, self._identity = self.judge.identify(self._budget)
             return marks_of(self.judge, self._identity, self._seconds).trust()
@@ -74,8 +79,10 @@ class Calls:
         results = list[R | None]()
         with ThreadPool(self.judge.side_by_side) as pool:  # unlike an executor, it does not hold up an interruption
             try:
-                for result in pool.imap(lambda item: self.tried(work, item), items):
-                    results.append(result)
+                for call in [pool.apply_async(self.tried, (work, item)) for item in items]:
+                    while not call.ready() and not self.monitor.stopped:
+                        call.wait(_PROMPTLY)
+                    results.append(call.get() if call.ready() else self.tried(lambda _: self._heed_stop(), None))
                     self._progress("Asking the judge", done + len(results), total or len(items))
             except BaseException:
                 self._budget = 0
@@ -91,7 +98,7 @@ class Calls:
 
     def told_in(self, understood: Understanding, *, is_done: bool) -> Understanding:
         """With what the judge has done so far. If it `is_done`, its faults on the way did not matter."""
-        faults = [] if is_done else list(map(str, self.faults.values()))
+        faults = [] if is_done else list(map(str, self.faults.copy().values()))  # a stopped call may yet add one
         return replace(
             understood,
             judge=self._name,
@@ -139,12 +146,17 @@ class Calls:
                 self._seconds()
         return frames
 
+    def _heed_stop(self) -> None:
+        if self.monitor.stopped:
+            raise JudgeFailed("The judge was stopped.", kind="judge-stopped")
+
     def _seconds(self) -> float:
-        """That are left. If there are none, or the judge is down, nothing more is decoded or sent."""
+        """That are left. If there are none, or the judge is down or stopped, nothing more is decoded or sent."""
+        self._heed_stop()
         if "judge-down" in self.faults:
             raise self.faults["judge-down"]
         if (left := self._began + self._budget - monotonic()) <= 0:
-            raise JudgeFailed("The judge's time ran out.", "Allow more with --budget.", kind="judge-slow")
+            raise too_slow()
         return left
 
 

@@ -8,7 +8,7 @@ from math import ceil
 
 import numpy as np
 
-from timespot.core.spans import JUDGE, NOTES, PICTURE, SCREEN, SPEECH, Evidence, Span, common, covered, iou
+from timespot.core.spans import JUDGE, NOTES, PICTURE, SCREEN, SPEECH, Evidence, Moment, Span, common, covered, iou
 from timespot.models.judge.base import Trust
 from timespot.search.judging.calls import Calls
 from timespot.search.judging.looking import EXAMINING, Finding, believed, second_look, window_around
@@ -40,12 +40,21 @@ def examined(
     seeable = [each for each in dict.fromkeys(queue) if each.video.has_picture and not _is_settled(each)]
     places = _places(seeable, scope, trust)[: None if every else calls.judge.candidates]
     findings = dict[Place, list[Finding] | None]()
+
+    def look_at(place: Place) -> list[Finding]:
+        own = _findings(calls, trust, sentence, scope, place)
+        calls.monitor.judged.extend(
+            Moment(each.video.path, *each.span, each.score, each.is_match, query=sentence, judged=each.judged)
+            for each in _judged(place, own, trust, sentence, found)
+        )
+        return own
+
     for wave in _waves(places, calls.judge.side_by_side, every):
-        results = calls.each(partial(_findings, calls, trust, sentence, scope), wave, len(findings), len(places))
+        results = calls.each(look_at, wave, len(findings), len(places))
         findings.update(zip(wave, results, strict=True))
         if not every and any(each.is_confirmed for result in results for each in result or ()):
             break
-        if not any(results) and any(kind.startswith("judge") for kind in calls.faults):
+        if not any(results) and any(kind.startswith("judge") for kind in list(calls.faults)):
             break
     seen = {place: own for place, own in findings.items() if own}
     judged = [each for place, own in seen.items() for each in _judged(place, own, trust, sentence, found)]

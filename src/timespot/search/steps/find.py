@@ -1,7 +1,7 @@
 """A list of steps placed on one video, or on several runs of it."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cache, partial
 from typing import Any
@@ -18,8 +18,10 @@ from timespot.search.by_example.target import Advice, Shown, Target
 from timespot.search.judging.calls import Calls
 from timespot.search.judging.steps import looked_at, weighed
 from timespot.search.models import Model
+from timespot.search.notes.notebook import Noted
 from timespot.search.sources import Retrievers, Sources
 from timespot.search.steps.confidence import believed
+from timespot.search.steps.corrections import with_corrections
 from timespot.search.steps.placing import blank_evidence, overruled, place_steps
 from timespot.search.steps.reordering import displaced
 from timespot.search.steps.runs import Run, together
@@ -60,16 +62,19 @@ def find_steps(
     in_order: bool,
     calls: Callable[[], Calls | None],
     progress: Progress,
+    corrected: Sequence[Noted] = (),
+    only_teaching: Container[Entry] = (),
 ) -> list[Steps]:
-    """For each video. Each has its own `calls`."""
+    """For each video, but for those that are `only_teaching` the others. Each has its own `calls`."""
     for entry in lists:
         _check_ready(folder, entry)
     if PICTURE not in (given := retrievers.sources(model, channels)).retrievers:
         raise UsageError("Steps are placed by the picture, so that channel cannot be left out.")
-    target = _targets(folder, given, list(lists))
-    runs = [_run(given, target, folder.pictures.features(entry), sentences) for entry, sentences in lists.items()]
+    target = _targets(folder, given, list(lists), corrected)
+    runs = [_run(given, target, folder.pictures.features(each), lists[each], corrected) for each in lists]
     evidences = (replace(each, moved=-np.inf) if in_order else each for each in together(runs, progress))
-    return [_placed(*each, calls()) for each in zip(lists, runs, evidences, strict=True)]
+    placed = zip(lists, runs, evidences, strict=True)
+    return [_placed(entry, run, each, calls()) for entry, run, each in placed if entry not in only_teaching]
 
 
 def _check_ready(folder: LibraryFolder, entry: Entry) -> None:
@@ -83,20 +88,31 @@ def _check_ready(folder: LibraryFolder, entry: Entry) -> None:
         raise TimespotError(f"{entry.path} has no up-to-date features. Index it again.")
 
 
-def _targets(folder: LibraryFolder, given: Sources, entries: Sequence[Entry]) -> Callable[[str], Target] | None:
-    """None if there can be no examples, from notes or from other runs."""
+def _targets(
+    folder: LibraryFolder, given: Sources, entries: Sequence[Entry], corrected: Sequence[Noted]
+) -> Callable[[str], Target] | None:
+    """None if there can be no examples, from notes, corrections or other runs."""
+    target: Callable[[str], Target]
     if given.learns and given.notebook:
-        return cache(given.notebook.target)
-    if not isinstance(given.grounder, ZeroShot) or len(entries) == 1:
+        target = cache(given.notebook.target)
+    elif isinstance(given.grounder, ZeroShot) and (len(entries) > 1 or corrected):
+        target = partial(Target, given.grounder, shown=Shown(folder.pictures.usual_row(entries)), advice=Advice())
+    else:
         return None
-    return partial(Target, given.grounder, shown=Shown(folder.pictures.usual_row(entries)), advice=Advice())
+    return with_corrections(folder, target, corrected, given.notebook) if corrected else target
 
 
-def _run(given: Sources, target: Callable[[str], Target] | None, features: Features, sentences: Sequence[str]) -> Run:
+def _run(
+    given: Sources,
+    target: Callable[[str], Target] | None,
+    features: Features,
+    sentences: Sequence[str],
+    corrected: Sequence[Noted],
+) -> Run:
     notebook = given.notebook if given.learns else None
     grounder = notebook.zero_shot if notebook else given.grounder
     untaught = _evidence(grounder, features, sentences) if grounder else blank_evidence(features, len(sentences))
-    own = (note for note in (notebook.notes if notebook else ()) if note.content == features.content)
+    own = (note for note in (*corrected, *(notebook.notes if notebook else ())) if note.content == features.content)
     noted = {Span(note.start, note.end) for note in own if note.end is not None}
     return Run(sentences, untaught, list(map(target, sentences)) if target else (), noted)
 
@@ -109,7 +125,7 @@ def _placed(entry: Entry, run: Run, evidence: StepEvidence, calls: Calls | None)
     words: list[Judged | None] = [None] * len(sentences)
     if calls and calls.trust:
         plausible, chances, words = weighed(calls.trust, spans, looks, plausible, chances)
-    for fault in (faults := calls.faults.values() if calls else ()):
+    for fault in (faults := list(calls.faults.values()) if calls else ()):
         log.warning("Unchecked: %s", fault)
     moved = displaced([step for step in spans[:, 0].argsort().tolist() if np.isfinite(spans[step, 0])])
 

@@ -3,19 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from timespot import Restored, TimespotError
-from timespot.web.context import IN_BODY, Current, Id, Scratch, TypedPath, Upload, Viewer
+from timespot.web.context import IN_BODY, Current, Id, Owner, Scratch, TypedPath, Upload, Viewer
 from timespot.web.uploads import uploaded
-
-
-def _only_local(viewer: Current, request: Request) -> None:
-    if not viewer.is_local(request):
-        cause = "Footage and backups can be managed only on the computer that runs the viewer."
-        raise TimespotError(cause, kind="not-local")
 
 
 def _leave_no_copy(viewer: Current, response: Response) -> None:
@@ -24,7 +18,7 @@ def _leave_no_copy(viewer: Current, response: Response) -> None:
     response.headers["Clear-Site-Data"] = '"cache"'
 
 
-router = APIRouter(dependencies=[Depends(_only_local)])
+router = APIRouter(dependencies=[Owner])
 _FORGETTING = [Depends(_leave_no_copy)]
 Folder = Annotated[TypedPath, IN_BODY]
 Tracks = Annotated[list[Literal["picture", "speech", "screen"]], Field(min_length=1, max_length=3), IN_BODY]

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from timespot import IndexedVideo, IndexingStatus
 from timespot.web.context import Current
+from timespot.web.routes.judge import JudgeInUse, judge_in_use
 from timespot.web.tasks import Task
 
 router = APIRouter()
@@ -46,13 +47,14 @@ class Contents(BaseModel):
 
 
 class Status(BaseModel):
-    """`library` identifies the one that is served. `local` says whether this client may add and remove footage.
+    """`library` identifies the one that is served. `local` says whether this client may manage footage and the judge.
 
     Each of the `revisions` changes when the library, or its notes, collections or lists of steps do.
     """
 
     library: str
     local: bool
+    judge: JudgeInUse
     revisions: dict[str, str]
     indexing: IndexingStatus
     teaching: Task
@@ -98,6 +100,7 @@ def status(viewer: Current, request: Request) -> Status:
     return Status(
         library=viewer.identity,
         local=viewer.is_local(request),
+        judge=judge_in_use(viewer, request),
         indexing=viewer.library.indexing.status(),
         teaching=viewer.teaching.latest,
         reel=viewer.reel.latest,

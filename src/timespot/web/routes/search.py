@@ -1,13 +1,14 @@
-"""Routes for searching, and for placing a list of steps."""
+"""Routes for searching and asking, and for placing a list of steps."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, ConfigDict, Field
 
+import timespot
 from timespot import Moment, Place, Step, TimespotError, Understanding
 from timespot.api.front_ends import MAX_EXAMPLES, MAX_SECONDS, Pointer, pasted_steps
 from timespot.api.marking import Piece, marked
@@ -27,11 +28,10 @@ from timespot.web.context import (
     Upload,
     Viewer,
 )
+from timespot.web.routes.judge import Judged, Judging
 from timespot.web.uploads import keep_picture, kept_picture
 
 router = APIRouter()
-
-NO_JUDGE = "off"  # the page waits for each search, and its visitors must not spend the owner's key
 
 
 class Reason(BaseModel):
@@ -61,6 +61,14 @@ class Results(BaseModel):
     warnings: list[str]
 
 
+class Worded(Results):
+    """The rest is as for `timespot ask --json`."""
+
+    answer: str | None
+    quoted: bool
+    frame: float | None
+
+
 class Stretch(RequestBody):
     video_id: Id
     start: Seconds
@@ -74,20 +82,16 @@ class Picture(RequestBody):
 Examples = Annotated[tuple[Stretch | Picture, ...], Field(max_length=MAX_EXAMPLES)]
 
 
-class Search(RequestBody):
-    """As for `timespot search`. `folder` holds videos of the library, and a picture is from `POST /pictures`."""
+class Question(RequestBody):
+    """As for `timespot ask`. `folder` holds videos of the library."""
 
     model_config = ConfigDict(extra="forbid")
 
     q: Sentence = ""
-    like: Examples = ()
-    unlike: Examples = ()
     video: Id | None = None
     folder: TypedPath | None = None
     top: int = 12
     model: str | None = None
-    all: bool = False
-    closer: bool = False
     channels: Annotated[str | None, Field(validation_alias="in")] = None
     order: str | None = None
     after: Sentence | None = None
@@ -95,6 +99,15 @@ class Search(RequestBody):
     since: Sentence | None = None
     until: Sentence | None = None
     literal: bool = False
+
+
+class Search(Question):
+    """As for `timespot search`. A picture is from `POST /pictures`."""
+
+    like: Examples = ()
+    unlike: Examples = ()
+    all: bool = False
+    closer: bool = False
 
 
 class Curve(BaseModel):
@@ -109,21 +122,30 @@ class PlacedSteps(BaseModel):
 
 
 @router.post("/search")
-def search(viewer: Current, wanted: Search) -> Results:
+def search(viewer: Current, judging: Judged, wanted: Search) -> Results:
     """The moments that fit a sentence, some examples, or both."""
-    moments = viewer.library.search(
-        wanted.q,
-        like=[_pointer(viewer, example) for example in wanted.like],
-        unlike=[_pointer(viewer, example) for example in wanted.unlike],
-        video=_scope(viewer, wanted),
-        model=viewer.loaded(wanted.model),
-        judge=NO_JUDGE,
-        **wanted.model_dump(exclude={"q", "like", "unlike", "video", "folder", "model"}),
-    )
+    like, unlike = ([_pointer(viewer, example) for example in side] for side in (wanted.like, wanted.unlike))
+    moments = viewer.library.search(wanted.q, like=like, unlike=unlike, **_options(viewer, judging, wanted))
+    return _results(viewer, moments)
+
+
+@router.post("/ask")
+def ask(viewer: Current, judging: Judged, wanted: Question) -> Worded:
+    """A question's answer in words, and its moments, led by the one that gives it."""
+    found = viewer.library.ask(wanted.q, **_options(viewer, judging, wanted))
+    return Worded(answer=found.answer, quoted=found.quoted, frame=found.frame, **dict(_results(viewer, found)))
+
+
+def _options(viewer: Viewer, judging: Judging, wanted: Question) -> dict[str, Any]:
+    given = wanted.model_dump(exclude={"q", "like", "unlike", "folder"})
+    return given | vars(judging) | {"video": _scope(viewer, wanted), "model": viewer.loaded(wanted.model)}
+
+
+def _results(viewer: Viewer, moments: timespot.Results) -> Results:
     places, understood = viewer.library.places(), moments.understood
     found = [_found(moment, places[moment.video], understood.sentence) for moment in moments if moment.video in places]
     return Results(
-        query=wanted.q,
+        query=moments.query,
         verdict=understood.verdict,
         conclusion=understood.conclusion(),
         moments=found,
@@ -142,7 +164,7 @@ def _pointer(viewer: Viewer, example: Stretch | Picture) -> Pointer:
     return video.path, example.start, min(example.end, example.start + MAX_SECONDS)
 
 
-def _scope(viewer: Viewer, wanted: Search) -> int | str | None:
+def _scope(viewer: Viewer, wanted: Question) -> int | str | None:
     if wanted.video is not None or wanted.folder is None:
         return wanted.video
     if not any(Path(path).is_relative_to(wanted.folder) for path in viewer.library.places()):
@@ -178,9 +200,16 @@ def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> 
 
 
 @router.post("/videos/{video}/steps")
-def steps(viewer: Current, video: Id, text: Pasted, model: Annotated[str | None, IN_BODY] = None) -> PlacedSteps:
-    """When each step was done, as `timespot steps --in-order --json` gives it. The `text` has one a line."""
+def steps(
+    viewer: Current,
+    judging: Judged,
+    video: Id,
+    text: Pasted,
+    model: Annotated[str | None, IN_BODY] = None,
+    in_order: Annotated[bool, IN_BODY] = False,
+) -> PlacedSteps:
+    """When each step was done, as `timespot steps --json` gives it. The `text` has one a line."""
     with collected_warnings() as warnings:
         sentences = pasted_steps(text)
-    placed = viewer.library.steps(video, sentences, model=viewer.loaded(model), in_order=True, judge=NO_JUDGE)
+        placed = viewer.library.steps(video, sentences, model=viewer.loaded(model), in_order=in_order, **vars(judging))
     return PlacedSteps(verdict=placed.verdict, steps=placed, warnings=warnings)

@@ -1,16 +1,17 @@
 """Routes for the library's lists of steps. As with collections, the client picks the ids and may repeat a request."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from timespot import ListedStep, PlacedStep, StepList
-from timespot.api.front_ends import MAX_STEPS, identified, pasted_steps
+from timespot import ListedStep, PlacedStep, StepLengths, StepList
+from timespot.api.front_ends import MAX_STEPS, MAX_TOP, identified, marks, pasted_steps, standing
 from timespot.core.logs import collected_warnings
-from timespot.web.context import IN_BODY, Current, Id, Key, Name, Pasted, RequestBody
+from timespot.web.context import IN_BODY, Current, Id, Key, Name, Pasted, RequestBody, Scratch
+from timespot.web.routes.judge import Judged
 from timespot.web.routes.notes import Saved, with_ids
-from timespot.web.routes.search import NO_JUDGE
 
 router = APIRouter(prefix="/steps")
 
@@ -48,6 +49,26 @@ class Correction(RequestBody):
     seen: Places | None = None
 
 
+class Placing(RequestBody):
+    videos: Annotated[list[Id], Field(max_length=MAX_TOP)]
+    model: str | None = None
+    in_order: bool = False
+
+
+class Run(BaseModel):
+    """`standing` is any doubt about the whole run. Each step has `marks`, such as "unusually long"."""
+
+    content: str
+    counted: bool
+    standing: str
+    marks: list[list[str]]
+
+
+class Compared(BaseModel):
+    runs: list[Run]
+    steps: list[StepLengths]
+
+
 class NoteChange(BaseModel):
     before: Saved | None
     after: Saved | None
@@ -78,10 +99,32 @@ def delete_list(viewer: Current, step_list: Key) -> None:
     viewer.library.step_lists.delete(step_list)
 
 
-@router.post("/{step_list}/videos/{video}", status_code=204)
-def place(viewer: Current, step_list: Key, video: Id, model: str | None = None) -> None:
-    """Place the steps that have not been corrected or accepted in that video."""
-    viewer.library.step_lists.place(step_list, video, model=viewer.loaded(model), judge=NO_JUDGE)
+@router.post("/{step_list}/runs")
+def place(viewer: Current, judging: Judged, step_list: Key, wanted: Placing) -> list[str]:
+    """Place the steps that have not been corrected or accepted in those videos. It gives any warnings."""
+    lists, model = viewer.library.step_lists, viewer.loaded(wanted.model)
+    with collected_warnings() as warnings:
+        lists.place(step_list, wanted.videos, model=model, in_order=wanted.in_order, **vars(judging))
+    return list(dict.fromkeys(warnings))
+
+
+@router.get("/{step_list}/runs")
+def compared(viewer: Current, step_list: Key) -> Compared:
+    """Each step's lengths over the videos in which the list is placed, and what stands out in each."""
+    found, places = viewer.library.step_lists.runs(step_list), viewer.library.places()
+    runs = [
+        Run(content=place.content, counted=counts, standing=standing(run, counts), marks=list(map(marks, run)))
+        for run, counts in zip(found, found.counted, strict=True)
+        if (place := places.get(run.video))
+    ]
+    return Compared(runs=runs, steps=found.steps)
+
+
+@router.get("/{step_list}/runs.{kind}")
+def table(viewer: Current, scratch: Scratch, step_list: Key, kind: Literal["csv", "xlsx"]) -> FileResponse:
+    """As `timespot steps --export` writes it for several videos."""
+    viewer.library.step_lists.runs(step_list).export(file := scratch / f"runs.{kind}")
+    return FileResponse(file, filename=file.name)
 
 
 @router.patch("/{step_list}/videos/{video}", status_code=204)

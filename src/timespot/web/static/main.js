@@ -3,8 +3,12 @@ import { adoptOldWork } from "./actions/adopting.js";
 import { followReel } from "./actions/exporting.js";
 import { followProblems } from "./actions/footage.js";
 import { listen } from "./actions/input.js";
+import { stopJudgeOnLeaving } from "./actions/judging.js";
+import { followOutline } from "./actions/outlining.js";
+import { followPair } from "./actions/pair.js";
 import { followPlayback } from "./actions/player.js";
 import { remember } from "./actions/remembering.js";
+import { followRuns } from "./actions/runs.js";
 import { followEdits } from "./actions/saving.js";
 import { followSearch } from "./actions/searching.js";
 import { keepInSync, refresh } from "./actions/sync.js";
@@ -18,6 +22,10 @@ const starters = [
   adoptOldWork,
   listen,
   followSearch,
+  stopJudgeOnLeaving,
+  followOutline,
+  followRuns,
+  followPair,
   followWatching,
   followPlayback,
   followEdits,

@@ -20,6 +20,7 @@ function adoptList(video, { text, placed }) {
     end: span?.end ?? null,
     match: sure,
     corrected: true,
+    score: 1,
   }));
   const fits = (/** @type {StepList} */ { steps, placements }) => {
     const there = placements.find((each) => each.content === content)?.steps;

@@ -24,7 +24,7 @@ const NEED_FILES = ["mp4", "otio", "edl", "xml", "fcpxml", "jpg"];
 let awaitedReel = "";
 
 /** @param {string} title */
-const fileTitle = (title) =>
+export const fileTitle = (title) =>
   title
     .replace(/[\\/:*?"<>|\s]+/g, " ")
     .trim()

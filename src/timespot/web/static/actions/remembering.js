@@ -1,11 +1,23 @@
 // What outlives a reload: the search in the address bar, and unfinished work in the browser's storage.
+import { parts } from "../core/days.js";
 import { isAsking } from "../core/selectors.js";
 import { stored } from "../core/storage.js";
 import { amend, follow, NO_SEARCH, state, update } from "../core/store.js";
 import { setSearch } from "./searching.js";
 
 /** For this tab alone. @type {(keyof State)[]} */
-const OF_THE_TAB = ["conflicts", "past", "future", "watching", "side", "editing", "panel"];
+const OF_THE_TAB = [
+  "conflicts",
+  "past",
+  "future",
+  "watching",
+  "side",
+  "editing",
+  "panel",
+  "outlined",
+  "runs",
+  "corrected",
+];
 
 /** @param {Example} example */
 const exampleText = (example) =>
@@ -61,12 +73,20 @@ function keepByVideo(part) {
   follow(() => [state[part]], write);
 }
 
+/** The address may name one, as in "#runs". @returns {Panel} */
+function firstPanel() {
+  const named = /** @type {Panel[]} */ (["runs", "library", "kept", "notes"]).find(
+    (name) => location.hash === `#${name}`,
+  );
+  return named ?? (isAsking(state.search) ? "results" : parts().length ? "outline" : "library");
+}
+
 export function remember() {
   setSearch(searchInAddress());
   for (const part of OF_THE_TAB) keepWhole("sessionStorage", part);
   keepWhole("sessionStorage", "edits", "unsaved");
   const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
-  if (arrival?.type !== "reload") update({ panel: isAsking(state.search) ? "results" : "library" });
+  if (arrival?.type !== "reload") update({ panel: firstPanel() });
   keepWhole("localStorage", "collection");
   keepByVideo("chosen");
   keepByVideo("pasted");
@@ -74,7 +94,7 @@ export function remember() {
   amend("playback", { time: state.watching?.moment?.start ?? state.watching?.view.start ?? 0 });
   addEventListener("popstate", () => {
     setSearch(searchInAddress());
-    update({ panel: isAsking(state.search) ? "results" : "library" });
+    update({ panel: firstPanel() });
   });
   follow(
     () => [state.search],

@@ -3,7 +3,7 @@
 import { api, Refusal } from "../core/api.js";
 import { applied, currentIn, extended, newId, rebased, subjectOf } from "../core/edits.js";
 import { FIRST_COLLECTION, videoOf, work } from "../core/selectors.js";
-import { follow, state, update } from "../core/store.js";
+import { amend, follow, state, update } from "../core/store.js";
 import { attempt, dismiss, fail, messageOf } from "./feedback.js";
 import { record } from "./history.js";
 import { fetchChanges, inTurn, refresh } from "./sync.js";
@@ -93,6 +93,7 @@ async function saveEdits() {
     try {
       await send(edit);
       update({ saved: applied(state.saved, edit), edits: state.edits.slice(1) });
+      if (edit.kind === "steps") amend("corrected", { [edit.list]: edit.content });
     } catch (error) {
       if (!(error instanceof Refusal && isDealtWith(edit, error))) {
         return fail("saving", `Your last change is not saved yet. ${messageOf(error)}`, () => inTurn(saveEdits));

@@ -1,15 +1,17 @@
 // Asking, narrowing and widening a search.
 import { api } from "../core/api.js";
+import { parts } from "../core/days.js";
 import { afterRender } from "../core/dom.js";
-import { isAsking, subject, videoOf } from "../core/selectors.js";
+import { isAsking, isQuestion, subject, videoOf } from "../core/selectors.js";
 import { amend, follow, NO_SEARCH, state, update } from "../core/store.js";
 import { attempt, dismiss, newestOnly } from "./feedback.js";
+import { followed, hasJudge } from "./judging.js";
 import { refresh } from "./sync.js";
 
 export const MOST_RESULTS = 1000;
 const LARGEST_PICTURE = 64 * 2 ** 20;
 
-const runSearch = newestOnly("search");
+const [runSearch, runJudge] = [newestOnly("search"), newestOnly("verdicts")];
 
 export const canSearch = () => state.library.videos.some(({ searchable }) => searchable);
 
@@ -28,6 +30,10 @@ export function refine(change) {
 export function submit() {
   const { search } = state;
   const q = state.typed.trim();
+  if (!q && !search.like.length && parts().length) {
+    setSearch(NO_SEARCH);
+    return update({ panel: "outline" });
+  }
   if (q === search.q) return refine({});
   const { order, all, since, until } = search.literal ? NO_SEARCH : search;
   const like = search.q && q ? [] : search.like.filter((example) => "picture" in example);
@@ -43,7 +49,7 @@ export function refineUnderstood(change) {
   if (!state.answer || wasSetApart) return refine(change);
   const { order, all, after, before, since, until } = state.answer.understood;
   const outright = { order: order === "best" ? null : order, all, after, before, since, until };
-  const wasRead = state.search.q !== subject() || state.search.literal;
+  const wasRead = state.search.q !== subject() || state.search.literal || (order !== "best" && !state.search.order);
   refine({ ...(wasRead && { ...outright, q: subject(), literal: true }), ...change });
 }
 
@@ -76,22 +82,41 @@ export function searchByPicture(file) {
   });
 }
 
+/** @param {Given<"POST search">} judging @param {AbortSignal} signal */
+async function fetchAnswer(judging, signal) {
+  const { search, status } = state;
+  const { like, unlike, all, closer, ...question } = search;
+  const results = await (isQuestion(search)
+    ? api("POST ask", judging, question, signal)
+    : api("POST search", judging, search, signal));
+  if (results.moments.some(({ content }) => !videoOf(content))) await refresh();
+  if (!signal.aborted) update({ answer: { ...results, search, passes: status?.indexing.passes ?? [] } });
+}
+
+/** The results on show stay meanwhile. @param {number} [budget] Seconds. */
+export const askJudge = (budget) =>
+  runJudge((signal) => followed("verdicts", (job) => fetchAnswer({ job, budget }, signal), signal));
+
+/** First without the judge, which is at once. Another site can open this page, so a link alone sends no frame away.
+ * @param {AbortSignal} signal */
+async function answerSearch(signal) {
+  const { search, answer, status } = state;
+  runJudge(() => {});
+  if (answer?.query !== search.q || !isAsking(search)) update({ answer: null });
+  if (!isAsking(search) || !canSearch()) return;
+  const mayJudge = hasJudge() && (!status?.judge.chosen?.sends_to || navigator.userActivation?.hasBeenActive);
+  const isOnlyMore = answer?.understood.judge && answer.query === search.q && answer.search.top < search.top;
+  if (!(mayJudge && isOnlyMore)) await fetchAnswer({ judge: false }, signal);
+  if (mayJudge && !signal.aborted) askJudge();
+}
+
 export function followSearch() {
   follow(
     () => [state.offline],
     () => state.offline || state.problems.search?.retry?.(),
   );
   follow(
-    () => [state.search, canSearch()],
-    () =>
-      runSearch(async (signal) => {
-        const { search, status } = state;
-        const isRefinement = state.answer?.query === search.q && isAsking(search);
-        if (!isRefinement) update({ answer: null });
-        if (!isAsking(search) || !canSearch()) return;
-        const results = await api("POST search", {}, search, signal);
-        if (results.moments.some(({ content }) => !videoOf(content))) await refresh();
-        if (!signal.aborted) update({ answer: { ...results, search, passes: status?.indexing.passes ?? [] } });
-      }),
+    () => [state.search, canSearch(), JSON.stringify(state.status?.judge)],
+    () => runSearch(answerSearch),
   );
 }

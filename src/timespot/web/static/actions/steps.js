@@ -2,11 +2,12 @@
 import { api } from "../core/api.js";
 import { newId } from "../core/edits.js";
 import { count, tidied } from "../core/format.js";
-import { listLike, steps as shownSteps, stepList, watchedVideo, work } from "../core/selectors.js";
-import { clamp, rounded, SHORTEST, withSide } from "../core/spans.js";
+import { listLike, runsOf, steps as shownSteps, stepList, watchedVideo, work } from "../core/selectors.js";
+import { clamp, overlap, rounded, SHORTEST, withSide } from "../core/spans.js";
 import { amend, state, update } from "../core/store.js";
 import { attempt, dismiss, tell } from "./feedback.js";
 import { record } from "./history.js";
+import { followed, hasJudge } from "./judging.js";
 import { play } from "./player.js";
 import { allSaved, change } from "./saving.js";
 import { refresh } from "./sync.js";
@@ -16,22 +17,23 @@ const NEW_STEP = 5;
 
 const here = () => state.watching?.content ?? "";
 
-/** @returns {Pasted} */
-export const pasted = () => state.pasted[here()] ?? { name: "", text: "", seen: null };
+/** A list is written beside a video, whose content is then its `key`, or under Runs. @returns {Pasted} */
+export const pasted = (key = here()) => state.pasted[key] ?? { name: "", text: "", seen: null };
 
 /** @param {Partial<Pasted>} change */
-export const changePasted = (change) => amend("pasted", { [here()]: { ...pasted(), ...change } });
+export const changePasted = (change, key = here()) => amend("pasted", { [key]: { ...pasted(key), ...change } });
 
-export function stopPasting() {
+export function stopPasting(key = here()) {
   dismiss("steps");
-  amend("pasted", { [here()]: null });
+  amend("pasted", { [key]: null });
 }
+
+/** @param {StepList | null} list */
+const textOf = (list) => list?.steps.map(({ text }) => text).join("\n") ?? "";
 
 /** @param {StepList | null} seen Null for a new one. */
-export function editList(seen) {
-  const text = seen?.steps.map((step) => step.text).join("\n") ?? "";
-  changePasted({ name: seen?.name ?? "", text, seen: seen && { ...seen, placements: [] } });
-}
+export const editList = (seen, key = here()) =>
+  changePasted({ name: seen?.name ?? "", text: textOf(seen), seen: seen && { ...seen, placements: [] } }, key);
 
 /** @param {string} id */
 export function chooseList(id) {
@@ -52,43 +54,74 @@ export function defaultName(video) {
 
 /** @param {StepList} list */
 export function deleteList(list) {
-  stopPasting();
+  if (pasted().seen?.id === list.id) stopPasting();
   const before = work().lists.find(({ id }) => id === list.id);
   if (before) change(`Deleted “${before.name}”.`, [{ kind: "list", before, after: null }]);
 }
 
-/** @param {Video} video @param {StepList} list */
-async function place(video, list) {
-  await allSaved();
-  await api("POST steps/{step_list}/videos/{video}", {
-    step_list: list.id,
-    video: video.id,
-    model: state.search.model,
+/** @param {Video} video */
+export const canTakeSteps = ({ state: stage, searchable, only_words }) =>
+  searchable && !only_words && (stage === "ready" || stage === "missing");
+
+/** @type {Promise<unknown>} */
+let placing = Promise.resolve();
+
+/** At once without the judge, and then with it. Each waits for the last, so that an old one never replaces a newer.
+ * @param {StepList} list @param {Video[]} videos */
+export function place({ id }, videos) {
+  const wanted = { videos: [...new Set(videos.map((video) => video.id))], model: state.search.model, in_order: false };
+  const turn = placing.then(async () => {
+    await allSaved();
+    for (const judge of hasJudge() ? [false, true] : [false]) {
+      const send = (/** @type {string} */ job) =>
+        api("POST steps/{step_list}/runs", { step_list: id, job, judge }, wanted);
+      const warnings = await followed("placing", send);
+      if (warnings.length) tell(warnings.join(" "), { lasting: true });
+      await refresh();
+    }
   });
-  await refresh();
+  placing = turn.catch(() => {});
+  return turn;
+}
+
+/** And again in its other runs, if they lack some of its steps. @param {Video} video @param {StepList} list */
+async function placeHere(video, list) {
+  const lacking = runsOf(list).filter((run) => canTakeSteps(run.video) && run.steps.some(({ placed }) => !placed));
   if (here() === video.content) amend("watching", { view: { start: 0, end: video.duration } });
+  await place(list, [video, ...lacking.map((run) => run.video)]);
 }
 
 /** @param {Video} video @param {StepList} list */
-export const placeList = (video, list) => attempt("steps", () => place(video, list));
+export const placeList = (video, list) => attempt("steps", () => placeHere(video, list));
 
-/** Save what is written, and place it. A list that the library has already is not made twice. @param {Video} video */
+/** Save what is written, and give that list, unless another window came first. One that the library has is not made twice.
+ * @param {string} key @param {Video} video A new list is named after it, by default. */
+export async function savePasted(key, video) {
+  const { name: typed, text, seen } = pasted(key);
+  const { steps, warnings } =
+    seen && text === textOf(seen)
+      ? { steps: seen.steps, warnings: [] }
+      : await api("POST steps/read", {}, { text, earlier: seen?.steps ?? [] });
+  await refresh();
+  const name = tidied(typed) || (seen?.name ?? defaultName(video));
+  const twin = seen
+    ? seen.name === name && listLike(steps)(seen) && seen
+    : work().lists.findLast((each) => listLike(steps)(each) && [each.name, ""].includes(tidied(typed)));
+  const list = twin || { id: seen?.id ?? newId(), name, steps, placements: [] };
+  if (!twin) change(`Saved “${name}”.`, [{ kind: "list", before: seen, after: list }]);
+  if (key === video?.content) amend("chosen", { [key]: list.id });
+  amend("pasted", { [key]: null });
+  if (warnings.length) tell(warnings.join(" "), { lasting: true });
+  await allSaved();
+  const isLate = state.conflicts.some(({ edit }) => edit.after && "id" in edit.after && edit.after.id === list.id);
+  return isLate ? undefined : work().lists.find(({ id }) => id === list.id);
+}
+
+/** @param {Video} video */
 export function placePasted(video) {
   return attempt("steps", async () => {
-    const { name: typed, text, seen } = state.pasted[video.content] ?? pasted();
-    const { steps, warnings } = await api("POST steps/read", {}, { text, earlier: seen?.steps ?? [] });
-    await refresh();
-    const name = tidied(typed) || (seen?.name ?? defaultName(video));
-    const twin =
-      !seen && work().lists.findLast((each) => listLike(steps)(each) && [each.name, ""].includes(tidied(typed)));
-    const list = twin || { id: seen?.id ?? newId(), name, steps, placements: [] };
-    if (!twin) change(`Saved “${name}”.`, [{ kind: "list", before: seen, after: list }]);
-    amend("chosen", { [video.content]: list.id });
-    amend("pasted", { [video.content]: null });
-    if (warnings.length) tell(warnings.join(" "), { lasting: true });
-    await allSaved();
-    if (!state.conflicts.some(({ edit }) => edit.after && "id" in edit.after && edit.after.id === list.id))
-      await place(video, list);
+    const list = await savePasted(video.content, video);
+    if (list) await placeHere(video, list);
   });
 }
 
@@ -100,7 +133,7 @@ export function commitSteps(label, old, steps, run = "") {
   if (!list || !changed.length) return;
   const before = Object.fromEntries(changed.map(({ id, placed }) => [id, placed]));
   const after = Object.fromEntries(
-    changed.map(({ id, span }) => [id, { start: null, end: null, ...span, match: true, corrected: true }]),
+    changed.map(({ id, span }) => [id, { start: null, end: null, ...span, match: true, corrected: true, score: 1 }]),
   );
   change(label, [{ kind: "steps", list, content: here(), before, after }], run);
 }
@@ -143,23 +176,22 @@ export function setStepSpan(id, span) {
   commitSteps("Corrected the step.", steps, placed, `step ${id}`);
 }
 
-/** Mark a step as skipped; or start a skipped one at the playhead, as far as the order allows. @param {number} index */
+/** Mark a step as skipped; or start a skipped one at the playhead, where any other gives way. @param {number} index */
 export function toggleSkipped(index) {
   const [steps, video] = [shownSteps(), watchedVideo()];
   if (!video) return;
   if (steps[index].span) {
     return commitSteps("Marked the step as skipped.", steps, steps.with(index, { ...steps[index], span: null }));
   }
-  const before = steps.findLast((step, n) => n < index && step.span)?.span;
-  const after = steps.find((step, n) => n > index && step.span)?.span;
-  const [earliest, latest] = [before ? before.start + SHORTEST : 0, after ? after.end - SHORTEST : video.duration];
-  if (latest - earliest < SHORTEST) return tell("There is no room for it between its neighbours.");
-  const start = rounded(clamp(state.playback.time, earliest, Math.max(earliest, latest - NEW_STEP)));
-  const span = { start, end: rounded(Math.min(latest, start + NEW_STEP)) };
+  const start = rounded(clamp(state.playback.time, 0, video.duration - SHORTEST));
+  const next = neighbour(steps, start - SHORTEST, "end")?.span;
+  const room = !next ? video.duration : next.start >= start + SHORTEST ? next.start : (start + next.end) / 2;
+  const span = { start, end: rounded(Math.min(room, start + NEW_STEP)) };
+  if (span.end - start < SHORTEST / 2) return tell("There is no room for it here.");
   const placed = steps.map((step, n) => {
-    if (before && step.span === before) return { ...step, span: { ...before, end: Math.min(before.end, span.start) } };
-    if (after && step.span === after) return { ...step, span: { ...after, start: Math.max(after.start, span.end) } };
-    return n === index ? { ...step, span } : step;
+    if (n === index) return { ...step, span };
+    if (!step.span || !overlap(step.span, span)) return step;
+    return { ...step, span: step.span === next ? { ...step.span, start: span.end } : { ...step.span, end: start } };
   });
   commitSteps("Placed the step. Drag its bounds to correct them.", steps, placed);
   amend("watching", { step: steps[index].id, asked: state.search.q });

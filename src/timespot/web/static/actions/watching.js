@@ -1,11 +1,14 @@
 // Opening videos and moments, moving the view, and correcting the selection.
 import { api } from "../core/api.js";
+import { chapters, hasChapters } from "../core/days.js";
 import { afterRender } from "../core/dom.js";
 import {
   currentCollection,
+  isAsking,
   isWatched,
   settledSelection,
   shownResults,
+  steps,
   videoOf,
   watchedSentence,
   watchedVideo,
@@ -17,8 +20,9 @@ import { newestOnly } from "./feedback.js";
 import { record } from "./history.js";
 import { correct } from "./keeping.js";
 import { retimeDraft } from "./noting.js";
+import { showOutline } from "./outlining.js";
 import { pause, play, seek } from "./player.js";
-import { setStepSpan } from "./steps.js";
+import { setStepSpan, watchStep } from "./steps.js";
 
 const USUAL_LENGTH = 5; // seconds, of a selection of which only one side has been given
 const LEAST_VIEW = 40;
@@ -41,6 +45,22 @@ export function openVideo(content, time = 0) {
   play();
 }
 
+/** With no query, its chapters show beside it. @param {Video} video */
+export function openFromLibrary(video) {
+  openVideo(video.content);
+  if (!isAsking(state.search) && hasChapters(video)) showOutline(video.content);
+}
+
+/** Of the list that is chosen for that video. A skipped one is looked for after the one before it.
+ * @param {string} content @param {string} id */
+export function openStep(content, id) {
+  show(content, null);
+  const index = steps().findIndex((step) => step.id === id);
+  if (steps()[index]?.span) return watchStep(index);
+  pause();
+  seek(steps().findLast(({ span }, n) => span && n < index)?.span?.end ?? 0);
+}
+
 /** @param {Moment} moment @param {() => void} [next] */
 export function openMoment(moment, next) {
   show(moment.content, moment);
@@ -57,11 +77,12 @@ export const replay = () => play(settledSelection() ?? undefined);
 
 /** The next or the previous moment in the list on show. @param {1 | -1} direction */
 export function openNeighbour(direction) {
-  const inKept = state.panel === "kept";
-  const moments = inKept ? (currentCollection()?.moments ?? []) : shownResults().map(({ moment }) => moment);
+  const panel = state.panel === "kept" || state.panel === "outline" ? state.panel : "results";
+  const shown = panel === "outline" ? chapters() : shownResults();
+  const moments = panel === "kept" ? (currentCollection()?.moments ?? []) : shown.map(({ moment }) => moment);
   const moment = moments[Math.max(0, moments.findIndex(isWatched) + direction)];
   if (!moment) return;
-  update({ panel: inKept ? "kept" : "results" });
+  update({ panel });
   afterRender(() => document.querySelector("#panel [aria-current=true]")?.scrollIntoView({ block: "nearest" }));
   openMoment(moment);
 }

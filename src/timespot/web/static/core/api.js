@@ -33,7 +33,8 @@ async function request(route, given, body, signal) {
   });
   if (state.status && route !== "GET status") headers.set("X-Timespot-Library", state.status.library);
   const options = { method: route.split(" ")[0], headers, body: body instanceof Blob ? body : JSON.stringify(body) };
-  const response = await fetch(address(route, given), { ...options, signal }).catch(() => {
+  const keepalive = route === "DELETE jobs/{job}"; // it is also sent as the page is left
+  const response = await fetch(address(route, given), { ...options, signal, keepalive }).catch(() => {
     throw new Error("The viewer did not answer. If it has stopped, start timespot serve again.");
   });
   if (response.ok) return response;

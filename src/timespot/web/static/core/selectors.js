@@ -1,6 +1,7 @@
 // What is worked out from the store. Bounds are kept in one place only, and every view reads them through here.
 import { applied } from "./edits.js";
-import { overlap } from "./spans.js";
+import { day } from "./format.js";
+import { isSameSpan, overlap } from "./spans.js";
 import { derived, state } from "./store.js";
 
 /** How far a result must overlap the one that a moment was kept from, to be taken for it. */
@@ -17,6 +18,18 @@ export const watchedVideo = () => videoOf(state.watching?.content);
 export function whyAway(video) {
   if (!video) return "No longer in the library";
   return { missing: "File missing", changed: "File replaced", ready: "", indexing: "" }[video.state];
+}
+
+/** Those whose path or date has the typed words. @param {string} typed */
+export function fitting(typed) {
+  const plain = (/** @type {string} */ text) => text.normalize().toLowerCase();
+  const spaced = (/** @type {string} */ text) => ` ${plain(text)} `.replace(/[\s,]+/g, " ");
+  const words = plain(typed).split(/\s+/);
+  return state.library.videos.filter(
+    ({ path, recorded }) =>
+      words.every((word) => plain(`${path} ${recorded ?? ""}`).includes(word)) ||
+      (recorded && spaced(day(recorded)).includes(spaced(typed))),
+  );
 }
 
 /** What people have made, with the edits that are not saved yet. */
@@ -71,6 +84,13 @@ function asCorrected(moment) {
 export const isAsking = ({ q, like, after, before, since, until }) =>
   Boolean(q || like.length || after || before || since || until);
 
+const ASKS =
+  /[?？؟]$|^(what|which|who|why|how|(where|when)(['’]s| (did|do|does|is|are|was|were|has|have|had))|did|was|were) /i;
+
+/** Whether it is answered in words. With examples, or with more than a plain look, it is a search. @param {Search} search */
+export const isQuestion = ({ q, like, unlike, all, closer }) =>
+  ASKS.test(q) && !like.length && !unlike.length && !all && !closer;
+
 /** What is being looked for, without any words about time. */
 export function subject() {
   const { answer, search } = state;
@@ -111,17 +131,40 @@ export const listLike = (wanted) => (/** @type {StepList} */ list) =>
 
 export const placement = () => stepList()?.placements.find(({ content }) => content === state.watching?.content);
 
+/** @param {StepList | null} list @param {Placement | undefined} where @returns {Step[]} */
+const stepsIn = (list, where) =>
+  (list?.steps ?? []).map(({ id, text }) => {
+    const placed = where?.steps?.[id] ?? null;
+    const { start = null, end = null } = placed ?? {};
+    return { id, text, placed, span: start === null || end === null ? null : { start, end } };
+  });
+
 /** That list's steps in that video, with a drag that is under way. */
 export const steps = derived(
   () => [stepList(), state.watching?.content, state.draggedSteps],
-  /** @returns {Step[]} */
-  () =>
-    state.draggedSteps ??
-    (stepList()?.steps ?? []).map(({ id, text }) => {
-      const placed = placement()?.steps?.[id] ?? null;
-      const { start = null, end = null } = placed ?? {};
-      return { id, text, placed, span: start === null || end === null ? null : { start, end } };
-    }),
+  () => state.draggedSteps ?? stepsIn(stepList(), placement()),
+);
+
+/** The list under Runs: the one that was chosen, or else the latest. */
+export const comparedList = () => work().lists.find(({ id }) => id === state.runs.list) ?? work().lists.at(-1) ?? null;
+
+/** In the library's order. @param {StepList} list @returns {Run[]} */
+export function runsOf(list) {
+  const placements = new Map(list.placements.map((each) => [each.content, each]));
+  return state.library.videos.flatMap((video) => {
+    const where = placements.get(video.content);
+    return where && Object.keys(where.steps ?? {}).length
+      ? [{ list, video, placement: where, steps: stepsIn(list, where) }]
+      : [];
+  });
+}
+
+export const pairedRuns = derived(
+  () => [work().lists, state.library, state.pair?.list, state.pair?.contents],
+  () => {
+    const list = work().lists.find(({ id }) => id === state.pair?.list);
+    return list ? runsOf(list).filter(({ video }) => state.pair?.contents.includes(video.content)) : [];
+  },
 );
 
 /** What is selected in the open video, but for a drag of its handles that is under way. */
@@ -152,10 +195,11 @@ export function watchedSentence() {
 }
 
 /** @param {Moment} moment */
-export function isWatched({ content, id, origin }) {
-  const watched = settledSelection();
+export function isWatched(moment) {
+  const [watched, { content, id, origin }] = [settledSelection(), moment];
   if (watched?.content !== content) return false;
-  return id
-    ? watched.id === id
-    : Boolean(origin && origin.query === watched.origin?.query && overlap(origin, watched.origin) === 1);
+  if (id) return watched.id === id;
+  return origin
+    ? origin.query === watched.origin?.query && overlap(origin, watched.origin) === 1
+    : isSameSpan(moment, watched);
 }

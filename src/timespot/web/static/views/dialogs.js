@@ -7,20 +7,13 @@ import { emptyTrash } from "../actions/safekeeping.js";
 import { h } from "../core/dom.js";
 import { count, fileName } from "../core/format.js";
 import { amend, state } from "../core/store.js";
-import { button, choice, field, form, problem, textField } from "./parts.js";
+import { runsForm } from "./choosing-runs.js";
+import { judgeForm } from "./judge.js";
+import { button, choice, field, dialogFooter as footer, form, textField, dialogTitle as title } from "./parts.js";
 import { trashList } from "./trash.js";
 
 const MOST_LISTED = 200;
 const KINDS = { failed: "Could not be indexed", warning: "Indexed, but not wholly", skipped: "Passed over" };
-
-/** @param {string} text */
-const title = (text) => h("h2", { id: "dialog-title" }, text);
-
-/** @param {View[]} buttons */
-const footer = (...buttons) => [
-  problem("dialog"),
-  h("div", { class: "row foot" }, h("span", { class: "grow" }), buttons),
-];
 
 /** @param {string} typed @param {Listing | null} listing */
 function folderPicker(typed, listing) {
@@ -117,6 +110,8 @@ function contents(shown) {
   if (shown.kind === "folder") return folderPicker(shown.typed, shown.listing);
   if (shown.kind === "problems") return problemList(shown.files);
   if (shown.kind === "attach") return attaching(shown);
+  if (shown.kind === "runs") return runsForm(shown);
+  if (shown.kind === "judge") return judgeForm(shown);
   if (shown.kind === "trash") {
     return [
       title("Trash"),

@@ -95,7 +95,7 @@ export function chips() {
   const understood = problems.search ? null : answer?.understood;
   const wasRead = understood && search.q !== subject();
   const items = [
-    (wasRead || search.like.length > 0) && subject() && h("li", { class: "subject" }, `“${subject()}”`),
+    subject() && h("li", { class: "subject" }, `“${subject()}”`),
     understood ? aboutTime(understood) : asAsked(),
     examples("like"),
     examples("unlike"),

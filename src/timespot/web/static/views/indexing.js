@@ -5,6 +5,7 @@ import { canSearch } from "../actions/searching.js";
 import { h } from "../core/dom.js";
 import { count, fileName, percent } from "../core/format.js";
 import { state, update } from "../core/store.js";
+import { judgeSetting } from "./judge.js";
 import { bar, button, checkbox, fileButton, problem } from "./parts.js";
 
 /** @type {Record<string, string>} */
@@ -96,6 +97,7 @@ function settings({ skipped }) {
     h("summary", {}, `${count(folders.length, "folder")} and settings`),
     h("ul", {}, folders.map(folderRow)),
     h("div", { class: "row" }, channel("Transcribe speech", "speech"), channel("Read text on screen", "screen")),
+    judgeSetting(),
     skipped > 0 && button(`${count(skipped, "other file")} passed over`, showProblems, { class: "link" }),
     h(
       "div",

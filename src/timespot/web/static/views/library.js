@@ -1,9 +1,12 @@
 // The library as thumbnails, by day or by folder. Only the rows near the window are in the page.
 import { forgetMissing, pickFolder } from "../actions/footage.js";
+import { showOutline } from "../actions/outlining.js";
 import { refine } from "../actions/searching.js";
-import { openVideo } from "../actions/watching.js";
+import { openFromLibrary } from "../actions/watching.js";
+import { byDay, byFolder, hasChapters, partWith } from "../core/days.js";
 import { focusSoon, h, memo } from "../core/dom.js";
-import { clock, count, day, isMidnight, shortNames, timeOfDay } from "../core/format.js";
+import { clock, count, day, isMidnight, timeOfDay } from "../core/format.js";
+import { fitting } from "../core/selectors.js";
 import { amend, derived, state } from "../core/store.js";
 import { indexingCard, restoreButton } from "./indexing.js";
 import { button, checkbox, choice, empty, textField } from "./parts.js";
@@ -12,43 +15,12 @@ import { previewing, still } from "./picture.js";
 /** In pixels. `CAPTION` is the room for the text under a picture. */
 const [NARROWEST, GAP, CAPTION, HEADING, MARGIN, SCROLL_STEP] = [150, 12, 58, 48, 700, 100];
 
-/** @typedef {{ key: string, title: string, videos: Video[], within: Partial<Search> | null }} Group */
-
 const groups = derived(
   () => [state.library, state.browsing.by, state.browsing.filter, state.browsing.onlyMissing],
-  /** @returns {Group[]} */
   () => {
     const { by, filter, onlyMissing } = state.browsing;
-    const plain = (/** @type {string} */ text) => text.normalize().toLowerCase();
-    const words = plain(filter).split(/\s+/);
     const wantsMissing = onlyMissing && state.library.videos.some(({ there }) => !there);
-    const spaced = (/** @type {string} */ text) => ` ${plain(text)} `.replace(/[\s,]+/g, " ");
-    const fits = (/** @type {Video} */ { path, recorded }) =>
-      words.every((word) => plain(`${path} ${recorded ?? ""}`).includes(word)) ||
-      (recorded && spaced(day(recorded)).includes(spaced(filter)));
-    const videos = state.library.videos.filter((video) => !(wantsMissing && video.there) && fits(video));
-    if (by === "folder") {
-      const names = shortNames(videos.map(({ folder }) => folder));
-      return Array.from(
-        Map.groupBy(videos, ({ folder }) => folder),
-        ([key, held]) => ({
-          key,
-          title: names.get(key) ?? key,
-          videos: held,
-          within: { folder: key, video: null },
-        }),
-      );
-    }
-    const inOrder = videos.toSorted((a, b) => (a.recorded ?? "").localeCompare(b.recorded ?? ""));
-    return Array.from(
-      Map.groupBy(inOrder, ({ recorded }) => recorded?.slice(0, 10) ?? ""),
-      ([key, held]) => ({
-        key,
-        title: key ? day(`${key}T00:00:00`) : "Date unknown",
-        videos: held,
-        within: key ? { since: key, until: key } : null,
-      }),
-    ).reverse();
+    return (by === "folder" ? byFolder : byDay)(fitting(filter).filter(({ there }) => !(wantsMissing && there)));
   },
 );
 
@@ -59,7 +31,7 @@ const layout = derived(
     const columns = Math.max(1, Math.floor((state.browsing.width + GAP) / (NARROWEST + GAP)));
     const width = (state.browsing.width + GAP) / columns - GAP;
     const rowHeight = (width * 9) / 16 + CAPTION;
-    /** @type {{ top: number, left: number, group: Group, video?: Video }[]} */
+    /** @type {{ top: number, left: number, group: Part, video?: Video }[]} */
     const items = [];
     let top = 0;
     for (const group of groups()) {
@@ -106,7 +78,7 @@ function tile(video, style) {
       h("span", { class: "name" }, state.browsing.by === "folder" ? video.name : video.label),
       h("span", { class: "when" }, [when, progress].filter(Boolean).join(" · ")),
     ],
-    () => openVideo(content),
+    () => openFromLibrary(video),
     {
       class: "tile open",
       style,
@@ -117,10 +89,13 @@ function tile(video, style) {
   );
 }
 
-/** @param {Group} group @param {Record<string, string>} style */
-function heading({ key, title, videos, within }, style) {
+/** @param {Part} group @param {Record<string, string>} style */
+function heading({ key, title, videos }, style) {
+  const within = state.browsing.by === "folder" ? { folder: key, video: null } : key && { since: key, until: key };
+  const first = videos.find(hasChapters);
+  const outline = () => first && showOutline(partWith(first)?.key ?? "");
   const search = () => {
-    refine({ ...within });
+    refine(within || {});
     focusSoon("#query");
   };
   return h(
@@ -128,6 +103,7 @@ function heading({ key, title, videos, within }, style) {
     { class: "heading row", style },
     h("h2", { title: key }, title),
     h("small", { class: "grow" }, count(videos.length, "video")),
+    first && button("Outline", outline, { class: "quiet", "aria-label": `Outline: ${title}` }),
     within && button("Search here", search, { class: "quiet", "aria-label": `Search here: ${title}` }),
   );
 }

@@ -2,7 +2,7 @@
 import { redo, undo } from "../actions/history.js";
 import { showTrash } from "../actions/safekeeping.js";
 import { searchByPicture, submit } from "../actions/searching.js";
-import { h } from "../core/dom.js";
+import { fieldOf, h } from "../core/dom.js";
 import { currentCollection, shownResults, work } from "../core/selectors.js";
 import { state, update } from "../core/store.js";
 import { dialog } from "./dialogs.js";
@@ -10,12 +10,25 @@ import { indexingBadge } from "./indexing.js";
 import { keptPanel } from "./kept.js";
 import { libraryPanel } from "./library.js";
 import { notesPanel } from "./notes.js";
+import { outlinePanel } from "./outline.js";
+import { pair } from "./pair.js";
 import { fileButton, form, icon, REPEATS, shownInPlace, signButton, tabs, textField } from "./parts.js";
 import { resultsPanel } from "./results.js";
+import { runsPanel } from "./runs.js";
 import { tray } from "./tray.js";
 import { watch } from "./watch.js";
 
-const PANELS = { results: resultsPanel, library: libraryPanel, kept: keptPanel, notes: notesPanel };
+const PANELS = {
+  outline: outlinePanel,
+  results: resultsPanel,
+  runs: runsPanel,
+  library: libraryPanel,
+  kept: keptPanel,
+  notes: notesPanel,
+};
+
+/** How far the library was scrolled, so that it is still there after a look at a video's chapters. */
+let scrolled = 0;
 
 function header() {
   const search = () => {
@@ -46,6 +59,7 @@ function header() {
       h("button", { class: "primary" }, "Search"),
     ),
     indexingBadge(),
+    waysBack(),
   );
 }
 
@@ -63,11 +77,14 @@ function waysBack() {
 }
 
 function panels() {
+  const shown = state.panel;
   /** @type {(name: string, number?: number) => View} */
   const titled = (name, number) => [name, number ? h("span", { class: "tally" }, number.toLocaleString("en")) : null];
   /** @type {[Panel, View][]} */
   const items = [
+    ["outline", "Outline"],
     ["results", titled("Results", shownResults().length)],
+    ["runs", "Runs"],
     ["library", titled("Library", state.library.videos.length)],
     ["kept", titled("Kept", currentCollection()?.moments.length)],
     ["notes", titled("Notes", work().notes.length)],
@@ -75,16 +92,21 @@ function panels() {
   return h(
     "div",
     { class: "panels" },
+    tabs("Panels", items, shown, (panel) => update({ panel })),
     h(
       "div",
-      { class: "bar" },
-      tabs("Panels", items, state.panel, (panel) => update({ panel })),
-      waysBack(),
-    ),
-    h(
-      "div",
-      { key: state.panel, id: "panel", role: "tabpanel", tabindex: 0, "aria-labelledby": `tab-${state.panel}` },
-      PANELS[state.panel](),
+      {
+        key: shown,
+        id: "panel",
+        role: "tabpanel",
+        tabindex: 0,
+        "aria-labelledby": `tab-${shown}`,
+        onscroll: (event) => {
+          if (shown === "library") scrolled = fieldOf(event).scrollTop;
+        },
+        mounted: (element) => shown === "library" && element.scrollTo(0, scrolled),
+      },
+      PANELS[shown](),
     ),
   );
 }
@@ -94,7 +116,7 @@ export function page() {
   shownInPlace.clear();
   const body = state.status && [
     header(),
-    h("main", { class: state.watching ? "split" : null }, watch(), panels()),
+    h("main", { class: state.watching || state.pair ? "split" : null }, watch(), pair(), panels()),
     dialog(),
   ];
   return [body, tray()];

@@ -35,6 +35,10 @@ const ICONS = {
   undo: "M9 5 4 10l5 5M4 10h11a5 5 0 0 1 0 10h-3",
   redo: "m15 5 5 5-5 5M20 10H9a5 5 0 0 0 0 10h3",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
+  found: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M8 12.5l3 3 5-6",
+  unsure: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M9.5 9.5a2.5 2.5 0 1 1 3.7 2.2c-.8.4-1.2 1-1.2 1.8M12 17h.01",
+  absent: "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M5.7 5.7l12.6 12.6",
+  waiting: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13M15.3 15.3 21 21",
   fullScreen: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
 };
 
@@ -111,6 +115,15 @@ export function problem(place) {
     signButton("×", "Dismiss", () => dismiss(place)),
   );
 }
+
+/** @param {string} text */
+export const dialogTitle = (text) => h("h2", { id: "dialog-title" }, text);
+
+/** @param {View[]} buttons */
+export const dialogFooter = (...buttons) => [
+  problem("dialog"),
+  h("div", { class: "row foot" }, h("span", { class: "grow" }), buttons),
+];
 
 /** @param {string} title @param {View[]} rest */
 export const empty = (title, ...rest) => h("div", { class: "empty" }, h("h2", {}, title), rest);

@@ -5,11 +5,12 @@ import { openMoment } from "../actions/watching.js";
 import { afterRender, h, memo } from "../core/dom.js";
 import { count, dayAndTime, length, percent, times } from "../core/format.js";
 import { isAsking, isWatched, shownResults, videoOf } from "../core/selectors.js";
-import { isSameSpan } from "../core/spans.js";
+import { isSameSpan, overlap } from "../core/spans.js";
 import { state, update } from "../core/store.js";
 import { chips, options } from "./filters.js";
 import { button, checkbox, empty, exporter, keepButton, problem, videoName } from "./parts.js";
 import { previewing, still } from "./picture.js";
+import { verdict } from "./verdict.js";
 
 /** @type {Record<string, string>} */
 const SOURCES = {
@@ -18,8 +19,10 @@ const SOURCES = {
   screen: "On screen",
   notes: "Your note",
   descriptions: "Machine-written",
+  judge: "The judge saw",
 };
-const TO_SETTLE = "Have a look. A note on the right moment would settle it, or a list of steps.";
+const JUDGED = { yes: "Judge: yes", no: "Judge: no", unsure: "Judge: unsure" };
+const GUESSES = { found: "Other guesses", unsure: "", absent: "The nearest, though none fits" };
 
 /** @param {Reason} reason @param {boolean} isMatch */
 function reason({ channel, pieces, source: own }, isMatch) {
@@ -38,8 +41,18 @@ function reason({ channel, pieces, source: own }, isMatch) {
 /** @param {Moment} moment */
 const isCorrected = (moment) => !isSameSpan(moment, moment.origin ?? moment);
 
+/** The judge's word on it, also while it is still at work on others. @param {Found} found */
+function judgeOn(found) {
+  const there = (state.jobs.verdicts?.judged ?? []).filter(
+    (each) => each.video === found.video && each.query === state.answer?.understood.sentence && overlap(each, found),
+  );
+  return (there.find(({ judged }) => judged === "yes") ?? there.find((each) => overlap(each, found) > 0.5) ?? found)
+    .judged;
+}
+
 /** @param {Shown} shown */
 function card({ found, moment, kept }) {
+  const [judged, frame] = [judgeOn(found), found === state.answer?.moments[0] ? state.answer.frame : null];
   const [video, name] = [videoOf(moment.content), `${videoName(moment)}, ${times(moment)}`];
   /** @param {"like" | "unlike"} side */
   const rerank = (side) => () => {
@@ -49,10 +62,15 @@ function card({ found, moment, kept }) {
   const unlike = { class: "quiet", off: !video || video.only_words };
   return h(
     "li",
-    { class: "card", "aria-current": isWatched(moment) },
+    { class: judged === "no" ? "card denied" : "card", "aria-current": isWatched(moment) },
     button(
       [
-        still(video, (moment.start + moment.end) / 2, h("span", { class: "length" }, length(moment))),
+        still(
+          video,
+          frame ?? (moment.start + moment.end) / 2,
+          judged && h("span", { class: `judged ${judged}` }, JUDGED[judged]),
+          h("span", { class: "length" }, length(moment)),
+        ),
         h(
           "strong",
           { class: "times" },
@@ -84,9 +102,9 @@ function card({ found, moment, kept }) {
 function grid(id, results) {
   const cards = results.map((shown) => {
     const key = `${shown.found.content} ${shown.found.start} ${shown.found.end}`;
-    return memo(key, [shown, isWatched(shown.moment)], () => card(shown));
+    return memo(key, [shown, isWatched(shown.moment), judgeOn(shown.found)], () => card(shown));
   });
-  return results.length > 0 && h("ol", { id, class: "cards" }, cards);
+  return results.length > 0 && h("ol", { id, class: id === "weak" ? "cards guesses" : "cards" }, cards);
 }
 
 /** How much of the library the answer is from, if not from all. @param {Pass[]} passes */
@@ -125,18 +143,17 @@ function answered(answer, results) {
     answer.moments.length === answer.search.top && !answer.understood.all && answer.search.top < MOST_RESULTS;
   return h(
     "div",
-    { class: "answer", "aria-busy": Boolean(state.busy.search) },
+    { class: `answer ${state.jobs.verdicts ? "" : answer.verdict}`, "aria-busy": Boolean(state.busy.search) },
     coverage(answer.passes),
     answer.warnings.map((warning) => h("p", { class: "remark" }, warning)),
-    answer.verdict === "unsure" && h("p", { id: "settle", class: "remark" }, TO_SETTLE),
     isFound && grid("matches", matches),
-    isFound && weak.length > 0 && h("h2", {}, "Other guesses"),
+    weak.length > 0 && GUESSES[answer.verdict] && h("h2", {}, GUESSES[answer.verdict]),
     grid("weak", isFound ? weak : results),
     results.length > 0 &&
       h(
         "div",
         { class: "row foot" },
-        hasMore && button("Show more", showMore, { id: "more", off: state.busy.search }),
+        hasMore && button("Show more", showMore, { id: "more", off: state.busy.search || state.busy.verdicts }),
         h("span", { class: "grow" }),
         matches.length > 1 && button(`Keep ${matches.length} matches`, keepMatches),
         guesses > 0 &&
@@ -150,14 +167,7 @@ function answered(answer, results) {
   );
 }
 
-/** @param {Shown[]} results */
-function tally(results) {
-  if (state.busy.search) return state.search.closer ? "Looking closer. This takes up to half a minute…" : "Searching…";
-  if (!state.answer || state.problems.search) return "";
-  return results.length ? state.answer.conclusion : "Nothing found. Try removing a filter.";
-}
-
-function invitation() {
+export function invitation() {
   if (canSearch()) {
     const tips =
       "Say what is seen, said or written, such as “a red car” or “when did she mention the warranty?”. Or drop a picture here.";
@@ -181,10 +191,11 @@ function invitation() {
 export function resultsPanel() {
   const [{ answer, search, problems }, results] = [state, shownResults()];
   return [
-    h("div", { class: "summary" }, h("p", { id: "tally", role: "status" }, tally(results)), options()),
-    chips(),
+    h("div", { class: "summary" }, chips(), options()),
+    verdict(),
     problem("picture"),
     problem("search"),
+    problem("verdicts"),
     (!isAsking(search) || !canSearch()) && invitation(),
     answer && !problems.search && answered(answer, results),
   ];

@@ -1,4 +1,6 @@
 // The library's lists of steps, for the open video: the box to write one in, and then when each step was done.
+
+import { showRuns } from "../actions/runs.js";
 import {
   acceptSteps,
   changePasted,
@@ -17,6 +19,7 @@ import { fieldOf, focusSoon, h, memo } from "../core/dom.js";
 import { count, length, times } from "../core/format.js";
 import { placement, stepList, steps, work } from "../core/selectors.js";
 import { state } from "../core/store.js";
+import { progressOf } from "./judge.js";
 import { button, choice, form, problem, signButton, textField } from "./parts.js";
 
 /** @param {StepList | null} list */
@@ -40,23 +43,33 @@ function chooser(list) {
   );
 }
 
+/** @param {string} key @param {string} placeholder */
+export function listFields(key, placeholder) {
+  const { name, text } = pasted(key);
+  return [
+    textField(name, (typed) => changePasted({ name: typed }, key), {
+      "aria-label": "Name of the list",
+      placeholder,
+      maxlength: 200,
+    }),
+    h("textarea", {
+      id: key === state.watching?.content ? "steps-text" : null,
+      value: text,
+      "aria-label": "Steps, one on each line",
+      placeholder: "Paste a recipe or a checklist, one step on each line, in their usual order.",
+      oninput: (event) => changePasted({ text: fieldOf(event).value }, key),
+    }),
+  ];
+}
+
 /** @param {Video} video */
 function pasting(video) {
-  const { name, text, seen } = pasted();
-  const box = h("textarea", {
-    id: "steps-text",
-    value: text,
-    "aria-label": "Steps, one on each line",
-    placeholder: "Paste a recipe or a checklist, one step on each line, in the order in which they were done.",
-    oninput: (event) => changePasted({ text: fieldOf(event).value }),
-  });
-  const naming = { "aria-label": "Name of the list", placeholder: defaultName(video), maxlength: 200 };
+  const { seen } = pasted();
   return form(
     () => placePasted(video).then(() => focusSoon("#steps button", "#steps-text")),
     { id: "steps-form" },
     !stepList() && work().lists.length > 0 && chooser(null),
-    textField(name, (typed) => changePasted({ name: typed }), naming),
-    box,
+    listFields(video.content, defaultName(video)),
     problem("steps"),
     h(
       "div",
@@ -101,7 +114,7 @@ function mainButton(video, list) {
   return button(isAccepted ? "Saved as notes" : "Accept as notes", () => acceptSteps(video, list), {
     id: "accept-steps",
     class: "primary",
-    off: isAccepted || steps().every(({ placed }) => placed?.start === null && !placed.corrected),
+    off: isAccepted || state.busy.steps || steps().every(({ placed }) => placed?.start === null && !placed.corrected),
   });
 }
 
@@ -117,7 +130,8 @@ function placing(video, list) {
     h(
       "p",
       { class: "when" },
-      `${count(list.steps.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag to correct.`,
+      `${count(list.steps.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag to correct. `,
+      button("Compare runs", () => showRuns(list.id), { class: "link" }),
     ),
     h("ol", { id: "steps" }, doubt && h("li", { class: "remark" }, doubt), steps().map(row)),
     h(
@@ -135,5 +149,9 @@ export function stepsSide(video) {
   if (video.only_words) return h("p", { class: "when" }, "Steps are placed by the picture, and this has none.");
   if (!list || state.pasted[video.content]) return pasting(video);
   const inputs = [work(), steps(), state.watching?.step, state.busy.steps];
-  return [memo("placed", inputs, () => placing(video, list)), problem("steps")];
+  return [
+    memo("placed", inputs, () => placing(video, list)),
+    state.busy.steps && progressOf("placing", ""),
+    problem("steps"),
+  ];
 }

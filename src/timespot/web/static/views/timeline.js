@@ -19,7 +19,7 @@ const share = ({ start, end }, time) => (time - start) / (end - start);
 const at = (view, time) => ({ left: `${100 * clamp(share(view, time), 0, 1)}%` });
 
 /** @param {Span} view @param {Span} span */
-function across(view, span) {
+export function across(view, span) {
   const [left, right] = [span.start, span.end].map((time) => 100 * clamp(share(view, time), 0, 1));
   return { left: `${left}%`, width: `${right - left}%` };
 }
@@ -152,11 +152,11 @@ function layers(view, video) {
 }
 
 /** @param {Span} view */
-function ticks(view) {
+export function ticks(view) {
   const step = TICKS.find((seconds) => (view.end - view.start) / seconds <= MOST_TICKS) ?? 1;
   const marks = Array.from({ length: MOST_TICKS + 1 }, (_, n) => (Math.ceil(view.start / step) + n) * step);
   const labels = marks
-    .filter((time) => share(view, time) < 0.92)
+    .filter((time) => time >= 0 && share(view, time) < 0.92)
     .map((time) => h("span", { style: at(view, time) }, clock(time)));
   return h("div", { class: "ticks", "aria-hidden": true }, labels);
 }

@@ -3,9 +3,11 @@ import { downloadClip } from "../actions/exporting.js";
 import { forgetVideo } from "../actions/footage.js";
 import { isInCurrent, keepSelection } from "../actions/keeping.js";
 import { accept, cancelDraft, changeDraft, draft, notedSpan, saveDraft, typeNote } from "../actions/noting.js";
+import { showOutline } from "../actions/outlining.js";
 import { mountScreen, toggle, toggleFullScreen, toggleSound } from "../actions/player.js";
 import { pointAt, refine } from "../actions/searching.js";
 import { close, deselect, openVideo, replay, setSideHere, zoom } from "../actions/watching.js";
+import { hasChapters } from "../core/days.js";
 import { focusSoon, h } from "../core/dom.js";
 import { clock, dayAndTime, fileName, length, times } from "../core/format.js";
 import { selection, watchedSentence, watchedVideo } from "../core/selectors.js";
@@ -70,6 +72,7 @@ function footRow(video) {
     { class: "row last" },
     h("details", { id: "keys", class: "grow" }, h("summary", {}, "Keys"), h("ul", {}, keys)),
     successor && button("Watch the new one", () => openVideo(successor.content)),
+    hasChapters(video) && button("Chapters", () => showOutline(video.content), { class: "quiet" }),
     video.searchable && button("Search this video", searchHere, { class: "quiet" }),
     state.status?.local && button("Remove from the library", () => forgetVideo(video), { class: "quiet" }),
   );
