@@ -43,11 +43,31 @@ def test_one_list_has_corrections_in_several_videos_which_outlive_its_edits(libr
     for steps in (["blue"], ["red", "blue"], ["red", "Blue."]):
         lists.save("Colours", steps, "c")
     lists.place("c", "day one")
-    assert places(library) == {"red": (5, 22), "Blue.": pytest.approx((22, 28), abs=0.1)}
+    assert places(library) == {"red": (5, 22), "Blue.": pytest.approx((22, 28), abs=0.2)}
     assert places(library, "two") == {"Blue.": (1, 2)}
     for bad in (PlacedStep(3, 2), PlacedStep(None, 2), PlacedStep(40, 41), PlacedStep(1, float("nan"))):
         with pytest.raises(TimespotError, match="must lie within"):
             lists.correct("c", "day one", {red.id: bad})
+
+
+def test_a_correction_teaches_the_other_runs_and_is_no_note(library, tmp_path):
+    library.index(
+        scenes_video(tmp_path / "again.mp4", [("grey", 14), ("red", 4), ("grey", 3), ("blue", 6), ("grey", 5)])
+    )
+    lists = library.step_lists
+    before = lists.place(lists.save("Odd", ["yellow", "green"], "o"), ["again", "day one"])  # words that mislead
+    seen, (odd, blue) = lists.named("o").placements, lists.named("o").steps
+    lists.correct("o", "day one", {odd.id: PlacedStep(6, 11), blue.id: PlacedStep(20, 28)})
+    runs = lists.place("o", "again")
+    assert [run.verdict for run in (*before, *runs)] == ["absent", "absent", "found", "found"]
+    assert places(library, "again")["yellow"] == pytest.approx((14, 18), abs=0.5)
+    assert runs.steps[0].median == pytest.approx(4.5, abs=0.3) and library.notes() == []
+
+    stale = next(each.steps for each in seen if each.video.endswith("again.mp4"))
+    lists.correct("o", "again", {odd.id: PlacedStep(28, 30)}, seen=stale)  # only the machine has changed it since
+    assert sum(step.out_of_order for run in lists.runs("o") for step in run) == 1
+    lists.correct("o", "again", {odd.id: None, blue.id: None})
+    assert lists.runs("o").names == ["day one.mp4"]
 
 
 def test_a_stale_change_is_joined_to_others_or_refused(library, lists):

@@ -55,6 +55,21 @@ def seek(page, share):
     page.mouse.click(box["x"] + box["width"] * share, box["y"] + 5)
 
 
+def tab_to(page, selector, key="Tab"):
+    for _ in range(80):
+        if page.evaluate("(selector) => document.querySelector(selector) === document.activeElement", selector):
+            return
+        page.keyboard.press(key)
+    pytest.fail(f"{key} does not reach {selector}.")
+
+
+def on_a_phone(page):
+    """Narrow and dark from here on. What is on show must fit, and pass axe."""
+    page.set_viewport_size({"width": 320, "height": 740})
+    page.emulate_media(color_scheme="dark")
+    assert violations(page) == [] and page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
 def centre(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

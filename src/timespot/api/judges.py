@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from timespot.core.arguments import naming_wrong_types
+from timespot.core.errors import TimespotError
 from timespot.models.judge.choice import Choice, checked, chosen, remember
 from timespot.models.judge.exam import marks_of
 
@@ -41,7 +42,10 @@ def set_judge(judge: str, model: str | None = None) -> ChosenJudge | None:
     """
     choice, tested = Choice(checked(judge), model), None
     if named := choice.judge():
-        marks = marks_of(named, named.identify(_PATIENCE)[1], lambda: _PATIENCE, again=True)
+        name, identity = named.identify(_PATIENCE)
+        if named.host != choice.host:  # or `chosen_judge` would say that they stay here
+            raise TimespotError(f"{name} passes frames on to {named.host}.", "If that is meant, name the model.")
+        marks = marks_of(named, identity, lambda: _PATIENCE, again=True)
         tested = ChosenJudge(*choice, named.host, str(marks), marks.trust().is_reliable)
     remember(choice)
     return tested

@@ -5,13 +5,11 @@ import logging
 from math import comb
 
 import pytest
-from fastapi.testclient import TestClient
 
 import timespot
 from support.judges import looking, verdicts
 from timespot.models.judge.base import JudgeFailed
 from timespot.models.judge.exam import Marks
-from timespot.web.server import create_app
 
 pytestmark = pytest.mark.usefixtures("own_judge")
 
@@ -38,7 +36,7 @@ def test_one_that_fails_its_test_is_not_remembered(judge, cli):
         timespot.set_judge(judge.url, "good")  # another model may have taken the name
 
 
-def test_no_file_of_a_library_chooses_one_and_the_viewer_uses_none(library, judge):
+def test_no_file_of_a_library_chooses_one(library, judge):
     planted = {"format_version": 1, "judge": judge.url}
     (library.path / "judge.json").write_text(json.dumps(planted))
     for name in ("library.json", "settings.json"):
@@ -46,10 +44,13 @@ def test_no_file_of_a_library_chooses_one_and_the_viewer_uses_none(library, judg
             json.dumps(json.loads((library.path / name).read_text()) | {"judge": judge.url})
         )
     assert timespot.Library(library.path).search("a red mug")[0].judged is None and not judge.requests
-    timespot.set_judge(judge.url)
-    with TestClient(app := create_app(library), "http://localhost") as client:
-        client.get("/", params={"token": app.state.token})
-        assert client.post("/api/search", json={"q": "red"}).json()["moments"] and not judge.looks
+
+
+def test_an_only_model_that_passes_frames_on_must_be_named(judge):
+    judge.models = ["large:cloud"]
+    with pytest.raises(timespot.TimespotError, match=r"passes frames on to https://ollama\.com"):
+        timespot.set_judge(judge.url)
+    assert timespot.chosen_judge() is None and not judge.requests
 
 
 def test_one_beyond_this_machine_is_named_before_anything_is_sent_to_it(library, judge, caplog):

@@ -73,6 +73,6 @@ def tab(window, server):
 @pytest.fixture
 def page(tab, server, library):
     server.start(library)
-    tab.goto(server.invitation)
+    tab.goto(f"{server.invitation}#library")
     expect(tab.locator(".tile")).to_have_count(2)
     return tab

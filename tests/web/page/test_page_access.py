@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.page import look_again, open_panel, press, search, violations
+from support.page import look_again, open_panel, press, search, tab_to, violations
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1360, "light"), (320, "dark")])
@@ -57,28 +57,22 @@ def test_on_a_phone_new_results_and_then_the_player_come_into_view(page):
 def test_the_keyboard_alone_searches_corrects_keeps_and_reorders(page):
     keys = page.keyboard
 
-    def tab_to(selector, key="Tab"):
-        for _ in range(80):
-            if page.evaluate("(selector) => document.querySelector(selector) === document.activeElement", selector):
-                return
-            keys.press(key)
-        pytest.fail(f"{key} does not reach {selector}.")
-
-    tab_to("#query")
+    tab_to(page, "#query")
     keys.type("green\n")
     expect(page.locator("#matches .card")).to_have_count(3)
     keys.press("j")
     keys.press("s")
     keys.press("j")
-    tab_to("#end", "Shift+Tab")
+    tab_to(page, "#end", "Shift+Tab")
     keys.press("Shift+ArrowLeft")
-    tab_to("#tab-results")
+    tab_to(page, "#tab-results")
+    keys.press("ArrowRight")
     keys.press("ArrowRight")
     keys.press("ArrowRight")
     times = page.locator("#kept .times")
     expect(times).to_have_count(2)
     first, second = times.all_inner_texts()
-    tab_to("#kept [aria-label='Move down']")
+    tab_to(page, "#kept [aria-label='Move down']")
     keys.press("Enter")
     expect(times).to_have_text([second, first])
     expect(page.locator("#bounds")).to_contain_text(second)

@@ -136,13 +136,3 @@ def test_a_search_that_fails_can_be_retried(page):
     expect(alert).to_contain_text("did not answer")
     press(alert, "Try again")
     expect(page.locator(".card").first).to_contain_text("0:06 – 0:11")
-
-
-def test_the_verdict_and_a_counts_range_head_the_best_guesses(page):
-    search(page, "where is blue after a penguin?")
-    expect(page.locator("#tally")).to_have_text("Unsure: these are best guesses.")
-    expect(page.locator("#settle")).to_contain_text("A note on the right moment")
-    expect(page.locator("#matches")).to_have_count(0)
-    search(page, "how many times did I see green?")
-    expect(page.locator("#tally")).to_have_text("3 found.")
-    expect(page.locator("#settle")).to_have_count(0)

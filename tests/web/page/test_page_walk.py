@@ -8,6 +8,7 @@ and `VIEWER_SEED` other ones.
 import os
 import random
 from collections import Counter
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -27,8 +28,9 @@ def facts(library):
         found = {f"note-{note.id}": {"text": note.text} for note in notes}
         return found | {f"kept-{each.id}": {"text": each.text, "end": each.end} for each in moments}
 
-    (placement,) = library.step_lists.named("Colours").placements
-    steps = {f"step-{key}": {"end": step.end} for key, step in placement.steps.items()}
+    runs = {Path(each.video).stem: each.steps for each in library.step_lists.named("Colours").placements}
+    steps = {f"step-{key}": {"end": step.end} for key, step in runs["day one"].items()}
+    steps["other run"] = {"corrected": any(step.corrected for step in runs.get("two", {}).values())}
     deleted = of([each.note for each in trash if each.note], [each.collection for each in trash if each.collection])
     return of(notes, collections) | steps, deleted
 
@@ -147,6 +149,19 @@ class Walker:
         thing = f"step-{self.library.step_lists.named('Colours').steps[number].id}"
         self.nudge(thing, self.page.get_by_label(f"End of step {number + 1}"))
 
+    def take_out_run(self):
+        open_panel(self.page, "runs")
+        if (button := self.page.get_by_label("Take two.mp4 out")).count():
+            button.click()
+            self.do(("other run", "corrected", True, False), lambda: press(self.page, "Take it out"))
+
+    def place_again(self):
+        before = facts(self.library)
+        open_panel(self.page, "runs")
+        press(self.page, "Place again")
+        settle(self.page)
+        assert facts(self.library) == before
+
     def turn(self, button, source, target):
         if source:
             thing, field, old, new = source.pop()
@@ -187,13 +202,16 @@ def test_no_accepted_edit_disappears(page, server, library):
     key = library.step_lists.save("Colours", ["red", "blue"])
     red, blue = library.step_lists.named(key).steps
     library.step_lists.correct(key, "day one", {red.id: PlacedStep(2, 9), blue.id: PlacedStep(18, 25)})
+    library.step_lists.correct(key, "two", {red.id: PlacedStep(1, 3)})
+    library.step_lists.place(key, ["day one", "two"])
     page.reload()
     walkers = [Walker(each, library, rng, tally) for each in (page, second_window(page, server))]
     weights = {"edit_note": 3, "relabel": 3, "correct_moment": 2, "correct_step": 3, "undo": 4, "redo": 3}
-    weights |= {"write_note": 1, "keep": 1, "delete": 2, "restore": 1, "reload": 1}
+    weights |= {"write_note": 1, "keep": 1, "delete": 2, "restore": 1, "reload": 1, "take_out_run": 1, "place_again": 1}
     for _ in range(ACTIONS):
         (action,) = rng.choices(list(weights), list(weights.values()))
         getattr(rng.choice(walkers), action)()
         tally[action] += 1
     print(tally)
-    assert SEED != 1 or (tally["conflicts"] and tally["reload"]), "the usual walk must meet both"
+    usual = "conflicts", "reload", "take_out_run", "place_again"
+    assert SEED != 1 or all(map(tally.get, usual)), "the usual walk must meet each"

@@ -35,7 +35,7 @@ export const showRuns = (id) => update({ panel: "runs", runs: { list: id, aligne
 export function placeRuns(list, added = []) {
   const videos = [...added, ...runsOf(list).map(({ video }) => video)].filter(canTakeSteps);
   stopJudge("placing");
-  return runPlacing(() => videos.length && place(list, videos));
+  return runPlacing(() => place(list, videos));
 }
 
 export function compare() {
@@ -77,19 +77,13 @@ export const downloadRuns = ({ id, name }, kind) =>
     download(`${fileTitle(name)}.${kind}`, "GET steps/{step_list}/runs.{kind}", { step_list: id, kind }),
   );
 
-/** The run that was corrected last is left as it is, since the user is at work on it. */
-async function passOnCorrections() {
-  for (const [id, content] of Object.entries(state.corrected)) {
-    const [list, { [id]: _, ...rest }] = [work().lists.find((each) => each.id === id), state.corrected];
-    update({ corrected: rest });
-    const others = (list ? runsOf(list) : []).filter(
-      ({ video, steps }) => video.content !== content && canTakeSteps(video) && steps.some((s) => !s.placed?.corrected),
-    );
-    if (list && others.length)
-      await place(
-        list,
-        others.map(({ video }) => video),
-      );
+/** The run that was corrected last is left as it is, since the user is at work on it. @param {State["corrected"]} due */
+async function passOn(due) {
+  for (const list of work().lists.filter(({ id }) => id in due)) {
+    const others = runsOf(list)
+      .filter(({ video, placement }) => video.content !== due[list.id] || !placement.verdict)
+      .flatMap(({ video, steps }) => (canTakeSteps(video) && steps.some((s) => !s.placed?.corrected) ? [video] : []));
+    if (others.length) await place(list, others);
   }
 }
 
@@ -113,7 +107,9 @@ export function followRuns() {
       if (!Object.keys(state.corrected).length) return;
       timer = setTimeout(() => {
         stopJudge("placing");
-        runPlacing(passOnCorrections);
+        const due = state.corrected;
+        update({ corrected: {} });
+        runPlacing(() => passOn(due));
       }, PAUSE);
     },
   );

@@ -68,18 +68,23 @@ let placing = Promise.resolve();
 
 /** At once without the judge, and then with it. Each waits for the last, so that an old one never replaces a newer.
  * @param {StepList} list @param {Video[]} videos */
-export function place({ id }, videos) {
-  const wanted = { videos: [...new Set(videos.map((video) => video.id))], model: state.search.model, in_order: false };
-  const turn = placing.then(async () => {
-    await allSaved();
+export function place(list, videos) {
+  const isRun = (/** @type {StepList} */ of, /** @type {Video} */ { content }) =>
+    of.placements.some((each) => each.content === content && Object.keys(each.steps ?? {}).length);
+  /** @param {string} job */
+  const send = async (job) => {
+    await allSaved().then(refresh);
     for (const judge of hasJudge() ? [false, true] : [false]) {
-      const send = (/** @type {string} */ job) =>
-        api("POST steps/{step_list}/runs", { step_list: id, job, judge }, wanted);
-      const warnings = await followed("placing", send);
+      const now = work().lists.find(({ id }) => id === list.id);
+      const left = videos.filter((video) => now && (isRun(now, video) || !isRun(list, video))); // not taken out meanwhile
+      if (!left.length) return;
+      const wanted = { videos: [...new Set(left.map(({ id }) => id))], model: state.search.model, in_order: false };
+      const warnings = await api("POST steps/{step_list}/runs", { step_list: list.id, job, judge }, wanted);
       if (warnings.length) tell(warnings.join(" "), { lasting: true });
       await refresh();
     }
-  });
+  };
+  const turn = placing.then(() => followed("placing", send));
   placing = turn.catch(() => {});
   return turn;
 }

@@ -29,10 +29,10 @@ const LEAST_VIEW = 40;
 
 const duration = () => watchedVideo()?.duration ?? 1;
 
-/** @param {string} content @param {Moment | null} moment */
-function show(content, moment) {
+/** @param {string} content @param {Moment | null} moment @param {Span | null} middle What the timeline shows. */
+function show(content, moment, middle = moment) {
   const whole = videoOf(content)?.duration ?? moment?.end ?? 1;
-  const { start, end } = moment ?? { start: 0, end: whole };
+  const { start, end } = middle ?? { start: 0, end: whole };
   const view = around((start + end) / 2, Math.max(LEAST_VIEW, 4 * (end - start)), whole);
   update({ watching: { content, moment, step: null, asked: state.search.q, view }, dragged: null });
   afterRender(() => document.getElementById("screen")?.scrollIntoView({ block: "nearest" }));
@@ -56,7 +56,10 @@ export function openFromLibrary(video) {
 export function openStep(content, id) {
   show(content, null);
   const index = steps().findIndex((step) => step.id === id);
-  if (steps()[index]?.span) return watchStep(index);
+  const span = steps()[index]?.span;
+  afterRender(() => document.querySelectorAll("#steps .row")[index]?.scrollIntoView({ block: "nearest" }));
+  show(content, null, span);
+  if (span) return watchStep(index);
   pause();
   seek(steps().findLast(({ span }, n) => span && n < index)?.span?.end ?? 0);
 }

@@ -34,14 +34,10 @@ export function runsForm({ videos: ticked, filter }) {
     h(
       "div",
       { class: "row" },
-      h(
-        "h3",
-        { class: "grow" },
-        list ? "Add videos" : "Videos",
-        ticked.length > 0 && h("small", {}, ` ${ticked.length} ticked`),
-      ),
+      h("h3", {}, list ? "Add videos" : "Videos", ticked.length > 0 && h("small", {}, ` ${ticked.length} ticked`)),
       textField(filter, (typed) => amend("dialog", { filter: typed }), {
         type: "search",
+        class: "grow",
         "aria-label": "Filter the videos",
         placeholder: "Name, folder or date",
         onkeydown: (event) => event.key === "Enter" && event.preventDefault(),

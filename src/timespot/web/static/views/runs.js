@@ -4,7 +4,7 @@ import { downloadRuns, placeRuns, removeRun, showRuns, showRunsDialog, watchRun 
 import { focusSoon, h, memo } from "../core/dom.js";
 import { length } from "../core/format.js";
 import { comparedList, runsOf, work } from "../core/selectors.js";
-import { amend, state } from "../core/store.js";
+import { amend, derived, state } from "../core/store.js";
 import { progressOf } from "./judge.js";
 import { button, checkbox, choice, empty, exporter, problem, signButton } from "./parts.js";
 import { across, ticks } from "./timeline.js";
@@ -17,8 +17,18 @@ const lasting = (seconds) => (seconds === null ? "–" : length({ start: 0, end:
 
 const figures = () => (state.figures?.list === comparedList()?.id ? state.figures : null);
 
+const byContent = derived(
+  () => [figures()],
+  () => new Map(figures()?.runs.map((run) => [run.content, run])),
+);
+
+const shownRuns = derived(
+  () => [comparedList(), state.library],
+  () => [comparedList() ?? []].flat().flatMap(runsOf),
+);
+
 /** @param {Run} run */
-const figuresOf = ({ video }) => figures()?.runs.find(({ content }) => content === video.content);
+const figuresOf = ({ video }) => byContent().get(video.content);
 
 /** @param {Run} run @param {string} step */
 function isPlaying({ video: { content } }, step) {
@@ -63,7 +73,11 @@ function barOf(run, view) {
       style: { ...across(own, span), ...hue(index) },
       onclick: () => play(run, id),
     };
-    return h("div", { ...props, title: `${index + 1}. ${text} (${length(span)})` }, h("span", {}, `${index + 1}`));
+    return h(
+      "div",
+      { ...props, title: `${index + 1}. ${text} (${length(span)})` },
+      h("span", {}, `${index + 1}`, h("i", {}, ` ${text}`)),
+    );
   });
   const tick = (/** @type {boolean} */ isOn) =>
     amend("runs", { ticked: isOn ? [...ticked, video.content].slice(-2) : ticked.filter((c) => c !== video.content) });
@@ -142,7 +156,8 @@ function table({ steps }, runs) {
 function controls(list, runs) {
   const all = runs.map(({ video }) => video.content);
   const ticked = all.filter((content) => state.runs.ticked.includes(content));
-  const two = [...new Set([...ticked, ...all])].slice(0, 2);
+  const counted = runs.filter((run) => figuresOf(run)?.counted).map(({ video }) => video.content);
+  const two = [...new Set([...ticked, ...counted, ...all])].slice(0, 2);
   const sideBySide = () => {
     amend("runs", { ticked: two });
     showPair(list.id, two, state.watching?.step ?? (state.runs.aligned || list.steps[0].id));
@@ -196,7 +211,7 @@ export function runsPanel() {
       button("New list", () => showRunsDialog(null), { class: "primary" }),
     );
   }
-  const runs = runsOf(list);
+  const runs = shownRuns();
   /** @type {[string, string][]} */
   const options = work().lists.map(({ id, name }) => [id, name]);
   const inputs = [

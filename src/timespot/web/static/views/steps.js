@@ -122,7 +122,10 @@ function mainButton(video, list) {
 function placing(video, list) {
   const [skipped, verdict] = [steps().filter(({ span, placed }) => placed && !span).length, placement()?.verdict];
   const doubt =
-    verdict && verdict !== "found" && `The list ${verdict === "absent" ? "does" : "may"} not fit this video.`;
+    verdict &&
+    verdict !== "found" &&
+    !steps().some(({ span, placed }) => span && placed?.corrected) &&
+    `The list ${verdict === "absent" ? "does" : "may"} not fit this video.`;
   return h(
     "div",
     { class: "placed" },
@@ -130,10 +133,15 @@ function placing(video, list) {
     h(
       "p",
       { class: "when" },
-      `${count(list.steps.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. Drag to correct. `,
+      `${count(list.steps.length, "step")}${skipped ? `, ${skipped} skipped` : ""}. `,
       button("Compare runs", () => showRuns(list.id), { class: "link" }),
     ),
-    h("ol", { id: "steps" }, doubt && h("li", { class: "remark" }, doubt), steps().map(row)),
+    h(
+      "ol",
+      { id: "steps", title: "Drag a step’s bounds on the timeline to correct them" },
+      doubt && h("li", { class: "remark" }, doubt),
+      steps().map(row),
+    ),
     h(
       "div",
       { class: "row" },

@@ -1,7 +1,7 @@
 // What heads the results: the answer in words, how far to believe it, and what would settle it.
 import { hasJudge } from "../actions/judging.js";
 import { pause, seek } from "../actions/player.js";
-import { askJudge } from "../actions/searching.js";
+import { askJudge, refineUnderstood } from "../actions/searching.js";
 import { openMoment } from "../actions/watching.js";
 import { h } from "../core/dom.js";
 import { clock } from "../core/format.js";
@@ -49,6 +49,13 @@ function nextStep({ answer, verdict, understood }) {
   return advice && h("p", { id: "settle" }, advice, judgeButton({ class: "link" }));
 }
 
+/** An order leaves out the guesses that are unlikely to be the first or the last. @param {Answer} answer */
+const inAnyOrder = ({ verdict, understood }) =>
+  verdict === "unsure" &&
+  understood.order !== "best" &&
+  !understood.all &&
+  button("Show more guesses, from any time", () => refineUnderstood({ order: null }), { class: "link" });
+
 /** It is always in the page, so that a screen reader tells of each change. */
 export function verdict() {
   const { busy, jobs, search, problems } = state;
@@ -68,7 +75,7 @@ export function verdict() {
       "div",
       { class: "grow" },
       h("p", { id: "tally", role: "status" }, h("strong", {}, headline), rest && ` ${rest}`),
-      answer ? [source(answer), nextStep(answer)] : progressOf("verdicts", ""),
+      answer ? [source(answer), nextStep(answer), inAnyOrder(answer)] : progressOf("verdicts", ""),
     ),
   );
 }
