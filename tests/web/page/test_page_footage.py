@@ -74,7 +74,7 @@ def test_the_home_folder_is_added_only_if_meant_and_takes_nothing_else_with_it(
     systems.move_home(monkeypatch, tmp_path)
     monkeypatch.setattr(indexing, "Worker", lambda *_: None)  # the test does the indexing
     server.start(library)
-    tab.goto(server.invitation)
+    tab.goto(f"{server.invitation}#library")
     dialog = tab.get_by_role("dialog")
     for answer, folders in (("Cancel", [videos]), ("Add", [tmp_path, videos])):
         press(tab, "Add a folder")
@@ -112,6 +112,7 @@ def test_a_file_that_takes_the_place_of_a_watched_or_a_removed_one_is_indexed(pa
     library.index()
     look_again(page)
     expect(page.locator("#screen")).to_contain_text("has been replaced by another video")
+    open_panel(page, "library")
     expect(page.locator(".tile .away")).to_have_text("File replaced")
     press(page, "Watch the new one")
     expect(page.locator("#clock")).to_contain_text("/ 0:03")

@@ -33,8 +33,8 @@ def test_another_library_on_the_same_port_shows_its_own_videos(page, server, enc
     server.stop()
     server.start(other)
     look_again(page)
-    expect(page.locator(".tile")).to_have_count(1)
-    assert colour_of(page.locator(".tile img")) == pytest.approx(YELLOW, abs=30)
+    expect(page.locator(".chapters li")).to_have_count(1)
+    assert colour_of(page.locator(".chapters img")) == pytest.approx(YELLOW, abs=30)
     open_video(page, "lemon.mp4")
     assert colour_of(screen(page)) == pytest.approx(YELLOW, abs=30)
 

@@ -23,10 +23,12 @@ from support.page import (
     settle,
     tab_to,
 )
+from support.serving import eventually
 from support.videos import scenes_video
 from timespot import PlacedStep
 
 MARKUP = "<img src=x onerror=alert(1)> on the shelf"
+UNDER_WAY = "(videos) => videos.every((video) => video.parentElement.style.getPropertyValue('--played') > 0.1)"
 
 
 def test_a_judge_is_chosen_its_verdicts_fill_in_and_it_is_stopped_and_answers(own_judge, page, judge):
@@ -144,9 +146,8 @@ def test_runs_are_compared_and_a_correction_in_one_moves_the_others(page, librar
     keys.press("Enter")
     for step, colour in (("1. <b>yellow", [220, 30, 30]), ("2. green", [30, 30, 220])):
         page.get_by_label("Step", exact=True).select_option(label=step)
-        page.wait_for_function(
-            "[...document.querySelectorAll('#pair video')].every((v) => !v.paused && v.currentTime % 1 > 0.5)"
-        )
+        settle(page)
+        eventually(lambda: page.locator("#pair video").evaluate_all(UNDER_WAY))
         assert list(map(colour_of, page.locator("#pair video").all())) == [pytest.approx(colour, abs=30)] * 2
     keys.press("Space")
     expect(page.locator("#play")).to_have_text("Play")

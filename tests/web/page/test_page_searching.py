@@ -129,7 +129,7 @@ def test_a_hover_previews_a_click_on_that_plays_and_examples_rerank(page, librar
 
 
 def test_a_search_that_fails_can_be_retried(page):
-    page.route("**/api/search", lambda route: route.abort(), times=1)
+    page.route("**/api/search?*", lambda route: route.abort(), times=1)
     page.fill("#query", "red")
     page.keyboard.press("Enter")
     alert = page.locator("#panel").get_by_role("alert")

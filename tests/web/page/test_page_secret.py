@@ -12,14 +12,14 @@ def test_the_owner_gets_in_and_a_bookmark_outlasts_a_restart(tab, server, librar
     assert tab.goto(server.address).status == 401 and violations(tab) == []
     tab.get_by_label("Secret").fill(server.app.state.token)
     press(tab, "Open")
-    expect(tab.locator(".tile")).to_have_count(2)
+    expect(tab.locator("#tab-library")).to_have_text("Library2")
 
     tab.context.clear_cookies()
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.setattr("webbrowser.open", len)
     open_browser(server.invitation, tmp_path)
     tab.goto((tmp_path / "timespot.html").as_uri(), wait_until="commit")
-    expect(tab.locator(".tile")).to_have_count(2)
+    expect(tab.locator("#tab-library")).to_have_text("Library2")
     assert tab.url == server.address
 
     server.stop()

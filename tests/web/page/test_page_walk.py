@@ -208,10 +208,11 @@ def test_no_accepted_edit_disappears(page, server, library):
     walkers = [Walker(each, library, rng, tally) for each in (page, second_window(page, server))]
     weights = {"edit_note": 3, "relabel": 3, "correct_moment": 2, "correct_step": 3, "undo": 4, "redo": 3}
     weights |= {"write_note": 1, "keep": 1, "delete": 2, "restore": 1, "reload": 1, "take_out_run": 1, "place_again": 1}
-    for _ in range(ACTIONS):
-        (action,) = rng.choices(list(weights), list(weights.values()))
+    actions = [*weights, *rng.choices(list(weights), list(weights.values()), k=ACTIONS - len(weights) - 2)]
+    for walker in walkers:  # so that even a short walk has a conflict, as it has every action
+        walker.edit_note()
+    for action in rng.sample(actions, len(actions)):
         getattr(rng.choice(walkers), action)()
         tally[action] += 1
     print(tally)
-    usual = "conflicts", "reload", "take_out_run", "place_again"
-    assert SEED != 1 or all(map(tally.get, usual)), "the usual walk must meet each"
+    assert tally["conflicts"]
