@@ -2,11 +2,12 @@
 
 import hashlib
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
+from weakref import WeakSet
 
 from fastapi import Body, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
@@ -54,7 +55,8 @@ class Viewer:
         self.identity = hashlib.sha256(bytes(self.library.path)).hexdigest()[:16]
         self.default_model = Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
         self._load = lru_cache(4)(self.library.load_model)
-        self.job: Callable[[str], Monitor] = lru_cache(_MOST_JOBS)(lambda _: Monitor())  # a stop may come first
+        self._monitors = WeakSet[Monitor]()
+        self._job = lru_cache(_MOST_JOBS)(lambda _: Monitor())
         self.loaded(None)  # refuse a bad one now, and not at the first search
 
     def start(self) -> None:
@@ -64,6 +66,15 @@ class Viewer:
         self.library.indexing.stop()
         self.reel.drop()
         self.teaching.drop()
+
+    def job(self, key: str | None) -> Monitor:
+        """It is made when it is first named, since its stop may come before it."""
+        self._monitors.add(monitor := self._job(key) if key else Monitor())
+        return monitor
+
+    def stop_judging(self) -> None:
+        for monitor in list(self._monitors):
+            monitor.stop()
 
     def models(self) -> dict[str, str | Path]:
         return {ZERO_SHOT: ZERO_SHOT, **self.library.models(), self.default_model: self.model}

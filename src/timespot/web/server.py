@@ -73,4 +73,10 @@ def serve(library: Library, host: str, port: int, token: str | None, *, browser:
     if browser and is_loopback(host):
         private = tempfile.TemporaryDirectory(prefix="timespot-", ignore_cleanup_errors=True)
         open_browser(address, Path(app.state.at_exit.enter_context(private)))
-    uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            app.state.viewer.stop_judging()  # or its requests would keep the process alive
+            await super().shutdown(sockets)
+
+    Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])

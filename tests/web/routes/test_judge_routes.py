@@ -25,6 +25,12 @@ def test_only_the_owner_on_this_machine_chooses_it(client, library, judge, own_j
     assert client.get("/api/status").json()["judge"]["chosen"]["sends_to"] == "https://ollama.com"
 
 
+def test_a_test_that_is_stopped_changes_nothing(client, judge, own_judge):
+    judge.reply = lambda request: client.app.state.viewer.stop_judging() or judge.closing.wait()
+    assert client.put("/api/judge", json={"judge": judge.url}).json()["kind"] == "judge-stopped"
+    assert not own_judge.exists()
+
+
 def test_the_key_stays_out_and_a_variable_is_not_overruled(client, judge, own_judge, monkeypatch):
     monkeypatch.setenv("TIMESPOT_JUDGE_KEY", KEY)
     judge.reply = lambda request: (401, {"error": {"message": f"Wrong: {request.headers['authorization']}"}})

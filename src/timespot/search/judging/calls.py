@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import inf
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -17,15 +17,13 @@ from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.sheet import small_frames, small_source
 from timespot.models.judge.base import Exhibit, Frame, Judge, JudgeFailed, Reply, Sighting, Trust, too_slow
 from timespot.models.judge.exam import marks_of
-from timespot.search.judging.monitor import Monitor
+from timespot.search.judging.monitor import Monitor, awaited, heed_stop, unless_stopped
 from timespot.search.time.understanding import Understanding
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
 
 T = TypeVar("T")
 R = TypeVar("R")
-
-_PROMPTLY = 0.05  # seconds within which a stop is heeded
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ class Calls:
         self._folder, self.judge, self._budget, self._progress = folder, judge, budget, progress
         self._video, self._began, self._identity = cache(_opened), inf, ""
         self._name: str | None = None
-        self.monitor = progress if isinstance(progress, Monitor) else Monitor()
+        self.judged = progress.judged if isinstance(progress, Monitor) else []
+        """The moments that it has given its word on, for whoever follows it."""
         self.faults: dict[str, TimespotError] = {}
         """Why something was left unchecked: the first error of each kind."""
         self._looked: list[tuple[Entry, Span]] = []
@@ -58,11 +57,14 @@ class Calls:
     def trust(self) -> Trust | None:
         """None if the judge is of no use. The clock starts here."""
         self._progress("Asking the judge", 0, 1)
-        try:
-            self._heed_stop()
-            self._began = monotonic()
+
+        def tested() -> Trust:
             self._name, self._identity = self.judge.identify(self._budget)
             return marks_of(self.judge, self._identity, self._seconds).trust()
+
+        try:
+            self._began = monotonic()
+            return unless_stopped(tested, self._progress)
         except JudgeFailed as error:
             self.faults[error.kind] = error
             return None
@@ -80,9 +82,7 @@ class Calls:
         with ThreadPool(self.judge.side_by_side) as pool:  # unlike an executor, it does not hold up an interruption
             try:
                 for call in [pool.apply_async(self.tried, (work, item)) for item in items]:
-                    while not call.ready() and not self.monitor.stopped:
-                        call.wait(_PROMPTLY)
-                    results.append(call.get() if call.ready() else self.tried(lambda _: self._heed_stop(), None))
+                    results.append(self.tried(partial(awaited, progress=self._progress), call))
                     self._progress("Asking the judge", done + len(results), total or len(items))
             except BaseException:
                 self._budget = 0
@@ -146,13 +146,9 @@ class Calls:
                 self._seconds()
         return frames
 
-    def _heed_stop(self) -> None:
-        if self.monitor.stopped:
-            raise JudgeFailed("The judge was stopped.", kind="judge-stopped")
-
     def _seconds(self) -> float:
         """That are left. If there are none, or the judge is down or stopped, nothing more is decoded or sent."""
-        self._heed_stop()
+        heed_stop(self._progress)
         if "judge-down" in self.faults:
             raise self.faults["judge-down"]
         if (left := self._began + self._budget - monotonic()) <= 0:

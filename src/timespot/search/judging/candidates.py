@@ -43,7 +43,7 @@ def examined(
 
     def look_at(place: Place) -> list[Finding]:
         own = _findings(calls, trust, sentence, scope, place)
-        calls.monitor.judged.extend(
+        calls.judged.extend(
             Moment(each.video.path, *each.span, each.score, each.is_match, query=sentence, judged=each.judged)
             for each in _judged(place, own, trust, sentence, found)
         )

@@ -1,6 +1,16 @@
 """Following a judge's work from another thread, and stopping it."""
 
+from collections.abc import Callable
+from multiprocessing.pool import AsyncResult, ThreadPool
+from typing import TypeVar
+
+from timespot.core.progress import Progress
 from timespot.core.spans import Moment
+from timespot.models.judge.base import JudgeFailed
+
+T = TypeVar("T")
+
+_PROMPTLY = 0.05  # seconds within which a stop is heeded
 
 
 class Monitor:
@@ -29,3 +39,25 @@ class Monitor:
     def stop(self) -> None:
         """Nothing more is sent to the judge. The call returns with what was seen, as when its budget has run out."""
         self.stopped = True
+
+
+def heed_stop(progress: Progress) -> None:
+    if isinstance(progress, Monitor) and progress.stopped:
+        raise JudgeFailed("The judge was stopped.", kind="judge-stopped")
+
+
+def awaited(call: "AsyncResult[T]", progress: Progress) -> T:
+    """Its result, unless a stop comes first."""
+    while not call.ready():
+        heed_stop(progress)
+        call.wait(_PROMPTLY)
+    return call.get()
+
+
+def unless_stopped(work: Callable[[], T], progress: Progress) -> T:
+    """For work that may wait long for a judge. After a stop it is left to end by itself."""
+    if not isinstance(progress, Monitor):
+        return work()
+    heed_stop(progress)
+    with ThreadPool(1) as pool:
+        return awaited(pool.apply_async(work), progress)

@@ -7,9 +7,8 @@ from fastapi import APIRouter, Depends, Request
 from pydantic import BaseModel
 
 import timespot
-from timespot import ChosenJudge, Moment, TimespotError
+from timespot import ChosenJudge, Moment, Monitor, TimespotError
 from timespot.api.front_ends import is_fixed, what_is_sent
-from timespot.core.progress import Progress, silent
 from timespot.web.context import IN_BODY, Current, Key, Name, Owner, TypedPath, Viewer
 
 router = APIRouter()
@@ -46,7 +45,7 @@ class Judging:
 
     judge: str | None
     budget: float | None
-    progress: Progress
+    progress: Monitor
 
 
 def judge_in_use(viewer: Viewer, request: Request) -> JudgeInUse:
@@ -65,7 +64,7 @@ def _judging(
     viewer: Current, request: Request, judge: bool = True, budget: float | None = None, job: Key | None = None
 ) -> Judging:
     is_wanted = judge and judge_in_use(viewer, request).on
-    return Judging(None if is_wanted else "off", budget, viewer.job(job) if job else silent)
+    return Judging(None if is_wanted else "off", budget, viewer.job(job))
 
 
 Judged = Annotated[Judging, Depends(_judging)]
@@ -81,11 +80,13 @@ def destination(judge: Address, model: ModelName = None) -> Destination:
 
 
 @router.put("/judge", dependencies=[Owner])
-def choose(judge: Address, model: ModelName = None) -> ChosenJudge | None:
+def choose(viewer: Current, judge: Address, model: ModelName = None, job: Key | None = None) -> ChosenJudge | None:
     """As `timespot judge set`, or with "off" as `timespot judge off`."""
     if is_fixed():
         raise TimespotError("TIMESPOT_JUDGE names the judge. Unset it, and start the viewer again.", kind="fixed-judge")
-    return timespot.set_judge(judge, model)
+    chosen = timespot.set_judge(judge, model, progress=viewer.job(job))
+    viewer.stop_judging()  # no more frames go to the last one
+    return chosen
 
 
 @router.get("/jobs/{job}")

@@ -50,7 +50,7 @@ export const typeJudge = (change) => amend("dialog", { ...change, notice: "", te
 
 /** @param {string} judge @param {string | null} model */
 async function choose(judge, model) {
-  const tested = await api("PUT judge", {}, { judge, model });
+  const tested = await followed("judge", (job) => api("PUT judge", { job }, { judge, model }));
   await refresh();
   if (state.dialog?.kind === "judge") amend("dialog", { tested, notice: "" });
 }

@@ -56,14 +56,15 @@ export const parts = derived(
 /** @param {Video} video */
 export const partWith = (video) => parts().find(({ videos }) => videos.includes(video));
 
-/** The part or the one video that was chosen; by default the latest day. */
+/** The part or the one video that was chosen; by default the latest day that can be watched. */
 export const outlined = derived(
   () => [parts(), state.outlined],
   /** @returns {Part | undefined} */
   () => {
     const video = state.library.byContent.get(state.outlined);
     if (video && hasChapters(video)) return { key: video.content, title: video.label, videos: [video] };
-    return parts().find(({ key }) => key === state.outlined) ?? parts().at(0);
+    const chosen = parts().find(({ key }) => key === state.outlined);
+    return chosen ?? parts().find(({ videos }) => videos.some(({ there }) => there)) ?? parts().at(0);
   },
 );
 

@@ -32,7 +32,7 @@ export function progressOf(place, label) {
     { class: "row job" },
     label && h("span", { class: "when" }, job.label || label),
     bar(job.share > 0 && job.share < 1 ? job.share : null, job.label || "Working"),
-    hasJudge() && button("Stop", () => stopJudge(place), { "aria-label": "Stop the judge" }),
+    (hasJudge() || place === "judge") && button("Stop", () => stopJudge(place), { "aria-label": "Stop the judge" }),
   );
 }
 
@@ -70,8 +70,7 @@ export function judgeForm({ judge, model, notice, tested }) {
           ),
         ],
     notice && h("p", { class: "remark caution", role: "alert" }, notice),
-    isBusy &&
-      h("div", { class: "row job" }, h("span", { class: "when" }, "Testing it on drawn scenes"), bar(null, "Testing")),
+    progressOf("judge", "Testing it on drawn scenes"),
     problem("judge"),
     h(
       "div",

@@ -15,7 +15,7 @@ import { across } from "./timeline.js";
 
 /** @param {number} seconds */
 const roughly = (seconds) =>
-  length({ start: 0, end: seconds < 59.5 ? Math.ceil(seconds) : 60 * Math.round(seconds / 60) }).replace(
+  length({ start: 0, end: seconds < 59.5 ? Math.max(1, Math.round(seconds)) : 60 * Math.round(seconds / 60) }).replace(
     / 0 (s|min)$/,
     "",
   );
@@ -97,14 +97,17 @@ export function outlinePanel() {
     text: title_from === "descriptions" ? `${moment.text} (machine-written)` : moment.text,
     match: true,
   }));
-  const describing = { off: state.busy.describing, title: "The judge is sent frames of each, and writes a sentence" };
+  const describing = {
+    off: state.busy.describing,
+    title: "The judge is sent frames of each chapter, and writes a sentence",
+  };
   return [
     h(
       "div",
       { class: "row" },
       memo("pager", [part, parts()], () => pager(part)),
       h("small", { id: "outlined", class: "grow", role: "status" }, !state.problems.outline && found),
-      hasJudge() && button("Describe the chapters", () => describe(part), describing),
+      hasJudge() && button("Describe", () => describe(part), describing),
     ),
     progressOf("describing", "Asking the judge"),
     problem("outline"),
