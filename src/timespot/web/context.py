@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
+from weakref import WeakSet
 
 from fastapi import Body, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from timespot import Library, Model, TimespotError
+from timespot import Library, Model, Monitor, TimespotError
 from timespot.api.front_ends import ZERO_SHOT
 from timespot.core.errors import UsageError
 from timespot.core.sentences import MAX_SENTENCE
@@ -28,6 +29,8 @@ TypedPath = Annotated[str, Field(max_length=4096)]
 IN_BODY = Body(embed=True)
 """Marks a route's argument as a key of the JSON body."""
 Pasted = Annotated[str, Field(max_length=MAX_BODY), IN_BODY]
+
+_MOST_JOBS = 64
 
 
 class RequestBody(BaseModel):
@@ -52,6 +55,8 @@ class Viewer:
         self.identity = hashlib.sha256(bytes(self.library.path)).hexdigest()[:16]
         self.default_model = Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
         self._load = lru_cache(4)(self.library.load_model)
+        self._monitors = WeakSet[Monitor]()
+        self._job = lru_cache(_MOST_JOBS)(lambda _: Monitor())
         self.loaded(None)  # refuse a bad one now, and not at the first search
 
     def start(self) -> None:
@@ -61,6 +66,15 @@ class Viewer:
         self.library.indexing.stop()
         self.reel.drop()
         self.teaching.drop()
+
+    def job(self, key: str | None) -> Monitor:
+        """It is made when it is first named, since its stop may come before it."""
+        self._monitors.add(monitor := self._job(key) if key else Monitor())
+        return monitor
+
+    def stop_judging(self) -> None:
+        for monitor in list(self._monitors):
+            monitor.stop()
 
     def models(self) -> dict[str, str | Path]:
         return {ZERO_SHOT: ZERO_SHOT, **self.library.models(), self.default_model: self.model}
@@ -94,6 +108,15 @@ def _scratch() -> Iterator[Path]:
 
 
 Current = Annotated[Viewer, Depends(_viewer)]
+
+
+def _only_local(viewer: Current, request: Request) -> None:
+    if not viewer.is_local(request):
+        cause = "Footage, backups and the judge can be managed only on the computer that runs the viewer."
+        raise TimespotError(cause, kind="not-local")
+
+
+Owner = Depends(_only_local)
 Upload = Annotated[bytes, Depends(_body)]
 Scratch = Annotated[Path, Depends(_scratch)]
 """A folder that lasts until the response has been sent."""

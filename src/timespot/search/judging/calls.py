@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from math import inf
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
@@ -15,8 +15,9 @@ from timespot.core.progress import BadVideo, Progress, reading
 from timespot.core.spans import Span
 from timespot.media.decode.probe import Video, inspect
 from timespot.media.decode.sheet import small_frames, small_source
-from timespot.models.judge.base import Exhibit, Frame, Judge, JudgeFailed, Reply, Sighting, Trust
+from timespot.models.judge.base import Exhibit, Frame, Judge, JudgeFailed, Reply, Sighting, Trust, too_slow
 from timespot.models.judge.exam import marks_of
+from timespot.search.judging.monitor import Monitor, awaited, heed_stop, unless_stopped
 from timespot.search.time.understanding import Understanding
 from timespot.store.catalogue import Entry
 from timespot.store.folder import LibraryFolder
@@ -46,6 +47,8 @@ class Calls:
         self._folder, self.judge, self._budget, self._progress = folder, judge, budget, progress
         self._video, self._began, self._identity = cache(_opened), inf, ""
         self._name: str | None = None
+        self.judged = progress.judged if isinstance(progress, Monitor) else []
+        """The moments that it has given its word on, for whoever follows it."""
         self.faults: dict[str, TimespotError] = {}
         """Why something was left unchecked: the first error of each kind."""
         self._looked: list[tuple[Entry, Span]] = []
@@ -54,10 +57,14 @@ class Calls:
     def trust(self) -> Trust | None:
         """None if the judge is of no use. The clock starts here."""
         self._progress("Asking the judge", 0, 1)
-        try:
-            self._began = monotonic()
+
+        def tested() -> Trust:
             self._name, self._identity = self.judge.identify(self._budget)
             return marks_of(self.judge, self._identity, self._seconds).trust()
+
+        try:
+            self._began = monotonic()
+            return unless_stopped(tested, self._progress)
         except JudgeFailed as error:
             self.faults[error.kind] = error
             return None
@@ -74,8 +81,8 @@ class Calls:
         results = list[R | None]()
         with ThreadPool(self.judge.side_by_side) as pool:  # unlike an executor, it does not hold up an interruption
             try:
-                for result in pool.imap(lambda item: self.tried(work, item), items):
-                    results.append(result)
+                for call in [pool.apply_async(self.tried, (work, item)) for item in items]:
+                    results.append(self.tried(partial(awaited, progress=self._progress), call))
                     self._progress("Asking the judge", done + len(results), total or len(items))
             except BaseException:
                 self._budget = 0
@@ -91,7 +98,7 @@ class Calls:
 
     def told_in(self, understood: Understanding, *, is_done: bool) -> Understanding:
         """With what the judge has done so far. If it `is_done`, its faults on the way did not matter."""
-        faults = [] if is_done else list(map(str, self.faults.values()))
+        faults = [] if is_done else list(map(str, self.faults.copy().values()))  # a stopped call may yet add one
         return replace(
             understood,
             judge=self._name,
@@ -140,11 +147,12 @@ class Calls:
         return frames
 
     def _seconds(self) -> float:
-        """That are left. If there are none, or the judge is down, nothing more is decoded or sent."""
+        """That are left. If there are none, or the judge is down or stopped, nothing more is decoded or sent."""
+        heed_stop(self._progress)
         if "judge-down" in self.faults:
             raise self.faults["judge-down"]
         if (left := self._began + self._budget - monotonic()) <= 0:
-            raise JudgeFailed("The judge's time ran out.", "Allow more with --budget.", kind="judge-slow")
+            raise too_slow()
         return left
 
 

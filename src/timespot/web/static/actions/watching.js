@@ -1,11 +1,14 @@
 // Opening videos and moments, moving the view, and correcting the selection.
 import { api } from "../core/api.js";
+import { chapters, hasChapters } from "../core/days.js";
 import { afterRender } from "../core/dom.js";
 import {
   currentCollection,
+  isAsking,
   isWatched,
   settledSelection,
   shownResults,
+  steps,
   videoOf,
   watchedSentence,
   watchedVideo,
@@ -17,18 +20,19 @@ import { newestOnly } from "./feedback.js";
 import { record } from "./history.js";
 import { correct } from "./keeping.js";
 import { retimeDraft } from "./noting.js";
+import { showOutline } from "./outlining.js";
 import { pause, play, seek } from "./player.js";
-import { setStepSpan } from "./steps.js";
+import { setStepSpan, watchStep } from "./steps.js";
 
 const USUAL_LENGTH = 5; // seconds, of a selection of which only one side has been given
 const LEAST_VIEW = 40;
 
 const duration = () => watchedVideo()?.duration ?? 1;
 
-/** @param {string} content @param {Moment | null} moment */
-function show(content, moment) {
+/** @param {string} content @param {Moment | null} moment @param {Span | null} middle What the timeline shows. */
+function show(content, moment, middle = moment) {
   const whole = videoOf(content)?.duration ?? moment?.end ?? 1;
-  const { start, end } = moment ?? { start: 0, end: whole };
+  const { start, end } = middle ?? { start: 0, end: whole };
   const view = around((start + end) / 2, Math.max(LEAST_VIEW, 4 * (end - start)), whole);
   update({ watching: { content, moment, step: null, asked: state.search.q, view }, dragged: null });
   afterRender(() => document.getElementById("screen")?.scrollIntoView({ block: "nearest" }));
@@ -39,6 +43,25 @@ export function openVideo(content, time = 0) {
   show(content, null);
   seek(time);
   play();
+}
+
+/** With no query, its chapters show beside it. @param {Video} video */
+export function openFromLibrary(video) {
+  openVideo(video.content);
+  if (!isAsking(state.search) && hasChapters(video)) showOutline(video.content);
+}
+
+/** Of the list that is chosen for that video. A skipped one is looked for after the one before it.
+ * @param {string} content @param {string} id */
+export function openStep(content, id) {
+  show(content, null);
+  const index = steps().findIndex((step) => step.id === id);
+  const span = steps()[index]?.span;
+  afterRender(() => document.querySelectorAll("#steps .row")[index]?.scrollIntoView({ block: "nearest" }));
+  show(content, null, span);
+  if (span) return watchStep(index);
+  pause();
+  seek(steps().findLast(({ span }, n) => span && n < index)?.span?.end ?? 0);
 }
 
 /** @param {Moment} moment @param {() => void} [next] */
@@ -57,11 +80,12 @@ export const replay = () => play(settledSelection() ?? undefined);
 
 /** The next or the previous moment in the list on show. @param {1 | -1} direction */
 export function openNeighbour(direction) {
-  const inKept = state.panel === "kept";
-  const moments = inKept ? (currentCollection()?.moments ?? []) : shownResults().map(({ moment }) => moment);
+  const panel = state.panel === "kept" || state.panel === "outline" ? state.panel : "results";
+  const shown = panel === "outline" ? chapters() : shownResults();
+  const moments = panel === "kept" ? (currentCollection()?.moments ?? []) : shown.map(({ moment }) => moment);
   const moment = moments[Math.max(0, moments.findIndex(isWatched) + direction)];
   if (!moment) return;
-  update({ panel: inKept ? "kept" : "results" });
+  update({ panel });
   afterRender(() => document.querySelector("#panel [aria-current=true]")?.scrollIntoView({ block: "nearest" }));
   openMoment(moment);
 }
