@@ -28,7 +28,7 @@ HOUR = 3600
 LIBRARIES = {"1,000 clips of 10 s": (1000, 10), "100 hours": (100, HOUR), "1,000 hours": (1000, HOUR)}
 TIMED, COMPARED = 12, 100  # sentences
 THINGS = ["a dog", "a car", "a guitar", "a horse", "a knife"]
-PATIENCE = 6  # seconds for which the release may scan every video
+PATIENCE = 15  # seconds, after which a search is cut off; scanning 1,000 hours takes minutes
 CLIENTS, CLIENT_SECONDS, STEPS, NOTES = 16, 20, 200, 10_000
 
 
@@ -60,7 +60,7 @@ def against_release(bench):
     API for 20 s, while `timespot index` adds the reel. The steps are those of the glasses set, which is stretched and
     repeated. The release embeds them again the second time. Each imported note has a sentence of its own.
     """
-    now, table = Version(bench), {}
+    now, table, cut_off = Version(bench), {}, {}
     plain = now.run(_search, now.library(1000, HOUR), sentences := _sentences(bench, "reel")[:TIMED], {})
     present = [sentence for sentence, match in zip(sentences, plain["matches"], strict=True) if match] + THINGS
     searches = {
@@ -74,17 +74,18 @@ def against_release(bench):
             continue
         path, figures = version.library(1000, HOUR), {}
         for label, (asked, options) in searches.items():
-            is_done = version is now and not options
-            patience = PATIENCE if version is not now and options.keys() & {"all", "order"} else 0
-            found = plain if is_done else version.run(_search, path, asked, options, patience)
-            figures[label] = float(np.median(found["seconds"])) if found else f"some over {PATIENCE}"
+            found = plain if version is now and not options else version.run(_search, path, asked, options, PATIENCE)
+            figures[label] = float(np.median(found["seconds"])) if found else f"over {PATIENCE}"
+            if found and version is now:
+                cut_off[label] = 100 * float(np.mean(np.isinf(found["seconds"])))
         for label, figure in (figures | _clients(bench, version) | _steps_and_notes(bench, version)).items():
             table.setdefault(label, {})[column] = figure
     for row in table.values():
-        if isinstance(row.get("0.2.0"), float):
+        if all(isinstance(row.get(column), float) for column in ("0.2.0", "Now")):
             row["Times as fast"] = row["0.2.0"] / row["Now"]
-    for label in list(searches)[2:]:
+    for label in cut_off.keys() & list(searches)[2:]:
         table[label]["Times a plain search"] = table[label]["Now"] / float(np.median(plain["seconds"]))
+        table[label][f"Now over {PATIENCE} s (%)"] = cut_off[label]
     return table
 
 
@@ -129,7 +130,7 @@ def _sentences(bench, name):
 
 
 def _search(path, sentences, options, patience=0):
-    """None if one takes more than `patience` seconds."""
+    """One that takes more than `patience` seconds counts as endless. None if the first two do."""
     import signal
     import time
     from pathlib import Path
@@ -145,9 +146,11 @@ def _search(path, sentences, options, patience=0):
         try:
             signal.alarm(patience)
             results.append(library.search(sentence, **options)[0])
+            seconds.append(time.perf_counter() - start)
         except KeyboardInterrupt:
-            return None
-        seconds.append(time.perf_counter() - start)
+            seconds.append(float("inf"))
+            if len(seconds) == 2 and not results:
+                return None
     signal.alarm(0)
     return {
         "seconds": seconds,

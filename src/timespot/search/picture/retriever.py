@@ -23,7 +23,7 @@ from timespot.search.picture.live_encoder import LiveEncoder
 from timespot.search.picture.next_event import near_part, next_event
 from timespot.search.picture.occurrences import occurrences
 from timespot.search.picture.stretches import Stretch, around, whole_videos
-from timespot.search.question import HOPELESS, Candidate, Question, possible
+from timespot.search.question import HOPELESS, Candidate, Question, matches, possible
 from timespot.search.zero_shot.method import zero_shot
 from timespot.store.catalogue import Entry, one_each
 from timespot.store.derived.vectors import VectorIndex
@@ -45,6 +45,8 @@ class Limits:
     """It then sees so many more stretches than there are moments wanted."""
     keys_per_stretch: int = 4
     """Several keys tend to fall in one."""
+    guessed_stretches: int = 100
+    """For every occurrence, guesses lead on to more stretches up to so many. From there only matches do."""
     whole_seconds: float = 12 * 3600
     """A model that reads whole videos sees those of the best keys, up to this much."""
     cached_seconds: float = 5 * 3600
@@ -90,7 +92,8 @@ class PictureRetriever:
             if not question.all or stretches == _everything(question):
                 return candidates
             last = (each for stretch in stretches[len(stretches) * 2 // 3 :] for each in found.get(stretch, ()))
-            if {each for each in last if each.log_odds >= HOPELESS}.isdisjoint(possible(candidates)):
+            worth = possible(candidates) if len(stretches) < LIMITS.guessed_stretches else matches(candidates)
+            if {each for each in last if each.log_odds >= HOPELESS}.isdisjoint(worth):
                 return candidates
             most *= _WIDER
 

@@ -5,12 +5,12 @@ and gives a rough product for every key, first with one bit of the query and the
 eight-bit levels give a close product for the best few hundred.
 """
 
-# Against libraries, on mixtures of real keys, 1,400 an hour, in CPU time on an EPYC. A query of 15, 150 and 1,000
-# hours takes 9, 46 and 177 ms. It holds 0.14 MB an hour, and up to 150 hours finds 99% of the best ten keys.
-# - USearch's exact scan in eight bits takes 4 and 35 ms, but reads 1.1 MB an hour for every query.
-# - USearch's graph takes 1 ms for 15 hours, but finds 94%, and takes 0.6 s an hour to build, against 0.04.
-# - LanceDB's IVF_RQ takes 15 ms for 15 hours and 0.5 s an hour to build, and adds 400 MB to the install.
-# - FAISS's RaBitQ takes 12 ms for 150 hours. It needs videos merged into large files, and a child process on macOS.
+# Against libraries, on 100 hours of mixed real keys at equal recall, in CPU time (`benchmarks/suites/searching.py`).
+# A query takes 19 ms, building 3 s, and memory 52 MB.
+# - USearch's graph answers in 8 ms, which would save a search 2% of its time. It takes 30 times as long to build,
+#   5 times the memory and twice the disk.
+# - USearch's scan in eight bits takes 1.4 times as long, and 2.4 times the memory.
+# - LanceDB's IVF_RQ takes 18 times as long to build and 7 times the memory, and adds 420 MB to the install.
 
 import logging
 import os
