@@ -1,5 +1,7 @@
 """Rows that are blended from their neighbours. A picture's vector here turns with its brightness."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -91,5 +93,7 @@ def test_only_automatic_precision_blends_and_any_number_of_cores_gives_the_same(
     blended, fewer = extracted("auto")
     assert fewer < count / 2 and (every * blended).sum(1).min() > 1 - picture.TOLERANCE
     assert extracted("fp32", precision="fp32")[1] == count
+    records = (json.loads((tmp_path / name / "a.json").read_text("utf-8")) for name in ("auto", "fp32"))
+    assert [record["rows"] for record in records] == ["blended", "encoded"]
     monkeypatch.setattr(rows, "cores", lambda: 16)
     assert np.array_equal(extracted("many cores")[0], blended)

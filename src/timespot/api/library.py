@@ -132,9 +132,9 @@ class Library:
                 notes do. The library remembers that too.
             speech_model: A Whisper id or folder. The library remembers this and the next two for these files and
                 folders, and redoes a transcript there that was made with others. An empty one takes a choice back.
-            language: A code such as "de". By default Whisper judges each half minute.
+            language: A code such as "de". By default Whisper detects it in each stretch of voice.
             words: Names and terms, with commas between, as Whisper should spell them.
-            quick: Stop after the first pass, which takes about one picture in four and makes the videos searchable.
+            quick: Stop after the first pass, which takes about one picture in eight and makes the videos searchable.
             progress: Called with what is being done, how much is done, and the total.
 
         Returns:

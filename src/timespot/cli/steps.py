@@ -30,7 +30,7 @@ _ACROSS = 10  # steps in one table of runs
 @app.command()
 def steps(
     videos: Annotated[list[Path], Argument(metavar="VIDEO...", help="Files, folders, or names in the library.")],
-    steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not.")],
+    steps: Annotated[Path, Argument(help="A text file with one step a line, numbered or not; or a table.")],
     model: options.ModelName = "zero-shot",
     channels: Annotated[
         list[str] | None, Option("--in", metavar="picture,notes", help="picture leaves the notes out. [default: both]")

@@ -42,8 +42,9 @@ class PictureExtractor(Extractor):
             proxy = None if source is file.video else source.path.name
             blends = (self.precision, self.encoder, vision.device) == ("auto", DEFAULT_ENCODER, "cpu")
             for vectors in encode_rows(source, spec, vision, rows, known, TOLERANCE * blends):
+                origin = {"precision": vision.precision, "proxy": proxy, "rows": "blended" if blends else "encoded"}
                 reached += len(vectors)
-                yield Block(vectors, reached * spec.stride, {"precision": vision.precision, "proxy": proxy})
+                yield Block(vectors, reached * spec.stride, origin)
 
     def first_row(self, path: Path) -> np.ndarray:
         return next(iter(encode_rows(video := inspect(path), self.spec, self.vision(video), [0])))[0]

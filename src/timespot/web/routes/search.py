@@ -194,7 +194,7 @@ def picture(viewer: Current, picture: Key) -> FileResponse:
 
 @router.get("/videos/{video}/curve")
 def curve(viewer: Current, video: Id, q: Sentence, model: str | None = None) -> Curve:
-    """A sentence's score across a whole video."""
+    """How well the picture fits a sentence, across a whole video."""
     times, scores = viewer.library.curve(q, video, model=viewer.loaded(model)).round(3).T
     return Curve(times=times.tolist(), scores=scores.tolist())
 

@@ -17,6 +17,7 @@ const CHANNELS = {
   speech: "Speech",
   screen: "Text on screen",
   notes: "Notes",
+  descriptions: "The judge's descriptions",
 };
 
 /** @param {string} label @param {() => unknown} remove @param {View} [picture] */
