@@ -5,7 +5,7 @@ import json
 import shutil
 import tempfile
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from unittest import mock
@@ -126,11 +126,10 @@ def library_of(*sets):
 
 @contextmanager
 def noted(library, notes):
-    added = library.import_notes(notes) if notes else ()
-    try:
+    with ExitStack() as stack:
+        if notes:
+            stack.callback(library.remove_note, *(note.id for note in library.import_notes(notes)))
         yield
-    finally:
-        library.remove_note(*(note.id for note in added))
 
 
 def as_notes(labels, rng=None):
