@@ -184,6 +184,8 @@ def _first_matches(pipeline: Pipeline, sentence: str, batches: Sequence[Scope], 
     """A large scope is searched, in its order, only if it has a match, and only until there are enough."""
     whole = {video: span for batch in batches for video, span in batch.items()}
     best, found = negation.ranked(pipeline, sentence, whole, top + _RIVALS), list[Candidate]()
+    if len(matches(best)) < len(best):  # they are so few that nearly every batch would be needed
+        batches = [whole]
     for batch in batches if matches(best) else ():
         current = {video: span for video, span in batch.items() if video.state() != "changed"}
         found += negation.ranked(pipeline, sentence, current, top, all=True)
