@@ -6,11 +6,11 @@ eight-bit levels give a close product for the best few hundred.
 """
 
 # Against libraries, on 100 hours of mixed real keys at equal recall, in CPU time (`benchmarks/suites/searching.py`).
-# A query takes 19 ms, building 3 s, and memory 52 MB.
+# A query takes about 22 ms, building 3 s, and memory 52 MB. Ours is no faster to ask there, but far cheaper to keep.
 # - USearch's graph answers in 8 ms, which would save a search 2% of its time. It takes 30 times as long to build,
 #   5 times the memory and twice the disk.
-# - USearch's scan in eight bits takes 1.4 times as long, and 2.4 times the memory.
-# - LanceDB's IVF_RQ takes 18 times as long to build and 7 times the memory, and adds 420 MB to the install.
+# - USearch's scan in eight bits is as fast, with 2.4 times the memory. On 1,000 hours it takes 1.7 times as long.
+# - LanceDB's IVF_RQ is as fast. It takes 18 times as long to build and 7 times the memory, and adds 420 MB to install.
 
 import logging
 import os
