@@ -5,12 +5,9 @@ and gives a rough product for every key, first with one bit of the query and the
 eight-bit levels give a close product for the best few hundred.
 """
 
-# Against libraries, on 100 hours of mixed real keys at equal recall, in CPU time (`benchmarks/suites/searching.py`).
-# A query takes 19 ms, building 3 s, and memory 52 MB.
-# - USearch's graph answers in 8 ms, which would save a search 2% of its time. It takes 30 times as long to build,
-#   5 times the memory and twice the disk.
-# - USearch's scan in eight bits takes 1.4 times as long, and 2.4 times the memory.
-# - LanceDB's IVF_RQ takes 18 times as long to build and 7 times the memory, and adds 420 MB to the install.
+# At equal recall on 100 hours (the table `vector_stores` in the manual's results), USearch's graph answers in under
+# half the time. That would save a search 2%, for 30 times as long to build and 5 times the memory. USearch's scan and
+# LanceDB are about as fast as this, with 2 and 7 times the memory.
 
 import logging
 import os
