@@ -40,7 +40,9 @@ def transposed(table):
 
 def written(cell):
     if isinstance(cell, dict):
-        digits = int(cell["high"] - cell["low"] < 8 and cell["low"] < 0)
+        if cell["high"] - cell["low"] < 0.05:
+            return f"{cell['value']:z.0f}"
+        digits = int(cell["low"] < 0)  # it is a difference
         value, low, high = (f"{cell[key]:z.{digits}f}".replace("-", "−") for key in ("value", "low", "high"))
         return f"{value} ({low}{' to ' if cell['low'] < 0 else '–'}{high})"
     if isinstance(cell, str):

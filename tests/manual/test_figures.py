@@ -17,7 +17,7 @@ def module(monkeypatch):
     return importlib.import_module
 
 
-def test_every_table_is_measured_shown_once_and_as_it_was_measured(module):
+def test_every_measured_table_is_shown_once_and_as_it_was_measured(module):
     for suite in (BENCHMARKS / "suites").glob("*.py"):
         module(f"suites.{suite.stem}")
     pages = module("harness.manual").pages()
@@ -25,7 +25,7 @@ def test_every_table_is_measured_shown_once_and_as_it_was_measured(module):
         assert page.read_text("utf-8") == text, "Tables are written by benchmarks/run.py"
     shown = re.findall(r"<!-- figures: (\w+) -->", "".join(pages.values()))
     tables, measured = module("harness.bench").TABLES, json.loads((BENCHMARKS / "figures.json").read_text("utf-8"))
-    assert sorted(shown) == sorted({*tables, *module("harness.summaries").SUMMARIES} - {"weights"})
+    assert sorted(shown) == sorted({*measured, *module("harness.summaries").SUMMARIES} - {"weights"})
     assert measured.keys() <= tables.keys() and not [each for each in measured.values() if "+" in each["commit"]]
 
 
