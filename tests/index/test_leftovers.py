@@ -39,7 +39,7 @@ def test_nothing_is_swept_while_another_run_may_need_it(library):
 
 @pytest.mark.skipif(systems.WINDOWS, reason="it renames the folder of an open file")
 def test_the_work_on_an_unplugged_card_is_kept(library, tmp_path, encoded):
-    path = scenes_video(tmp_path / "card" / "long.mp4", [("yellow", 100), ("grey", 100)], fps=1)
+    path = scenes_video(tmp_path / "card" / "long.mp4", [("yellow", 112), ("grey", 80)], fps=1)
 
     def unplug(label, done, total):
         if label.startswith("Indexing") and path.exists():
