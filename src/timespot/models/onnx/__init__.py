@@ -1,6 +1,6 @@
 """An encoder's towers as ONNX graphs, which we write and quantise ourselves.
 
-Exporters need PyTorch, and their fp32 graph is about as fast as ours. For the default vision tower on AVX2, our int8
-has a mean cosine to fp32 of 0.998, at 0.6 of its processor time. ONNX Runtime's `quantize_dynamic` is as fast but gives
-0.77, and OpenVINO with NNCF gives 0.83 and is slower (benchmarks/quantisers.py).
+Exporters need PyTorch. For the default vision tower on AVX2, ONNX Runtime's quantiser takes twice our time at the same
+accuracy, and has four times our error at the same speed. OpenVINO with NNCF is slower and less exact than that
+(the table `runtimes` in the manual's results).
 """

@@ -5,9 +5,9 @@ and gives a rough product for every key, first with one bit of the query and the
 eight-bit levels give a close product for the best few hundred.
 """
 
-# At equal recall on 100 hours (the table `vector_stores` in the manual's results), USearch's graph answers in under
-# half the time. That would save a search 2%, for 30 times as long to build and 5 times the memory. USearch's scan and
-# LanceDB are about as fast as this, with 2 and 7 times the memory.
+# At equal recall on 100 hours (the table `vector_stores` in the manual's results), USearch's graph answers in a
+# quarter of the time. That would save a search 2%, for 30 times as long to build and 5 times the memory. USearch's
+# scan and LanceDB are about as fast as this, with 2 and 7 times the memory.
 
 import logging
 import os
