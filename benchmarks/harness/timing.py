@@ -1,7 +1,6 @@
 """Seconds and memory."""
 
 import statistics
-import subprocess
 import sys
 import threading
 import time
@@ -44,12 +43,3 @@ def peak_memory(process):
     finally:
         stop.set()
         thread.join()
-
-
-def measured(arguments):
-    """The wall seconds and peak gigabytes of a command that must succeed."""
-    start, process = time.perf_counter(), psutil.Popen(arguments, stdout=subprocess.DEVNULL)
-    with peak_memory(process) as peak:
-        if process.wait():
-            raise SystemExit(f"{arguments} failed")
-    return time.perf_counter() - start, peak[0]
