@@ -7,6 +7,7 @@ import pytest
 
 import timespot
 from support import systems
+from support.rows import library_of, scene_rows
 from support.videos import scenes_video
 from timespot.search.picture import retriever as picture
 
@@ -49,6 +50,18 @@ def test_first_and_last_follow_the_recording_time(days, monkeypatch, exact_secon
     assert places(days.search("where did I last see red?", top=2)) == REDS[:1:-1]
     assert days.search("red", order="last")[1].recorded == "2025-03-04T00:00:11+00:00"
     assert days.search("when did I last see red", order="first").understood.order == "first"
+
+
+@pytest.mark.parametrize("showing", [range(0), range(37, 39), range(5, 100, 19), range(2, 98, 2), range(30, 70)])
+@pytest.mark.parametrize("order", ["first", "last"])
+def test_a_large_library_gives_the_outermost_matches_however_many_there_are(
+    tmp_path, encoder, rng, monkeypatch, showing, order
+):
+    videos = {f"v{n:02}": scene_rows([("grey", 9), ("red" if n in showing else "green", 5)], rng) for n in range(100)}
+    library = library_of(tmp_path, encoder, videos)
+    monkeypatch.setattr(picture, "LIMITS", picture.Limits(exact_seconds=0))
+    found = [int(moment.video[-6:-4]) for moment in library.search("red", order=order, top=3) if moment.match]
+    assert found[:3] == sorted(showing, reverse=order == "last")[:3]
 
 
 def test_before_and_after_differ_and_reach_other_videos(days):

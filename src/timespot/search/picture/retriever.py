@@ -70,7 +70,7 @@ class PictureRetriever:
                 return
             progress("Preparing to search", 0, 1)
             grounder.load()
-        if _too_long_to_scan(videos):
+        if too_long_to_scan(videos):
             try:
                 self._index(grounder).build(videos, self._folder.pictures.stamps(), progress)
             except TimespotError as error:  # features from elsewhere may have no text tower, and need none to be kept
@@ -128,7 +128,8 @@ class PictureRetriever:
             known, ceiling = len(found.setdefault(stretch, [])), calibration.ceiling(video)
             if ceiling <= least:
                 continue
-            top = top if ceiling < np.inf else question.top  # a method with no ceiling may be slow to ask again
+            if ceiling == np.inf and stretch.span.length >= stretch.video.duration:  # it may be slow to ask again
+                top = question.top
             answer = self._answer(question, video, text, calibration, top)
             reasons = answer.evidence or [(Evidence(PICTURE, question.sentence),)] * len(answer.spans)
             odds = calibration.log_odds(video, answer).tolist()
@@ -189,7 +190,7 @@ class PictureRetriever:
         For every occurrence a trained model sees everything, as does any where the index would pick a quarter of it.
         """
         grounder, entire = question.grounder, list(filter(question.is_whole, question.videos))
-        if not _too_long_to_scan(entire):
+        if not too_long_to_scan(entire):
             return _everything(question)
         guide = grounder if isinstance(grounder, Searchable) else zero_shot(self.encoder.name)
         if question.all and (guide is not grounder or grounder.reads_whole_videos):
@@ -225,6 +226,6 @@ def _everything(question: Question) -> list[Stretch]:
     return [Stretch(video, question.scope[video]) for video in question.videos]
 
 
-def _too_long_to_scan(videos: Sequence[Entry]) -> bool:
+def too_long_to_scan(videos: Sequence[Entry]) -> bool:
     is_long = sum(video.duration for video in videos) > LIMITS.exact_seconds
     return len(videos) > (1 if is_long else LIMITS.exact_videos)

@@ -1,6 +1,7 @@
 """The searches of which an answer about time is made: inside a scope, in order, and beyond or next to an anchor."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from timespot.search.english.dates import Period
 from timespot.search.english.reading import Reading
 from timespot.search.judging.calls import Calls
 from timespot.search.judging.candidates import examined
-from timespot.search.picture import retriever as picture
+from timespot.search.picture.retriever import too_long_to_scan
 from timespot.search.pipeline import Pipeline
 from timespot.search.question import HOPELESS, Candidate, Question, Scope, best_first, matches, possible, verdict_of
 from timespot.search.time.anchors import Anchor
@@ -25,7 +26,7 @@ Chances = dict[Candidate, float]
 """Candidates in the order to give them, each with the probability that it is the one meant."""
 
 _RIVALS = 10  # candidates that are weighed besides those wanted
-_GROWTH = 8  # times as much footage in each batch as in the one before
+_GROWTH = 8  # times as many videos in each batch as in the one before
 _CONTINUATION = 60.0  # seconds from the end of a video, within which the next one shows what happened next
 
 
@@ -107,11 +108,9 @@ class Finder:
         """Best first. For a count or an order, every occurrence that there may be."""
         if reading.order == "best" and not reading.all:
             return negation.ranked(pipeline, reading.sentence, scope, top)
-        if reading.all or len(batches := list(self._batches(reading.order, scope))) == 1:
-            found = negation.ranked(pipeline, reading.sentence, scope, top, all=True)
-        else:
-            found = _first_matches(pipeline, reading.sentence, batches, top)
-        return possible(found)
+        if reading.all or not too_long_to_scan(list(scope)):
+            return possible(negation.ranked(pipeline, reading.sentence, scope, top, all=True))
+        return possible(self._outermost(pipeline, reading, scope, top))
 
     def _judged(
         self,
@@ -155,14 +154,26 @@ class Finder:
             self.remarks.append(f"{videos_have(undated)} no recording time: ordered by name, after any that have.")
         return dict(zip(found[first:], own[first:].tolist(), strict=True))
 
-    def _batches(self, order: str, scope: Scope) -> Iterator[Scope]:
-        batch, seconds, most = dict[Entry, Span](), 0.0, picture.LIMITS.exact_seconds
-        for video in self._chronology.videos_in(order, scope):
-            if batch and seconds + scope[video].length > most:
-                yield batch
-                batch, seconds, most = {}, 0.0, _GROWTH * seconds
-            batch[video], seconds = scope[video], seconds + scope[video].length
-        yield batch
+    def _outermost(self, pipeline: Pipeline, reading: Reading, scope: Scope, top: int) -> list[Candidate]:
+        """The first or last `top` matches of a large scope, and the best guesses among them, from ever larger batches.
+
+        Seeking every occurrence is slow. So beyond the first batch, a plain search says which videos are worth it.
+        """
+
+        def search(videos: Sequence[Entry], count: int, *, all: bool = False) -> list[Candidate]:
+            part = {video: scope[video] for video in videos}
+            return negation.ranked(pipeline, reading.sentence, part, count, all=all) if part else []
+
+        left = self._chronology.videos_in(reading.order, [v for v in scope if v.state() != "changed"] or scope)
+        size = bisect_left(range(1, len(left) + 1), True, key=lambda count: too_long_to_scan(left[:count]))
+        found = search(left[:size], top, all=True)
+        while (left := left[size:]) and (wanted := top - len(matches(found))) > 0:
+            best = search(left[: (size := _GROWTH * size)], wanted + _RIVALS)
+            worth = [each.video for each in self._chronology.candidates_in(reading.order, matches(best))[:wanted]]
+            if len(matches(best)) == wanted + _RIVALS:  # so there may be more, in any video before those
+                worth = left[: left.index(worth[-1]) + 1]
+            found += search(worth, top, all=True) + [each for each in best if each.video not in worth]
+        return best_first(found)
 
 
 def _leading(chances: np.ndarray) -> np.ndarray:
@@ -178,17 +189,3 @@ def videos_have(videos: Sequence[Entry]) -> str:
 def place_of(candidate: Candidate) -> str:
     """For a remark."""
     return f"{Path(candidate.video.path).name} {format_time(candidate.span.start)}"
-
-
-def _first_matches(pipeline: Pipeline, sentence: str, batches: Sequence[Scope], top: int) -> list[Candidate]:
-    """A large scope is searched, in its order, only if it has a match, and only until there are enough."""
-    whole = {video: span for batch in batches for video, span in batch.items()}
-    best, found = negation.ranked(pipeline, sentence, whole, top + _RIVALS), list[Candidate]()
-    if len(matches(best)) < len(best):  # they are so few that nearly every batch would be needed
-        batches = [whole]
-    for batch in batches if matches(best) else ():
-        current = {video: span for video, span in batch.items() if video.state() != "changed"}
-        found += negation.ranked(pipeline, sentence, current, top, all=True)
-        if len(matches(found)) >= top:
-            break
-    return best_first(found) if matches(found) else best
