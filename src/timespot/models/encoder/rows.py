@@ -86,6 +86,15 @@ def _decoded(video: Video, spec: EncoderSpec, rows: Sequence[int], decoder: Deco
         yield from row_pictures(video, spec, rows[done:], Decoder(threads=decoder.threads))
 
 
+def _shared_out(video: Video, spec: EncoderSpec, device: str, rows: Sequence[int]) -> tuple[int, int]:
+    """The number of decoders, and of the rows in a segment. One decoder takes them all as one."""
+    seconds = (rows[-1] - rows[0] + 1) * spec.stride
+    step = max(1, min(_SEGMENT_BLOCKS * spec.block, int(len(rows) * _SEGMENT_SECONDS / seconds)))
+    count = min(8, cores(), max(2, cores() // (4 if device == "cpu" else 2)), -(-len(rows) // step))
+    can_seek = all(part.format not in UNSEEKABLE for part in video.segments)
+    return (count, step) if count > 1 and can_seek else (1, len(rows))
+
+
 def _read_ahead(
     video: Video, spec: EncoderSpec, device: str, rows: Sequence[int], blocks: int
 ) -> Generator[np.ndarray, None, None]:
@@ -93,12 +102,8 @@ def _read_ahead(
 
     Decoders, each in its own thread, take segments in turn, and are asked a row at a time.
     """
-    seconds = (rows[-1] - rows[0] + 1) * spec.stride
-    step = max(1, min(_SEGMENT_BLOCKS * spec.block, int(len(rows) * _SEGMENT_SECONDS / seconds)))
-    count = min(8, cores(), max(2, cores() // (4 if device == "cpu" else 2)), -(-len(rows) // step))
-    if any(segment.format in UNSEEKABLE for segment in video.segments):  # each segment would be read from the start
-        count = 1
-    ahead, step = ((blocks + 1) * spec.block, len(rows)) if count == 1 else (count * step + blocks * spec.block, step)
+    count, step = _shared_out(video, spec, device, rows)
+    ahead = blocks * spec.block + (count * step if count > 1 else spec.block)
     kind = Decoder(_HARDWARE_DECODERS.get(device.partition(":")[0]), cores() // count)
     decoders, asked = [ThreadPoolExecutor(1) for _ in range(count)], deque[Future[list[np.ndarray]]]()
     try:
