@@ -5,9 +5,8 @@ and gives a rough product for every key, first with one bit of the query and the
 eight-bit levels give a close product for the best few hundred.
 """
 
-# At equal recall on 100 hours (the table `vector_stores` in the manual's results), USearch's graph answers in a
-# quarter of the time. That would save a search 2%, for 30 times as long to build and 5 times the memory. USearch's
-# scan and LanceDB are about as fast as this, with 2 and 7 times the memory.
+# Not USearch or LanceDB: they take more memory, and their indexes far longer to build, while the query that they
+# would speed up is a small part of a search. The benchmark `vector_stores` compares them.
 
 import logging
 import os
