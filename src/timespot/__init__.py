@@ -7,4 +7,4 @@ may change in any release. Each name is loaded when it is first used, so a progr
 import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.2.0"
+__version__ = "0.3.0"
