@@ -39,13 +39,15 @@ def processor():
 
 
 def origin():
+    """The commit is the last that changed the product."""
+
     def git(*arguments):
         return subprocess.run(["git", *arguments], cwd=ROOT, check=True, capture_output=True, text=True).stdout.strip()
 
     if not Path(timespot.__file__).is_relative_to(ROOT):
         raise SystemExit(f"The installed timespot is not that of {ROOT}, whose commit would be recorded.")
     return {
-        "commit": git("rev-parse", "--short", "HEAD") + "+changes" * bool(git("status", "--porcelain", "src")),
+        "commit": git("log", "-1", "--format=%h", "src") + "+changes" * bool(git("status", "--porcelain", "src")),
         "processor": processor(),
         "cores": cores(),
         "versions": {"Python": platform.python_version()} | {name: version(name) for name in LIBRARIES},

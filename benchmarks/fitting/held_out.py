@@ -57,13 +57,24 @@ def by_set(bench):
 
 
 @kept
+def likeness_trials(bench):
+    return {footage.name: list(likeness.trials_of(footage)) for footage in bench.footages(*likeness.SETS)}
+
+
+def likeness_without(bench, name):
+    """A context in which examples and photos are scored by weights that were fitted without that set."""
+    trials = [trial for other, own in likeness_trials(bench).items() if other != name for trial in own]
+    return changed(likeness_confidence, {"WEIGHTS": likeness.fitted(trials)})
+
+
+@kept
 def by_kitchen_video(bench):
     """{the video that is left out, or None: (the weights of an example's bounds, of its score)}."""
     kitchen, folder = bench.footage("kitchen"), LibraryFolder(bench.cooking.path)
     train = cooking_labels(bench)[0]
     cooking = {video: folder.pictures.features(folder.videos.named(video)) for video in {r["video"] for r in train}}
     always = list(bounds.example_trials(cooking, train, every=10))
-    likenesses = [trial for footage in bench.footages(*likeness.SETS) for trial in likeness.trials_of(footage)]
+    likenesses = [trial for own in likeness_trials(bench).values() for trial in own]
 
     def without(video):
         labels = [row for row in kitchen.labels if row["video"] != video]

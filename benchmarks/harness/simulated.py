@@ -78,7 +78,6 @@ class Version:
 
     def __init__(self, bench, source=None):
         self.bench, self.source, self.environment = bench, source, dict(os.environ)
-        self.environment["OPENBLAS_THREAD_TIMEOUT"] = "4"  # at real-time priority, idle threads would hold a core
         self.folder = bench.work / "simulated" / ("release" if source else "now")
         if source:
             paths = os.pathsep.join(filter(None, [str(source), os.environ.get("PYTHONPATH")]))

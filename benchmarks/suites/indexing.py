@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from unittest import mock
@@ -46,6 +47,11 @@ CLIPS = {  # the filters, the seconds that are encoded and then repeated, and th
         f"{H264} -preset ultrafast -crf 35 -g 30",
     ),
 }
+ENCODERS = {
+    "SigLIP 2, the default": (DEFAULT_ENCODER, "int8"),
+    "X-CLIP": ("microsoft/xclip-base-patch32", "fp32"),
+    "V-JEPA 2": ("facebook/vjepa2-vitl-fpc16-256-ssv2", "fp32"),
+}
 PART = 30
 """Seconds of a clip on which the rates that are steady are measured."""
 INDEX = """
@@ -78,6 +84,7 @@ def plain_pipeline():
     import torch
     import transformers
 
+    torch.set_num_threads(cores())
     dtype = torch.bfloat16 if cpu_has_bf16() else torch.float32
     model = transformers.AutoModel.from_pretrained(model_folder(DEFAULT_ENCODER), dtype=dtype)
     processor = transformers.AutoProcessor.from_pretrained(model_folder(DEFAULT_ENCODER))
@@ -105,20 +112,27 @@ def indexed(path):
 
 @table("1080p30 H.264 at 10 Mb/s, in times real time")
 def indexing_speed(bench):
-    """The limit is all the cores' time, spent only on decoding and on encoding the pictures that were encoded."""
+    """The limit is all the cores' time, spent only on decoding and on encoding the pictures that were encoded.
+
+    The network and the plain pipeline are timed before and after each index, and have their best rates.
+    """
     kinds = {"moving": "Moving, a keyframe a second", "long-gop": "Moving, one every 10 s", "fixed": "A fixed camera"}
-    spec, plain, columns, length = encoder_spec(DEFAULT_ENCODER), plain_pipeline(), {}, 600
+    spec, plain, length = encoder_spec(DEFAULT_ENCODER), plain_pipeline(), 600
+    measured, networks, columns = {}, [], {}
     for kind, name in kinds.items():
         path, start = clip(bench, kind, length), time.process_time()
         pictures = np.stack(list(row_pictures(inspect(path), spec, range(PART))))
         decoding = (time.process_time() - start) / cores() / PART
-        vision = encoder_named(DEFAULT_ENCODER).vision("int8", 0, lambda pictures=pictures: pictures[:8])
-        network = seconds(lambda vision=vision, pictures=pictures: vision(pictures)) / PART
-        searchable, finished, count, memory = indexed(path)
-        theirs, limit = PART / seconds(lambda path=path: plain(path)), 1 / (decoding + network * count / length)
+        encode = partial(encoder_named(DEFAULT_ENCODER).vision("int8", 0, pictures[:8].copy), pictures)
+        before, ours = (seconds(encode), seconds(partial(plain, path))), indexed(path)
+        networks += before[0] / PART, seconds(encode) / PART
+        measured[name] = decoding, PART / min(before[1], seconds(partial(plain, path))), *ours
+    for name, (decoding, theirs, searchable, finished, count, memory) in measured.items():
+        limit = 1 / (decoding + min(networks) * count / length)
         columns[name] = {
             "Decoding alone": 1 / decoding,
-            "The network alone, on every frame": 1 / network,
+            "The network alone, on every frame: its best rate": 1 / min(networks),
+            "Its median rate": 1 / np.median(networks),
             "Frames that are encoded, %": round(100 * count / length),
             "The limit that those set": limit,
             "**Finished**": length / finished,
@@ -145,6 +159,19 @@ def indexing_memory(bench):
         raise SystemExit(f"{arguments} failed")
     quarters = zip(("First quarter", "Second", "Third", "Last"), np.array_split(held, 4), strict=True)
     return {"Peak memory, GB": {name: float(part.max()) for name, part in quarters}}
+
+
+@table("Encoder")
+def encoder_costs(bench):
+    """The network alone, on the first two rows of a kitchen video, at each encoder's own stride."""
+    video, rows = inspect(min(bench.footage("kitchen").folder.glob("*.mp4"))), {}
+    for name, (encoder, precision) in ENCODERS.items():
+        pictures = np.stack(list(row_pictures(video, spec := encoder_spec(encoder), range(2))))
+        vision, start = encoder_named(encoder).vision(precision, 0, pictures.copy), time.process_time()
+        vision(pictures)
+        cost = (time.process_time() - start) / (len(pictures) * spec.stride)
+        rows[f"{name}, in {precision}"] = {"Seconds of one core for a second of video": cost}
+    return rows
 
 
 @table("With blended rows")

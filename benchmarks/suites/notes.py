@@ -1,9 +1,6 @@
 """Teaching by notes and by examples."""
 
-import json
-import re
 import tempfile
-import time
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
@@ -11,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import timespot
-from fitting.held_out import each_held_out, each_kitchen_video
+from fitting.held_out import each_held_out, each_kitchen_video, likeness_without
 from fitting.likeness import middle, snapshot
 from fitting.wordings import REWORDINGS, WORDINGS
 from harness.bench import table
@@ -23,12 +20,10 @@ from labels.negatives import negatives
 from suites.sentences import believed
 from timespot.core.rows import unit
 from timespot.core.spans import iou
-from timespot.models.encoder.spec import DEFAULT_ENCODER
 from timespot.search.english.negation import is_negative
 from timespot.store.folder import LibraryFolder
 
 TIMESTAMP_DRAWS = 3
-ENCODERS = {"SigLIP 2, the default": DEFAULT_ENCODER, "V-JEPA 2": "facebook/vjepa2-vitl-fpc16-256-ssv2"}
 
 
 def pointed(row):
@@ -182,14 +177,25 @@ def other_notes(bench):
     return transposed(columns)
 
 
-def by_examples(bench, library, ways_of):
-    """{way: cells}. `ways_of` gives a search's options by name, from a label of another video and all such."""
+def ways_to_ask(example, same):
+    """A search's options by name, from a label of another video and all such."""
+    return {
+        "The sentence alone": {"sentence": example["text"]},
+        "One frame": {"like": f"{example['video']}@{middle(example):.2f}"},
+        "One moment": {"like": pointed(example)},
+        "One moment and the sentence": {"like": pointed(example), "sentence": example["text"]},
+        "The moments of all the other videos": {"like": list(map(pointed, same))},
+    }
+
+
+@table("Kitchen, by another video's")
+def examples(bench):
     fits, matches = defaultdict(list), defaultdict(list)
     for kitchen, video, _, others in each_kitchen_video(bench):
         for example in others:
             row = {"video": video, "text": example["text"]}
-            for way, options in ways_of(example, [each for each in others if each["text"] == row["text"]]).items():
-                (first,) = library.search(video=video, top=1, **options)
+            for way, options in ways_to_ask(example, [each for each in others if each["text"] == row["text"]]).items():
+                (first,) = kitchen.library.search(video=video, top=1, **options)
                 matches[way, is_there := (video, row["text"]) in kitchen.truths].append(first.match)
                 if is_there:
                     fits[way].append(kitchen.iou(row, (first.start, first.end)))
@@ -203,20 +209,6 @@ def by_examples(bench, library, ways_of):
     }
 
 
-@table("Kitchen, by another video's")
-def examples(bench):
-    def ways_of(example, same):
-        return {
-            "The sentence alone": {"sentence": example["text"]},
-            "One frame": {"like": f"{example['video']}@{middle(example):.2f}"},
-            "One moment": {"like": pointed(example)},
-            "One moment and the sentence": {"like": pointed(example), "sentence": example["text"]},
-            "The moments of all the other videos": {"like": list(map(pointed, same))},
-        }
-
-    return by_examples(bench, bench.footage("kitchen").library, ways_of)
-
-
 @table("% of snapshots")
 def photos(bench):
     """A snapshot is a label's middle frame, tilted, cropped, dimmed and saved as JPEG."""
@@ -224,28 +216,12 @@ def photos(bench):
     with tempfile.TemporaryDirectory() as scratch:
         for footage, other in (sets, sets[::-1]):
             found = []
-            for number, row in enumerate(islice(footage.labels, 1, None, 2)):
-                photo = snapshot(footage.library, row, rng, Path(scratch, f"{footage.name}-{number}.jpg"))
-                (own,) = footage.library.search(like=photo, video=row["video"], top=1)
-                (absent,) = other.library.search(like=photo, video=str(rng.choice(other.videos)), top=1)
-                found.append((footage.iou(row, (own.start, own.end)) > 0, own.match, absent.match))
+            with likeness_without(bench, footage.name):
+                for number, row in enumerate(islice(footage.labels, 1, None, 2)):
+                    photo = snapshot(footage.library, row, rng, Path(scratch, f"{footage.name}-{number}.jpg"))
+                    (own,) = footage.library.search(like=photo, video=row["video"], top=1)
+                    (absent,) = other.library.search(like=photo, video=str(rng.choice(other.videos)), top=1)
+                    found.append((footage.iou(row, (own.start, own.end)) > 0, own.match, absent.match))
             names = "Their own moment is first", "It is a match", "A match in the other set"
             rows[footage.title] = dict(zip(names, map(percent, np.transpose(found)), strict=True))
-    return rows
-
-
-@table("Kitchen, by one moment of another video")
-def encoders(bench):
-    """V-JEPA 2 takes an hour and a half of one core to encode the set."""
-    rows = {}
-    for name, encoder in ENCODERS.items():
-        folder = bench.work / "encoders" / re.sub(r"\W+", "-", encoder)
-        if not (cost := folder / "cost.json").exists():
-            start = time.process_time()
-            timespot.extract(bench.footage("kitchen").folder, folder / "features", encoder=encoder)
-            cost.write_text(json.dumps(time.process_time() - start))
-        (library := timespot.Library(folder / "library")).index(folder / "features")
-        rows |= by_examples(bench, library, lambda example, _, name=name: {name: {"like": pointed(example)}})
-        seconds = sum(video.duration for video in library.videos())
-        rows[name]["Seconds of one core for a second of video"] = json.loads(cost.read_text()) / seconds
     return rows

@@ -20,6 +20,7 @@ ZERO_SHOT = {
     "Averaging the thresholds": (method.SCORING, {"surroundings": 0}),
     "The plain cosine within a scene": (method.SCORING, {"same_scene": 2}),
     "The highest expected IoU, for the likeliest span": (bounds, {"safest": lambda own, odds: own[odds.argmax()]}),
+    "A thing's end at a cut": (method.SCORING, {"cut": 2}),
 }
 BOUNDS = {
     "Bounds: the prior on the length": "unusual_length",
@@ -63,7 +64,7 @@ def zero_shot_rules(bench):
 
     def measure(without=None):
         asked, fits = list(map(Asked, bench.footages(*held_out.SETS))), {}
-        for each in asked[:5]:
+        for each in asked:
             with changed(bounds.WEIGHTS, fitted([other for other in asked if other is not each], without)):
                 fits[each.footage.title] = each.overlaps()
         return fits

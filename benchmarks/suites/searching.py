@@ -70,23 +70,26 @@ def against_release(bench):
     searches = {
         "A search of 1,000 hours, all channels (s)": (sentences, {}),
         "The same, without the notes (s)": (sentences, {"channels": "picture,speech"}),
-        "Every occurrence in 1,000 hours (s)": (sentences, {"all": True}),
-        "The last time in 1,000 hours (s)": (present, {"order": "last"}),
+        "Every occurrence (s)": (sentences, {"all": True}),
+        "A search for what many notes name (s)": (present, {}),
+        "The last time of that (s)": (present, {"order": "last"}),
     }
     for column, version in {"0.2.0": release, "Now": now}.items():
         path, figures = version.library(1000, HOUR), {}
         for label, (asked, options) in searches.items():
-            found = plain if version is now and not options else version.run(_search, path, asked, options, PATIENCE)
+            is_known = version is now and (asked, options) == (sentences, {})
+            found = plain if is_known else version.run(_search, path, asked, options, PATIENCE)
             figures[label] = float(np.median(found["seconds"])) if found else f"over {PATIENCE}"
             if found and version is now:
-                cut_off[label] = 100 * float(np.mean(np.isinf(found["seconds"])))
+                cut_off[label] = round(100 * np.mean(np.isinf(found["seconds"])))
         for label, figure in (figures | _clients(bench, version) | _steps_and_notes(bench, version)).items():
             rows.setdefault(label, {})[column] = figure
     for row in rows.values():
         if all(isinstance(row.get(column), float) for column in ("0.2.0", "Now")):
             row["Times as fast"] = row["0.2.0"] / row["Now"]
-    for label in cut_off.keys() & list(searches)[2:]:
-        rows[label]["Times a plain search"] = rows[label]["Now"] / float(np.median(plain["seconds"]))
+    usual, _, every, noted, last = searches
+    for label, its_plain in (every, usual), (last, noted):
+        rows[label]["Times its plain search"] = rows[label]["Now"] / rows[its_plain]["Now"]
         rows[label][f"Now over {PATIENCE} s (%)"] = cut_off[label]
     return rows
 

@@ -196,11 +196,12 @@ def negation(bench):
     for row in footage.labels:
         photos[f"{'an' if row['text'][0] in 'aeiou' else 'a'} {row['text']}"].add(row["start"] // PHOTO)
     pairs = [(a, b) for a, b in permutations(photos, 2) if len(photos[a] & photos[b]) > 1 and photos[a] - photos[b]]
-    for (a, b), wording in zip(pairs, cycle(["{} without {}", "{} but not {}", "{} that does not have {}"])):
-        for name, sentence in {'**Asked for "A without B"**': wording.format(a, b), "For A alone": a}.items():
-            (first,) = footage.library.search(sentence, top=1)
-            photo = (first.start + first.end) // (2 * PHOTO)
-            firsts[name].append((photo in photos[a] - photos[b], photo in photos[b]))
+    for held_out in each_held_out(bench, "objects"):
+        for (a, b), wording in zip(pairs, cycle(["{} without {}", "{} but not {}", "{} that does not have {}"])):
+            for name, sentence in {'**Asked for "A without B"**': wording.format(a, b), "For A alone": a}.items():
+                (first,) = held_out.library.search(sentence, top=1)
+                photo = (first.start + first.end) // (2 * PHOTO)
+                firsts[name].append((photo in photos[a] - photos[b], photo in photos[b]))
     return {
         name: dict(zip(("Show A and not B", "Show B"), map(percent, np.transpose(own)), strict=True))
         for name, own in firsts.items()

@@ -24,7 +24,7 @@ CONE = {
     "No contrast": "contrast=none",
     "No adapter": "adapter=false",
     "Not `guided`, as in the report": "guided=false",
-    "The same, for 400 epochs": "guided=false epochs=400 validate_every=50",
+    "The same, for 200 epochs": "guided=false epochs=200 validate_every=50",
 }
 CLIMER = {
     "The recipe": "",
