@@ -163,6 +163,7 @@ class _Run:
         merit = self.schedule.merit(metrics) if metrics else state.epoch
         state.stale += 1
         if state.best is None or merit > state.best:
+            self.validate.set_threshold()
             if is_main:
                 self._keep(metrics)
             state.best, state.stale = merit, 0
