@@ -14,11 +14,15 @@ HEADLINES = {  # what was asked: ours, and the baseline with its name. Each is a
         ("first_answers", "**One of the first five**", GLASSES),
         ("first_answers", "One of those at five peaks", GLASSES, "the five best frames"),
     ),
+    "With a large model as [judge](docs/results.md#the-judge), the first answer fits it (IoU 0.3)": (
+        ("real_judge", "Glasses, 46 actions", "**Judged**: R1@0.3"),
+        ("real_judge", "Glasses, 46 actions", "Coarse stage: R1@0.3", "no judge"),
+    ),
     "Given the list of steps, a step's span fits it (IoU 0.3)": (
         ("steps_in_order", "`steps`: R1@0.3", "Glasses"),
         ("steps_in_order", "Equal parts: R1@0.3", "Glasses", "equal parts"),
     ),
-    'Something that could have happened there, and did not, is wrongly "found"': (
+    'Something that could have happened there, and did not, is wrongly "found" with no judge': (
         ("verdicts", "**Plausible absent sentences that are `found`**", "Glasses"),
         None,
     ),

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import partial
 from itertools import cycle, permutations
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from labels.time_questions import joined
 from timespot.core.rows import unit
 from timespot.core.spans import iou, runs
 from timespot.models.encoder.text import tower
+from timespot.search.picture.closer import CloserLook
+from timespot.search.picture.live_encoder import LiveEncoder
 
 VIDEO_SETS = [name for name in SETS if name != "objects"]
 WINDOW = 9
@@ -177,6 +180,11 @@ def ranks(library, row, middles, **options):
 
 @table("% found")
 def things(bench):
+    """A photo stands still. So it is cropped only at its middle, and no frames between its rows are encoded."""
+
+    def crops(encoder, content, video, time, crop=LiveEncoder.crops):
+        return crop(encoder, content, video, (time // PHOTO + 0.5) * PHOTO)
+
     for footage in each_held_out(bench, "objects"):
         ways = {
             "The raw cosine": lambda row, middles, footage=footage: cosines(footage, row)[middles.astype(int)],
@@ -185,7 +193,11 @@ def things(bench):
                 ranks, footage.library, closer=True, budget=3600
             ),
         }
-        rows = {way: photos_found(footage, scores_of) for way, scores_of in ways.items()}
+        with (
+            mock.patch.object(LiveEncoder, "crops", crops),
+            mock.patch.object(CloserLook, "_between_rows", lambda _, fits, candidate, video: candidate),
+        ):
+            rows = {way: photos_found(footage, scores_of) for way, scores_of in ways.items()}
     return rows
 
 

@@ -3,6 +3,7 @@
 import re
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -24,7 +25,6 @@ CONE = {
     "No contrast": "contrast=none",
     "No adapter": "adapter=false",
     "Not `guided`, as in the report": "guided=false",
-    "The same, for 200 epochs": "guided=false epochs=200 validate_every=50",
 }
 CLIMER = {
     "The recipe": "",
@@ -122,9 +122,9 @@ def climer_parts(bench):
     return runs.scored({name: runs.predict(folder, "val") for name, folder in folders.items()}, "val")
 
 
-@table("Seconds")
+@table("Seconds of one core")
 def trained_speed(bench):
-    """At the papers' sizes, on random weights and features."""
+    """At the papers' sizes, on random weights and features, in one thread."""
     import torch
 
     from timespot.research.methods.trainable import Shape, method_class
@@ -143,7 +143,9 @@ def trained_speed(bench):
             "Each query": seconds(lambda: model.answer(held[-1], texts, 5), repeats),
         }
 
-    with torch.no_grad():
+    with torch.no_grad(), ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
         return {
             "CONE on an hour, keeping its 20 windows": timed("cone-ego4d", 256, 1, 5),
             "The same on ten hours": timed("cone-ego4d", 256, 10, 5),
