@@ -99,6 +99,8 @@ class StepEvidence:
     """That a step was done out of the list's order, at any one other place in it."""
     bounds: float = 1.0
     """The share of `begins` and `ends` that counts once the order is settled, which tells much of the same."""
+    seen: np.ndarray | None = None
+    """`inside` by the picture alone, if that also goes by where a step usually lies, which puts any list in order."""
 
 
 class Grounder(ABC):

@@ -1,5 +1,6 @@
 """`steps`: reading a list, and placing it on footage."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ import timespot
 from support.rows import library_of, scene_rows
 from support.steps import read_lines
 from support.videos import scenes_video
+from timespot.core.rows import Features
 from timespot.search.steps import placing
-from timespot.search.steps.confidence import order_evidence
+from timespot.search.steps.confidence import list_belief, order_evidence
 from timespot.store import feature_folder as stored
 
 SCENES = [("grey", 3), ("red", 6), ("green", 9), ("grey", 7), ("red", 4), ("blue", 12), ("grey", 3)]
@@ -60,6 +62,15 @@ def test_the_true_order_is_evidence_and_another_is_evidence_against(rng):
     inside = np.eye(10).repeat(5, axis=1) + rng.normal(0, 0.5, (10, 50))
     assert order_evidence(inside) > 3 > -2 > order_evidence(inside[::-1])
     assert order_evidence(inside[:1]) == 0
+
+
+def test_an_order_that_a_model_only_expects_is_no_evidence(rng):
+    usual, features = np.eye(10).repeat(5, axis=1), Features(np.zeros((50, 0)), 1.0, 50)
+    expected = replace(placing.blank_evidence(features, 10), inside=usual, plausible=0.5, is_calibrated=True)
+    unseen = replace(expected, seen=rng.normal(size=usual.shape))
+    with_one_more = placing.overruled(placing.blank_evidence(features, 11), range(10), unseen)
+    assert list_belief(expected) > 0.9 > 0.5 > max(list_belief(unseen), list_belief(with_one_more))
+    assert with_one_more.seen.shape == (11, 50)
 
 
 def test_a_short_procedure_is_found_in_a_long_video(tmp_path, encoder, rng):

@@ -56,7 +56,8 @@ def list_belief(evidence: StepEvidence) -> float:
     """The probability that the list is about the video."""
     if not evidence.is_calibrated:
         return 0.5
-    return float(sigmoid(logit(evidence.plausible) + LIST.order * order_evidence(evidence.inside)))
+    seen = evidence.inside if evidence.seen is None else evidence.seen
+    return float(sigmoid(logit(evidence.plausible) + LIST.order * order_evidence(seen)))
 
 
 def believed(evidence: StepEvidence, spans: np.ndarray, under_way: np.ndarray) -> tuple[float, np.ndarray]:

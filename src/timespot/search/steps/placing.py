@@ -54,6 +54,8 @@ def overruled(general: StepEvidence, steps: Sequence[int], other: StepEvidence) 
         "typical": np.full(len(general.typical), other.typical.mean()),
         "skipped": general.skipped.copy(),
     }
+    if other.seen is not None:
+        arrays["seen"] = summed(general.inside, edges)
     for name, array in arrays.items():
         array[steps] = getattr(other, name)
     return replace(other, **arrays)

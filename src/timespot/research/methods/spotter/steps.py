@@ -38,4 +38,5 @@ def step_evidence(
         spread=_SPREAD,
         skipped=np.full(steps, _SKIPPED + 2 * np.median(cues)),
         pause=_PAUSE,
+        seen=alike,
     )
