@@ -1,6 +1,7 @@
 """The default vision tower as we write and quantise it, against PyTorch's exporter with the usual quantisers.
 
 Install OpenVINO and NNCF with `pip install --no-deps`, since openvino-telemetry reports their use.
+ONNX Runtime's blockwise quantiser needs `pip install onnx-ir`.
 """
 
 import tempfile
@@ -72,8 +73,8 @@ def in_openvino(file, calibration):
 @table("Vision tower, on one thread")
 def runtimes(bench):
     """On pictures of first-person video. NNCF is calibrated on others of the same sets."""
-    if not (find_spec("openvino") and find_spec("nncf")):
-        raise Lacking("it needs OpenVINO and NNCF")
+    if not (find_spec("openvino") and find_spec("nncf") and find_spec("onnx_ir")):
+        raise Lacking("it needs OpenVINO, NNCF and onnx-ir")
     spec, rows, expected = encoder_spec(DEFAULT_ENCODER), {}, None
     videos = [sorted(footage.folder.glob("*.mp4"))[:2] for footage in bench.footages("glasses", "kitchen")]
     pictures, others = (np.concatenate([sample_rows(inspect(own[n]), spec)[::2] for own in videos]) for n in (0, 1))
