@@ -4,7 +4,6 @@ Random features are written in each data set's layout. Batches are taken from th
 gives them, and then the recipe's full network takes a step.
 """
 
-import resource
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,9 +17,11 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
+import psutil
 
 import timespot
 from harness.bench import table
+from harness.timing import peak_memory
 from support import layouts
 from support.layouts import OMNIVORE_STRIDE, Size
 
@@ -114,13 +115,12 @@ def measure(name, folder):
             batch, start = next(batches), time.process_time()
             yield batch
         cells["Seconds of CPU for a step"] = time.process_time() - start
-        cells["Peak memory, GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         raise Enough
 
     files = [folder / path for path in annotations], folder / features, folder / "model"
-    with patch.object(loop, "prefetched", observed), suppress(Enough):
+    with patch.object(loop, "prefetched", observed), peak_memory(psutil.Process()) as peak, suppress(Enough):
         timespot.train(recipe, *files, stride=stride, settings={"sentences": sentences})
-    return cells
+    return cells | {"Peak memory, GB": peak[0]}
 
 
 @table("Batches of 32 a second")

@@ -63,7 +63,8 @@ def in_openvino(file, calibration):
         compiled = openvino.Core().compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": 1})
         return lambda picture: compiled(picture)[0]
 
-    yield "OpenVINO, fp32", loaded(model := openvino.Core().read_model(file))
+    precision = openvino.Core().get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
+    yield f"OpenVINO, in its default {precision}", loaded(model := openvino.Core().read_model(file))
     for words, parts in SENSITIVE.items():
         left = nncf.IgnoredScope(patterns=[f".*{part}.*" for part in parts])
         options = {"model_type": nncf.ModelType.TRANSFORMER, "subset_size": len(calibration), "ignored_scope": left}

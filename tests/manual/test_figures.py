@@ -26,7 +26,9 @@ def test_every_measured_table_is_shown_once_and_as_it_was_measured(module):
     shown = re.findall(r"<!-- figures: (\w+) -->", "".join(pages.values()))
     tables, measured = module("harness.bench").TABLES, json.loads((BENCHMARKS / "figures.json").read_text("utf-8"))
     assert sorted(shown) == sorted({*measured, *module("harness.summaries").SUMMARIES} - {"weights"})
-    assert measured.keys() <= tables.keys() and not [each for each in measured.values() if "+" in each["commit"]]
+    assert measured.keys() | {"weights"} == tables.keys()
+    assert len({each["processor"] for each in measured.values()}) == 1
+    assert not [name for name, each in measured.items() if "+" in each["commit"]]
 
 
 def test_an_interval_widens_when_a_videos_sentences_agree(module):
