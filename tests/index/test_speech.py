@@ -94,7 +94,7 @@ def test_a_sentence_of_a_second_language_is_heard_in_that(library, tmp_path, sou
     french = soundtrack(9, [(4, "Je voudrais un café et un croissant, s'il vous plaît")], tmp_path, "fr")
     library.index(write_sounds(tmp_path / "a.wav", np.concatenate([sound, french]), codec="pcm_s16le"))
     assert_heard(library.transcript("a")[:3])
-    assert "café" in library.transcript("a")[3].text and "je" in terms_of(library.transcript("a")[3].text)
+    assert {"je", "vous"} <= set(terms_of(library.transcript("a")[3].text))
 
 
 def test_speech_after_the_last_frame_is_found(library, tmp_path, sound):

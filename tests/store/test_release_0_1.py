@@ -40,8 +40,7 @@ def test_version_1_features_open_whole(stored):
 
 
 @pytest.mark.parametrize("method", ["spotter", "climer", "cone", "moment-detr", "vslnet"])
-def test_a_version_1_model_answers_as_it_did(stored, method, monkeypatch):
-    monkeypatch.setattr("timespot.research.methods.trainable.cpu_has_bf16", lambda: False)
+def test_a_version_1_model_answers_as_it_did(stored, method):
     first = timespot.Library(stored / "library").search("red", model=stored / method)[0]
     expected = json.loads((stored / "answers.json").read_text())[method]
     assert [first.start, first.end, first.score] == pytest.approx(expected, abs=0.01)

@@ -60,8 +60,7 @@ def test_its_features_and_its_backup_make_the_library_again(stored):
 
 
 @pytest.mark.parametrize("model", ["spotter", "cone"])
-def test_its_models_answer_as_they_did(stored, model, monkeypatch):
-    monkeypatch.setattr("timespot.research.methods.trainable.cpu_has_bf16", lambda: False)
+def test_its_models_answer_as_they_did(stored, model):
     found = timespot.Library(stored / "library").search("red", video="two", model=stored / model, channels="picture")[0]
     expected = json.loads((stored / "answers.json").read_text())[model]
     assert [found.start, found.end, found.score] == pytest.approx(expected, abs=0.02)

@@ -21,8 +21,7 @@ VARIANTS = [
 
 
 @pytest.mark.parametrize(("recipe", "overrides"), VARIANTS)
-def test_each_variant_trains_and_answers_alone_as_in_a_batch(rng, monkeypatch, recipe, overrides):
-    monkeypatch.setattr("timespot.research.methods.trainable.cpu_has_bf16", lambda: False)
+def test_each_variant_trains_and_answers_alone_as_in_a_batch(rng, recipe, overrides):
     data = narrated(np.arange(1, 12) * 17, rng)
     model = built(recipe, data, **overrides)
     sum(model(model.batch(data, model.units(data)[:4], rng, 99)).values()).backward()

@@ -346,7 +346,7 @@ class Climer(Trainable):
     def prepare(self, features: Features) -> Prepared:
         features = self.inputs(features)
         chunks = [slice(*window) for window in sliding_windows(len(features), self.settings.chunk)]
-        with self.inference():
+        with torch.no_grad():
             return Prepared(features, [(c, self.network.encode(self._rows(features.rows[None, c]))) for c in chunks])
 
     def probabilities(self, video: Prepared, texts: Sequence[Text]) -> np.ndarray:
@@ -354,12 +354,12 @@ class Climer(Trainable):
         settings = self.settings
         result = np.zeros((len(texts), len(video.features)), np.float32)
         together = max(1, _ACTIVATIONS // (min(settings.chunk, len(video.features)) * settings.width))
-        with self.inference():
+        with torch.no_grad():
             for first in range(0, len(texts), together):
                 tokens = padded_tokens(texts[first : first + together], settings.max_tokens, self.device)
                 for chunk, state in video.chunks:
                     part = result[first : first + together, chunk]
-                    np.maximum(part, self.network.score(state, *tokens).float().sigmoid().cpu().numpy(), out=part)
+                    np.maximum(part, self.network.score(state, *tokens).sigmoid().cpu().numpy(), out=part)
         return uniform_filter1d(result, 2 * settings.smooth + 1, axis=1).clip(0, 1)
 
     def ground(self, video: Prepared, texts: Sequence[Text], top: int) -> list[Answer]:

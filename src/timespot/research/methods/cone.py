@@ -261,7 +261,6 @@ class Cone(Trainable):
         windows = self.tensor((original_windows if is_original else sliding_windows)(len(features), self.length))
         with torch.no_grad():
             adapted = self.adapt(F.normalize(rows, dim=-1) if is_original else rows)
-        with self.inference():
             return Prepared(features, windows, self.detr.video(rows), adapted, F.pad(rows.cumsum(0), (0, 0, 1, 0)))
 
     @torch.no_grad()
@@ -295,14 +294,13 @@ class Cone(Trainable):
         windows = kept.flatten(0, 1)
         owners = torch.arange(len(texts), device=self.device).repeat_interleave(kept.shape[1])
         at_once, found = _WINDOWS_AT_ONCE if self.device.type == "cpu" else 1024, []
-        with self.inference():
-            words = self._words(tokens)
-            for some, owner in zip(windows.split(at_once), owners.split(at_once), strict=True):
-                used, (rows, mask) = int(token_mask[owner].sum(1).max()), _rows_of(some)
-                projected = video.projected[rows]
-                if self.guide:
-                    projected = projected + self._guidance(row_scores[owner[:, None], rows], mask)
-                found.append(self.detr(projected, mask, words[owner, :used], token_mask[owner, :used]))
+        words = self._words(tokens)
+        for some, owner in zip(windows.split(at_once), owners.split(at_once), strict=True):
+            used, (rows, mask) = int(token_mask[owner].sum(1).max()), _rows_of(some)
+            projected = video.projected[rows]
+            if self.guide:
+                projected = projected + self._guidance(row_scores[owner[:, None], rows], mask)
+            found.append(self.detr(projected, mask, words[owner, :used], token_mask[owner, :used]))
         shares = detr.to_edges(torch.cat([part.spans[-1] for part in found]))
         shares = shares if self.shape.is_converted else shares.clamp(0, 1)
         edges = windows[:, :1, None] + shares * windows.diff()[..., None]

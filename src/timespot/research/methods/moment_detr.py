@@ -237,14 +237,14 @@ class MomentDetr(Trainable):
 
     def prepare(self, features: Features) -> tuple[Features, Tensor]:
         features = self.inputs(features)
-        with self.inference():
+        with torch.no_grad():
             return features, self.detr.video(self.tensor(self._placed(features.rows)))
 
     def ground(self, video: tuple[Features, Tensor], texts: Sequence[Text], top: int) -> list[Answer]:
         features, rows = video
         tokens, token_mask = padded_tokens(texts, self.settings.max_tokens, self.device)
         mask = torch.ones(len(texts), len(rows), dtype=torch.bool, device=self.device)
-        with self.inference():
+        with torch.no_grad():
             found = self.detr(rows.expand(len(texts), -1, -1), mask, self.detr.words(tokens), token_mask)
         every_span = features.seconds(to_edges(found.spans[-1]).clamp(0, 1).cpu().numpy() * len(features))
         answers = []

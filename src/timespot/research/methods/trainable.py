@@ -5,8 +5,8 @@ import math
 import weakref
 from abc import abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy, deepcopy
 from dataclasses import replace
 from functools import partial
@@ -26,7 +26,7 @@ from timespot.core.errors import TimespotError, UsageError
 from timespot.core.grounder import Grounder
 from timespot.core.plugins import installed, plugin
 from timespot.core.rows import Features, unit
-from timespot.models.devices import cpu_has_bf16, search_device
+from timespot.models.devices import search_device
 from timespot.models.encoder.registry import identity_of
 from timespot.research.datasets import TrainingSet
 from timespot.research.datasets.text import ENCODERS_OWN, TextFeatures, text_model_name
@@ -254,23 +254,12 @@ class Trainable(nn.Module, Grounder):
             self.device
         )
 
-    @contextmanager
-    def inference(self) -> Iterator[None]:
-        with torch.no_grad(), half_precision(self.device):
-            yield
-
 
 def method_class(name: str) -> type[Trainable]:
     """Any installed package may add a method, as an entry point."""
     if name not in (names := installed("method").names):
         raise UsageError(f"There is no method {name!r}. The methods are: {', '.join(sorted(names))}.")
     return plugin("method", name, Trainable)
-
-
-def half_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
-    """bf16 arithmetic where the hardware has it."""
-    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else device.type == "cpu" and cpu_has_bf16()
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
 
 
 def padded(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:

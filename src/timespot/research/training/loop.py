@@ -29,8 +29,8 @@ from timespot.core.errors import TimespotError, check_version
 from timespot.core.files import write_bytes
 from timespot.core.model_folder import read_config
 from timespot.core.progress import Progress, silent
-from timespot.models.devices import device, falling_back
-from timespot.research.methods.trainable import Batch, Trainable, half_precision
+from timespot.models.devices import cpu_has_bf16, device, falling_back
+from timespot.research.methods.trainable import Batch, Trainable
 from timespot.research.training.processes import Processes, is_launched, start_accelerator
 from timespot.research.training.start import Job, build
 from timespot.research.training.validation import Validation
@@ -141,7 +141,7 @@ class _Run:
         accelerator, schedule = self.accelerator, self.schedule
         for group in self.optimizer.param_groups:
             group["lr"] = group["factor"] * schedule.rate_at(epoch * (schedule.epochs / self.length))
-        with half_precision(self.model.device, schedule.mixed_precision):
+        with _half_precision(self.model.device, schedule.mixed_precision):
             losses = self.wrapped(send_to_device(batch, self.model.device))
         if not isinstance(losses, dict):
             raise TimespotError(f"{type(self.model).__name__}.forward must return a dict of named losses.")
@@ -255,3 +255,9 @@ def _digest(tensors: dict[str, torch.Tensor]) -> str:
     for name in sorted(tensors):
         digest.update(tensors[name].numpy().tobytes())
     return digest.hexdigest()
+
+
+def _half_precision(device: torch.device, enabled: bool) -> torch.autocast:
+    """bf16 arithmetic where the hardware has it."""
+    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else device.type == "cpu" and cpu_has_bf16()
+    return torch.autocast(device.type, torch.bfloat16, enabled=enabled and native)
