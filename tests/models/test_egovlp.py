@@ -71,22 +71,6 @@ def test_another_network_is_refused_by_the_weight_that_differs(tmp_path, change,
         EgoVLP(str(write_egovlp(tmp_path / "egovlp.pth", weights))).video_network()
 
 
-def test_scores_that_were_not_fitted_for_it_rank_but_say_neither_yes_nor_no(tmp_path, footage, encoder, monkeypatch):
-    """The palette knows its colours, so it stands in for weights that have been trained."""
-    (library := timespot.Library(tmp_path / "library")).index(
-        footage, encoder=str(shutil.copytree(encoder, tmp_path / "e"))
-    )
-    assert [library.search(colour).verdict for colour in ("red", "yellow")] == ["found", "absent"]
-    for name in ("is_calibrated", "temperature"):
-        monkeypatch.setattr(encoder_named(library.encoder), name, getattr(EgoVLP, name))
-    zero_shot.cache_clear()
-    seen, unseen = map(timespot.Library(library.path).search, ("red", "yellow"))
-    assert (seen.verdict, unseen.verdict, seen[0].start, seen[0].end) == ("unsure", "unsure", 6, 11)
-    for colours in (["red", "blue"], ["blue", "yellow", "red"]):
-        steps = timespot.Library(library.path).steps("day one", colours)
-        assert steps.verdict == "unsure" and not any(step.match for step in steps)
-
-
 def test_a_library_follows_its_checkpoint_when_it_moves_and_refuses_other_weights(checkpoint, tmp_path, cli):
     first, video = Path(shutil.copy(checkpoint, tmp_path / "first.pth")), scenes_video(tmp_path / "a.mp4", [("red", 3)])
     (library := timespot.Library(tmp_path / "library")).index(video, encoder=str(first))

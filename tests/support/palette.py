@@ -36,6 +36,7 @@ def write_encoder(folder):
     settings = {
         "config": {
             "model_type": "clip",
+            "timespot_is_calibrated": True,
             "projection_dim": WIDTH,
             "text_config": size | ids | {"max_position_embeddings": _POSITIONS},
             "vision_config": size | {"image_size": _SIDE, "patch_size": _PATCH},

@@ -23,6 +23,15 @@ def is_large(name: str) -> bool:
     return sum(path.stat().st_size for path in model_folder(name).iterdir() if path.is_file()) > 100e6
 
 
+def is_calibrated(name: str) -> bool:
+    """Whether it is a SigLIP 2, as its vocabulary shows; or says in its configuration that the same scores suit it."""
+    config = read_json(model_folder(name) / "config.json")
+    is_siglip_2 = (
+        family_of(name).startswith("siglip") and (config.get("text_config") or {}).get("vocab_size") == 256_000
+    )
+    return is_siglip_2 or config.get("timespot_is_calibrated") is True
+
+
 def family_of(name: str) -> str:
     return str(read_json(model_folder(name) / "config.json").get("model_type"))
 

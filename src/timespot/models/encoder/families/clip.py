@@ -12,7 +12,7 @@ from timespot.core.encoder import Precision, Vision
 from timespot.models.devices import device, mention_idle_gpu
 from timespot.models.encoder.base import Encoder
 from timespot.models.encoder.families.clip_text import OnnxText
-from timespot.models.encoder.spec import ClipSpec, clip_spec, is_large
+from timespot.models.encoder.spec import ClipSpec, clip_spec, is_calibrated, is_large
 from timespot.models.encoder.tokens import token_vectors
 from timespot.models.onnx import towers
 from timespot.models.onnx.runtime import Network, Unusable
@@ -36,11 +36,11 @@ class OnnxVision(Network):
 
 class Clip(Encoder):
     spec: ClipSpec
-    is_calibrated = True
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
         self.spec, self._text = clip_spec(source), OnnxText(source)
+        self.is_calibrated = is_calibrated(source)
 
     def video_network(self) -> "nn.Module":
         from timespot.models.encoder.families.clip_torch import ClipNetwork
