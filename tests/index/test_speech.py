@@ -94,7 +94,8 @@ def test_a_sentence_of_a_second_language_is_heard_in_that(library, tmp_path, sou
     french = soundtrack(9, [(4, "Je voudrais un café et un croissant, s'il vous plaît")], tmp_path, "fr")
     library.index(write_sounds(tmp_path / "a.wav", np.concatenate([sound, french]), codec="pcm_s16le"))
     assert_heard(library.transcript("a")[:3])
-    assert {"je", "vous"} <= set(terms_of(library.transcript("a")[3].text))
+    heard = library.transcript("a")[3].text
+    assert "caf" in heard and {"je", "vous"} <= set(terms_of(heard))  # its spelling varies with the processor
 
 
 def test_speech_after_the_last_frame_is_found(library, tmp_path, sound):

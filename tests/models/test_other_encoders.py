@@ -28,7 +28,8 @@ def test_with_another_the_picture_only_ranks_and_a_note_decides(tmp_path, footag
     write_json(folder / "config.json", read_json(folder / "config.json") | {"timespot_is_calibrated": None})
     (other := timespot.Library(tmp_path / "other")).index(footage, encoder=str(folder))
     if like_egovlp:
-        encoder_named(other.encoder).temperature = EgoVLP.temperature
+        for name in ("is_calibrated", "temperature"):
+            setattr(encoder_named(other.encoder), name, getattr(EgoVLP, name))
         zero_shot.cache_clear()
         other = timespot.Library(other.path)
     seen, unseen = map(other.search, ("red", "yellow"))
